@@ -1,0 +1,75 @@
+//! The library's one error type.
+
+/// The result of anything in glownet that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a model could not be loaded, planned or run.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read.
+    #[error("{0}")]
+    Io(String),
+    /// The model is damaged or contradicts itself.
+    #[error("{0}")]
+    InvalidModel(String),
+    /// The model uses operators that glownet does not have. All of them are listed.
+    #[error("unsupported operators: {}", .0.join(", "))]
+    UnsupportedOperators(Vec<String>),
+    /// The model or the device needs something else that glownet does not have.
+    #[error("{0}")]
+    Unsupported(String),
+    /// An argument does not fit the model or the call.
+    #[error("{0}")]
+    InvalidInput(String),
+    /// The work is past one of glownet's limits, or the device's.
+    #[error("{0}")]
+    TooLarge(String),
+    /// A template has an unfilled placeholder, or the driver refused a shader.
+    #[error("{0}")]
+    Shader(String),
+    /// No OpenGL context could be had, or the one given is too old.
+    #[error("{0}")]
+    Context(String),
+    /// The driver ran out of memory. The device still works.
+    #[error("out of GPU memory: {0}")]
+    OutOfMemory(String),
+    /// The context was lost. Make a new device and a new network from the same model.
+    #[error("the OpenGL context was lost")]
+    ContextLost,
+    /// The driver reported an error.
+    #[error("OpenGL error: {0}")]
+    Gl(String),
+}
+
+impl Error {
+    /// Says where the error arose, and keeps its kind.
+    pub(crate) fn within(mut self, place: impl std::fmt::Display) -> Self {
+        use Error::*;
+        if let Io(text) | InvalidModel(text) | Unsupported(text) | InvalidInput(text) | TooLarge(text) | Shader(text) =
+            &mut self
+        {
+            *text = format!("{place}: {text}");
+        }
+        self
+    }
+}
+
+/// Returns an error with a formatted message: `bail!(Unsupported, "mode {mode}")`.
+macro_rules! bail {
+    ($kind:ident, $($message:tt)+) => {
+        return Err($crate::error::Error::$kind(format!($($message)+)))
+    };
+}
+
+/// Returns [`Error::InvalidModel`] unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::Error::InvalidModel(format!($($message)+)));
+        }
+    };
+}
+
+pub(crate) use {bail, ensure};

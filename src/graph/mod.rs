@@ -1,0 +1,152 @@
+//! A model as operators and the values between them, in the form of the newest ONNX opset.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::error::{Error, Result};
+use crate::tensor::{DType, Tensor};
+
+/// A value's number within its graph, below [`Graph::value_count`].
+pub(crate) type ValueId = usize;
+
+/// The extent of one axis of a model's input or output.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dim {
+    /// Always this extent.
+    Fixed(usize),
+    /// Decided when the model runs. The name may be empty.
+    Free(String),
+}
+
+/// One of a model's inputs or outputs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Port {
+    /// Its name in the model.
+    pub name: String,
+    /// The type of its elements. A model need not declare that of an output.
+    pub dtype: Option<DType>,
+    /// Its shape, unless the model leaves even the rank open.
+    pub shape: Option<Vec<Dim>>,
+}
+
+/// The value of one of a node's attributes.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Attribute {
+    Int(i64),
+    Float(f32),
+    Text(String),
+    Ints(Vec<i64>),
+    Floats(Vec<f32>),
+    Tensor(Tensor),
+}
+
+/// One use of an operator.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Node {
+    pub name: String,
+    /// Empty for ONNX's own operators.
+    pub domain: String,
+    pub operator: String,
+    /// `None` stands for an omitted optional input or output.
+    pub inputs: Vec<Option<ValueId>>,
+    pub outputs: Vec<Option<ValueId>>,
+    pub attributes: BTreeMap<String, Attribute>,
+}
+
+/// Each value is defined once, by an input, a constant or a node, and nodes come after those that they read.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Graph {
+    pub value_count: usize,
+    pub inputs: Vec<(ValueId, Port)>,
+    pub outputs: Vec<(ValueId, Port)>,
+    pub constants: Vec<(ValueId, Tensor)>,
+    pub nodes: Vec<Node>,
+}
+
+/// Attributes by type. Each gives `None` for a missing attribute, and an error for one of another type.
+impl Node {
+    fn attribute<'a, T>(
+        &'a self,
+        name: &str,
+        kind: &str,
+        read: impl Fn(&'a Attribute) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let wrong = || Error::InvalidModel(format!("attribute {name} must be {kind}"));
+        self.attributes.get(name).map(|value| read(value).ok_or_else(wrong)).transpose()
+    }
+
+    pub fn int(&self, name: &str) -> Result<Option<i64>> {
+        self.attribute(name, "an integer", |a| if let Attribute::Int(value) = a { Some(*value) } else { None })
+    }
+
+    pub fn flag(&self, name: &str, default: bool) -> Result<bool> {
+        Ok(self.int(name)?.map_or(default, |value| value != 0))
+    }
+
+    pub fn float(&self, name: &str) -> Result<Option<f32>> {
+        self.attribute(name, "a number", |attribute| match attribute {
+            Attribute::Float(value) => Some(*value),
+            Attribute::Int(value) => Some(*value as f32),
+            _ => None,
+        })
+    }
+
+    pub fn text(&self, name: &str) -> Result<Option<&str>> {
+        self.attribute(name, "a string", |a| if let Attribute::Text(value) = a { Some(&value[..]) } else { None })
+    }
+
+    pub fn ints(&self, name: &str) -> Result<Option<&[i64]>> {
+        self.attribute(name, "a list of integers", |attribute| match attribute {
+            Attribute::Ints(values) => Some(&values[..]),
+            Attribute::Int(value) => Some(std::slice::from_ref(value)),
+            _ => None,
+        })
+    }
+
+    pub fn floats(&self, name: &str) -> Result<Option<&[f32]>> {
+        self.attribute(name, "a list of numbers", |attribute| match attribute {
+            Attribute::Floats(values) => Some(&values[..]),
+            Attribute::Float(value) => Some(std::slice::from_ref(value)),
+            _ => None,
+        })
+    }
+
+    pub fn tensor(&self, name: &str) -> Result<Option<&Tensor>> {
+        self.attribute(name, "a tensor", |a| if let Attribute::Tensor(value) = a { Some(value) } else { None })
+    }
+}
+
+/// How messages name a node: `Conv "stem"`.
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} {:?}", self.operator.escape_debug(), self.name)
+    }
+}
+
+impl fmt::Display for Dim {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fixed(extent) => extent.fmt(f),
+            Self::Free(name) if name.is_empty() => f.write_str("?"),
+            Self::Free(name) => name.escape_debug().fmt(f),
+        }
+    }
+}
+
+/// As in `"image" float32 [1, 3, height, width]`.
+impl fmt::Display for Port {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:?}", self.name)?;
+        if let Some(dtype) = self.dtype {
+            write!(f, " {dtype}")?;
+        }
+        match &self.shape {
+            Some(shape) => write!(f, " [{}]", shape.iter().map(Dim::to_string).collect::<Vec<_>>().join(", ")),
+            None => Ok(()),
+        }
+    }
+}
