@@ -1,7 +1,16 @@
 //! A model as operators and the values between them, in the form of the newest ONNX opset.
 
+mod builder;
+mod info;
+mod order;
+
 use std::collections::BTreeMap;
 use std::fmt;
+
+pub use builder::{GraphBuilder, Value};
+pub(crate) use info::IsSupported;
+pub use info::ModelInfo;
+pub(crate) use order::check_node_count;
 
 use crate::error::{Error, Result};
 use crate::tensor::{DType, Tensor};

@@ -1,0 +1,77 @@
+//! Puts a graph's nodes in an order in which they can run, and drops what no output needs.
+
+use super::Graph;
+use crate::error::{Result, bail, ensure};
+
+/// The most nodes in one model. The same limit holds for its constants, its inputs and its outputs.
+const MAX_NODES: usize = 200_000;
+
+pub(crate) fn check_node_count(count: usize, what: &str) -> Result<()> {
+    if count > MAX_NODES {
+        bail!(TooLarge, "the model has {count} {what}, and the limit is {MAX_NODES}");
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Visit {
+    NotYet,
+    Open,
+    Done,
+}
+
+impl Graph {
+    /// Sorts the nodes, moving as few as it can: an exporter's order usually keeps lifetimes short.
+    pub fn sort(&mut self) -> Result<()> {
+        let mut producers = vec![None; self.value_count];
+        for (index, node) in self.nodes.iter().enumerate() {
+            node.outputs.iter().flatten().for_each(|&value| producers[value] = Some(index));
+        }
+        let mut visits = vec![Visit::NotYet; self.nodes.len()];
+        let mut order = Vec::with_capacity(self.nodes.len());
+        // A node, and whether its inputs are done. A deep graph would overflow the call stack.
+        let mut stack: Vec<_> = (0..self.nodes.len()).rev().map(|index| (index, false)).collect();
+        while let Some((index, ready)) = stack.pop() {
+            let node = &self.nodes[index];
+            if ready {
+                visits[index] = Visit::Done;
+                order.push(index);
+            } else if visits[index] != Visit::Done {
+                ensure!(visits[index] == Visit::NotYet, "{node}: it depends on its own output, through a cycle");
+                visits[index] = Visit::Open;
+                stack.push((index, true));
+                stack.extend(node.inputs.iter().flatten().filter_map(|&value| Some((producers[value]?, false))));
+            }
+        }
+        self.nodes = order.into_iter().map(|index| std::mem::take(&mut self.nodes[index])).collect();
+        Ok(())
+    }
+
+    /// Drops the nodes and constants of a sorted graph that no output needs, and marks unread outputs as omitted.
+    pub fn prune(&mut self) {
+        let mut needed = vec![false; self.value_count];
+        self.outputs.iter().for_each(|&(value, _)| needed[value] = true);
+        for node in self.nodes.iter_mut().rev() {
+            node.outputs.iter_mut().for_each(|output| *output = output.filter(|&value| needed[value]));
+            if node.outputs.iter().any(Option::is_some) {
+                node.inputs.iter().flatten().for_each(|&value| needed[value] = true);
+            }
+            while node.inputs.last() == Some(&None) {
+                node.inputs.pop();
+            }
+        }
+        self.nodes.retain(|node| node.outputs.iter().any(Option::is_some));
+        self.constants.retain(|&(value, _)| needed[value]);
+    }
+
+    pub fn new_value(&mut self) -> super::ValueId {
+        self.value_count += 1;
+        self.value_count - 1
+    }
+
+    pub fn add_constant(&mut self, tensor: crate::Tensor) -> super::ValueId {
+        let value = self.new_value();
+        self.constants.push((value, tensor));
+        value
+    }
+}

@@ -1,0 +1,162 @@
+//! The parts of ONNX's protobuf schema that glownet reads.
+//!
+//! Subgraphs and sequence types are skipped, not decoded, so no file can make these messages nest without end.
+
+use prost::Message;
+
+#[derive(Clone, Message)]
+pub struct Model {
+    #[prost(message, optional, tag = "7")]
+    pub graph: Option<Graph>,
+    #[prost(message, repeated, tag = "8")]
+    pub opsets: Vec<Opset>,
+}
+
+#[derive(Clone, Message)]
+pub struct Opset {
+    #[prost(string, tag = "1")]
+    pub domain: String,
+    #[prost(int64, tag = "2")]
+    pub version: i64,
+}
+
+#[derive(Clone, Message)]
+pub struct Graph {
+    #[prost(message, repeated, tag = "1")]
+    pub nodes: Vec<Node>,
+    #[prost(message, repeated, tag = "5")]
+    pub initializers: Vec<Tensor>,
+    #[prost(message, repeated, tag = "11")]
+    pub inputs: Vec<ValueInfo>,
+    #[prost(message, repeated, tag = "12")]
+    pub outputs: Vec<ValueInfo>,
+    #[prost(message, repeated, tag = "15")]
+    pub sparse_initializers: Vec<()>,
+}
+
+/// A model read for its sizes alone: a `Vec<()>` counts without allocating.
+#[derive(Message)]
+pub struct Census {
+    #[prost(message, optional, tag = "7")]
+    pub graph: Option<GraphCensus>,
+}
+
+#[derive(Message)]
+pub struct GraphCensus {
+    #[prost(message, repeated, tag = "1")]
+    pub nodes: Vec<()>,
+    #[prost(message, repeated, tag = "5")]
+    pub initializers: Vec<()>,
+    #[prost(message, repeated, tag = "11")]
+    pub inputs: Vec<()>,
+    #[prost(message, repeated, tag = "12")]
+    pub outputs: Vec<()>,
+}
+
+#[derive(Clone, Message)]
+pub struct Node {
+    #[prost(string, repeated, tag = "1")]
+    pub inputs: Vec<String>,
+    #[prost(string, repeated, tag = "2")]
+    pub outputs: Vec<String>,
+    #[prost(string, tag = "3")]
+    pub name: String,
+    #[prost(string, tag = "4")]
+    pub operator: String,
+    #[prost(message, repeated, tag = "5")]
+    pub attributes: Vec<Attribute>,
+    #[prost(string, tag = "7")]
+    pub domain: String,
+}
+
+#[derive(Clone, Message)]
+pub struct Attribute {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(float, tag = "2")]
+    pub float: f32,
+    #[prost(int64, tag = "3")]
+    pub int: i64,
+    #[prost(bytes, tag = "4")]
+    pub text: Vec<u8>,
+    #[prost(message, optional, boxed, tag = "5")]
+    pub tensor: Option<Box<Tensor>>,
+    #[prost(float, repeated, tag = "7")]
+    pub floats: Vec<f32>,
+    #[prost(int64, repeated, tag = "8")]
+    pub ints: Vec<i64>,
+    #[prost(int32, tag = "20")]
+    pub kind: i32,
+}
+
+#[derive(Clone, Message)]
+pub struct Tensor {
+    #[prost(int64, repeated, tag = "1")]
+    pub dims: Vec<i64>,
+    #[prost(int32, tag = "2")]
+    pub data_type: i32,
+    #[prost(float, repeated, tag = "4")]
+    pub floats: Vec<f32>,
+    /// Also every narrower type, and the bits of float16.
+    #[prost(int64, repeated, tag = "5")]
+    pub int32s: Vec<i64>,
+    #[prost(int64, repeated, tag = "7")]
+    pub int64s: Vec<i64>,
+    #[prost(string, tag = "8")]
+    pub name: String,
+    #[prost(bytes, tag = "9")]
+    pub raw: Vec<u8>,
+    #[prost(double, repeated, tag = "10")]
+    pub doubles: Vec<f64>,
+    /// Also uint32. Only the bits matter here.
+    #[prost(int64, repeated, tag = "11")]
+    pub uint64s: Vec<i64>,
+    #[prost(message, repeated, tag = "13")]
+    pub external: Vec<Entry>,
+    #[prost(bool, tag = "14")]
+    pub is_external: bool,
+}
+
+#[derive(Clone, Message)]
+pub struct Entry {
+    #[prost(string, tag = "1")]
+    pub key: String,
+    #[prost(string, tag = "2")]
+    pub value: String,
+}
+
+#[derive(Clone, Message)]
+pub struct ValueInfo {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(message, optional, tag = "2")]
+    pub kind: Option<Type>,
+}
+
+#[derive(Clone, Message)]
+pub struct Type {
+    #[prost(message, optional, tag = "1")]
+    pub tensor: Option<TensorType>,
+}
+
+#[derive(Clone, Message)]
+pub struct TensorType {
+    #[prost(int32, tag = "1")]
+    pub data_type: i32,
+    #[prost(message, optional, tag = "2")]
+    pub shape: Option<Shape>,
+}
+
+#[derive(Clone, Message)]
+pub struct Shape {
+    #[prost(message, repeated, tag = "1")]
+    pub dims: Vec<Dimension>,
+}
+
+#[derive(Clone, Message)]
+pub struct Dimension {
+    #[prost(int64, optional, tag = "1")]
+    pub value: Option<i64>,
+    #[prost(string, tag = "2")]
+    pub name: String,
+}
