@@ -1,0 +1,129 @@
+# shellcheck shell=bash
+# Set-up shared by the scripts and CI. Sourcing it stops the script at the first error and moves to the project's root.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cd "$root"
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+# Downloaded tools live with the build, so `cargo clean` removes them too.
+tools=${GLOWNET_TOOLS:-$target/tools}
+oldest_rust=1.93.1
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+fail() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+# need_packages NAME...: installs those of the Debian packages that are missing, and says so first.
+need_packages() {
+    if ! has apt-get; then
+        say "This is not Debian or Ubuntu; going on as if your system's versions of these were installed: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        has sudo || fail "packages are missing. As root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "Installing missing system packages with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${as_root[@]}" apt-get update -qq >&2 || say "apt-get update failed; trying with the package lists at hand"
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=120 "${missing[@]}" >&2
+}
+
+# What building and running glownet takes: a linker, EGL, and Mesa for machines with no other driver.
+need_basics() {
+    has cargo || fail "cargo is not on PATH. Install Rust ${oldest_rust%.*} or newer: https://rustup.rs"
+    need_packages gcc libc6-dev libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri
+}
+
+# Puts a Python with the packages of scripts/requirements.txt first on PATH.
+need_python() {
+    local venv=$tools/python
+    if ! cmp -s scripts/requirements.txt "$venv/requirements.txt"; then
+        python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
+        say "Installing the Python packages of scripts/requirements.txt in $venv"
+        python3 -m venv "$venv"
+        "$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/requirements.txt >&2
+        cp scripts/requirements.txt "$venv/"
+    fi
+    export PATH=$venv/bin:$PATH
+}
+
+# Puts the oldest supported Rust, with the wasm and Android targets, first on PATH. Call it in a subshell.
+# It comes from conda-forge where micromamba is installed and rustup does not have it yet, and otherwise from rustup.
+need_oldest_rust() {
+    local targets=(wasm32-unknown-unknown aarch64-linux-android) prefix=$tools/rust-$oldest_rust
+    if [[ -x $prefix/bin/cargo ]]; then
+        :
+    elif has micromamba && [[ $(rustup toolchain list 2>/dev/null) != *"$oldest_rust"* ]]; then
+        say "Installing Rust $oldest_rust from conda-forge in $prefix"
+        local libraries=("${targets[@]/#/rust-std-}")
+        micromamba create -q -y -p "$prefix" -c conda-forge "rust=$oldest_rust" "${libraries[@]/%/=$oldest_rust}" >&2
+    elif has rustup; then
+        say "Installing Rust $oldest_rust with rustup, unless it is there"
+        rustup toolchain install "$oldest_rust" --no-self-update --profile minimal "${targets[@]/#/--target=}" >&2
+        prefix=$(rustup run "$oldest_rust" rustc --print sysroot)
+    else
+        fail "getting Rust $oldest_rust takes rustup or micromamba, and neither is on PATH"
+    fi
+    export PATH=$prefix/bin:$PATH
+}
+
+# in_context es3.0|gl3.3|gl4.1 COMMAND...: runs it on a Mesa context that has nothing newer than that version.
+# A version override alone is not enough: the extensions would still let newer shaders compile.
+in_context() {
+    local newer_es='-GL_ARB_ES3_1_compatibility -GL_ARB_ES3_2_compatibility' settings
+    case $1 in
+    es3.0)
+        settings=(GLOWNET_TEST_API=gles MESA_GLES_VERSION_OVERRIDE=3.0 MESA_GLSL_VERSION_OVERRIDE=330
+            "MESA_EXTENSION_OVERRIDE=$newer_es")
+        ;;
+    gl3.3)
+        settings=(GLOWNET_TEST_API=gl MESA_GL_VERSION_OVERRIDE=3.3 MESA_GLSL_VERSION_OVERRIDE=330
+            MESA_EXTENSION_OVERRIDE=-GL_ARB_compute_shader)
+        ;;
+    gl4.1)
+        settings=(GLOWNET_TEST_API=gl MESA_GL_VERSION_OVERRIDE=4.1 MESA_GLSL_VERSION_OVERRIDE=410
+            "MESA_EXTENSION_OVERRIDE=-GL_ARB_compute_shader -GL_ARB_ES3_compatibility $newer_es")
+        ;;
+    *) fail "no context is called $1" ;;
+    esac
+    # Other vendors' drivers ignore the overrides, so EGL is shown Mesa's alone.
+    env __EGL_VENDOR_LIBRARY_FILENAMES=/usr/share/glvnd/egl_vendor.d/50_mesa.json "${settings[@]}" "${@:2}"
+}
+
+# run_steps "$@": runs the named steps, or else all of the caller's `steps` array. Step NAME is the function step_NAME.
+# Each has a subshell of its own, and an empty folder outside the checkout in $scratch.
+run_steps() {
+    local name started
+    # shellcheck disable=SC2154
+    (($#)) || set -- "${steps[@]}"
+    for name; do
+        if ! declare -F "step_$name" >/dev/null; then
+            printf 'usage: %s [STEP...]\nsteps: %s\n' "$0" "${steps[*]}" >&2
+            exit 2
+        fi
+    done
+    for name; do
+        say "$name"
+        started=$SECONDS
+        scratch=$(mktemp -d)
+        (
+            trap 'rm -rf "$scratch"' EXIT
+            "step_$name"
+        )
+        say "$name passed in $((SECONDS - started)) s"
+    done
+}
