@@ -64,12 +64,12 @@ macro_rules! bail {
 
 /// Returns [`Error::InvalidModel`] unless the condition holds.
 macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
+    ($condition:expr, $($message:tt)+) => {{
         let holds: bool = $condition;
         if !holds {
             return Err($crate::error::Error::InvalidModel(format!($($message)+)));
         }
-    };
+    }};
 }
 
 pub(crate) use {bail, ensure};

@@ -1,14 +1,43 @@
 //! Runs ONNX neural networks on the OpenGL context that an app already has.
+//!
+//! A [`Model`] is loaded once and belongs to no device. A [`Network`] is that model on a [`Device`].
+//!
+//! ```
+//! use glownet::{Device, Model, Network, Options, Tensor};
+//!
+//! let model = Model::open("examples/styles/starry.onnx")?;
+//! let mut network = Network::new(&Device::headless()?, &model, Options::default())?;
+//! let grey = Tensor::from_f32(&[1, 3, 16, 24], vec![128.0; 3 * 16 * 24])?;
+//! let styled = network.run(&[grey])?;
+//! assert_eq!(styled[0].shape(), [1, 3, 16, 24]);
+//! # Ok::<(), glownet::Error>(())
+//! ```
 
 mod api;
 #[cfg(feature = "headless")]
 mod context;
+mod device;
 mod error;
+mod gl;
 mod graph;
+mod ir;
+mod limits;
+mod model;
+mod network;
 mod onnx;
+mod ops;
+mod options;
+mod plan;
+mod template;
 mod tensor;
 
 pub use api::Api;
+pub use device::Device;
 pub use error::{Error, Result};
+pub use gl::DeviceInfo;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
+pub use limits::Limits;
+pub use model::{Model, PlanSummary};
+pub use network::{Network, Progress};
+pub use options::{Backend, Options, Precision};
 pub use tensor::{DType, Tensor};

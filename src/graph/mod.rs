@@ -40,6 +40,13 @@ pub struct Port {
     pub shape: Option<Vec<Dim>>,
 }
 
+impl Port {
+    /// Whether an axis after the batch is free.
+    pub(crate) fn is_resizable(&self) -> bool {
+        self.shape.as_ref().is_none_or(|shape| shape.iter().skip(1).any(|dim| matches!(dim, Dim::Free(_))))
+    }
+}
+
 /// The value of one of a node's attributes.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]

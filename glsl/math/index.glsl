@@ -1,0 +1,48 @@
+// Positions and indices.
+
+// The extent of each component of a position.
+ivec4 texels(ivec4 size) {
+    return ivec4(size.xy, (size.z + 3) >> 2, size.w);
+}
+
+// The digits of a row-major index, fastest first. The last is not wrapped.
+ivec4 coordinates(int i, ivec4 extent) {
+    uvec3 base = uvec3(extent.xyz);
+    uint row = uint(i) / base.x;
+    uint plane = row / base.y;
+    uint batch = plane / base.z;
+    return ivec4(uint(i) - row * base.x, row - plane * base.y, plane - batch * base.z, batch);
+}
+
+// Indexing a vector by a variable goes through memory on some GPUs.
+float lane(vec4 v, int i) { return i < 2 ? (i == 0 ? v.x : v.y) : (i == 2 ? v.z : v.w); }
+int lane(ivec4 v, int i) { return i < 2 ? (i == 0 ? v.x : v.y) : (i == 2 ? v.z : v.w); }
+uint lane(uvec4 v, int i) { return i < 2 ? (i == 0 ? v.x : v.y) : (i == 2 ? v.z : v.w); }
+
+// Which lanes of a slice hold a channel.
+bvec4 used_lanes(int slice, ivec4 size) {
+    return lessThan(4 * slice + ivec4(0, 1, 2, 3), ivec4(size.z));
+}
+
+// A NaN in the lane that is not chosen stays out, which arithmetic masks do not promise.
+vec4 choose(bvec4 c, vec4 a, vec4 b) { return vec4(c.x ? a.x : b.x, c.y ? a.y : b.y, c.z ? a.z : b.z, c.w ? a.w : b.w); }
+ivec4 choose(bvec4 c, ivec4 a, ivec4 b) { return b + (a - b) * ivec4(c); }
+uvec4 choose(bvec4 c, uvec4 a, uvec4 b) { return b + (a - b) * uvec4(c); }
+
+int index_edge(int i, int extent) {
+    return clamp(i, 0, extent - 1);
+}
+
+// `%` is undefined for negative operands.
+int index_wrap(int i, int extent) {
+    return i >= 0 ? i % extent : extent - 1 - (-1 - i) % extent;
+}
+
+// For an index less than one extent outside: 0 1 2 3 goes on with 2 1 0.
+int index_reflect_once(int i, int extent) {
+    return extent - 1 - abs(extent - 1 - abs(i));
+}
+
+int index_reflect(int i, int extent) {
+    return index_reflect_once(abs(i) % max(2 * extent - 2, 1), extent);
+}

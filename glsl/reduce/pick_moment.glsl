@@ -1,0 +1,3 @@
+vec4 <%self%>(ivec4 p) {
+    return <%moments%>(ivec4(p.xy, 4 * p.z + <%MOMENT%>, p.w));
+}

@@ -1,0 +1,12 @@
+// One level of a reduction tree. Each fragment takes in one chunk.
+void main() {
+    ivec4 p = position();
+    State state = conclude(reduce_chunk(ivec4(p.xy, MOMENTS == 1 ? p.z >> 2 : p.z, p.w), 0, 1));
+#if MOMENTS
+    target0 = stored(p, state[0]);
+    target1 = stored(p + ivec4(0, 0, 1, 0), state[1]);
+    target2 = stored(p + ivec4(0, 0, 2, 0), state[2]);
+#else
+    target0 = stored(p, state);
+#endif
+}

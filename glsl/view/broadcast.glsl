@@ -1,0 +1,3 @@
+<%TEXEL%> <%self%>(ivec4 p) {
+    return <%x%>(p * <%KEPT%>).<%LANES%>;
+}

@@ -1,0 +1,8 @@
+// One number everywhere.
+<%TEXEL%> <%self%>(ivec4 p) {
+#if <%FLOAT%>
+    return vec4(intBitsToFloat(<%bits%>));
+#else
+    return <%TEXEL%>(<%bits%>);
+#endif
+}

@@ -1,0 +1,3 @@
+<%TEXEL%> <%self%>(ivec4 p) {
+    return choose(used_lanes(p.z, <%self%>_size), <%x%>(p), <%TEXEL%>(0));
+}

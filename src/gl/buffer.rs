@@ -1,0 +1,74 @@
+//! A buffer object.
+
+use std::rc::Rc;
+
+use glow::HasContext;
+
+use super::Gl;
+use crate::error::{Error, Result, bail};
+
+pub(super) struct Buffer {
+    gl: Rc<Gl>,
+    pub handle: glow::Buffer,
+}
+
+impl Buffer {
+    /// `allocate` gives the buffer its storage while it is bound to `target`.
+    fn new(gl: &Rc<Gl>, target: u32, bytes: u64, allocate: impl FnOnce(i32)) -> Result<Self> {
+        let Ok(size) = i32::try_from(bytes) else {
+            bail!(TooLarge, "a buffer of {} MiB is needed, and the limit is 2047", bytes >> 20);
+        };
+        let buffer = Self { gl: gl.clone(), handle: unsafe { gl.create_buffer() }.map_err(Error::Gl)? };
+        buffer.bound(target, || allocate(size));
+        gl.check(format_args!("making a buffer of {} MiB", bytes >> 20))?;
+        Ok(buffer)
+    }
+
+    pub fn constant(gl: &Rc<Gl>, target: u32, words: &[u32]) -> Result<Self> {
+        let bytes: &[u8] = bytemuck::cast_slice(words);
+        Self::new(gl, target, bytes.len() as u64, |_| unsafe {
+            gl.buffer_data_u8_slice(target, bytes, glow::STATIC_DRAW)
+        })
+    }
+
+    pub fn empty(gl: &Rc<Gl>, target: u32, bytes: u64, usage: u32) -> Result<Self> {
+        Self::new(gl, target, bytes, |size| unsafe { gl.buffer_data_size(target, size, usage) })
+    }
+
+    /// Binds it for `work` only: a pixel buffer left bound changes what every later transfer means.
+    pub fn bound<T>(&self, target: u32, work: impl FnOnce() -> T) -> T {
+        unsafe { self.gl.bind_buffer(target, Some(self.handle)) };
+        let result = work();
+        unsafe { self.gl.bind_buffer(target, None) };
+        result
+    }
+
+    /// The first `count` words. It waits for the GPU to write them.
+    pub fn read(&self, count: usize) -> Result<Vec<u32>> {
+        const TARGET: u32 = glow::PIXEL_PACK_BUFFER;
+        let gl = &self.gl;
+        self.bound(TARGET, || {
+            // WebGL cannot map a buffer, and OpenGL ES has no other way.
+            if cfg!(target_arch = "wasm32") {
+                let mut words = vec![0; count];
+                unsafe { gl.get_buffer_sub_data(TARGET, 0, bytemuck::cast_slice_mut(&mut words)) };
+                return Ok(words);
+            }
+            let mapped = unsafe { gl.map_buffer_range(TARGET, 0, count as i32 * 4, glow::MAP_READ_BIT) };
+            if mapped.is_null() {
+                gl.check("reading a result back")?;
+                bail!(Gl, "a buffer could not be mapped");
+            }
+            // The driver has just mapped this many bytes, and aligns them for any type.
+            let words = unsafe { std::slice::from_raw_parts(mapped.cast::<u32>(), count) }.to_vec();
+            unsafe { gl.unmap_buffer(TARGET) };
+            Ok(words)
+        })
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        self.gl.release(|gl| unsafe { gl.delete_buffer(self.handle) });
+    }
+}

@@ -1,0 +1,84 @@
+//! What a context can do, probed once.
+
+use glow::HasContext;
+
+use crate::api::Api;
+use crate::error::{Result, bail};
+use crate::limits::{Family, Limits};
+
+/// Which driver a device runs on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// `GL_VENDOR`.
+    pub vendor: String,
+    /// `GL_RENDERER`.
+    pub renderer: String,
+    /// `GL_VERSION`.
+    pub version: String,
+    /// The kind of context.
+    pub api: Api,
+    /// The driver runs on the CPU.
+    pub software: bool,
+}
+
+pub(crate) struct Capabilities {
+    pub info: DeviceInfo,
+    pub limits: Limits,
+    /// `glTexStorage`, which desktop GL has only from 4.2.
+    pub texture_storage: bool,
+    /// Programs compile on the driver's threads, and can be asked whether they are done.
+    pub parallel_compile: bool,
+}
+
+const SOFTWARE: [&str; 5] = ["llvmpipe", "softpipe", "swiftshader", "software", "basic render"];
+const DESKTOP: [&str; 5] = ["nvidia", "geforce", "radeon", "amd", "intel"];
+
+impl Capabilities {
+    pub(super) fn probe(gl: &glow::Context) -> Result<Self> {
+        let text = |name| unsafe { gl.get_parameter_string(name) };
+        let number = |name| unsafe { gl.get_parameter_i32(name) }.max(0) as usize;
+        // WebGL leaves the prefix off.
+        let has =
+            |name: &str| [name, &format!("GL_{name}")].iter().any(|name| gl.supported_extensions().contains(*name));
+
+        let web = cfg!(target_arch = "wasm32");
+        let embedded = web || gl.version().is_embedded;
+        let at_least = |es, desktop| (gl.version().major, gl.version().minor) >= if embedded { es } else { desktop };
+        let (vendor, renderer, version) = (text(glow::VENDOR), text(glow::RENDERER), text(glow::VERSION));
+        if !web && !at_least((3, 0), (3, 3)) {
+            bail!(Context, "glownet needs OpenGL ES 3.0 or OpenGL 3.3, but {renderer} gives {version}");
+        }
+        let driver = format!("{vendor} {renderer}").to_lowercase();
+        let is_among = |names: &[&str]| names.iter().any(|name| driver.contains(name));
+        let family = match (is_among(&SOFTWARE), is_among(&DESKTOP)) {
+            (true, _) => Family::Software,
+            (false, true) => Family::Desktop,
+            (false, false) => Family::Mobile,
+        };
+
+        let compute = !web && at_least((3, 1), (4, 3));
+        let for_compute = |name| if compute { number(name) } else { 0 };
+        let float32_targets = !embedded || at_least((3, 2), (0, 0)) || has("EXT_color_buffer_float");
+        let limits = Limits {
+            compute,
+            float32_targets,
+            float16_targets: float32_targets || has("EXT_color_buffer_half_float"),
+            texture_size: number(glow::MAX_TEXTURE_SIZE),
+            array_layers: number(glow::MAX_ARRAY_TEXTURE_LAYERS),
+            uniform_block_bytes: number(glow::MAX_UNIFORM_BLOCK_SIZE),
+            uniform_alignment: number(glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT),
+            invocations: for_compute(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
+            shared_bytes: for_compute(glow::MAX_COMPUTE_SHARED_MEMORY_SIZE),
+            storage_buffer_bytes: for_compute(glow::MAX_SHADER_STORAGE_BLOCK_SIZE),
+            family,
+        };
+        let api = if embedded { Api::Gles } else { Api::Gl };
+        Ok(Self {
+            info: DeviceInfo { vendor, renderer, version, api, software: family == Family::Software },
+            limits,
+            texture_storage: web || at_least((3, 0), (4, 2)),
+            parallel_compile: has("KHR_parallel_shader_compile") || has("ARB_parallel_shader_compile"),
+        })
+    }
+}

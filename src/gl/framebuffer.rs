@@ -1,0 +1,45 @@
+//! A framebuffer object on some layers of a texture.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use glow::HasContext;
+
+use super::Gl;
+use super::texture::Texture;
+use crate::error::{Error, Result, bail};
+
+pub(super) struct Framebuffer {
+    gl: Rc<Gl>,
+    handle: glow::Framebuffer,
+}
+
+impl Framebuffer {
+    pub fn new(gl: &Rc<Gl>, texture: &Texture, layers: Range<usize>) -> Result<Self> {
+        let framebuffer = Self { gl: gl.clone(), handle: unsafe { gl.create_framebuffer() }.map_err(Error::Gl)? };
+        framebuffer.bind();
+        let attachments: Vec<u32> = (glow::COLOR_ATTACHMENT0..).take(layers.len()).collect();
+        let status = unsafe {
+            for (&attachment, layer) in attachments.iter().zip(layers) {
+                gl.framebuffer_texture_layer(glow::FRAMEBUFFER, attachment, Some(texture.handle), 0, layer as i32);
+            }
+            gl.draw_buffers(&attachments);
+            gl.check_framebuffer_status(glow::FRAMEBUFFER)
+        };
+        if status != glow::FRAMEBUFFER_COMPLETE {
+            gl.check("making a framebuffer")?;
+            bail!(Gl, "the driver cannot render to {:?} (status {status:#06x})", texture.spec);
+        }
+        Ok(framebuffer)
+    }
+
+    pub fn bind(&self) {
+        unsafe { self.gl.bind_framebuffer(glow::FRAMEBUFFER, Some(self.handle)) }
+    }
+}
+
+impl Drop for Framebuffer {
+    fn drop(&mut self) {
+        self.gl.release(|gl| unsafe { gl.delete_framebuffer(self.handle) });
+    }
+}

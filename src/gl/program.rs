@@ -1,0 +1,104 @@
+//! A program object. Making one only starts the compiler, so that a driver with threads can work on many at once.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use glow::HasContext;
+
+use super::Gl;
+use crate::api::Api;
+use crate::error::{Error, Result};
+use crate::options::Backend;
+use crate::plan;
+use crate::template::{Dialect, Fill, Source, glsl};
+
+/// Where a linked program's uniforms are.
+pub(super) struct Uniforms {
+    pub params: Option<glow::UniformLocation>,
+    pub layer: Option<glow::UniformLocation>,
+}
+
+pub(super) struct Program {
+    gl: Rc<Gl>,
+    handle: glow::Program,
+    shaders: Vec<(glow::Shader, Source)>,
+    samplers: Vec<String>,
+    linked: OnceCell<Result<Uniforms>>,
+}
+
+impl Program {
+    /// From whole shaders, each with its stage. `samplers` names the sampler for each texture unit.
+    pub fn new(gl: &Rc<Gl>, stages: Vec<(u32, Source)>, samplers: Vec<String>) -> Result<Self> {
+        let handle = unsafe { gl.create_program() }.map_err(Error::Gl)?;
+        let mut program = Self { gl: gl.clone(), handle, shaders: Vec::new(), samplers, linked: OnceCell::new() };
+        for (stage, source) in stages {
+            log::trace!("compiling:\n{}", source.text());
+            let shader = unsafe { gl.create_shader(stage) }.map_err(Error::Gl)?;
+            unsafe {
+                gl.shader_source(shader, source.text());
+                gl.compile_shader(shader);
+                gl.attach_shader(handle, shader);
+            }
+            program.shaders.push((shader, source));
+        }
+        unsafe { gl.link_program(handle) };
+        Ok(program)
+    }
+
+    pub fn for_plan(gl: &Rc<Gl>, program: &plan::Program) -> Result<Self> {
+        let compute = program.backend == Backend::Compute;
+        let dialect = Dialect::of(gl.capabilities.info.api == Api::Gles, compute);
+        let body = dialect.complete(&[], &program.source)?;
+        let stages = if compute {
+            vec![(glow::COMPUTE_SHADER, body)]
+        } else {
+            let mut cover = Source::default();
+            cover.fill(&glsl!("pass/cover.vert"), &Fill::default())?;
+            vec![(glow::VERTEX_SHADER, dialect.complete(&[], &cover)?), (glow::FRAGMENT_SHADER, body)]
+        };
+        Self::new(gl, stages, program.samplers.clone())
+    }
+
+    /// Whether [`Self::bind`] would not wait, as far as the driver tells.
+    pub fn is_compiled(&self) -> bool {
+        self.linked.get().is_some()
+            || !self.gl.capabilities.parallel_compile
+            || unsafe { self.gl.get_program_completion_status(self.handle) }
+    }
+
+    /// Makes it the current program. The first time, this waits for the compiler.
+    pub fn bind(&self) -> Result<&Uniforms> {
+        let uniforms = self.linked.get_or_init(|| self.finish()).as_ref().map_err(Error::clone)?;
+        unsafe { self.gl.use_program(Some(self.handle)) };
+        Ok(uniforms)
+    }
+
+    fn finish(&self) -> Result<Uniforms> {
+        let gl = &self.gl;
+        unsafe {
+            if !gl.get_program_link_status(self.handle) {
+                gl.check("compiling a shader")?;
+                let failed = self.shaders.iter().find(|(shader, _)| !gl.get_shader_compile_status(*shader));
+                return Err(Error::Shader(match failed {
+                    Some((shader, source)) => source.explain(&gl.get_shader_info_log(*shader)),
+                    None => format!("linking failed: {}", gl.get_program_info_log(self.handle).trim()),
+                }));
+            }
+            gl.use_program(Some(self.handle));
+            for (unit, name) in self.samplers.iter().enumerate() {
+                gl.uniform_1_i32(gl.get_uniform_location(self.handle, name).as_ref(), unit as i32);
+            }
+            let [params, layer] = ["params", "layer"].map(|name| gl.get_uniform_location(self.handle, name));
+            Ok(Uniforms { params, layer })
+        }
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        self.gl.release(|gl| unsafe {
+            gl.delete_program(self.handle);
+            self.shaders.iter().for_each(|(shader, _)| gl.delete_shader(*shader));
+        });
+    }
+}

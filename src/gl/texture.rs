@@ -1,0 +1,91 @@
+//! An array texture that holds a tensor.
+
+use std::rc::Rc;
+
+use glow::{HasContext, PixelUnpackData};
+
+use super::Gl;
+use crate::error::{Error, Result};
+use crate::plan::{Format, TextureSpec};
+
+const KIND: u32 = glow::TEXTURE_2D_ARRAY;
+
+pub(super) struct Texture {
+    gl: Rc<Gl>,
+    pub handle: glow::Texture,
+    pub spec: TextureSpec,
+}
+
+/// The internal format, and the format and type of a transfer, which always has 32-bit components.
+pub(super) fn formats(format: Format) -> (u32, u32, u32) {
+    match format {
+        Format::F32 => (glow::RGBA32F, glow::RGBA, glow::FLOAT),
+        Format::F16 => (glow::RGBA16F, glow::RGBA, glow::FLOAT),
+        Format::Bits => (glow::RGBA32UI, glow::RGBA_INTEGER, glow::UNSIGNED_INT),
+    }
+}
+
+impl Texture {
+    pub fn new(gl: &Rc<Gl>, spec: TextureSpec) -> Result<Self> {
+        let texture = Self { gl: gl.clone(), handle: unsafe { gl.create_texture() }.map_err(Error::Gl)?, spec };
+        let (internal, format, kind) = formats(spec.format);
+        let [width, height, layers] = texture.extent();
+        unsafe {
+            gl.bind_texture(KIND, Some(texture.handle));
+            if gl.capabilities.texture_storage {
+                gl.tex_storage_3d(KIND, 1, internal, width, height, layers);
+            } else {
+                gl.tex_image_3d(
+                    KIND,
+                    0,
+                    internal as i32,
+                    width,
+                    height,
+                    layers,
+                    0,
+                    format,
+                    kind,
+                    PixelUnpackData::Slice(None),
+                );
+            }
+            // With any other filter these formats are incomplete, even for texelFetch.
+            gl.tex_parameter_i32(KIND, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
+            gl.tex_parameter_i32(KIND, glow::TEXTURE_MAG_FILTER, glow::NEAREST as i32);
+        }
+        gl.check(format_args!("making a texture of {} MiB", spec.bytes() >> 20))?;
+        Ok(texture)
+    }
+
+    fn extent(&self) -> [i32; 3] {
+        [self.spec.width, self.spec.height, self.spec.layers].map(|extent| extent as i32)
+    }
+
+    /// Fills the whole texture with `texels`, or from the bound unpack buffer.
+    pub fn fill(&self, texels: Option<&[u32]>) {
+        let (_, format, kind) = formats(self.spec.format);
+        let [width, height, layers] = self.extent();
+        debug_assert!(
+            texels.is_none_or(|words| words.len() == self.spec.width * self.spec.height * self.spec.layers * 4)
+        );
+        let data = texels.map_or(PixelUnpackData::BufferOffset(0), |words| {
+            PixelUnpackData::Slice(Some(bytemuck::cast_slice(words)))
+        });
+        unsafe {
+            self.gl.bind_texture(KIND, Some(self.handle));
+            self.gl.tex_sub_image_3d(KIND, 0, 0, 0, 0, width, height, layers, format, kind, data);
+        }
+    }
+
+    pub fn bind(&self, unit: usize) {
+        unsafe {
+            self.gl.active_texture(glow::TEXTURE0 + unit as u32);
+            self.gl.bind_texture(KIND, Some(self.handle));
+        }
+    }
+}
+
+impl Drop for Texture {
+    fn drop(&mut self) {
+        self.gl.release(|gl| unsafe { gl.delete_texture(self.handle) });
+    }
+}

@@ -1,0 +1,60 @@
+//! Moves a tensor's elements to and from a texture, through a pixel buffer so that neither way has to wait.
+
+use std::rc::Rc;
+
+use glow::{HasContext, PixelPackData};
+
+use super::Gl;
+use super::buffer::Buffer;
+use super::framebuffer::Framebuffer;
+use super::texture::{Texture, formats};
+use crate::error::Result;
+
+pub(super) struct Upload {
+    texture: Rc<Texture>,
+    buffer: Buffer,
+}
+
+impl Upload {
+    pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Self> {
+        let buffer = Buffer::empty(gl, glow::PIXEL_UNPACK_BUFFER, texture.spec.bytes(), glow::STREAM_DRAW)?;
+        Ok(Self { texture: texture.clone(), buffer })
+    }
+
+    pub fn send(&self, gl: &Gl, words: &[u32]) {
+        self.buffer.bound(glow::PIXEL_UNPACK_BUFFER, || {
+            unsafe { gl.buffer_sub_data_u8_slice(glow::PIXEL_UNPACK_BUFFER, 0, bytemuck::cast_slice(words)) };
+            self.texture.fill(None);
+        });
+    }
+}
+
+pub(super) struct Download {
+    texture: Rc<Texture>,
+    pages: Vec<Framebuffer>,
+    buffer: Buffer,
+}
+
+impl Download {
+    pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Self> {
+        let pages = (0..texture.spec.layers).map(|layer| Framebuffer::new(gl, texture, layer..layer + 1));
+        let buffer = Buffer::empty(gl, glow::PIXEL_PACK_BUFFER, texture.spec.bytes(), glow::STREAM_READ)?;
+        Ok(Self { texture: texture.clone(), pages: pages.collect::<Result<_>>()?, buffer })
+    }
+
+    pub fn start(&self, gl: &Gl) {
+        let spec = self.texture.spec;
+        let (_, format, kind) = formats(spec.format);
+        self.buffer.bound(glow::PIXEL_PACK_BUFFER, || {
+            for (index, page) in self.pages.iter().enumerate() {
+                let offset = PixelPackData::BufferOffset((index * spec.width * spec.height * 16) as u32);
+                page.bind();
+                unsafe { gl.read_pixels(0, 0, spec.width as i32, spec.height as i32, format, kind, offset) };
+            }
+        });
+    }
+
+    pub fn receive(&self, count: usize) -> Result<Vec<u32>> {
+        self.buffer.read(count)
+    }
+}

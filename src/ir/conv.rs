@@ -1,0 +1,116 @@
+//! Dense 2-D convolution with constant weights: the primitive that has tuned kernels, and what reduces to it.
+
+use super::{ADD, Ir, Kind, Meaning, PadMode, Padding, Size, Value};
+use crate::error::{Result, ensure};
+use crate::tensor::{DType, Tensor};
+
+/// It has no padding and no bias: those are a view before it and a map after it, which fuse like any other.
+#[derive(Debug, Clone)]
+pub(crate) struct Conv {
+    /// `[outputs, inputs, rows, columns]`
+    pub weights: Tensor,
+    pub stride: [usize; 2],
+    pub dilation: [usize; 2],
+}
+
+/// Weights for a convolution whose outputs are `factors` phases of `outputs` channels, each padded to whole slices.
+/// `weight` is given the output, the input, the phase and the tap.
+fn phase_weights(
+    [outputs, inputs]: [usize; 2],
+    factors: [usize; 2],
+    kernel: [usize; 2],
+    weight: impl Fn(usize, usize, [usize; 2], [usize; 2]) -> f64,
+) -> Result<Tensor> {
+    let padded = outputs.next_multiple_of(4);
+    let shape = [padded.saturating_mul(factors[0]).saturating_mul(factors[1]), inputs, kernel[0], kernel[1]];
+    Tensor::from_fn(DType::F32, &shape, |index| {
+        let (tap, rest) = ([index / kernel[1] % kernel[0], index % kernel[1]], index / kernel[1] / kernel[0]);
+        let (input, output, phase) = (rest % inputs, rest / inputs % padded, rest / inputs / padded);
+        if output < outputs { weight(output, input, [phase / factors[1], phase % factors[1]], tap) } else { 0.0 }
+    })
+}
+
+impl Ir {
+    /// Convolves a rank-4 tensor that is already padded.
+    pub fn conv(&mut self, x: Value, conv: Conv) -> Result<Value> {
+        let (input, kernel) = (x.size(), Size::of(conv.weights.shape()));
+        let reach = |axis: usize, taps: usize| taps.saturating_sub(1).saturating_mul(conv.dilation[axis]);
+        let reach = [reach(0, kernel.height), reach(1, kernel.width)];
+        ensure!(
+            input.channels == kernel.channels && input.height > reach[0] && input.width > reach[1],
+            "weight {:?} does not fit the padded input {:?}",
+            conv.weights.shape(),
+            x.shape()
+        );
+        let output = Size {
+            height: (input.height - reach[0] - 1) / conv.stride[0] + 1,
+            width: (input.width - reach[1] - 1) / conv.stride[1] + 1,
+            channels: kernel.batch,
+            batch: input.batch,
+        };
+        match self.before_doubling(x) {
+            Some((small, mode)) if (reach, conv.stride, conv.dilation) == ([2, 2], [1, 1], [1, 1]) => {
+                self.conv_of_doubled(small, mode, &conv.weights, output)
+            }
+            _ => {
+                let x = self.zero_unused_lanes(x)?;
+                self.push(x.dtype, &output.shape(), Kind::Conv(conv), vec![x])
+            }
+        }
+    }
+
+    pub fn add_bias(&mut self, x: Value, bias: Option<Value>) -> Result<Value> {
+        let Some(bias) = bias else { return Ok(x) };
+        let bias = self.per_channel(bias, x)?;
+        self.map(ADD, &[x, bias])
+    }
+
+    /// If `x` was doubled in size and then padded by one: the small map, and the padding that does the same to it.
+    fn before_doubling(&self, x: Value) -> Option<(Value, PadMode)> {
+        let (Meaning::Pad(Padding { mode, before: [1, 1], after: [1, 1] }), doubled) = self.meaning(x)? else {
+            return None;
+        };
+        let (Meaning::Repeat([2, 2]), small) = self.meaning(doubled)? else { return None };
+        // The second row of a doubled map is a copy of its first.
+        Some((small, if mode == PadMode::Reflect { PadMode::Edge } else { mode }))
+    }
+
+    /// A 3x3 window on a doubled map covers 2x2 texels of the small one, so 4 taps do the work of 9.
+    fn conv_of_doubled(&mut self, small: Value, mode: PadMode, weights: &Tensor, output: Size) -> Result<Value> {
+        // Outputs 2i-1 and 2i both read texels i-1 and i. These are the taps that fall on each, by phase.
+        const TAPS: [[&[usize]; 2]; 2] = [[&[0, 1], &[2]], [&[0], &[1, 2]]];
+        let inputs = small.size().channels;
+        let weights = phase_weights([output.channels, inputs], [2, 2], [2, 2], |m, c, phase, tap| {
+            let (rows, columns) = (TAPS[phase[0]][tap[0]], TAPS[phase[1]][tap[1]]);
+            rows.iter().flat_map(|y| columns.iter().map(move |x| weights.get((m * inputs + c) * 9 + y * 3 + x))).sum()
+        })?;
+        let padded = self.pad_planes(small, Padding { mode, before: [1, 1], after: [1, 1] })?;
+        let phases = self.conv(padded, Conv { weights, stride: [1, 1], dilation: [1, 1] })?;
+        self.weave(phases, [2, 2], [1, 1], output)
+    }
+
+    /// A transposed convolution with weights `[inputs, outputs, rows, columns]`, as a plain one for each phase of the
+    /// stride. It gives the part of the full result that begins at `start` and has the size `output`.
+    pub fn conv_transposed(
+        &mut self,
+        x: Value,
+        weights: &Tensor,
+        stride: [usize; 2],
+        start: [usize; 2],
+        output: Size,
+    ) -> Result<Value> {
+        let (input, kernel) = (x.size(), Size::of(weights.shape()));
+        let taps = [kernel.height.div_ceil(stride[0]), kernel.width.div_ceil(stride[1])];
+        let weights = phase_weights([output.channels, input.channels], stride, taps, |m, c, phase, tap| {
+            let [y, x] = [0, 1].map(|axis| phase[axis] + stride[axis] * (taps[axis] - 1 - tap[axis]));
+            let index = ((c * output.channels + m) * kernel.height + y) * kernel.width + x;
+            if y < kernel.height && x < kernel.width { weights.get(index) } else { 0.0 }
+        })?;
+        let (have, want) = ([input.height, input.width], [output.height, output.width]);
+        let after = [0, 1].map(|axis| (start[axis] + want[axis]).div_ceil(stride[axis]) as i64 - have[axis] as i64);
+        let before = taps.map(|taps| taps as i64 - 1);
+        let padded = self.pad_planes(x, Padding { mode: PadMode::Constant(0.0), before, after })?;
+        let phases = self.conv(padded, Conv { weights, stride: [1, 1], dilation: [1, 1] })?;
+        self.weave(phases, stride, start, output)
+    }
+}

@@ -1,0 +1,126 @@
+//! A loaded model, which belongs to no device.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::error::{Error, Result, bail};
+use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo};
+use crate::limits::Limits;
+use crate::ops::is_supported;
+use crate::options::{Backend, Options};
+use crate::plan::{Feed, Plan, Target};
+use crate::tensor::DType;
+
+/// A neural network and its weights, in host memory. Clones share them, and can go to other threads.
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) graph: Arc<Graph>,
+    info: Arc<ModelInfo>,
+}
+
+/// What running a model at some input shapes takes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PlanSummary {
+    /// The back end that it is for.
+    pub backend: Backend,
+    /// A description of each pass of one run, for people to read.
+    pub passes: Vec<String>,
+    /// How many programs must be compiled.
+    pub programs: usize,
+    /// All GPU memory, weights included.
+    pub peak_bytes: u64,
+    /// The shape of each output.
+    pub output_shapes: Vec<Vec<usize>>,
+}
+
+impl Model {
+    fn new(graph: Graph) -> Result<Self> {
+        let info = ModelInfo::of(&graph, &is_supported);
+        if !info.unsupported.is_empty() {
+            return Err(Error::UnsupportedOperators(info.unsupported));
+        }
+        Ok(Self { graph: Arc::new(graph), info: Arc::new(info) })
+    }
+
+    /// Loads the bytes of an ONNX file that holds its own weights.
+    pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
+        Self::new(crate::onnx::load(bytes, None, &is_supported)?)
+    }
+
+    /// Loads an ONNX file, and any files of weights that it names in its own folder.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let load = || {
+            let bytes = std::fs::read(path).map_err(|error| Error::Io(error.to_string()))?;
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+            Self::new(crate::onnx::load(&bytes, Some(folder), &is_supported)?)
+        };
+        load().map_err(|error| error.within(path.display()))
+    }
+
+    /// Its inputs, outputs and operators.
+    pub fn info(&self) -> &ModelInfo {
+        &self.info
+    }
+
+    /// Plans a run for a shape for each input, on a device with the given limits. No context is needed.
+    pub fn plan(&self, shapes: &[&[usize]], options: &Options, limits: &Limits) -> Result<PlanSummary> {
+        let target = Target::new(options, limits)?;
+        let plan = Plan::new(&self.graph, &self.feeds_for(shapes)?, target, &mut Default::default())?;
+        Ok(PlanSummary {
+            backend: target.backend,
+            passes: plan.passes.iter().map(|pass| pass.label.to_string()).collect(),
+            programs: plan.programs.len(),
+            peak_bytes: plan.bytes(),
+            output_shapes: plan.outputs.iter().map(|output| output.shape().to_vec()).collect(),
+        })
+    }
+
+    pub(crate) fn feeds_for(&self, shapes: &[&[usize]]) -> Result<Vec<Feed>> {
+        let dtype = |index: usize| self.info.inputs.get(index).and_then(|port| port.dtype).unwrap_or(DType::F32);
+        let feed =
+            |(index, shape): (usize, &&[usize])| Feed { dtype: dtype(index), shape: shape.to_vec(), elements: None };
+        let feeds: Vec<Feed> = shapes.iter().enumerate().map(feed).collect();
+        self.check(&feeds)?;
+        Ok(feeds)
+    }
+
+    /// Whether the inputs are what the model declares.
+    pub(crate) fn check(&self, feeds: &[Feed]) -> Result<()> {
+        let ports = &self.info.inputs;
+        if feeds.len() != ports.len() {
+            bail!(InvalidInput, "the model takes {} inputs, but {} were given", ports.len(), feeds.len());
+        }
+        for (feed, port) in feeds.iter().zip(ports) {
+            let fits = |shape: &Vec<Dim>| {
+                shape.len() == feed.shape.len()
+                    && shape.iter().zip(&feed.shape).all(|(dim, extent)| !matches!(dim, Dim::Fixed(n) if n != extent))
+            };
+            if port.dtype.is_some_and(|dtype| dtype != feed.dtype) || !port.shape.as_ref().is_none_or(fits) {
+                bail!(InvalidInput, "the model takes {port}, but was given {} {:?}", feed.dtype, feed.shape);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_tuple("Model").field(self.info()).finish()
+    }
+}
+
+impl ModelInfo {
+    /// Describes the bytes of an ONNX file, even one with unsupported operators.
+    pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
+        crate::onnx::describe(bytes, &is_supported)
+    }
+}
+
+impl GraphBuilder {
+    /// The model. Any misuse of the builder shows here.
+    pub fn build(self) -> Result<Model> {
+        Model::new(self.into_graph()?)
+    }
+}

@@ -1,0 +1,155 @@
+//! A model on a device.
+
+mod runner;
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use runner::Runner;
+
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::gl::Gl;
+use crate::model::Model;
+use crate::options::{Backend, Options};
+use crate::plan::{Feed, Target};
+use crate::tensor::Tensor;
+
+/// How far a run has been handed to the driver, in passes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The passes issued so far.
+    pub done: usize,
+    /// The passes in the whole run.
+    pub total: usize,
+}
+
+/// A model on a device, ready to run.
+///
+/// The first run at some input shapes plans, allocates and compiles. Further runs at those shapes do none of that.
+pub struct Network {
+    gl: Rc<Gl>,
+    model: Model,
+    target: Target,
+    pub(crate) runner: Runner,
+    /// Set from [`Self::begin`] until the outputs are taken.
+    progress: Option<Progress>,
+}
+
+impl Network {
+    /// Nothing is allocated until the shapes of the inputs are known.
+    pub fn new(device: &Device, model: &Model, options: Options) -> Result<Self> {
+        let target = Target::new(&options, device.limits())?;
+        Ok(Self {
+            gl: device.gl.clone(),
+            model: model.clone(),
+            target,
+            runner: Runner::new(model.graph.clone()),
+            progress: None,
+        })
+    }
+
+    /// The back end in use.
+    pub fn backend(&self) -> Backend {
+        self.target.backend
+    }
+
+    /// Runs the model on a tensor for each input, and waits for its outputs.
+    pub fn run(&mut self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        self.begin(inputs)?;
+        self.wait()
+    }
+
+    /// Gets ready for inputs of these shapes, and says whether the compiler is done. Call it again until it is.
+    ///
+    /// A driver without `KHR_parallel_shader_compile` cannot tell, so there this says yes and the first run may wait.
+    pub fn prepare(&mut self, shapes: &[&[usize]]) -> Result<bool> {
+        let feeds = self.model.feeds_for(shapes)?;
+        self.progress = None;
+        self.gl.enter(|| Ok(self.runner.load(&self.gl, &feeds, self.target)?.is_compiled()))
+    }
+
+    /// Starts a run by uploading its inputs. A run that is under way is abandoned.
+    pub fn begin(&mut self, inputs: &[Tensor]) -> Result<()> {
+        self.progress = None;
+        let feeds: Vec<Feed> = inputs.iter().map(Feed::of).collect();
+        self.model.check(&feeds)?;
+        let total = self.gl.enter(|| {
+            let executable = self.runner.load(&self.gl, &feeds, self.target)?;
+            executable.upload(inputs)?;
+            Ok(executable.plan.passes.len())
+        })?;
+        self.progress = Some(Progress { done: 0, total });
+        Ok(())
+    }
+
+    /// Hands the driver up to `passes` more passes of the run, so that it can be spread over frames.
+    pub fn step(&mut self, passes: usize) -> Result<Progress> {
+        let Progress { done, total } =
+            self.progress.take().ok_or_else(|| Error::InvalidInput("no run has begun".into()))?;
+        let end = done.saturating_add(passes).min(total);
+        self.gl.enter(|| self.runner.loaded()?.issue(done..end))?;
+        Ok(*self.progress.insert(Progress { done: end, total }))
+    }
+
+    /// Issues the rest of the run, and gives its outputs if they have arrived. It never waits for the GPU.
+    pub fn poll(&mut self) -> Result<Option<Vec<Tensor>>> {
+        self.step(usize::MAX)?;
+        let arrived = self.gl.enter(|| {
+            let executable = self.runner.loaded()?;
+            executable.request_outputs()?;
+            Ok(executable.has_outputs())
+        })?;
+        arrived.then(|| self.wait()).transpose()
+    }
+
+    /// Issues the rest of the run, and waits for its outputs.
+    pub fn wait(&mut self) -> Result<Vec<Tensor>> {
+        self.step(usize::MAX)?;
+        self.progress = None;
+        self.gl.enter(|| self.runner.loaded()?.outputs())
+    }
+
+    /// Issues every pass again on the last inputs, with no upload and no read-back. For benchmarks.
+    pub fn replay(&mut self) -> Result<()> {
+        self.gl.enter(|| {
+            let executable = self.runner.loaded()?;
+            executable.issue(0..executable.plan.passes.len())
+        })
+    }
+
+    /// Runs each pass by itself on the last inputs, and gives its description and its time.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn profile(&mut self) -> Result<Vec<(String, Duration)>> {
+        /// Passes are timed in bursts of about this long, beside which the wait for the GPU counts for little.
+        const BURST: Duration = Duration::from_millis(2);
+        self.gl.enter(|| {
+            let executable = self.runner.loaded()?;
+            let mut times = Vec::new();
+            for index in 0..executable.plan.passes.len() {
+                let mut time = |repeats: u32| -> Result<Duration> {
+                    self.gl.wait_idle();
+                    let start = Instant::now();
+                    (0..repeats).try_for_each(|_| executable.issue(index..index + 1))?;
+                    self.gl.wait_idle();
+                    Ok(start.elapsed() / repeats)
+                };
+                let once = time(1)?;
+                let repeats = BURST.div_duration_f32(once).min(100.0) as u32;
+                let each = if repeats > 1 { time(repeats)? } else { once };
+                times.push((executable.plan.passes[index].label.to_string(), each));
+            }
+            Ok(times)
+        })
+    }
+}
+
+impl std::fmt::Debug for Network {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Network")
+            .field("backend", &self.target.backend)
+            .field("model", &self.model)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,38 @@
+//! One graph on one device: its current plan, and what outlives plans.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::gl::{Executable, Gl, Resources};
+use crate::graph::Graph;
+use crate::plan::conv::Choices;
+use crate::plan::{Feed, Plan, Target};
+
+pub(crate) struct Runner {
+    graph: Arc<Graph>,
+    pub choices: Choices,
+    resources: Resources,
+    executable: Option<Executable>,
+}
+
+impl Runner {
+    pub fn new(graph: Arc<Graph>) -> Self {
+        Self { graph, choices: Choices::default(), resources: Resources::default(), executable: None }
+    }
+
+    /// The executable for these inputs, which is the last one unless their shapes have changed.
+    pub fn load(&mut self, gl: &Rc<Gl>, feeds: &[Feed], target: Target) -> Result<&mut Executable> {
+        if !self.executable.as_ref().is_some_and(|executable| executable.plan.fits(feeds)) {
+            let plan = Plan::new(&self.graph, feeds, target, &mut self.choices)?;
+            // The old textures go first, so that two sizes never need memory at once.
+            self.executable = None;
+            self.executable = Some(Executable::new(gl, plan, &mut self.resources)?);
+        }
+        self.loaded()
+    }
+
+    pub fn loaded(&mut self) -> Result<&mut Executable> {
+        self.executable.as_mut().ok_or_else(|| Error::InvalidInput("the network has not been given inputs yet".into()))
+    }
+}

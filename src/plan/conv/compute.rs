@@ -1,0 +1,115 @@
+//! Convolution passes for the compute back end.
+
+use super::{Direct, Layer, Tiled};
+use crate::error::{Result, bail};
+use crate::ir::Node;
+use crate::limits::Limits;
+use crate::plan::Weights;
+use crate::plan::planner::{Job, Planner, dispatch};
+use crate::plan::shader::{Shader, Sink};
+use crate::template::glsl;
+use crate::tensor::Tensor;
+
+/// Loops over more taps than this are not unrolled, so that large kernels compile quickly and fit the code cache.
+const UNROLLED_TAPS: usize = 16;
+
+/// A loop bound that a compiler can unroll by, or else a uniform, which it cannot.
+fn bound(shader: &mut Shader, count: usize, unroll: bool) -> String {
+    if unroll { count.to_string() } else { shader.uniform(count) }
+}
+
+fn push(planner: &mut Planner, node: &Node, kernel: &str, job: Job, weights: Weights) -> Result<()> {
+    let limit = planner.target.limits.storage_buffer_bytes;
+    if weights.bytes() > limit as u64 {
+        bail!(TooLarge, "the weights take {} bytes, and this device's buffers hold {limit}", weights.bytes());
+    }
+    let buffer = planner.buffer(weights)?;
+    planner.push(node, kernel, job, Some(buffer));
+    Ok(())
+}
+
+impl Direct {
+    pub(super) fn fits(&self, limits: &Limits) -> bool {
+        let threads = self.lanes * self.split * self.blocks;
+        let shared = if self.split > 1 { threads * self.pixels * self.slices * 16 } else { 0 };
+        threads <= limits.invocations && self.blocks <= 64 && shared <= limits.shared_bytes
+    }
+
+    pub(super) fn pass(
+        self,
+        planner: &mut Planner,
+        node: &Node,
+        layer: &Layer,
+        weights: &Tensor,
+        sink: Sink,
+    ) -> Result<()> {
+        let block_groups = layer.output.slices().div_ceil(self.slices * self.blocks);
+        let mut shader = planner.shader();
+        let fill = layer
+            .begin(&mut shader, node, sink, 1)?
+            .with("PIXELS", self.pixels)
+            .with("SLICES", self.slices)
+            .with("LANES", self.lanes)
+            .with("SPLIT", self.split)
+            .with("BLOCKS", self.blocks)
+            .with("ROWS", bound(&mut shader, layer.kernel[0], layer.taps() <= UNROLLED_TAPS))
+            .with("COLUMNS", bound(&mut shader, layer.kernel[1], layer.kernel[1] <= UNROLLED_TAPS))
+            .with("block_groups", shader.uniform(block_groups));
+        shader.add(&glsl!("conv/direct.comp"), &fill)?;
+        let job = Job::new(shader, sink, dispatch(layer.pixels().div_ceil(self.pixels * self.lanes) * block_groups))?;
+        let order = [
+            (block_groups * self.blocks, 0, 4 * self.slices),
+            (layer.input_slices(), 1, 4),
+            (layer.kernel[0], 2, 1),
+            (layer.kernel[1], 3, 1),
+            (self.slices, 0, 4),
+            (4, 1, 1),
+            (4, 0, 1),
+        ];
+        push(planner, node, "direct", job, Weights::new(weights, &order))
+    }
+}
+
+impl Tiled {
+    pub(super) fn fits(&self, layer: &Layer, limits: &Limits) -> bool {
+        let [x, y, z] = self.group;
+        let tile = layer.span(1, x).saturating_mul(layer.span(0, y * self.rows));
+        let texels = tile.saturating_add(layer.taps().saturating_mul(z * self.slices * 4));
+        x * y * z <= limits.invocations && texels <= limits.shared_bytes / 16 && layer.span(0, self.rows) <= 24
+    }
+
+    pub(super) fn pass(
+        self,
+        planner: &mut Planner,
+        node: &Node,
+        layer: &Layer,
+        weights: &Tensor,
+        sink: Sink,
+    ) -> Result<()> {
+        let ([x, y, z], output) = (self.group, layer.output);
+        let blocks = output.slices().div_ceil(z * self.slices);
+        let groups = [blocks, output.width.div_ceil(x), output.height.div_ceil(y * self.rows), output.batch];
+        let mut shader = planner.shader();
+        let fill = layer
+            .begin(&mut shader, node, sink, 1)?
+            .with("GROUP_X", x)
+            .with("GROUP_Y", y)
+            .with("GROUP_Z", z)
+            .with("ROWS", self.rows)
+            .with("SLICES", self.slices)
+            .with("COLUMNS", bound(&mut shader, layer.kernel[1], layer.taps() <= UNROLLED_TAPS))
+            .with("groups", shader.uniform(groups));
+        shader.add(&glsl!("conv/tiled.comp"), &fill)?;
+        let job = Job::new(shader, sink, dispatch(groups.iter().product()))?;
+        let order = [
+            (blocks, 0, 4 * z * self.slices),
+            (layer.input_slices(), 1, 4),
+            (layer.kernel[1], 3, 1),
+            (layer.kernel[0], 2, 1),
+            (z * self.slices, 0, 4),
+            (4, 1, 1),
+            (4, 0, 1),
+        ];
+        push(planner, node, "tiled", job, Weights::new(weights, &order))
+    }
+}

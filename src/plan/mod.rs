@@ -1,0 +1,207 @@
+//! From a graph, input shapes and a device's limits to passes, as plain data. Nothing here calls GL.
+
+pub(crate) mod conv;
+mod layout;
+mod library;
+mod memory;
+mod packing;
+mod planner;
+mod reduce;
+mod schedule;
+mod shader;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+pub(crate) use layout::{Format, TextureSpec};
+pub(crate) use packing::Weights;
+
+use crate::error::{Result, bail};
+use crate::graph::Graph;
+use crate::ir::{Ir, Value};
+use crate::limits::Limits;
+use crate::options::{Backend, Options, Precision};
+use crate::template::Source;
+use crate::tensor::{DType, Tensor};
+
+/// What a plan is made for.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Target {
+    pub backend: Backend,
+    pub precision: Precision,
+    pub limits: Limits,
+}
+
+impl Target {
+    pub fn new(options: &Options, device: &Limits) -> Result<Self> {
+        let limits = device.and(options.limits.as_ref().unwrap_or(device));
+        let backend = match options.backend {
+            Some(Backend::Compute) if !limits.compute => {
+                bail!(Unsupported, "the compute back end needs OpenGL ES 3.1 or OpenGL 4.3; use the fragment back end")
+            }
+            Some(backend) => backend,
+            None if limits.compute => Backend::Compute,
+            None => Backend::Fragment,
+        };
+        Ok(Self { backend, precision: options.precision, limits })
+    }
+}
+
+/// One input, as far as planning goes.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Feed {
+    pub dtype: DType,
+    pub shape: Vec<usize>,
+    /// Needed only where the elements decide a shape. A plan keeps them only then.
+    pub elements: Option<Tensor>,
+}
+
+impl Feed {
+    pub fn of(tensor: &Tensor) -> Self {
+        Self { dtype: tensor.dtype(), shape: tensor.shape().to_vec(), elements: Some(tensor.clone()) }
+    }
+}
+
+/// An index into [`Plan::textures`].
+pub(crate) type TextureId = usize;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Texture {
+    pub spec: TextureSpec,
+    /// What a constant texture holds.
+    pub contents: Option<Weights>,
+}
+
+/// A shader without its version line, which depends on the context.
+#[derive(Debug, Clone)]
+pub(crate) struct Program {
+    pub backend: Backend,
+    pub source: Source,
+    /// The sampler uniforms, by texture unit.
+    pub samplers: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Draw {
+    /// The layers of the target texture that are drawn to at once.
+    pub layers: Range<usize>,
+    /// The `layer` uniform.
+    pub layer: [i32; 2],
+    pub width: usize,
+    pub rows: Range<usize>,
+    /// The bytes of the pass's buffer that are its uniform block.
+    pub weights: Range<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Work {
+    Dispatch([u32; 2]),
+    Draws(Vec<Draw>),
+}
+
+/// One program writing one texture.
+#[derive(Debug, Clone)]
+pub(crate) struct Pass {
+    pub label: Rc<str>,
+    pub program: usize,
+    /// The `params` uniform.
+    pub params: Vec<[i32; 4]>,
+    /// What it reads, by texture unit.
+    pub sources: Vec<TextureId>,
+    /// An index into [`Plan::buffers`].
+    pub buffer: Option<usize>,
+    pub target: TextureId,
+    pub work: Work,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Output {
+    /// It follows from constants and shapes.
+    Known(Tensor),
+    /// Its elements are in row-major order in the texture.
+    Packed { texture: TextureId, dtype: DType, shape: Vec<usize> },
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Plan {
+    feeds: Vec<Feed>,
+    pub textures: Vec<Texture>,
+    pub buffers: Vec<Weights>,
+    pub programs: Vec<Program>,
+    /// Passes that depend on no input, and run once.
+    pub setup: Vec<Pass>,
+    pub passes: Vec<Pass>,
+    /// Which input goes to which texture, in row-major order.
+    pub uploads: Vec<(usize, TextureId)>,
+    pub outputs: Vec<Output>,
+}
+
+impl Plan {
+    pub fn new(graph: &Graph, feeds: &[Feed], target: Target, choices: &mut conv::Choices) -> Result<Self> {
+        let mut ir = Ir::default();
+        let mut inputs = Vec::new();
+        for (index, (feed, (_, port))) in feeds.iter().zip(&graph.inputs).enumerate() {
+            ir.origin.label = format!("input {:?}", port.name).into();
+            let input = ir.input(index, feed.dtype, &feed.shape, feed.elements.as_ref());
+            inputs.push(input.map_err(|error| error.within(&ir.origin.label))?);
+        }
+        let results = crate::ops::lower(&mut ir, graph, &inputs)?;
+
+        let mut packed: Vec<Option<Value>> = Vec::new();
+        for (&result, (_, port)) in results.iter().zip(&graph.outputs) {
+            ir.origin.label = format!("output {:?}", port.name).into();
+            packed.push(if ir.is_foldable(result) { None } else { Some(ir.pack(result)?) });
+        }
+        let roots: Vec<usize> = packed.iter().flatten().map(|value| value.id).collect();
+        let resizable = graph.inputs.iter().any(|(_, port)| port.is_resizable());
+        choices.begin_plan(resizable, feeds);
+        let (mut plan, textures) = planner::plan(&mut ir, &roots, target, choices)?;
+
+        let mut textures = textures.into_iter();
+        for (result, packed) in results.into_iter().zip(packed) {
+            plan.outputs.push(match packed.and_then(|_| textures.next()) {
+                Some(texture) => Output::Packed { texture, dtype: result.dtype, shape: result.shape().to_vec() },
+                None => Output::Known(ir.known(result)?),
+            });
+        }
+        plan.feeds = feeds.to_vec();
+        for (index, feed) in plan.feeds.iter_mut().enumerate() {
+            feed.elements.take_if(|_| !ir.deciding.contains(&index));
+        }
+        memory::reuse_textures(&mut plan);
+        Ok(plan)
+    }
+
+    /// Whether the plan holds for these inputs.
+    pub fn fits(&self, feeds: &[Feed]) -> bool {
+        self.feeds.len() == feeds.len()
+            && self.feeds.iter().zip(feeds).all(|(planned, given)| {
+                (planned.dtype, &planned.shape) == (given.dtype, &given.shape)
+                    && (planned.elements.is_none() || planned.elements == given.elements)
+            })
+    }
+
+    /// The textures that are uploaded or read back.
+    pub fn transferred(&self) -> impl Iterator<Item = TextureId> {
+        let outputs = self.outputs.iter().filter_map(|output| match output {
+            Output::Packed { texture, .. } => Some(*texture),
+            Output::Known(_) => None,
+        });
+        self.uploads.iter().map(|(_, texture)| *texture).chain(outputs)
+    }
+
+    /// All GPU memory: textures, weights, and a pixel buffer for each transfer.
+    pub fn bytes(&self) -> u64 {
+        let textures = (0..self.textures.len()).chain(self.transferred()).map(|id| self.textures[id].spec.bytes());
+        textures.chain(self.buffers.iter().map(Weights::bytes)).sum()
+    }
+}
+
+impl Output {
+    pub fn shape(&self) -> &[usize] {
+        match self {
+            Self::Known(tensor) => tensor.shape(),
+            Self::Packed { shape, .. } => shape,
+        }
+    }
+}

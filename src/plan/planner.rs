@@ -1,0 +1,187 @@
+//! Gives each stored node its texture and its passes.
+
+use std::collections::HashMap;
+
+use super::conv::{self, Choices, Kernel};
+use super::layout::{Format, Layout};
+use super::schedule::{self, Reads, Schedule};
+use super::shader::{Shader, Sink, Stored};
+use super::{Pass, Plan, Target, Texture, TextureId, Weights, Work, reduce};
+use crate::error::{Result, bail};
+use crate::ir::{Ir, Kind, Node, Number, Size};
+use crate::options::{Backend, Precision};
+use crate::template::{Fill, glsl};
+
+/// The threads in a group that every device allows.
+const THREADS: usize = 128;
+/// The groups along one dimension of a dispatch that every device allows.
+const GROUPS: usize = 65_535;
+
+/// A plan in the making.
+pub(super) struct Planner<'a> {
+    pub target: Target,
+    /// The model's inputs can change in size, so the form of a pass should not depend on a size.
+    pub resizable: bool,
+    pub nodes: &'a [Node],
+    stored: Vec<Option<Stored>>,
+    programs: HashMap<String, usize>,
+    plan: Plan,
+}
+
+/// A finished shader, and what it does.
+pub(super) struct Job {
+    program: super::Program,
+    params: Vec<[i32; 4]>,
+    sources: Vec<TextureId>,
+    target: TextureId,
+    work: Work,
+}
+
+impl Job {
+    pub fn new(shader: Shader, sink: Sink, work: Work) -> Result<Self> {
+        let program = shader.program()?;
+        Ok(Self { program, params: shader.params, sources: shader.sources, target: sink.target.texture, work })
+    }
+}
+
+/// At least `groups` work groups. Shaders number them with `group_index()`.
+pub(super) fn dispatch(groups: usize) -> Work {
+    let rows = groups.div_ceil(GROUPS);
+    Work::Dispatch([groups.div_ceil(rows) as u32, rows as u32])
+}
+
+/// The plan that computes the roots, which are rows to be read back, and each one's texture.
+pub(super) fn plan(
+    ir: &mut Ir,
+    roots: &[usize],
+    target: Target,
+    choices: &mut Choices,
+) -> Result<(Plan, Vec<TextureId>)> {
+    let readers = schedule::fold_and_link(ir, roots)?;
+    let nodes = &ir.nodes[..];
+    let mut kernels: HashMap<usize, Kernel> = HashMap::new();
+    for (id, node) in nodes.iter().enumerate().filter(|(id, _)| !readers[*id].is_empty()) {
+        if let Kind::Conv(conv) = &node.kind {
+            kernels.insert(id, choices.kernel(node, conv, &target));
+        }
+    }
+    let conv_reads = |id: usize| if kernels[&id].rereads(&nodes[id]) { Reads::Many } else { Reads::Few };
+    let schedule = Schedule::new(nodes, &readers, roots, conv_reads);
+
+    let mut planner = Planner {
+        target,
+        resizable: choices.resizable(),
+        nodes,
+        stored: vec![None; nodes.len()],
+        programs: HashMap::new(),
+        plan: Plan::default(),
+    };
+    for id in (0..nodes.len()).filter(|&id| schedule.stored[id]) {
+        let kernel = schedule.chains[id][0];
+        let stored = planner.compute(id, kernel, roots.contains(&id), kernels.get(&kernel));
+        planner.stored[id] = Some(stored.map_err(|error| error.within(&nodes[kernel].origin.label))?);
+    }
+    let textures = roots.iter().filter_map(|&root| Some(planner.stored[root]?.texture)).collect();
+    Ok((planner.plan, textures))
+}
+
+impl Planner<'_> {
+    pub fn shader(&self) -> Shader<'_> {
+        Shader::new(self.target.backend, self.nodes, &self.stored)
+    }
+
+    fn texture(&mut self, layout: Layout, format: Format, number: Number, contents: Option<Weights>) -> Stored {
+        self.plan.textures.push(Texture { spec: layout.spec(format), contents });
+        Stored { texture: self.plan.textures.len() - 1, layout, format, number }
+    }
+
+    /// A 32-bit texture for partial results.
+    pub fn scratch(&mut self, size: Size, number: Number) -> Result<Sink> {
+        let format = Format::of(number, false, &self.target);
+        Ok(Sink { target: self.texture(Layout::new(size, &self.target)?, format, number, None), maps: None })
+    }
+
+    /// A texture that is only read, so that it can hold floats on any device.
+    pub fn constant(&mut self, layout: Layout, number: Number, contents: Weights) -> Stored {
+        self.texture(layout, if number == Number::Float { Format::F32 } else { Format::Bits }, number, Some(contents))
+    }
+
+    pub fn buffer(&mut self, contents: Weights) -> Result<usize> {
+        if contents.bytes() > i32::MAX as u64 {
+            bail!(TooLarge, "the weights take {} bytes, and a buffer holds {}", contents.bytes(), i32::MAX);
+        }
+        self.plan.buffers.push(contents);
+        Ok(self.plan.buffers.len() - 1)
+    }
+
+    /// Adds a pass on behalf of a node.
+    pub fn push(&mut self, node: &Node, kernel: &str, job: Job, buffer: Option<usize>) {
+        let Job { program, params, sources, target, work } = job;
+        let program = *self.programs.entry(program.source.text().to_owned()).or_insert_with(|| {
+            self.plan.programs.push(program);
+            self.plan.programs.len() - 1
+        });
+        let label = format!("{}: {kernel}, {:?}", node.origin.label, node.value.shape()).into();
+        let passes = if node.constant { &mut self.plan.setup } else { &mut self.plan.passes };
+        passes.push(Pass { label, program, params, sources, buffer, target, work });
+    }
+
+    /// Whether a node is a feature map, which half precision applies to, and not a statistic, a box or an index.
+    fn is_half(&self, id: usize, kernel: usize) -> bool {
+        let precise = |id: usize| match &self.nodes[id].kind {
+            Kind::Function(function) => function.precise,
+            Kind::Reduce(_) => true,
+            _ => false,
+        };
+        let node = &self.nodes[id];
+        let Size { width, height, .. } = node.value.size();
+        let is_map = node.value.rank() > 2 && (width * height > 1 || matches!(self.nodes[kernel].kind, Kind::Conv(_)));
+        self.target.precision == Precision::F16 && is_map && !node.constant && !precise(id) && !precise(kernel)
+    }
+
+    fn compute(&mut self, id: usize, kernel: usize, is_output: bool, conv: Option<&Kernel>) -> Result<Stored> {
+        let (node, size, number) = (&self.nodes[kernel], self.nodes[id].value.size(), self.nodes[id].value.number());
+        if let Kind::Constant(tensor) = &node.kind {
+            let layout = Layout::new(size, &self.target)?;
+            return Ok(self.constant(layout, number, Weights::by_position(&tensor.reshaped(&size.shape())?, layout)));
+        }
+        let target = if is_output || matches!(node.kind, Kind::Upload(_)) {
+            self.texture(Layout::folded(size, &self.target)?, Format::Bits, number, None)
+        } else {
+            let format = Format::of(number, self.is_half(id, kernel), &self.target);
+            self.texture(Layout::new(size, &self.target)?, format, number, None)
+        };
+        let sink = Sink { target, maps: Some((kernel, id)).filter(|_| kernel != id) };
+        match (&node.kind, conv) {
+            (Kind::Upload(input), _) => self.plan.uploads.push((*input, target.texture)),
+            (Kind::Conv(layer), Some(kernel)) => conv::passes(self, node, layer, *kernel, sink)?,
+            (Kind::Reduce(reduce), _) => reduce::passes(self, node, *reduce, sink)?,
+            _ => self.evaluate(kernel, sink)?,
+        }
+        Ok(target)
+    }
+
+    /// One pass that evaluates a function at every position.
+    fn evaluate(&mut self, id: usize, sink: Sink) -> Result<()> {
+        let mut shader = self.shader();
+        let fill = Fill::default().with("function", shader.read(id)?).with("THREADS", THREADS);
+        shader.store(sink, 1)?;
+        let layout = sink.target.layout;
+        let work = if self.target.backend == Backend::Compute {
+            shader.add(&glsl!("pass/evaluate.comp"), &fill)?;
+            dispatch(layout.size.texel_count().div_ceil(THREADS))
+        } else {
+            shader.add(&glsl!("pass/evaluate.frag"), &fill)?;
+            one_layer_a_draw(layout)
+        };
+        let job = Job::new(shader, sink, work)?;
+        let node = &self.nodes[id];
+        let file = if let Kind::Function(function) = &node.kind { &function.template.name[..] } else { "" };
+        self.push(node, file.rsplit('/').next().unwrap_or(file).trim_end_matches(".glsl"), job, None);
+        Ok(())
+    }
+}
+
+pub(super) fn one_layer_a_draw(layout: Layout) -> Work {
+    Work::Draws((0..layout.depth()).flat_map(|layer| layout.draws(layer..layer + 1)).collect())
+}

@@ -1,0 +1,214 @@
+//! Puts one pass's shader together: an accessor for each value that it reads, the back end's way to store, and the
+//! kernel. Names are given in order of use and sizes are uniforms, so that passes of the same form get the same text.
+
+use std::collections::{HashMap, HashSet};
+
+use super::layout::{Format, Layout};
+use super::{Program, TextureId, library};
+use crate::error::{Result, bail};
+use crate::ir::{Function, Kind, Node, Number, Size, Uniform};
+use crate::options::Backend;
+use crate::template::{Fill, Source, Template, glsl};
+
+/// The samplers that a stage is sure to have.
+const SAMPLERS: usize = 16;
+
+/// A tensor in a texture.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stored {
+    pub texture: TextureId,
+    pub layout: Layout,
+    pub format: Format,
+    pub number: Number,
+}
+
+impl Stored {
+    /// The GLSL function from a texel of the texture to one of the tensor.
+    fn decode(&self) -> &'static str {
+        match (self.format, self.number) {
+            (Format::Bits, Number::Float) => "uintBitsToFloat",
+            (_, number) => number.texel(),
+        }
+    }
+
+    fn encode(&self) -> &'static str {
+        match (self.format, self.number) {
+            (Format::F32, _) => "vec4",
+            (Format::F16, _) => "encode_half",
+            (Format::Bits, Number::Float) => "floatBitsToUint",
+            (Format::Bits, _) => "uvec4",
+        }
+    }
+
+    /// The prefix of its sampler, image and output types.
+    fn prefix(&self) -> &'static str {
+        if self.format == Format::Bits { "u" } else { "" }
+    }
+}
+
+/// What a pass does with its kernel's result.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Sink {
+    pub target: Stored,
+    /// The kernel's node and the last of the maps that follow it, if any do.
+    pub maps: Option<(usize, usize)>,
+}
+
+pub(super) struct Shader<'a> {
+    backend: Backend,
+    nodes: &'a [Node],
+    stored: &'a [Option<Stored>],
+    body: Source,
+    /// Each node's accessor.
+    names: HashMap<usize, String>,
+    /// The accessors that also have a form by index.
+    indexed: HashSet<String>,
+    accessors: usize,
+    samplers: Vec<String>,
+    pub params: Vec<[i32; 4]>,
+    pub sources: Vec<TextureId>,
+}
+
+impl<'a> Shader<'a> {
+    pub fn new(backend: Backend, nodes: &'a [Node], stored: &'a [Option<Stored>]) -> Self {
+        Self {
+            backend,
+            nodes,
+            stored,
+            body: Source::default(),
+            names: HashMap::new(),
+            indexed: HashSet::new(),
+            accessors: 0,
+            samplers: Vec::new(),
+            params: Vec::new(),
+            sources: Vec::new(),
+        }
+    }
+
+    /// The GLSL expression for a uniform value.
+    pub fn uniform(&mut self, value: impl Into<Uniform>) -> String {
+        let slot = self.params.len();
+        let (expression, values) = match value.into() {
+            Uniform::Int(value) => (format!("params[{slot}].x"), vec![value]),
+            Uniform::Float(value) => (format!("intBitsToFloat(params[{slot}].x)"), vec![value.to_bits() as i32]),
+            Uniform::IVec4(values) => (format!("params[{slot}]"), values.to_vec()),
+            Uniform::Vec4(values) => {
+                (format!("intBitsToFloat(params[{slot}])"), values.map(|v| v.to_bits() as i32).to_vec())
+            }
+            Uniform::Ints(values) => {
+                self.body.define(&format!("list{slot}(i)"), format!("lane(params[{slot} + ((i) >> 2)], (i) & 3)"));
+                (format!("list{slot}"), values)
+            }
+        };
+        let slots = 0..values.len().div_ceil(4).max(1);
+        self.params.extend(slots.map(|slot| [0, 1, 2, 3].map(|i| values.get(4 * slot + i).copied().unwrap_or(0))));
+        expression
+    }
+
+    fn define_size(&mut self, name: &str, size: Size) {
+        let size = self.uniform([size.width, size.height, size.channels, size.batch]);
+        self.body.define(&format!("{name}_size"), size);
+    }
+
+    /// A new accessor's name, and the placeholders that every accessor has.
+    fn declare(&mut self, size: Size, number: Number, fill: Fill) -> (String, Fill) {
+        let name = format!("t{}", self.accessors);
+        self.accessors += 1;
+        self.define_size(&name, size);
+        let fill = fill.with("self", &name).with("TEXEL", number.texel()).with("SCALAR", number.scalar());
+        (name, fill)
+    }
+
+    pub fn add(&mut self, template: &Template, fill: &Fill) -> Result<()> {
+        self.body.fill(template, fill)
+    }
+
+    /// The accessor for a texture, read through a sampler of the given name.
+    pub fn fetch(&mut self, stored: Stored, sampler: Option<&str>) -> Result<String> {
+        let sampler = sampler.map_or_else(|| format!("source{}", self.samplers.len()), str::to_owned);
+        let (name, fill) = self.declare(stored.layout.size, stored.number, Fill::default());
+        let fill = fill
+            .with("SAMPLER", &sampler)
+            .with("SAMPLER_TYPE", format!("{}sampler2DArray", stored.prefix()))
+            .with("DECODE", stored.decode())
+            .with("LAYOUT", stored.layout.glsl())
+            .with("layout", self.uniform(stored.layout.rule()));
+        self.add(&glsl!("pass/fetch.glsl"), &fill)?;
+        self.samplers.push(sampler);
+        self.sources.push(stored.texture);
+        Ok(name)
+    }
+
+    /// The accessor for a node: its texture if it has one by now, or else its function.
+    pub fn read(&mut self, id: usize) -> Result<String> {
+        if let Some(name) = self.names.get(&id) {
+            return Ok(name.clone());
+        }
+        let name = match (self.stored[id], &self.nodes[id].kind) {
+            (Some(stored), _) => self.fetch(stored, None)?,
+            (None, Kind::Function(function)) => self.inline(&self.nodes[id], function)?,
+            (None, _) => bail!(Shader, "{} is read before it is computed", self.nodes[id].origin.label),
+        };
+        self.names.insert(id, name.clone());
+        Ok(name)
+    }
+
+    fn inline(&mut self, node: &Node, function: &Function) -> Result<String> {
+        let mut fill = function.constants.clone();
+        for (placeholder, input) in &function.inputs {
+            let name = self.read(input.id)?;
+            if function.reads_elements_of(placeholder) && self.indexed.insert(name.clone()) {
+                let fill = Fill::default().with("self", &name).with("SCALAR", input.number().scalar());
+                self.add(&glsl!("pass/element_from_texel.glsl"), &fill)?;
+            }
+            fill.set(placeholder.clone(), name);
+        }
+        for (placeholder, value) in &function.uniforms {
+            fill.set(placeholder.clone(), self.uniform(value.clone()));
+        }
+        let (name, fill) = self.declare(node.value.size(), node.value.number(), fill);
+        self.add(&function.template, &fill)?;
+        if function.per_element {
+            self.indexed.insert(name.clone());
+            self.add(&glsl!("pass/texel_from_elements.glsl"), &fill)?;
+        }
+        Ok(name)
+    }
+
+    /// Defines `output_size` and the back end's way to store, for a kernel that writes `targets` slices a fragment.
+    pub fn store(&mut self, sink: Sink, targets: usize) -> Result<()> {
+        let Sink { target, maps } = sink;
+        let number = maps.map_or(target.number, |(kernel, _)| self.nodes[kernel].value.number());
+        let (mut result, fill) = self.declare(target.layout.size, number, Fill::default());
+        self.add(&glsl!("pass/kernel_result.glsl"), &fill)?;
+        self.body.define("output_size", format!("{result}_size"));
+        if let Some((kernel, last)) = maps {
+            self.names.insert(kernel, result);
+            result = self.read(last)?;
+        }
+        let fill = Fill::default()
+            .with("result", result)
+            .with("KERNEL_TEXEL", number.texel())
+            .with("ENCODE", target.encode())
+            .with("LAYOUT", target.layout.glsl())
+            .with("layout", self.uniform(target.layout.rule()));
+        if self.backend == Backend::Fragment {
+            let fill = fill.with("TARGETS", targets).with("STORED", format!("{}vec4", target.prefix()));
+            return self.add(&glsl!("pass/store.frag"), &fill);
+        }
+        let format = ["rgba32f", "rgba16f", "rgba32ui"][target.format as usize];
+        let fill = fill.with("FORMAT", format).with("IMAGE_TYPE", format!("{}image2DArray", target.prefix()));
+        self.add(&glsl!("pass/store.comp"), &fill)
+    }
+
+    pub fn program(&self) -> Result<Program> {
+        if self.samplers.len() > SAMPLERS {
+            bail!(TooLarge, "a shader reads {} tensors, and the limit is {SAMPLERS}", self.samplers.len());
+        }
+        let mut source = Source::default();
+        source.line(&format!("uniform ivec4 params[{}];", self.params.len()));
+        source.append(&library::functions_for(self.body.text())?);
+        source.append(&self.body);
+        Ok(Program { backend: self.backend, source, samplers: self.samplers.clone() })
+    }
+}

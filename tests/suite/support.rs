@@ -1,0 +1,115 @@
+//! What the tests share: devices, data, and comparison with a reference.
+
+use glownet::{Api, Attribute, Backend, Device, Dim, GraphBuilder, Limits, Model, Network, Options, Tensor, Value};
+
+thread_local! {
+    static DEVICE: Device = {
+        let api = if std::env::var("GLOWNET_TEST_API").is_ok_and(|api| api == "gl") { Api::Gl } else { Api::Gles };
+        Device::headless_with(api).expect("the tests need an OpenGL driver")
+    };
+}
+
+pub fn device() -> Device {
+    DEVICE.with(Device::clone)
+}
+
+/// Options for each back end that the context has.
+pub fn backends() -> Vec<Options> {
+    let all = [Backend::Compute, Backend::Fragment];
+    let options = |backend: &Backend| {
+        let mut options = Options::default();
+        options.backend = Some(*backend);
+        options
+    };
+    all[usize::from(!device().limits().compute)..].iter().map(options).collect()
+}
+
+/// The same, and again on the least device that the specifications allow.
+pub fn backends_and_limits() -> Vec<Options> {
+    let mut weak = backends();
+    weak.iter_mut().for_each(|options| options.limits = Some(Limits::minimum()));
+    [backends(), weak].concat()
+}
+
+/// Repeatable values in -1..1.
+pub fn random(shape: &[usize], seed: u64) -> Tensor {
+    let mut state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1;
+    let next = |_| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (state >> 40) as f32 / (1 << 23) as f32 - 1.0
+    };
+    floats(shape, &(0..shape.iter().product()).map(next).collect::<Vec<_>>())
+}
+
+pub fn floats(shape: &[usize], values: &[f32]) -> Tensor {
+    Tensor::from_f32(shape, values.to_vec()).unwrap()
+}
+
+pub fn ints(values: &[i64]) -> Tensor {
+    Tensor::from_i64(&[values.len()], values.to_vec()).unwrap()
+}
+
+pub fn values(tensor: &Tensor) -> Vec<f64> {
+    match tensor.as_f32() {
+        Some(values) => values.iter().map(|&value| value.into()).collect(),
+        None => tensor.as_i64().unwrap().iter().map(|&value| value as f64).collect(),
+    }
+}
+
+/// A model whose inputs are like the given tensors, with the one output that `build` makes of them.
+pub fn model(inputs: &[Tensor], build: impl FnOnce(&mut GraphBuilder, &[Value]) -> Value) -> Model {
+    let mut graph = GraphBuilder::new();
+    let mut declare = |(index, tensor): (usize, &Tensor)| {
+        let shape: Vec<Dim> = tensor.shape().iter().map(|&extent| extent.into()).collect();
+        graph.input(&format!("x{index}"), tensor.dtype(), &shape)
+    };
+    let inputs: Vec<Value> = inputs.iter().enumerate().map(&mut declare).collect();
+    let output = build(&mut graph, &inputs);
+    graph.output("y", output);
+    graph.build().unwrap()
+}
+
+/// One operator, whose operands are `inputs` and then `constants`.
+pub fn operator(name: &str, inputs: &[Tensor], constants: &[Tensor], attributes: &[(&str, Attribute)]) -> Model {
+    model(inputs, |graph, inputs| {
+        let constants: Vec<Value> = constants.iter().map(|tensor| graph.constant(tensor.clone())).collect();
+        graph.node(name, &[inputs, &constants].concat(), attributes)
+    })
+}
+
+pub fn run(model: &Model, inputs: &[Tensor], options: &Options) -> Vec<Tensor> {
+    let outputs = Network::new(&device(), model, options.clone()).and_then(|mut network| network.run(inputs));
+    outputs.unwrap_or_else(|error| panic!("{error}\nwith {options:?}"))
+}
+
+/// Each element must lie within `tolerance * (1 + |expected|)`.
+#[track_caller]
+pub fn assert_close(actual: &Tensor, shape: &[usize], expected: &[f64], tolerance: f64, context: impl std::fmt::Debug) {
+    assert_eq!(actual.shape(), shape, "{context:?}");
+    assert_eq!(shape.iter().product::<usize>(), expected.len(), "the reference does not have its own shape");
+    for (index, (actual, &expected)) in values(actual).into_iter().zip(expected).enumerate() {
+        let is_close = expected.is_finite() && (actual - expected).abs() <= tolerance * (1.0 + expected.abs());
+        let is_same = actual == expected || (actual.is_nan() && expected.is_nan());
+        assert!(is_close || is_same, "element {index} is {actual}, not {expected}: {context:?}");
+    }
+}
+
+/// Holds a model's first output against a reference, on each back end and at both limits.
+#[track_caller]
+pub fn check(model: &Model, inputs: &[Tensor], shape: &[usize], expected: &[f64], tolerance: f64) {
+    for options in backends_and_limits() {
+        assert_close(&run(model, inputs, &options)[0], shape, expected, tolerance, &options);
+    }
+}
+
+/// Settings for a property test that meets the same cases on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        max_shrink_iters: 60,
+        ..Default::default()
+    }
+}
