@@ -2,4 +2,5 @@
 
 mod conv;
 mod instance_norm;
+mod styles;
 mod support;

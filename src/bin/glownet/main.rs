@@ -1,1 +1,87 @@
-fn main() {}
+//! The `glownet` command.
+
+mod bench;
+mod info;
+mod inspect;
+mod npy;
+mod output;
+mod photo;
+mod ports;
+mod run;
+mod settings;
+mod style;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+type Failure = Box<dyn std::error::Error>;
+type Result<T, E = Failure> = std::result::Result<T, E>;
+
+/// Runs ONNX neural networks on OpenGL
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Device options")]
+    settings: settings::Settings,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Repaint a photo with a style network
+    Style(style::Args),
+    /// Run a model on files, and save its outputs as .npy
+    Run(run::Args),
+    /// Time a model
+    Bench(bench::Args),
+    /// Show a model's inputs, outputs, operators and plan
+    Inspect(inspect::Args),
+    /// Show the OpenGL driver and its limits
+    Info(info::Args),
+}
+
+fn main() -> ExitCode {
+    let Cli { command, settings } = Cli::parse();
+    let report = match command {
+        Command::Style(args) => style::execute(&args, &settings),
+        Command::Run(args) => run::execute(&args, &settings),
+        Command::Bench(args) => bench::execute(&args, &settings),
+        Command::Inspect(args) => inspect::execute(&args, &settings),
+        Command::Info(args) => info::execute(&args, &settings),
+    };
+    match report.and_then(|report| print(&report)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            tell(format_args!("error: {failure}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// A reader that has left, as `head` does, is no failure.
+fn print(report: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{}", printable(report.trim_end())) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("standard output: {error}").into()),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line to stderr. Unlike `eprintln!`, it does not panic when that is closed.
+fn tell(message: impl Display) {
+    let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
+}
+
+/// Names come from models, and must not drive the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+/// Says which file a failure is about.
+fn about(path: &Path, cause: impl Display) -> Failure {
+    format!("{}: {cause}", path.display()).into()
+}

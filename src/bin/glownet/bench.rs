@@ -1,0 +1,104 @@
+//! `glownet bench`: how long a model takes.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use glownet::{DType, Model, Network, Tensor};
+use serde_json::json;
+
+use crate::Result;
+use crate::ports::{self, Shapes};
+use crate::settings::{Settings, spelling};
+
+/// Each figure is measured for this long, within the bounds on the number of runs.
+const TIME_BUDGET: Duration = Duration::from_secs(3);
+const MIN_RUNS: usize = 3;
+const MAX_RUNS: usize = 50;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An ONNX file
+    model: PathBuf,
+    #[command(flatten)]
+    shapes: Shapes,
+    /// Also list the passes, slowest first
+    #[arg(long)]
+    profile: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
+    let (device, options) = (settings.device()?, settings.options());
+    let model = Model::open(&args.model)?;
+    let shapes = args.shapes.resolve(&model.info().inputs)?;
+    // A wild shape is refused here, before any memory is spent on its input.
+    model.plan(&ports::as_slices(&shapes), &options, device.limits())?;
+    let inputs = model.info().inputs.iter().zip(&shapes).map(|(port, shape)| waves(port.dtype, shape));
+    let inputs = inputs.collect::<Result<Vec<_>>>()?;
+
+    // The model is loaded again, so that the first result gains nothing from the work above.
+    let start = Instant::now();
+    let model = Model::open(&args.model)?;
+    let mut network = Network::new(&device, &model, options.clone())?;
+    network.run(&inputs)?;
+    let first_result_ms = milliseconds(start.elapsed());
+
+    let host_ms = median_ms(|| network.run(&inputs).map(drop))?;
+    let resident_ms = median_ms(|| network.replay().and_then(|()| device.finish()))?;
+    let mut passes = if args.profile { network.profile()? } else { Vec::new() };
+    passes.sort_by_key(|&(_, time)| Reverse(time));
+
+    let (renderer, backend) = (&device.info().renderer, spelling(network.backend()));
+    let precision = spelling(options.precision);
+    if args.json {
+        let mut report = json!({
+            "renderer": renderer, "backend": backend, "precision": precision,
+            "resident_ms": resident_ms, "host_ms": host_ms, "first_result_ms": first_result_ms,
+        });
+        if args.profile {
+            report["profile"] =
+                passes.iter().map(|(name, time)| json!({"pass": name, "ms": milliseconds(*time)})).collect();
+        }
+        return Ok(report.to_string());
+    }
+    let mut report = format!("{renderer}, {backend} shaders, {precision}\n");
+    writeln!(report, "{resident_ms:10.3} ms  resident: data stays on the GPU (median)")?;
+    writeln!(report, "{host_ms:10.3} ms  host: array in, array out (median)")?;
+    writeln!(report, "{first_result_ms:10.3} ms  first result: loading, compiling and one run\n")?;
+    let total: Duration = passes.iter().map(|(_, time)| time).sum();
+    for (name, time) in passes {
+        writeln!(report, "{:10.3} ms {:5.1}%  {name}", milliseconds(time), 100.0 * time.div_duration_f64(total))?;
+    }
+    Ok(report)
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
+fn median_ms(mut work: impl FnMut() -> glownet::Result<()>) -> Result<f64> {
+    let (mut times, start) = (Vec::new(), Instant::now());
+    while times.len() < MIN_RUNS || (times.len() < MAX_RUNS && start.elapsed() < TIME_BUDGET) {
+        let run = Instant::now();
+        work()?;
+        times.push(run.elapsed());
+    }
+    times.sort();
+    Ok(milliseconds(times[times.len() / 2]))
+}
+
+/// Smooth data in 0..1, or 0..255 for bytes. A GPU runs faster and cooler on zeros than on a photo.
+fn waves(dtype: Option<DType>, shape: &[usize]) -> Result<Tensor> {
+    let dtype = dtype.unwrap_or(DType::F32);
+    let (row, peak) = (shape.last().copied().unwrap_or(1), if dtype == DType::U8 { 255.0 } else { 1.0 });
+    let sample = |index: usize| {
+        let (x, y) = ((index % row) as f32, (index / row) as f32);
+        let value = peak * (0.5 + 0.3 * (0.05 * x + 0.02 * y).sin() + 0.2 * (0.07 * y - 0.01 * x).cos());
+        if dtype.is_float() { value } else { value.round() }
+    };
+    Ok(Tensor::from_f32(shape, (0..shape.iter().product()).map(sample).collect())?.cast(dtype))
+}

@@ -1,0 +1,108 @@
+//! `glownet inspect`: what is in a model, and how it would run.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::PathBuf;
+
+use glownet::{Dim, Error, Model, ModelInfo, PlanSummary, Port};
+use indicatif::HumanBytes;
+use serde_json::{Value, json};
+
+use crate::ports::{self, Shapes};
+use crate::settings::{Settings, spelling};
+use crate::{Result, about};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An ONNX file
+    model: PathBuf,
+    #[command(flatten)]
+    shapes: Shapes,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// A plan, or why there is none. That is a finding about the model, and no failure of the command.
+type Planned = Result<PlanSummary, String>;
+
+pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
+    let (info, plan) = match Model::open(&args.model) {
+        Ok(model) => (model.info().clone(), plan(&model, &args.shapes, settings)?),
+        Err(Error::UnsupportedOperators(_)) => {
+            let bytes = fs::read(&args.model).map_err(|error| about(&args.model, error))?;
+            (ModelInfo::from_onnx(&bytes)?, Err("some operators are unsupported".into()))
+        }
+        Err(error) => return Err(error.into()),
+    };
+    if args.json { Ok(as_json(&info, plan.ok()).to_string()) } else { as_text(&info, plan) }
+}
+
+fn plan(model: &Model, shapes: &Shapes, settings: &Settings) -> Result<Planned> {
+    let shapes = match shapes.resolve(&model.info().inputs) {
+        Err(missing) if shapes.is_empty() => return Ok(Err(missing.to_string())),
+        resolved => resolved?,
+    };
+    let options = settings.options();
+    let limits = match options.limits.clone() {
+        Some(limits) => limits,
+        None => {
+            let device = settings.device().map_err(|error| format!("{error}\n--limits minimum needs no driver"))?;
+            device.limits().clone()
+        }
+    };
+    Ok(Ok(model.plan(&ports::as_slices(&shapes), &options, &limits)?))
+}
+
+fn as_json(info: &ModelInfo, plan: Option<PlanSummary>) -> Value {
+    let dim = |dim: &Dim| match dim {
+        Dim::Fixed(extent) => json!(extent),
+        Dim::Free(name) => json!(name),
+        _ => Value::Null,
+    };
+    let port = |port: &Port| {
+        let shape = port.shape.as_ref().map(|dims| dims.iter().map(dim).collect::<Value>());
+        json!({"name": port.name, "dtype": port.dtype.map(|dtype| dtype.to_string()), "shape": shape})
+    };
+    let plan = plan.as_ref();
+    json!({
+        "inputs": info.inputs.iter().map(port).collect::<Value>(),
+        "outputs": info.outputs.iter().map(port).collect::<Value>(),
+        "operators": info.operators,
+        "unsupported": info.unsupported,
+        "backend": plan.map(|plan| spelling(plan.backend)),
+        "output_shapes": plan.map(|plan| &plan.output_shapes),
+        "passes": plan.map(|plan| plan.passes.len()),
+        "programs": plan.map(|plan| plan.programs),
+        "peak_bytes": plan.map(|plan| plan.peak_bytes),
+    })
+}
+
+fn as_text(info: &ModelInfo, plan: Planned) -> Result<String> {
+    let mut report = String::new();
+    for (label, list) in [("input", &info.inputs), ("output", &info.outputs)] {
+        for port in list {
+            writeln!(report, "{label:13}{port}")?;
+        }
+    }
+    let operators: Vec<_> = info.operators.iter().map(|(name, count)| format!("{name} {count}")).collect();
+    writeln!(report, "operators    {}", operators.join(", "))?;
+    writeln!(
+        report,
+        "unsupported  {}",
+        if info.unsupported.is_empty() { "none".into() } else { info.unsupported.join(", ") }
+    )?;
+    match plan {
+        Err(reason) => writeln!(report, "plan         none: {reason}")?,
+        Ok(PlanSummary { backend, passes, programs, peak_bytes, output_shapes, .. }) => {
+            let (backend, count, memory) = (spelling(backend), passes.len(), HumanBytes(peak_bytes));
+            writeln!(report, "plan         {count} {backend} passes, {programs} programs, {memory} of GPU memory")?;
+            for (index, pass) in passes.iter().enumerate() {
+                writeln!(report, "{:11}  {pass}", index + 1)?;
+            }
+            let shapes: Vec<_> = output_shapes.iter().map(|shape| format!("{shape:?}")).collect();
+            writeln!(report, "gives        {}", shapes.join(", "))?;
+        }
+    }
+    Ok(report)
+}

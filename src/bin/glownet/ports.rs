@@ -1,0 +1,79 @@
+//! Matching the command line with a model's inputs.
+
+use glownet::{Dim, Port};
+
+use crate::Result;
+
+/// The extents of a port's axes, where the model fixes them.
+pub fn fixed_extents(port: &Port) -> Option<Vec<Option<usize>>> {
+    let fixed = |dim: &Dim| if let Dim::Fixed(extent) = *dim { Some(extent) } else { None };
+    Some(port.shape.as_ref()?.iter().map(fixed).collect())
+}
+
+pub fn describe_all(ports: &[Port]) -> String {
+    if ports.is_empty() { "nothing".into() } else { ports.iter().map(Port::to_string).collect::<Vec<_>>().join(", ") }
+}
+
+/// Gives each input its value: named ones by name, and the others to the remaining inputs in order.
+pub fn assign<'a, T>(inputs: &[Port], given: impl Iterator<Item = (Option<&'a str>, T)>) -> Result<Vec<Option<T>>> {
+    let mut values: Vec<Option<T>> = inputs.iter().map(|_| None).collect();
+    let mut given: Vec<_> = given.collect();
+    given.sort_by_key(|(name, _)| name.is_none());
+    for (name, value) in given {
+        let index = match name {
+            Some(name) => {
+                inputs.iter().position(|port| port.name == name).ok_or(format!("no input is called {name:?}"))
+            }
+            None => values.iter().position(Option::is_none).ok_or("too many inputs are given".into()),
+        };
+        let index = index.map_err(|cause| format!("{cause}; the model takes {}", describe_all(inputs)))?;
+        if values[index].replace(value).is_some() {
+            return Err(format!("input {:?} is given twice", inputs[index].name).into());
+        }
+    }
+    Ok(values)
+}
+
+#[derive(Clone)]
+struct NamedShape {
+    name: Option<String>,
+    extents: Vec<usize>,
+}
+
+fn parse_shape(text: &str) -> Result<NamedShape, &'static str> {
+    let (name, extents) = text.rsplit_once('=').map_or((None, text), |(name, extents)| (Some(name.into()), extents));
+    let extents: Result<_, _> = extents.split(['x', 'X', ',']).map(|extent| extent.trim().parse()).collect();
+    Ok(NamedShape { name, extents: extents.map_err(|_| "a shape is written like input=1x3x720x1280")? })
+}
+
+#[derive(clap::Args)]
+pub struct Shapes {
+    /// The shape of an input that the model leaves free, such as input=1x3x720x1280
+    #[arg(long = "shape", value_name = "[NAME=]SHAPE", value_parser = parse_shape)]
+    given: Vec<NamedShape>,
+}
+
+impl Shapes {
+    pub fn is_empty(&self) -> bool {
+        self.given.is_empty()
+    }
+
+    /// The shape of every input. Without the flag, a free first axis is taken for a batch of one.
+    pub fn resolve(&self, inputs: &[Port]) -> Result<Vec<Vec<usize>>> {
+        let given = assign(inputs, self.given.iter().map(|shape| (shape.name.as_deref(), shape.extents.clone())))?;
+        let shape = |(port, given): (&Port, Option<Vec<usize>>)| {
+            let declared = fixed_extents(port).unwrap_or(vec![Some(1), Some(3), None, None]);
+            let extents = || declared.iter().enumerate().map(|(axis, extent)| extent.or((axis == 0).then_some(1)));
+            given.or_else(|| extents().collect()).ok_or_else(|| {
+                let example = extents().map(|extent| extent.unwrap_or(256).to_string()).collect::<Vec<_>>().join("x");
+                format!("input {port} needs a shape, such as --shape {}={example}", port.name).into()
+            })
+        };
+        inputs.iter().zip(given).map(shape).collect()
+    }
+}
+
+/// Shapes as [`glownet::Model::plan`] takes them.
+pub fn as_slices(shapes: &[Vec<usize>]) -> Vec<&[usize]> {
+    shapes.iter().map(Vec::as_slice).collect()
+}

@@ -1,0 +1,78 @@
+//! The flags that every command takes.
+
+use clap::ValueEnum;
+use glownet::{Api, Backend, Device, Limits, Options, Precision};
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// The kind of shader to run
+    #[arg(long, global = true, default_value = "auto")]
+    backend: BackendFlag,
+    /// How tensors are stored on the GPU
+    #[arg(long, global = true, default_value = "f32")]
+    precision: PrecisionFlag,
+    /// OpenGL ES or desktop OpenGL [default: the first that the driver has]
+    #[arg(long, global = true)]
+    api: Option<ApiFlag>,
+    /// Plan for this device, or for the least that the specification guarantees
+    #[arg(long, global = true, default_value = "native")]
+    limits: LimitsFlag,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendFlag {
+    Auto,
+    Compute,
+    Fragment,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PrecisionFlag {
+    F32,
+    F16,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ApiFlag {
+    Gles,
+    Gl,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LimitsFlag {
+    Native,
+    Minimum,
+}
+
+impl Settings {
+    pub fn device(&self) -> glownet::Result<Device> {
+        match self.api {
+            None => Device::headless(),
+            Some(ApiFlag::Gles) => Device::headless_with(Api::Gles),
+            Some(ApiFlag::Gl) => Device::headless_with(Api::Gl),
+        }
+    }
+
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.backend = match self.backend {
+            BackendFlag::Auto => None,
+            BackendFlag::Compute => Some(Backend::Compute),
+            BackendFlag::Fragment => Some(Backend::Fragment),
+        };
+        options.precision = match self.precision {
+            PrecisionFlag::F32 => Precision::F32,
+            PrecisionFlag::F16 => Precision::F16,
+        };
+        options.limits = match self.limits {
+            LimitsFlag::Native => None,
+            LimitsFlag::Minimum => Some(Limits::minimum()),
+        };
+        options
+    }
+}
+
+/// A variant of [`Backend`], [`Precision`] or [`Api`] as its flag spells it.
+pub fn spelling(variant: impl std::fmt::Debug) -> String {
+    format!("{variant:?}").to_lowercase()
+}

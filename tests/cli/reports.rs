@@ -1,0 +1,64 @@
+//! `glownet bench`, `inspect` and `info`.
+
+use serde_json::{Value, json};
+
+use crate::{Desk, in_project, model};
+
+#[track_caller]
+fn report(args: &[&str]) -> Value {
+    serde_json::from_str(&Desk::new().succeeds(&[args, &["--json"]].concat())).unwrap()
+}
+
+#[test]
+fn bench_gives_its_times_and_the_passes_slowest_first() {
+    let args = ["bench", &model("unchanged_by_16"), "--shape", "x=1x3x16x32", "--profile", "--backend", "fragment"];
+    let bench = report(&args);
+    for figure in ["resident_ms", "host_ms", "first_result_ms"] {
+        assert!(bench[figure].as_f64().unwrap() > 0.0, "{bench}");
+    }
+    assert_eq!(bench["backend"], "fragment");
+    let times: Vec<_> = bench["profile"].as_array().unwrap().iter().map(|pass| pass["ms"].as_f64().unwrap()).collect();
+    assert!(times.len() > 1 && times.is_sorted_by(|a, b| a >= b), "{bench}");
+    assert!(Desk::new().succeeds(&args).contains("Conv"));
+}
+
+#[test]
+fn bench_refuses_a_shape_that_is_missing_or_wrong() {
+    let (desk, model) = (Desk::new(), model("unchanged"));
+    desk.refuses(&["bench", &model], &["--shape x=1x3x256x256"]);
+    desk.refuses(&["bench", &model, "--shape", "input=1x3x8x8"], &["no input is called \"input\""]);
+    desk.refuses(&["bench", &model, "--shape", "1x3x9999999x9999999"], &["limit"]);
+}
+
+#[test]
+fn inspect_plans_a_style() {
+    let wave = in_project("examples/styles/wave.onnx");
+    let plan = |precision| report(&["inspect", &wave, "--shape", "image=1x3x400x600", "--precision", precision]);
+    let (full, half) = (plan("f32"), plan("f16"));
+    assert_eq!(full["inputs"], json!([{"name": "image", "dtype": "float32", "shape": [1, 3, "height", "width"]}]));
+    assert_eq!(full["output_shapes"], json!([[1, 3, 400, 600]]));
+    assert_eq!((&full["operators"]["Conv"], &full["unsupported"]), (&json!(16), &json!([])));
+    let count = |plan: &Value, name: &str| plan[name].as_u64().unwrap();
+    assert!(count(&full, "passes") >= 16 && (1..count(&full, "passes")).contains(&count(&full, "programs")), "{full}");
+    assert!(count(&half, "peak_bytes") < count(&full, "peak_bytes"));
+}
+
+#[test]
+fn inspect_says_why_there_is_no_plan() {
+    let desk = Desk::new();
+    assert!(desk.succeeds(&["inspect", &model("unchanged")]).contains("--shape x="));
+    let text = desk.succeeds(&["inspect", &model("unsupported")]);
+    assert!(text.lines().any(|line| line.starts_with("unsupported") && line.contains("Riddle")), "{text}");
+    let unsupported = report(&["inspect", &model("unsupported")]);
+    assert_eq!((unsupported["unsupported"].as_array().unwrap().len(), &unsupported["passes"]), (2, &Value::Null));
+}
+
+#[test]
+fn info_follows_the_flags() {
+    for api in ["gles", "gl"] {
+        let info = report(&["info", "--api", api]);
+        assert_eq!(info["api"], api);
+        assert_eq!(info["version"].as_str().unwrap().starts_with("OpenGL ES"), api == "gles");
+    }
+    assert_eq!(report(&["info", "--limits", "minimum"])["texture_size"], 2048);
+}
