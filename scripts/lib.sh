@@ -9,6 +9,8 @@ cd "$root"
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 # Downloaded tools live with the build, so `cargo clean` removes them too.
 tools=${GLOWNET_TOOLS:-$target/tools}
+# Other people's models, which are not part of the project.
+zoo=${GLOWNET_ZOO:-../shared/zoo}
 oldest_rust=1.93.1
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -48,6 +50,11 @@ need_basics() {
     need_packages gcc libc6-dev libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri
 }
 
+need_release_build() {
+    need_basics
+    cargo build --locked --release
+}
+
 # Puts a Python with the packages of scripts/requirements.txt first on PATH.
 need_python() {
     local venv=$tools/python
@@ -79,6 +86,17 @@ need_oldest_rust() {
         fail "getting Rust $oldest_rust takes rustup or micromamba, and neither is on PATH"
     fi
     export PATH=$prefix/bin:$PATH
+}
+
+# oracle GLOWNET [OPTION...]: scripts/oracle.py on the bundled styles, and on the zoo if there is one.
+oracle() {
+    need_python
+    if [[ -n ${GLOWNET_ZOO:-} || -d $zoo ]]; then
+        set -- "$@" --zoo "$zoo"
+    else
+        say "There is no $zoo and GLOWNET_ZOO is not set, so only the bundled styles are checked"
+    fi
+    python scripts/oracle.py "$@"
 }
 
 # in_context es3.0|gl3.3|gl4.1 COMMAND...: runs it on a Mesa context that has nothing newer than that version.
