@@ -14,6 +14,7 @@
 //! ```
 
 mod api;
+mod cache;
 #[cfg(feature = "headless")]
 mod context;
 mod device;
@@ -32,6 +33,7 @@ mod template;
 mod tensor;
 
 pub use api::Api;
+pub use cache::{Cache, CacheStore};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use gl::DeviceInfo;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::cache::Cache;
 use crate::limits::Limits;
 
 /// The kind of shader that does the work.
@@ -41,4 +42,6 @@ pub struct Options {
     pub precision: Precision,
     /// Further limits to keep to, beside the device's own.
     pub limits: Option<Limits>,
+    /// Where to keep compiled programs and the tuner's choices between processes.
+    pub cache: Option<Cache>,
 }

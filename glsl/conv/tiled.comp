@@ -6,6 +6,8 @@
 #define GROUP_Z <%GROUP_Z%>
 #define ROWS <%ROWS%>
 #define SLICES <%SLICES%>
+// Fetch the next slice during the arithmetic on this one, at the price of registers.
+#define PREFETCH <%PREFETCH%>
 layout(local_size_x = GROUP_X, local_size_y = GROUP_Y, local_size_z = GROUP_Z) in;
 
 const int THREADS = GROUP_X * GROUP_Y * GROUP_Z;
@@ -23,9 +25,38 @@ layout(std430, binding = 0) readonly buffer Weights { vec4 weights[]; };
 shared vec4 tile[TILE];
 shared vec4 tile_weights[WEIGHTS];
 
+vec4 loaded[TILE_LOADS];
+vec4 loaded_weights[WEIGHT_LOADS];
+
+void load(ivec2 corner, int slice, int batch, int block) {
+    int thread = int(gl_LocalInvocationIndex);
+    for (int i = 0; i < TILE_LOADS; i++) {
+        int at = min(thread + i * THREADS, TILE - 1);
+        ivec2 tap = corner * STRIDE + ivec2(at % TILE_X, at / TILE_X);
+        loaded[i] = <%x%>(ivec4(min(tap, <%x%>_size.xy - 1), slice, batch));
+    }
+    int first = (block * texels(<%x%>_size).z + slice) * WEIGHTS;
+    for (int i = 0; i < WEIGHT_LOADS; i++) {
+        loaded_weights[i] = weights[first + min(thread + i * THREADS, WEIGHTS - 1)];
+    }
+}
+
+void share() {
+    int thread = int(gl_LocalInvocationIndex);
+    for (int i = 0; i < TILE_LOADS; i++) {
+        if (thread + i * THREADS < TILE) {
+            tile[thread + i * THREADS] = loaded[i];
+        }
+    }
+    for (int i = 0; i < WEIGHT_LOADS; i++) {
+        if (thread + i * THREADS < WEIGHTS) {
+            tile_weights[thread + i * THREADS] = loaded_weights[i];
+        }
+    }
+}
+
 void main() {
     ivec3 local = ivec3(gl_LocalInvocationID);
-    int thread = int(gl_LocalInvocationIndex);
     // (block of slices, tile column, tile row, batch): groups that read the same tile run together.
     ivec4 group = coordinates(group_index(), <%groups%>);
     ivec2 corner = group.yz * ivec2(GROUP_X, GROUP_Y * ROWS);
@@ -37,30 +68,20 @@ void main() {
         sum[i] = vec4(0.0);
     }
 
+#if PREFETCH
+    load(corner, 0, batch, group.x);
+#endif
     for (int slice = 0; slice < input_slices; slice++) {
-        vec4 loaded[TILE_LOADS];
-        vec4 loaded_weights[WEIGHT_LOADS];
-        for (int i = 0; i < TILE_LOADS; i++) {
-            int at = thread + i * THREADS;
-            ivec2 tap = corner * STRIDE + ivec2(at % TILE_X, at / TILE_X);
-            loaded[i] = <%x%>(ivec4(min(tap, <%x%>_size.xy - 1), slice, batch));
-        }
-        for (int i = 0; i < WEIGHT_LOADS; i++) {
-            loaded_weights[i] = weights[(group.x * input_slices + slice) * WEIGHTS + min(thread + i * THREADS, WEIGHTS - 1)];
-        }
+#if !PREFETCH
+        load(corner, slice, batch, group.x);
+#endif
         barrier();
-        for (int i = 0; i < TILE_LOADS; i++) {
-            if (thread + i * THREADS < TILE) {
-                tile[thread + i * THREADS] = loaded[i];
-            }
-        }
-        for (int i = 0; i < WEIGHT_LOADS; i++) {
-            if (thread + i * THREADS < WEIGHTS) {
-                tile_weights[thread + i * THREADS] = loaded_weights[i];
-            }
-        }
+        share();
         memoryBarrierShared();
         barrier();
+#if PREFETCH
+        load(corner, min(slice + 1, input_slices - 1), batch, group.x);
+#endif
 
         for (int column = 0; column < <%COLUMNS%>; column++) {
             vec4 x[COLUMN];

@@ -29,6 +29,8 @@ pub(crate) struct Capabilities {
     pub texture_storage: bool,
     /// Programs compile on the driver's threads, and can be asked whether they are done.
     pub parallel_compile: bool,
+    /// Linked programs can be saved and loaded.
+    pub program_binaries: bool,
 }
 
 const SOFTWARE: [&str; 5] = ["llvmpipe", "softpipe", "swiftshader", "software", "basic render"];
@@ -78,6 +80,7 @@ impl Capabilities {
             info: DeviceInfo { vendor, renderer, version, api, software: family == Family::Software },
             limits,
             texture_storage: web || at_least((3, 0), (4, 2)),
+            program_binaries: !web && at_least((3, 0), (4, 1)) && number(glow::NUM_PROGRAM_BINARY_FORMATS) > 0,
             parallel_compile: has("KHR_parallel_shader_compile") || has("ARB_parallel_shader_compile"),
         })
     }

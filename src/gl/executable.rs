@@ -15,6 +15,7 @@ use super::framebuffer::Framebuffer;
 use super::program::Program;
 use super::texture::{Texture, formats};
 use super::transfer::{Download, Upload};
+use crate::cache::Cache;
 use crate::error::Result;
 use crate::plan::{Output, Pass, Plan, TextureId, Weights, Work};
 use crate::tensor::Tensor;
@@ -54,11 +55,11 @@ pub(crate) struct Executable {
 
 impl Executable {
     /// Allocates and uploads, and starts the compiler without waiting for it.
-    pub fn new(gl: &Rc<Gl>, plan: Plan, resources: &mut Resources) -> Result<Self> {
+    pub fn new(gl: &Rc<Gl>, plan: Plan, resources: &mut Resources, cache: Option<&Cache>) -> Result<Self> {
         let mut programs = Vec::new();
         for program in &plan.programs {
             let text = program.source.text().to_owned();
-            programs.push(kept(&mut resources.programs, &text, || Program::for_plan(gl, program))?);
+            programs.push(kept(&mut resources.programs, &text, || Program::for_plan(gl, program, cache))?);
         }
         let mut textures = Vec::new();
         for texture in &plan.textures {

@@ -7,6 +7,7 @@ use glow::HasContext;
 
 use super::Gl;
 use crate::api::Api;
+use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::options::Backend;
 use crate::plan;
@@ -24,13 +25,28 @@ pub(super) struct Program {
     shaders: Vec<(glow::Shader, Source)>,
     samplers: Vec<String>,
     linked: OnceCell<Result<Uniforms>>,
+    /// Where the binary goes once it is linked, and under which key.
+    save_to: Option<(Cache, String)>,
 }
 
 impl Program {
     /// From whole shaders, each with its stage. `samplers` names the sampler for each texture unit.
     pub fn new(gl: &Rc<Gl>, stages: Vec<(u32, Source)>, samplers: Vec<String>) -> Result<Self> {
+        Self::cached(gl, stages, samplers, None)
+    }
+
+    fn cached(gl: &Rc<Gl>, stages: Vec<(u32, Source)>, samplers: Vec<String>, cache: Option<&Cache>) -> Result<Self> {
         let handle = unsafe { gl.create_program() }.map_err(Error::Gl)?;
-        let mut program = Self { gl: gl.clone(), handle, shaders: Vec::new(), samplers, linked: OnceCell::new() };
+        let mut program =
+            Self { gl: gl.clone(), handle, shaders: Vec::new(), samplers, linked: OnceCell::new(), save_to: None };
+        if let Some(cache) = cache.filter(|_| gl.capabilities.program_binaries) {
+            let key: String = stages.iter().map(|(_, source)| source.text()).collect();
+            if cache.get(&key).is_some_and(|entry| program.load_binary(&entry)) {
+                return Ok(program);
+            }
+            unsafe { gl.program_binary_retrievable_hint(handle, true) };
+            program.save_to = Some((cache.clone(), key));
+        }
         for (stage, source) in stages {
             log::trace!("compiling:\n{}", source.text());
             let shader = unsafe { gl.create_shader(stage) }.map_err(Error::Gl)?;
@@ -45,7 +61,15 @@ impl Program {
         Ok(program)
     }
 
-    pub fn for_plan(gl: &Rc<Gl>, program: &plan::Program) -> Result<Self> {
+    /// A driver may refuse its own binary at any time, such as after an update that kept its version string.
+    fn load_binary(&self, entry: &[u8]) -> bool {
+        let Some((format, bytes)) = entry.split_first_chunk() else { return false };
+        let binary = glow::ProgramBinary { format: u32::from_le_bytes(*format), buffer: bytes.to_vec() };
+        unsafe { self.gl.program_binary(self.handle, &binary) };
+        self.gl.check("loading a program").is_ok() && unsafe { self.gl.get_program_link_status(self.handle) }
+    }
+
+    pub fn for_plan(gl: &Rc<Gl>, program: &plan::Program, cache: Option<&Cache>) -> Result<Self> {
         let compute = program.backend == Backend::Compute;
         let dialect = Dialect::of(gl.capabilities.info.api == Api::Gles, compute);
         let body = dialect.complete(&[], &program.source)?;
@@ -56,7 +80,7 @@ impl Program {
             cover.fill(&glsl!("pass/cover.vert"), &Fill::default())?;
             vec![(glow::VERTEX_SHADER, dialect.complete(&[], &cover)?), (glow::FRAGMENT_SHADER, body)]
         };
-        Self::new(gl, stages, program.samplers.clone())
+        Self::cached(gl, stages, program.samplers.clone(), cache)
     }
 
     /// Whether [`Self::bind`] would not wait, as far as the driver tells.
@@ -83,6 +107,11 @@ impl Program {
                     Some((shader, source)) => source.explain(&gl.get_shader_info_log(*shader)),
                     None => format!("linking failed: {}", gl.get_program_info_log(self.handle).trim()),
                 }));
+            }
+            if let Some((cache, key)) = &self.save_to
+                && let Some(binary) = gl.get_program_binary(self.handle)
+            {
+                cache.put(key, &[&binary.format.to_le_bytes(), &binary.buffer[..]].concat());
             }
             gl.use_program(Some(self.handle));
             for (unit, name) in self.samplers.iter().enumerate() {

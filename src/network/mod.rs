@@ -1,9 +1,10 @@
 //! A model on a device.
 
 mod runner;
+#[cfg(not(target_arch = "wasm32"))]
+mod tune;
 
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use runner::Runner;
 
@@ -32,7 +33,7 @@ pub struct Network {
     gl: Rc<Gl>,
     model: Model,
     target: Target,
-    pub(crate) runner: Runner,
+    runner: Runner,
     /// Set from [`Self::begin`] until the outputs are taken.
     progress: Option<Progress>,
 }
@@ -45,7 +46,7 @@ impl Network {
             gl: device.gl.clone(),
             model: model.clone(),
             target,
-            runner: Runner::new(model.graph.clone()),
+            runner: Runner::new(model.graph.clone(), options.cache.map(|cache| cache.for_driver(device.info()))),
             progress: None,
         })
     }
@@ -116,31 +117,6 @@ impl Network {
         self.gl.enter(|| {
             let executable = self.runner.loaded()?;
             executable.issue(0..executable.plan.passes.len())
-        })
-    }
-
-    /// Runs each pass by itself on the last inputs, and gives its description and its time.
-    #[cfg(not(target_arch = "wasm32"))]
-    pub fn profile(&mut self) -> Result<Vec<(String, Duration)>> {
-        /// Passes are timed in bursts of about this long, beside which the wait for the GPU counts for little.
-        const BURST: Duration = Duration::from_millis(2);
-        self.gl.enter(|| {
-            let executable = self.runner.loaded()?;
-            let mut times = Vec::new();
-            for index in 0..executable.plan.passes.len() {
-                let mut time = |repeats: u32| -> Result<Duration> {
-                    self.gl.wait_idle();
-                    let start = Instant::now();
-                    (0..repeats).try_for_each(|_| executable.issue(index..index + 1))?;
-                    self.gl.wait_idle();
-                    Ok(start.elapsed() / repeats)
-                };
-                let once = time(1)?;
-                let repeats = BURST.div_duration_f32(once).min(100.0) as u32;
-                let each = if repeats > 1 { time(repeats)? } else { once };
-                times.push((executable.plan.passes[index].label.to_string(), each));
-            }
-            Ok(times)
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crate::cache::Cache;
 use crate::error::{Error, Result};
 use crate::gl::{Executable, Gl, Resources};
 use crate::graph::Graph;
@@ -17,8 +18,8 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
-    pub fn new(graph: Arc<Graph>) -> Self {
-        Self { graph, choices: Choices::default(), resources: Resources::default(), executable: None }
+    pub fn new(graph: Arc<Graph>, cache: Option<Cache>) -> Self {
+        Self { graph, choices: Choices::new(cache), resources: Resources::default(), executable: None }
     }
 
     /// The executable for these inputs, which is the last one unless their shapes have changed.
@@ -26,10 +27,20 @@ impl Runner {
         if !self.executable.as_ref().is_some_and(|executable| executable.plan.fits(feeds)) {
             let plan = Plan::new(&self.graph, feeds, target, &mut self.choices)?;
             // The old textures go first, so that two sizes never need memory at once.
-            self.executable = None;
-            self.executable = Some(Executable::new(gl, plan, &mut self.resources)?);
+            self.unload();
+            self.executable = Some(Executable::new(gl, plan, &mut self.resources, self.choices.cache.as_ref())?);
         }
         self.loaded()
+    }
+
+    /// The same graph with nothing loaded and no cache.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn blank(&self) -> Self {
+        Self::new(self.graph.clone(), None)
+    }
+
+    pub fn unload(&mut self) {
+        self.executable = None;
     }
 
     pub fn loaded(&mut self) -> Result<&mut Executable> {

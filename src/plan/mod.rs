@@ -103,6 +103,8 @@ pub(crate) enum Work {
 #[derive(Debug, Clone)]
 pub(crate) struct Pass {
     pub label: Rc<str>,
+    /// The place in the graph of the operator that its kernel is for.
+    pub operator: usize,
     pub program: usize,
     /// The `params` uniform.
     pub params: Vec<[i32; 4]>,

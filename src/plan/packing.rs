@@ -17,6 +17,8 @@ pub(crate) struct Loop {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Weights {
     tensor: Tensor,
+    /// Each kernel row of three is first replaced by its values at the six points of Winograd's F(4,3).
+    winograd: bool,
     /// Outermost first. What lies past the end of an axis is zero.
     loops: Vec<Loop>,
     /// Where each run of four words goes, if they are for a texture.
@@ -29,7 +31,7 @@ impl Weights {
     /// Each loop is `(count, axis, step)`.
     pub fn new(tensor: &Tensor, loops: &[(usize, usize, usize)]) -> Self {
         let loops = loops.iter().map(|&(count, axis, step)| Loop { count, axis, step }).collect();
-        Self { tensor: tensor.clone(), loops, texture: None, runs: (1, 1) }
+        Self { tensor: tensor.clone(), winograd: false, loops, texture: None, runs: (1, 1) }
     }
 
     /// A tensor of shape `[batch, channels, height, width]` in the order of its positions.
@@ -40,6 +42,10 @@ impl Weights {
 
     pub fn in_texture(self, layout: Layout) -> Self {
         Self { texture: Some(layout), ..self }
+    }
+
+    pub fn at_winograd_points(self) -> Self {
+        Self { winograd: true, ..self }
     }
 
     pub fn padded(self, run_bytes: usize, pitch_bytes: usize) -> Self {
@@ -55,8 +61,16 @@ impl Weights {
     /// The contents of the buffer or texture.
     pub fn words(&self) -> Vec<u32> {
         let mut words = Vec::new();
-        let shape = self.tensor.shape();
-        self.walk(&self.loops, &strides(shape), &mut vec![0; shape.len()], Some(0), &mut words);
+        let mut shape = self.tensor.shape().to_vec();
+        let elements: Vec<u32> = match self.tensor.as_f32() {
+            Some(weights) if self.winograd => {
+                shape[3] = 6;
+                weights.as_chunks().0.iter().flat_map(winograd_points).map(f32::to_bits).collect()
+            }
+            _ => (0..self.tensor.len()).map(|index| self.tensor.word(index)).collect(),
+        };
+        let walk = Walk { elements: &elements, strides: &strides(&shape), shape: &shape };
+        walk.run(&self.loops, &mut vec![0; shape.len()], Some(0), &mut words);
         if let Some(layout) = self.texture {
             let mut texels = vec![[0; 4]; (layout.spec(Format::Bits).bytes() / 16) as usize];
             let [width, height, slices, _] = layout.size.texels();
@@ -73,18 +87,40 @@ impl Weights {
         }
         words.chunks(run).flat_map(|run| run.iter().copied().chain(std::iter::repeat(0)).take(pitch)).collect()
     }
+}
 
+fn winograd_points(row: &[f32; 3]) -> [f32; 6] {
+    let [a, b, c] = row.map(f64::from);
+    let points = [
+        a / 4.0,
+        -(a + b + c) / 6.0,
+        -(a - b + c) / 6.0,
+        (a + 2.0 * b + 4.0 * c) / 24.0,
+        (a - 2.0 * b + 4.0 * c) / 24.0,
+        c,
+    ];
+    points.map(|point| point as f32)
+}
+
+struct Walk<'a> {
+    elements: &'a [u32],
+    shape: &'a [usize],
+    strides: &'a [usize],
+}
+
+impl Walk<'_> {
     /// `index` is the row-major index of the coordinates `at`, or `None` once they are outside the tensor.
-    fn walk(&self, loops: &[Loop], strides: &[usize], at: &mut [usize], index: Option<usize>, words: &mut Vec<u32>) {
+    fn run(&self, loops: &[Loop], at: &mut [usize], index: Option<usize>, words: &mut Vec<u32>) {
         let Some((&Loop { count, axis, step }, inner)) = loops.split_first() else { return };
-        let (start, extent) = (at[axis], self.tensor.shape()[axis]);
+        let start = at[axis];
         for i in 0..count {
             at[axis] = start + i * step;
-            let index = index.filter(|_| at[axis] < extent).map(|index| index + i * step * strides[axis]);
+            let index =
+                index.filter(|_| at[axis] < self.shape[axis]).map(|index| index + i * step * self.strides[axis]);
             if inner.is_empty() {
-                words.push(index.map_or(0, |index| self.tensor.word(index)));
+                words.push(index.map_or(0, |index| self.elements[index]));
             } else {
-                self.walk(inner, strides, at, index, words);
+                self.run(inner, at, index, words);
             }
         }
         at[axis] = start;

@@ -123,7 +123,7 @@ impl Planner<'_> {
         });
         let label = format!("{}: {kernel}, {:?}", node.origin.label, node.value.shape()).into();
         let passes = if node.constant { &mut self.plan.setup } else { &mut self.plan.passes };
-        passes.push(Pass { label, program, params, sources, buffer, target, work });
+        passes.push(Pass { label, operator: node.origin.index, program, params, sources, buffer, target, work });
     }
 
     /// Whether a node is a feature map, which half precision applies to, and not a statistic, a box or an index.

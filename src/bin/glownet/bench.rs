@@ -47,6 +47,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     network.run(&inputs)?;
     let first_result_ms = milliseconds(start.elapsed());
 
+    settings.tune(&mut network, &inputs)?;
     let host_ms = median_ms(|| network.run(&inputs).map(drop))?;
     let resident_ms = median_ms(|| network.replay().and_then(|()| device.finish()))?;
     let mut passes = if args.profile { network.profile()? } else { Vec::new() };

@@ -46,6 +46,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    env_logger::init_from_env("GLOWNET_LOG");
     let Cli { command, settings } = Cli::parse();
     let report = match command {
         Command::Style(args) => style::execute(&args, &settings),

@@ -40,7 +40,9 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let destinations = paths.iter().map(|path| Destination::check(path)).collect::<Result<Vec<_>>>()?;
 
     let device = settings.device()?;
-    let outputs = Network::new(&device, &model, settings.options())?.run(&inputs)?;
+    let mut network = Network::new(&device, &model, settings.options())?;
+    settings.tune(&mut network, &inputs)?;
+    let outputs = network.run(&inputs)?;
 
     // All are written before any is published, so that a full disk leaves no mix of old and new.
     let drafts = destinations.into_iter().zip(&outputs).map(|(to, tensor)| to.draft(|file| npy::encode(tensor, file)));

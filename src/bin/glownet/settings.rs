@@ -1,9 +1,11 @@
 //! The flags that every command takes.
 
-use clap::ValueEnum;
-use glownet::{Api, Backend, Device, Limits, Options, Precision};
+use std::path::PathBuf;
 
-#[derive(clap::Args)]
+use clap::ValueEnum;
+use glownet::{Api, Backend, Cache, Device, Limits, Network, Options, Precision, Tensor};
+
+#[derive(Clone, clap::Args)]
 pub struct Settings {
     /// The kind of shader to run
     #[arg(long, global = true, default_value = "auto")]
@@ -17,6 +19,15 @@ pub struct Settings {
     /// Plan for this device, or for the least that the specification guarantees
     #[arg(long, global = true, default_value = "native")]
     limits: LimitsFlag,
+    /// Time the convolution kernels on this device first, and keep the fastest in the cache
+    #[arg(long, global = true)]
+    tune: bool,
+    /// Where compiled programs and tuned kernels are kept [default: glownet in the user's cache folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    cache: Option<PathBuf>,
+    /// Neither read nor write a cache
+    #[arg(long, global = true, conflicts_with = "cache")]
+    no_cache: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -68,7 +79,18 @@ impl Settings {
             LimitsFlag::Native => None,
             LimitsFlag::Minimum => Some(Limits::minimum()),
         };
+        let folder = self.cache.clone().or_else(|| Some(dirs::cache_dir()?.join("glownet")));
+        options.cache = folder.filter(|_| !self.no_cache).map(Cache::folder);
         options
+    }
+
+    /// Tunes a network if that was asked for.
+    pub fn tune(&self, network: &mut Network, inputs: &[Tensor]) -> glownet::Result<()> {
+        if !self.tune {
+            return Ok(());
+        }
+        crate::tell("Tuning. The first time, this can take minutes.");
+        network.tune(inputs)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use glownet::{DType, Device, Error, Model, Network, Options, Tensor};
+use glownet::{DType, Device, Error, Model, Network, Tensor};
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, Rgb, RgbImage};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -66,7 +66,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let photo = photo::shrink_to_fit(read().map_err(|error| about(&args.photo, error))?, max_side, max_side);
     let (width, height) = (photo.width(), photo.height());
 
-    let painter = Painter { device: settings.device()?, options: settings.options(), model };
+    let painter = Painter { device: settings.device()?, settings: settings.clone(), model };
     let painting = painter.paint(&photo).map_err(|failure| match failure.downcast_ref() {
         Some(Error::TooLarge(_) | Error::OutOfMemory(_)) => {
             let smaller = (width.max(height) / 2).clamp(1, 2048);
@@ -80,7 +80,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
 
 struct Painter {
     device: Device,
-    options: Options,
+    settings: Settings,
     model: Model,
 }
 
@@ -112,7 +112,7 @@ impl Painter {
         for multiple in SIDE_MULTIPLES {
             let pad = |side: u32| (side as usize).next_multiple_of(multiple).max(multiple * COARSEST_SIDE);
             let shape = [1, 3, height.unwrap_or(pad(source.height())), width.unwrap_or(pad(source.width()))];
-            match self.model.plan(&[&shape], &self.options, self.device.limits()) {
+            match self.model.plan(&[&shape], &self.settings.options(), self.device.limits()) {
                 Ok(plan) if plan.output_shapes.first().is_some_and(|output| *output == shape) => return Ok(shape),
                 Ok(_) => failure = self.not_a_style(),
                 Err(error @ Error::TooLarge(_)) => return Err(error.into()),
@@ -126,8 +126,10 @@ impl Painter {
         let look = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}% {elapsed}")?;
         let bar = ProgressBar::no_length().with_style(look).with_finish(ProgressFinish::AndClear);
         bar.set_message("Compiling shaders");
-        let mut network = Network::new(&self.device, &self.model, self.options.clone())?;
-        network.begin(&[input])?;
+        let mut network = Network::new(&self.device, &self.model, self.settings.options())?;
+        let inputs = [input];
+        self.settings.tune(&mut network, &inputs)?;
+        network.begin(&inputs)?;
         bar.set_message("Painting");
         loop {
             let progress = network.step(1)?;

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Accumulate, Direct, Kernel, Layer, Tiled};
+use super::{Kernel, Layer};
+use crate::cache::Cache;
 use crate::ir::{Conv, Node, Size};
-use crate::limits::Family;
-use crate::options::Backend;
 use crate::plan::{Feed, Target};
 
 /// A model that takes any size is planned as for a picture of at least this many pixels.
@@ -16,8 +15,10 @@ const NOMINAL_PIXELS: usize = 512 * 512;
 pub(crate) struct Choices {
     /// Kernels that take the place of the default ones.
     pub picked: HashMap<Layer, Kernel>,
-    /// The layers of the latest plan.
-    pub layers: Vec<Layer>,
+    /// Where the tuner's picks are kept.
+    pub cache: Option<Cache>,
+    /// The layers of the latest plan, each with its operator's place in the graph.
+    pub layers: Vec<(usize, Layer)>,
     /// For a model that takes any size, the size that each operator's kernel is chosen for. It stays what it was
     /// at first, so that a new size compiles nothing.
     nominal: HashMap<usize, Size>,
@@ -26,6 +27,10 @@ pub(crate) struct Choices {
 }
 
 impl Choices {
+    pub fn new(cache: Option<Cache>) -> Self {
+        Self { cache, ..Self::default() }
+    }
+
     pub(in crate::plan) fn begin_plan(&mut self, resizable: bool, feeds: &[Feed]) {
         let pixels = feeds.iter().map(|feed| feed.shape.iter().product::<usize>() / 3).max().unwrap_or(0);
         self.scale = resizable.then(|| (NOMINAL_PIXELS / pixels.max(1)).isqrt().max(1));
@@ -43,40 +48,28 @@ impl Choices {
             let nominal = self.nominal.entry(node.origin.index).or_insert(Size { height, width, ..layer.output });
             layer.output = Size { channels: layer.output.channels, ..*nominal };
         }
-        self.layers.push(layer);
-        let picked = self.picked.get(&layer).filter(|kernel| kernel.fits(&layer, target));
-        picked.copied().unwrap_or_else(|| layer.default_kernel(target))
+        self.layers.push((node.origin.index, layer));
+        if !self.picked.contains_key(&layer) {
+            self.picked.extend(self.recall(&layer, target).map(|kernel| (layer, kernel)));
+        }
+        self.picked.get(&layer).copied().unwrap_or_else(|| layer.default_kernel(target))
+    }
+
+    /// A stored pick counts only if it names a variant that the layer still has.
+    fn recall(&self, layer: &Layer, target: &Target) -> Option<Kernel> {
+        let stored = self.cache.as_ref()?.get(&cache_key(layer, target))?;
+        layer.variants(target).into_iter().find(|kernel| format!("{kernel:?}").as_bytes() == stored)
+    }
+
+    /// Keeps the tuner's pick, for this network and in the cache.
+    pub fn pick(&mut self, layer: Layer, kernel: Kernel, target: &Target) {
+        self.picked.insert(layer, kernel);
+        if let Some(cache) = &self.cache {
+            cache.put(&cache_key(&layer, target), format!("{kernel:?}").as_bytes());
+        }
     }
 }
 
-impl Kernel {
-    pub(crate) fn fits(&self, layer: &Layer, target: &Target) -> bool {
-        match (self, target.backend) {
-            (Self::Direct(direct), Backend::Compute) => direct.fits(&target.limits),
-            (Self::Tiled(tiled), Backend::Compute) => tiled.fits(layer, &target.limits),
-            (Self::Accumulate(accumulate), Backend::Fragment) => accumulate.fits(layer, &target.limits),
-            _ => false,
-        }
-    }
-}
-
-impl Layer {
-    fn default_kernel(&self, target: &Target) -> Kernel {
-        if target.backend == Backend::Fragment {
-            let large = self.output.height * self.output.width >= 1024;
-            let slices = (1..=self.input_slices().min(36 / self.taps()).max(1)).rev();
-            let shapes = slices.flat_map(|slices| (1..=self.kernel[0]).rev().map(move |rows| (slices, rows)));
-            let mut uniforms = shapes.map(|(slices, rows)| Accumulate { weight_texture: false, slices, rows });
-            let texture = Accumulate { weight_texture: true, slices: (512 / self.taps()).max(1), rows: self.kernel[0] };
-            return Kernel::Accumulate(
-                uniforms.find(|kernel| large && kernel.fits(self, &target.limits)).unwrap_or(texture),
-            );
-        }
-        let slices = self.output.slices().min(2);
-        let tiled = Tiled { group: [16, 2, 4], rows: 4, slices };
-        if target.limits.family == Family::Desktop && tiled.fits(self, &target.limits) && self.pixels() > 2048 {
-            return Kernel::Tiled(tiled);
-        }
-        Kernel::Direct(Direct { pixels: 2, slices, lanes: 32, split: 1, blocks: 1 })
-    }
+fn cache_key(layer: &Layer, target: &Target) -> String {
+    format!("kernel for {layer:?} on {target:?}")
 }

@@ -7,11 +7,15 @@ use crate::limits::Limits;
 use crate::plan::Weights;
 use crate::plan::planner::{Job, Planner, dispatch};
 use crate::plan::shader::{Shader, Sink};
-use crate::template::glsl;
+use crate::template::{Fill, glsl};
 use crate::tensor::Tensor;
 
 /// Loops over more taps than this are not unrolled, so that large kernels compile quickly and fit the code cache.
 const UNROLLED_TAPS: usize = 16;
+/// The most input texels that a thread of the tiled kernel keeps in registers.
+const COLUMN_TEXELS: usize = 24;
+/// The points of Winograd's F(4,3).
+const POINTS: usize = 6;
 
 /// A loop bound that a compiler can unroll by, or else a uniform, which it cannot.
 fn bound(shader: &mut Shader, count: usize, unroll: bool) -> String {
@@ -75,7 +79,33 @@ impl Tiled {
         let [x, y, z] = self.group;
         let tile = layer.span(1, x).saturating_mul(layer.span(0, y * self.rows));
         let texels = tile.saturating_add(layer.taps().saturating_mul(z * self.slices * 4));
-        x * y * z <= limits.invocations && texels <= limits.shared_bytes / 16 && layer.span(0, self.rows) <= 24
+        x * y * z <= limits.invocations
+            && texels <= limits.shared_bytes / 16
+            && layer.span(0, self.rows) <= COLUMN_TEXELS
+    }
+
+    /// What both tiled kernels are told, and their groups, for threads that stand for `pixels` columns each.
+    fn begin(
+        &self,
+        shader: &mut Shader,
+        node: &Node,
+        layer: &Layer,
+        sink: Sink,
+        pixels: usize,
+    ) -> Result<(Fill, [usize; 4])> {
+        let ([x, y, z], output) = (self.group, layer.output);
+        let blocks = output.slices().div_ceil(z * self.slices);
+        let groups = [blocks, output.width.div_ceil(x * pixels), output.height.div_ceil(y * self.rows), output.batch];
+        let fill = layer
+            .begin(shader, node, sink, 1)?
+            .with("GROUP_X", x)
+            .with("GROUP_Y", y)
+            .with("GROUP_Z", z)
+            .with("ROWS", self.rows)
+            .with("SLICES", self.slices)
+            .flag("PREFETCH", self.prefetch)
+            .with("groups", shader.uniform(groups));
+        Ok((fill, groups))
     }
 
     pub(super) fn pass(
@@ -86,30 +116,62 @@ impl Tiled {
         weights: &Tensor,
         sink: Sink,
     ) -> Result<()> {
-        let ([x, y, z], output) = (self.group, layer.output);
-        let blocks = output.slices().div_ceil(z * self.slices);
-        let groups = [blocks, output.width.div_ceil(x), output.height.div_ceil(y * self.rows), output.batch];
         let mut shader = planner.shader();
-        let fill = layer
-            .begin(&mut shader, node, sink, 1)?
-            .with("GROUP_X", x)
-            .with("GROUP_Y", y)
-            .with("GROUP_Z", z)
-            .with("ROWS", self.rows)
-            .with("SLICES", self.slices)
-            .with("COLUMNS", bound(&mut shader, layer.kernel[1], layer.taps() <= UNROLLED_TAPS))
-            .with("groups", shader.uniform(groups));
+        let (fill, groups) = self.begin(&mut shader, node, layer, sink, 1)?;
+        let fill = fill.with("COLUMNS", bound(&mut shader, layer.kernel[1], layer.taps() <= UNROLLED_TAPS));
         shader.add(&glsl!("conv/tiled.comp"), &fill)?;
         let job = Job::new(shader, sink, dispatch(groups.iter().product()))?;
+        let block = self.group[2] * self.slices;
         let order = [
-            (blocks, 0, 4 * z * self.slices),
+            (groups[0], 0, 4 * block),
             (layer.input_slices(), 1, 4),
             (layer.kernel[1], 3, 1),
             (layer.kernel[0], 2, 1),
-            (z * self.slices, 0, 4),
+            (block, 0, 4),
             (4, 1, 1),
             (4, 0, 1),
         ];
         push(planner, node, "tiled", job, Weights::new(weights, &order))
+    }
+
+    /// The threads, the runs of input and the shared texels of a Winograd group.
+    fn winograd_needs(&self) -> [usize; 3] {
+        let [x, y, z] = self.group;
+        let (threads, runs) = (POINTS * x * y * z, x * (y * self.rows + 2));
+        [threads, runs, (POINTS * (runs + 3 * self.slices * 4 * z)).max(3 * threads)]
+    }
+
+    pub(super) fn fits_winograd(&self, layer: &Layer, limits: &Limits) -> bool {
+        let [threads, runs, room] = self.winograd_needs();
+        (layer.kernel, layer.stride, layer.dilation) == ([3, 3], [1, 1], [1, 1])
+            && (runs..=limits.invocations).contains(&threads)
+            && room <= limits.shared_bytes / 16
+    }
+
+    pub(super) fn winograd_pass(
+        self,
+        planner: &mut Planner,
+        node: &Node,
+        layer: &Layer,
+        weights: &Tensor,
+        sink: Sink,
+    ) -> Result<()> {
+        let [_, y, z] = self.group;
+        let mut shader = planner.shader();
+        let (fill, groups) = self.begin(&mut shader, node, layer, sink, 4)?;
+        let fill = fill.with("GROUP_DEPTH", POINTS * y).with("ROOM", self.winograd_needs()[2]);
+        shader.add(&glsl!("conv/winograd.comp"), &fill)?;
+        let job = Job::new(shader, sink, dispatch(groups.iter().product()))?;
+        let order = [
+            (groups[0], 0, 4 * z * self.slices),
+            (layer.input_slices(), 1, 4),
+            (POINTS, 3, 1),
+            (3, 2, 1),
+            (self.slices, 0, 4),
+            (4, 1, 1),
+            (z, 0, 4 * self.slices),
+            (4, 0, 1),
+        ];
+        push(planner, node, "Winograd", job, Weights::new(weights, &order).at_winograd_points())
     }
 }

@@ -4,6 +4,9 @@
 mod choice;
 mod compute;
 mod fragment;
+#[cfg(all(test, feature = "headless"))]
+mod tests;
+mod variants;
 
 pub(crate) use choice::Choices;
 
@@ -82,12 +85,13 @@ pub(crate) struct Direct {
     pub blocks: usize,
 }
 
-/// See `glsl/conv/tiled.comp`.
+/// See `glsl/conv/tiled.comp` and `winograd.comp`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Tiled {
     pub group: [usize; 3],
     pub rows: usize,
     pub slices: usize,
+    pub prefetch: bool,
 }
 
 /// See `glsl/conv/accumulate.frag`.
@@ -104,6 +108,7 @@ pub(crate) struct Accumulate {
 pub(crate) enum Kernel {
     Direct(Direct),
     Tiled(Tiled),
+    Winograd(Tiled),
     Accumulate(Accumulate),
 }
 
@@ -112,7 +117,7 @@ impl Kernel {
     pub(super) fn rereads(&self, node: &Node) -> bool {
         match (self, &node.kind) {
             (Self::Direct(_), Kind::Conv(conv)) => Layer::of(node, conv).taps() > 1,
-            (Self::Tiled(_), _) => false,
+            (Self::Tiled(_) | Self::Winograd(_), _) => false,
             _ => true,
         }
     }
@@ -123,6 +128,7 @@ pub(super) fn passes(planner: &mut Planner, node: &Node, conv: &Conv, kernel: Ke
     match kernel {
         Kernel::Direct(direct) => direct.pass(planner, node, &layer, weights, sink),
         Kernel::Tiled(tiled) => tiled.pass(planner, node, &layer, weights, sink),
+        Kernel::Winograd(tiled) => tiled.winograd_pass(planner, node, &layer, weights, sink),
         Kernel::Accumulate(accumulate) => accumulate.passes(planner, node, &layer, weights, sink),
     }
 }

@@ -1,0 +1,110 @@
+//! Timing passes, and choosing each convolution's kernel by its time on this device.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::Network;
+use super::runner::Runner;
+use crate::error::Result;
+use crate::gl::{Executable, Gl};
+use crate::plan::conv::{Kernel, Layer};
+use crate::plan::{Feed, Target};
+use crate::tensor::Tensor;
+
+/// Passes are timed in bursts of about this long, beside which the wait for the GPU counts for little.
+const BURST: Duration = Duration::from_millis(1);
+/// A variant must beat the default by this factor, which is about the noise of the timing.
+const MARGIN: f32 = 0.98;
+
+/// The time of some passes, the best of a few bursts.
+fn time(gl: &Gl, executable: &mut Executable, passes: &[usize]) -> Result<Duration> {
+    let mut burst = |repeats: u32| -> Result<Duration> {
+        gl.wait_idle();
+        let start = Instant::now();
+        (0..repeats).flat_map(|_| passes).try_for_each(|&pass| executable.issue(pass..pass + 1))?;
+        gl.wait_idle();
+        Ok(start.elapsed() / repeats)
+    };
+    let once = burst(1)?;
+    if once > 20 * BURST {
+        return Ok(once);
+    }
+    let repeats = (BURST.div_duration_f32(once).ceil() as u32).clamp(2, 50);
+    Ok(burst(repeats)?.min(burst(repeats)?))
+}
+
+impl Runner {
+    /// Each round gives every layer its next variant, so that their programs compile together.
+    fn tune(&mut self, gl: &Rc<Gl>, inputs: &[Tensor], target: Target) -> Result<()> {
+        let feeds: Vec<Feed> = inputs.iter().map(Feed::of).collect();
+        self.load(gl, &feeds, target)?;
+        let mut open: HashMap<Layer, (usize, Vec<Kernel>)> = HashMap::new();
+        for (operator, layer) in
+            self.choices.layers.iter().filter(|(_, layer)| !self.choices.picked.contains_key(layer))
+        {
+            open.insert(*layer, (*operator, layer.variants(&target)));
+        }
+        // A runner of its own, so that the programs that lose are neither kept nor cached.
+        let mut trial = self.blank();
+        trial.choices = self.choices.clone();
+        trial.choices.cache = None;
+        if !open.is_empty() {
+            self.unload();
+        }
+        let mut best: HashMap<Layer, (Duration, Kernel)> = HashMap::new();
+        for round in 0..open.values().map(|(_, variants)| variants.len()).max().unwrap_or(0) {
+            let tried: Vec<_> = open
+                .iter()
+                .filter_map(|(layer, (operator, variants))| Some((*layer, *operator, *variants.get(round)?)))
+                .collect();
+            trial.choices.picked.extend(tried.iter().map(|&(layer, _, kernel)| (layer, kernel)));
+            trial.unload();
+            let executable = trial.load(gl, &feeds, target)?;
+            executable.upload(inputs)?;
+            executable.issue(0..executable.plan.passes.len())?;
+            for (layer, operator, kernel) in tried {
+                let passes = &executable.plan.passes;
+                let passes: Vec<usize> = (0..passes.len()).filter(|&pass| passes[pass].operator == operator).collect();
+                let time = time(gl, executable, &passes)?;
+                log::debug!("{layer:?}: {kernel:?} takes {time:?}");
+                let score = if round == 0 { time.mul_f32(MARGIN) } else { time };
+                if best.get(&layer).is_none_or(|(least, _)| score < *least) {
+                    best.insert(layer, (score, kernel));
+                }
+            }
+        }
+        best.into_iter().for_each(|(layer, (_, kernel))| self.choices.pick(layer, kernel, &target));
+        Ok(())
+    }
+}
+
+impl Network {
+    /// Times each variant of each convolution's kernel on this device, and uses the fastest from then on.
+    ///
+    /// It compiles hundreds of programs, so it can take minutes. With [`Options::cache`](crate::Options::cache) the
+    /// choices are kept: later networks use them without being asked, and tuning them again takes no time.
+    pub fn tune(&mut self, inputs: &[Tensor]) -> Result<()> {
+        self.model.check(&inputs.iter().map(Feed::of).collect::<Vec<_>>())?;
+        self.progress = None;
+        self.gl.enter(|| self.runner.tune(&self.gl, inputs, self.target))
+    }
+
+    /// Runs each pass by itself on the last inputs, and gives its description and its time.
+    pub fn profile(&mut self) -> Result<Vec<(String, Duration)>> {
+        self.gl.enter(|| {
+            let executable = self.runner.loaded()?;
+            let labels: Vec<String> = executable.plan.passes.iter().map(|pass| pass.label.to_string()).collect();
+            labels
+                .into_iter()
+                .enumerate()
+                .map(|(pass, label)| Ok((label, time(&self.gl, executable, &[pass])?)))
+                .collect()
+        })
+    }
+
+    #[cfg(test)]
+    pub(crate) fn force_kernel(&mut self, layer: Layer, kernel: Kernel) {
+        self.runner.choices.picked.insert(layer, kernel);
+    }
+}
