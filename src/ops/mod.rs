@@ -5,6 +5,7 @@ mod conv;
 mod elementwise;
 mod normalisation;
 mod pad;
+mod pool;
 mod resize;
 mod shape;
 mod window;
@@ -21,6 +22,7 @@ const FAMILIES: &[&[Operator]] = &[
     elementwise::OPERATORS,
     normalisation::OPERATORS,
     pad::OPERATORS,
+    pool::OPERATORS,
     resize::OPERATORS,
     shape::OPERATORS,
 ];

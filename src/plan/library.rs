@@ -14,6 +14,7 @@ static FILES: &[Template] = &[
     glsl!("math/index.glsl"),
     glsl!("math/layout.glsl"),
     glsl!("math/normalisation.glsl"),
+    glsl!("math/pooling.glsl"),
 ];
 
 static PARAGRAPHS: LazyLock<HashMap<&str, Template>> = LazyLock::new(|| {

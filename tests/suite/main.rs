@@ -2,5 +2,6 @@
 
 mod conv;
 mod instance_norm;
+mod pool;
 mod styles;
 mod support;

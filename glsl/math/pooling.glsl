@@ -1,0 +1,5 @@
+// The two halves of an Lp norm. `pow` is only approximate, so the usual orders do without it.
+
+vec4 lp_power(vec4 x, vec4 order) { return order.x == 1.0 ? abs(x) : order.x == 2.0 ? x * x : pow(abs(x), order); }
+
+vec4 lp_root(vec4 sum, vec4 order) { return order.x == 1.0 ? sum : order.x == 2.0 ? sqrt(sum) : pow(sum, 1.0 / order); }
