@@ -63,7 +63,10 @@ fn bad_inputs_are_named() {
     fs::write(desk.path("cut.npy"), &whole[..whole.len() - 4]).unwrap();
     fs::write(desk.path("empty.npy"), "").unwrap();
     fs::write(desk.path("table.csv"), "1,2,3").unwrap();
-    let cases: [(&[&str], &[&str]); 9] = [
+    let header = b"{'descr': '<f4', 'fortran_order': True, 'shape': (99999999999, 99999999999, 9), }\n";
+    fs::write(desk.path("vast.npy"), [&whole[..8], &[header.len() as u8, 0], header].concat()).unwrap();
+    let cases: [(&[&str], &[&str]); 10] = [
+        (&["-i", "vast.npy"], &["vast.npy", "limit"]),
         (&[], &["\"b\"", "needs a file"]),
         (&["-i", &good, "-i", &good], &["too many inputs"]),
         (&["-i", "c=cut.npy"], &["no input is called \"c\"", "\"a\" float32 [2, 3, 4]"]),

@@ -44,11 +44,11 @@ fn plan(model: &Model, shapes: &Shapes, settings: &Settings) -> Result<Planned> 
         resolved => resolved?,
     };
     let options = settings.options();
-    let limits = match options.limits.clone() {
+    let limits = match options.limits {
         Some(limits) => limits,
         None => {
             let device = settings.device().map_err(|error| format!("{error}\n--limits minimum needs no driver"))?;
-            device.limits().clone()
+            *device.limits()
         }
     };
     Ok(Ok(model.plan(&ports::as_slices(&shapes), &options, &limits)?))

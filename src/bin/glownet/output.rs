@@ -43,8 +43,8 @@ impl Destination {
         let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // `File::create_new` gives the usual permissions, where tempfile's own are for the owner alone.
         let made = tempfile::Builder::new().prefix(".glownet-").make_in(folder, |path| File::create_new(path));
-        made.map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => about(&self.path, format!("the folder {} does not exist", folder.display())),
+        made.map_err(|error| match folder.try_exists() {
+            Ok(false) => about(&self.path, format!("the folder {} does not exist", folder.display())),
             _ => about(&self.path, format!("cannot write in {}: {error}", folder.display())),
         })
     }
