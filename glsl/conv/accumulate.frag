@@ -1,5 +1,6 @@
 // The accumulating convolution. A pass adds a group of input slices, or some kernel rows of one slice, to the sums
 // that the pass before left in accumBuffer, for up to four output slices at once.
+#pragma optionNV(unroll all)
 #define WEIGHT_TEXTURE <%WEIGHT_TEXTURE%>
 
 // Either way the weights are [input slice][row][column][target], and `first` is where this fragment's begin.

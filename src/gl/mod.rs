@@ -60,6 +60,10 @@ impl Gl {
         let (headless, context) = crate::context::Headless::new(api)?;
         let mut gl = Self::new(context)?;
         gl.headless = Some(headless);
+        if gl.capabilities.parallel_compile {
+            // As many as the driver likes. NVIDIA's uses none until asked.
+            unsafe { gl.max_shader_compiler_threads(u32::MAX) };
+        }
         Ok(Rc::new(gl))
     }
 

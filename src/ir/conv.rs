@@ -62,6 +62,14 @@ impl Ir {
     pub fn add_bias(&mut self, x: Value, bias: Option<Value>) -> Result<Value> {
         let Some(bias) = bias else { return Ok(x) };
         let bias = self.per_channel(bias, x)?;
+        // Added before the weaving, it is part of the convolution's pass, and the weaving stays a view.
+        if let Some((Meaning::Weave { factors, start }, phases)) = self.meaning(x).filter(|_| self.is_foldable(bias)) {
+            let (bias, size) = (self.known(bias)?, x.size());
+            let of_phase = |index: usize| bias.get((index % (4 * size.slices())).min(size.channels - 1));
+            let bias = self.constant(Tensor::from_fn(bias.dtype(), &[phases.size().channels], of_phase)?)?;
+            let phases = self.add_bias(phases, Some(bias))?;
+            return self.weave(phases, factors, start, size);
+        }
         self.map(ADD, &[x, bias])
     }
 

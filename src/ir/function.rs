@@ -43,6 +43,11 @@ pub(crate) enum Meaning {
     Pad(super::Padding),
     /// Each texel repeated, by `[rows, columns]`.
     Repeat([usize; 2]),
+    /// Phases woven into one map.
+    Weave {
+        factors: [usize; 2],
+        start: [usize; 2],
+    },
 }
 
 /// A value that may change without compiling anything. Sizes belong here, so that a resize compiles nothing.

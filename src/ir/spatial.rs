@@ -103,6 +103,6 @@ impl Ir {
             .constant("ROWS", factors[0])
             .constant("COLUMNS", factors[1])
             .uniform("start", [start[1], start[0], 0, 0]);
-        self.apply(weave, x.dtype, &size.shape())
+        self.apply(weave.meaning(Meaning::Weave { factors, start }), x.dtype, &size.shape())
     }
 }

@@ -14,6 +14,8 @@ use crate::tensor::Tensor;
 
 /// Passes are timed in bursts of about this long, beside which the wait for the GPU counts for little.
 const BURST: Duration = Duration::from_millis(1);
+/// How long the GPU is kept busy before a round is timed, to bring its clock up.
+const WARM_UP: Duration = Duration::from_millis(40);
 /// A variant must beat the default by this factor, which is about the noise of the timing.
 const MARGIN: f32 = 0.98;
 
@@ -53,7 +55,11 @@ impl Runner {
             self.unload();
         }
         let mut best: HashMap<Layer, (Duration, Kernel)> = HashMap::new();
-        for round in 0..open.values().map(|(_, variants)| variants.len()).max().unwrap_or(0) {
+        let rounds = open.values().map(|(_, variants)| variants.len()).max().unwrap_or(0);
+        // A GPU slows its clock severalfold while it waits for the compiler, so everything is compiled first.
+        for (is_timed, round) in
+            [false, true].into_iter().flat_map(|is_timed| (0..rounds).map(move |round| (is_timed, round)))
+        {
             let tried: Vec<_> = open
                 .iter()
                 .filter_map(|(layer, (operator, variants))| Some((*layer, *operator, *variants.get(round)?)))
@@ -62,8 +68,15 @@ impl Runner {
             trial.unload();
             let executable = trial.load(gl, &feeds, target)?;
             executable.upload(inputs)?;
-            executable.issue(0..executable.plan.passes.len())?;
-            for (layer, operator, kernel) in tried {
+            let start = Instant::now();
+            loop {
+                executable.issue(0..executable.plan.passes.len())?;
+                gl.wait_idle();
+                if !is_timed || start.elapsed() > WARM_UP * if round == 0 { 20 } else { 1 } {
+                    break;
+                }
+            }
+            for (layer, operator, kernel) in tried.into_iter().filter(|_| is_timed) {
                 let passes = &executable.plan.passes;
                 let passes: Vec<usize> = (0..passes.len()).filter(|&pass| passes[pass].operator == operator).collect();
                 let time = time(gl, executable, &passes)?;

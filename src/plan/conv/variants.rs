@@ -110,7 +110,11 @@ impl Layer {
     }
 
     fn fragment_variants(&self) -> Vec<Kernel> {
-        self.weight_uniforms().chain([self.weight_texture()]).map(Kernel::Accumulate).collect()
+        self.weight_uniforms()
+            .filter(|kernel| kernel.slices.is_power_of_two())
+            .chain([self.weight_texture()])
+            .map(Kernel::Accumulate)
+            .collect()
     }
 
     pub(super) fn default_kernel(&self, target: &Target) -> Kernel {
@@ -124,7 +128,8 @@ impl Layer {
             );
         }
         let slices = self.output.slices().min(2);
-        let tiled = Tiled { group: [16, 2, 4], rows: 4, slices, prefetch: false };
+        let group = if self.output.slices() < 4 { [32, 4, 1] } else { [16, 2, 4] };
+        let tiled = Tiled { group, rows: 4, slices, prefetch: false };
         if target.limits.family == Family::Desktop
             && tiled.fits(self, &target.limits)
             && self.taps() > 1
