@@ -9,6 +9,14 @@ use crate::gl::{DeviceInfo, Gl};
 use crate::limits::Limits;
 
 /// An OpenGL context. Clones share it, and it stays on the thread that made it.
+///
+/// Neither it nor a [`Network`](crate::Network) can be sent to another thread:
+///
+/// ```compile_fail,E0277
+/// fn on_another_thread(device: glownet::Device) {
+///     std::thread::spawn(move || drop(device));
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Device {
     pub(crate) gl: Rc<Gl>,
@@ -36,6 +44,27 @@ impl Device {
     /// What the context can do.
     pub fn limits(&self) -> &Limits {
         &self.gl.capabilities.limits
+    }
+
+    /// Whether each call gives the host its OpenGL state back, which it does unless this turns that off.
+    ///
+    /// Results are the same either way. Without saving, a call leaves the bindings that it used empty, its own
+    /// viewport, and blending, tests and pixel-store values off. Transform feedback must then not be active.
+    pub fn set_state_saving(&self, saves: bool) {
+        self.gl.set_state_saving(saves);
+    }
+
+    /// Says that the context is gone, for a host that learns so from its window system, as on Android.
+    ///
+    /// From then on its networks give [`Error::ContextLost`](crate::Error::ContextLost), and dropping them calls no
+    /// OpenGL function, so that they cannot delete a new context's objects.
+    pub fn mark_lost(&self) {
+        self.gl.mark_lost();
+    }
+
+    /// Whether the driver has reported the context lost, or [`Self::mark_lost`] was called.
+    pub fn is_lost(&self) -> bool {
+        self.gl.is_lost()
     }
 
     /// Waits until the GPU has done all that it was given (`glFinish`).

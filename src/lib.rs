@@ -18,6 +18,7 @@ mod cache;
 #[cfg(feature = "headless")]
 mod context;
 mod device;
+mod encoding;
 mod error;
 mod gl;
 mod graph;
@@ -35,11 +36,14 @@ mod tensor;
 pub use api::Api;
 pub use cache::{Cache, CacheStore};
 pub use device::Device;
+pub use encoding::{Axes, Channels, Encoding};
 pub use error::{Error, Result};
-pub use gl::DeviceInfo;
+pub use gl::{DeviceInfo, ImageSource, ImageTarget};
+/// The OpenGL bindings whose context and object types appear in this API.
+pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
 pub use limits::Limits;
 pub use model::{Model, PlanSummary};
-pub use network::{Network, Progress};
+pub use network::{Input, Network, Output, Progress};
 pub use options::{Backend, Options, Precision};
 pub use tensor::{DType, Tensor};

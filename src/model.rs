@@ -79,8 +79,12 @@ impl Model {
 
     pub(crate) fn feeds_for(&self, shapes: &[&[usize]]) -> Result<Vec<Feed>> {
         let dtype = |index: usize| self.info.inputs.get(index).and_then(|port| port.dtype).unwrap_or(DType::F32);
-        let feed =
-            |(index, shape): (usize, &&[usize])| Feed { dtype: dtype(index), shape: shape.to_vec(), elements: None };
+        let feed = |(index, shape): (usize, &&[usize])| Feed {
+            dtype: dtype(index),
+            shape: shape.to_vec(),
+            elements: None,
+            sampled: None,
+        };
         let feeds: Vec<Feed> = shapes.iter().enumerate().map(feed).collect();
         self.check(&feeds)?;
         Ok(feeds)

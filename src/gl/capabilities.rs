@@ -29,6 +29,14 @@ pub(crate) struct Capabilities {
     pub texture_storage: bool,
     /// Programs compile on the driver's threads, and can be asked whether they are done.
     pub parallel_compile: bool,
+    /// Shaders can have a `samplerExternalOES`.
+    pub external_textures: bool,
+    /// `FRAMEBUFFER_SRGB` decides whether writes to an sRGB target are encoded. Without it they always are.
+    pub srgb_switch: bool,
+    /// Each draw buffer has its own blending and colour mask.
+    pub indexed_draw_buffers: bool,
+    /// Transform feedback can be paused.
+    pub pausable_feedback: bool,
     /// Linked programs can be saved and loaded.
     pub program_binaries: bool,
 }
@@ -81,6 +89,10 @@ impl Capabilities {
             limits,
             texture_storage: web || at_least((3, 0), (4, 2)),
             program_binaries: !web && at_least((3, 0), (4, 1)) && number(glow::NUM_PROGRAM_BINARY_FORMATS) > 0,
+            external_textures: embedded && has("OES_EGL_image_external_essl3"),
+            srgb_switch: !embedded || has("EXT_sRGB_write_control"),
+            indexed_draw_buffers: !web && at_least((3, 2), (3, 0)),
+            pausable_feedback: web || at_least((3, 0), (4, 0)),
             parallel_compile: has("KHR_parallel_shader_compile") || has("ARB_parallel_shader_compile"),
         })
     }

@@ -12,6 +12,8 @@ use super::Gl;
 use super::buffer::Buffer;
 use super::fence::Fence;
 use super::framebuffer::Framebuffer;
+use super::image::{ImageSource, ImageTarget};
+use super::image_io::{self, ImageReader};
 use super::program::Program;
 use super::texture::{Texture, formats};
 use super::transfer::{Download, Upload};
@@ -39,6 +41,14 @@ fn kept<K: Hash + Eq + Clone, V>(
     })
 }
 
+/// Where an input's elements are.
+#[derive(Clone, Copy)]
+pub(crate) enum Supply<'a> {
+    Tensor(&'a Tensor),
+    Image(ImageSource),
+    Output(&'a Executable, usize),
+}
+
 pub(crate) struct Executable {
     gl: Rc<Gl>,
     pub plan: Plan,
@@ -48,6 +58,10 @@ pub(crate) struct Executable {
     framebuffers: HashMap<(TextureId, Range<usize>), Framebuffer>,
     uploads: Vec<Upload>,
     downloads: Vec<Option<Download>>,
+    /// For each input that comes from a texture.
+    readers: HashMap<usize, ImageReader>,
+    /// For drawing to the host's textures.
+    spare: Option<Framebuffer>,
     is_set_up: bool,
     /// Set while the outputs are on their way back.
     fence: Option<Fence>,
@@ -56,6 +70,10 @@ pub(crate) struct Executable {
 impl Executable {
     /// Allocates and uploads, and starts the compiler without waiting for it.
     pub fn new(gl: &Rc<Gl>, plan: Plan, resources: &mut Resources, cache: Option<&Cache>) -> Result<Self> {
+        let sampled = plan.feeds.iter().filter_map(|feed| feed.sampled);
+        let readers = sampled.map(|sampled| Ok((sampled.input, ImageReader::new(gl, sampled.external)?)));
+        let readers = readers.collect::<Result<_>>()?;
+        let spare = plan.pictures().next().map(|_| Framebuffer::empty(gl)).transpose()?;
         let mut programs = Vec::new();
         for program in &plan.programs {
             let text = program.source.text().to_owned();
@@ -94,7 +112,7 @@ impl Executable {
             plan.uploads.iter().map(|(_, texture)| Upload::new(gl, &textures[*texture])).collect::<Result<_>>()?;
         let downloads = plan.outputs.iter().map(|output| match output {
             Output::Packed { texture, .. } => Download::new(gl, &textures[*texture]).map(Some),
-            Output::Known(_) => Ok(None),
+            Output::Known(_) | Output::Picture(_) => Ok(None),
         });
         let downloads = downloads.collect::<Result<_>>()?;
         gl.check("loading a network")?;
@@ -107,6 +125,8 @@ impl Executable {
             framebuffers,
             uploads,
             downloads,
+            readers,
+            spare,
             is_set_up: false,
             fence: None,
         })
@@ -116,11 +136,39 @@ impl Executable {
         self.programs.iter().all(|program| program.is_compiled())
     }
 
-    pub fn upload(&mut self, inputs: &[Tensor]) -> Result<()> {
+    /// Takes a run's inputs, which fit the plan.
+    pub fn supply(&mut self, inputs: &[Supply]) -> Result<()> {
         self.fence = None;
         for ((input, _), upload) in self.plan.uploads.iter().zip(&self.uploads) {
-            upload
-                .send(&self.gl, &inputs[*input].words().map_err(|error| error.within(format_args!("input {input}")))?);
+            let send = |tensor: &Tensor| tensor.words().map(|words| upload.send(&self.gl, &words));
+            let sent = match inputs[*input] {
+                Supply::Tensor(tensor) => send(tensor),
+                Supply::Output(other, output) => match (&other.plan.outputs[output], &other.downloads[output]) {
+                    (Output::Known(tensor), _) => send(tensor),
+                    (_, download) => {
+                        other.before_reading_outputs();
+                        download.iter().for_each(|download| upload.copy(&self.gl, download));
+                        Ok(())
+                    }
+                },
+                Supply::Image(_) => Ok(()),
+            };
+            sent.map_err(|error| error.within(format_args!("input {input}")))?;
+        }
+        for (input, reader) in &mut self.readers {
+            reader.source = if let Supply::Image(source) = inputs[*input] { Some(source) } else { None };
+        }
+        Ok(())
+    }
+
+    /// Draws each picture among the outputs to its target.
+    pub fn draw(&self, targets: &[ImageTarget]) -> Result<()> {
+        let Some(spare) = &self.spare else { return Ok(()) };
+        for (picture, target) in self.plan.pictures().zip(targets) {
+            let uniforms = self.programs[picture.program].bind()?;
+            unsafe { self.gl.uniform_4_i32_slice(uniforms.params.as_ref(), picture.params.as_flattened()) };
+            self.textures[picture.texture].bind(0);
+            image_io::draw(&self.gl, spare, target, [picture.shape[3], picture.shape[2]], uniforms)?;
         }
         Ok(())
     }
@@ -139,6 +187,8 @@ impl Executable {
         let uniforms = self.programs[pass.program].bind().map_err(|error| error.within(&pass.label))?;
         unsafe { gl.uniform_4_i32_slice(uniforms.params.as_ref(), pass.params.as_flattened()) };
         pass.sources.iter().enumerate().for_each(|(unit, &source)| self.textures[source].bind(unit));
+        let reader = pass.image.map(|input| &self.readers[&input]);
+        reader.iter().try_for_each(|reader| reader.bind(pass.sources.len(), uniforms))?;
         let buffer = pass.buffer.map(|buffer| self.buffers[buffer].handle);
         match &pass.work {
             Work::Dispatch([x, y]) => unsafe {
@@ -179,15 +229,20 @@ impl Executable {
                 }
             }
         }
+        reader.inspect(|reader| reader.unbind(pass.sources.len()));
         if cfg!(debug_assertions) { gl.check(format_args!("running {}", pass.label)) } else { Ok(()) }
+    }
+
+    fn before_reading_outputs(&self) {
+        if self.plan.passes.iter().chain(&self.plan.setup).any(|pass| matches!(pass.work, Work::Dispatch(_))) {
+            unsafe { self.gl.memory_barrier(glow::FRAMEBUFFER_BARRIER_BIT) };
+        }
     }
 
     /// Starts reading the outputs back, unless that has begun.
     pub fn request_outputs(&mut self) -> Result<()> {
         if self.fence.is_none() {
-            if self.plan.passes.iter().chain(&self.plan.setup).any(|pass| matches!(pass.work, Work::Dispatch(_))) {
-                unsafe { self.gl.memory_barrier(glow::FRAMEBUFFER_BARRIER_BIT) };
-            }
+            self.before_reading_outputs();
             self.downloads.iter().flatten().for_each(|download| download.start(&self.gl));
             self.fence = Some(Fence::new(&self.gl)?);
         }
@@ -199,16 +254,18 @@ impl Executable {
         self.fence.as_ref().is_some_and(Fence::is_reached)
     }
 
+    /// The outputs that are not pictures.
     pub fn outputs(&mut self) -> Result<Vec<Tensor>> {
         self.request_outputs()?;
         self.fence = None;
         let receive = |(output, download): (&Output, &Option<Download>)| match output {
-            Output::Known(tensor) => Ok(tensor.clone()),
+            Output::Picture(_) => Ok(None),
+            Output::Known(tensor) => Ok(Some(tensor.clone())),
             Output::Packed { dtype, shape, .. } => {
                 let words = download.as_ref().map(|download| download.receive(shape.iter().product())).transpose()?;
-                Tensor::from_words(*dtype, shape, words.unwrap_or_default())
+                Tensor::from_words(*dtype, shape, words.unwrap_or_default()).map(Some)
             }
         };
-        self.plan.outputs.iter().zip(&self.downloads).map(receive).collect()
+        self.plan.outputs.iter().zip(&self.downloads).map(receive).filter_map(Result::transpose).collect()
     }
 }

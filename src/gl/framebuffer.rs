@@ -15,8 +15,12 @@ pub(super) struct Framebuffer {
 }
 
 impl Framebuffer {
+    pub fn empty(gl: &Rc<Gl>) -> Result<Self> {
+        Ok(Self { gl: gl.clone(), handle: unsafe { gl.create_framebuffer() }.map_err(Error::Gl)? })
+    }
+
     pub fn new(gl: &Rc<Gl>, texture: &Texture, layers: Range<usize>) -> Result<Self> {
-        let framebuffer = Self { gl: gl.clone(), handle: unsafe { gl.create_framebuffer() }.map_err(Error::Gl)? };
+        let framebuffer = Self::empty(gl)?;
         framebuffer.bind();
         let attachments: Vec<u32> = (glow::COLOR_ATTACHMENT0..).take(layers.len()).collect();
         let status = unsafe {

@@ -9,26 +9,42 @@ mod capabilities;
 mod executable;
 mod fence;
 mod framebuffer;
+mod host;
+mod image;
+mod image_io;
 mod program;
 mod texture;
 mod transfer;
 
+use std::borrow::Borrow;
+use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::rc::Rc;
 
 pub use capabilities::DeviceInfo;
-pub(crate) use executable::{Executable, Resources};
+pub(crate) use executable::{Executable, Resources, Supply};
 use glow::HasContext;
+pub use image::{ImageSource, ImageTarget};
 
 use crate::error::{Error, Result};
 use capabilities::Capabilities;
+use host::{Binding, DrawBufferQueries, Host, SavedBindings};
+
+const CONTEXT_LOST_WEBGL: u32 = 0x9242;
+/// A driver keeps at most one flag for each kind of error.
+const ERROR_KINDS: usize = 8;
 
 /// A context, and what is known of it. Every GL object holds one, so that it can free itself.
 pub(crate) struct Gl {
-    context: glow::Context,
+    context: Box<dyn Borrow<glow::Context>>,
     pub capabilities: Capabilities,
     /// Draws have no attributes, but a core profile wants a vertex array bound.
     empty_vertex_array: glow::VertexArray,
+    /// Whose context it is, unless it is glownet's own.
+    host: Option<RefCell<Host>>,
+    is_entered: Cell<bool>,
+    /// Once set, no GL function is called again: by then the same names may be another context's objects.
+    is_lost: Cell<bool>,
     #[cfg(feature = "headless")]
     headless: Option<crate::context::Headless>,
 }
@@ -37,19 +53,23 @@ impl Deref for Gl {
     type Target = glow::Context;
 
     fn deref(&self) -> &glow::Context {
-        &self.context
+        (*self.context).borrow()
     }
 }
 
 impl Gl {
     /// The context must be current.
-    fn new(context: glow::Context) -> Result<Self> {
-        let capabilities = Capabilities::probe(&context)?;
-        let empty_vertex_array = unsafe { context.create_vertex_array() }.map_err(Error::Gl)?;
+    fn new(context: Box<dyn Borrow<glow::Context>>) -> Result<Self> {
+        let gl: &glow::Context = (*context).borrow();
+        let capabilities = Capabilities::probe(gl)?;
+        let empty_vertex_array = unsafe { gl.create_vertex_array() }.map_err(Error::Gl)?;
         Ok(Self {
             context,
             capabilities,
             empty_vertex_array,
+            host: None,
+            is_entered: Cell::new(false),
+            is_lost: Cell::new(false),
             #[cfg(feature = "headless")]
             headless: None,
         })
@@ -58,7 +78,7 @@ impl Gl {
     #[cfg(feature = "headless")]
     pub fn headless(api: crate::Api) -> Result<Rc<Self>> {
         let (headless, context) = crate::context::Headless::new(api)?;
-        let mut gl = Self::new(context)?;
+        let mut gl = Self::new(Box::new(context))?;
         gl.headless = Some(headless);
         if gl.capabilities.parallel_compile {
             // As many as the driver likes. NVIDIA's uses none until asked.
@@ -67,8 +87,34 @@ impl Gl {
         Ok(Rc::new(gl))
     }
 
+    /// On a context that a host keeps current.
+    fn hosted(
+        context: Box<dyn Borrow<glow::Context>>,
+        saved: Box<dyn SavedBindings>,
+        queries: Option<DrawBufferQueries>,
+    ) -> Result<Rc<Self>> {
+        let mut gl = Self::new(context)?;
+        gl.host = Some(RefCell::new(Host::new(&gl.capabilities, saved, queries)));
+        Ok(Rc::new(gl))
+    }
+
+    pub fn set_state_saving(&self, saves: bool) {
+        self.host.iter().for_each(|host| host.borrow_mut().saves = saves);
+    }
+
+    pub fn mark_lost(&self) {
+        self.is_lost.set(true);
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.is_lost.get()
+    }
+
     /// Several headless devices can take turns on one thread.
     fn make_current(&self) -> Result<()> {
+        if self.is_lost() {
+            return Err(Error::ContextLost);
+        }
         #[cfg(feature = "headless")]
         if let Some(headless) = &self.headless {
             headless.make_current()?;
@@ -77,27 +123,56 @@ impl Gl {
     }
 
     /// Runs work that calls GL, with the context current and in the state that the work expects.
+    /// Calls nest, and only the outermost saves and restores the host's state.
     pub fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.make_current()?;
-        unsafe { self.bind_vertex_array(Some(self.empty_vertex_array)) };
-        let result = work()?;
-        self.check("running a network")?;
-        Ok(result)
+        if self.is_entered.get() {
+            return work();
+        }
+        let _visit = Visit::begin(self)?;
+        let result = work();
+        // Also after a failure: it may be how a lost context shows, and no error of ours is left for the host.
+        match (result, self.check("running a network")) {
+            _ if self.is_lost() => Err(Error::ContextLost),
+            (Ok(_), Err(error)) => Err(error),
+            (result, _) => result,
+        }
+    }
+
+    /// To be called before changing a binding that [`Host::set_aside`] does not cover.
+    fn borrow_binding(&self, binding: Binding) {
+        self.host.iter().for_each(|host| host.borrow_mut().take_over(self, binding));
+    }
+
+    /// Makes a unit the active one, with this texture and no sampler object of the host's.
+    fn bind_unit(&self, unit: usize, target: u32, texture: glow::Texture) {
+        let unit = unit as u32;
+        unsafe { self.active_texture(glow::TEXTURE0 + unit) };
+        self.borrow_binding(Binding::Texture(target, unit));
+        self.borrow_binding(Binding::Sampler(unit));
+        unsafe { self.bind_texture(target, Some(texture)) };
     }
 
     /// Frees an object, from a `Drop`.
     fn release(&self, delete: impl FnOnce(&glow::Context)) {
         if self.make_current().is_ok() {
-            delete(&self.context);
+            delete(self);
         }
     }
 
-    /// Takes the driver's pending error, if it has one.
+    /// Takes the driver's pending errors, and gives the first.
     fn check(&self, doing: impl std::fmt::Display) -> Result<()> {
-        match unsafe { self.get_error() } {
+        let mut first = None;
+        let codes = std::iter::repeat_with(|| unsafe { self.get_error() }).take(ERROR_KINDS);
+        for code in codes.take_while(|&code| code != glow::NO_ERROR) {
+            first.get_or_insert(code);
+            if let glow::CONTEXT_LOST | CONTEXT_LOST_WEBGL = code {
+                self.mark_lost();
+            }
+        }
+        match first.unwrap_or(glow::NO_ERROR) {
+            _ if self.is_lost() => Err(Error::ContextLost),
             glow::NO_ERROR => Ok(()),
             glow::OUT_OF_MEMORY => Err(Error::OutOfMemory(doing.to_string())),
-            glow::CONTEXT_LOST => Err(Error::ContextLost),
             code => Err(Error::Gl(format!("{code:#06x} while {doing}"))),
         }
     }
@@ -105,6 +180,34 @@ impl Gl {
     /// Waits until the GPU has done all that it was given.
     pub fn wait_idle(&self) {
         unsafe { self.finish() }
+    }
+}
+
+/// One outermost [`Gl::enter`]. The host gets its state back however that ends.
+struct Visit<'a>(&'a Gl);
+
+impl<'a> Visit<'a> {
+    fn begin(gl: &'a Gl) -> Result<Self> {
+        gl.make_current()?;
+        if let Some(host) = &gl.host {
+            match gl.check("the host was using the context") {
+                Err(Error::ContextLost) => return Err(Error::ContextLost),
+                Err(error) => log::warn!("{error}"),
+                Ok(()) => {}
+            }
+            host.borrow_mut().set_aside(gl);
+        }
+        gl.is_entered.set(true);
+        unsafe { gl.bind_vertex_array(Some(gl.empty_vertex_array)) };
+        Ok(Self(gl))
+    }
+}
+
+impl Drop for Visit<'_> {
+    fn drop(&mut self) {
+        let gl = self.0;
+        gl.is_entered.set(false);
+        gl.host.iter().filter(|_| !gl.is_lost()).for_each(|host| host.borrow_mut().put_back(gl));
     }
 }
 

@@ -17,6 +17,7 @@ use crate::template::{Dialect, Fill, Source, glsl};
 pub(super) struct Uniforms {
     pub params: Option<glow::UniformLocation>,
     pub layer: Option<glow::UniformLocation>,
+    pub image: Option<glow::UniformLocation>,
 }
 
 pub(super) struct Program {
@@ -72,7 +73,8 @@ impl Program {
     pub fn for_plan(gl: &Rc<Gl>, program: &plan::Program, cache: Option<&Cache>) -> Result<Self> {
         let compute = program.backend == Backend::Compute;
         let dialect = Dialect::of(gl.capabilities.info.api == Api::Gles, compute);
-        let body = dialect.complete(&[], &program.source)?;
+        let extensions = if program.external { &["GL_OES_EGL_image_external_essl3"][..] } else { &[] };
+        let body = dialect.complete(extensions, &program.source)?;
         let stages = if compute {
             vec![(glow::COMPUTE_SHADER, body)]
         } else {
@@ -117,8 +119,9 @@ impl Program {
             for (unit, name) in self.samplers.iter().enumerate() {
                 gl.uniform_1_i32(gl.get_uniform_location(self.handle, name).as_ref(), unit as i32);
             }
-            let [params, layer] = ["params", "layer"].map(|name| gl.get_uniform_location(self.handle, name));
-            Ok(Uniforms { params, layer })
+            let [params, layer, image] =
+                ["params", "layer", "image_params"].map(|name| gl.get_uniform_location(self.handle, name));
+            Ok(Uniforms { params, layer, image })
         }
     }
 }

@@ -31,7 +31,7 @@ impl Texture {
         let (internal, format, kind) = formats(spec.format);
         let [width, height, layers] = texture.extent();
         unsafe {
-            gl.bind_texture(KIND, Some(texture.handle));
+            texture.bind(0);
             if gl.capabilities.texture_storage {
                 gl.tex_storage_3d(KIND, 1, internal, width, height, layers);
             } else {
@@ -70,17 +70,12 @@ impl Texture {
         let data = texels.map_or(PixelUnpackData::BufferOffset(0), |words| {
             PixelUnpackData::Slice(Some(bytemuck::cast_slice(words)))
         });
-        unsafe {
-            self.gl.bind_texture(KIND, Some(self.handle));
-            self.gl.tex_sub_image_3d(KIND, 0, 0, 0, 0, width, height, layers, format, kind, data);
-        }
+        self.bind(0);
+        unsafe { self.gl.tex_sub_image_3d(KIND, 0, 0, 0, 0, width, height, layers, format, kind, data) };
     }
 
     pub fn bind(&self, unit: usize) {
-        unsafe {
-            self.gl.active_texture(glow::TEXTURE0 + unit as u32);
-            self.gl.bind_texture(KIND, Some(self.handle));
-        }
+        self.gl.bind_unit(unit, KIND, self.handle);
     }
 }
 

@@ -27,6 +27,21 @@ impl Upload {
             self.texture.fill(None);
         });
     }
+
+    /// Takes the elements of another plan's output, on the GPU. Rows are equally long, but pages may not be.
+    pub fn copy(&self, gl: &Gl, from: &Download) {
+        let (source, target) = (from.texture.spec, self.texture.spec);
+        let run = source.height.min(target.height);
+        let rows = (source.height * source.layers).min(target.height * target.layers);
+        self.texture.bind(0);
+        for row in (0..rows).step_by(run) {
+            from.pages[row / source.height].bind();
+            let [y, layer, from_y, width, height] =
+                [row % target.height, row / target.height, row % source.height, target.width, run.min(rows - row)]
+                    .map(|value| value as i32);
+            unsafe { gl.copy_tex_sub_image_3d(glow::TEXTURE_2D_ARRAY, 0, 0, y, layer, 0, from_y, width, height) };
+        }
+    }
 }
 
 pub(super) struct Download {

@@ -107,6 +107,8 @@ pub(crate) struct Function {
     pub uniforms: Vec<(Cow<'static, str>, Uniform)>,
     pub fold: Option<Fold>,
     pub meaning: Option<Meaning>,
+    /// The host's texture that it reads.
+    pub sampled: Option<super::Sampled>,
     iterations: usize,
 }
 
@@ -124,6 +126,7 @@ impl Function {
             uniforms: Vec::new(),
             fold: None,
             meaning: None,
+            sampled: None,
             iterations: 0,
         }
     }

@@ -6,6 +6,7 @@
 mod conv;
 mod fold;
 mod function;
+mod image;
 mod map;
 mod reduce;
 mod spatial;
@@ -16,6 +17,7 @@ use std::rc::Rc;
 
 pub(crate) use conv::Conv;
 pub(crate) use function::{Function, Meaning, Role, Uniform};
+pub(crate) use image::{PictureAxes, Sampled};
 pub(crate) use map::{ADD, DIV, Elementwise, MUL, SUB, broadcast_shape};
 pub(crate) use reduce::{Reduce, Reduction};
 pub(crate) use spatial::{PadMode, Padding};
@@ -202,7 +204,7 @@ impl Ir {
         let (independent, folds) = match &kind {
             Kind::Upload(_) => (false, false),
             Kind::Constant(_) => (true, true),
-            Kind::Function(function) => (true, function.fold.is_some()),
+            Kind::Function(function) => (function.sampled.is_none(), function.fold.is_some()),
             Kind::Conv(_) => (true, false),
             Kind::Reduce(reduce) => (true, reduce.reduction != Reduction::Moments),
         };

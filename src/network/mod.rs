@@ -1,19 +1,21 @@
 //! A model on a device.
 
+mod io;
 mod runner;
 #[cfg(not(target_arch = "wasm32"))]
 mod tune;
 
 use std::rc::Rc;
 
+pub use io::{Input, Output};
 use runner::Runner;
 
 use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::gl::Gl;
+use crate::gl::{Gl, ImageTarget};
 use crate::model::Model;
 use crate::options::{Backend, Options};
-use crate::plan::{Feed, Target};
+use crate::plan::Target;
 use crate::tensor::Tensor;
 
 /// How far a run has been handed to the driver, in passes.
@@ -36,6 +38,8 @@ pub struct Network {
     runner: Runner,
     /// Set from [`Self::begin`] until the outputs are taken.
     progress: Option<Progress>,
+    /// Where the run's last step draws to.
+    targets: Vec<ImageTarget>,
 }
 
 impl Network {
@@ -48,6 +52,7 @@ impl Network {
             target,
             runner: Runner::new(model.graph.clone(), options.cache.map(|cache| cache.for_driver(device.info()))),
             progress: None,
+            targets: Vec::new(),
         })
     }
 
@@ -58,8 +63,10 @@ impl Network {
 
     /// Runs the model on a tensor for each input, and waits for its outputs.
     pub fn run(&mut self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
-        self.begin(inputs)?;
-        self.wait()
+        self.gl.clone().enter(|| {
+            self.begin(inputs)?;
+            self.wait()
+        })
     }
 
     /// Gets ready for inputs of these shapes, and says whether the compiler is done. Call it again until it is.
@@ -68,21 +75,14 @@ impl Network {
     pub fn prepare(&mut self, shapes: &[&[usize]]) -> Result<bool> {
         let feeds = self.model.feeds_for(shapes)?;
         self.progress = None;
+        self.runner.drawn.clear();
         self.gl.enter(|| Ok(self.runner.load(&self.gl, &feeds, self.target)?.is_compiled()))
     }
 
     /// Starts a run by uploading its inputs. A run that is under way is abandoned.
     pub fn begin(&mut self, inputs: &[Tensor]) -> Result<()> {
-        self.progress = None;
-        let feeds: Vec<Feed> = inputs.iter().map(Feed::of).collect();
-        self.model.check(&feeds)?;
-        let total = self.gl.enter(|| {
-            let executable = self.runner.load(&self.gl, &feeds, self.target)?;
-            executable.upload(inputs)?;
-            Ok(executable.plan.passes.len())
-        })?;
-        self.progress = Some(Progress { done: 0, total });
-        Ok(())
+        let inputs: Vec<Input> = inputs.iter().map(Input::Tensor).collect();
+        self.begin_with(&inputs, &vec![Output::Tensor; self.model.info().outputs.len()])
     }
 
     /// Hands the driver up to `passes` more passes of the run, so that it can be spread over frames.
@@ -90,26 +90,32 @@ impl Network {
         let Progress { done, total } =
             self.progress.take().ok_or_else(|| Error::InvalidInput("no run has begun".into()))?;
         let end = done.saturating_add(passes).min(total);
-        self.gl.enter(|| self.runner.loaded()?.issue(done..end))?;
+        self.gl.enter(|| {
+            let executable = self.runner.loaded()?;
+            let passes = executable.plan.passes.len();
+            executable.issue(done.min(passes)..end.min(passes))?;
+            if done < end && end > passes { executable.draw(&self.targets) } else { Ok(()) }
+        })?;
         Ok(*self.progress.insert(Progress { done: end, total }))
     }
 
     /// Issues the rest of the run, and gives its outputs if they have arrived. It never waits for the GPU.
     pub fn poll(&mut self) -> Result<Option<Vec<Tensor>>> {
-        self.step(usize::MAX)?;
-        let arrived = self.gl.enter(|| {
+        self.gl.clone().enter(|| {
+            self.step(usize::MAX)?;
             let executable = self.runner.loaded()?;
             executable.request_outputs()?;
-            Ok(executable.has_outputs())
-        })?;
-        arrived.then(|| self.wait()).transpose()
+            executable.has_outputs().then(|| self.wait()).transpose()
+        })
     }
 
     /// Issues the rest of the run, and waits for its outputs.
     pub fn wait(&mut self) -> Result<Vec<Tensor>> {
-        self.step(usize::MAX)?;
-        self.progress = None;
-        self.gl.enter(|| self.runner.loaded()?.outputs())
+        self.gl.clone().enter(|| {
+            self.step(usize::MAX)?;
+            self.progress = None;
+            self.runner.loaded()?.outputs()
+        })
     }
 
     /// Issues every pass again on the last inputs, with no upload and no read-back. For benchmarks.

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::cache::Cache;
+use crate::encoding::Axes;
 use crate::error::{Error, Result};
 use crate::gl::{Executable, Gl, Resources};
 use crate::graph::Graph;
@@ -13,19 +14,31 @@ use crate::plan::{Feed, Plan, Target};
 pub(crate) struct Runner {
     graph: Arc<Graph>,
     pub choices: Choices,
+    /// The axes of the outputs that the next plan is to keep as pictures.
+    pub drawn: Vec<Option<Axes>>,
     resources: Resources,
-    executable: Option<Executable>,
+    pub executable: Option<Executable>,
 }
 
 impl Runner {
     pub fn new(graph: Arc<Graph>, cache: Option<Cache>) -> Self {
-        Self { graph, choices: Choices::new(cache), resources: Resources::default(), executable: None }
+        Self {
+            graph,
+            choices: Choices::new(cache),
+            drawn: Vec::new(),
+            resources: Resources::default(),
+            executable: None,
+        }
     }
 
     /// The executable for these inputs, which is the last one unless their shapes have changed.
     pub fn load(&mut self, gl: &Rc<Gl>, feeds: &[Feed], target: Target) -> Result<&mut Executable> {
-        if !self.executable.as_ref().is_some_and(|executable| executable.plan.fits(feeds)) {
-            let plan = Plan::new(&self.graph, feeds, target, &mut self.choices)?;
+        if !self
+            .executable
+            .as_ref()
+            .is_some_and(|executable| executable.plan.fits(feeds) && executable.plan.drawn == self.drawn)
+        {
+            let plan = Plan::drawing(&self.graph, feeds, &self.drawn, target, &mut self.choices)?;
             // The old textures go first, so that two sizes never need memory at once.
             self.unload();
             self.executable = Some(Executable::new(gl, plan, &mut self.resources, self.choices.cache.as_ref())?);

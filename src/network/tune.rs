@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::Network;
 use super::runner::Runner;
 use crate::error::Result;
+use crate::gl::Supply;
 use crate::gl::{Executable, Gl};
 use crate::plan::conv::{Kernel, Layer};
 use crate::plan::{Feed, Target};
@@ -67,7 +68,7 @@ impl Runner {
             trial.choices.picked.extend(tried.iter().map(|&(layer, _, kernel)| (layer, kernel)));
             trial.unload();
             let executable = trial.load(gl, &feeds, target)?;
-            executable.upload(inputs)?;
+            executable.supply(&inputs.iter().map(Supply::Tensor).collect::<Vec<_>>())?;
             let start = Instant::now();
             loop {
                 executable.issue(0..executable.plan.passes.len())?;
@@ -100,6 +101,7 @@ impl Network {
     pub fn tune(&mut self, inputs: &[Tensor]) -> Result<()> {
         self.model.check(&inputs.iter().map(Feed::of).collect::<Vec<_>>())?;
         self.progress = None;
+        self.runner.drawn.clear();
         self.gl.enter(|| self.runner.tune(&self.gl, inputs, self.target))
     }
 

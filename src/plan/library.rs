@@ -11,6 +11,7 @@ use crate::template::{Fill, Source, Template, glsl, is_identifier};
 static FILES: &[Template] = &[
     glsl!("math/activation.glsl"),
     glsl!("math/arithmetic.glsl"),
+    glsl!("math/colour.glsl"),
     glsl!("math/index.glsl"),
     glsl!("math/layout.glsl"),
     glsl!("math/normalisation.glsl"),

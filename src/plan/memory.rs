@@ -23,7 +23,9 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
     }
     let mut temporary = vec![false; tensors.len()];
     plan.passes.iter().for_each(|pass| temporary[pass.target] = true);
-    plan.transferred().for_each(|texture| temporary[texture] = false);
+    plan.transferred()
+        .chain(plan.pictures().map(|picture| picture.texture))
+        .for_each(|texture| temporary[texture] = false);
 
     let mut textures: Vec<Texture> = Vec::new();
     let mut home: Vec<TextureId> = vec![0; tensors.len()];
@@ -56,6 +58,7 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
     let in_passes = passes.flat_map(|pass| pass.sources.iter_mut().chain([&mut pass.target]));
     let outputs = plan.outputs.iter_mut().filter_map(|output| match output {
         Output::Packed { texture, .. } => Some(texture),
+        Output::Picture(picture) => Some(&mut picture.texture),
         Output::Known(_) => None,
     });
     in_passes.chain(outputs).chain(plan.uploads.iter_mut().map(|upload| &mut upload.1)).for_each(|id| *id = home[*id]);

@@ -13,12 +13,13 @@ mod shader;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(crate) use layout::{Format, TextureSpec};
+pub(crate) use layout::{Format, TARGETS, TextureSpec};
 pub(crate) use packing::Weights;
 
+use crate::encoding::Axes;
 use crate::error::{Result, bail};
 use crate::graph::Graph;
-use crate::ir::{Ir, Value};
+use crate::ir::{Ir, Sampled, Value};
 use crate::limits::Limits;
 use crate::options::{Backend, Options, Precision};
 use crate::template::Source;
@@ -54,11 +55,13 @@ pub(crate) struct Feed {
     pub shape: Vec<usize>,
     /// Needed only where the elements decide a shape. A plan keeps them only then.
     pub elements: Option<Tensor>,
+    /// It comes from one of the host's textures, and is not uploaded.
+    pub sampled: Option<Sampled>,
 }
 
 impl Feed {
     pub fn of(tensor: &Tensor) -> Self {
-        Self { dtype: tensor.dtype(), shape: tensor.shape().to_vec(), elements: Some(tensor.clone()) }
+        Self { dtype: tensor.dtype(), shape: tensor.shape().to_vec(), elements: Some(tensor.clone()), sampled: None }
     }
 }
 
@@ -79,6 +82,8 @@ pub(crate) struct Program {
     pub source: Source,
     /// The sampler uniforms, by texture unit.
     pub samplers: Vec<String>,
+    /// One of them is a `samplerExternalOES`.
+    pub external: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -110,10 +115,22 @@ pub(crate) struct Pass {
     pub params: Vec<[i32; 4]>,
     /// What it reads, by texture unit.
     pub sources: Vec<TextureId>,
+    /// The input whose texture it reads, on the unit after those.
+    pub image: Option<usize>,
     /// An index into [`Plan::buffers`].
     pub buffer: Option<usize>,
     pub target: TextureId,
     pub work: Work,
+}
+
+/// An output that is kept in a texture, with the program that draws it for the host.
+#[derive(Debug, Clone)]
+pub(crate) struct Picture {
+    pub texture: TextureId,
+    pub program: usize,
+    pub params: Vec<[i32; 4]>,
+    /// As NCHW.
+    pub shape: [usize; 4],
 }
 
 #[derive(Debug, Clone)]
@@ -121,12 +138,19 @@ pub(crate) enum Output {
     /// It follows from constants and shapes.
     Known(Tensor),
     /// Its elements are in row-major order in the texture.
-    Packed { texture: TextureId, dtype: DType, shape: Vec<usize> },
+    Packed {
+        texture: TextureId,
+        dtype: DType,
+        shape: Vec<usize>,
+    },
+    Picture(Picture),
 }
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Plan {
-    feeds: Vec<Feed>,
+    pub feeds: Vec<Feed>,
+    /// See [`Self::drawing`].
+    pub drawn: Vec<Option<Axes>>,
     pub textures: Vec<Texture>,
     pub buffers: Vec<Weights>,
     pub programs: Vec<Program>,
@@ -140,33 +164,60 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(graph: &Graph, feeds: &[Feed], target: Target, choices: &mut conv::Choices) -> Result<Self> {
+        Self::drawing(graph, feeds, &[], target, choices)
+    }
+
+    /// A plan in which the outputs that `drawn` has axes for are pictures.
+    pub fn drawing(
+        graph: &Graph,
+        feeds: &[Feed],
+        drawn: &[Option<Axes>],
+        target: Target,
+        choices: &mut conv::Choices,
+    ) -> Result<Self> {
         let mut ir = Ir::default();
         let mut inputs = Vec::new();
         for (index, (feed, (_, port))) in feeds.iter().zip(&graph.inputs).enumerate() {
             ir.origin.label = format!("input {:?}", port.name).into();
-            let input = ir.input(index, feed.dtype, &feed.shape, feed.elements.as_ref());
+            let input = match feed.sampled {
+                Some(sampled) => ir.sampled(sampled, feed.dtype, &feed.shape),
+                None => ir.input(index, feed.dtype, &feed.shape, feed.elements.as_ref()),
+            };
             inputs.push(input.map_err(|error| error.within(&ir.origin.label))?);
         }
         let results = crate::ops::lower(&mut ir, graph, &inputs)?;
 
         let mut packed: Vec<Option<Value>> = Vec::new();
-        for (&result, (_, port)) in results.iter().zip(&graph.outputs) {
+        let mut pictures = Vec::new();
+        for (index, (&result, (_, port))) in results.iter().zip(&graph.outputs).enumerate() {
             ir.origin.label = format!("output {:?}", port.name).into();
-            packed.push(if ir.is_foldable(result) { None } else { Some(ir.pack(result)?) });
+            packed.push(match drawn.get(index) {
+                Some(&Some(axes)) => {
+                    let picture = ir.picture(result, axes).map_err(|error| error.within(&ir.origin.label))?;
+                    pictures.push(picture.id);
+                    Some(picture)
+                }
+                _ if ir.is_foldable(result) => None,
+                _ => Some(ir.pack(result)?),
+            });
         }
         let roots: Vec<usize> = packed.iter().flatten().map(|value| value.id).collect();
         let resizable = graph.inputs.iter().any(|(_, port)| port.is_resizable());
         choices.begin_plan(resizable, feeds);
-        let (mut plan, textures) = planner::plan(&mut ir, &roots, target, choices)?;
+        let (mut plan, textures) = planner::plan(&mut ir, &roots, &pictures, target, choices)?;
 
         let mut textures = textures.into_iter();
         for (result, packed) in results.into_iter().zip(packed) {
             plan.outputs.push(match packed.and_then(|_| textures.next()) {
-                Some(texture) => Output::Packed { texture, dtype: result.dtype, shape: result.shape().to_vec() },
+                Some((_, Some(picture))) => Output::Picture(picture),
+                Some((texture, None)) => {
+                    Output::Packed { texture, dtype: result.dtype, shape: result.shape().to_vec() }
+                }
                 None => Output::Known(ir.known(result)?),
             });
         }
         plan.feeds = feeds.to_vec();
+        plan.drawn = drawn.to_vec();
         for (index, feed) in plan.feeds.iter_mut().enumerate() {
             feed.elements.take_if(|_| !ir.deciding.contains(&index));
         }
@@ -178,16 +229,34 @@ impl Plan {
     pub fn fits(&self, feeds: &[Feed]) -> bool {
         self.feeds.len() == feeds.len()
             && self.feeds.iter().zip(feeds).all(|(planned, given)| {
-                (planned.dtype, &planned.shape) == (given.dtype, &given.shape)
+                (planned.dtype, &planned.shape, planned.sampled) == (given.dtype, &given.shape, given.sampled)
                     && (planned.elements.is_none() || planned.elements == given.elements)
             })
+    }
+
+    /// An output as the input of another plan.
+    pub fn feed_from(&self, output: usize) -> Result<Feed> {
+        match self.outputs.get(output) {
+            Some(Output::Known(tensor)) => Ok(Feed::of(tensor)),
+            Some(Output::Packed { dtype, shape, .. }) => {
+                Ok(Feed { dtype: *dtype, shape: shape.clone(), elements: None, sampled: None })
+            }
+            Some(Output::Picture(_)) => bail!(InvalidInput, "output {output} of the other network was drawn, not kept"),
+            None => bail!(InvalidInput, "the other network has no output {output}"),
+        }
+    }
+
+    pub fn pictures(&self) -> impl Iterator<Item = &Picture> {
+        self.outputs
+            .iter()
+            .filter_map(|output| if let Output::Picture(picture) = output { Some(picture) } else { None })
     }
 
     /// The textures that are uploaded or read back.
     pub fn transferred(&self) -> impl Iterator<Item = TextureId> {
         let outputs = self.outputs.iter().filter_map(|output| match output {
             Output::Packed { texture, .. } => Some(*texture),
-            Output::Known(_) => None,
+            Output::Known(_) | Output::Picture(_) => None,
         });
         self.uploads.iter().map(|(_, texture)| *texture).chain(outputs)
     }
@@ -204,6 +273,7 @@ impl Output {
         match self {
             Self::Known(tensor) => tensor.shape(),
             Self::Packed { shape, .. } => shape,
+            Self::Picture(picture) => &picture.shape,
         }
     }
 }

@@ -6,7 +6,7 @@ use super::conv::{self, Choices, Kernel};
 use super::layout::{Format, Layout};
 use super::schedule::{self, Reads, Schedule};
 use super::shader::{Shader, Sink, Stored};
-use super::{Pass, Plan, Target, Texture, TextureId, Weights, Work, reduce};
+use super::{Pass, Picture, Plan, Target, Texture, TextureId, Weights, Work, reduce};
 use crate::error::{Result, bail};
 use crate::ir::{Ir, Kind, Node, Number, Size};
 use crate::options::{Backend, Precision};
@@ -16,6 +16,9 @@ use crate::template::{Fill, glsl};
 const THREADS: usize = 128;
 /// The groups along one dimension of a dispatch that every device allows.
 const GROUPS: usize = 65_535;
+
+/// An output's texture, and how to draw it if it is a picture.
+type Root = (TextureId, Option<Picture>);
 
 /// A plan in the making.
 pub(super) struct Planner<'a> {
@@ -33,14 +36,15 @@ pub(super) struct Job {
     program: super::Program,
     params: Vec<[i32; 4]>,
     sources: Vec<TextureId>,
+    image: Option<usize>,
     target: TextureId,
     work: Work,
 }
 
 impl Job {
     pub fn new(shader: Shader, sink: Sink, work: Work) -> Result<Self> {
-        let program = shader.program()?;
-        Ok(Self { program, params: shader.params, sources: shader.sources, target: sink.target.texture, work })
+        let (program, image) = (shader.program()?, shader.image());
+        Ok(Self { program, params: shader.params, sources: shader.sources, image, target: sink.target.texture, work })
     }
 }
 
@@ -50,13 +54,14 @@ pub(super) fn dispatch(groups: usize) -> Work {
     Work::Dispatch([groups.div_ceil(rows) as u32, rows as u32])
 }
 
-/// The plan that computes the roots, which are rows to be read back, and each one's texture.
+/// The plan that computes the roots, and each one's output. Those that are not `drawn` are rows to be read back.
 pub(super) fn plan(
     ir: &mut Ir,
     roots: &[usize],
+    drawn: &[usize],
     target: Target,
     choices: &mut Choices,
-) -> Result<(Plan, Vec<TextureId>)> {
+) -> Result<(Plan, Vec<Root>)> {
     let readers = schedule::fold_and_link(ir, roots)?;
     let nodes = &ir.nodes[..];
     let mut kernels: HashMap<usize, Kernel> = HashMap::new();
@@ -78,11 +83,14 @@ pub(super) fn plan(
     };
     for id in (0..nodes.len()).filter(|&id| schedule.stored[id]) {
         let kernel = schedule.chains[id][0];
-        let stored = planner.compute(id, kernel, roots.contains(&id), kernels.get(&kernel));
+        let stored = planner.compute(id, kernel, roots.contains(&id) && !drawn.contains(&id), kernels.get(&kernel));
         planner.stored[id] = Some(stored.map_err(|error| error.within(&nodes[kernel].origin.label))?);
     }
-    let textures = roots.iter().filter_map(|&root| Some(planner.stored[root]?.texture)).collect();
-    Ok((planner.plan, textures))
+    let stored: Vec<_> = roots.iter().filter_map(|root| Some((planner.stored[*root]?, drawn.contains(root)))).collect();
+    let root =
+        |(stored, drawn): (Stored, bool)| Ok((stored.texture, drawn.then(|| planner.picture(stored)).transpose()?));
+    let roots = stored.into_iter().map(root).collect::<Result<_>>()?;
+    Ok((planner.plan, roots))
 }
 
 impl Planner<'_> {
@@ -116,14 +124,28 @@ impl Planner<'_> {
 
     /// Adds a pass on behalf of a node.
     pub fn push(&mut self, node: &Node, kernel: &str, job: Job, buffer: Option<usize>) {
-        let Job { program, params, sources, target, work } = job;
-        let program = *self.programs.entry(program.source.text().to_owned()).or_insert_with(|| {
-            self.plan.programs.push(program);
-            self.plan.programs.len() - 1
-        });
+        let Job { program, params, sources, image, target, work } = job;
+        let program = self.program(program);
         let label = format!("{}: {kernel}, {:?}", node.origin.label, node.value.shape()).into();
         let passes = if node.constant { &mut self.plan.setup } else { &mut self.plan.passes };
-        passes.push(Pass { label, operator: node.origin.index, program, params, sources, buffer, target, work });
+        passes.push(Pass { label, operator: node.origin.index, program, params, sources, image, buffer, target, work });
+    }
+
+    fn program(&mut self, program: super::Program) -> usize {
+        *self.programs.entry(program.source.text().to_owned()).or_insert_with(|| {
+            self.plan.programs.push(program);
+            self.plan.programs.len() - 1
+        })
+    }
+
+    /// On either back end, only a fragment shader can write to whatever the host has.
+    fn picture(&mut self, stored: Stored) -> Result<Picture> {
+        let size = stored.layout.size;
+        let mut shader = Shader::new(Backend::Fragment, self.nodes, &self.stored);
+        let fill = Fill::default().with("x", shader.fetch(stored, None)?).with("CHANNELS", size.channels);
+        shader.add(&glsl!("image/draw.frag"), &fill)?;
+        let (program, params) = (shader.program()?, shader.params);
+        Ok(Picture { texture: stored.texture, program: self.program(program), params, shape: size.shape() })
     }
 
     /// Whether a node is a feature map, which half precision applies to, and not a statistic, a box or an index.

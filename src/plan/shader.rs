@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::layout::{Format, Layout};
 use super::{Program, TextureId, library};
 use crate::error::{Result, bail};
-use crate::ir::{Function, Kind, Node, Number, Size, Uniform};
+use crate::ir::{Function, Kind, Node, Number, Sampled, Size, Uniform};
 use crate::options::Backend;
 use crate::template::{Fill, Source, Template, glsl};
 
@@ -67,6 +67,7 @@ pub(super) struct Shader<'a> {
     samplers: Vec<String>,
     pub params: Vec<[i32; 4]>,
     pub sources: Vec<TextureId>,
+    sampled: Option<Sampled>,
 }
 
 impl<'a> Shader<'a> {
@@ -82,6 +83,7 @@ impl<'a> Shader<'a> {
             samplers: Vec::new(),
             params: Vec::new(),
             sources: Vec::new(),
+            sampled: None,
         }
     }
 
@@ -154,6 +156,7 @@ impl<'a> Shader<'a> {
     }
 
     fn inline(&mut self, node: &Node, function: &Function) -> Result<String> {
+        self.sampled = self.sampled.or(function.sampled);
         let mut fill = function.constants.clone();
         for (placeholder, input) in &function.inputs {
             let name = self.read(input.id)?;
@@ -201,6 +204,11 @@ impl<'a> Shader<'a> {
         self.add(&glsl!("pass/store.comp"), &fill)
     }
 
+    /// The input whose texture the host lends to this shader.
+    pub fn image(&self) -> Option<usize> {
+        self.sampled.map(|sampled| sampled.input)
+    }
+
     pub fn program(&self) -> Result<Program> {
         if self.samplers.len() > SAMPLERS {
             bail!(TooLarge, "a shader reads {} tensors, and the limit is {SAMPLERS}", self.samplers.len());
@@ -209,6 +217,7 @@ impl<'a> Shader<'a> {
         source.line(&format!("uniform ivec4 params[{}];", self.params.len()));
         source.append(&library::functions_for(self.body.text())?);
         source.append(&self.body);
-        Ok(Program { backend: self.backend, source, samplers: self.samplers.clone() })
+        let samplers = self.samplers.iter().cloned().chain(self.sampled.map(|_| "image".into())).collect();
+        Ok(Program { backend: self.backend, source, samplers, external: self.sampled.is_some_and(|s| s.external) })
     }
 }

@@ -1,0 +1,118 @@
+//! Being a guest in someone else's context: their state is set aside for the length of one call, and then put back.
+
+mod bindings;
+#[cfg(not(target_arch = "wasm32"))]
+mod native;
+mod settings;
+
+pub(crate) use bindings::{Binding, SavedBindings, TEXTURE_EXTERNAL_OES};
+use glow::HasContext;
+pub(super) use settings::DrawBufferQueries;
+use settings::Setting;
+
+use super::capabilities::Capabilities;
+
+/// What any call may change. Further texture units and indices are borrowed as they are used.
+const ALWAYS: [Binding; 10] = [
+    Binding::Program,
+    Binding::VertexArray,
+    Binding::Framebuffer(glow::DRAW_FRAMEBUFFER),
+    Binding::Framebuffer(glow::READ_FRAMEBUFFER),
+    Binding::Buffer(glow::PIXEL_PACK_BUFFER),
+    Binding::Buffer(glow::PIXEL_UNPACK_BUFFER),
+    Binding::Buffer(glow::UNIFORM_BUFFER),
+    Binding::IndexedBuffer(glow::UNIFORM_BUFFER, 0),
+    Binding::Texture(glow::TEXTURE_2D_ARRAY, 0),
+    Binding::Sampler(0),
+];
+const FOR_COMPUTE: [Binding; 3] = [
+    Binding::Buffer(glow::SHADER_STORAGE_BUFFER),
+    Binding::IndexedBuffer(glow::SHADER_STORAGE_BUFFER, 0),
+    Binding::Image(0),
+];
+
+pub(super) struct Host {
+    /// Without saving, settings stay as glownet needs them and the bindings that it used are left empty.
+    pub saves: bool,
+    neutral: Vec<Setting>,
+    compute: bool,
+    queries: Option<DrawBufferQueries>,
+    /// The host's values of the settings that were not neutral.
+    changed: Vec<Setting>,
+    borrowed: Vec<Binding>,
+    saved: Box<dyn SavedBindings>,
+    active_unit: u32,
+    viewport: [i32; 4],
+}
+
+impl Host {
+    pub fn new(capabilities: &Capabilities, saved: Box<dyn SavedBindings>, queries: Option<DrawBufferQueries>) -> Self {
+        let queries = queries.filter(|_| capabilities.indexed_draw_buffers);
+        Self {
+            saves: true,
+            neutral: settings::neutral(capabilities, queries.is_some()),
+            compute: capabilities.limits.compute,
+            queries,
+            changed: Vec::new(),
+            borrowed: Vec::new(),
+            saved,
+            active_unit: glow::TEXTURE0,
+            viewport: [0; 4],
+        }
+    }
+
+    pub fn set_aside(&mut self, gl: &glow::Context) {
+        for &wanted in &self.neutral {
+            if self.saves {
+                let current = wanted.current(gl, self.queries);
+                if current != wanted {
+                    self.changed.push(current);
+                    wanted.apply(gl);
+                }
+            } else if wanted != Setting::Capturing(false) {
+                wanted.apply(gl);
+            }
+        }
+        self.active_unit = glow::TEXTURE0;
+        unsafe {
+            if self.saves {
+                self.active_unit = gl.get_parameter_i32(glow::ACTIVE_TEXTURE) as u32;
+                gl.get_parameter_i32_slice(glow::VIEWPORT, &mut self.viewport);
+            }
+            gl.active_texture(glow::TEXTURE0);
+        }
+        let for_compute = if self.compute { &FOR_COMPUTE[..] } else { &[] };
+        ALWAYS.iter().chain(for_compute).for_each(|&binding| self.take_over(gl, binding));
+    }
+
+    /// Takes a binding over until [`Self::put_back`].
+    pub fn take_over(&mut self, gl: &glow::Context, binding: Binding) {
+        if self.borrowed.contains(&binding) {
+            return;
+        }
+        self.borrowed.push(binding);
+        if self.saves {
+            self.saved.push(gl, binding);
+        }
+        // These act without being asked for.
+        if let Binding::Sampler(_) | Binding::Buffer(glow::PIXEL_PACK_BUFFER | glow::PIXEL_UNPACK_BUFFER) = binding {
+            binding.clear(gl);
+        }
+    }
+
+    pub fn put_back(&mut self, gl: &glow::Context) {
+        while let Some(binding) = self.borrowed.pop() {
+            if let Binding::Texture(_, unit) = binding {
+                unsafe { gl.active_texture(glow::TEXTURE0 + unit) };
+            }
+            if self.saves { self.saved.pop(gl, binding) } else { binding.clear(gl) }
+        }
+        unsafe { gl.active_texture(self.active_unit) };
+        if self.saves {
+            let [x, y, width, height] = self.viewport;
+            unsafe { gl.viewport(x, y, width, height) };
+        }
+        // After the program, which transform feedback needs back before it resumes.
+        self.changed.drain(..).for_each(|setting| setting.apply(gl));
+    }
+}

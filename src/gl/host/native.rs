@@ -1,0 +1,108 @@
+//! A host with a native context, whose objects are numbers.
+
+use std::borrow::Borrow;
+use std::ffi::{CStr, c_void};
+use std::mem::transmute;
+use std::num::NonZeroU32;
+
+use glow::HasContext;
+
+use super::bindings::{Binding, SavedBindings};
+use super::settings::DrawBufferQueries;
+use crate::device::Device;
+use crate::error::{Result, bail};
+use crate::gl::Gl;
+
+impl Device {
+    /// A device on the host's own context, which is OpenGL ES 3.0 or OpenGL 3.3 core or newer.
+    /// `context` is a [`glow::Context`], or an `Rc` or `Arc` of one.
+    ///
+    /// glow cannot ask for the blending and colour mask of draw buffers past the first. A host that sets those apart
+    /// (`glEnablei`, `glColorMaski`) needs [`Self::from_loader`].
+    ///
+    /// # Safety
+    ///
+    /// The context must be current on this thread now, and whenever the device or anything made from it is used or
+    /// dropped, unless [`Self::mark_lost`] has been called.
+    pub unsafe fn from_glow(context: impl Borrow<glow::Context> + 'static) -> Result<Self> {
+        Ok(Self { gl: Gl::hosted(Box::new(context), Box::<Names>::default(), None)? })
+    }
+
+    /// A device on the current context, given a function such as `eglGetProcAddress`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::from_glow`]. `loader` must give the context's function of each name, or null.
+    pub unsafe fn from_loader(mut loader: impl FnMut(&CStr) -> *const c_void) -> Result<Self> {
+        type GetString = Option<unsafe extern "system" fn(u32) -> *const u8>;
+        // glow panics in both these cases.
+        let Some(get_string) = (unsafe { transmute::<*const c_void, GetString>(loader(c"glGetString")) }) else {
+            bail!(Context, "the loader does not find glGetString");
+        };
+        if unsafe { get_string(glow::VERSION) }.is_null() {
+            bail!(Context, "no OpenGL context is current on this thread");
+        }
+        let addresses = [c"glIsEnabledi", c"glGetBooleani_v"].map(&mut loader);
+        let queries = (!addresses.iter().any(|address| address.is_null()))
+            .then(|| unsafe { transmute::<[*const c_void; 2], DrawBufferQueries>(addresses) });
+        let context = unsafe { glow::Context::from_loader_function_cstr(loader) };
+        Ok(Self { gl: Gl::hosted(Box::new(context), Box::<Names>::default(), queries)? })
+    }
+}
+
+/// Each object's name, with the range of a buffer or the arguments of an image.
+#[derive(Default)]
+struct Names(Vec<(Option<NonZeroU32>, [i32; 5])>);
+
+impl SavedBindings for Names {
+    fn push(&mut self, gl: &glow::Context, binding: Binding) {
+        let indexed = |parameter, index| unsafe { gl.get_parameter_indexed_i32(parameter, index) };
+        let name = match binding {
+            Binding::IndexedBuffer(_, index) | Binding::Image(index) => indexed(binding.parameter(), index),
+            _ => unsafe { gl.get_parameter_i32(binding.parameter()) },
+        };
+        let details = match binding {
+            _ if name == 0 => [0; 5],
+            Binding::IndexedBuffer(target, index) => {
+                let range = match target {
+                    glow::UNIFORM_BUFFER => [glow::UNIFORM_BUFFER_START, glow::UNIFORM_BUFFER_SIZE],
+                    _ => [glow::SHADER_STORAGE_BUFFER_START, glow::SHADER_STORAGE_BUFFER_SIZE],
+                };
+                let [start, size] = range.map(|parameter| unsafe { gl.get_parameter_indexed_i64(parameter, index) });
+                [start as i32, size as i32, 0, 0, 0]
+            }
+            Binding::Image(unit) => [
+                glow::IMAGE_BINDING_LEVEL,
+                glow::IMAGE_BINDING_LAYERED,
+                glow::IMAGE_BINDING_LAYER,
+                glow::IMAGE_BINDING_ACCESS,
+                glow::IMAGE_BINDING_FORMAT,
+            ]
+            .map(|parameter| indexed(parameter, unit)),
+            _ => [0; 5],
+        };
+        self.0.push((NonZeroU32::new(name as u32), details));
+    }
+
+    fn pop(&mut self, gl: &glow::Context, binding: Binding) {
+        let Some((Some(name), details)) = self.0.pop() else { return binding.clear(gl) };
+        let (buffer, texture) = (Some(glow::NativeBuffer(name)), Some(glow::NativeTexture(name)));
+        unsafe {
+            match (binding, details) {
+                (Binding::Program, _) => gl.use_program(Some(glow::NativeProgram(name))),
+                (Binding::VertexArray, _) => gl.bind_vertex_array(Some(glow::NativeVertexArray(name))),
+                (Binding::Framebuffer(target), _) => gl.bind_framebuffer(target, Some(glow::NativeFramebuffer(name))),
+                (Binding::Buffer(target), _) => gl.bind_buffer(target, buffer),
+                (Binding::IndexedBuffer(target, index), [_, 0, ..]) => gl.bind_buffer_base(target, index, buffer),
+                (Binding::IndexedBuffer(target, index), [start, size, ..]) => {
+                    gl.bind_buffer_range(target, index, buffer, start, size)
+                }
+                (Binding::Texture(target, _), _) => gl.bind_texture(target, texture),
+                (Binding::Sampler(unit), _) => gl.bind_sampler(unit, Some(glow::NativeSampler(name))),
+                (Binding::Image(unit), [level, layered, layer, access, format]) => {
+                    gl.bind_image_texture(unit, texture, level, layered != 0, layer, access as u32, format as u32)
+                }
+            }
+        }
+    }
+}

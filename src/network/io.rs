@@ -1,0 +1,156 @@
+//! Where a run's inputs come from, and where its outputs go.
+
+use std::rc::Rc;
+
+use super::{Network, Progress};
+use crate::error::{Result, bail};
+use crate::gl::{Executable, ImageSource, ImageTarget, Supply};
+use crate::graph::{Dim, Port};
+use crate::ir::{PictureAxes, Sampled};
+use crate::plan::Feed;
+use crate::tensor::{DType, Tensor};
+
+/// Where one of a run's inputs comes from.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// An array in host memory.
+    Tensor(&'a Tensor),
+    /// One of the host's textures.
+    Image(ImageSource),
+    /// The [`Output::Tensor`] with this index in the model of another network on the same device, whose run has been
+    /// issued. It is copied on the GPU.
+    Output(&'a Network, usize),
+}
+
+/// Where one of a run's outputs goes.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Output {
+    /// It stays on the GPU until [`Network::poll`] or [`Network::wait`] asks for it.
+    Tensor,
+    /// It is drawn to one of the host's textures or framebuffers.
+    Image(ImageTarget),
+}
+
+impl Output {
+    fn target(&self) -> Option<ImageTarget> {
+        if let Self::Image(target) = self { Some(*target) } else { None }
+    }
+}
+
+impl Network {
+    /// Runs a model of one input from a texture, and draws its first output. Nothing is read back or waited for.
+    ///
+    /// Textures, transforms and encodings can differ in each call at no cost.
+    pub fn render(&mut self, source: &ImageSource, target: &ImageTarget) -> Result<()> {
+        let mut outputs = vec![Output::Image(*target)];
+        outputs.resize(self.model.info().outputs.len(), Output::Tensor);
+        self.submit(&[Input::Image(*source)], &outputs)
+    }
+
+    /// Hands the driver a whole run, with an entry for each of the model's inputs and outputs.
+    ///
+    /// [`Self::poll`] or [`Self::wait`] then gives the outputs that were not drawn, in order.
+    pub fn submit(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
+        self.gl.clone().enter(|| {
+            self.begin_with(inputs, outputs)?;
+            self.step(usize::MAX).map(drop)
+        })
+    }
+
+    /// [`Self::prepare`] for such a run. No texture is touched.
+    pub fn prepare_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<bool> {
+        let feeds = self.route(inputs, outputs)?;
+        self.gl.enter(|| Ok(self.runner.load(&self.gl, &feeds, self.target)?.is_compiled()))
+    }
+
+    /// [`Self::begin`] for such a run. Source textures are read now, and the last step draws to the targets.
+    pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
+        let feeds = self.route(inputs, outputs)?;
+        let supplies = inputs.iter().map(|input| input.supply(self)).collect::<Result<Vec<_>>>()?;
+        self.progress = Some(self.gl.enter(|| {
+            let executable = self.runner.load(&self.gl, &feeds, self.target)?;
+            executable.supply(&supplies)?;
+            let passes = &executable.plan.passes;
+            let done = passes.iter().rposition(|pass| pass.image.is_some()).map_or(0, |last| last + 1);
+            let total = passes.len() + usize::from(!self.targets.is_empty());
+            if done > 0 {
+                executable.issue(0..done)?;
+            }
+            Ok(Progress { done, total })
+        })?);
+        Ok(())
+    }
+
+    /// Abandons the last run, notes where the next one's outputs go, and describes its inputs for planning.
+    fn route(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<Vec<Feed>> {
+        self.progress = None;
+        let info = self.model.info();
+        if inputs.len() != info.inputs.len() {
+            bail!(InvalidInput, "the model takes {} inputs, but {} were given", info.inputs.len(), inputs.len());
+        }
+        if outputs.len() != info.outputs.len() {
+            bail!(InvalidInput, "the model has {} outputs, but {} were given", info.outputs.len(), outputs.len());
+        }
+        let feeds = inputs.iter().zip(&info.inputs).enumerate().map(|(index, (input, port))| {
+            input.feed(index, port).map_err(|error| error.within(format_args!("input {:?}", port.name)))
+        });
+        let feeds = feeds.collect::<Result<Vec<_>>>()?;
+        self.model.check(&feeds)?;
+        self.targets = outputs.iter().filter_map(Output::target).collect();
+        self.targets.iter().try_for_each(ImageTarget::check)?;
+        let drawn = outputs.iter().map(|output| Some(output.target()?.encoding.axes));
+        self.runner.drawn = if self.targets.is_empty() { Vec::new() } else { drawn.collect() };
+        Ok(feeds)
+    }
+
+    /// The executable, if its outputs are those of a whole run.
+    fn issued(&self) -> Result<&Executable> {
+        match (&self.runner.executable, self.progress) {
+            (Some(executable), Some(Progress { done, total })) if done == total => Ok(executable),
+            _ => bail!(InvalidInput, "the other network has no run that is issued and not yet read back"),
+        }
+    }
+}
+
+impl<'a> Input<'a> {
+    fn supply(&self, reader: &Network) -> Result<Supply<'a>> {
+        Ok(match *self {
+            Self::Tensor(tensor) => Supply::Tensor(tensor),
+            Self::Image(source) => Supply::Image(source),
+            Self::Output(network, _) if !Rc::ptr_eq(&network.gl, &reader.gl) => {
+                bail!(InvalidInput, "a network can only be fed by another on the same device")
+            }
+            Self::Output(network, output) => Supply::Output(network.issued()?, output),
+        })
+    }
+
+    fn feed(&self, index: usize, port: &Port) -> Result<Feed> {
+        match self {
+            Self::Tensor(tensor) => Ok(Feed::of(tensor)),
+            Self::Image(source) => image_feed(source, index, port),
+            Self::Output(network, output) => network.issued()?.plan.feed_from(*output),
+        }
+    }
+}
+
+/// The shape that the model declares, with the source's size for what it leaves open.
+fn image_feed(source: &ImageSource, input: usize, port: &Port) -> Result<Feed> {
+    source.check()?;
+    let fixed = |dim: &Dim| if let Dim::Fixed(extent) = dim { Some(*extent) } else { None };
+    let declared = port.shape.as_ref().map_or(vec![None; 4], |shape| shape.iter().map(fixed).collect());
+    let axes = PictureAxes::of(&declared, source.encoding.axes)?;
+    let open = |axis: usize| match axis {
+        _ if axis == axes.height => source.size[1] as usize,
+        _ if axis == axes.height + 1 => source.size[0] as usize,
+        _ if Some(axis) == axes.channels => 3,
+        _ => 1,
+    };
+    Ok(Feed {
+        dtype: port.dtype.unwrap_or(DType::F32),
+        shape: declared.iter().enumerate().map(|(axis, extent)| extent.unwrap_or_else(|| open(axis))).collect(),
+        elements: None,
+        sampled: Some(Sampled { input, external: source.external, axes }),
+    })
+}
