@@ -14,6 +14,8 @@ pub struct Limits {
     pub texture_size: usize,
     /// The most layers in an array texture.
     pub array_layers: usize,
+    /// The most targets of one draw.
+    pub draw_buffers: usize,
     /// The size of the largest uniform block.
     pub uniform_block_bytes: usize,
     /// What the offset of a uniform block must be a multiple of.
@@ -47,6 +49,7 @@ impl Limits {
             float16_targets: false,
             texture_size: 2048,
             array_layers: 256,
+            draw_buffers: 4,
             uniform_block_bytes: 16 << 10,
             uniform_alignment: 256,
             invocations: 128,
@@ -65,6 +68,7 @@ impl Limits {
             float16_targets: self.float16_targets && other.float16_targets,
             texture_size: least(|limits| limits.texture_size),
             array_layers: least(|limits| limits.array_layers),
+            draw_buffers: least(|limits| limits.draw_buffers),
             uniform_block_bytes: least(|limits| limits.uniform_block_bytes),
             uniform_alignment: self.uniform_alignment.max(other.uniform_alignment).clamp(16, 256).next_power_of_two(),
             invocations: least(|limits| limits.invocations),

@@ -1,67 +1,87 @@
 // The accumulating convolution. A pass adds a group of input slices, or some kernel rows of one slice, to the sums
-// that the pass before left in accumBuffer, for up to four output slices at once.
+// that the pass before left in accumBuffer. A fragment computes a block of pixels and slices, one for each target:
+// its slices share each fetch of the input, and its pixels share each weight.
 #pragma optionNV(unroll all)
-#define WEIGHT_TEXTURE <%WEIGHT_TEXTURE%>
+#define BLOCK_X <%BLOCK_X%>
+#define BLOCK_Y <%BLOCK_Y%>
+const int PIXELS = BLOCK_X * BLOCK_Y;
+const int OUTPUT_SLICES = TARGETS / PIXELS;
 
-// Either way the weights are [input slice][row][column][target], and `first` is where this fragment's begin.
-#if WEIGHT_TEXTURE
-mat4 weight_block(int first, int i) {
+// Either way the weights are [tile][input slice][row][column][output slice], and a pass's begin at `first`.
+#if <%WEIGHT_TEXTURE%>
+mat4 weight_matrix(int first, int i) {
     int at = 4 * (first + i);
     return mat4(
         <%weights%>(ivec4(at, 0, 0, 0)), <%weights%>(ivec4(at + 1, 0, 0, 0)),
         <%weights%>(ivec4(at + 2, 0, 0, 0)), <%weights%>(ivec4(at + 3, 0, 0, 0)));
 }
 #else
-layout(std140) uniform Weights { mat4 weights[<%BLOCK_LENGTH%>]; };
+layout(std140) uniform Weights { mat4 weights[<%MATRICES%>]; };
 
-mat4 weight_block(int first, int i) {
+mat4 weight_matrix(int first, int i) {
     return weights[i];
 }
 #endif
 
-ivec4 beside(ivec4 p, int target) {
-    return ivec4(p.xy, min(p.z + target, texels(output_size).z - 1), p.w);
+// Where a target lies in its block.
+ivec4 offset(int target) {
+    return ivec4(target % BLOCK_X, target / BLOCK_X % BLOCK_Y, target / PIXELS, 0);
 }
 
 void main() {
     ivec4 p = position();
-    vec4 sum0 = vec4(0.0), sum1 = vec4(0.0), sum2 = vec4(0.0), sum3 = vec4(0.0);
+    vec4 sum[TARGETS];
+    for (int i = 0; i < TARGETS; i++) {
 #if <%ACCUMULATE%>
-    sum0 = <%accumBuffer%>(p);
-    sum1 = <%accumBuffer%>(beside(p, 1));
-    sum2 = <%accumBuffer%>(beside(p, 2));
-    sum3 = <%accumBuffer%>(beside(p, 3));
+        sum[i] = <%accumBuffer%>(min(p + offset(i), texels(output_size) - 1));
+#else
+        sum[i] = vec4(0.0);
 #endif
+    }
 
-    int first = ((p.z >> 2) * texels(<%x%>_size).z + <%first_slice%>) * KERNEL_Y * KERNEL_X * TARGETS;
+    int tile = int(uint(p.z) / uint(<%BLOCK_SLICES%>));
+    int first = (tile * texels(<%x%>_size).z + <%first_slice%>) * KERNEL_Y * KERNEL_X * OUTPUT_SLICES;
+    ivec2 corner = p.xy * STRIDE + ivec2(0, <%first_row%>) * DILATION;
     for (int slice = 0; slice < <%SLICES%>; slice++) {
         for (int row = 0; row < <%ROWS%>; row++) {
             for (int column = 0; column < <%COLUMNS%>; column++) {
-                ivec2 tap = p.xy * STRIDE + ivec2(column, <%first_row%> + row) * DILATION;
-                vec4 x = <%x%>(ivec4(tap, <%first_slice%> + slice, p.w));
-                int i = ((slice * <%ROWS%> + row) * KERNEL_X + column) * TARGETS;
-                add_products(sum0, weight_block(first, i), x);
-#if TARGETS > 1
-                add_products(sum1, weight_block(first, i + 1), x);
-#endif
-#if TARGETS > 2
-                add_products(sum2, weight_block(first, i + 2), x);
-#endif
-#if TARGETS > 3
-                add_products(sum3, weight_block(first, i + 3), x);
-#endif
+                vec4 x[PIXELS];
+                for (int i = 0; i < PIXELS; i++) {
+                    // Unrolled, the taps that pixels have in common are the same expression, and are fetched once.
+                    ivec2 tap = corner + (offset(i).xy * STRIDE + ivec2(column, row) * DILATION);
+                    x[i] = <%x%>(ivec4(min(tap, <%x%>_size.xy - 1), <%first_slice%> + slice, p.w));
+                }
+                for (int s = 0; s < OUTPUT_SLICES; s++) {
+                    mat4 w = weight_matrix(first, ((slice * <%ROWS%> + row) * KERNEL_X + column) * OUTPUT_SLICES + s);
+                    for (int i = 0; i < PIXELS; i++) {
+                        add_products(sum[s * PIXELS + i], w, x[i]);
+                    }
+                }
             }
         }
     }
 
-    target0 = stored(p, sum0);
+    // ANGLE refuses outputs that are indexed by a loop variable.
+    target0 = stored(p, sum[0]);
 #if TARGETS > 1
-    target1 = stored(beside(p, 1), sum1);
+    target1 = stored(p + offset(1), sum[1]);
 #endif
 #if TARGETS > 2
-    target2 = stored(beside(p, 2), sum2);
+    target2 = stored(p + offset(2), sum[2]);
 #endif
 #if TARGETS > 3
-    target3 = stored(beside(p, 3), sum3);
+    target3 = stored(p + offset(3), sum[3]);
+#endif
+#if TARGETS > 4
+    target4 = stored(p + offset(4), sum[4]);
+#endif
+#if TARGETS > 5
+    target5 = stored(p + offset(5), sum[5]);
+#endif
+#if TARGETS > 6
+    target6 = stored(p + offset(6), sum[6]);
+#endif
+#if TARGETS > 7
+    target7 = stored(p + offset(7), sum[7]);
 #endif
 }

@@ -1,4 +1,4 @@
-// How a fragment kernel finds its position and hands over results: `target1 = stored(position() + one slice, value)`.
+// How a fragment kernel finds its position and hands over results: `target0 = stored(position(), value)`.
 #define TARGETS <%TARGETS%>
 layout(location = 0) out <%STORED%> target0;
 #if TARGETS > 1
@@ -9,6 +9,18 @@ layout(location = 2) out <%STORED%> target2;
 #endif
 #if TARGETS > 3
 layout(location = 3) out <%STORED%> target3;
+#endif
+#if TARGETS > 4
+layout(location = 4) out <%STORED%> target4;
+#endif
+#if TARGETS > 5
+layout(location = 5) out <%STORED%> target5;
+#endif
+#if TARGETS > 6
+layout(location = 6) out <%STORED%> target6;
+#endif
+#if TARGETS > 7
+layout(location = 7) out <%STORED%> target7;
 #endif
 
 // The page that is drawn to, and the first target's layer in it.
@@ -21,5 +33,5 @@ ivec4 position() {
 
 <%STORED%> stored(ivec4 p, <%KERNEL_TEXEL%> value) {
     kernel_result = value;
-    return <%ENCODE%>(<%result%>(ivec4(p.xy, min(p.z, texels(output_size).z - 1), p.w)));
+    return <%ENCODE%>(<%result%>(min(p, texels(output_size) - 1)));
 }

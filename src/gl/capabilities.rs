@@ -76,6 +76,7 @@ impl Capabilities {
             float16_targets: float32_targets || has("EXT_color_buffer_half_float"),
             texture_size: number(glow::MAX_TEXTURE_SIZE),
             array_layers: number(glow::MAX_ARRAY_TEXTURE_LAYERS),
+            draw_buffers: number(glow::MAX_DRAW_BUFFERS).min(number(glow::MAX_COLOR_ATTACHMENTS)),
             uniform_block_bytes: number(glow::MAX_UNIFORM_BLOCK_SIZE),
             uniform_alignment: number(glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT),
             invocations: for_compute(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS),

@@ -7,8 +7,8 @@ use crate::error::{Result, bail};
 use crate::ir::{Number, Size};
 use crate::options::Backend;
 
-/// The render targets that every device has, and so the slices that lie behind one another.
-pub(crate) const TARGETS: usize = 4;
+/// The most render targets of one draw.
+pub(crate) const MAX_TARGETS: usize = 8;
 /// The width of a folded texture. Every device allows it.
 const FOLD_WIDTH: usize = 2048;
 
@@ -46,14 +46,32 @@ impl TextureSpec {
     }
 }
 
-/// A *tile* is a map of four slices, one a layer, so that one draw can write them all. A *page* is four layers.
+/// The texels that lie behind one another, a layer each, so that one fragment can write them all. Each extent is a
+/// power of two. A *tile* is a map of blocks, and a *page* is as many layers as a block has texels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Block {
+    pub columns: usize,
+    pub rows: usize,
+    pub slices: usize,
+}
+
+impl Block {
+    /// As many slices as every device has render targets. Only a convolution writes any other block.
+    pub const PLAIN: Self = Self { columns: 1, rows: 1, slices: 4 };
+
+    /// Its texels in a tensor with this many slices.
+    pub fn texels(self, slices: usize) -> usize {
+        self.columns * self.rows * self.slices.min(slices)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Scheme {
     /// A layer for each slice: no arithmetic, but a draw for every four. For compute shaders.
     Layered,
     /// Tiles one below another, as many as fit a page: few draws for many channels. For fragment shaders.
     Stacked,
-    /// The tiles' texels in row-major order, folded into rows and pages. It holds any size.
+    /// The tiles' blocks in row-major order, folded into rows and pages. It holds any size.
     Folded,
 }
 
@@ -61,7 +79,8 @@ pub(crate) enum Scheme {
 pub(crate) struct Layout {
     pub size: Size,
     pub scheme: Scheme,
-    /// How many texels make a row when folded, and how many tiles or rows make a page. Both are powers of two.
+    pub block: Block,
+    /// How many blocks make a row when folded, and how many tiles or rows make a page. Both are powers of two.
     row: usize,
     page: usize,
 }
@@ -73,21 +92,26 @@ fn power_of_two_below(value: usize) -> usize {
 impl Layout {
     /// The cheapest layout that fits the device.
     pub fn new(size: Size, target: &Target) -> Result<Self> {
-        let natural = Self {
-            size,
-            scheme: if target.backend == Backend::Compute { Scheme::Layered } else { Scheme::Stacked },
-            row: 1,
-            page: power_of_two_below(target.limits.texture_size / size.height),
-        };
-        if natural.fits(target) { Ok(natural) } else { Self::folded(size, target) }
+        Self::in_blocks(size, Block::PLAIN, target)
+    }
+
+    pub fn in_blocks(size: Size, block: Block, target: &Target) -> Result<Self> {
+        let scheme = if target.backend == Backend::Compute { Scheme::Layered } else { Scheme::Stacked };
+        let page = power_of_two_below(target.limits.texture_size / size.height.div_ceil(block.rows));
+        let natural = Self { size, scheme, block, row: 1, page };
+        if natural.fits(target) { Ok(natural) } else { natural.fold(target) }
     }
 
     pub fn folded(size: Size, target: &Target) -> Result<Self> {
-        let mut layout =
-            Self { size, scheme: Scheme::Folded, row: 1, page: power_of_two_below(target.limits.texture_size) };
-        layout.row = (layout.tiles() * size.height * size.width).next_power_of_two().min(FOLD_WIDTH);
+        Self { size, scheme: Scheme::Folded, block: Block::PLAIN, row: 1, page: 1 }.fold(target)
+    }
+
+    fn fold(self, target: &Target) -> Result<Self> {
+        let [width, height] = self.tile();
+        let row = (self.tiles() * height * width).next_power_of_two().min(FOLD_WIDTH);
+        let layout = Self { scheme: Scheme::Folded, row, page: power_of_two_below(target.limits.texture_size), ..self };
         if !layout.fits(target) {
-            bail!(TooLarge, "a tensor of shape {:?} does not fit this device's textures", size.shape());
+            bail!(TooLarge, "a tensor of shape {:?} does not fit this device's textures", self.size.shape());
         }
         Ok(layout)
     }
@@ -99,23 +123,28 @@ impl Layout {
 
     /// The layers in a page.
     pub fn depth(&self) -> usize {
-        self.size.slices().min(TARGETS)
+        self.block.texels(self.size.slices())
+    }
+
+    /// The width and height of a tile, in blocks.
+    fn tile(&self) -> [usize; 2] {
+        [self.size.width.div_ceil(self.block.columns), self.size.height.div_ceil(self.block.rows)]
     }
 
     /// The tiles for each item of the batch.
-    pub fn quads(&self) -> usize {
-        self.size.slices().div_ceil(TARGETS)
+    pub fn item_tiles(&self) -> usize {
+        self.size.slices().div_ceil(self.block.slices)
     }
 
     pub fn tiles(&self) -> usize {
-        self.size.batch * self.quads()
+        self.size.batch * self.item_tiles()
     }
 
     /// The texture's width, its rows in all pages together, and the rows that a page can have.
     fn rows(&self) -> (usize, usize, usize) {
-        let Size { width, height, batch, .. } = self.size;
+        let [width, height] = self.tile();
         match self.scheme {
-            Scheme::Layered => (width, batch * self.size.slices() * height, height),
+            Scheme::Layered => (width, self.size.batch * self.size.slices() * height, height),
             Scheme::Stacked => (width, self.tiles() * height, self.page * height),
             Scheme::Folded => (self.row, (self.tiles() * height * width).div_ceil(self.row), self.page),
         }
@@ -132,13 +161,15 @@ impl Layout {
         ["layered", "stacked", "folded"][self.scheme as usize]
     }
 
-    /// The `rule` that those functions take.
-    pub fn rule(&self) -> [usize; 4] {
-        let per_item = if self.scheme == Scheme::Layered { self.size.slices() } else { self.quads() };
-        [self.row.ilog2() as usize, self.page.ilog2() as usize, per_item, self.depth()]
+    /// The `rule` and the `block` that those functions take.
+    pub fn uniforms(&self) -> [[usize; 4]; 2] {
+        let per_item = if self.scheme == Scheme::Layered { self.size.slices() } else { self.item_tiles() };
+        let log = |extent: usize| extent.ilog2() as usize;
+        let Block { columns, rows, slices } = self.block;
+        [[log(self.row), log(self.page), per_item, self.depth()], [columns, rows, slices, 1].map(log)]
     }
 
-    /// The index of a position's texel in a texture of [`Self::spec`].
+    /// The index of a position's texel in a texture of [`Self::spec`], where a block is one pixel.
     pub fn index(&self, [x, y, slice, item]: [usize; 4]) -> usize {
         let Size { width, height, .. } = self.size;
         if self.scheme == Scheme::Layered {
@@ -146,8 +177,8 @@ impl Layout {
         }
         let (row, rows, page) = self.rows();
         let area = row * rows.min(page);
-        let index = ((item * self.quads() + slice / TARGETS) * height + y) * width + x;
-        (index / area * self.depth() + slice % TARGETS) * area + index % area
+        let index = ((item * self.item_tiles() + slice / self.block.slices) * height + y) * width + x;
+        (index / area * self.depth() + slice % self.block.slices) * area + index % area
     }
 
     fn draw(&self, page: usize, layers: Range<usize>, rows: Range<usize>) -> Draw {
@@ -169,7 +200,8 @@ impl Layout {
 
     /// The draw that covers one tile of a stacked layout.
     pub fn tile_draw(&self, tile: usize) -> Draw {
-        let top = tile % self.page * self.size.height;
-        self.draw(tile / self.page, 0..self.depth(), top..top + self.size.height)
+        let [_, height] = self.tile();
+        let top = tile % self.page * height;
+        self.draw(tile / self.page, 0..self.depth(), top..top + height)
     }
 }

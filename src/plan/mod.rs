@@ -13,7 +13,7 @@ mod shader;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(crate) use layout::{Format, TARGETS, TextureSpec};
+pub(crate) use layout::{Format, MAX_TARGETS, TextureSpec};
 pub(crate) use packing::Weights;
 
 use crate::encoding::Axes;

@@ -25,13 +25,15 @@ pub(crate) struct Weights {
     texture: Option<Layout>,
     /// Each run of `.0` words is padded to `.1`.
     runs: (usize, usize),
+    /// Words of padding at the end.
+    tail: usize,
 }
 
 impl Weights {
     /// Each loop is `(count, axis, step)`.
     pub fn new(tensor: &Tensor, loops: &[(usize, usize, usize)]) -> Self {
         let loops = loops.iter().map(|&(count, axis, step)| Loop { count, axis, step }).collect();
-        Self { tensor: tensor.clone(), winograd: false, loops, texture: None, runs: (1, 1) }
+        Self { tensor: tensor.clone(), winograd: false, loops, texture: None, runs: (1, 1), tail: 0 }
     }
 
     /// A tensor of shape `[batch, channels, height, width]` in the order of its positions.
@@ -48,14 +50,15 @@ impl Weights {
         Self { winograd: true, ..self }
     }
 
-    pub fn padded(self, run_bytes: usize, pitch_bytes: usize) -> Self {
-        Self { runs: (run_bytes / 4, pitch_bytes / 4), ..self }
+    /// Starts a run every `pitch` bytes, and leaves room for `window` bytes from the start of each.
+    pub fn padded(self, run: usize, pitch: usize, window: usize) -> Self {
+        Self { runs: (run / 4, pitch / 4), tail: window.saturating_sub(pitch) / 4, ..self }
     }
 
     /// The size as a buffer.
     pub fn bytes(&self) -> u64 {
         let words: u64 = self.loops.iter().map(|each| each.count as u64).product();
-        words / self.runs.0 as u64 * self.runs.1 as u64 * 4
+        (words / self.runs.0 as u64 * self.runs.1 as u64 + self.tail as u64) * 4
     }
 
     /// The contents of the buffer or texture.
@@ -82,10 +85,12 @@ impl Weights {
             return texels.into_flattened();
         }
         let (run, pitch) = self.runs;
-        if run == pitch {
-            return words;
+        if run != pitch {
+            words =
+                words.chunks(run).flat_map(|run| run.iter().copied().chain(std::iter::repeat(0)).take(pitch)).collect();
         }
-        words.chunks(run).flat_map(|run| run.iter().copied().chain(std::iter::repeat(0)).take(pitch)).collect()
+        words.resize(words.len() + self.tail, 0);
+        words
     }
 }
 

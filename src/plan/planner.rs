@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::conv::{self, Choices, Kernel};
-use super::layout::{Format, Layout};
+use super::layout::{Block, Format, Layout};
 use super::schedule::{self, Reads, Schedule};
 use super::shader::{Shader, Sink, Stored};
 use super::{Pass, Picture, Plan, Target, Texture, TextureId, Weights, Work, reduce};
@@ -104,9 +104,9 @@ impl Planner<'_> {
     }
 
     /// A 32-bit texture for partial results.
-    pub fn scratch(&mut self, size: Size, number: Number) -> Result<Sink> {
+    pub fn scratch(&mut self, layout: Layout, number: Number) -> Sink {
         let format = Format::of(number, false, &self.target);
-        Ok(Sink { target: self.texture(Layout::new(size, &self.target)?, format, number, None), maps: None })
+        Sink { target: self.texture(layout, format, number, None), maps: None }
     }
 
     /// A texture that is only read, so that it can hold floats on any device.
@@ -171,7 +171,8 @@ impl Planner<'_> {
             self.texture(Layout::folded(size, &self.target)?, Format::Bits, number, None)
         } else {
             let format = Format::of(number, self.is_half(id, kernel), &self.target);
-            self.texture(Layout::new(size, &self.target)?, format, number, None)
+            let block = conv.map_or(Block::PLAIN, Kernel::block);
+            self.texture(Layout::in_blocks(size, block, &self.target)?, format, number, None)
         };
         let sink = Sink { target, maps: Some((kernel, id)).filter(|_| kernel != id) };
         match (&node.kind, conv) {

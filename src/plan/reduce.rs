@@ -1,6 +1,7 @@
 //! A reduction as stages. Each cuts what is left of the reduced axes into chunks and leaves one result for each.
 
 use super::Work;
+use super::layout::Layout;
 use super::planner::{Job, Planner, dispatch, one_layer_a_draw};
 use super::shader::{Sink, Stored};
 use crate::error::Result;
@@ -62,7 +63,8 @@ pub(super) fn passes(planner: &mut Planner, node: &Node, reduce: Reduce, sink: S
         extent[along] = items.div_ceil(chunk);
         let channels = extent[2] * if reduce.reduction == Reduction::Moments { 16 } else { 4 };
         let size = Size { width: extent[0], height: extent[1], channels, batch: extent[3] };
-        let sink = if left == 1 { sink } else { planner.scratch(size, node.value.number())? };
+        let sink =
+            if left == 1 { sink } else { planner.scratch(Layout::new(size, &planner.target)?, node.value.number()) };
         let stage = Stage { partials, span, chunk, last: left == 1 };
         let job = stage_job(planner, node, reduce, &stage, along, extent.iter().product(), sink)?;
         planner.push(node, "reduce", job, None);

@@ -4,7 +4,7 @@ use glow::HasContext;
 
 use crate::api::Api;
 use crate::gl::capabilities::Capabilities;
-use crate::plan::TARGETS;
+use crate::plan::MAX_TARGETS;
 
 const SWITCHES: [u32; 8] = [
     glow::SCISSOR_TEST,
@@ -75,7 +75,7 @@ pub(super) fn neutral(capabilities: &Capabilities, each_draw_buffer: bool) -> Ve
     switches.extend(capabilities.srgb_switch.then_some(glow::FRAMEBUFFER_SRGB));
     settings.extend(capabilities.pausable_feedback.then_some(Setting::Capturing(false)));
     if each_draw_buffer {
-        let buffers = 0..TARGETS as u32;
+        let buffers = 0..capabilities.limits.draw_buffers.min(MAX_TARGETS) as u32;
         settings.extend(buffers.flat_map(|i| [Setting::BlendOf(i, false), Setting::ColourMaskOf(i, [true; 4])]));
     } else {
         switches.push(glow::BLEND);

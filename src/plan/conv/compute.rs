@@ -1,6 +1,6 @@
 //! Convolution passes for the compute back end.
 
-use super::{Direct, Layer, Tiled};
+use super::{Direct, Layer, Tiled, bound};
 use crate::error::{Result, bail};
 use crate::ir::Node;
 use crate::limits::Limits;
@@ -16,11 +16,6 @@ const UNROLLED_TAPS: usize = 16;
 const COLUMN_TEXELS: usize = 24;
 /// The points of Winograd's F(4,3).
 const POINTS: usize = 6;
-
-/// A loop bound that a compiler can unroll by, or else a uniform, which it cannot.
-fn bound(shader: &mut Shader, count: usize, unroll: bool) -> String {
-    if unroll { count.to_string() } else { shader.uniform(count) }
-}
 
 fn push(planner: &mut Planner, node: &Node, kernel: &str, job: Job, weights: Weights) -> Result<()> {
     let limit = planner.target.limits.storage_buffer_bytes;

@@ -1,33 +1,45 @@
 //! Convolution passes for the fragment back end.
 
-use super::{Accumulate, Layer};
+use super::{Accumulate, Layer, bound};
 use crate::error::Result;
 use crate::ir::{Node, Number, Size};
 use crate::limits::Limits;
-use crate::plan::layout::{Layout, Scheme, TARGETS};
+use crate::plan::layout::{Layout, Scheme};
 use crate::plan::planner::{Job, Planner};
-use crate::plan::shader::Sink;
+use crate::plan::shader::{Shader, Sink, Stored};
 use crate::plan::{Draw, Weights, Work};
-use crate::template::glsl;
+use crate::template::{Fill, glsl};
 use crate::tensor::Tensor;
 
-const BLOCK_BYTES: usize = 64;
+/// The size of a 4x4 matrix of weights.
+pub(super) const MATRIX_BYTES: usize = 64;
 
 impl Accumulate {
-    /// The 4x4 blocks of weights that one draw reads.
-    fn blocks(&self, layer: &Layer) -> usize {
-        self.slices * self.rows * layer.kernel[1] * layer.output.slices().min(TARGETS)
+    fn block_slices(&self, layer: &Layer) -> usize {
+        self.block.slices.min(layer.output.slices())
+    }
+
+    /// The weights that one draw reads.
+    fn bytes(&self, layer: &Layer) -> usize {
+        self.slices * self.rows * layer.kernel[1] * self.block_slices(layer) * MATRIX_BYTES
+    }
+
+    /// The size of the uniform block. Where loops are not unrolled, one size lets layers share a program.
+    fn block_bytes(&self, layer: &Layer) -> usize {
+        self.bytes(layer).max(if self.unroll { 0 } else { Limits::minimum().uniform_block_bytes })
+    }
+
+    fn row_groups(&self, layer: &Layer) -> usize {
+        layer.kernel[0] / self.rows
+    }
+
+    fn pass_count(&self, layer: &Layer) -> usize {
+        layer.input_slices().div_ceil(self.slices) * self.row_groups(layer)
     }
 
     pub(super) fn fits(&self, layer: &Layer, limits: &Limits) -> bool {
-        let whole = self.rows == layer.kernel[0];
-        let divides = layer.input_slices().is_multiple_of(self.slices) && layer.kernel[0].is_multiple_of(self.rows);
-        match self.weight_texture {
-            true => whole,
-            false => {
-                divides && (whole || self.slices == 1) && self.blocks(layer) <= limits.uniform_block_bytes / BLOCK_BYTES
-            }
-        }
+        self.block.texels(layer.output.slices()) <= limits.draw_buffers
+            && (self.weight_texture || self.block_bytes(layer) <= limits.uniform_block_bytes)
     }
 
     pub(super) fn passes(
@@ -43,62 +55,76 @@ impl Accumulate {
         if layout.scheme != Scheme::Stacked && !self.weight_texture {
             self = Self { weight_texture: true, rows: layer.kernel[0], ..self };
         }
+        let padded_slices = layer.input_slices().next_multiple_of(if self.weight_texture { 1 } else { self.slices });
         let order = [
-            (layout.quads(), 0, 4 * TARGETS),
-            (layer.input_slices(), 1, 4),
+            (layout.item_tiles(), 0, 4 * self.block.slices),
+            (padded_slices, 1, 4),
             (layer.kernel[0], 2, 1),
             (layer.kernel[1], 3, 1),
-            (layout.depth(), 0, 4),
+            (self.block_slices(layer), 0, 4),
             (4, 1, 1),
             (4, 0, 1),
         ];
         let weights = Weights::new(weights, &order);
-        let bytes = self.blocks(layer) * BLOCK_BYTES;
-        let pitch = bytes.next_multiple_of(planner.target.limits.uniform_alignment);
+        let pitch = self.bytes(layer).next_multiple_of(planner.target.limits.uniform_alignment);
         let (texture, buffer) = if self.weight_texture {
             let row = Layout::folded(Size::row((weights.bytes() / 16) as usize), &planner.target)?;
             (Some(planner.constant(row, Number::Float, weights.in_texture(row))), None)
         } else {
-            (None, Some(planner.buffer(weights.padded(bytes, pitch))?))
+            (None, Some(planner.buffer(weights.padded(self.bytes(layer), pitch, self.block_bytes(layer)))?))
         };
 
-        let row_groups = layer.kernel[0] / self.rows;
-        let passes = layer.input_slices().div_ceil(self.slices) * row_groups;
-        let mut sums = None;
+        let (passes, mut sums) = (self.pass_count(layer), None);
         for pass in 0..passes {
             // Each pass gets a new texture here. Reuse by lifetime then leaves two, which take turns.
-            let sink = if pass + 1 == passes { sink } else { planner.scratch(layout.size, Number::Float)? };
-            let first_slice = pass / row_groups * self.slices;
-            let slices = self.slices.min(layer.input_slices() - first_slice);
-            let mut shader = planner.shader();
-            let fill = layer
-                .begin(&mut shader, node, sink, layout.depth())?
-                .flag("WEIGHT_TEXTURE", self.weight_texture)
-                .flag("ACCUMULATE", sums.is_some())
-                .with("accumBuffer", sums.map_or(Ok(String::new()), |sums| shader.fetch(sums, Some("accumBuffer")))?)
-                .with("weights", texture.map_or(Ok(String::new()), |weights| shader.fetch(weights, None))?)
-                .with("BLOCK_LENGTH", if self.weight_texture { 0 } else { self.blocks(layer) })
-                .with("SLICES", if self.weight_texture { shader.uniform(slices) } else { slices.to_string() })
-                .with("ROWS", self.rows)
-                .with("COLUMNS", layer.kernel[1])
-                .with("first_slice", shader.uniform(first_slice))
-                .with(
-                    "first_row",
-                    if row_groups > 1 { shader.uniform(pass % row_groups * self.rows) } else { "0".into() },
-                );
-            shader.add(&glsl!("conv/accumulate.frag"), &fill)?;
+            let sink = if pass + 1 == passes { sink } else { planner.scratch(layout, Number::Float) };
             let tile_draw = |tile| {
-                let start = (tile % layout.quads() * passes + pass) * pitch;
-                Draw { weights: start..start + bytes, ..layout.tile_draw(tile) }
+                let start = (tile % layout.item_tiles() * passes + pass) * pitch;
+                Draw { weights: start..start + self.block_bytes(layer), ..layout.tile_draw(tile) }
             };
-            let draws = match self.weight_texture {
-                true => layout.draws(0..layout.depth()).collect(),
-                false => (0..layout.tiles()).map(tile_draw).collect(),
+            let (label, draws) = match self.weight_texture {
+                true => ("weight texture", layout.draws(0..layout.depth()).collect()),
+                false => ("weight uniforms", (0..layout.tiles()).map(tile_draw).collect()),
             };
+            let mut shader = planner.shader();
+            let fill = layer.begin(&mut shader, node, sink, layout.depth())?;
+            self.add_kernel(&mut shader, fill, layer, pass, sums, texture)?;
             let job = Job::new(shader, sink, Work::Draws(draws))?;
-            planner.push(node, if self.weight_texture { "weight texture" } else { "weight uniforms" }, job, buffer);
+            planner.push(node, label, job, buffer);
             sums = Some(sink.target);
         }
         Ok(())
+    }
+
+    fn add_kernel(
+        &self,
+        shader: &mut Shader,
+        fill: Fill,
+        layer: &Layer,
+        pass: usize,
+        sums: Option<Stored>,
+        weights: Option<Stored>,
+    ) -> Result<()> {
+        let row_groups = self.row_groups(layer);
+        let first_slice = pass / row_groups * self.slices;
+        let slices = self.slices.min(layer.input_slices() - first_slice);
+        let mut optional = |stored: Option<Stored>, sampler| {
+            stored.map_or(Ok(String::new()), |stored| shader.fetch(stored, Some(sampler)))
+        };
+        let fill = fill
+            .flag("WEIGHT_TEXTURE", self.weight_texture)
+            .flag("ACCUMULATE", sums.is_some())
+            .with("accumBuffer", optional(sums, "accumBuffer")?)
+            .with("weights", optional(weights, "weightTexture")?)
+            .with("MATRICES", if self.weight_texture { 0 } else { self.block_bytes(layer) / MATRIX_BYTES })
+            .with("BLOCK_X", self.block.columns)
+            .with("BLOCK_Y", self.block.rows)
+            .with("BLOCK_SLICES", self.block.slices)
+            .with("SLICES", bound(shader, slices, self.unroll && !self.weight_texture))
+            .with("ROWS", bound(shader, self.rows, self.unroll))
+            .with("COLUMNS", bound(shader, layer.kernel[1], self.unroll))
+            .with("first_slice", shader.uniform(first_slice))
+            .with("first_row", if row_groups > 1 { shader.uniform(pass % row_groups * self.rows) } else { "0".into() });
+        shader.add(&glsl!("conv/accumulate.frag"), &fill)
     }
 }

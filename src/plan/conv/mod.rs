@@ -10,6 +10,7 @@ mod variants;
 
 pub(crate) use choice::Choices;
 
+use super::layout::Block;
 use super::planner::Planner;
 use super::shader::{Shader, Sink};
 use crate::error::Result;
@@ -98,6 +99,10 @@ pub(crate) struct Tiled {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Accumulate {
     pub weight_texture: bool,
+    /// What one fragment computes.
+    pub block: Block,
+    /// Loop bounds are compiled in: faster on a GPU, but far slower to compile for a CPU.
+    pub unroll: bool,
     /// The input slices of one pass.
     pub slices: usize,
     /// The kernel rows of one pass: all of them, unless it has one slice.
@@ -113,6 +118,11 @@ pub(crate) enum Kernel {
 }
 
 impl Kernel {
+    /// The blocks that it writes its result in.
+    pub(super) fn block(&self) -> Block {
+        if let Self::Accumulate(accumulate) = self { accumulate.block } else { Block::PLAIN }
+    }
+
     /// Whether it reads each input texel so often that the input had better be computed beforehand.
     pub(super) fn rereads(&self, node: &Node) -> bool {
         match (self, &node.kind) {
@@ -121,6 +131,11 @@ impl Kernel {
             _ => true,
         }
     }
+}
+
+/// A loop bound that a compiler can unroll by, or else a uniform, which it cannot.
+fn bound(shader: &mut Shader, count: usize, unroll: bool) -> String {
+    if unroll || count == 1 { count.to_string() } else { shader.uniform(count) }
 }
 
 pub(super) fn passes(planner: &mut Planner, node: &Node, conv: &Conv, kernel: Kernel, sink: Sink) -> Result<()> {

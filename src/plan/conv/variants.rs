@@ -1,9 +1,12 @@
 //! The variants that a layer can have on a device, and the one that it has unless the tuner finds better.
 
+use super::fragment::MATRIX_BYTES;
 use super::{Accumulate, Direct, Kernel, Layer, Tiled};
-use crate::limits::Family;
+use crate::ir::Size;
+use crate::limits::{Family, Limits};
 use crate::options::Backend;
 use crate::plan::Target;
+use crate::plan::layout::{Block, MAX_TARGETS};
 
 /// Group, rows and slices.
 const TILES: [([usize; 3], usize, usize); 14] = [
@@ -37,6 +40,17 @@ const WINOGRAD_TILES: [([usize; 3], usize, usize); 12] = [
     ([8, 1, 2], 4, 2),
 ];
 
+const BLOCKS: [Block; 6] = [
+    Block::PLAIN,
+    Block { columns: 2, rows: 2, slices: 1 },
+    Block { columns: 1, rows: 2, slices: 2 },
+    Block { columns: 2, rows: 2, slices: 2 },
+    Block { columns: 1, rows: 2, slices: 4 },
+    Block { columns: 1, rows: 1, slices: 8 },
+];
+/// The taps, over all its input slices, of one pass with a weight texture. It bounds a fragment's time.
+const TEXTURE_PASS_TAPS: usize = 512;
+
 impl Kernel {
     fn fits(&self, layer: &Layer, target: &Target) -> bool {
         match self {
@@ -53,7 +67,7 @@ impl Layer {
     pub(crate) fn variants(&self, target: &Target) -> Vec<Kernel> {
         let mut variants = vec![self.default_kernel(target)];
         let others =
-            if target.backend == Backend::Compute { self.compute_variants() } else { self.fragment_variants() };
+            if target.backend == Backend::Compute { self.compute_variants() } else { self.fragment_variants(target) };
         for kernel in others {
             if kernel.fits(self, target) && !variants.contains(&kernel) {
                 variants.push(kernel);
@@ -97,35 +111,59 @@ impl Layer {
         variants
     }
 
-    fn weight_texture(&self) -> Accumulate {
-        Accumulate { weight_texture: true, slices: (512 / self.taps()).max(1), rows: self.kernel[0] }
+    /// Passes that each take as many weights as `blocks` 4x4 blocks, or their weights from a texture.
+    fn accumulate(&self, block: Block, blocks: Option<usize>, unroll: bool) -> Accumulate {
+        let [rows, columns] = self.kernel;
+        let row_blocks = columns * block.slices.min(self.output.slices());
+        let fitting_rows = blocks.map_or(TEXTURE_PASS_TAPS / columns, |blocks| blocks / row_blocks);
+        let most = (fitting_rows / rows).clamp(1, self.input_slices());
+        Accumulate {
+            weight_texture: blocks.is_none(),
+            block,
+            unroll,
+            // Passes of equal size share a program.
+            slices: self.input_slices().div_ceil(self.input_slices().div_ceil(most)),
+            rows: (1..=fitting_rows.min(rows))
+                .rfind(|part| rows % part == 0)
+                .filter(|_| blocks.is_some())
+                .unwrap_or(rows),
+        }
     }
 
-    /// Passes with weights in a uniform block, the largest first.
-    fn weight_uniforms(&self) -> impl Iterator<Item = Accumulate> {
-        let rows = self.kernel[0];
-        let shapes = (1..=self.input_slices().min(64)).rev().map(move |slices| (slices, rows));
-        let shapes = shapes.chain((1..rows).rev().map(|rows| (1, rows)));
-        shapes.map(|(slices, rows)| Accumulate { weight_texture: false, slices, rows })
+    fn fragment_variants(&self, target: &Target) -> Vec<Kernel> {
+        let unroll = target.limits.family != Family::Software;
+        let mut variants = Vec::new();
+        for block in
+            BLOCKS.into_iter().filter(|block| block.slices < 2 * self.output.slices() || *block == Block::PLAIN)
+        {
+            let sizes = if unroll { &[None, Some(128), Some(256), Some(640)][..] } else { &[None, Some(256)] };
+            variants.extend(sizes.iter().map(|&blocks| Kernel::Accumulate(self.accumulate(block, blocks, unroll))));
+        }
+        variants
     }
 
-    fn fragment_variants(&self) -> Vec<Kernel> {
-        self.weight_uniforms()
-            .filter(|kernel| kernel.slices.is_power_of_two())
-            .chain([self.weight_texture()])
-            .map(Kernel::Accumulate)
-            .collect()
+    fn default_for_fragment(&self, target: &Target) -> Accumulate {
+        let (family, Size { width, height, .. }) = (target.limits.family, self.output);
+        let square = |slices| Block { columns: 2, rows: 2, slices };
+        let block = match family {
+            _ if width < 2 || height < 2 => Block::PLAIN,
+            _ if self.output.slices() == 1 => square(1),
+            Family::Mobile => Block::PLAIN,
+            _ => square(target.limits.draw_buffers.min(MAX_TARGETS) / 4),
+        };
+        // Each tile is a draw of its own with uniforms, which only a large map pays for.
+        let uniforms = self.accumulate(
+            block,
+            Some(Limits::minimum().uniform_block_bytes / MATRIX_BYTES),
+            family != Family::Software,
+        );
+        let pays = width * height >= 512 && uniforms.fits(self, &target.limits);
+        if pays { uniforms } else { self.accumulate(block, None, family != Family::Software) }
     }
 
     pub(super) fn default_kernel(&self, target: &Target) -> Kernel {
         if target.backend == Backend::Fragment {
-            let large = self.output.height * self.output.width >= 1024;
-            let suits = |kernel: &Accumulate| {
-                (kernel.slices == 1 || kernel.slices * self.taps() <= 36) && kernel.fits(self, &target.limits)
-            };
-            return Kernel::Accumulate(
-                self.weight_uniforms().find(|kernel| large && suits(kernel)).unwrap_or(self.weight_texture()),
-            );
+            return Kernel::Accumulate(self.default_for_fragment(target));
         }
         let slices = self.output.slices().min(2);
         let group = if self.output.slices() < 4 { [32, 4, 1] } else { [16, 2, 4] };
