@@ -199,4 +199,16 @@ impl Ir {
         let inputs = function.inputs.iter().map(|(_, value)| *value).collect();
         self.push(dtype, shape, Kind::Function(function), inputs)
     }
+
+    /// Keeps a value that holds coordinates in 32 bits at any precision, with all that leads to it from a kernel.
+    pub fn keep_precise(&mut self, value: Value) {
+        let (mut pending, mut seen) = (vec![value.id], std::collections::HashSet::new());
+        while let Some(id) = pending.pop() {
+            let node = &mut self.nodes[id];
+            if let (Kind::Function(function), true) = (&mut node.kind, seen.insert(id)) {
+                function.precise = true;
+                pending.extend(node.inputs.iter().map(|input| input.id).filter(|_| function.role != Role::Heavy));
+            }
+        }
+    }
 }

@@ -3,11 +3,16 @@
 
 mod conv;
 mod elementwise;
+mod grid_sample;
+mod matmul;
 mod normalisation;
 mod pad;
 mod pool;
+mod prior_box;
 mod resize;
+mod roi;
 mod shape;
+mod top_k;
 mod window;
 
 use std::ops::Deref;
@@ -20,11 +25,16 @@ use crate::ir::{Ir, Origin, Value};
 const FAMILIES: &[&[Operator]] = &[
     conv::OPERATORS,
     elementwise::OPERATORS,
+    grid_sample::OPERATORS,
+    matmul::OPERATORS,
     normalisation::OPERATORS,
     pad::OPERATORS,
     pool::OPERATORS,
+    prior_box::OPERATORS,
     resize::OPERATORS,
+    roi::OPERATORS,
     shape::OPERATORS,
+    top_k::OPERATORS,
 ];
 
 /// From an operator's inputs to its outputs.

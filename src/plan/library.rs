@@ -12,6 +12,7 @@ static FILES: &[Template] = &[
     glsl!("math/activation.glsl"),
     glsl!("math/arithmetic.glsl"),
     glsl!("math/colour.glsl"),
+    glsl!("math/exact.glsl"),
     glsl!("math/index.glsl"),
     glsl!("math/layout.glsl"),
     glsl!("math/normalisation.glsl"),

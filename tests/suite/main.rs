@@ -2,6 +2,11 @@
 
 mod conv;
 mod instance_norm;
+mod matmul;
 mod pool;
+mod prior_box;
+mod resample;
+mod roi;
 mod styles;
 mod support;
+mod top_k;

@@ -1,0 +1,38 @@
+// Float arithmetic done in integers and rounded as IEEE 754 does, for results that go into floor() or ceil().
+// A GPU's own division may be off by 2.5 units in the last place.
+
+// `mantissa` has 24 bits or has just overflowed them, and `excess` is the sign of what was cut off, less one half.
+float rounded_float(int mantissa, int excess, int exponent) {
+    mantissa += int(excess > 0 || (excess == 0 && (mantissa & 1) == 1));
+    return intBitsToFloat((exponent << 23) + mantissa - 0x800000);
+}
+
+// a / b, for b below 4096.
+float exact_quotient(float a, int b) {
+    if (abs(a) < 1e-30) {
+        return 0.0;
+    }
+    int exponent = floatBitsToInt(abs(a)) >> 23, dividend = floatBitsToInt(a) & 0x7fffff | 0x800000;
+    int mantissa = dividend / b, rest = dividend % b;
+    for (; mantissa < 0x800000; exponent--) {
+        mantissa = 2 * mantissa + int(2 * rest >= b);
+        rest = 2 * rest % b;
+    }
+    return sign(a) * rounded_float(mantissa, 2 * rest - b, exponent);
+}
+
+// a * b, for a positive a and b below 4096.
+float exact_product(float a, int b) {
+    int factor = floatBitsToInt(a) & 0x7fffff | 0x800000;
+    int low = (factor & 0xfff) * b, high = (factor >> 12) * b + (low >> 12), cut = 0;
+    while (high >> (12 + cut) > 0) {
+        cut++;
+    }
+    int mantissa = high << (12 - cut) | (low & 0xfff) >> cut, rest = low & ((1 << cut) - 1);
+    return b == 0 ? 0.0 : rounded_float(mantissa, 2 * rest - (1 << cut), (floatBitsToInt(a) >> 23) + cut);
+}
+
+// round() may take a tie either way.
+vec4 round_away_from_zero(vec4 x) {
+    return trunc(x) + sign(x) * step(0.5, abs(x - trunc(x)));
+}

@@ -1,0 +1,51 @@
+//! TopK, as a merge sort that keeps the first `k` of each run. An axis of 25,200 takes 15 passes of one program.
+
+use super::{Call, Operator, op_many};
+use crate::error::{Result, bail};
+use crate::ir::{Function, Ir, Number, Role, Value};
+use crate::template::glsl;
+use crate::tensor::{DType, Tensor};
+
+pub(super) const OPERATORS: &[Operator] = &[op_many("TopK", top_k)];
+
+fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
+    let x = call.input(0)?;
+    let axis = x.axis(call.int("axis")?.unwrap_or(-1))?;
+    let (extent, inner) = (x.shape()[axis], x.shape()[axis + 1..].iter().product::<usize>());
+    let k = match ir.known_ints(call.input(1)?)?[..] {
+        [k] if (0..=extent as i64).contains(&k) => k as usize,
+        ref k => bail!(InvalidModel, "k is {k:?}, but must be one number up to the axis's extent of {extent}"),
+    };
+    let mut shape = x.shape().to_vec();
+    shape[axis] = k;
+    if shape.contains(&0) {
+        let empty = |dtype| ir.constant(Tensor::from_fn(dtype, &shape, |_| 0.0)?);
+        return [x.dtype, DType::I64].map(empty).into_iter().collect();
+    }
+    // Rounding would make ties of scores that differ.
+    ir.keep_precise(x);
+    let rows = x.count() / extent;
+    let entries = Function::texel(Role::Gather, glsl!("top_k/entries.glsl"))
+        .input("x", x)
+        .constant("INPUT", x.number().scalar())
+        .flag("FLOAT", x.number() == Number::Float)
+        .flag("UNSIGNED", x.number() == Number::Uint)
+        .uniform("inner", inner)
+        .uniform("invert", if call.flag("largest", true)? { 0 } else { -1 });
+    let mut sorted = ir.apply(entries, DType::I32, &[1, 2, rows, extent])?;
+    let (mut runs, mut run) = (extent, 1);
+    while runs > 1 {
+        let kept = k.min(2 * run);
+        let merge = Function::texel(Role::Heavy, glsl!("top_k/merge.glsl")).input("runs", sorted);
+        let merge = merge.uniform("run", run).uniform("kept", kept);
+        (runs, run) = (runs.div_ceil(2), kept);
+        sorted = ir.apply(merge, DType::I32, &[1, 2, rows, runs * run])?;
+    }
+    let pick = Function::element(Role::Gather, glsl!("top_k/pick.glsl"))
+        .input("sorted", sorted)
+        .uniform("inner", inner)
+        .uniform("extent", extent)
+        .uniform("k", k);
+    let values = ir.apply(pick.clone().flag("VALUES", true).input("x", x).precise(), x.dtype, &shape)?;
+    Ok(vec![values, ir.apply(pick.flag("VALUES", false).constant("x", ""), DType::I64, &shape)?])
+}
