@@ -99,6 +99,35 @@ oracle() {
     python scripts/oracle.py "$@"
 }
 
+# Puts a Rust that builds for wasm first on PATH: the one that is there if it can, or can be made to.
+need_wasm_rust() {
+    local wasm=wasm32-unknown-unknown
+    need_packages gcc libc6-dev
+    if has cargo && [[ -d $(rustc --print target-libdir --target "$wasm") ]]; then
+        return
+    elif [[ ! -x $tools/rust-$oldest_rust/bin/cargo ]] && has rustup; then
+        say "Adding the target $wasm with rustup"
+        rustup target add "$wasm" >&2 && return
+        say "rustup could not add it"
+    fi
+    need_oldest_rust
+}
+
+# Installs the npm packages of web/, or of the folder given, unless they are up to date.
+need_npm_packages() {
+    local folder=${1:-web}
+    has npm || fail "npm is not on PATH. Install Node.js 20.19 or newer: https://nodejs.org"
+    [[ $folder/node_modules/.package-lock.json -nt $folder/package-lock.json ]] || npm ci --prefix "$folder" >&2
+}
+
+# Chromium, and Mesa for its llvmpipe runs. $CHROMIUM names another build of it, such as Chrome.
+need_browser() {
+    need_packages libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri
+    [[ ${CHROMIUM:-} ]] || has chromium || need_packages chromium
+    CHROMIUM=$(command -v "${CHROMIUM:-chromium}") || fail "Chromium was not found. Set CHROMIUM to its path, or Chrome's."
+    export CHROMIUM
+}
+
 # in_context es3.0|gl3.3|gl4.1 COMMAND...: runs it on a Mesa context that has nothing newer than that version.
 # A version override alone is not enough: the extensions would still let newer shaders compile.
 in_context() {

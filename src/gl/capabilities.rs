@@ -41,6 +41,7 @@ pub(crate) struct Capabilities {
     pub program_binaries: bool,
 }
 
+const UNMASKED_NAMES: [u32; 2] = [0x9245, 0x9246];
 const SOFTWARE: [&str; 5] = ["llvmpipe", "softpipe", "swiftshader", "software", "basic render"];
 const DESKTOP: [&str; 5] = ["nvidia", "geforce", "radeon", "amd", "intel"];
 
@@ -55,7 +56,9 @@ impl Capabilities {
         let web = cfg!(target_arch = "wasm32");
         let embedded = web || gl.version().is_embedded;
         let at_least = |es, desktop| (gl.version().major, gl.version().minor) >= if embedded { es } else { desktop };
-        let (vendor, renderer, version) = (text(glow::VENDOR), text(glow::RENDERER), text(glow::VERSION));
+        // A browser gives its own name unless it is asked for the driver's.
+        let names = if has("WEBGL_debug_renderer_info") { UNMASKED_NAMES } else { [glow::VENDOR, glow::RENDERER] };
+        let ([vendor, renderer], version) = (names.map(text), text(glow::VERSION));
         if !web && !at_least((3, 0), (3, 3)) {
             bail!(Context, "glownet needs OpenGL ES 3.0 or OpenGL 3.3, but {renderer} gives {version}");
         }

@@ -176,6 +176,13 @@ impl Executable {
     /// Hands some of the passes to the driver.
     pub fn issue(&mut self, passes: Range<usize>) -> Result<()> {
         if !self.is_set_up {
+            if cfg!(target_arch = "wasm32") {
+                // Each answer waits for all that the browser's GPU process was given, so these come before any draw.
+                self.programs.iter().try_for_each(|program| program.bind().map(drop))?;
+                self.framebuffers
+                    .iter()
+                    .try_for_each(|((id, _), framebuffer)| framebuffer.verify(&self.textures[*id]))?;
+            }
             self.plan.setup.iter().try_for_each(|pass| self.issue_pass(pass))?;
             self.is_set_up = true;
         }

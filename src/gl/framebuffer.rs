@@ -23,18 +23,28 @@ impl Framebuffer {
         let framebuffer = Self::empty(gl)?;
         framebuffer.bind();
         let attachments: Vec<u32> = (glow::COLOR_ATTACHMENT0..).take(layers.len()).collect();
-        let status = unsafe {
+        unsafe {
             for (&attachment, layer) in attachments.iter().zip(layers) {
                 gl.framebuffer_texture_layer(glow::FRAMEBUFFER, attachment, Some(texture.handle), 0, layer as i32);
             }
             gl.draw_buffers(&attachments);
-            gl.check_framebuffer_status(glow::FRAMEBUFFER)
-        };
-        if status != glow::FRAMEBUFFER_COMPLETE {
-            gl.check("making a framebuffer")?;
-            bail!(Gl, "the driver cannot render to {:?} (status {status:#06x})", texture.spec);
+        }
+        // A browser would stop the page until the compiler is done, so there the first run asks.
+        if !cfg!(target_arch = "wasm32") {
+            framebuffer.verify(texture)?;
         }
         Ok(framebuffer)
+    }
+
+    /// Whether the driver can draw to it. `texture` is what it was made on.
+    pub fn verify(&self, texture: &Texture) -> Result<()> {
+        self.bind();
+        let status = unsafe { self.gl.check_framebuffer_status(glow::FRAMEBUFFER) };
+        if status != glow::FRAMEBUFFER_COMPLETE {
+            self.gl.check("making a framebuffer")?;
+            bail!(Gl, "the driver cannot render to {:?} (status {status:#06x})", texture.spec);
+        }
+        Ok(())
     }
 
     pub fn bind(&self) {

@@ -28,7 +28,7 @@ pub use image::{ImageSource, ImageTarget};
 
 use crate::error::{Error, Result};
 use capabilities::Capabilities;
-use host::{Binding, DrawBufferQueries, Host, SavedBindings};
+use host::{Binding, Host};
 
 const CONTEXT_LOST_WEBGL: u32 = 0x9242;
 /// A driver keeps at most one flag for each kind of error.
@@ -47,6 +47,8 @@ pub(crate) struct Gl {
     is_lost: Cell<bool>,
     #[cfg(feature = "headless")]
     headless: Option<crate::context::Headless>,
+    #[cfg(target_arch = "wasm32")]
+    webgl: Option<web_sys::WebGl2RenderingContext>,
 }
 
 impl Deref for Gl {
@@ -72,6 +74,8 @@ impl Gl {
             is_lost: Cell::new(false),
             #[cfg(feature = "headless")]
             headless: None,
+            #[cfg(target_arch = "wasm32")]
+            webgl: None,
         })
     }
 
@@ -88,10 +92,11 @@ impl Gl {
     }
 
     /// On a context that a host keeps current.
+    #[cfg(not(target_arch = "wasm32"))]
     fn hosted(
         context: Box<dyn Borrow<glow::Context>>,
-        saved: Box<dyn SavedBindings>,
-        queries: Option<DrawBufferQueries>,
+        saved: Box<dyn host::SavedBindings>,
+        queries: Option<host::DrawBufferQueries>,
     ) -> Result<Rc<Self>> {
         let mut gl = Self::new(context)?;
         gl.host = Some(RefCell::new(Host::new(&gl.capabilities, saved, queries)));
@@ -159,10 +164,19 @@ impl Gl {
         }
     }
 
+    fn next_error(&self) -> u32 {
+        // In a browser, asking stops the page until the GPU has caught up, and the console shows errors anyway.
+        #[cfg(target_arch = "wasm32")]
+        if let Some(webgl) = &self.webgl {
+            return if webgl.is_context_lost() { CONTEXT_LOST_WEBGL } else { glow::NO_ERROR };
+        }
+        unsafe { self.get_error() }
+    }
+
     /// Takes the driver's pending errors, and gives the first.
     fn check(&self, doing: impl std::fmt::Display) -> Result<()> {
         let mut first = None;
-        let codes = std::iter::repeat_with(|| unsafe { self.get_error() }).take(ERROR_KINDS);
+        let codes = std::iter::repeat_with(|| self.next_error()).take(ERROR_KINDS);
         for code in codes.take_while(|&code| code != glow::NO_ERROR) {
             first.get_or_insert(code);
             if let glow::CONTEXT_LOST | CONTEXT_LOST_WEBGL = code {

@@ -65,6 +65,14 @@ impl Network {
         self.gl.enter(|| Ok(self.runner.load(&self.gl, &feeds, self.target)?.is_compiled()))
     }
 
+    /// The width and height of an output that the last run, or the prepared one, draws, before it is resized to its target.
+    pub fn drawn_size(&self, output: usize) -> Option<[u32; 2]> {
+        match self.runner.executable.as_ref()?.plan.outputs.get(output)? {
+            crate::plan::Output::Picture(picture) => Some([picture.shape[3] as u32, picture.shape[2] as u32]),
+            _ => None,
+        }
+    }
+
     /// [`Self::begin`] for such a run. Source textures are read now, and the last step draws to the targets.
     pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
         let feeds = self.route(inputs, outputs)?;

@@ -4,6 +4,8 @@ mod bindings;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 mod settings;
+#[cfg(target_arch = "wasm32")]
+mod web;
 
 pub(crate) use bindings::{Binding, SavedBindings, TEXTURE_EXTERNAL_OES};
 use glow::HasContext;

@@ -1,0 +1,74 @@
+//! A host with a WebGL2 context. glow knows only the objects that it made, so the host's are saved as JavaScript values.
+
+use std::borrow::Borrow;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use web_sys::WebGl2RenderingContext;
+use web_sys::wasm_bindgen::{JsCast, JsValue};
+
+use super::Host;
+use super::bindings::{Binding, SavedBindings};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::gl::Gl;
+
+impl Device {
+    /// A device on the host's WebGL2 context. `context` is the [`glow::Context`] that was made from `webgl`, or an `Rc`
+    /// or `Arc` of it, and is what knows the textures of an [`ImageSource`](crate::ImageSource).
+    ///
+    /// Drop the device and its networks on `webglcontextlost`, and make all anew once the context is restored.
+    pub fn from_webgl2(webgl: WebGl2RenderingContext, context: impl Borrow<glow::Context> + 'static) -> Result<Self> {
+        if webgl.is_context_lost() {
+            return Err(Error::ContextLost);
+        }
+        let mut gl = Gl::new(Box::new(context))?;
+        let saved = Box::new(Objects { webgl: webgl.clone(), stack: Vec::new() });
+        gl.host = Some(RefCell::new(Host::new(&gl.capabilities, saved, None)));
+        gl.webgl = Some(webgl);
+        Ok(Self { gl: Rc::new(gl) })
+    }
+}
+
+struct Objects {
+    webgl: WebGl2RenderingContext,
+    /// Each object, with the start and the size of a buffer's range.
+    stack: Vec<(JsValue, [f64; 2])>,
+}
+
+impl SavedBindings for Objects {
+    fn push(&mut self, _: &glow::Context, binding: Binding) {
+        let Binding::IndexedBuffer(_, index) = binding else {
+            return self.stack.push((self.webgl.get_parameter(binding.parameter()).unwrap_or_default(), [0.0; 2]));
+        };
+        let indexed = |parameter| self.webgl.get_indexed_parameter(parameter, index).unwrap_or_default();
+        let buffer = indexed(binding.parameter());
+        // The browser has the binding at hand, but may ask the GPU's process for the range.
+        let number = |parameter| if buffer.is_object() { indexed(parameter).as_f64().unwrap_or(0.0) } else { 0.0 };
+        let range = [glow::UNIFORM_BUFFER_START, glow::UNIFORM_BUFFER_SIZE].map(number);
+        self.stack.push((buffer, range));
+    }
+
+    fn pop(&mut self, gl: &glow::Context, binding: Binding) {
+        let Some((object, [start, size])) = self.stack.pop().filter(|(object, _)| object.is_object()) else {
+            return binding.clear(gl);
+        };
+        let webgl = &self.webgl;
+        match binding {
+            Binding::Program => webgl.use_program(Some(object.unchecked_ref())),
+            Binding::VertexArray => webgl.bind_vertex_array(Some(object.unchecked_ref())),
+            Binding::Framebuffer(target) => webgl.bind_framebuffer(target, Some(object.unchecked_ref())),
+            Binding::Buffer(target) => webgl.bind_buffer(target, Some(object.unchecked_ref())),
+            Binding::IndexedBuffer(target, index) if size == 0.0 => {
+                webgl.bind_buffer_base(target, index, Some(object.unchecked_ref()))
+            }
+            Binding::IndexedBuffer(target, index) => {
+                webgl.bind_buffer_range_with_f64_and_f64(target, index, Some(object.unchecked_ref()), start, size)
+            }
+            Binding::Texture(target, _) => webgl.bind_texture(target, Some(object.unchecked_ref())),
+            Binding::Sampler(unit) => webgl.bind_sampler(unit, Some(object.unchecked_ref())),
+            // WebGL has no images.
+            Binding::Image(_) => {}
+        }
+    }
+}

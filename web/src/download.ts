@@ -1,0 +1,40 @@
+import { failure } from "./errors.js";
+
+/** Where an ONNX model comes from: an address, a file, or its bytes. */
+export type ModelSource = string | URL | Blob | ArrayBuffer | ArrayBufferView;
+
+/** Told how many bytes have come, and how many there are if the server says. */
+export type OnProgress = (loaded: number, total: number | undefined) => void;
+
+export async function bytesOf(source: ModelSource, onProgress?: OnProgress, signal?: AbortSignal): Promise<Uint8Array> {
+  if (typeof source === "string" || source instanceof URL) return download(source, onProgress, signal);
+  if (source instanceof Blob) return new Uint8Array(await source.arrayBuffer());
+  if (source instanceof ArrayBuffer) return new Uint8Array(source);
+  if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
+  throw failure("InvalidInputError", "a model is a URL, a Blob, an ArrayBuffer or a Uint8Array");
+}
+
+async function download(url: string | URL, onProgress?: OnProgress, signal?: AbortSignal): Promise<Uint8Array> {
+  const refuse = (cause: string) => failure("NetworkError", `${url.toString()}: ${cause}`);
+  const response = await fetch(url, { signal }).catch((error: unknown) => {
+    throw error instanceof TypeError ? refuse(error.message) : error;
+  });
+  if (!response.ok) throw refuse(`the server answered ${String(response.status)}`);
+  const { body, headers } = response;
+  // The length of a compressed answer is not that of the bytes counted here.
+  const total = headers.has("Content-Encoding") ? undefined : Number(headers.get("Content-Length")) || undefined;
+  let loaded = 0;
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, output) {
+      loaded += chunk.length;
+      onProgress?.(loaded, total !== undefined && loaded <= total ? total : undefined);
+      output.enqueue(chunk);
+    },
+  });
+  const bytes = new Uint8Array(await (onProgress ? new Response(body?.pipeThrough(counter)) : response).arrayBuffer());
+  // Development servers answer a wrong path with the app's page.
+  if (headers.get("Content-Type")?.startsWith("text/html") && bytes[0] === "<".charCodeAt(0)) {
+    throw refuse("the server answered with a web page, not a model");
+  }
+  return bytes;
+}

@@ -1,0 +1,110 @@
+import { failure } from "./errors.js";
+
+/** How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`. */
+export interface Encoding {
+  /** What white is multiplied to: 1 by default, and 255 for style networks. */
+  scale?: number;
+  /** For each channel, in the model's order. */
+  mean?: readonly [number, number, number];
+  /** For each channel, in the model's order. */
+  std?: readonly [number, number, number];
+  /** What the model's channels hold. The default is `"rgb"`. */
+  channels?: "rgb" | "bgr" | "luma";
+  /** Where its channels are. By default the model's shape decides. */
+  axes?: "auto" | "nchw" | "nhwc";
+}
+
+interface Colours {
+  /** Stands in for the one given to `load`. */
+  encoding?: Encoding;
+  /** The row at `y = 0` is the picture's bottom, as in whatever WebGL renders. */
+  flipped?: boolean;
+  /** The texture takes and gives linear light, as an sRGB format does. The model still sees sRGB values. */
+  linearLight?: boolean;
+}
+
+/** A picture as a model's input. It is resized to the model's size, or to `width` by `height` if that is free. */
+export interface Source extends Colours {
+  /** A texture is a `TEXTURE_2D` of the network's context, and needs `width` and `height`. */
+  image: TexImageSource | WebGLTexture;
+  width?: number;
+  height?: number;
+}
+
+/** Where a model's output is drawn, resized to fit. */
+export interface Target extends Colours {
+  /** A `TEXTURE_2D` of the network's context, which needs `width` and `height`. Without it, the network's canvas. */
+  texture?: WebGLTexture;
+  width?: number;
+  height?: number;
+}
+
+/** What `../wasm/src/picture.rs` reads. @internal */
+export interface Picture extends Required<Encoding> {
+  texture: WebGLTexture | undefined;
+  width: number;
+  height: number;
+  flipped: boolean;
+  linearLight: boolean;
+}
+
+/** @internal */
+export function describe(texture: WebGLTexture | undefined, side: Target, fallback: Encoding = {}): Picture {
+  const { width = NaN, height = NaN, flipped = false, linearLight = false, encoding = fallback } = side;
+  const { scale = 1, mean = [0, 0, 0], std = [1, 1, 1], channels = "rgb", axes = "auto" } = encoding;
+  const require = (holds: boolean, message: string) => {
+    if (!holds) throw failure("InvalidInputError", message);
+  };
+  require([width, height].every((side) => side === side >>> 0), "a picture needs a width and a height in whole pixels");
+  require([mean, std].every((list: readonly number[]) => list.length === 3), "mean and std have three numbers each");
+  require(["rgb", "bgr", "luma"].includes(channels), 'channels is "rgb", "bgr" or "luma"');
+  require(["auto", "nchw", "nhwc"].includes(axes), 'axes is "auto", "nchw" or "nhwc"');
+  return { texture, width, height, flipped, linearLight, scale, mean, std, channels, axes };
+}
+
+/** @internal */
+export function checkTexture(gl: WebGL2RenderingContext, texture: WebGLTexture): WebGLTexture {
+  if (texture instanceof WebGLTexture && gl.isTexture(texture)) return texture;
+  throw failure("InvalidInputError", "the texture is deleted, empty, or not one of the network's context");
+}
+
+/** The size of the pixels, which is not an element's size on the page. @internal */
+export function sizeOf(image: TexImageSource): { width: number; height: number } {
+  const sizes = image as Partial<HTMLVideoElement & HTMLImageElement & VideoFrame>;
+  const width = sizes.videoWidth ?? sizes.naturalWidth ?? sizes.displayWidth ?? sizes.width;
+  const height = sizes.videoHeight ?? sizes.naturalHeight ?? sizes.displayHeight ?? sizes.height;
+  if (width === undefined || height === undefined) {
+    throw failure("InvalidInputError", "a picture is an image, a video, a canvas, an ImageBitmap or a texture");
+  }
+  const HAVE_CURRENT_DATA = 2;
+  if (!width || !height || sizes.complete === false || (sizes.readyState ?? Infinity) < HAVE_CURRENT_DATA) {
+    throw failure("InvalidInputError", "the picture has no pixels: it has not loaded yet, or is empty or closed");
+  }
+  return { width, height };
+}
+
+/** Copies a picture to a texture, whatever state the context is in, and leaves that state as it was. @internal */
+export function upload(gl: WebGL2RenderingContext, texture: WebGLTexture, image: TexImageSource): void {
+  const neutral = new Map<number, number | boolean>([
+    [gl.UNPACK_FLIP_Y_WEBGL, false],
+    [gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL, false],
+    [gl.UNPACK_COLORSPACE_CONVERSION_WEBGL, gl.BROWSER_DEFAULT_WEBGL],
+    [gl.UNPACK_ROW_LENGTH, 0],
+    [gl.UNPACK_SKIP_PIXELS, 0],
+    [gl.UNPACK_SKIP_ROWS, 0],
+  ]);
+  const settings = new Map([...neutral.keys()].map((name) => [name, gl.getParameter(name) as number | boolean]));
+  const set = (texture: WebGLTexture | null, buffer: WebGLBuffer | null, settings: typeof neutral) => {
+    gl.bindTexture(gl.TEXTURE_2D, texture);
+    gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, buffer);
+    for (const [name, value] of settings) gl.pixelStorei(name, value);
+  };
+  const bound = gl.getParameter(gl.TEXTURE_BINDING_2D) as WebGLTexture | null;
+  const buffer = gl.getParameter(gl.PIXEL_UNPACK_BUFFER_BINDING) as WebGLBuffer | null;
+  set(texture, null, neutral);
+  try {
+    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, image);
+  } finally {
+    set(bound, buffer, settings);
+  }
+}

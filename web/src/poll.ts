@@ -1,0 +1,27 @@
+/** Until this long has passed, an answer is worth a busy thread. After it, the GPU's driver may need the core. */
+const EAGER_MS = 2;
+
+/**
+ * Asks until there is an answer, and lets the page run in between. WebGL has no events for fences or the compiler.
+ *
+ * A timer that a timer set is held to 4 ms or more. One that a message set is not, so every wait ends with a message.
+ */
+export async function poll<T>(ask: () => T | undefined | false): Promise<T> {
+  let answer = ask();
+  if (answer) return answer;
+  const { port1, port2 } = new MessageChannel();
+  const start = performance.now();
+  try {
+    while (!answer) {
+      if (performance.now() - start > EAGER_MS) await new Promise((resolve) => setTimeout(resolve, 1));
+      await new Promise((resolve) => {
+        port1.onmessage = resolve;
+        port2.postMessage(null);
+      });
+      answer = ask();
+    }
+    return answer;
+  } finally {
+    port1.close();
+  }
+}

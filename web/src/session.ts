@@ -1,0 +1,142 @@
+import { failure } from "./errors.js";
+import { type Encoding, type Source, type Target, checkTexture, describe, sizeOf, upload } from "./picture.js";
+import { poll } from "./poll.js";
+import { type Tensor, fromWasm } from "./tensor.js";
+import * as wasm from "./wasm/glownet.js";
+
+export interface Settings {
+  half: boolean;
+  /** The context is the app's, not glownet's. */
+  isGuest: boolean;
+  encoding: Encoding | undefined;
+}
+
+export function contextLost(): Error {
+  return failure("ContextLostError", "the WebGL context was lost; the network works again once it is restored");
+}
+
+/** A network's GL objects, from its first call until the context is lost or the network is disposed. */
+export class Session {
+  readonly #gl: WebGL2RenderingContext;
+  readonly #settings: Settings;
+  readonly #network: wasm.Network;
+  /** By input, for pictures that are not textures yet. */
+  readonly #textures = new Map<number, WebGLTexture>();
+  readonly #textureSize: number;
+  #endedBy: Error | undefined;
+
+  constructor(gl: WebGL2RenderingContext, model: wasm.Model, settings: Settings) {
+    this.#gl = gl;
+    this.#settings = settings;
+    this.#network = new wasm.Network(gl, model, settings.half, settings.isGuest);
+    this.#textureSize = gl.getParameter(gl.MAX_TEXTURE_SIZE) as number;
+  }
+
+  async run(inputs: readonly (wasm.Tensor | Source)[]): Promise<Tensor[]> {
+    const job = this.#job(inputs);
+    try {
+      if (!this.#network.prepare(job)) await this.#compiled(job);
+      this.#live().begin(job);
+      const known = this.#network.poll();
+      // Each call into the runtime saves the app's state, which can mean waiting for the GPU. This fence does not.
+      if (!known && this.#settings.isGuest) await this.finish();
+      return (known ?? (await poll(() => this.#live().poll()))).map(fromWasm);
+    } finally {
+      job.free();
+    }
+  }
+
+  /** Gives a promise only if it has to wait for the compiler. */
+  render(source: Source, target: Target): Promise<void> | undefined {
+    const [gl, { isGuest, encoding }] = [this.#gl, this.#settings];
+    const texture = target.texture === undefined ? undefined : checkTexture(gl, target.texture);
+    const pictureOf = (width?: number, height?: number) => {
+      const flipped = target.flipped ?? !texture;
+      return describe(
+        texture,
+        { ...target, flipped, width: target.width ?? width, height: target.height ?? height },
+        encoding,
+      );
+    };
+    const job = this.#job([source]);
+    const draw = () => {
+      this.#live();
+      if (!texture && !isGuest) {
+        const { width, height } = pictureOf(...this.#network.drawnSize());
+        if (gl.canvas.width !== width || gl.canvas.height !== height) Object.assign(gl.canvas, { width, height });
+        // A browser may give a large canvas fewer pixels than it asks for.
+        job.drawTo({ ...pictureOf(width, height), width: gl.drawingBufferWidth, height: gl.drawingBufferHeight });
+      } else if (!texture) job.drawTo(pictureOf(gl.drawingBufferWidth, gl.drawingBufferHeight));
+      this.#network.submit(job);
+    };
+    let waiting: Promise<void> | undefined;
+    try {
+      job.drawTo(texture ? pictureOf() : pictureOf(1, 1));
+      if (this.#network.prepare(job)) draw();
+      else waiting = this.#compiled(job).then(draw).finally(job.free.bind(job));
+    } finally {
+      if (!waiting) job.free();
+    }
+    return waiting;
+  }
+
+  async finish(): Promise<void> {
+    const gl = this.#gl;
+    const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
+    gl.flush();
+    await poll(() => {
+      this.#live();
+      return !fence || gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.SIGNALED;
+    }).finally(() => {
+      gl.deleteSync(fence);
+    });
+  }
+
+  /** Frees everything. What is under way rejects with `reason`. */
+  end(reason: Error): void {
+    this.#endedBy = reason;
+    this.#network.free();
+    for (const texture of this.#textures.values()) this.#gl.deleteTexture(texture);
+  }
+
+  /** To be called after every wait. */
+  #live(): wasm.Network {
+    if (this.#endedBy) throw this.#endedBy;
+    if (this.#gl.isContextLost()) throw contextLost();
+    return this.#network;
+  }
+
+  async #compiled(job: wasm.Job): Promise<void> {
+    await this.finish();
+    await poll(() => this.#live().prepare(job));
+  }
+
+  #job(inputs: readonly (wasm.Tensor | Source)[]): wasm.Job {
+    const job = this.#network.job();
+    try {
+      inputs.forEach((input, index) => {
+        if (input instanceof wasm.Tensor) job.addTensor(input);
+        else job.addPicture(this.#picture(input, index));
+      });
+    } catch (error) {
+      job.free();
+      throw error;
+    }
+    return job;
+  }
+
+  #picture(source: Source, index: number): object {
+    const [gl, { encoding }] = [this.#gl, this.#settings];
+    if (source.image instanceof WebGLTexture) return describe(checkTexture(gl, source.image), source, encoding);
+    const image = source.image as TexImageSource;
+    const size = sizeOf(image);
+    if (Math.max(size.width, size.height) > this.#textureSize) {
+      throw failure("TooLargeError", `the picture has a side over this device's ${String(this.#textureSize)} pixels`);
+    }
+    const texture = this.#textures.get(index) ?? gl.createTexture();
+    this.#textures.set(index, texture);
+    upload(gl, texture, image);
+    const { width = size.width, height = size.height } = source;
+    return describe(texture, { ...source, width, height }, encoding);
+  }
+}

@@ -1,0 +1,42 @@
+// Runs in the page: fetches the cases that oracle/ wrote, and compares results with them.
+
+const ARRAYS = {
+  float16: Float32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+  bool: Uint8Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+};
+
+export async function fetchCase(folder) {
+  const { inputs, outputs, ...facts } = await (await fetch(`${folder}/case.json`)).json();
+  const tensor = async ({ file, type, shape }) => {
+    const bytes = await (await fetch(`${folder}/${file}`)).arrayBuffer();
+    return { type, shape, data: new ARRAYS[type](bytes) };
+  };
+  return { ...facts, inputs: await Promise.all(inputs.map(tensor)), outputs: await Promise.all(outputs.map(tensor)) };
+}
+
+/** The relative L2 distance of the worst output, as in scripts/oracle.py. NaN if there is one. */
+export function relativeError(actual, expected) {
+  const errors = expected.map(({ data }, index) => {
+    if (actual[index]?.data.length !== data.length) return NaN;
+    let [error, size] = [0, Number.MIN_VALUE];
+    data.forEach((value, place) => {
+      error += (Number(actual[index].data[place]) - Number(value)) ** 2;
+      size += Number(value) ** 2;
+    });
+    return Math.sqrt(error / size);
+  });
+  return Math.max(...errors);
+}
+
+/** That script's bounds on the distance. */
+export const BOUNDS = { f32: 5e-4, f16: 3e-2 };
