@@ -1,6 +1,8 @@
 //! Tests through the public API, on a real context. `GLOWNET_TEST_API=gl` runs them on desktop GL.
 
 mod conv;
+#[cfg(target_os = "linux")]
+mod embedding;
 mod instance_norm;
 mod matmul;
 mod pool;

@@ -1,0 +1,134 @@
+//! Stands between glownet and the driver, counts this thread's calls, and can play a driver's bad day.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use glownet::glow;
+
+/// How often each function was called. Those that make or delete several objects count each.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Calls(BTreeMap<&'static str, i64>);
+
+thread_local! {
+    static CALLS: RefCell<Calls> = RefCell::default();
+    /// The next `glGetError` gives this.
+    pub static ERROR: Cell<Option<u32>> = const { Cell::new(None) };
+    /// Every program says that it is still compiling, and every fence that it is not reached.
+    pub static BUSY: Cell<bool> = const { Cell::new(false) };
+}
+
+fn note(name: &'static str, count: i32) {
+    CALLS.with_borrow_mut(|calls| *calls.0.entry(name).or_default() += i64::from(count));
+}
+
+/// The calls that `work` makes.
+pub fn during(work: impl FnOnce()) -> Calls {
+    let before = so_far();
+    work();
+    let mut calls = so_far();
+    calls.0.iter_mut().for_each(|(name, count)| *count -= before.0.get(name).unwrap_or(&0));
+    calls.0.retain(|_, count| *count != 0);
+    calls
+}
+
+pub fn so_far() -> Calls {
+    CALLS.with_borrow(Calls::clone)
+}
+
+impl Calls {
+    /// Of the functions whose names begin in one of these ways.
+    pub fn count(&self, prefixes: &[&str]) -> i64 {
+        let wanted = |name: &str| prefixes.iter().any(|prefix| name.starts_with(prefix));
+        self.0.iter().filter(|(name, _)| wanted(name)).map(|(_, count)| count).sum()
+    }
+
+    pub fn made(&self) -> i64 {
+        self.count(&["glGen", "glCreate", "glFenceSync"])
+    }
+
+    pub fn live(&self) -> i64 {
+        self.made() - self.count(&["glDelete"])
+    }
+
+    pub fn allocations(&self) -> i64 {
+        self.count(&["glTexStorage", "glTexImage", "glBufferData"])
+    }
+
+    pub fn compiles(&self) -> i64 {
+        self.count(&["glCompileShader", "glLinkProgram"])
+    }
+
+    pub fn reads(&self) -> i64 {
+        self.count(&["glReadPixels", "glMapBufferRange"])
+    }
+
+    pub fn waits(&self) -> i64 {
+        self.count(&["glFinish", "glMapBufferRange", "glClientWaitSync", "link status"])
+    }
+}
+
+/// Each entry gives a function's signature, how much a call counts, and optionally an answer in the driver's place.
+macro_rules! spies {
+    ($($name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? = $count:expr $(, $answer:expr)?;)*) => {
+        /// The function that a loader is to give for the driver's one.
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        pub fn wrap(name: &CStr, driver: *const c_void) -> *const c_void {
+            $(if name.to_bytes() == stringify!($name).as_bytes() && !driver.is_null() {
+                static DRIVER: AtomicPtr<c_void> = AtomicPtr::new(std::ptr::null_mut());
+                type Function = extern "system" fn($($type),*) $(-> $result)?;
+                extern "system" fn $name($($argument: $type),*) $(-> $result)? {
+                    note(stringify!($name), $count);
+                    $(if let Some(answer) = $answer {
+                        return answer;
+                    })?
+                    let driver = DRIVER.load(Ordering::Relaxed);
+                    (unsafe { std::mem::transmute::<*mut c_void, Function>(driver) })($($argument),*)
+                }
+                DRIVER.store(driver.cast_mut(), Ordering::Relaxed);
+                return $name as *const c_void;
+            })*
+            driver
+        }
+    };
+}
+
+fn still_compiling(parameter: u32, value: *mut i32) -> Option<()> {
+    note("link status", i32::from(parameter == glow::LINK_STATUS));
+    (BUSY.get() && parameter == glow::COMPLETION_STATUS).then(|| unsafe { *value = 0 })
+}
+
+spies! {
+    glGenTextures(n: i32, names: usize) = n;
+    glGenBuffers(n: i32, names: usize) = n;
+    glGenFramebuffers(n: i32, names: usize) = n;
+    glGenSamplers(n: i32, names: usize) = n;
+    glGenVertexArrays(n: i32, names: usize) = n;
+    glCreateProgram() -> u32 = 1;
+    glCreateShader(stage: u32) -> u32 = 1;
+    glFenceSync(condition: u32, flags: u32) -> usize = 1;
+    glDeleteTextures(n: i32, names: usize) = n;
+    glDeleteBuffers(n: i32, names: usize) = n;
+    glDeleteFramebuffers(n: i32, names: usize) = n;
+    glDeleteSamplers(n: i32, names: usize) = n;
+    glDeleteVertexArrays(n: i32, names: usize) = n;
+    glDeleteProgram(name: u32) = 1;
+    glDeleteShader(name: u32) = 1;
+    glDeleteSync(fence: usize) = 1;
+    glTexStorage3D(target: u32, levels: i32, format: u32, w: i32, h: i32, d: i32) = 1;
+    glTexImage3D(target: u32, level: i32, own: i32, w: i32, h: i32, d: i32, b: i32, f: u32, t: u32, data: usize) = 1;
+    glBufferData(target: u32, size: isize, data: usize, usage: u32) = 1;
+    glCompileShader(name: u32) = 1;
+    glLinkProgram(name: u32) = 1;
+    glGetProgramiv(name: u32, parameter: u32, value: *mut i32) = 1, still_compiling(parameter, value);
+    glReadPixels(x: i32, y: i32, w: i32, h: i32, format: u32, kind: u32, data: usize) = 1;
+    glMapBufferRange(target: u32, offset: isize, length: isize, access: u32) -> usize = 1;
+    glFinish() = 1;
+    glClientWaitSync(fence: usize, flags: u32, timeout: u64) -> u32 = i32::from(timeout > 0),
+        BUSY.get().then_some(glow::TIMEOUT_EXPIRED);
+    glDrawArrays(mode: u32, first: i32, count: i32) = 1;
+    glDispatchCompute(x: u32, y: u32, z: u32) = 1;
+    glGetIntegerv(parameter: u32, values: usize) = 1;
+    glGetError() -> u32 = 1, ERROR.take();
+}

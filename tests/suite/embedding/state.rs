@@ -1,0 +1,268 @@
+//! Whatever state the host left, the results are the same and the state is back afterwards.
+
+use std::ffi::c_void;
+use std::mem::transmute;
+
+use glownet::glow::{self, HasContext};
+use glownet::{Api, ImageTarget, Input, Network, Output};
+
+use super::host::{Host, address, noise};
+use super::{planar, spy, stylist};
+
+const UNITS: u32 = 16;
+
+/// One way to leave the context, and the queries that show it.
+struct Oddity {
+    name: String,
+    set: Box<dyn Fn(&glow::Context)>,
+    queries: Vec<Probe>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Probe {
+    Plain(u32),
+    Indexed(u32, u32),
+    OnUnit(u32, u32),
+    Enabled(u32, u32),
+}
+
+impl Probe {
+    fn ask(self, gl: &glow::Context) -> [i32; 4] {
+        let mut values = [0; 4];
+        unsafe {
+            match self {
+                Self::Plain(name) => gl.get_parameter_i32_slice(name, &mut values),
+                Self::Indexed(name, index) => {
+                    type Get = extern "system" fn(u32, u32, &mut [i32; 4]);
+                    transmute::<*const c_void, Get>(address(c"glGetIntegeri_v"))(name, index, &mut values);
+                }
+                Self::Enabled(name, index) => {
+                    type Get = extern "system" fn(u32, u32) -> u8;
+                    values[0] = transmute::<*const c_void, Get>(address(c"glIsEnabledi"))(name, index).into();
+                }
+                Self::OnUnit(name, unit) => {
+                    let active = gl.get_parameter_i32(glow::ACTIVE_TEXTURE);
+                    gl.active_texture(glow::TEXTURE0 + unit);
+                    values[0] = gl.get_parameter_i32(name);
+                    gl.active_texture(active as u32);
+                }
+            }
+        }
+        values
+    }
+}
+
+unsafe fn buffer(gl: &glow::Context, target: u32) -> Option<glow::Buffer> {
+    unsafe {
+        let buffer = gl.create_buffer().ok();
+        gl.bind_buffer(target, buffer);
+        gl.buffer_data_size(target, 1024, glow::DYNAMIC_DRAW);
+        buffer
+    }
+}
+
+/// A program whose position can be captured.
+unsafe fn program(gl: &glow::Context) -> Option<glow::Program> {
+    let version = if gl.version().is_embedded { "300 es" } else { "330" };
+    unsafe {
+        let program = gl.create_program().unwrap();
+        for (stage, body) in [(glow::VERTEX_SHADER, "gl_Position = vec4(0);"), (glow::FRAGMENT_SHADER, "")] {
+            let shader = gl.create_shader(stage).unwrap();
+            gl.shader_source(shader, &format!("#version {version}\nvoid main() {{ {body} }}"));
+            gl.compile_shader(shader);
+            gl.attach_shader(program, shader);
+        }
+        gl.transform_feedback_varyings(program, &["gl_Position"], glow::INTERLEAVED_ATTRIBS);
+        gl.link_program(program);
+        Some(program)
+    }
+}
+
+fn oddities(host: &Host) -> Vec<Oddity> {
+    use Probe::*;
+    use glow::*;
+    let (version, desktop) = (host.gl.version(), host.device.info().api == Api::Gl);
+    let mut all = Vec::new();
+    macro_rules! odd {
+        ($queries:expr, |$gl:ident| $set:expr) => {{
+            let queries: Vec<Probe> = $queries.into_iter().collect();
+            let name = format!("{} {:x?}", stringify!($set), queries[0]);
+            all.push(Oddity { name, queries, set: Box::new(move |$gl| unsafe { $set }) });
+        }};
+    }
+
+    let mut switches = vec![BLEND, SCISSOR_TEST, DEPTH_TEST, STENCIL_TEST, CULL_FACE, RASTERIZER_DISCARD];
+    switches.extend([SAMPLE_ALPHA_TO_COVERAGE, SAMPLE_COVERAGE, POLYGON_OFFSET_FILL]);
+    let mut stores = vec![(UNPACK_ALIGNMENT, 8), (UNPACK_ROW_LENGTH, 77), (UNPACK_IMAGE_HEIGHT, 55)];
+    stores.extend([(UNPACK_SKIP_PIXELS, 1), (UNPACK_SKIP_ROWS, 2), (UNPACK_SKIP_IMAGES, 3)]);
+    stores.extend([(PACK_ALIGNMENT, 1), (PACK_ROW_LENGTH, 77), (PACK_SKIP_PIXELS, 1), (PACK_SKIP_ROWS, 2)]);
+    if desktop {
+        switches.extend([COLOR_LOGIC_OP, FRAMEBUFFER_SRGB, CLIP_DISTANCE0, POLYGON_SMOOTH]);
+        stores.extend([(UNPACK_SWAP_BYTES, 1), (PACK_SWAP_BYTES, 1)]);
+        odd!([Plain(POLYGON_MODE)], |gl| gl.polygon_mode(FRONT_AND_BACK, LINE));
+    }
+    for switch in switches {
+        odd!([Plain(switch)], |gl| gl.enable(switch));
+    }
+    for (name, value) in stores {
+        odd!([Plain(name)], |gl| gl.pixel_store_i32(name, value));
+    }
+    // With the switches above, each of these would let no fragment through.
+    odd!([Plain(BLEND_SRC_RGB)], |gl| gl.blend_func(ZERO, ONE));
+    odd!([Plain(SCISSOR_BOX)], |gl| gl.scissor(1, 1, 0, 0));
+    odd!([Plain(DEPTH_FUNC)], |gl| gl.depth_func(NEVER));
+    odd!([Plain(STENCIL_FUNC)], |gl| gl.stencil_func(NEVER, 0, 0));
+    odd!([Plain(CULL_FACE_MODE)], |gl| gl.cull_face(FRONT_AND_BACK));
+    odd!([Plain(COLOR_WRITEMASK), Plain(DITHER)], |gl| gl.color_mask(false, true, false, true));
+    if desktop || (version.major, version.minor) >= (3, 2) {
+        odd!([Indexed(COLOR_WRITEMASK, 2)], |gl| gl.color_mask_draw_buffer(2, true, false, false, false));
+        odd!([Enabled(BLEND, 0), Enabled(BLEND, 1), Enabled(BLEND, 5)], |gl| gl.disable_draw_buffer(BLEND, 0));
+    }
+    odd!([Plain(VIEWPORT)], |gl| gl.viewport(3, 4, 5, 6));
+    odd!([Plain(VERTEX_ARRAY_BINDING)], |gl| {
+        gl.bind_vertex_array(gl.create_vertex_array().ok());
+        gl.enable_vertex_attrib_array(0);
+    });
+    for (target, name) in [(DRAW_FRAMEBUFFER, DRAW_FRAMEBUFFER_BINDING), (READ_FRAMEBUFFER, READ_FRAMEBUFFER_BINDING)] {
+        odd!([Plain(name)], |gl| gl.bind_framebuffer(target, gl.create_framebuffer().ok()));
+    }
+    for (target, name) in [
+        (PIXEL_PACK_BUFFER, PIXEL_PACK_BUFFER_BINDING),
+        (PIXEL_UNPACK_BUFFER, PIXEL_UNPACK_BUFFER_BINDING),
+        (ARRAY_BUFFER, ARRAY_BUFFER_BINDING),
+        (COPY_READ_BUFFER, COPY_READ_BUFFER),
+        (COPY_WRITE_BUFFER, COPY_WRITE_BUFFER),
+    ] {
+        odd!([Plain(name)], |gl| _ = buffer(gl, target));
+    }
+    let mut indexed = vec![(UNIFORM_BUFFER, [UNIFORM_BUFFER_BINDING, UNIFORM_BUFFER_START, UNIFORM_BUFFER_SIZE])];
+    if host.device.limits().compute {
+        let names = [SHADER_STORAGE_BUFFER_BINDING, SHADER_STORAGE_BUFFER_START, SHADER_STORAGE_BUFFER_SIZE];
+        indexed.push((SHADER_STORAGE_BUFFER, names));
+        let names = [IMAGE_BINDING_NAME, IMAGE_BINDING_LEVEL, IMAGE_BINDING_LAYERED, IMAGE_BINDING_LAYER];
+        for unit in 0..4 {
+            let names = names.into_iter().chain([IMAGE_BINDING_ACCESS, IMAGE_BINDING_FORMAT]);
+            odd!(names.map(|name| Indexed(name, unit)), |gl| {
+                let texture = gl.create_texture().ok();
+                gl.bind_texture(TEXTURE_2D_ARRAY, texture);
+                gl.tex_storage_3d(TEXTURE_2D_ARRAY, 2, R32F, 4, 4, 3);
+                gl.bind_image_texture(unit, texture, 1, false, 2, READ_WRITE, R32F);
+            });
+        }
+    }
+    for (target, names) in indexed {
+        for index in 0..4 {
+            odd!(names.map(|name| Indexed(name, index)).into_iter().chain([Plain(names[0])]), |gl| {
+                gl.bind_buffer_range(target, index, buffer(gl, target), 256, 64);
+                buffer(gl, target);
+            });
+        }
+    }
+    for unit in 0..UNITS {
+        let names = [TEXTURE_BINDING_2D, TEXTURE_BINDING_2D_ARRAY, SAMPLER_BINDING];
+        odd!(names.map(|name| OnUnit(name, unit)), |gl| {
+            gl.active_texture(TEXTURE0 + unit);
+            gl.bind_texture(TEXTURE_2D, gl.create_texture().ok());
+            gl.bind_texture(TEXTURE_2D_ARRAY, gl.create_texture().ok());
+            // Its filter makes every one of glownet's textures incomplete.
+            gl.bind_sampler(unit, gl.create_sampler().ok());
+        });
+    }
+    odd!([Plain(ACTIVE_TEXTURE)], |gl| gl.active_texture(TEXTURE5));
+    odd!([Plain(CURRENT_PROGRAM)], |gl| gl.use_program(program(gl)));
+    if !desktop || version.major >= 4 {
+        odd!([Plain(TRANSFORM_FEEDBACK_ACTIVE), Plain(TRANSFORM_FEEDBACK_PAUSED)], |gl| {
+            gl.bind_buffer_base(TRANSFORM_FEEDBACK_BUFFER, 0, buffer(gl, TRANSFORM_FEEDBACK_BUFFER));
+            gl.begin_transform_feedback(POINTS);
+        });
+    }
+    all
+}
+
+/// A framebuffer's depth and stencil tests act only if it has such a buffer.
+fn attach_depth_and_stencil(gl: &glow::Context, width: i32, height: i32) {
+    unsafe {
+        let buffer = gl.create_renderbuffer().ok();
+        gl.bind_renderbuffer(glow::RENDERBUFFER, buffer);
+        gl.renderbuffer_storage(glow::RENDERBUFFER, glow::DEPTH24_STENCIL8, width, height);
+        gl.framebuffer_renderbuffer(glow::FRAMEBUFFER, glow::DEPTH_STENCIL_ATTACHMENT, glow::RENDERBUFFER, buffer);
+    }
+}
+
+/// Adds one oddity after another, and runs in every way after each.
+fn check_in_odd_states(saves: bool) {
+    let (host, pixels, model) = (Host::new(), noise(36, 30, 1), stylist());
+    let (gl, tensor) = (&host.gl, planar(&pixels, 36, 30));
+    let (from, to) = (host.picture(glow::RGBA8, 36, 30, &pixels), host.blank(glow::RGBA8, 36, 30));
+    let target = unsafe { ImageTarget::framebuffer(Some(host.framebuffer(&to)), 36, 30) };
+    attach_depth_and_stencil(gl, 36, 30);
+    let black = planar(&vec![0.0; pixels.len()], 36, 30);
+    let networks = || -> Vec<[Network; 3]> {
+        let three =
+            |options: glownet::Options| [(); 3].map(|()| Network::new(&host.device, &model, options.clone()).unwrap());
+        host.backends().into_iter().map(three).collect()
+    };
+    // The target is read through a network too, since the host's own reading would need a plain state.
+    let results = |networks: &mut [[Network; 3]], before_each: &dyn Fn()| -> Vec<_> {
+        let run = |[arrays, textures, reader]: &mut [Network; 3]| {
+            before_each();
+            arrays.run(std::slice::from_ref(&black)).unwrap();
+            let array = arrays.run(std::slice::from_ref(&tensor)).unwrap();
+            before_each();
+            textures.render(&from.source(), &target).unwrap();
+            reader.submit(&[Input::Image(to.source())], &[Output::Tensor]).unwrap();
+            let drawn = reader.wait().unwrap();
+            textures.render(&from.source().flipped(true), &to.target()).unwrap();
+            (array, drawn)
+        };
+        networks.iter_mut().map(run).collect()
+    };
+    let (mut kept, all) = (networks(), oddities(&host));
+    let expected = results(&mut kept, &|| {});
+    host.device.set_state_saving(saves);
+
+    if !saves {
+        let leave_a_mess = || all.iter().filter(|odd| !odd.name.contains("feedback")).for_each(|odd| (odd.set)(gl));
+        assert!(results(&mut networks(), &leave_a_mess) == expected);
+        let calls = spy::during(|| kept[0][1].render(&from.source(), &target).unwrap());
+        return assert_eq!(calls.count(&["glGetIntegerv"]), 0);
+    }
+    let queries: Vec<Probe> = all.iter().flat_map(|oddity| oddity.queries.clone()).collect();
+    let mut check = |name: &str, fresh: bool| {
+        let before: Vec<_> = queries.iter().map(|query| query.ask(gl)).collect();
+        assert_eq!(unsafe { gl.get_error() }, glow::NO_ERROR, "{name}");
+        let actual = if fresh { results(&mut networks(), &|| {}) } else { results(&mut kept, &|| {}) };
+        assert!(actual == expected, "the results changed after {name}");
+        assert_eq!(unsafe { gl.get_error() }, glow::NO_ERROR, "{name}");
+        for (query, before) in queries.iter().zip(before) {
+            assert_eq!(query.ask(gl), before, "{query:x?} after {name}");
+        }
+    };
+    for oddity in &all {
+        (oddity.set)(gl);
+        check(&oddity.name, false);
+    }
+    check("making and dropping networks", true);
+    unsafe { gl.bind_texture(glow::TEXTURE_2D, Some(from.texture)) };
+    let filter = unsafe { gl.get_tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_MIN_FILTER) };
+    assert_eq!(filter as u32, glow::NEAREST_MIPMAP_LINEAR, "the source's own parameters");
+}
+
+#[test]
+fn results_and_state_are_the_same_whatever_the_host_left() {
+    check_in_odd_states(true);
+}
+
+#[test]
+fn without_saving_results_are_still_the_same() {
+    check_in_odd_states(false);
+}
+
+#[test]
+fn an_error_that_the_host_left_is_not_taken_for_ours() {
+    let host = Host::new();
+    let picture = host.blank(glow::RGBA8, 4, 4);
+    let mut network = Network::new(&host.device, &stylist(), Default::default()).unwrap();
+    unsafe { host.gl.enable(0xdead) };
+    network.render(&picture.source(), &picture.target()).unwrap();
+}
