@@ -17,6 +17,57 @@ vec4 op_div(vec4 a, vec4 b) { return a / b; }
 ivec4 op_div(ivec4 a, ivec4 b) { return ivec4(uvec4(abs(a)) / max(uvec4(abs(b)), 1u)) * sign(a) * sign(b); }
 uvec4 op_div(uvec4 a, uvec4 b) { return a / max(b, 1u) * min(b, 1u); }
 
+vec4 op_multiply_add(vec4 x, vec4 scale, vec4 shift) { return x * scale + shift; }
+
+// Unlike with clamp, bounds that cross give the upper one.
+vec4 op_clip(vec4 x, vec4 low, vec4 high) { return min(max(x, low), high); }
+ivec4 op_clip(ivec4 x, ivec4 low, ivec4 high) { return min(max(x, low), high); }
+uvec4 op_clip(uvec4 x, uvec4 low, uvec4 high) { return min(max(x, low), high); }
+
+// The remainder with the sign of the dividend. A GPU's quotient may be one off at an exact multiple.
+vec4 op_fmod(vec4 a, vec4 b) {
+    vec4 size = abs(b);
+    vec4 rest = abs(a) - size * floor(abs(a) / size);
+    rest += size * (vec4(lessThan(rest, vec4(0.0))) - vec4(greaterThanEqual(rest, size)));
+    return choose(lessThan(abs(a), size), a, sign(a) * rest);
+}
+ivec4 op_fmod(ivec4 a, ivec4 b) { return a - op_div(a, b) * b; }
+uvec4 op_fmod(uvec4 a, uvec4 b) { return a - op_div(a, b) * b; }
+
+// The remainder with the sign of the divisor.
+vec4 op_mod(vec4 a, vec4 b) {
+    vec4 rest = op_fmod(a, b);
+    return choose(lessThan(sign(rest) * sign(b), vec4(0.0)), rest + b, rest);
+}
+ivec4 op_mod(ivec4 a, ivec4 b) {
+    ivec4 rest = op_fmod(a, b);
+    return choose(lessThan(sign(rest) * sign(b), ivec4(0)), rest + b, rest);
+}
+uvec4 op_mod(uvec4 a, uvec4 b) { return op_fmod(a, b); }
+
+// GLSL's pow is undefined for a base that is negative or zero.
+vec4 op_pow(vec4 a, vec4 b) {
+    vec4 size = choose(equal(abs(a), vec4(1.0)), vec4(1.0), op_exp(b * op_log(abs(a))));
+    vec4 negative = nan_unless(equal(b, floor(b)), choose(equal(fract(b * 0.5), vec4(0.5)), -size, size));
+    return choose(equal(b, vec4(0.0)), vec4(1.0), choose(lessThan(a, vec4(0.0)), negative, size));
+}
+ivec4 op_pow(ivec4 a, ivec4 b) {
+    ivec4 power = ivec4(1);
+    for (uvec4 rest = uvec4(abs(b)); rest != uvec4(0u); rest >>= 1) {
+        power *= choose(bvec4(rest & 1u), a, ivec4(1));
+        a *= a;
+    }
+    return choose(lessThan(b, ivec4(0)), op_div(ivec4(1), power), power);
+}
+uvec4 op_pow(uvec4 a, ivec4 b) { return uvec4(op_pow(ivec4(a), b)); }
+// The nudge keeps an exact root from being cut down to the integer below it.
+ivec4 op_pow(ivec4 a, vec4 b) {
+    return choose(equal(b, floor(b)), op_pow(a, ivec4(b)), ivec4(op_pow(vec4(a), b) * 1.000001));
+}
+uvec4 op_pow(uvec4 a, vec4 b) {
+    return choose(equal(b, floor(b)), op_pow(a, ivec4(b)), uvec4(op_pow(vec4(a), b) * 1.000001));
+}
+
 ivec4 wrap_int8(ivec4 x) { return ((x + 0x80) & 0xff) - 0x80; }
 
 ivec4 wrap_int16(ivec4 x) { return ((x + 0x8000) & 0xffff) - 0x8000; }

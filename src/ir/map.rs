@@ -15,6 +15,10 @@ pub(crate) struct Elementwise {
     pub cpu: fn(&[f64]) -> f64,
 }
 
+pub(crate) const fn elementwise(glsl: &'static str, cpu: fn(&[f64]) -> f64) -> Elementwise {
+    Elementwise { glsl, cpu }
+}
+
 pub(crate) const ADD: Elementwise = Elementwise { glsl: "op_add", cpu: |x| x[0] + x[1] };
 pub(crate) const SUB: Elementwise = Elementwise { glsl: "op_sub", cpu: |x| x[0] - x[1] };
 pub(crate) const MUL: Elementwise = Elementwise { glsl: "op_mul", cpu: |x| x[0] * x[1] };
@@ -75,8 +79,12 @@ impl Ir {
     pub fn per_channel(&mut self, vector: Value, like: Value) -> Result<Value> {
         let channels = like.size().channels;
         ensure!(vector.count() == channels, "there are {channels} channels, but {} values for them", vector.count());
-        let shape: Vec<_> =
-            (0..like.rank()).map(|axis| if axis == 1.min(like.rank() - 1) { channels } else { 1 }).collect();
+        self.along_axis(vector, like, usize::from(like.rank() > 1))
+    }
+
+    /// The same for any axis.
+    pub fn along_axis(&mut self, vector: Value, like: Value, axis: usize) -> Result<Value> {
+        let shape: Vec<_> = (0..like.rank()).map(|i| if i == axis { like.shape()[i] } else { 1 }).collect();
         self.reshape(vector, &shape)
     }
 }

@@ -3,6 +3,7 @@
 //! Making a value computes nothing. The planner later decides which values the CPU folds, which get a texture, and
 //! which are evaluated inside the shader that reads them.
 
+mod cast;
 mod conv;
 mod fold;
 mod function;
@@ -18,9 +19,10 @@ use std::rc::Rc;
 pub(crate) use conv::Conv;
 pub(crate) use function::{Function, Meaning, Role, Uniform};
 pub(crate) use image::{PictureAxes, Sampled};
-pub(crate) use map::{ADD, DIV, Elementwise, MUL, SUB, broadcast_shape};
+pub(crate) use map::{ADD, DIV, Elementwise, MUL, SUB, broadcast_shape, elementwise};
 pub(crate) use reduce::{Reduce, Reduction};
 pub(crate) use spatial::{PadMode, Padding};
+pub(crate) use view::stepping;
 
 use crate::error::{Result, bail, ensure};
 use crate::tensor::{DType, MAX_RANK, Tensor, element_count};
@@ -227,6 +229,11 @@ impl Ir {
     /// Whether [`Self::known`] can give the elements without looking at the model's inputs.
     pub fn is_foldable(&self, value: Value) -> bool {
         self.nodes[value.id].foldable
+    }
+
+    /// Whether a value is computed element by element, so that reading it by index costs less than by texel.
+    pub fn is_per_element(&self, value: Value) -> bool {
+        matches!(&self.nodes[value.id].kind, Kind::Function(function) if function.per_element)
     }
 
     /// What a value is, where other primitives can make use of that, and the value that it was made from.

@@ -9,7 +9,7 @@ use crate::tensor::{Tensor, element_count};
 pub(crate) type Step = (usize, isize);
 
 /// The CPU's twin of a strided view.
-fn stepping(offset: usize, steps: Vec<Step>) -> impl Fn(&[Tensor], usize) -> f64 {
+pub(crate) fn stepping(offset: usize, steps: Vec<Step>) -> impl Fn(&[Tensor], usize) -> f64 {
     move |inputs, mut index| {
         let mut source = offset as isize;
         for &(extent, stride) in steps.iter().rev() {

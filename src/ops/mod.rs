@@ -1,18 +1,29 @@
 //! ONNX operators, a file for each family. Each reads its attributes, checks its shapes, and composes its results
 //! from the primitives in [`crate::ir`].
 
+mod activation;
+mod arithmetic;
+mod concat;
 mod conv;
-mod elementwise;
+mod convert;
+mod gather;
+mod generate;
 mod grid_sample;
+mod logic;
 mod matmul;
 mod normalisation;
 mod pad;
 mod pool;
 mod prior_box;
+mod rearrange;
+mod reduce;
 mod resize;
 mod roi;
 mod shape;
+mod slice;
+mod softmax;
 mod top_k;
+mod unary;
 mod window;
 
 use std::ops::Deref;
@@ -23,18 +34,29 @@ use crate::ir::{Ir, Origin, Value};
 
 /// The registry.
 const FAMILIES: &[&[Operator]] = &[
+    activation::OPERATORS,
+    arithmetic::OPERATORS,
+    concat::OPERATORS,
     conv::OPERATORS,
-    elementwise::OPERATORS,
+    convert::OPERATORS,
+    gather::OPERATORS,
+    generate::OPERATORS,
     grid_sample::OPERATORS,
+    logic::OPERATORS,
     matmul::OPERATORS,
     normalisation::OPERATORS,
     pad::OPERATORS,
     pool::OPERATORS,
     prior_box::OPERATORS,
+    rearrange::OPERATORS,
+    reduce::OPERATORS,
     resize::OPERATORS,
     roi::OPERATORS,
     shape::OPERATORS,
+    slice::OPERATORS,
+    softmax::OPERATORS,
     top_k::OPERATORS,
+    unary::OPERATORS,
 ];
 
 /// From an operator's inputs to its outputs.
@@ -99,6 +121,17 @@ impl Call<'_> {
         let input = self.input(index)?;
         ensure!(input.dtype.is_float(), "input {index} is {}, but must have a floating-point type", input.dtype);
         Ok(input)
+    }
+
+    /// An input that must be one number, at rank 0.
+    fn scalar(&self, ir: &mut Ir, index: usize) -> Result<Value> {
+        let input = self.input(index)?;
+        ensure!(input.count() == 1, "input {index} has shape {:?}, but must be one number", input.shape());
+        ir.reshape(input, &[])
+    }
+
+    fn required_int(&self, name: &str) -> Result<i64> {
+        self.int(name)?.ok_or_else(|| Error::InvalidModel(format!("attribute {name} is missing")))
     }
 
     /// All the inputs of an operator that takes any number.

@@ -1,20 +1,154 @@
 //! Normalisation.
 
-use super::{Call, Operator, op};
-use crate::error::{Result, ensure};
-use crate::ir::{Elementwise, Ir, Value};
+use super::arithmetic::MULTIPLY_ADD;
+use super::reduce::{l1_norm, l2_norm, mean};
+use super::shape::distinct_axes;
+use super::unary::{SQRT, SQUARE};
+use super::{Call, Operator, op, op_many};
+use crate::error::{Result, bail, ensure};
+use crate::ir::{ADD, DIV, Elementwise, Function, Ir, MUL, Role, SUB, Value, broadcast_shape, elementwise};
+use crate::template::glsl;
+use crate::tensor::DType;
 
-pub(super) const OPERATORS: &[Operator] = &[op("InstanceNormalization", instance_normalisation)];
+pub(super) const OPERATORS: &[Operator] = &[
+    op_many("BatchNormalization", batch_normalisation),
+    op("InstanceNormalization", instance_normalisation),
+    op("GroupNormalization", group_normalisation),
+    op_many("LayerNormalization", layer_normalisation),
+    op("RMSNormalization", rms_normalisation),
+    op("MeanVarianceNormalization", mean_variance_normalisation),
+    op("LpNormalization", lp_normalisation),
+    op("LRN", local_response),
+];
 
 /// Takes the input, the mean, the variance, epsilon, the scale and the bias.
-const NORMALISE: Elementwise =
-    Elementwise { glsl: "op_normalise", cpu: |x| (x[0] - x[1]) / (x[2] + x[3]).sqrt() * x[4] + x[5] };
+const NORMALISE: Elementwise = elementwise("op_normalise", |x| (x[0] - x[1]) / (x[2] + x[3]).sqrt() * x[4] + x[5]);
+const INVERSE_DEVIATION: Elementwise = elementwise("op_inverse_deviation", |x| 1.0 / (x[0] + x[1]).sqrt());
+const OVER_NORM: Elementwise = elementwise("op_over_norm", |x| if x[1] == 0.0 { 0.0 } else { x[0] / x[1] });
+
+fn epsilon(ir: &mut Ir, call: &Call) -> Result<Value> {
+    ir.scalar(DType::F32, call.float("epsilon")?.unwrap_or(1e-5).into())
+}
+
+fn batch_normalisation(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
+    let x = call.float_input(0)?;
+    let mut parameter = |index| {
+        let values = ir.cast(call.float_input(index)?, DType::F32)?;
+        // Before opset 9, each position could have statistics of its own.
+        if x.rank() > 2 && values.shape() == &x.shape()[1..] { Ok(values) } else { ir.per_channel(values, x) }
+    };
+    let [scale, bias, mean, variance] = [parameter(1)?, parameter(2)?, parameter(3)?, parameter(4)?];
+    let epsilon = epsilon(ir, call)?;
+    if call.flag("training_mode", false)? {
+        let seen = ir.moments(x, &(0..x.rank()).filter(|&axis| axis != 1).collect::<Vec<_>>())?;
+        let mut results = vec![ir.map(NORMALISE, &[x, seen[0], seen[1], epsilon, scale, bias])?];
+        let momentum = ir.scalar(DType::F32, call.float("momentum")?.unwrap_or(0.9).into())?;
+        for (index, running, seen) in [(3, mean, seen[0]), (4, variance, seen[1])] {
+            let (given, gap) = (call.input(index)?, ir.map(SUB, &[running, seen])?);
+            let updated = ir.map_to(given.dtype, MULTIPLY_ADD, &[gap, momentum, seen])?;
+            results.push(ir.reshape(updated, given.shape())?);
+        }
+        return Ok(results);
+    }
+    // The constants fold into one factor and one term.
+    let inverse = ir.map(INVERSE_DEVIATION, &[variance, epsilon])?;
+    let factor = ir.map(MUL, &[scale, inverse])?;
+    let scaled_mean = ir.map(MUL, &[mean, factor])?;
+    let term = ir.map(SUB, &[bias, scaled_mean])?;
+    Ok(vec![ir.map(MULTIPLY_ADD, &[x, factor, term])?])
+}
 
 fn instance_normalisation(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = call.float_input(0)?;
     ensure!(x.rank() > 2, "input {:?} has no spatial axis", x.shape());
     let [mean, variance] = ir.moments(x, &(2..x.rank()).collect::<Vec<_>>())?;
-    let epsilon = ir.scalar(crate::DType::F32, call.float("epsilon")?.unwrap_or(1e-5).into())?;
+    let epsilon = epsilon(ir, call)?;
     let (scale, bias) = (ir.per_channel(call.input(1)?, x)?, ir.per_channel(call.input(2)?, x)?);
     ir.map(NORMALISE, &[x, mean, variance, epsilon, scale, bias])
+}
+
+fn group_normalisation(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let (x, groups) = (call.float_input(0)?, call.required_int("num_groups")?);
+    ensure!(x.rank() > 1, "input {:?} has no channels", x.shape());
+    let (batch, channels) = (x.shape()[0], x.shape()[1]);
+    let divides = (1..=channels as i64).contains(&groups) && channels.is_multiple_of(groups as usize);
+    ensure!(divides, "{channels} channels do not make {groups} groups");
+    let (groups, members) = (groups as usize, channels / groups as usize);
+
+    // The input is read once, for each channel's moments. A group's variance is the mean of its channels' variances
+    // plus the variance of their means.
+    let [means, variances] = ir.moments(x, &(2..x.rank()).collect::<Vec<_>>())?;
+    let grouped = [batch * groups, members];
+    let (grouped_means, grouped_variances) = (ir.reshape(means, &grouped)?, ir.reshape(variances, &grouped)?);
+    let ([centre, between], within) = (ir.moments(grouped_means, &[1])?, mean(ir, grouped_variances, &[1])?);
+    let variance = ir.map(ADD, &[within, between])?;
+
+    let mut to_members = |each: Value, shape: &[usize]| ir.strided(each, 0, &[(each.count(), 1), (members, 0)], shape);
+    let (centre, variance) = (to_members(centre, means.shape())?, to_members(variance, means.shape())?);
+    // Before opset 21, a group had one scale and one bias.
+    let mut parameter = |given: Value| if given.count() == groups { to_members(given, &[channels]) } else { Ok(given) };
+    let (scale, bias) = (parameter(call.input(1)?)?, parameter(call.input(2)?)?);
+    let (scale, bias, epsilon) = (ir.per_channel(scale, x)?, ir.per_channel(bias, x)?, epsilon(ir, call)?);
+    ir.map(NORMALISE, &[x, centre, variance, epsilon, scale, bias])
+}
+
+/// The input, and the axes from `axis` on. The other inputs must broadcast to it.
+fn layer(call: &Call) -> Result<(Value, Vec<usize>)> {
+    let x = call.float_input(0)?;
+    for other in call.inputs.iter().flatten() {
+        let fits = broadcast_shape(&[x.shape(), other.shape()])? == x.shape();
+        ensure!(fits, "{:?} does not broadcast to input {:?}", other.shape(), x.shape());
+    }
+    Ok((x, (x.axis(call.int("axis")?.unwrap_or(-1))?..x.rank()).collect()))
+}
+
+fn layer_normalisation(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
+    let (x, axes) = layer(call)?;
+    let ([mean, variance], epsilon) = (ir.moments(x, &axes)?, epsilon(ir, call)?);
+    let bias = call.optional(2).map_or_else(|| ir.scalar(x.dtype, 0.0), Ok)?;
+    Ok(vec![
+        ir.map(NORMALISE, &[x, mean, variance, epsilon, call.input(1)?, bias])?,
+        ir.cast(mean, DType::F32)?,
+        ir.map_to(DType::F32, INVERSE_DEVIATION, &[variance, epsilon])?,
+    ])
+}
+
+fn rms_normalisation(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let ((x, axes), scale) = (layer(call)?, call.float_input(1)?);
+    let squares = ir.map_to(DType::F32, SQUARE, &[x])?;
+    let (power, epsilon, zero) = (mean(ir, squares, &axes)?, epsilon(ir, call)?, ir.scalar(DType::F32, 0.0)?);
+    ir.map_to(scale.dtype, NORMALISE, &[x, zero, power, epsilon, scale, zero])
+}
+
+fn mean_variance_normalisation(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let x = call.float_input(0)?;
+    let [mean, variance] = ir.moments(x, &distinct_axes(call.ints("axes")?.unwrap_or(&[0, 2, 3]), x.rank())?)?;
+    let (deviation, epsilon) = (ir.map(SQRT, &[variance])?, ir.scalar(DType::F32, 1e-9)?);
+    let (centred, divisor) = (ir.map(SUB, &[x, mean])?, ir.map(ADD, &[deviation, epsilon])?);
+    ir.map(DIV, &[centred, divisor])
+}
+
+fn lp_normalisation(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let x = call.float_input(0)?;
+    let axes = [x.axis(call.int("axis")?.unwrap_or(-1))?];
+    let norm = match call.int("p")?.unwrap_or(2) {
+        1 => l1_norm(ir, x, &axes)?,
+        2 => l2_norm(ir, x, &axes)?,
+        p => bail!(InvalidModel, "p is {p}, but must be 1 or 2"),
+    };
+    ir.map(OVER_NORM, &[x, norm])
+}
+
+fn local_response(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let (x, size) = (call.float_input(0)?, call.required_int("size")?);
+    ensure!(x.rank() > 1 && size > 0, "size {size} does not fit input {:?}", x.shape());
+    let [before, after] = [(size - 1) / 2, size / 2].map(|reach| reach.min(x.shape()[1] as i64) as usize);
+    let normalise = Function::texel(Role::Heavy, glsl!("ops/lrn.glsl"))
+        .input("x", x)
+        .uniform("reach", [before, after, 0, 0])
+        .uniform("bias", call.float("bias")?.unwrap_or(1.0))
+        .uniform("scale", call.float("alpha")?.unwrap_or(1e-4) / size as f32)
+        .uniform("beta", call.float("beta")?.unwrap_or(0.75))
+        .iterations(((before + after) / 4 + 3) * 5);
+    ir.apply(normalise, x.dtype, x.shape())
 }

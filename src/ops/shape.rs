@@ -1,92 +1,109 @@
-//! The shape arithmetic that exporters leave in a model.
+//! Operators that read a shape or give the same elements a new one.
 
-use super::{Call, Operator, op};
+use super::{Call, Operator, op, op_many};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Ir, Value, strides};
-use crate::tensor::{DType, Tensor};
+use crate::ir::{Ir, Value};
+use crate::tensor::{DType, Tensor, element_count};
 
 pub(super) const OPERATORS: &[Operator] = &[
-    op("Cast", cast),
-    op("Concat", concat),
-    op("ConstantOfShape", constant_of_shape),
+    op("Shape", shape),
+    op("Size", |ir, call| ir.scalar(DType::I64, call.input(0)?.count() as f64)),
     op("Reshape", reshape),
-    op("Slice", slice),
-    op("Transpose", transpose),
+    op("Flatten", flatten),
+    op("Squeeze", squeeze),
+    op("Unsqueeze", unsqueeze),
+    op("Identity", |_, call| call.input(0)),
+    op_many("Dropout", dropout),
 ];
 
-fn cast(_: &mut Ir, call: &Call) -> Result<Value> {
-    match (call.input(0)?, call.int("to")?) {
-        (x, Some(7)) if x.dtype == DType::I64 => Ok(x),
-        _ => bail!(Unsupported, "only a cast from int64 to int64 is supported"),
-    }
+/// A shape or a list of lengths, from the elements of a tensor.
+pub(super) fn extents(ir: &mut Ir, list: Value) -> Result<Vec<usize>> {
+    let list = ir.known_ints(list)?;
+    ensure!(list.iter().all(|&extent| extent >= 0), "{list:?} has a negative extent");
+    Ok(list.into_iter().map(|extent| extent.try_into().unwrap_or(usize::MAX)).collect())
 }
 
-fn concat(ir: &mut Ir, call: &Call) -> Result<Value> {
-    let mut elements = Vec::new();
-    for part in call.all()? {
-        if part.rank() != 1 || part.dtype != DType::I64 {
-            bail!(Unsupported, "only int64 vectors are supported");
-        }
-        elements.extend(ir.known_ints(part)?);
+/// Axes as ONNX gives them, where negative ones count from the end. None may be given twice.
+pub(super) fn distinct_axes(axes: &[i64], rank: usize) -> Result<Vec<usize>> {
+    let (rank, mut distinct) = (rank as i64, Vec::new());
+    for &axis in axes {
+        ensure!((-rank..rank).contains(&axis), "axis {axis} is outside a tensor of {rank} axes");
+        ensure!(!distinct.contains(&(axis.rem_euclid(rank) as usize)), "axes {axes:?} name an axis twice");
+        distinct.push(axis.rem_euclid(rank) as usize);
     }
-    ir.constant(Tensor::from_i64(&[elements.len()], elements)?)
+    Ok(distinct)
 }
 
-fn constant_of_shape(ir: &mut Ir, call: &Call) -> Result<Value> {
-    let shape = ir.known_ints(call.input(0)?)?;
-    ensure!(shape.iter().all(|&extent| extent >= 0), "shape {shape:?} has a negative extent");
-    let value = match call.tensor("value")? {
-        Some(value) => ir.constant(value.reshaped(&[])?)?,
-        None => ir.scalar(DType::F32, 0.0)?,
-    };
-    ir.broadcast(value, &shape.iter().map(|&extent| extent as usize).collect::<Vec<_>>())
+/// Drops axes of extent 1.
+pub(super) fn drop_axes(ir: &mut Ir, x: Value, axes: &[usize]) -> Result<Value> {
+    ensure!(axes.iter().all(|&axis| x.shape()[axis] == 1), "axes {axes:?} of {:?} are not all 1", x.shape());
+    let kept = (0..x.rank()).filter(|axis| !axes.contains(axis));
+    ir.reshape(x, &kept.map(|axis| x.shape()[axis]).collect::<Vec<_>>())
+}
+
+fn shape(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let x = call.input(0)?;
+    let rank = x.rank() as i64;
+    let place = |at: i64| (if at < 0 { at + rank } else { at }).clamp(0, rank) as usize;
+    let range = place(call.int("start")?.unwrap_or(0))..place(call.int("end")?.unwrap_or(rank));
+    let extents = x.shape().get(range).unwrap_or_default();
+    ir.constant(Tensor::from_i64(&[extents.len()], extents.iter().map(|&extent| extent as i64).collect())?)
 }
 
 fn reshape(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, wanted) = (call.input(0)?, ir.known_ints(call.input(1)?)?);
     let copies_zero = !call.flag("allowzero", false)?;
-    let mut shape = Vec::new();
+    let (mut shape, mut free) = (Vec::new(), None);
     for (axis, &extent) in wanted.iter().enumerate() {
-        ensure!(extent >= -1 && (extent != 0 || !copies_zero || axis < x.rank()), "shape {wanted:?} is not valid");
-        shape.push(if extent == 0 && copies_zero { x.shape()[axis] } else { extent.unsigned_abs() as usize });
+        shape.push(match extent {
+            -1 if free.replace(axis).is_none() => 1,
+            0 if copies_zero && axis < x.rank() => x.shape()[axis],
+            0 if !copies_zero => 0,
+            1.. => extent.try_into().unwrap_or(usize::MAX),
+            _ => bail!(InvalidModel, "cannot reshape {:?} to {wanted:?}", x.shape()),
+        });
     }
-    if let Some(free) = wanted.iter().position(|&extent| extent == -1) {
-        shape[free] = x.count() / crate::tensor::element_count(&shape)?.max(1);
+    if let Some(free) = free {
+        let rest = element_count(&shape)?.max(1);
+        ensure!(x.count().is_multiple_of(rest), "cannot reshape {:?} to {wanted:?}", x.shape());
+        shape[free] = x.count() / rest;
     }
     ir.reshape(x, &shape)
 }
 
-fn slice(ir: &mut Ir, call: &Call) -> Result<Value> {
-    let (x, starts, ends) = (call.input(0)?, ir.known_ints(call.input(1)?)?, ir.known_ints(call.input(2)?)?);
-    let axes = call.known_ints(ir, 3)?.unwrap_or_else(|| (0..starts.len() as i64).collect());
-    let jumps = call.known_ints(ir, 4)?.unwrap_or_else(|| vec![1; starts.len()]);
-    ensure!(
-        [&ends, &axes, &jumps].iter().all(|list| list.len() == starts.len()),
-        "starts, ends, axes and steps differ in length"
-    );
-    let strides = strides(x.shape());
-    let mut steps: Vec<_> =
-        x.shape().iter().zip(&strides).map(|(&extent, &stride)| (extent, stride as isize)).collect();
-    let mut offset = 0;
-    for (i, &jump) in jumps.iter().enumerate() {
-        ensure!(jump != 0, "a step is 0");
-        let axis = x.axis(axes[i])?;
-        let extent = x.shape()[axis] as i64;
-        let (jump, back) = (jump.clamp(-extent - 1, extent + 1), i64::from(jump < 0));
-        let [start, end] = [starts[i], ends[i]].map(|at| if at < 0 { at + extent } else { at });
-        let (start, end) = (start.max(0).min(extent - back), end.max(-back).min(extent - back));
-        let count = ((end - start + jump - jump.signum()) / jump).max(0);
-        offset += start.max(0) as usize * strides[axis];
-        steps[axis] = (count as usize, jump as isize * strides[axis] as isize);
-    }
-    ir.strided(x, offset, &steps, &steps.iter().map(|step| step.0).collect::<Vec<_>>())
+fn flatten(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let (x, axis) = (call.input(0)?, call.int("axis")?.unwrap_or(1));
+    let (outer, inner) = x.shape().split_at(if axis == x.rank() as i64 { x.rank() } else { x.axis(axis)? });
+    ir.reshape(x, &[outer.iter().product(), inner.iter().product()])
 }
 
-fn transpose(ir: &mut Ir, call: &Call) -> Result<Value> {
+fn squeeze(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = call.input(0)?;
-    let order = match call.ints("perm")? {
-        Some(order) => order.iter().map(|&axis| x.axis(axis)).collect::<Result<Vec<_>>>()?,
-        None => (0..x.rank()).rev().collect(),
+    let axes = match call.known_ints(ir, 1)?.filter(|axes| !axes.is_empty()) {
+        Some(axes) => distinct_axes(&axes, x.rank())?,
+        None => (0..x.rank()).filter(|&axis| x.shape()[axis] == 1).collect(),
     };
-    ir.transpose(x, &order)
+    drop_axes(ir, x, &axes)
+}
+
+fn unsqueeze(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let (x, axes) = (call.input(0)?, ir.known_ints(call.input(1)?)?);
+    let mut shape = vec![1; x.rank() + axes.len()];
+    element_count(&shape)?;
+    let added = distinct_axes(&axes, shape.len())?;
+    let kept = shape.iter_mut().enumerate().filter(|(axis, _)| !added.contains(axis));
+    kept.zip(x.shape()).for_each(|((_, to), from)| *to = *from);
+    ir.reshape(x, &shape)
+}
+
+fn dropout(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
+    let mut is_zero = |input: Option<Value>, default| match input {
+        Some(input) => ir.known(input).map(|tensor| tensor.values().all(|value| value == 0.0)),
+        None => Ok(default),
+    };
+    if !is_zero(call.optional(2), true)? && !is_zero(call.optional(1), false)? {
+        bail!(Unsupported, "training mode is not supported");
+    }
+    let (x, kept) = (call.input(0)?, ir.scalar(DType::Bool, 1.0)?);
+    Ok(vec![x, ir.broadcast(kept, x.shape())?])
 }

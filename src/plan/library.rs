@@ -12,11 +12,14 @@ static FILES: &[Template] = &[
     glsl!("math/activation.glsl"),
     glsl!("math/arithmetic.glsl"),
     glsl!("math/colour.glsl"),
+    glsl!("math/convert.glsl"),
     glsl!("math/exact.glsl"),
     glsl!("math/index.glsl"),
     glsl!("math/layout.glsl"),
+    glsl!("math/logic.glsl"),
     glsl!("math/normalisation.glsl"),
     glsl!("math/pooling.glsl"),
+    glsl!("math/unary.glsl"),
 ];
 
 static PARAGRAPHS: LazyLock<HashMap<&str, Template>> = LazyLock::new(|| {

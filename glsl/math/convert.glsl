@@ -1,0 +1,30 @@
+// Conversions between types.
+
+ivec4 op_to_bool(vec4 x) { return ivec4(notEqual(floatBitsToInt(x) & 0x7fffffff, ivec4(0))); }
+ivec4 op_to_bool(ivec4 x) { return ivec4(bvec4(x)); }
+ivec4 op_to_bool(uvec4 x) { return ivec4(bvec4(x)); }
+
+// GLSL leaves the conversion of a negative float to an unsigned integer open.
+uvec4 op_to_uint(vec4 x) { return choose(lessThan(x, vec4(0.0)), uvec4(ivec4(x)), uvec4(x)); }
+uvec4 op_to_uint(ivec4 x) { return uvec4(x); }
+uvec4 op_to_uint(uvec4 x) { return x; }
+
+// The nearest float16, with ties to even. packHalf2x16 may round either way.
+vec4 op_to_half(vec4 x) {
+    uvec4 bits = floatBitsToUint(x);
+    vec4 normal = uintBitsToFloat((bits + 0xfffu + ((bits >> 13) & 1u)) & 0xffffe000u);
+    vec4 rounded = choose(lessThan(abs(x), vec4(1.0 / 16384.0)), roundEven(x * 16777216.0) * (1.0 / 16777216.0), normal);
+    rounded = choose(greaterThanEqual(abs(x), vec4(65520.0)), uintBitsToFloat((bits & 0x80000000u) | 0x7f800000u), rounded);
+    return op_where(op_is_nan(x), x, rounded);
+}
+vec4 op_to_half(ivec4 x) { return op_to_half(vec4(x)); }
+vec4 op_to_half(uvec4 x) { return op_to_half(vec4(x)); }
+
+// A GPU's quotient can miss a tie by a few units in the last place, so it is refined once.
+ivec4 op_quantise(vec4 x, vec4 scale, ivec4 zero, ivec4 lowest, ivec4 highest) {
+    vec4 steps = x / scale;
+    steps = choose(lessThan(abs(steps), vec4(1e9)), steps + (x - steps * scale) / scale, sign(steps) * 1e9);
+    return clamp(ivec4(roundEven(steps)) + zero, lowest, highest);
+}
+
+vec4 op_dequantise(ivec4 x, vec4 scale, ivec4 zero) { return vec4(x - zero) * scale; }

@@ -1,0 +1,33 @@
+//! Conversion between types.
+
+use super::{Ir, Number, Value, elementwise};
+use crate::error::Result;
+use crate::tensor::DType;
+
+/// Whether every value of one type is a value of another, with the same bits in a shader.
+fn fits_unchanged(from: DType, to: DType) -> bool {
+    let is_signed = |dtype| matches!(dtype, DType::I8 | DType::I16 | DType::I32 | DType::I64);
+    let widens = from == DType::Bool || (from.size() < to.size() && (is_signed(to) || !is_signed(from)));
+    from == to || (Number::of(from) == Number::of(to) && (widens || to == DType::F32))
+}
+
+impl Ir {
+    /// As ONNX's Cast: fractions are cut off, and narrow integers wrap around.
+    pub fn cast(&mut self, x: Value, dtype: DType) -> Result<Value> {
+        if fits_unchanged(x.dtype, dtype) {
+            return Ok(Value { dtype, ..x });
+        }
+        let glsl = match (dtype, Number::of(dtype)) {
+            (DType::Bool, _) => "op_to_bool",
+            (DType::F16, _) => "op_to_half",
+            (_, Number::Uint) => "op_to_uint",
+            (_, number) => number.texel(),
+        };
+        self.map_to(dtype, elementwise(glsl, |x| x[0]), &[x])
+    }
+
+    /// Leaves a floating-point value as it is, and makes any other float32.
+    pub fn cast_to_float(&mut self, x: Value) -> Result<Value> {
+        if x.dtype.is_float() { Ok(x) } else { self.cast(x, DType::F32) }
+    }
+}
