@@ -1,6 +1,6 @@
 //! A program object. Making one only starts the compiler, so that a driver with threads can work on many at once.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use glow::HasContext;
@@ -25,6 +25,7 @@ pub(super) struct Program {
     handle: glow::Program,
     shaders: Vec<(glow::Shader, Source)>,
     samplers: Vec<String>,
+    needs_link: Cell<bool>,
     linked: OnceCell<Result<Uniforms>>,
     /// Where the binary goes once it is linked, and under which key.
     save_to: Option<(Cache, String)>,
@@ -38,8 +39,15 @@ impl Program {
 
     fn cached(gl: &Rc<Gl>, stages: Vec<(u32, Source)>, samplers: Vec<String>, cache: Option<&Cache>) -> Result<Self> {
         let handle = unsafe { gl.create_program() }.map_err(Error::Gl)?;
-        let mut program =
-            Self { gl: gl.clone(), handle, shaders: Vec::new(), samplers, linked: OnceCell::new(), save_to: None };
+        let mut program = Self {
+            gl: gl.clone(),
+            handle,
+            shaders: Vec::new(),
+            samplers,
+            needs_link: Cell::new(false),
+            linked: OnceCell::new(),
+            save_to: None,
+        };
         if let Some(cache) = cache.filter(|_| gl.capabilities.program_binaries) {
             let key: String = stages.iter().map(|(_, source)| source.text()).collect();
             if cache.get(&key).is_some_and(|entry| program.load_binary(&entry)) {
@@ -58,8 +66,15 @@ impl Program {
             }
             program.shaders.push((shader, source));
         }
-        unsafe { gl.link_program(handle) };
+        program.needs_link.set(true);
         Ok(program)
+    }
+
+    /// Starts the linker. Some drivers wait here for the shaders, so the shaders of all programs should be made first.
+    pub fn link(&self) {
+        if self.needs_link.take() {
+            unsafe { self.gl.link_program(self.handle) };
+        }
     }
 
     /// A driver may refuse its own binary at any time, such as after an update that kept its version string.
@@ -101,6 +116,7 @@ impl Program {
 
     fn finish(&self) -> Result<Uniforms> {
         let gl = &self.gl;
+        self.link();
         unsafe {
             if !gl.get_program_link_status(self.handle) {
                 gl.check("compiling a shader")?;

@@ -1,6 +1,6 @@
 //! Convolution passes for the compute back end.
 
-use super::{Direct, Layer, Tiled, bound};
+use super::{Direct, Layer, Tiled, UNROLLED_TAPS, bound};
 use crate::error::{Result, bail};
 use crate::ir::Node;
 use crate::limits::Limits;
@@ -10,8 +10,6 @@ use crate::plan::shader::{Shader, Sink};
 use crate::template::{Fill, glsl};
 use crate::tensor::Tensor;
 
-/// Loops over more taps than this are not unrolled, so that large kernels compile quickly and fit the code cache.
-const UNROLLED_TAPS: usize = 16;
 /// The most input texels that a thread of the tiled kernel keeps in registers.
 const COLUMN_TEXELS: usize = 24;
 /// The points of Winograd's F(4,3).

@@ -1,6 +1,6 @@
 //! Convolution passes for the fragment back end.
 
-use super::{Accumulate, Layer, bound};
+use super::{Accumulate, Layer, UNROLLED_TAPS, bound};
 use crate::error::Result;
 use crate::ir::{Node, Number, Size};
 use crate::limits::Limits;
@@ -24,9 +24,9 @@ impl Accumulate {
         self.slices * self.rows * layer.kernel[1] * self.block_slices(layer) * MATRIX_BYTES
     }
 
-    /// The size of the uniform block. Where loops are not unrolled, one size lets layers share a program.
+    /// The size of the uniform block. Few sizes let layers share a program.
     fn block_bytes(&self, layer: &Layer) -> usize {
-        self.bytes(layer).max(if self.unroll { 0 } else { Limits::minimum().uniform_block_bytes })
+        self.bytes(layer).next_power_of_two().max(Limits::minimum().uniform_block_bytes)
     }
 
     fn row_groups(&self, layer: &Layer) -> usize {
@@ -120,9 +120,9 @@ impl Accumulate {
             .with("BLOCK_X", self.block.columns)
             .with("BLOCK_Y", self.block.rows)
             .with("BLOCK_SLICES", self.block.slices)
-            .with("SLICES", bound(shader, slices, self.unroll && !self.weight_texture))
-            .with("ROWS", bound(shader, self.rows, self.unroll))
-            .with("COLUMNS", bound(shader, layer.kernel[1], self.unroll))
+            .with("SLICES", shader.uniform(slices))
+            .with("ROWS", bound(shader, self.rows, self.unroll && layer.taps() <= UNROLLED_TAPS))
+            .with("COLUMNS", bound(shader, layer.kernel[1], self.unroll && layer.kernel[1] <= UNROLLED_TAPS))
             .with("first_slice", shader.uniform(first_slice))
             .with("first_row", if row_groups > 1 { shader.uniform(pass % row_groups * self.rows) } else { "0".into() });
         shader.add(&glsl!("conv/accumulate.frag"), &fill)

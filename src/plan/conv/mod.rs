@@ -17,6 +17,9 @@ use crate::error::Result;
 use crate::ir::{Conv, Kind, Node, Size};
 use crate::template::{Fill, glsl};
 
+/// Loops over more taps than this are not unrolled, so that large kernels compile quickly and fit the code cache.
+const UNROLLED_TAPS: usize = 16;
+
 /// A convolution, as far as the choice of a kernel goes. Pairs are `[rows, columns]`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Layer {
@@ -101,7 +104,7 @@ pub(crate) struct Accumulate {
     pub weight_texture: bool,
     /// What one fragment computes.
     pub block: Block,
-    /// Loop bounds are compiled in: faster on a GPU, but far slower to compile for a CPU.
+    /// The loops over the taps are unrolled: faster on a GPU, but far slower to compile for a CPU.
     pub unroll: bool,
     /// The input slices of one pass.
     pub slices: usize,

@@ -8,38 +8,35 @@ use crate::options::Backend;
 use crate::plan::Target;
 use crate::plan::layout::{Block, MAX_TARGETS};
 
-/// Group, rows and slices.
-const TILES: [([usize; 3], usize, usize); 14] = [
-    ([16, 2, 4], 4, 2),
-    ([16, 2, 8], 4, 2),
-    ([16, 4, 4], 4, 2),
-    ([16, 2, 4], 8, 2),
-    ([32, 1, 4], 8, 2),
-    ([16, 2, 4], 4, 4),
-    ([16, 4, 2], 4, 4),
-    ([16, 4, 2], 4, 2),
-    ([16, 2, 4], 2, 2),
-    ([16, 1, 8], 4, 2),
-    ([16, 2, 4], 8, 1),
-    ([32, 4, 1], 4, 1),
-    ([32, 4, 1], 8, 1),
-    ([16, 8, 1], 6, 1),
-];
-const WINOGRAD_TILES: [([usize; 3], usize, usize); 12] = [
-    ([8, 1, 4], 8, 2),
-    ([8, 1, 8], 8, 2),
-    ([4, 1, 8], 8, 2),
-    ([8, 1, 4], 6, 2),
-    ([8, 1, 8], 6, 2),
-    ([8, 1, 4], 4, 2),
-    ([8, 2, 4], 4, 2),
-    ([8, 1, 4], 4, 4),
-    ([8, 1, 4], 6, 4),
-    ([8, 1, 8], 8, 1),
-    ([4, 1, 4], 8, 2),
-    ([8, 1, 2], 4, 2),
-];
+const fn tile(group: [usize; 3], rows: usize, slices: usize, prefetch: bool) -> Tiled {
+    Tiled { group, rows, slices, prefetch }
+}
 
+/// For few inputs or few outputs.
+const THIN_TILE: Tiled = tile([32, 4, 1], 4, 1, false);
+/// For a 3x3 layer it fits the least limits that any device has.
+const USUAL_TILE: Tiled = tile([16, 2, 4], 4, 2, false);
+/// For few taps, where more slices must share each input.
+const DEEP_TILE: Tiled = tile([16, 1, 8], 4, 2, false);
+const TILES: [Tiled; 8] = [
+    THIN_TILE,
+    USUAL_TILE,
+    DEEP_TILE,
+    tile([16, 2, 8], 4, 2, false),
+    tile([16, 2, 4], 4, 4, false),
+    tile([16, 2, 4], 4, 4, true),
+    tile([16, 4, 2], 4, 2, false),
+    tile([16, 2, 4], 2, 2, false),
+];
+/// The first that fits the device and is filled by the layer is the default.
+const WINOGRAD_TILES: [Tiled; 6] = [
+    tile([8, 1, 8], 6, 2, true),
+    tile([8, 1, 4], 6, 2, true),
+    tile([8, 1, 2], 4, 2, true),
+    tile([8, 1, 8], 8, 2, true),
+    tile([8, 1, 4], 4, 2, true),
+    tile([8, 1, 4], 6, 2, false),
+];
 const BLOCKS: [Block; 6] = [
     Block::PLAIN,
     Block { columns: 2, rows: 2, slices: 1 },
@@ -50,6 +47,9 @@ const BLOCKS: [Block; 6] = [
 ];
 /// The taps, over all its input slices, of one pass with a weight texture. It bounds a fragment's time.
 const TEXTURE_PASS_TAPS: usize = 512;
+
+/// About as many threads as keep a desktop GPU busy.
+const BUSY_THREADS: usize = 1 << 16;
 
 impl Kernel {
     fn fits(&self, layer: &Layer, target: &Target) -> bool {
@@ -90,7 +90,7 @@ impl Layer {
 
     fn compute_variants(&self) -> Vec<Kernel> {
         let mut variants = Vec::new();
-        for (pixels, slices) in [(1, 1), (1, 2), (2, 2), (4, 2), (4, 4)] {
+        for (pixels, slices) in [(1, 1), (1, 2), (2, 2), (4, 2), (4, 4), (8, 2)] {
             for split in [1, 2, 4, 8, 16, 32].into_iter().filter(|&split| split <= self.input_slices()) {
                 let direct = self.direct(pixels, slices, split);
                 let is_most = 2 * split > self.input_slices().min(32);
@@ -101,12 +101,9 @@ impl Layer {
             }
         }
         if self.taps() > 1 && self.pixels() >= 1024 {
-            for prefetch in [false, true] {
-                let tiled = |(group, rows, slices)| Tiled { group, rows, slices, prefetch };
-                let is_filled = |tiled: &Tiled| tiled.group[2] * tiled.slices < 2 * self.output.slices();
-                variants.extend(TILES.into_iter().map(tiled).filter(is_filled).map(Kernel::Tiled));
-                variants.extend(WINOGRAD_TILES.into_iter().map(tiled).filter(is_filled).map(Kernel::Winograd));
-            }
+            let is_used = |tiled: &Tiled| tiled.group[2] * tiled.slices < 2 * self.output.slices();
+            variants.extend(TILES.into_iter().filter(is_used).map(Kernel::Tiled));
+            variants.extend(WINOGRAD_TILES.into_iter().filter(is_used).map(Kernel::Winograd));
         }
         variants
     }
@@ -136,7 +133,7 @@ impl Layer {
         for block in
             BLOCKS.into_iter().filter(|block| block.slices < 2 * self.output.slices() || *block == Block::PLAIN)
         {
-            let sizes = if unroll { &[None, Some(128), Some(256), Some(640)][..] } else { &[None, Some(256)] };
+            let sizes = if unroll { &[None, Some(32), Some(256), Some(1024)][..] } else { &[None, Some(256)] };
             variants.extend(sizes.iter().map(|&blocks| Kernel::Accumulate(self.accumulate(block, blocks, unroll))));
         }
         variants
@@ -161,20 +158,48 @@ impl Layer {
         if pays { uniforms } else { self.accumulate(block, None, family != Family::Software) }
     }
 
+    /// Through shared memory, where there are taps to share it and enough pixels to fill the GPU with tiles.
+    fn default_tiled(&self, target: &Target) -> Option<Kernel> {
+        let slices = self.output.slices();
+        let texels = self.output.height * self.output.width * slices;
+        if self.taps() == 1 || texels < BUSY_THREADS || self.output.width < 16 {
+            return None;
+        }
+        let is_filled = |tiled: &Tiled| 4 * slices > 3 * slices.next_multiple_of(tiled.group[2] * tiled.slices);
+        let winograd =
+            WINOGRAD_TILES.into_iter().filter(|tiled| self.inputs >= 16 && is_filled(tiled)).map(Kernel::Winograd);
+        let deep = Some(DEEP_TILE).filter(|tiled| self.taps() <= 4 && is_filled(tiled));
+        let usual = Some(USUAL_TILE).filter(|tiled| self.inputs > 4 && is_filled(tiled));
+        winograd
+            .chain([deep, usual, Some(THIN_TILE)].into_iter().flatten().map(Kernel::Tiled))
+            .find(|kernel| kernel.fits(self, target))
+    }
+
+    /// The largest block of outputs that leaves enough threads, and then as many threads to a block as that takes.
+    fn default_direct(&self, target: &Target) -> Direct {
+        let (blocks, busy): (&[_], _) = match target.limits.family {
+            Family::Desktop => (&[(4, 2), (2, 2), (1, 2)], BUSY_THREADS),
+            Family::Mobile => (&[(2, 2), (1, 2)], BUSY_THREADS / 16),
+            Family::Software => return self.direct(8, 2, 1),
+        };
+        let blocks = blocks.iter().map(|&(pixels, slices)| self.direct(pixels, slices, 1));
+        let splits = [1, 2, 4, 8, 16, 32]
+            .into_iter()
+            .filter(|&split| split == 1 || 2 * split <= self.input_slices() * self.taps());
+        let splits = splits.filter(|&split| split <= self.input_slices()).map(|split| self.direct(1, 1, split));
+        let mut fitting = blocks.chain(splits).filter(|direct| direct.fits(&target.limits));
+        fitting
+            .clone()
+            .find(|direct| self.threads(direct) >= busy)
+            .or(fitting.next_back())
+            .unwrap_or(self.direct(1, 1, 1))
+    }
+
     pub(super) fn default_kernel(&self, target: &Target) -> Kernel {
         if target.backend == Backend::Fragment {
             return Kernel::Accumulate(self.default_for_fragment(target));
         }
-        let slices = self.output.slices().min(2);
-        let group = if self.output.slices() < 4 { [32, 4, 1] } else { [16, 2, 4] };
-        let tiled = Tiled { group, rows: 4, slices, prefetch: false };
-        if target.limits.family == Family::Desktop
-            && tiled.fits(self, &target.limits)
-            && self.taps() > 1
-            && self.pixels() > 2048
-        {
-            return Kernel::Tiled(tiled);
-        }
-        Kernel::Direct(self.direct(2, 2, 1))
+        let tiled = self.default_tiled(target).filter(|_| target.limits.family == Family::Desktop);
+        tiled.unwrap_or_else(|| Kernel::Direct(self.default_direct(target)))
     }
 }
