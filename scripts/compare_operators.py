@@ -156,7 +156,16 @@ def prior_box(rng: Random) -> Case:
     return Case("PriorBox", maps, attributes, domain=OPENVINO)
 
 
-FAMILIES: list[Callable[[Random], Case]] = [pool, resize, pad, max_roi_pool, roi_align, grid_sample, suppression, prior_box]
+FAMILIES: list[Callable[[Random], Case]] = [
+    pool,
+    resize,
+    pad,
+    max_roi_pool,
+    roi_align,
+    grid_sample,
+    suppression,
+    prior_box,
+]
 
 
 def model_of(cases: list[Case]) -> tuple[onnx.ModelProto, dict[str, Array]]:

@@ -17,6 +17,7 @@ mod api;
 mod cache;
 #[cfg(feature = "headless")]
 mod context;
+pub mod custom;
 mod device;
 mod encoding;
 mod error;

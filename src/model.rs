@@ -3,18 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::custom::Operator;
 use crate::error::{Error, Result, bail};
-use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo};
+use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Stages};
 use crate::limits::Limits;
-use crate::ops::is_supported;
+use crate::ops::{is_supported, runs_on_host};
 use crate::options::{Backend, Options};
-use crate::plan::{Feed, Plan, Target};
+use crate::plan::{Feed, Target, summarise};
 use crate::tensor::DType;
 
 /// A neural network and its weights, in host memory. Clones share them, and can go to other threads.
 #[derive(Clone)]
 pub struct Model {
-    pub(crate) graph: Arc<Graph>,
+    pub(crate) stages: Arc<Stages>,
     info: Arc<ModelInfo>,
 }
 
@@ -24,7 +25,7 @@ pub struct Model {
 pub struct PlanSummary {
     /// The back end that it is for.
     pub backend: Backend,
-    /// A description of each pass of one run, for people to read.
+    /// A description of each pass of one run, and of each step on the host, for people to read.
     pub passes: Vec<String>,
     /// How many programs must be compiled.
     pub programs: usize,
@@ -34,27 +35,43 @@ pub struct PlanSummary {
     pub output_shapes: Vec<Vec<usize>>,
 }
 
+/// Whether an operator is built in, or among `custom`.
+fn supported_with(custom: &[Operator]) -> impl Fn(&str, &str) -> bool {
+    move |domain, name| is_supported(domain, name) || custom.iter().any(|operator| operator.is_named(domain, name))
+}
+
 impl Model {
-    fn new(graph: Graph) -> Result<Self> {
-        let info = ModelInfo::of(&graph, &is_supported);
+    fn new(graph: Graph, custom: &[Operator]) -> Result<Self> {
+        let info = ModelInfo::of(&graph, &supported_with(custom));
         if !info.unsupported.is_empty() {
             return Err(Error::UnsupportedOperators(info.unsupported));
         }
-        Ok(Self { graph: Arc::new(graph), info: Arc::new(info) })
+        let stages = Stages::of(Graph { custom: custom.to_vec(), ..graph }, runs_on_host)?;
+        Ok(Self { stages: Arc::new(stages), info: Arc::new(info) })
     }
 
     /// Loads the bytes of an ONNX file that holds its own weights.
     pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
-        Self::new(crate::onnx::load(bytes, None, &is_supported)?)
+        Self::from_onnx_with(bytes, &[])
+    }
+
+    /// [`Self::from_onnx`] for a model that uses operators of your own.
+    pub fn from_onnx_with(bytes: &[u8], custom: &[Operator]) -> Result<Self> {
+        Self::new(crate::onnx::load(bytes, None, &supported_with(custom))?, custom)
     }
 
     /// Loads an ONNX file, and any files of weights that it names in its own folder.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, &[])
+    }
+
+    /// [`Self::open`] for a model that uses operators of your own.
+    pub fn open_with(path: impl AsRef<Path>, custom: &[Operator]) -> Result<Self> {
         let path = path.as_ref();
         let load = || {
             let bytes = std::fs::read(path).map_err(|error| Error::Io(error.to_string()))?;
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            Self::new(crate::onnx::load(&bytes, Some(folder), &is_supported)?)
+            Self::new(crate::onnx::load(&bytes, Some(folder), &supported_with(custom))?, custom)
         };
         load().map_err(|error| error.within(path.display()))
     }
@@ -65,16 +82,11 @@ impl Model {
     }
 
     /// Plans a run for a shape for each input, on a device with the given limits. No context is needed.
+    ///
+    /// What follows NonMaxSuppression is planned for the most boxes that it can keep.
     pub fn plan(&self, shapes: &[&[usize]], options: &Options, limits: &Limits) -> Result<PlanSummary> {
         let target = Target::new(options, limits)?;
-        let plan = Plan::new(&self.graph, &self.feeds_for(shapes)?, target, &mut Default::default())?;
-        Ok(PlanSummary {
-            backend: target.backend,
-            passes: plan.passes.iter().map(|pass| pass.label.to_string()).collect(),
-            programs: plan.programs.len(),
-            peak_bytes: plan.bytes(),
-            output_shapes: plan.outputs.iter().map(|output| output.shape().to_vec()).collect(),
-        })
+        summarise(&self.stages, &self.feeds_for(shapes)?, target)
     }
 
     pub(crate) fn feeds_for(&self, shapes: &[&[usize]]) -> Result<Vec<Feed>> {
@@ -125,6 +137,11 @@ impl ModelInfo {
 impl GraphBuilder {
     /// The model. Any misuse of the builder shows here.
     pub fn build(self) -> Result<Model> {
-        Model::new(self.into_graph()?)
+        self.build_with(&[])
+    }
+
+    /// [`Self::build`] for a graph that uses operators of your own.
+    pub fn build_with(self, custom: &[Operator]) -> Result<Model> {
+        Model::new(self.into_graph()?, custom)
     }
 }

@@ -6,6 +6,7 @@
 
 mod buffer;
 mod capabilities;
+pub(crate) mod custom;
 mod executable;
 mod fence;
 mod framebuffer;

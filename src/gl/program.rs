@@ -22,7 +22,7 @@ pub(super) struct Uniforms {
 
 pub(super) struct Program {
     gl: Rc<Gl>,
-    handle: glow::Program,
+    pub handle: glow::Program,
     shaders: Vec<(glow::Shader, Source)>,
     samplers: Vec<String>,
     needs_link: Cell<bool>,

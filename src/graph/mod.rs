@@ -3,6 +3,7 @@
 mod builder;
 mod info;
 mod order;
+mod stages;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,6 +12,7 @@ pub use builder::{GraphBuilder, Value};
 pub(crate) use info::IsSupported;
 pub use info::ModelInfo;
 pub(crate) use order::check_node_count;
+pub(crate) use stages::Stages;
 
 use crate::error::{Error, Result};
 use crate::tensor::{DType, Tensor};
@@ -81,6 +83,8 @@ pub(crate) struct Graph {
     pub outputs: Vec<(ValueId, Port)>,
     pub constants: Vec<(ValueId, Tensor)>,
     pub nodes: Vec<Node>,
+    /// The operators that the user has added to the registry.
+    pub custom: Vec<crate::custom::Operator>,
 }
 
 /// Attributes by type. Each gives `None` for a missing attribute, and an error for one of another type.

@@ -94,6 +94,7 @@ impl Network {
     /// Abandons the last run, notes where the next one's outputs go, and describes its inputs for planning.
     fn route(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<Vec<Feed>> {
         self.progress = None;
+        self.relay.reset();
         let info = self.model.info();
         if inputs.len() != info.inputs.len() {
             bail!(InvalidInput, "the model takes {} inputs, but {} were given", info.inputs.len(), inputs.len());
@@ -108,13 +109,24 @@ impl Network {
         self.model.check(&feeds)?;
         self.targets = outputs.iter().filter_map(Output::target).collect();
         self.targets.iter().try_for_each(ImageTarget::check)?;
+        if !self.targets.is_empty() {
+            self.check_outputs_stay_on_gpu()?;
+        }
         let drawn = outputs.iter().map(|output| Some(output.target()?.encoding.axes));
         self.runner.drawn = if self.targets.is_empty() { Vec::new() } else { drawn.collect() };
         Ok(feeds)
     }
 
+    fn check_outputs_stay_on_gpu(&self) -> Result<()> {
+        if self.model.stages.has_host_steps() {
+            bail!(Unsupported, "the outputs of a model with NonMaxSuppression can only be read as tensors");
+        }
+        Ok(())
+    }
+
     /// The executable, if its outputs are those of a whole run.
     fn issued(&self) -> Result<&Executable> {
+        self.check_outputs_stay_on_gpu()?;
         match (&self.runner.executable, self.progress) {
             (Some(executable), Some(Progress { done, total })) if done == total => Ok(executable),
             _ => bail!(InvalidInput, "the other network has no run that is issued and not yet read back"),

@@ -1,6 +1,7 @@
 //! A model on a device.
 
 mod io;
+mod relay;
 mod runner;
 #[cfg(not(target_arch = "wasm32"))]
 mod tune;
@@ -8,6 +9,7 @@ mod tune;
 use std::rc::Rc;
 
 pub use io::{Input, Output};
+use relay::Relay;
 use runner::Runner;
 
 use crate::device::Device;
@@ -35,7 +37,9 @@ pub struct Network {
     gl: Rc<Gl>,
     model: Model,
     target: Target,
+    /// For the first stage, which is the whole model unless it has a step on the host.
     runner: Runner,
+    relay: Relay,
     /// Set from [`Self::begin`] until the outputs are taken.
     progress: Option<Progress>,
     /// Where the run's last step draws to.
@@ -46,11 +50,13 @@ impl Network {
     /// Nothing is allocated until the shapes of the inputs are known.
     pub fn new(device: &Device, model: &Model, options: Options) -> Result<Self> {
         let target = Target::new(&options, device.limits())?;
+        let cache = options.cache.map(|cache| cache.for_driver(device.info()));
         Ok(Self {
             gl: device.gl.clone(),
             model: model.clone(),
             target,
-            runner: Runner::new(model.graph.clone(), options.cache.map(|cache| cache.for_driver(device.info()))),
+            relay: Relay::new(&model.stages, cache.as_ref()),
+            runner: Runner::new(model.stages.list[0].graph.clone(), cache),
             progress: None,
             targets: Vec::new(),
         })
@@ -86,6 +92,8 @@ impl Network {
     }
 
     /// Hands the driver up to `passes` more passes of the run, so that it can be spread over frames.
+    ///
+    /// In a model with NonMaxSuppression these are the passes before it. [`Self::poll`] or [`Self::wait`] does the rest.
     pub fn step(&mut self, passes: usize) -> Result<Progress> {
         let Progress { done, total } =
             self.progress.take().ok_or_else(|| Error::InvalidInput("no run has begun".into()))?;
@@ -101,28 +109,28 @@ impl Network {
 
     /// Issues the rest of the run, and gives its outputs if they have arrived. It never waits for the GPU.
     pub fn poll(&mut self) -> Result<Option<Vec<Tensor>>> {
-        self.gl.clone().enter(|| {
-            self.step(usize::MAX)?;
-            let executable = self.runner.loaded()?;
-            executable.request_outputs()?;
-            executable.has_outputs().then(|| self.wait()).transpose()
-        })
+        self.collect(false)
     }
 
     /// Issues the rest of the run, and waits for its outputs.
     pub fn wait(&mut self) -> Result<Vec<Tensor>> {
+        Ok(self.collect(true)?.unwrap_or_default())
+    }
+
+    fn collect(&mut self, waits: bool) -> Result<Option<Vec<Tensor>>> {
         self.gl.clone().enter(|| {
-            self.step(usize::MAX)?;
-            self.progress = None;
-            self.runner.loaded()?.outputs()
+            let progress = self.step(usize::MAX)?;
+            let outputs = self.relay.advance(&self.gl, &mut self.runner, self.target, waits);
+            self.progress = matches!(outputs, Ok(None)).then_some(progress);
+            outputs
         })
     }
 
-    /// Issues every pass again on the last inputs, with no upload and no read-back. For benchmarks.
+    /// Issues every pass again on the last inputs, with no upload, read-back or host step. For benchmarks.
     pub fn replay(&mut self) -> Result<()> {
         self.gl.enter(|| {
-            let executable = self.runner.loaded()?;
-            executable.issue(0..executable.plan.passes.len())
+            let mut executables = [self.runner.loaded()?].into_iter().chain(self.relay.executables());
+            executables.try_for_each(|executable| executable.issue(0..executable.plan.passes.len()))
         })
     }
 }

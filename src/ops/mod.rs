@@ -6,6 +6,7 @@ mod arithmetic;
 mod concat;
 mod conv;
 mod convert;
+pub(crate) mod custom;
 mod gather;
 mod generate;
 mod grid_sample;
@@ -22,11 +23,14 @@ mod roi;
 mod shape;
 mod slice;
 mod softmax;
+mod suppression;
 mod top_k;
 mod unary;
 mod window;
 
 use std::ops::Deref;
+
+pub(crate) use suppression::{largest_selection, runs_on_host, suppress};
 
 use crate::error::{Error, Result, ensure};
 use crate::graph::{Graph, Node};
@@ -55,6 +59,7 @@ const FAMILIES: &[&[Operator]] = &[
     shape::OPERATORS,
     slice::OPERATORS,
     softmax::OPERATORS,
+    suppression::OPERATORS,
     top_k::OPERATORS,
     unary::OPERATORS,
 ];
@@ -156,7 +161,7 @@ pub(crate) fn lower(ir: &mut Ir, graph: &Graph, inputs: &[Value]) -> Result<Vec<
     for (index, node) in graph.nodes.iter().enumerate() {
         ir.origin = Origin { index, label: node.to_string().into() };
         let call = Call { node, inputs: node.inputs.iter().map(|input| values[(*input)?]).collect() };
-        let results = lower_call(ir, &call).map_err(|error| error.within(node))?;
+        let results = lower_call(ir, &call, &graph.custom).map_err(|error| error.within(node))?;
         for (output, result) in node.outputs.iter().zip(results) {
             output.iter().for_each(|&id| values[id] = Some(result));
         }
@@ -165,11 +170,13 @@ pub(crate) fn lower(ir: &mut Ir, graph: &Graph, inputs: &[Value]) -> Result<Vec<
     graph.outputs.iter().map(|(id, port)| values[*id].ok_or_else(|| missing(&port.name))).collect()
 }
 
-fn lower_call(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
-    let results = match find(&call.domain, &call.operator).map(|operator| &operator.lower) {
-        Some(Lower::One(lower)) => vec![lower(ir, call)?],
-        Some(Lower::Many(lower)) => lower(ir, call)?,
-        None => return Err(Error::UnsupportedOperators(vec![call.operator.clone()])),
+fn lower_call(ir: &mut Ir, call: &Call, custom: &[custom::Operator]) -> Result<Vec<Value>> {
+    let custom = custom.iter().find(|operator| operator.is_named(&call.domain, &call.operator));
+    let results = match (custom, find(&call.domain, &call.operator).map(|operator| &operator.lower)) {
+        (Some(custom), _) => vec![custom.lower(ir, call)?],
+        (_, Some(Lower::One(lower))) => vec![lower(ir, call)?],
+        (_, Some(Lower::Many(lower))) => lower(ir, call)?,
+        (None, None) => return Err(Error::UnsupportedOperators(vec![call.operator.clone()])),
     };
     if let Some(index) = (results.len()..call.outputs.len()).find(|&index| call.outputs[index].is_some()) {
         return Err(Error::Unsupported(format!("output {index} is not supported")));

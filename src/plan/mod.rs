@@ -9,12 +9,14 @@ mod planner;
 mod reduce;
 mod schedule;
 mod shader;
+mod summary;
 
 use std::ops::Range;
 use std::rc::Rc;
 
 pub(crate) use layout::{Format, MAX_TARGETS, TextureSpec};
 pub(crate) use packing::Weights;
+pub(crate) use summary::summarise;
 
 use crate::encoding::Axes;
 use crate::error::{Result, bail};
@@ -45,6 +47,11 @@ impl Target {
             None => Backend::Fragment,
         };
         Ok(Self { backend, precision: options.precision, limits })
+    }
+
+    /// What follows a host step works on boxes, which half floats would move.
+    pub fn after_host_step(self) -> Self {
+        Self { precision: Precision::F32, ..self }
     }
 }
 
@@ -265,15 +272,5 @@ impl Plan {
     pub fn bytes(&self) -> u64 {
         let textures = (0..self.textures.len()).chain(self.transferred()).map(|id| self.textures[id].spec.bytes());
         textures.chain(self.buffers.iter().map(Weights::bytes)).sum()
-    }
-}
-
-impl Output {
-    pub fn shape(&self) -> &[usize] {
-        match self {
-            Self::Known(tensor) => tensor.shape(),
-            Self::Packed { shape, .. } => shape,
-            Self::Picture(picture) => &picture.shape,
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Tests through the public API, on a real context. `GLOWNET_TEST_API=gl` runs them on desktop GL.
 
 mod conv;
+mod custom;
 #[cfg(target_os = "linux")]
 mod embedding;
 mod instance_norm;
@@ -9,6 +10,8 @@ mod pool;
 mod prior_box;
 mod resample;
 mod roi;
+mod seeds;
 mod styles;
 mod support;
+mod suppression;
 mod top_k;

@@ -3,11 +3,13 @@
 use std::ffi::c_void;
 use std::mem::transmute;
 
+use glownet::custom::{Argument, Buffer, Extent, Format, Kernel, Template, Texture};
 use glownet::glow::{self, HasContext};
 use glownet::{Api, ImageTarget, Input, Network, Output};
 
 use super::host::{Host, address, noise};
 use super::{planar, spy, stylist};
+use crate::support::floats;
 
 const UNITS: u32 = 16;
 
@@ -159,11 +161,12 @@ fn oddities(host: &Host) -> Vec<Oddity> {
         }
     }
     for unit in 0..UNITS {
-        let names = [TEXTURE_BINDING_2D, TEXTURE_BINDING_2D_ARRAY, SAMPLER_BINDING];
+        let names = [TEXTURE_BINDING_2D, TEXTURE_BINDING_2D_ARRAY, TEXTURE_BINDING_3D, SAMPLER_BINDING];
         odd!(names.map(|name| OnUnit(name, unit)), |gl| {
             gl.active_texture(TEXTURE0 + unit);
             gl.bind_texture(TEXTURE_2D, gl.create_texture().ok());
             gl.bind_texture(TEXTURE_2D_ARRAY, gl.create_texture().ok());
+            gl.bind_texture(TEXTURE_3D, gl.create_texture().ok());
             // Its filter makes every one of glownet's textures incomplete.
             gl.bind_sampler(unit, gl.create_sampler().ok());
         });
@@ -256,6 +259,42 @@ fn results_and_state_are_the_same_whatever_the_host_left() {
 #[test]
 fn without_saving_results_are_still_the_same() {
     check_in_odd_states(false);
+}
+
+#[test]
+fn custom_kernels_leave_the_state_as_it_was() {
+    let host = Host::new();
+    let (gl, device, all) = (&host.gl, &host.device, oddities(&host));
+    all.iter().for_each(|oddity| (oddity.set)(gl));
+    let state = || all.iter().flat_map(|oddity| &oddity.queries).map(|query| query.ask(gl)).collect::<Vec<_>>();
+    let before = state();
+
+    let value = floats(&[1, 1, 1, 4], &[1.0, 2.0, 3.0, 4.0]);
+    let extents = [Extent::Plane([1, 1]), Extent::Volume([1; 3]), Extent::Array([1; 3])];
+    let [plane, volume, target] = extents.map(|extent| Texture::new(device, extent, Format::Rgba32F).unwrap());
+    [&plane, &volume].iter().for_each(|texture| texture.write(&value).unwrap());
+    let [first, second, stored] = [(); 3].map(|()| Buffer::new(device, &value).unwrap());
+    let sum = "uniform sampler2D plane; uniform sampler3D volume;
+               layout(std140) uniform First { vec4 a; }; layout(std140) uniform Second { vec4 b; };
+               vec4 sum() { return texelFetch(plane, ivec2(0), 0) + texelFetch(volume, ivec3(0), 0) + a + b; }";
+    let template = |text| Template::new("sum.glsl", text).fill("SUM", sum);
+    let mut arguments = vec![("plane", Argument::Texture(&plane)), ("volume", Argument::Texture(&volume))];
+    arguments.extend([("First", Argument::Uniforms(&first)), ("Second", Argument::Uniforms(&second))]);
+    let draw = Kernel::fragment(device, &template("<%SUM%> out vec4 colour; void main() { colour = sum(); }"));
+    draw.unwrap().draw(&[(&target, 0)], &arguments).unwrap();
+    assert_eq!(target.read().unwrap().as_f32().unwrap(), [4.0, 8.0, 12.0, 16.0]);
+    if device.limits().compute {
+        let text = "<%SUM%> layout(local_size_x = 1) in;
+                    layout(rgba32f, binding = 2) readonly uniform image2DArray drawn;
+                    layout(binding = 3) buffer Stored { vec4 total; };
+                    void main() { total += sum() + imageLoad(drawn, ivec3(0)); }";
+        arguments.extend([("drawn", Argument::Texture(&target)), ("Stored", Argument::Storage(3, &stored))]);
+        Kernel::compute(device, &template(text)).unwrap().dispatch([1; 3], &arguments).unwrap();
+        assert_eq!(stored.read().unwrap().as_f32().unwrap(), [9.0, 18.0, 27.0, 36.0]);
+    }
+    drop((plane, volume, target, first, second, stored));
+    assert!(state() == before);
+    assert_eq!(unsafe { gl.get_error() }, glow::NO_ERROR);
 }
 
 #[test]
