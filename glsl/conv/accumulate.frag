@@ -7,7 +7,7 @@
 const int PIXELS = BLOCK_X * BLOCK_Y;
 const int OUTPUT_SLICES = TARGETS / PIXELS;
 
-// Either way the weights are [tile][input slice][row][column][output slice], and a pass's begin at `first`.
+// Either way the weights are [tile][input slice][row][column][output slice], and in a texture a pass's begin at `first`.
 #if <%WEIGHT_TEXTURE%>
 mat4 weight_matrix(int first, int i) {
     int at = 4 * (first + i);
@@ -28,6 +28,64 @@ ivec4 offset(int target) {
     return ivec4(target % BLOCK_X, target / BLOCK_X % BLOCK_Y, target / PIXELS, 0);
 }
 
+// Unrolled, the taps that pixels have in common are the same expression, and are fetched once.
+vec4 tap(ivec4 corner, ivec2 xy, int slice) {
+    return <%x%>(ivec4(min(corner.xy + xy, <%x%>_size.xy - 1), corner.z + slice, corner.w));
+}
+
+#if <%WINOGRAD%>
+// Winograd's F(2,3) along x: two neighbours take four products for each kernel row, not six.
+void add_slices(inout vec4 sum[TARGETS], ivec4 corner, int first) {
+    vec4 at_point[2 * TARGETS];
+    for (int i = 0; i < 2 * TARGETS; i++) {
+        at_point[i] = vec4(0.0);
+    }
+    for (int slice = 0; slice < <%SLICES%>; slice++) {
+        // Not an array of mat4: Mesa 22.3 gets a column of one wrong when it is a function's argument.
+        vec4 points[4 * (BLOCK_Y + 2)];
+        for (int y = 0; y < BLOCK_Y + 2; y++) {
+            vec4 b = tap(corner, ivec2(1, y), slice), c = tap(corner, ivec2(2, y), slice);
+            points[4 * y] = tap(corner, ivec2(0, y), slice) - c;
+            points[4 * y + 1] = b + c;
+            points[4 * y + 2] = c - b;
+            points[4 * y + 3] = b - tap(corner, ivec2(3, y), slice);
+        }
+        for (int row = 0; row < 3; row++) {
+            for (int i = 0; i < 4 * OUTPUT_SLICES; i++) {
+                int point = i / OUTPUT_SLICES, s = i % OUTPUT_SLICES;
+                mat4 w = weight_matrix(first, (slice * 3 + row) * 4 * OUTPUT_SLICES + i);
+                for (int y = 0; y < BLOCK_Y; y++) {
+                    add_products(at_point[(s * BLOCK_Y + y) * 4 + point], w, points[4 * (y + row) + point]);
+                }
+            }
+        }
+    }
+    for (int i = 0; i < TARGETS; i += 2) {
+        sum[i] += at_point[2 * i] + at_point[2 * i + 1] + at_point[2 * i + 2];
+        sum[i + 1] += at_point[2 * i + 1] - at_point[2 * i + 2] - at_point[2 * i + 3];
+    }
+}
+#else
+void add_slices(inout vec4 sum[TARGETS], ivec4 corner, int first) {
+    for (int slice = 0; slice < <%SLICES%>; slice++) {
+        for (int row = 0; row < <%ROWS%>; row++) {
+            for (int column = 0; column < <%COLUMNS%>; column++) {
+                vec4 x[PIXELS];
+                for (int i = 0; i < PIXELS; i++) {
+                    x[i] = tap(corner, offset(i).xy * STRIDE + ivec2(column, row) * DILATION, slice);
+                }
+                for (int s = 0; s < OUTPUT_SLICES; s++) {
+                    mat4 w = weight_matrix(first, ((slice * <%ROWS%> + row) * KERNEL_X + column) * OUTPUT_SLICES + s);
+                    for (int i = 0; i < PIXELS; i++) {
+                        add_products(sum[s * PIXELS + i], w, x[i]);
+                    }
+                }
+            }
+        }
+    }
+}
+#endif
+
 void main() {
     ivec4 p = position();
     vec4 sum[TARGETS];
@@ -42,24 +100,7 @@ void main() {
     int tile = int(uint(p.z) / uint(<%BLOCK_SLICES%>));
     int first = (tile * texels(<%x%>_size).z + <%first_slice%>) * KERNEL_Y * KERNEL_X * OUTPUT_SLICES;
     ivec2 corner = p.xy * STRIDE + ivec2(0, <%first_row%>) * DILATION;
-    for (int slice = 0; slice < <%SLICES%>; slice++) {
-        for (int row = 0; row < <%ROWS%>; row++) {
-            for (int column = 0; column < <%COLUMNS%>; column++) {
-                vec4 x[PIXELS];
-                for (int i = 0; i < PIXELS; i++) {
-                    // Unrolled, the taps that pixels have in common are the same expression, and are fetched once.
-                    ivec2 tap = corner + (offset(i).xy * STRIDE + ivec2(column, row) * DILATION);
-                    x[i] = <%x%>(ivec4(min(tap, <%x%>_size.xy - 1), <%first_slice%> + slice, p.w));
-                }
-                for (int s = 0; s < OUTPUT_SLICES; s++) {
-                    mat4 w = weight_matrix(first, ((slice * <%ROWS%> + row) * KERNEL_X + column) * OUTPUT_SLICES + s);
-                    for (int i = 0; i < PIXELS; i++) {
-                        add_products(sum[s * PIXELS + i], w, x[i]);
-                    }
-                }
-            }
-        }
-    }
+    add_slices(sum, ivec4(corner, <%first_slice%>, p.w), first);
 
     // ANGLE refuses outputs that are indexed by a loop variable.
     target0 = stored(p, sum[0]);

@@ -5,6 +5,16 @@ use super::layout::{Format, Layout};
 use crate::ir::strides;
 use crate::tensor::Tensor;
 
+const WINOGRAD_2_3: [[f64; 3]; 4] = [[1.0, 0.0, 0.0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0.0, 0.0, 1.0]];
+const WINOGRAD_4_3: [[f64; 3]; 6] = [
+    [1.0 / 4.0, 0.0, 0.0],
+    [-1.0 / 6.0, -1.0 / 6.0, -1.0 / 6.0],
+    [-1.0 / 6.0, 1.0 / 6.0, -1.0 / 6.0],
+    [1.0 / 24.0, 1.0 / 12.0, 1.0 / 6.0],
+    [1.0 / 24.0, -1.0 / 12.0, 1.0 / 6.0],
+    [0.0, 0.0, 1.0],
+];
+
 /// One of the nested loops that walk a tensor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Loop {
@@ -17,8 +27,9 @@ pub(crate) struct Loop {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Weights {
     tensor: Tensor,
-    /// Each kernel row of three is first replaced by its values at the six points of Winograd's F(4,3).
-    winograd: bool,
+    /// Each kernel row of three is first replaced by its values at the four points of Winograd's F(2,3), or the six of
+    /// F(4,3).
+    points: Option<usize>,
     /// Outermost first. What lies past the end of an axis is zero.
     loops: Vec<Loop>,
     /// Where each run of four words goes, if they are for a texture.
@@ -33,7 +44,7 @@ impl Weights {
     /// Each loop is `(count, axis, step)`.
     pub fn new(tensor: &Tensor, loops: &[(usize, usize, usize)]) -> Self {
         let loops = loops.iter().map(|&(count, axis, step)| Loop { count, axis, step }).collect();
-        Self { tensor: tensor.clone(), winograd: false, loops, texture: None, runs: (1, 1), tail: 0 }
+        Self { tensor: tensor.clone(), points: None, loops, texture: None, runs: (1, 1), tail: 0 }
     }
 
     /// A tensor of shape `[batch, channels, height, width]` in the order of its positions.
@@ -46,8 +57,8 @@ impl Weights {
         Self { texture: Some(layout), ..self }
     }
 
-    pub fn at_winograd_points(self) -> Self {
-        Self { winograd: true, ..self }
+    pub fn at_winograd_points(self, points: Option<usize>) -> Self {
+        Self { points, ..self }
     }
 
     /// Starts a run every `pitch` bytes, and leaves room for `window` bytes from the start of each.
@@ -65,10 +76,18 @@ impl Weights {
     pub fn words(&self) -> Vec<u32> {
         let mut words = Vec::new();
         let mut shape = self.tensor.shape().to_vec();
-        let elements: Vec<u32> = match self.tensor.as_f32() {
-            Some(weights) if self.winograd => {
-                shape[3] = 6;
-                weights.as_chunks().0.iter().flat_map(winograd_points).map(f32::to_bits).collect()
+        let elements: Vec<u32> = match (self.tensor.as_f32(), self.points) {
+            (Some(weights), Some(points)) => {
+                shape[3] = points;
+                let transform: &[_] = if points == 4 { &WINOGRAD_2_3 } else { &WINOGRAD_4_3 };
+                let at =
+                    |row: &[f32; 3], point: &[f64; 3]| (0..3).map(|i| f64::from(row[i]) * point[i]).sum::<f64>() as f32;
+                weights
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .flat_map(|row| transform.iter().map(move |point| at(row, point).to_bits()))
+                    .collect()
             }
             _ => (0..self.tensor.len()).map(|index| self.tensor.word(index)).collect(),
         };
@@ -92,19 +111,6 @@ impl Weights {
         words.resize(words.len() + self.tail, 0);
         words
     }
-}
-
-fn winograd_points(row: &[f32; 3]) -> [f32; 6] {
-    let [a, b, c] = row.map(f64::from);
-    let points = [
-        a / 4.0,
-        -(a + b + c) / 6.0,
-        -(a - b + c) / 6.0,
-        (a + 2.0 * b + 4.0 * c) / 24.0,
-        (a - 2.0 * b + 4.0 * c) / 24.0,
-        c,
-    ];
-    points.map(|point| point as f32)
 }
 
 struct Walk<'a> {

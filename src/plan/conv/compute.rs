@@ -136,9 +136,7 @@ impl Tiled {
 
     pub(super) fn fits_winograd(&self, layer: &Layer, limits: &Limits) -> bool {
         let [threads, runs, room] = self.winograd_needs();
-        (layer.kernel, layer.stride, layer.dilation) == ([3, 3], [1, 1], [1, 1])
-            && (runs..=limits.invocations).contains(&threads)
-            && room <= limits.shared_bytes / 16
+        layer.is_plain_3x3() && (runs..=limits.invocations).contains(&threads) && room <= limits.shared_bytes / 16
     }
 
     pub(super) fn winograd_pass(
@@ -165,6 +163,6 @@ impl Tiled {
             (z, 0, 4 * self.slices),
             (4, 0, 1),
         ];
-        push(planner, node, "Winograd", job, Weights::new(weights, &order).at_winograd_points())
+        push(planner, node, "Winograd", job, Weights::new(weights, &order).at_winograd_points(Some(POINTS)))
     }
 }

@@ -13,15 +13,22 @@ use crate::tensor::Tensor;
 
 /// The size of a 4x4 matrix of weights.
 pub(super) const MATRIX_BYTES: usize = 64;
+/// The points of Winograd's F(2,3).
+const WINOGRAD_POINTS: usize = 4;
 
 impl Accumulate {
     fn block_slices(&self, layer: &Layer) -> usize {
         self.block.slices.min(layer.output.slices())
     }
 
+    /// The weights in one kernel row.
+    pub(super) fn columns(&self, layer: &Layer) -> usize {
+        if self.winograd { WINOGRAD_POINTS } else { layer.kernel[1] }
+    }
+
     /// The weights that one draw reads.
     fn bytes(&self, layer: &Layer) -> usize {
-        self.slices * self.rows * layer.kernel[1] * self.block_slices(layer) * MATRIX_BYTES
+        self.slices * self.rows * self.columns(layer) * self.block_slices(layer) * MATRIX_BYTES
     }
 
     /// The size of the uniform block. Few sizes let layers share a program.
@@ -38,7 +45,9 @@ impl Accumulate {
     }
 
     pub(super) fn fits(&self, layer: &Layer, limits: &Limits) -> bool {
-        self.block.texels(layer.output.slices()) <= limits.draw_buffers
+        let transforms = layer.is_plain_3x3() && self.block.columns == 2 && self.rows == 3 && !self.weight_texture;
+        (transforms || !self.winograd)
+            && self.block.texels(layer.output.slices()) <= limits.draw_buffers
             && (self.weight_texture || self.block_bytes(layer) <= limits.uniform_block_bytes)
     }
 
@@ -53,19 +62,19 @@ impl Accumulate {
         let layout = sink.target.layout;
         // A uniform block belongs to one tile, and only a stacked tile is a rectangle that can be drawn by itself.
         if layout.scheme != Scheme::Stacked && !self.weight_texture {
-            self = Self { weight_texture: true, rows: layer.kernel[0], ..self };
+            self = Self { weight_texture: true, winograd: false, rows: layer.kernel[0], ..self };
         }
         let padded_slices = layer.input_slices().next_multiple_of(if self.weight_texture { 1 } else { self.slices });
         let order = [
             (layout.item_tiles(), 0, 4 * self.block.slices),
             (padded_slices, 1, 4),
             (layer.kernel[0], 2, 1),
-            (layer.kernel[1], 3, 1),
+            (self.columns(layer), 3, 1),
             (self.block_slices(layer), 0, 4),
             (4, 1, 1),
             (4, 0, 1),
         ];
-        let weights = Weights::new(weights, &order);
+        let weights = Weights::new(weights, &order).at_winograd_points(self.winograd.then_some(WINOGRAD_POINTS));
         let pitch = self.bytes(layer).next_multiple_of(planner.target.limits.uniform_alignment);
         let (texture, buffer) = if self.weight_texture {
             let row = Layout::folded(Size::row((weights.bytes() / 16) as usize), &planner.target)?;
@@ -113,6 +122,7 @@ impl Accumulate {
         };
         let fill = fill
             .flag("WEIGHT_TEXTURE", self.weight_texture)
+            .flag("WINOGRAD", self.winograd)
             .flag("ACCUMULATE", sums.is_some())
             .with("accumBuffer", optional(sums, "accumBuffer")?)
             .with("weights", optional(weights, "weightTexture")?)

@@ -51,6 +51,11 @@ impl Layer {
         self.kernel[0] * self.kernel[1]
     }
 
+    /// Whether Winograd's transforms apply.
+    fn is_plain_3x3(&self) -> bool {
+        (self.kernel, self.stride, self.dilation) == ([3, 3], [1, 1], [1, 1])
+    }
+
     fn pixels(&self) -> usize {
         self.output.batch * self.output.height * self.output.width
     }
@@ -106,6 +111,8 @@ pub(crate) struct Accumulate {
     pub block: Block,
     /// The loops over the taps are unrolled: faster on a GPU, but far slower to compile for a CPU.
     pub unroll: bool,
+    /// Needs a plain 3x3 layer, a block of two columns, and weights in uniforms.
+    pub winograd: bool,
     /// The input slices of one pass.
     pub slices: usize,
     /// The kernel rows of one pass: all of them, unless it has one slice.
