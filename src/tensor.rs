@@ -288,6 +288,14 @@ impl Tensor {
         .checked()
     }
 
+    /// The memory of a float tensor that nothing else shares.
+    pub(crate) fn into_spare_words(self) -> Option<Vec<u32>> {
+        match Arc::into_inner(self.data)?.elements {
+            Elements::Float(values) => Some(bytemuck::cast_vec(values)),
+            Elements::Integer(_) => None,
+        }
+    }
+
     fn bits(&self) -> &[u8] {
         match &self.data.elements {
             Elements::Float(values) => bytemuck::cast_slice(values),

@@ -43,14 +43,14 @@ impl Buffer {
         result
     }
 
-    /// The first `count` words. It waits for the GPU to write them.
-    pub fn read(&self, count: usize) -> Result<Vec<u32>> {
+    /// The first `count` words, in the memory of `words`. It waits for the GPU to write them.
+    pub fn read(&self, count: usize, mut words: Vec<u32>) -> Result<Vec<u32>> {
         const TARGET: u32 = glow::PIXEL_PACK_BUFFER;
         let gl = &self.gl;
         self.bound(TARGET, || {
             // WebGL cannot map a buffer, and OpenGL ES has no other way.
             if cfg!(target_arch = "wasm32") {
-                let mut words = vec![0; count];
+                words.resize(count, 0);
                 unsafe { gl.get_buffer_sub_data(TARGET, 0, bytemuck::cast_slice_mut(&mut words)) };
                 return Ok(words);
             }
@@ -59,8 +59,9 @@ impl Buffer {
                 gl.check("reading a result back")?;
                 bail!(Gl, "a buffer could not be mapped");
             }
+            words.clear();
             // The driver has just mapped this many bytes, and aligns them for any type.
-            let words = unsafe { std::slice::from_raw_parts(mapped.cast::<u32>(), count) }.to_vec();
+            words.extend_from_slice(unsafe { std::slice::from_raw_parts(mapped.cast::<u32>(), count) });
             unsafe { gl.unmap_buffer(TARGET) };
             Ok(words)
         })

@@ -272,8 +272,7 @@ impl Executable {
             Output::Picture(_) => Ok(None),
             Output::Known(tensor) => Ok(Some(tensor.clone())),
             Output::Packed { dtype, shape, .. } => {
-                let words = download.as_ref().map(|download| download.receive(shape.iter().product())).transpose()?;
-                Tensor::from_words(*dtype, shape, words.unwrap_or_default()).map(Some)
+                download.as_ref().map(|download| download.receive(*dtype, shape)).transpose()
             }
         };
         self.plan.outputs.iter().zip(&self.downloads).map(receive).filter_map(Result::transpose).collect()

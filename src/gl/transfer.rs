@@ -1,5 +1,6 @@
 //! Moves a tensor's elements to and from a texture, through a pixel buffer so that neither way has to wait.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use glow::{HasContext, PixelPackData};
@@ -9,6 +10,7 @@ use super::buffer::Buffer;
 use super::framebuffer::Framebuffer;
 use super::texture::{Texture, formats};
 use crate::error::Result;
+use crate::tensor::{DType, Tensor};
 
 pub(super) struct Upload {
     texture: Rc<Texture>,
@@ -48,13 +50,16 @@ pub(super) struct Download {
     texture: Rc<Texture>,
     pages: Vec<Framebuffer>,
     buffer: Buffer,
+    /// The last result, whose memory serves again once the caller has dropped it. Faulting in new pages takes longer
+    /// than the transfer.
+    last: Cell<Option<Tensor>>,
 }
 
 impl Download {
     pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Self> {
         let pages = (0..texture.spec.layers).map(|layer| Framebuffer::new(gl, texture, layer..layer + 1));
         let buffer = Buffer::empty(gl, glow::PIXEL_PACK_BUFFER, texture.spec.bytes(), glow::STREAM_READ)?;
-        Ok(Self { texture: texture.clone(), pages: pages.collect::<Result<_>>()?, buffer })
+        Ok(Self { texture: texture.clone(), pages: pages.collect::<Result<_>>()?, buffer, last: Cell::new(None) })
     }
 
     pub fn start(&self, gl: &Gl) {
@@ -69,7 +74,10 @@ impl Download {
         });
     }
 
-    pub fn receive(&self, count: usize) -> Result<Vec<u32>> {
-        self.buffer.read(count)
+    pub fn receive(&self, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+        let spare = self.last.take().and_then(Tensor::into_spare_words).unwrap_or_default();
+        let tensor = Tensor::from_words(dtype, shape, self.buffer.read(shape.iter().product(), spare)?)?;
+        self.last.set(Some(tensor.clone()));
+        Ok(tensor)
     }
 }

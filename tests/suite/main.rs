@@ -1,11 +1,13 @@
 //! Tests through the public API, on a real context. `GLOWNET_TEST_API=gl` runs them on desktop GL.
 
+mod cache;
 mod conv;
 mod custom;
 #[cfg(target_os = "linux")]
 mod embedding;
 mod instance_norm;
 mod matmul;
+mod plans;
 mod pool;
 mod prior_box;
 mod resample;

@@ -28,7 +28,7 @@ impl Buffer {
 
     /// What it holds now, in the type and shape that it was made with. It waits for the GPU.
     pub fn read(&self) -> Result<Tensor> {
-        Tensor::from_words(self.dtype, &self.shape, self.gl.enter(|| self.object.read(self.words()))?)
+        Tensor::from_words(self.dtype, &self.shape, self.gl.enter(|| self.object.read(self.words(), Vec::new()))?)
     }
 
     pub(super) fn words(&self) -> usize {

@@ -1,0 +1,66 @@
+//! What plans cost, and what a network keeps from run to run.
+
+use glownet::{Backend, Limits, Model, Network, Options, PlanSummary};
+
+use crate::support::*;
+
+fn plan(model: &Model, shape: &[usize], backend: Backend) -> PlanSummary {
+    let mut options = Options::default();
+    options.backend = Some(backend);
+    model.plan(&[shape], &options, &Limits::minimum()).unwrap()
+}
+
+/// Residual layers: convolution, bias, ReLU and an addition.
+fn tower(shape: &[usize], layers: u64, kernel: usize) -> Model {
+    model(&[random(shape, 0)], |graph, x| {
+        (0..layers).fold(x[0], |x, seed| {
+            let weights = graph.constant(random(&[shape[1], shape[1], kernel, kernel], seed));
+            let bias = graph.constant(random(&shape[1..2], seed));
+            let y = graph.node("Conv", &[x, weights, bias], &[("auto_pad", "SAME_UPPER".into())]);
+            let y = graph.node("Relu", &[y], &[]);
+            graph.node("Add", &[x, y], &[])
+        })
+    })
+}
+
+#[test]
+fn a_layer_is_one_pass_and_layers_share_programs_and_textures() {
+    let shape = [1, 4, 256, 256];
+    for backend in [Backend::Compute, Backend::Fragment] {
+        let [short, long] = [4, 24].map(|layers| plan(&tower(&shape, layers, 3), &shape, backend));
+        assert_eq!(long.passes.len() - short.passes.len(), 20);
+        assert_eq!(long.programs, short.programs);
+        let one_map = 256 * 256 * 16;
+        assert!(long.peak_bytes - short.peak_bytes < one_map, "{} after {}", long.peak_bytes, short.peak_bytes);
+    }
+}
+
+#[test]
+fn partial_sums_take_turns_between_two_textures() {
+    let shape = [1, 128, 128, 128];
+    let plan = plan(&tower(&shape, 1, 5), &shape, Backend::Fragment);
+    assert!(plan.passes.len() >= 6, "{:?}", plan.passes);
+    // Two transfers of a texture and a buffer each, the input, and two for the sums, of which one takes the result.
+    assert!(plan.peak_bytes < 8 * 128 * 128 * 128 * 4, "{}", plan.peak_bytes);
+}
+
+#[test]
+fn memory_grows_no_faster_than_the_picture() {
+    let model = Model::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/styles/wave.onnx")).unwrap();
+    let [small, large] = [[1, 3, 200, 320], [1, 3, 640, 1000]].map(|shape| plan(&model, &shape, Backend::Compute));
+    assert!(large.peak_bytes <= 11 * small.peak_bytes, "{} after {}", large.peak_bytes, small.peak_bytes);
+    assert_eq!((large.passes.len(), large.programs), (small.passes.len(), small.programs));
+}
+
+#[test]
+fn a_result_that_is_kept_outlives_later_runs() {
+    let inputs = [1.0, 2.0, 3.0].map(|value| [floats(&[2], &[value; 2])]);
+    let model = operator("Relu", &inputs[0], &[], &[]);
+    for options in backends() {
+        let mut network = Network::new(&device(), &model, options).unwrap();
+        let first = network.run(&inputs[0]).unwrap();
+        assert_eq!(network.run(&inputs[1]).unwrap(), inputs[1]);
+        assert_eq!(network.run(&inputs[2]).unwrap(), inputs[2]);
+        assert_eq!(first, inputs[0]);
+    }
+}
