@@ -11,7 +11,8 @@ Figures are medians in milliseconds, batch 1, on a photo.
   resident  input and output stay on the GPU; the clock stops once the GPU has finished
   host      float32 array in, float32 array out
   upload    ncnn only: the output is cropped to one pixel, so nearly nothing is downloaded
-  first     from loading the model to the first result (driver shader caches affect it)
+  first     from loading the model to the first result, with NVIDIA's shader cache off
+  cached    glownet only: the same with its own cache of programs warm
   error     relative L2 distance from onnxruntime on the CPU
 ncnn's weight files are rounded to float16 to keep the folder small, which shows in its error only.
 PyTorch replays a CUDA graph. Its tf32 and f16 rows, and ncnn's f16 row, may use tensor cores.
@@ -20,6 +21,7 @@ PyTorch replays a CUDA graph. Its tf32 and f16 rows, and ncnn's f16 row, may use
 import argparse
 import importlib.util
 import json
+import os
 import shutil
 import subprocess
 import tempfile
@@ -179,14 +181,16 @@ def time_ncnn(path: Path, image: Array, reference: Array) -> Rows:
 
 def time_glownet(binary: str, path: Path, image: Array, reference: Array) -> Rows:
     for backend, precision in (("compute", "f32"), ("compute", "f16"), ("fragment", "f32")):
-        flags = ["--backend", backend, "--precision", precision]
         shape = "input=" + "x".join(map(str, image.shape))
-        report = json.loads(subprocess.check_output([binary, "bench", path, "--shape", shape, "--json", *flags]))
         with tempfile.TemporaryDirectory() as scratch:
+            flags = ["--backend", backend, "--precision", precision, "--cache", f"{scratch}/cache"]
+            bench = [binary, "bench", str(path), "--shape", shape, "--json", *flags]
+            cold, warm = (json.loads(subprocess.check_output(bench)) for _ in range(2))
             np.save(f"{scratch}/x.npy", image)
             subprocess.check_output([binary, "run", path, "-i", f"{scratch}/x.npy", "-o", scratch, *flags])
             figures = {"error": error(np.load(f"{scratch}/output_0.npy"), reference)}
-        figures.update(resident=report["resident_ms"], host=report["host_ms"], first=report["first_result_ms"])
+        figures.update(resident=warm["resident_ms"], host=warm["host_ms"])
+        figures.update(first=cold["first_result_ms"], cached=warm["first_result_ms"])
         yield f"glownet {backend} {precision}", figures
 
 
@@ -194,9 +198,10 @@ def run(args: argparse.Namespace) -> None:
     import onnxruntime
     from PIL import Image
 
+    os.environ["__GL_SHADER_DISK_CACHE"] = "0"
     if args.glownet:
         subprocess.run([args.glownet, "info"], check=True)
-    columns = ("resident", "upload", "host", "first", "error")
+    columns = ("resident", "upload", "host", "first", "cached", "error")
     for name in args.models.split(","):
         path = args.folder / f"{name}.onnx"
         shape, (low, high) = MODELS[name]

@@ -97,13 +97,13 @@ impl Source {
         self.text.push_str(text);
     }
 
-    fn begin_run(&mut self, file: &Cow<'static, str>, line: usize) {
-        self.origins.push(Origin { offset: self.lines, file: file.clone(), line });
+    fn begin_run(&mut self, file: Cow<'static, str>, line: usize) {
+        self.origins.push(Origin { offset: self.lines, file, line });
     }
 
     /// Appends a line that no template holds.
     pub fn line(&mut self, line: &str) {
-        self.begin_run(&"generated".into(), self.lines + 1);
+        self.begin_run("generated".into(), self.lines + 1);
         self.push(line);
         self.push("\n");
     }
@@ -115,7 +115,7 @@ impl Source {
     /// Appends a template. Values are not searched for further placeholders.
     pub fn fill(&mut self, template: &Template, values: &Fill) -> Result<()> {
         let (mut rest, mut line) = (&template.text[..], template.first_line);
-        self.begin_run(&template.name, line);
+        self.begin_run(template.name.clone(), line);
         while let Some((before, name, after)) = next_placeholder(rest) {
             let start = self.lines;
             self.push(before);
@@ -126,7 +126,7 @@ impl Source {
             for piece in value.split_inclusive('\n') {
                 self.push(piece);
                 if piece.ends_with('\n') {
-                    self.begin_run(&template.name, line);
+                    self.begin_run(template.name.clone(), line);
                 }
             }
             rest = after;

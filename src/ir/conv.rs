@@ -1,8 +1,13 @@
 //! Dense 2-D convolution with constant weights: the primitive that has tuned kernels, and what reduces to it.
 
-use super::{ADD, Ir, Kind, Meaning, PadMode, Padding, Size, Value};
+use super::{ADD, Function, Ir, Kind, Meaning, PadMode, Padding, Role, Size, Value};
 use crate::error::{Result, ensure};
+use crate::template::glsl;
 use crate::tensor::{DType, Tensor};
+
+/// The most input slices times taps in one kernel. Some drivers silently end an invocation's loops after 65,535
+/// iterations in all, and a step can take 30 where its inner loops are not unrolled.
+const MAX_STEPS: usize = 2048;
 
 /// It has no padding and no bias: those are a view before it and a map after it, which fuse like any other.
 #[derive(Debug, Clone)]
@@ -52,11 +57,37 @@ impl Ir {
             Some((small, mode)) if (reach, conv.stride, conv.dilation) == ([2, 2], [1, 1], [1, 1]) => {
                 self.conv_of_doubled(small, mode, &conv.weights, output)
             }
+            _ if input.slices() * kernel.height * kernel.width > MAX_STEPS => self.conv_in_parts(x, conv),
             _ => {
                 let x = self.zero_unused_lanes(x)?;
                 self.push(x.dtype, &output.shape(), Kind::Conv(conv), vec![x])
             }
         }
+    }
+
+    /// The sum of convolutions that each take some of the input channels.
+    fn conv_in_parts(&mut self, x: Value, conv: Conv) -> Result<Value> {
+        let (input, kernel) = (x.size(), Size::of(conv.weights.shape()));
+        let taps = kernel.height * kernel.width;
+        ensure!(taps <= MAX_STEPS, "weight {:?} has more than {MAX_STEPS} taps", conv.weights.shape());
+        let each = 4 * input.slices().div_ceil(input.slices().div_ceil(MAX_STEPS / taps));
+        let part = |ir: &mut Self, first: usize| {
+            let channels = each.min(input.channels - first);
+            let weights = Tensor::from_fn(DType::F32, &Size { channels, ..kernel }.shape(), |index| {
+                let (output, rest) = (index / (channels * taps), index % (channels * taps));
+                conv.weights.get((output * input.channels + first) * taps + rest)
+            })?;
+            let slices =
+                Function::texel(Role::View, glsl!("view/slices.glsl")).input("x", x).uniform("first", first / 4);
+            let slices = ir.apply(slices, x.dtype, &Size { channels, ..input }.shape())?;
+            ir.conv(slices, Conv { weights, stride: conv.stride, dilation: conv.dilation })
+        };
+        let zero = self.scalar(x.dtype, 0.0)?;
+        (0..input.channels).step_by(each).try_fold(zero, |sum, channel| {
+            let part = part(self, channel)?;
+            self.keep_precise(sum);
+            self.map(ADD, &[sum, part])
+        })
     }
 
     pub fn add_bias(&mut self, x: Value, bias: Option<Value>) -> Result<Value> {

@@ -11,8 +11,6 @@ pub(super) const OPERATORS: &[Operator] = &[op("Gemm", gemm), op("MatMul", matmu
 const PART: usize = 4096;
 /// Up to this many rows are a convolution's batch, which needs no rearranging. More become its pixels.
 const BATCH_ROWS: usize = 8;
-/// A convolution sums all its inputs in one invocation, so a layer with more than this is multiplied in parts.
-const LAYER_INPUTS: usize = 1 << 15;
 
 fn operands(call: &Call) -> Result<(Value, Value)> {
     let (a, b) = (call.input(0)?, call.input(1)?);
@@ -65,7 +63,7 @@ fn product(ir: &mut Ir, a: Value, b: Value, transposed: bool) -> Result<Value> {
     let inner = a.shape()[a.rank() - 1];
     let fits = inner == b.shape()[b.rank() - 2 + usize::from(transposed)];
     ensure!(fits, "cannot multiply {:?} by {:?}{}", a.shape(), b.shape(), if transposed { " transposed" } else { "" });
-    let is_layer = inner <= LAYER_INPUTS && is_layer(ir, a, b);
+    let is_layer = is_layer(ir, a, b);
     let b = if is_layer == transposed { b } else { ir.transpose(b, &[1, 0])? };
     if is_layer { layer(ir, a, b) } else { batched(ir, a, b) }
 }

@@ -215,6 +215,14 @@ fn sums_go_on_where_mediump_would_stop() {
 }
 
 #[test]
+fn sums_go_on_where_a_driver_would_end_the_loop() {
+    let inputs = [floats(&[1, 270_001, 1, 1], &[1.0; 270_001])];
+    let weights = floats(inputs[0].shape(), &(0..270_001).map(|c| (c % 7) as f32).collect::<Vec<_>>());
+    let sum = values(&weights).iter().sum();
+    check(&operator("Conv", &inputs, &[weights], &[]), &inputs, &[1, 1, 1, 1], &[sum], 0.0);
+}
+
+#[test]
 fn unused_lanes_stay_out_of_the_sum() {
     // The lane after the third channel holds 0/0.
     let (inputs, divisors) = ([floats(&[1, 3, 1, 1], &[1.0, 1.0, 1.0])], floats(&[1, 3, 1, 1], &[1.0, 2.0, 4.0]));
