@@ -15,6 +15,8 @@
 
 mod api;
 mod cache;
+#[cfg(feature = "capi")]
+mod capi;
 #[cfg(feature = "headless")]
 mod context;
 pub mod custom;

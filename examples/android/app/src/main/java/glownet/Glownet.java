@@ -1,0 +1,222 @@
+package glownet;
+
+import java.nio.FloatBuffer;
+import java.util.Objects;
+
+/**
+ * An ONNX model on the current EGL context, whose state each call puts back.
+ *
+ * <p>Make, use and close it on the thread of that context. Failures are {@link GlownetException}s.
+ */
+public final class Glownet implements AutoCloseable {
+    static {
+        System.loadLibrary("glownet");
+    }
+
+    private final Thread thread = Thread.currentThread();
+    private long handle;
+
+    /** Loads the bytes of an ONNX file. */
+    public Glownet(byte[] onnx) {
+        this(onnx, false, null);
+    }
+
+    /**
+     * @param halfPrecision whether feature maps are stored in 16 bits
+     * @param cacheFolder where to keep compiled programs between launches, or null
+     */
+    public Glownet(byte[] onnx, boolean halfPrecision, String cacheFolder) {
+        handle = create(Objects.requireNonNull(onnx, "onnx"), halfPrecision, cacheFolder);
+    }
+
+    /** Runs a model of one input from a texture, and draws its first output. Nothing is read back. */
+    public void render(Image source, Image target) {
+        renderImage(handle(), source.integers(), source.floats, target.integers(), target.floats);
+    }
+
+    /** Runs a model of one input from a texture, and waits for its outputs. */
+    public Tensor[] run(Image source) {
+        return outputs(runImage(handle(), source.integers(), source.floats));
+    }
+
+    /** Runs the model on a tensor for each input, and waits for its outputs. Other types are converted. */
+    public Tensor[] run(Tensor... inputs) {
+        int[][] shapes = new int[inputs.length][];
+        float[][] data = new float[inputs.length][];
+        for (int i = 0; i < inputs.length; i++) {
+            shapes[i] = inputs[i].shape;
+            data[i] = inputs[i].data;
+        }
+        return outputs(runTensors(handle(), shapes, data));
+    }
+
+    /** Says that the context is gone, so that closing this cannot delete a new context's objects. */
+    public void markLost() {
+        markLost(handle());
+    }
+
+    /** Frees the model and its OpenGL objects. Closing again does nothing. */
+    @Override
+    public void close() {
+        if (handle != 0) {
+            long closing = handle();
+            handle = 0;
+            destroy(closing);
+        }
+    }
+
+    private long handle() {
+        if (Thread.currentThread() != thread) {
+            throw new IllegalStateException("this network belongs to the thread " + thread.getName());
+        }
+        if (handle == 0) {
+            throw new IllegalStateException("this network is closed");
+        }
+        return handle;
+    }
+
+    private Tensor[] outputs(int count) {
+        Tensor[] outputs = new Tensor[count];
+        for (int i = 0; i < count; i++) {
+            outputs[i] = new Tensor(outputShape(handle, i), outputData(handle, i));
+        }
+        return outputs;
+    }
+
+    /** An array in row-major order. */
+    public static final class Tensor {
+        public final int[] shape;
+        public final float[] data;
+
+        public Tensor(int[] shape, float[] data) {
+            this.shape = Objects.requireNonNull(shape, "shape");
+            this.data = Objects.requireNonNull(data, "data");
+        }
+
+        /** Copies what remains of the buffer, and leaves its position. */
+        public Tensor(int[] shape, FloatBuffer data) {
+            this(shape, new float[data.remaining()]);
+            data.duplicate().get(this.data);
+        }
+    }
+
+    /** Where a picture's channels are among a tensor's axes. AUTO takes NCHW if that gives at most 4. */
+    public enum Axes { AUTO, NCHW, NHWC }
+
+    /** What a model's channels hold. With RGB, a model of one channel is given red. */
+    public enum Channels { RGB, BGR, LUMA }
+
+    /**
+     * A texture or framebuffer, and how the model's numbers stand for its colours in 0..1:
+     * {@code number = (colour * scale - mean) / std}. Each setter changes this image and returns it.
+     */
+    public static final class Image {
+        private static final int SCALE = 16, MEAN = 17, STD = 20;
+
+        private final int kind, name, width, height;
+        /** The transform, then the scale, mean and std. */
+        private final float[] floats = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 1, 0, 0, 0, 1, 1, 1};
+        private int x, y;
+        private boolean flipped, linearLight;
+        private Axes axes = Axes.AUTO;
+        private Channels channels = Channels.RGB;
+
+        private Image(int kind, int name, int width, int height) {
+            this.kind = kind;
+            this.name = name;
+            this.width = width;
+            this.height = height;
+        }
+
+        /** A GL_TEXTURE_2D. As a source, its size is that to run at if the model takes any. */
+        public static Image texture(int name, int width, int height) {
+            return new Image(0, name, width, height);
+        }
+
+        /** A GL_TEXTURE_EXTERNAL_OES, as a source. A SurfaceTexture wants its transform, and to be flipped. */
+        public static Image external(int name, int width, int height) {
+            return new Image(1, name, width, height);
+        }
+
+        /** A framebuffer, as a target. 0 is the window, which wants to be flipped. */
+        public static Image framebuffer(int name, int width, int height) {
+            return new Image(2, name, width, height);
+        }
+
+        /** For a target, the corner of the rectangle to draw to. */
+        public Image at(int x, int y) {
+            this.x = x;
+            this.y = y;
+            return this;
+        }
+
+        /** Whether row 0 is the picture's bottom, as in whatever OpenGL rendered. */
+        public Image flipped(boolean flipped) {
+            this.flipped = flipped;
+            return this;
+        }
+
+        /** Whether it gives or takes linear light, as an sRGB format does. */
+        public Image linearLight(boolean linearLight) {
+            this.linearLight = linearLight;
+            return this;
+        }
+
+        /** For a source, the matrix of SurfaceTexture.getTransformMatrix. It is copied. */
+        public Image transform(float[] matrix) {
+            return set(0, SCALE, matrix);
+        }
+
+        public Image axes(Axes axes) {
+            this.axes = axes;
+            return this;
+        }
+
+        public Image channels(Channels channels) {
+            this.channels = channels;
+            return this;
+        }
+
+        /** 1 unless set. Style networks want 255. */
+        public Image scale(float scale) {
+            return set(SCALE, 1, scale);
+        }
+
+        /** In the model's order of channels. */
+        public Image mean(float first, float second, float third) {
+            return set(MEAN, 3, first, second, third);
+        }
+
+        /** In the model's order of channels. */
+        public Image std(float first, float second, float third) {
+            return set(STD, 3, first, second, third);
+        }
+
+        private Image set(int start, int count, float... values) {
+            System.arraycopy(values, 0, floats, start, count);
+            return this;
+        }
+
+        private int[] integers() {
+            int flip = flipped ? 1 : 0, linear = linearLight ? 1 : 0;
+            return new int[] {kind, name, x, y, width, height, flip, linear, axes.ordinal(), channels.ordinal()};
+        }
+    }
+
+    private static native long create(byte[] onnx, boolean halfPrecision, String cacheFolder);
+
+    private static native void destroy(long handle);
+
+    private static native void markLost(long handle);
+
+    private static native void renderImage(
+            long handle, int[] sourceIntegers, float[] sourceFloats, int[] targetIntegers, float[] targetFloats);
+
+    private static native int runImage(long handle, int[] integers, float[] floats);
+
+    private static native int runTensors(long handle, int[][] shapes, float[][] data);
+
+    private static native int[] outputShape(long handle, int index);
+
+    private static native float[] outputData(long handle, int index);
+}

@@ -1,0 +1,108 @@
+//! Models.
+
+use std::ffi::{CString, c_char, c_void};
+use std::ptr::{null, null_mut};
+
+use super::status::{GlownetStatus, c_string, guard};
+use super::values::type_number;
+use super::{array, required, result, text};
+use crate::error::Result;
+use crate::{Dim, Model, Port};
+
+/// A neural network and its weights, in host memory. Any thread may use it.
+pub struct GlownetModel {
+    pub(super) model: Model,
+    inputs: Ports,
+    outputs: Ports,
+}
+
+/// One of a model's inputs or outputs.
+#[repr(C)]
+pub struct GlownetPort {
+    pub name: *const c_char,
+    /// A `GlownetType`.
+    pub dtype: u32,
+    pub rank: usize,
+    /// An extent of -1 is decided when the model runs. Null if the model leaves even the rank open.
+    pub shape: *const i64,
+}
+
+struct Ports {
+    views: Vec<GlownetPort>,
+    /// What the views point into.
+    _owned: Vec<(CString, Option<Vec<i64>>)>,
+}
+
+impl Ports {
+    fn new(ports: &[Port]) -> Self {
+        let extent = |dim: &Dim| if let Dim::Fixed(extent) = dim { *extent as i64 } else { -1 };
+        let own =
+            |port: &Port| (c_string(&port.name), port.shape.as_ref().map(|dims| dims.iter().map(extent).collect()));
+        let owned: Vec<(CString, Option<Vec<i64>>)> = ports.iter().map(own).collect();
+        let views = ports.iter().zip(&owned).map(|(port, (name, shape))| GlownetPort {
+            name: name.as_ptr(),
+            dtype: type_number(port.dtype),
+            rank: shape.as_ref().map_or(0, Vec::len),
+            shape: shape.as_ref().map_or(null(), Vec::as_ptr),
+        });
+        Self { views: views.collect(), _owned: owned }
+    }
+
+    unsafe fn lend(&self, ports: *mut *const GlownetPort, count: *mut usize) -> Result<()> {
+        unsafe { result(ports, self.views.as_ptr()) }?;
+        unsafe { result(count, self.views.len()) }.map(drop)
+    }
+}
+
+unsafe fn load(model: *mut *mut GlownetModel, load: impl FnOnce() -> Result<Model>) -> GlownetStatus {
+    guard(|| {
+        let (handle, model) = (unsafe { result(model, null_mut()) }?, load()?);
+        let (inputs, outputs) = (Ports::new(&model.info().inputs), Ports::new(&model.info().outputs));
+        *handle = Box::into_raw(Box::new(GlownetModel { model, inputs, outputs }));
+        Ok(())
+    })
+}
+
+/// Loads an ONNX file, and any files of weights that it names in its own folder.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_open(path: *const c_char, model: *mut *mut GlownetModel) -> GlownetStatus {
+    unsafe { load(model, || Model::open(text(path, "path")?)) }
+}
+
+/// Loads the bytes of an ONNX file that holds its own weights. They are not needed afterwards.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_from_onnx(
+    data: *const c_void,
+    bytes: usize,
+    model: *mut *mut GlownetModel,
+) -> GlownetStatus {
+    unsafe { load(model, || Model::from_onnx(array(data.cast(), bytes, "data")?)) }
+}
+
+/// The model's inputs, which last as long as it does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_inputs(
+    model: *const GlownetModel,
+    ports: *mut *const GlownetPort,
+    count: *mut usize,
+) -> GlownetStatus {
+    guard(|| unsafe { required(model, "model")?.inputs.lend(ports, count) })
+}
+
+/// The model's outputs, which last as long as it does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_outputs(
+    model: *const GlownetModel,
+    ports: *mut *const GlownetPort,
+    count: *mut usize,
+) -> GlownetStatus {
+    guard(|| unsafe { required(model, "model")?.outputs.lend(ports, count) })
+}
+
+/// Frees a model, or nothing if it is null. Its networks go on working.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_free(model: *mut GlownetModel) {
+    if !model.is_null() {
+        drop(unsafe { Box::from_raw(model) });
+    }
+}

@@ -1,0 +1,104 @@
+import glownet.Glownet;
+import glownet.Glownet.Image;
+import glownet.Glownet.Tensor;
+import glownet.GlownetException;
+import java.nio.ByteBuffer;
+import java.nio.FloatBuffer;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+
+/** The Java class on a desktop JVM, with a style network: Desktop MODEL.onnx. */
+public final class Desktop {
+    private static final int WIDTH = 24, HEIGHT = 16, AREA = WIDTH * HEIGHT;
+    private static final int[] SHAPE = {1, 3, HEIGHT, WIDTH};
+
+    private static native void makeContext();
+
+    private static native int makeTexture(int width, int height, ByteBuffer rgba);
+
+    private static native void read(int texture, int width, int height, ByteBuffer rgba);
+
+    private static void fails(Class<?> type, String words, Runnable action) {
+        try {
+            action.run();
+        } catch (RuntimeException error) {
+            if (error.getClass() == type && error.getMessage().contains(words)) {
+                return;
+            }
+            throw error;
+        }
+        throw new AssertionError("no " + type + " about " + words);
+    }
+
+    private static float[] planes(ByteBuffer rgba) {
+        float[] planes = new float[3 * AREA];
+        for (int i = 0; i < planes.length; i++) {
+            planes[i] = rgba.get(i % AREA * 4 + i / AREA) & 255;
+        }
+        return planes;
+    }
+
+    private static void assertDrawn(int texture, Tensor expected, boolean flipped) {
+        ByteBuffer rgba = ByteBuffer.allocateDirect(4 * AREA);
+        read(texture, WIDTH, HEIGHT, rgba);
+        float[] drawn = planes(rgba);
+        for (int i = 0; i < drawn.length; i++) {
+            int y = i % AREA / WIDTH, place = flipped ? i + (HEIGHT - 1 - 2 * y) * WIDTH : i;
+            if (!(Math.abs(drawn[place] - Math.max(0, Math.min(255, expected.data[i]))) <= 1)) {
+                throw new AssertionError("value " + i + " is " + drawn[place] + ", not " + expected.data[i]);
+            }
+        }
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        System.loadLibrary("desktop");
+        byte[] onnx = Files.readAllBytes(Paths.get(arguments[0]));
+        fails(GlownetException.class, "current", () -> new Glownet(onnx));
+        makeContext();
+        fails(GlownetException.class, "", () -> new Glownet(Arrays.copyOf(onnx, 1000)));
+        fails(NullPointerException.class, "onnx", () -> new Glownet(null));
+
+        byte[] noise = new byte[4 * AREA];
+        new Random(1).nextBytes(noise);
+        ByteBuffer rgba = ByteBuffer.allocateDirect(noise.length).put(noise);
+        int from = makeTexture(WIDTH, HEIGHT, rgba), to = makeTexture(WIDTH, HEIGHT, rgba);
+        Image source = Image.texture(from, WIDTH, HEIGHT).scale(255), target = Image.texture(to, WIDTH, HEIGHT).scale(255);
+
+        Glownet closed;
+        try (Glownet network = new Glownet(onnx)) {
+            Tensor expected = network.run(new Tensor(SHAPE, FloatBuffer.wrap(planes(rgba))))[0];
+            if (!Arrays.equals(expected.shape, SHAPE)) {
+                throw new AssertionError(Arrays.toString(expected.shape));
+            }
+            network.render(source, target);
+            assertDrawn(to, expected, false);
+            assertDrawn(to, network.run(source)[0], false);
+
+            // Two flips that cancel, and 0..255 spelt another way.
+            float[] mirror = {1, 0, 0, 0, 0, -1, 0, 0, 0, 0, 1, 0, 0, 1, 0, 1};
+            float step = 1f / 255;
+            source.flipped(true).transform(mirror).scale(1).mean(0, 0, 0).std(step, step, step);
+            network.render(source, target.flipped(true));
+            assertDrawn(to, expected, true);
+
+            fails(GlownetException.class, "[1, 4]", () -> network.run(new Tensor(new int[] {1, 4}, new float[4])));
+            fails(GlownetException.class, "negative", () -> network.run(new Tensor(new int[] {-1}, new float[1])));
+            fails(GlownetException.class, "not a texture", () -> network.render(Image.texture(999, 8, 8), target));
+            CompletableFuture.runAsync(() -> fails(IllegalStateException.class, "thread", network::close)).get();
+            closed = network;
+        }
+        closed.close();
+        fails(IllegalStateException.class, "closed", () -> closed.render(source, target));
+
+        try (Glownet old = new Glownet(onnx, true, null)) {
+            makeContext();
+            fails(GlownetException.class, "not current", () -> old.render(source, target));
+            old.markLost();
+            fails(GlownetException.ContextLost.class, "lost", () -> old.render(source, target));
+        }
+        System.out.println("the Java class: as expected");
+    }
+}

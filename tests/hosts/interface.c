@@ -1,0 +1,140 @@
+// Every function of glownet.h, on a style network: interface MODEL.onnx.
+
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "glownet.h"
+#include "host.h"
+
+enum { WIDTH = 24, HEIGHT = 16, AREA = WIDTH * HEIGHT };
+
+static void expect(GlownetStatus status, GlownetStatus wanted, const char *words, int line) {
+    if (status != wanted || !strstr(glownet_last_error(), words)) {
+        fprintf(stderr, "line %d: status %d, not %d: %s\n", line, status, wanted, glownet_last_error());
+        exit(1);
+    }
+}
+#define OK(call) expect(call, GLOWNET_STATUS_OK, "", __LINE__)
+#define FAILS(call, kind, words) expect(call, GLOWNET_STATUS_##kind, words, __LINE__)
+
+static void *load_function(const char *name, void *user) {
+    ++*(int *)user;
+    return (void *)eglGetProcAddress(name);
+}
+
+static void *use_elsewhere(void *network) {
+    FAILS(glownet_network_wait(network), CONTEXT, "thread");
+    FAILS(glownet_network_free(network), CONTEXT, "thread");
+    return NULL;
+}
+
+static GlownetModel *load_model(const char *path) {
+    GlownetModel *model;
+    FAILS(glownet_model_open("no such.onnx", &model), IO, "no such.onnx");
+    FAILS(glownet_model_from_onnx("not a model", 11, &model), INVALID_MODEL, "");
+    assert(model == NULL);
+    FAILS(glownet_model_open(NULL, &model), INVALID_INPUT, "path is null");
+    FAILS(glownet_model_open(path, NULL), INVALID_INPUT, "null");
+    static char onnx[1 << 20];
+    OK(glownet_model_from_onnx(onnx, fread(onnx, 1, sizeof onnx, fopen(path, "rb")), &model));
+
+    const GlownetPort *ports;
+    size_t count;
+    OK(glownet_model_inputs(model, &ports, &count));
+    assert(count == 1 && !strcmp(ports->name, "image") && ports->dtype == GLOWNET_TYPE_F32);
+    assert(ports->rank == 4 && ports->shape[1] == 3 && ports->shape[2] == -1);
+    OK(glownet_model_outputs(model, &ports, &count));
+    assert(count == 1 && !strcmp(ports->name, "styled"));
+    return model;
+}
+
+int main(int argc, char **argv) {
+    assert(argc == 2);
+    int loads = 0;
+    GlownetDevice *device;
+    FAILS(glownet_device_new(load_function, &loads, &device), CONTEXT, "current");
+    FAILS(glownet_device_new(NULL, NULL, &device), INVALID_INPUT, "loader");
+    make_context();
+    OK(glownet_device_new(load_function, &loads, &device));
+    assert(loads > 100);
+
+    GlownetModel *model = load_model(argv[1]);
+    GlownetNetwork *first, *second;
+    FAILS(glownet_network_new(device, model, &(GlownetOptions){.backend = 7}, &first), INVALID_INPUT, "back end 7");
+    GlownetOptions options = {.backend = GLOWNET_BACKEND_FRAGMENT};
+    OK(glownet_network_new(device, model, &options, &first));
+    OK(glownet_network_new(device, model, &options, &second));
+    glownet_model_free(model);
+
+    unsigned char pixels[4 * AREA];
+    float planes[3 * AREA];
+    for (int i = 0; i < 4 * AREA; i++) {
+        pixels[i] = (unsigned char)rand();
+    }
+    for (int i = 0; i < 3 * AREA; i++) {
+        planes[i] = pixels[i % AREA * 4 + i / AREA];
+    }
+    GlownetImage source = glownet_image(GLOWNET_TEXTURE, make_texture(WIDTH, HEIGHT, pixels), WIDTH, HEIGHT);
+    GlownetImage target = glownet_image(GLOWNET_TEXTURE, make_texture(WIDTH, HEIGHT, NULL), WIDTH, HEIGHT);
+    source.scale = target.scale = 255;
+
+    // Styled twice through arrays, without ever waiting in the first run.
+    GlownetTensor tensor = {GLOWNET_TYPE_F32, 4, (size_t[]){1, 3, HEIGHT, WIDTH}, planes, sizeof planes}, once, twice;
+    GlownetInput input = {.tensor = &tensor};
+    for (bool ready = false; !ready;) {
+        OK(glownet_network_prepare(first, &input, 1, NULL, 0, &ready));
+    }
+    OK(glownet_network_begin(first, &input, 1, NULL, 0));
+    size_t before, after;
+    OK(glownet_network_step(first, 0, &before));
+    OK(glownet_network_step(first, 3, &after));
+    assert(before - after == 3);
+    FAILS(glownet_network_output(first, 0, &once), INVALID_INPUT, "not been read back");
+    for (bool arrived = false; !arrived;) {
+        OK(glownet_network_poll(first, &arrived));
+    }
+    OK(glownet_network_output(first, 0, &once));
+    assert(once.dtype == GLOWNET_TYPE_F32 && once.rank == 4 && once.shape[3] == WIDTH && once.bytes == sizeof planes);
+    OK(glownet_network_begin(second, &(GlownetInput){.tensor = &once}, 1, NULL, 0));
+    OK(glownet_network_wait(second));
+    OK(glownet_network_output(second, 0, &twice));
+    memcpy(planes, twice.data, sizeof planes);
+
+    // The same from texture to network to texture, upside down.
+    OK(glownet_device_set_state_saving(device, false));
+    target.flipped = true;
+    OK(glownet_network_begin(first, &(GlownetInput){.image = &source}, 1, NULL, 0));
+    OK(glownet_network_step(first, SIZE_MAX, NULL));
+    OK(glownet_network_begin(second, &(GlownetInput){.network = first}, 1, (const GlownetImage *[]){&target}, 1));
+    OK(glownet_network_step(second, SIZE_MAX, NULL));
+    read_texture(target.name, WIDTH, HEIGHT, pixels);
+    for (int i = 0; i < 3 * AREA; i++) {
+        int x = i % WIDTH, y = HEIGHT - 1 - i % AREA / WIDTH;
+        assert(fabsf(pixels[(y * WIDTH + x) * 4 + i / AREA] - fminf(fmaxf(planes[i], 0), 255)) <= 1);
+    }
+
+    tensor.bytes -= 4;
+    FAILS(glownet_network_begin(first, &input, 1, NULL, 0), INVALID_INPUT, "");
+    FAILS(glownet_network_begin(first, &(GlownetInput){0}, 1, NULL, 0), INVALID_INPUT, "exactly one");
+    FAILS(glownet_network_begin(first, &(GlownetInput){.network = first}, 1, NULL, 0), INVALID_INPUT, "another");
+    FAILS(glownet_network_render(NULL, &source, &target), INVALID_INPUT, "network is null");
+    FAILS(glownet_network_render(first, &source, NULL), INVALID_INPUT, "target is null");
+    GlownetImage window = glownet_image(GLOWNET_FRAMEBUFFER, 0, WIDTH, HEIGHT);
+    FAILS(glownet_network_render(first, &window, &target), INVALID_INPUT, "must be a texture");
+    pthread_t thread;
+    pthread_create(&thread, NULL, use_elsewhere, first);
+    pthread_join(thread, NULL);
+
+    OK(glownet_network_render(first, &source, &target));
+    OK(glownet_network_free(second));
+    OK(glownet_device_mark_lost(device));
+    OK(glownet_device_free(device));
+    FAILS(glownet_network_render(first, &source, &target), CONTEXT_LOST, "lost");
+    OK(glownet_network_free(first));
+    OK(glownet_network_free(NULL));
+    puts("the C interface: as expected");
+    return 0;
+}
