@@ -49,7 +49,7 @@ impl Device {
     /// Whether each call gives the host its OpenGL state back, which it does unless this turns that off.
     ///
     /// Results are the same either way. Without saving, a call leaves the bindings that it used empty, its own
-    /// viewport, and blending, tests and pixel-store values off. Transform feedback must then not be active.
+    /// viewport and scissor box, and blending, tests and pixel-store values off. Transform feedback must then not be active.
     pub fn set_state_saving(&self, saves: bool) {
         self.gl.set_state_saving(saves);
     }

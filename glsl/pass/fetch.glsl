@@ -2,5 +2,12 @@
 uniform <%SAMPLER_TYPE%> <%SAMPLER%>;
 
 <%TEXEL%> <%self%>(ivec4 p) {
-    return <%DECODE%>(texelFetch(<%SAMPLER%>, <%LAYOUT%>_texel(p, <%self%>_size, <%layout%>), 0));
+    ivec3 texel = <%LAYOUT%>_texel(p, <%self%>_size, <%layout%>);
+#if <%SOFTWARE%>
+    // On a CPU, the range checks of texelFetch cost more than this.
+    vec2 centre = (vec2(texel.xy) + 0.5) * (1.0 / vec2(textureSize(<%SAMPLER%>, 0).xy));
+    return <%DECODE%>(textureLod(<%SAMPLER%>, vec3(centre, texel.z), 0.0));
+#else
+    return <%DECODE%>(texelFetch(<%SAMPLER%>, texel, 0));
+#endif
 }

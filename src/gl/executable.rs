@@ -19,7 +19,7 @@ use super::texture::{Texture, formats};
 use super::transfer::{Download, Upload};
 use crate::cache::Cache;
 use crate::error::Result;
-use crate::plan::{Output, Pass, Plan, TextureId, Weights, Work};
+use crate::plan::{Draw, Output, Pass, Plan, TextureId, Weights, Work};
 use crate::tensor::Tensor;
 
 /// What a network keeps from one plan to the next.
@@ -39,6 +39,25 @@ fn kept<K: Hash + Eq + Clone, V>(
         Entry::Occupied(entry) => entry.get().clone(),
         Entry::Vacant(entry) => entry.insert(Rc::new(make()?)).clone(),
     })
+}
+
+/// Draws over some rows of the bound framebuffer. On a software driver it leaves the scissor test on.
+fn cover(gl: &Gl, draw: &Draw) {
+    let [top, width, height] = [draw.rows.start, draw.width, draw.rows.len()].map(|value| value as i32);
+    unsafe {
+        if gl.capabilities.info.software {
+            gl.enable(glow::SCISSOR_TEST);
+            gl.scissor(0, top, width, height);
+        }
+        // Software drivers clip the triangle into two, and shade each block along their seam twice: in a narrow
+        // texture, that is every block. In this larger viewport neither diagonal crosses the rows.
+        if gl.capabilities.info.software && 4 * draw.width.max(draw.rows.len()) <= gl.capabilities.limits.texture_size {
+            gl.viewport(0, top - height, 4 * width, 3 * height);
+        } else {
+            gl.viewport(0, top, width, height);
+        }
+        gl.draw_arrays(glow::TRIANGLES, 0, 3);
+    }
 }
 
 /// Where an input's elements are.
@@ -233,9 +252,11 @@ impl Executable {
                             );
                         }
                         gl.uniform_2_i32_slice(uniforms.layer.as_ref(), &draw.layer);
-                        gl.viewport(0, draw.rows.start as i32, draw.width as i32, draw.rows.len() as i32);
-                        gl.draw_arrays(glow::TRIANGLES, 0, 3);
                     }
+                    cover(gl, draw);
+                }
+                if gl.capabilities.info.software {
+                    unsafe { gl.disable(glow::SCISSOR_TEST) };
                 }
             }
         }

@@ -29,7 +29,13 @@ impl Texture {
     pub fn new(gl: &Rc<Gl>, spec: TextureSpec) -> Result<Self> {
         let texture = Self { gl: gl.clone(), handle: unsafe { gl.create_texture() }.map_err(Error::Gl)?, spec };
         let (internal, format, kind) = formats(spec.format);
-        let [width, height, layers] = texture.extent();
+        let [mut width, mut height, layers] = texture.extent();
+        if gl.capabilities.info.software {
+            // llvmpipe compiles a program again for each mix of sides that are and are not powers of two.
+            let longest = gl.capabilities.limits.texture_size as i32;
+            [width, height] =
+                [width, height].map(|side| if side.count_ones() == 1 { (side + 1).max(3).min(longest) } else { side });
+        }
         unsafe {
             texture.bind(0);
             if gl.capabilities.texture_storage {
@@ -51,6 +57,8 @@ impl Texture {
             // With any other filter these formats are incomplete, even for texelFetch.
             gl.tex_parameter_i32(KIND, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
             gl.tex_parameter_i32(KIND, glow::TEXTURE_MAG_FILTER, glow::NEAREST as i32);
+            gl.tex_parameter_i32(KIND, glow::TEXTURE_WRAP_S, glow::CLAMP_TO_EDGE as i32);
+            gl.tex_parameter_i32(KIND, glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE as i32);
         }
         gl.check(format_args!("making a texture of {} MiB", spec.bytes() >> 20))?;
         Ok(texture)

@@ -95,7 +95,7 @@ pub(super) fn plan(
 
 impl Planner<'_> {
     pub fn shader(&self) -> Shader<'_> {
-        Shader::new(self.target.backend, self.nodes, &self.stored)
+        Shader::new(self.target.backend, self.target.limits.family, self.nodes, &self.stored)
     }
 
     fn texture(&mut self, layout: Layout, format: Format, number: Number, contents: Option<Weights>) -> Stored {
@@ -141,7 +141,7 @@ impl Planner<'_> {
     /// On either back end, only a fragment shader can write to whatever the host has.
     fn picture(&mut self, stored: Stored) -> Result<Picture> {
         let size = stored.layout.size;
-        let mut shader = Shader::new(Backend::Fragment, self.nodes, &self.stored);
+        let mut shader = Shader::new(Backend::Fragment, self.target.limits.family, self.nodes, &self.stored);
         let fill = Fill::default().with("x", shader.fetch(stored, None)?).with("CHANNELS", size.channels);
         shader.add(&glsl!("image/draw.frag"), &fill)?;
         let (program, params) = (shader.program()?, shader.params);

@@ -7,6 +7,7 @@ use super::layout::{Format, Layout};
 use super::{Program, TextureId, library};
 use crate::error::{Result, bail};
 use crate::ir::{Function, Kind, Node, Number, Sampled, Size, Uniform};
+use crate::limits::Family;
 use crate::options::Backend;
 use crate::template::{Fill, Source, Template, glsl};
 
@@ -56,6 +57,7 @@ pub(super) struct Sink {
 
 pub(super) struct Shader<'a> {
     backend: Backend,
+    family: Family,
     nodes: &'a [Node],
     stored: &'a [Option<Stored>],
     body: Source,
@@ -71,9 +73,10 @@ pub(super) struct Shader<'a> {
 }
 
 impl<'a> Shader<'a> {
-    pub fn new(backend: Backend, nodes: &'a [Node], stored: &'a [Option<Stored>]) -> Self {
+    pub fn new(backend: Backend, family: Family, nodes: &'a [Node], stored: &'a [Option<Stored>]) -> Self {
         Self {
             backend,
+            family,
             nodes,
             stored,
             body: Source::default(),
@@ -137,6 +140,7 @@ impl<'a> Shader<'a> {
         let fill = fill
             .with("SAMPLER", &sampler)
             .with("SAMPLER_TYPE", format!("{}sampler2DArray", stored.prefix()))
+            .flag("SOFTWARE", self.family == Family::Software)
             .with("DECODE", stored.decode())
             .with("LAYOUT", stored.layout.glsl())
             .with("layout", self.layout(stored.layout));

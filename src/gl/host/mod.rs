@@ -45,6 +45,7 @@ pub(super) struct Host {
     saved: Box<dyn SavedBindings>,
     active_unit: u32,
     viewport: [i32; 4],
+    scissor: [i32; 4],
 }
 
 impl Host {
@@ -60,6 +61,7 @@ impl Host {
             saved,
             active_unit: glow::TEXTURE0,
             viewport: [0; 4],
+            scissor: [0; 4],
         }
     }
 
@@ -80,6 +82,7 @@ impl Host {
             if self.saves {
                 self.active_unit = gl.get_parameter_i32(glow::ACTIVE_TEXTURE) as u32;
                 gl.get_parameter_i32_slice(glow::VIEWPORT, &mut self.viewport);
+                gl.get_parameter_i32_slice(glow::SCISSOR_BOX, &mut self.scissor);
             }
             gl.active_texture(glow::TEXTURE0);
         }
@@ -113,6 +116,8 @@ impl Host {
         if self.saves {
             let [x, y, width, height] = self.viewport;
             unsafe { gl.viewport(x, y, width, height) };
+            let [x, y, width, height] = self.scissor;
+            unsafe { gl.scissor(x, y, width, height) };
         }
         // After the program, which transform feedback needs back before it resumes.
         self.changed.drain(..).for_each(|setting| setting.apply(gl));

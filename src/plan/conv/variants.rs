@@ -178,7 +178,9 @@ impl Layer {
         let block = if width < 2 || height < 2 { Block::PLAIN } else { Block { columns: 2, rows: 2, slices } };
         let winograd = limits.family == Family::Desktop && self.inputs >= 16;
         let uniforms = |winograd| self.accumulate(block, Some(Limits::minimum().uniform_block_bytes), winograd, limits);
-        let suits = |kernel: &Accumulate| width * height >= UNIFORM_PIXELS && kernel.fits(self, limits);
+        // On a CPU, uniforms gain a 1x1 layer less than its further programs cost.
+        let pays = width * height >= UNIFORM_PIXELS && (self.taps() > 1 || limits.family != Family::Software);
+        let suits = |kernel: &Accumulate| pays && kernel.fits(self, limits);
         [uniforms(winograd), uniforms(false)]
             .into_iter()
             .find(suits)
