@@ -6,6 +6,7 @@ import typescript from "typescript-eslint";
 export default defineConfig(
   globalIgnores(["dist", "src/wasm", "**/target"]),
   js.configs.recommended,
+  { files: ["tests/**/*.ts"], extends: [typescript.configs.recommended] },
   { files: ["demo/**"], languageOptions: { globals: globals.browser } },
   // These run in Node.js, and hand functions to a page.
   { files: ["bench/**", "tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },

@@ -10,6 +10,8 @@ export interface NetworkOptions {
   canvas?: HTMLCanvasElement | OffscreenCanvas;
   /** The app's own context. Its state is back as it was after every call. */
   context?: WebGL2RenderingContext;
+  /** `false` leaves the context's state changed, for an app that resets it. Saving it waits for the browser's GPU process. */
+  saveState?: boolean;
   /** How feature maps are stored between passes. Sums have 32 bits either way. The default is `"f32"`. */
   precision?: "f32" | "f16";
   /** How the model's numbers stand for colours, for pictures in and out. The default is RGB in 0..1. */
@@ -19,7 +21,7 @@ export interface NetworkOptions {
 function contextOf(canvas: HTMLCanvasElement | OffscreenCanvas): WebGL2RenderingContext {
   const attributes = { antialias: false, depth: false, premultipliedAlpha: false, preserveDrawingBuffer: true };
   const gl = canvas.getContext("webgl2", { ...attributes, powerPreference: "high-performance" });
-  if (gl) return gl as WebGL2RenderingContext;
+  if (gl) return gl;
   throw failure("ContextError", "WebGL2 is not available, or the canvas already has another kind of context");
 }
 
@@ -53,13 +55,14 @@ export class Network {
   #busy: Promise<unknown> | undefined;
 
   /** @internal */
-  constructor(onnx: Uint8Array, { canvas, context, encoding, precision = "f32" }: NetworkOptions) {
+  constructor(onnx: Uint8Array, { canvas, context, encoding, precision = "f32", saveState = true }: NetworkOptions) {
     if (!["f32", "f16"].includes(precision)) throw failure("InvalidInputError", 'precision is "f32" or "f16"');
     if (canvas && context) throw failure("InvalidInputError", "give a canvas or a context, not both");
     if (context && !(context instanceof WebGL2RenderingContext)) {
       throw failure("ContextError", "the context is not a WebGL2 one");
     }
-    this.#settings = { half: precision === "f16", isGuest: Boolean(context), encoding };
+    const isGuest = Boolean(context);
+    this.#settings = { half: precision === "f16", isGuest, savesState: isGuest && saveState, encoding };
     this.#ownsContext = !canvas && !context;
     const model = (this.#model = new wasm.Model(onnx));
     this.inputs = portsOf(model.inputs());
@@ -85,6 +88,9 @@ export class Network {
     try {
       // Arrays are copied now, so that the caller can fill them again while this call waits for its turn.
       for (const [index, input] of inputs.entries()) {
+        if (ArrayBuffer.isView(input)) {
+          throw failure("InvalidInputError", "an input is a typed array, as { data, shape }, or a picture");
+        }
         given.push(isTensor(input) ? toWasm(input, this.inputs[index]?.type) : sourceOf(input));
       }
       return await this.#inTurn((session) => session.run(given));

@@ -55,22 +55,18 @@ export function describe(texture: WebGLTexture | undefined, side: Target, fallba
   const require = (holds: boolean, message: string) => {
     if (!holds) throw failure("InvalidInputError", message);
   };
-  require([width, height].every((side) => side === side >>> 0), "a picture needs a width and a height in whole pixels");
+  require([width, height].every(
+    (side) => side >= 1 && side === side >>> 0,
+  ), "a picture needs a width and a height in whole pixels, from 1 up");
   require([mean, std].every((list: readonly number[]) => list.length === 3), "mean and std have three numbers each");
   require(["rgb", "bgr", "luma"].includes(channels), 'channels is "rgb", "bgr" or "luma"');
   require(["auto", "nchw", "nhwc"].includes(axes), 'axes is "auto", "nchw" or "nhwc"');
   return { texture, width, height, flipped, linearLight, scale, mean, std, channels, axes };
 }
 
-/** @internal */
-export function checkTexture(gl: WebGL2RenderingContext, texture: WebGLTexture): WebGLTexture {
-  if (texture instanceof WebGLTexture && gl.isTexture(texture)) return texture;
-  throw failure("InvalidInputError", "the texture is deleted, empty, or not one of the network's context");
-}
-
 /** The size of the pixels, which is not an element's size on the page. @internal */
 export function sizeOf(image: TexImageSource): { width: number; height: number } {
-  const sizes = image as Partial<HTMLVideoElement & HTMLImageElement & VideoFrame>;
+  const sizes = Object(image) as Partial<HTMLVideoElement & HTMLImageElement & VideoFrame>;
   const width = sizes.videoWidth ?? sizes.naturalWidth ?? sizes.displayWidth ?? sizes.width;
   const height = sizes.videoHeight ?? sizes.naturalHeight ?? sizes.displayHeight ?? sizes.height;
   if (width === undefined || height === undefined) {
@@ -83,8 +79,13 @@ export function sizeOf(image: TexImageSource): { width: number; height: number }
   return { width, height };
 }
 
-/** Copies a picture to a texture, whatever state the context is in, and leaves that state as it was. @internal */
-export function upload(gl: WebGL2RenderingContext, texture: WebGLTexture, image: TexImageSource): void {
+/** Copies a picture to a texture, whatever state the context is in. @internal */
+export function upload(
+  gl: WebGL2RenderingContext,
+  texture: WebGLTexture,
+  image: TexImageSource,
+  savesState: boolean,
+): void {
   const neutral = new Map<number, number | boolean>([
     [gl.UNPACK_FLIP_Y_WEBGL, false],
     [gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL, false],
@@ -93,18 +94,22 @@ export function upload(gl: WebGL2RenderingContext, texture: WebGLTexture, image:
     [gl.UNPACK_SKIP_PIXELS, 0],
     [gl.UNPACK_SKIP_ROWS, 0],
   ]);
-  const settings = new Map([...neutral.keys()].map((name) => [name, gl.getParameter(name) as number | boolean]));
   const set = (texture: WebGLTexture | null, buffer: WebGLBuffer | null, settings: typeof neutral) => {
     gl.bindTexture(gl.TEXTURE_2D, texture);
     gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, buffer);
     for (const [name, value] of settings) gl.pixelStorei(name, value);
   };
-  const bound = gl.getParameter(gl.TEXTURE_BINDING_2D) as WebGLTexture | null;
-  const buffer = gl.getParameter(gl.PIXEL_UNPACK_BUFFER_BINDING) as WebGLBuffer | null;
+  const after: Parameters<typeof set> = savesState
+    ? [
+        gl.getParameter(gl.TEXTURE_BINDING_2D) as WebGLTexture | null,
+        gl.getParameter(gl.PIXEL_UNPACK_BUFFER_BINDING) as WebGLBuffer | null,
+        new Map([...neutral.keys()].map((name) => [name, gl.getParameter(name) as number | boolean])),
+      ]
+    : [null, null, neutral];
   set(texture, null, neutral);
   try {
     gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, image);
   } finally {
-    set(bound, buffer, settings);
+    set(...after);
   }
 }

@@ -1,5 +1,5 @@
 import { failure } from "./errors.js";
-import { type Encoding, type Source, type Target, checkTexture, describe, sizeOf, upload } from "./picture.js";
+import { type Encoding, type Source, type Target, describe, sizeOf, upload } from "./picture.js";
 import { poll } from "./poll.js";
 import { type Tensor, fromWasm } from "./tensor.js";
 import * as wasm from "./wasm/glownet.js";
@@ -8,6 +8,7 @@ export interface Settings {
   half: boolean;
   /** The context is the app's, not glownet's. */
   isGuest: boolean;
+  savesState: boolean;
   encoding: Encoding | undefined;
 }
 
@@ -22,13 +23,14 @@ export class Session {
   readonly #network: wasm.Network;
   /** By input, for pictures that are not textures yet. */
   readonly #textures = new Map<number, WebGLTexture>();
+  readonly #seen = new WeakSet<WebGLTexture>();
   readonly #textureSize: number;
   #endedBy: Error | undefined;
 
   constructor(gl: WebGL2RenderingContext, model: wasm.Model, settings: Settings) {
     this.#gl = gl;
     this.#settings = settings;
-    this.#network = new wasm.Network(gl, model, settings.half, settings.isGuest);
+    this.#network = new wasm.Network(gl, model, settings.half, settings.savesState);
     this.#textureSize = gl.getParameter(gl.MAX_TEXTURE_SIZE) as number;
   }
 
@@ -39,7 +41,7 @@ export class Session {
       this.#live().begin(job);
       const known = this.#network.poll();
       // Each call into the runtime saves the app's state, which can mean waiting for the GPU. This fence does not.
-      if (!known && this.#settings.isGuest) await this.finish();
+      if (!known && this.#settings.savesState) await this.finish();
       return (known ?? (await poll(() => this.#live().poll()))).map(fromWasm);
     } finally {
       job.free();
@@ -49,7 +51,7 @@ export class Session {
   /** Gives a promise only if it has to wait for the compiler. */
   render(source: Source, target: Target): Promise<void> | undefined {
     const [gl, { isGuest, encoding }] = [this.#gl, this.#settings];
-    const texture = target.texture === undefined ? undefined : checkTexture(gl, target.texture);
+    const texture = target.texture === undefined ? undefined : this.#checked(target.texture);
     const pictureOf = (width?: number, height?: number) => {
       const flipped = target.flipped ?? !texture;
       return describe(
@@ -71,6 +73,7 @@ export class Session {
     };
     let waiting: Promise<void> | undefined;
     try {
+      // The canvas's size may follow from the plan, which any size will do for.
       job.drawTo(texture ? pictureOf() : pictureOf(1, 1));
       if (this.#network.prepare(job)) draw();
       else waiting = this.#compiled(job).then(draw).finally(job.free.bind(job));
@@ -125,17 +128,27 @@ export class Session {
     return job;
   }
 
+  /** The question waits for the GPU's process, so it is repeated only where saving the state waits anyway. */
+  #checked(texture: WebGLTexture): WebGLTexture {
+    if (this.#seen.has(texture) && !this.#settings.savesState) return texture;
+    if (!(texture instanceof WebGLTexture && this.#gl.isTexture(texture))) {
+      throw failure("InvalidInputError", "the texture is deleted, empty, or not one of the network's context");
+    }
+    this.#seen.add(texture);
+    return texture;
+  }
+
   #picture(source: Source, index: number): object {
     const [gl, { encoding }] = [this.#gl, this.#settings];
-    if (source.image instanceof WebGLTexture) return describe(checkTexture(gl, source.image), source, encoding);
-    const image = source.image as TexImageSource;
+    if (source.image instanceof WebGLTexture) return describe(this.#checked(source.image), source, encoding);
+    const image = source.image;
     const size = sizeOf(image);
     if (Math.max(size.width, size.height) > this.#textureSize) {
       throw failure("TooLargeError", `the picture has a side over this device's ${String(this.#textureSize)} pixels`);
     }
     const texture = this.#textures.get(index) ?? gl.createTexture();
     this.#textures.set(index, texture);
-    upload(gl, texture, image);
+    upload(gl, texture, image, this.#settings.savesState);
     const { width = size.width, height = size.height } = source;
     return describe(texture, { ...source, width, height }, encoding);
   }

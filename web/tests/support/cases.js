@@ -40,3 +40,17 @@ export function relativeError(actual, expected) {
 
 /** That script's bounds on the distance. */
 export const BOUNDS = { f32: 5e-4, f16: 3e-2 };
+
+/** Says how results differ from an ONNX case's, by the rule of tests/conformance, if they do. */
+export function difference(actual, expected) {
+  const kinds = (tensors) => tensors.map(({ data, shape }) => `${data.constructor.name} [${shape}]`).join();
+  if (kinds(actual) !== kinds(expected)) return `got ${kinds(actual)}, not ${kinds(expected)}`;
+  for (const [index, { type, data }] of expected.entries()) {
+    const isClose = (got, wanted) =>
+      type.startsWith("float") && Number.isFinite(wanted)
+        ? Math.abs(got - wanted) <= (type === "float16" ? 1e-3 : 1e-5) + 1e-3 * Math.abs(wanted)
+        : Object.is(got, wanted);
+    const place = data.findIndex((wanted, place) => !isClose(actual[index].data[place], wanted));
+    if (place >= 0) return `element ${place} of output ${index} is ${actual[index].data[place]}, not ${data[place]}`;
+  }
+}

@@ -1,0 +1,73 @@
+// Results on both software drivers, against onnxruntime and ONNX's own cases.
+
+import assert from "node:assert/strict";
+import { existsSync, readdirSync } from "node:fs";
+import { describe, it } from "node:test";
+
+import { BOUNDS } from "./support/cases.js";
+import { CASES, useBrowser } from "./support/suite.js";
+
+const casesOf = (group) => readdirSync(`${CASES}/cases/${group}`).map((name) => `${group}/${name}`);
+const models = ["styles", "layers", ...(existsSync(`${CASES}/cases/zoo`) ? ["zoo"] : [])].flatMap(casesOf);
+
+async function distance({ load, fetchCase, relativeError }, { name, precision, hidden }) {
+  const canvas = new OffscreenCanvas(1, 1);
+  if (hidden) {
+    const gl = canvas.getContext("webgl2");
+    const [extensions, getExtension] = [gl.getSupportedExtensions(), gl.getExtension.bind(gl)];
+    gl.getSupportedExtensions = () => extensions.filter((extension) => !extension.includes(hidden));
+    gl.getExtension = (extension) => (extension.includes(hidden) ? null : getExtension(extension));
+  }
+  const { inputs, outputs } = await fetchCase(`/cases/${name}`);
+  const actual = await (await load(`/cases/${name}/model.onnx`, { canvas, precision })).run(inputs);
+  const shapes = [actual, outputs].map((tensors) => tensors.map(({ shape }) => shape));
+  return { shapes, error: relativeError(actual, outputs), isHalf: precision === "f16" || inputs[0].type === "float16" };
+}
+
+async function judgeNodeCases({ load, fetchCase, difference }, names) {
+  const tally = { passed: 0, unexpected: [] };
+  const judge = async (name, canvas) => {
+    const { inputs, outputs, refused } = await fetchCase(`/cases/${name}`);
+    let network, verdict;
+    try {
+      network = await load(`/cases/${name}/model.onnx`, { canvas });
+      verdict = difference(await network.run(inputs), outputs) ?? "passed";
+    } catch (error) {
+      verdict = refused && ["UnsupportedError", "TooLargeError"].includes(error.name) ? "refused" : `${error}`;
+    }
+    network?.dispose();
+    if (verdict !== (refused ? "refused" : "passed")) tally.unexpected.push(`${name}: ${verdict}`);
+    if (verdict === "passed") tally.passed++;
+  };
+  // A small case is mostly waiting, so several contexts take from one list.
+  const queue = names.values();
+  const work = async (canvas) => {
+    for (const name of queue) await judge(name, canvas);
+  };
+  await Promise.all(Array.from({ length: 6 }, () => work(new OffscreenCanvas(1, 1))));
+  return tally;
+}
+
+for (const driver of ["swiftshader", "llvmpipe"]) {
+  describe(driver, () => {
+    const suite = useBrowser(driver);
+    const matches = (title, settings) =>
+      it(title, async () => {
+        const { shapes, error, isHalf } = await suite.inPage(distance, settings);
+        assert.deepEqual(...shapes);
+        assert.ok(error <= BOUNDS[isHalf ? "f16" : "f32"], `the relative error is ${error}`);
+      });
+
+    for (const name of models) matches(name, { name });
+    matches("a style with half storage", { name: "styles/wave", precision: "f16" });
+    matches("a device that cannot render to floats", { name: "layers/conv_3x3", hidden: "color_buffer" });
+
+    it("passes and refuses the same ONNX node cases as the native back ends", async (test) => {
+      const names = casesOf("node");
+      const { passed, unexpected } = await suite.inPage(judgeNodeCases, names);
+      test.diagnostic(`${passed} of ${names.length} pass`);
+      assert.deepEqual(unexpected, []);
+      assert.ok(passed > 0);
+    });
+  });
+}

@@ -1,0 +1,8 @@
+import { load } from "glownet";
+import starry from "glownet/styles/starry.onnx?url";
+
+const [image, canvas] = [document.querySelector("img")!, document.querySelector("canvas")!];
+const network = await load(starry, { canvas, encoding: { scale: 255 } });
+await image.decode();
+await network.render({ image, width: 128, height: 128 });
+canvas.className = "styled";
