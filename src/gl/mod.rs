@@ -20,6 +20,7 @@ mod transfer;
 use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
+#[cfg(not(target_arch = "wasm32"))]
 use std::rc::Rc;
 
 pub use capabilities::DeviceInfo;

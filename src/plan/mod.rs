@@ -116,6 +116,7 @@ pub(crate) enum Work {
 pub(crate) struct Pass {
     pub label: Rc<str>,
     /// The place in the graph of the operator that its kernel is for.
+    #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner reads it"))]
     pub operator: usize,
     pub program: usize,
     /// The `params` uniform.

@@ -62,6 +62,7 @@ impl Choices {
     }
 
     /// Keeps the tuner's pick, for this network and in the cache.
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn pick(&mut self, layer: Layer, kernel: Kernel, target: &Target) {
         self.picked.insert(layer, kernel);
         if let Some(cache) = &self.cache {
