@@ -1,54 +1,73 @@
-// Where a position lies in an array texture. src/plan/layout.rs describes the layouts, and makes these uniforms:
-// `rule` is (log2 of a folded row, log2 of a page, tiles for each item of the batch, layers in a page), and `block`
-// is the log2 of a block's columns, rows and slices.
+// Where a position lies in an array texture. src/plan/layout.rs describes the layouts, and makes `rule`:
+// (five-bit fields, the tiles for each item of the batch, a tile's height in blocks, its width).
+// The fields share a word because some drivers take milliseconds to compile each read of a uniform.
 
-ivec3 layered_texel(ivec4 p, ivec4 size, ivec4 rule, ivec4 block) {
-    return ivec3(p.xy, p.w * rule.z + p.z);
+// The log2 of a block's columns, rows and slices.
+ivec3 block_bits(ivec4 rule) {
+    return (ivec3(rule.x) >> ivec3(0, 5, 10)) & 31;
 }
 
-// The width and height of a tile, in blocks.
-ivec2 tile_extent(ivec4 size, ivec4 block) {
-    return ((size.xy - 1) >> block.xy) + 1;
+// The log2 of a folded row's length and of a page's, and the layers in a page.
+ivec3 page_form(ivec4 rule) {
+    return (ivec3(rule.x) >> ivec3(15, 20, 25)) & 31;
+}
+
+ivec3 layered_texel(ivec4 p, ivec4 rule) {
+    return ivec3(p.xy, p.w * rule.y + p.z);
 }
 
 // A position's block as (x, y, tile), and its layer in the page.
-ivec4 block_of(ivec4 p, ivec4 rule, ivec4 block) {
-    ivec3 outer = p.xyz >> block.xyz;
-    ivec3 inner = p.xyz - (outer << block.xyz);
-    return ivec4(outer.xy, p.w * rule.z + outer.z, (((inner.z << block.y) + inner.y) << block.x) + inner.x);
+ivec4 block_of(ivec4 p, ivec4 rule) {
+    ivec3 bits = block_bits(rule);
+    ivec3 outer = p.xyz >> bits;
+    ivec3 inner = p.xyz - (outer << bits);
+    return ivec4(outer.xy, p.w * rule.y + outer.z, (((inner.z << bits.y) + inner.y) << bits.x) + inner.x);
 }
 
 // The first position of the block (x, y, tile), `slice` slices further on.
-ivec4 block_start(ivec3 at, int slice, ivec4 rule, ivec4 block) {
-    int batch = at.z / rule.z;
-    return ivec4((ivec3(at.xy, at.z - batch * rule.z) << block.xyz) + ivec3(0, 0, slice), batch);
+ivec4 block_start(ivec3 at, int slice, ivec4 rule) {
+    int batch = int(uint(at.z) / uint(rule.y));
+    return ivec4((ivec3(at.xy, at.z - batch * rule.y) << block_bits(rule)) + ivec3(0, 0, slice), batch);
 }
 
-ivec3 stacked_texel(ivec4 p, ivec4 size, ivec4 rule, ivec4 block) {
-    ivec4 at = block_of(p, rule, block);
-    int page = at.z >> rule.y;
-    return ivec3(at.x, (at.z - (page << rule.y)) * tile_extent(size, block).y + at.y, page * rule.w + at.w);
+ivec3 stacked_texel(ivec4 p, ivec4 rule) {
+    ivec4 at = block_of(p, rule);
+    ivec3 form = page_form(rule);
+    int page = at.z >> form.y;
+    return ivec3(at.x, (at.z - (page << form.y)) * rule.z + at.y, page * form.z + at.w);
 }
 
-ivec4 stacked_position(ivec2 texel, ivec2 layer, ivec4 size, ivec4 rule, ivec4 block) {
-    int height = tile_extent(size, block).y;
-    int above = texel.y / height;
-    return block_start(ivec3(texel.x, texel.y - above * height, (layer.x << rule.y) + above), layer.y, rule, block);
+ivec4 stacked_position(ivec2 texel, ivec2 layer, ivec4 rule) {
+    int above = int(uint(texel.y) / uint(rule.z));
+    return block_start(ivec3(texel.x, texel.y - above * rule.z, (layer.x << page_form(rule).y) + above), layer.y, rule);
 }
 
-ivec3 folded_texel(ivec4 p, ivec4 size, ivec4 rule, ivec4 block) {
-    ivec4 at = block_of(p, rule, block);
-    ivec2 tile = tile_extent(size, block);
-    int index = (at.z * tile.y + at.y) * tile.x + at.x;
-    int row = index >> rule.x;
-    int page = row >> rule.y;
-    return ivec3(index - (row << rule.x), row - (page << rule.y), page * rule.w + at.w);
+ivec3 folded_texel(ivec4 p, ivec4 rule) {
+    ivec4 at = block_of(p, rule);
+    ivec3 form = page_form(rule);
+    int index = (at.z * rule.z + at.y) * rule.w + at.x;
+    int row = index >> form.x;
+    int page = row >> form.y;
+    return ivec3(index - (row << form.x), row - (page << form.y), page * form.z + at.w);
 }
 
-ivec4 folded_position(ivec2 texel, ivec2 layer, ivec4 size, ivec4 rule, ivec4 block) {
-    int index = (((layer.x << rule.y) + texel.y) << rule.x) + texel.x;
-    ivec4 at = coordinates(index, ivec4(tile_extent(size, block), 1, 1));
-    return block_start(at.xyw, layer.y, rule, block);
+ivec4 folded_position(ivec2 texel, ivec2 layer, ivec4 rule) {
+    ivec3 form = page_form(rule);
+    ivec4 at = coordinates((((layer.x << form.y) + texel.y) << form.x) + texel.x, ivec4(rule.wz, 1, 1));
+    return block_start(at.xyw, layer.y, rule);
+}
+
+// A folded tensor that is one row of texels.
+ivec3 row_texel(ivec4 p, ivec4 rule) {
+    ivec3 form = page_form(rule);
+    int row = p.x >> form.x;
+    int page = row >> form.y;
+    return ivec3(p.x - (row << form.x), row - (page << form.y), page);
+}
+
+ivec4 row_position(ivec2 texel, ivec2 layer, ivec4 rule) {
+    ivec3 form = page_form(rule);
+    return ivec4((((layer.x << form.y) + texel.y) << form.x) + texel.x, 0, 0, 0);
 }
 
 // Drivers differ on what a 16-bit target makes of a large value, and some truncate, which biases every layer.

@@ -4,7 +4,7 @@ layout(<%FORMAT%>, binding = 0) writeonly uniform highp <%IMAGE_TYPE%> target;
 void store(ivec4 p, <%KERNEL_TEXEL%> value) {
     if (all(lessThan(p, texels(output_size)))) {
         kernel_result = value;
-        imageStore(target, <%LAYOUT%>_texel(p, output_size, <%layout%>), <%ENCODE%>(<%result%>(p)));
+        imageStore(target, <%LAYOUT%>_texel(p, <%layout%>), <%ENCODE%>(<%result%>(p)));
     }
 }
 

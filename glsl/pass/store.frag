@@ -28,7 +28,7 @@ uniform ivec2 layer;
 
 // A texture can have more texels than its tensor. Those repeat the last ones, so that every read is in range.
 ivec4 position() {
-    return min(<%LAYOUT%>_position(ivec2(gl_FragCoord.xy), layer, output_size, <%layout%>), texels(output_size) - 1);
+    return min(<%LAYOUT%>_position(ivec2(gl_FragCoord.xy), layer, <%layout%>), texels(output_size) - 1);
 }
 
 <%STORED%> stored(ivec4 p, <%KERNEL_TEXEL%> value) {

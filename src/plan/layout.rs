@@ -158,15 +158,20 @@ impl Layout {
 
     /// The prefix of the layout's functions in GLSL.
     pub fn glsl(&self) -> &'static str {
-        ["layered", "stacked", "folded"][self.scheme as usize]
+        match self.scheme {
+            Scheme::Layered => "layered",
+            Scheme::Stacked => "stacked",
+            Scheme::Folded if self.size == Size::row(self.size.width) && self.block == Block::PLAIN => "row",
+            Scheme::Folded => "folded",
+        }
     }
 
-    /// The `rule` and the `block` that those functions take.
-    pub fn uniforms(&self) -> [[usize; 4]; 2] {
+    /// The `rule` that those functions take.
+    pub fn rule(&self) -> [usize; 4] {
         let per_item = if self.scheme == Scheme::Layered { self.size.slices() } else { self.item_tiles() };
-        let log = |extent: usize| extent.ilog2() as usize;
-        let Block { columns, rows, slices } = self.block;
-        [[log(self.row), log(self.page), per_item, self.depth()], [columns, rows, slices, 1].map(log)]
+        let (Block { columns, rows, slices }, [width, height]) = (self.block, self.tile());
+        let logs = [columns, rows, slices, self.row, self.page].map(|extent| extent.ilog2() as usize);
+        [logs.into_iter().rfold(self.depth(), |word, field| word << 5 | field), per_item, height, width]
     }
 
     /// The index of a position's texel in a texture of [`Self::spec`], where a block is one pixel.

@@ -30,7 +30,7 @@ struct Load {
 }
 
 impl Load {
-    const TEXTURE: Self = Self { samplers: 1, functions: 1, slots: 3 };
+    const TEXTURE: Self = Self { samplers: 1, functions: 1, slots: 2 };
 
     fn plus(self, other: Self) -> Self {
         Self {

@@ -110,11 +110,6 @@ impl<'a> Shader<'a> {
         expression
     }
 
-    /// The last arguments of a layout's functions.
-    fn layout(&mut self, layout: Layout) -> String {
-        layout.uniforms().map(|uniform| self.uniform(uniform)).join(", ")
-    }
-
     fn define_size(&mut self, name: &str, size: Size) {
         let size = self.uniform([size.width, size.height, size.channels, size.batch]);
         self.body.define(&format!("{name}_size"), size);
@@ -143,7 +138,7 @@ impl<'a> Shader<'a> {
             .flag("SOFTWARE", self.family == Family::Software)
             .with("DECODE", stored.decode())
             .with("LAYOUT", stored.layout.glsl())
-            .with("layout", self.layout(stored.layout));
+            .with("layout", self.uniform(stored.layout.rule()));
         self.add(&glsl!("pass/fetch.glsl"), &fill)?;
         self.samplers.push(sampler);
         self.sources.push(stored.texture);
@@ -203,7 +198,7 @@ impl<'a> Shader<'a> {
             .with("KERNEL_TEXEL", number.texel())
             .with("ENCODE", target.encode())
             .with("LAYOUT", target.layout.glsl())
-            .with("layout", self.layout(target.layout));
+            .with("layout", self.uniform(target.layout.rule()));
         if self.backend == Backend::Fragment {
             let fill = fill.with("TARGETS", targets).with("STORED", format!("{}vec4", target.prefix()));
             return self.add(&glsl!("pass/store.frag"), &fill);
