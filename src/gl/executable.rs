@@ -98,9 +98,7 @@ impl Executable {
             let text = program.source.text().to_owned();
             programs.push(kept(&mut resources.programs, &text, || Program::for_plan(gl, program, cache))?);
         }
-        log::debug!("compiling {} programs", programs.len());
         programs.iter().for_each(|program| program.link());
-        log::debug!("linking them");
         let mut textures = Vec::new();
         for texture in &plan.textures {
             let make = || Texture::new(gl, texture.spec);

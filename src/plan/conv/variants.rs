@@ -175,7 +175,9 @@ impl Layer {
     fn default_accumulate(&self, limits: &Limits) -> Accumulate {
         let Size { width, height, .. } = self.output;
         let slices = if limits.family == Family::Mobile { 1 } else { limits.draw_buffers.min(MAX_TARGETS) / 4 };
-        let block = if width < 2 || height < 2 { Block::PLAIN } else { Block { columns: 2, rows: 2, slices } };
+        // Half of a square lies outside a thin map. On a CPU that costs less than a further program.
+        let is_thin = (width < 2 || height < 2) && limits.family != Family::Software;
+        let block = if is_thin { Block::PLAIN } else { Block { columns: 2, rows: 2, slices } };
         let winograd = limits.family == Family::Desktop && self.inputs >= 16;
         let uniforms = |winograd| self.accumulate(block, Some(Limits::minimum().uniform_block_bytes), winograd, limits);
         // On a CPU, uniforms gain a 1x1 layer less than its further programs cost.
