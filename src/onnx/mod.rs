@@ -5,16 +5,22 @@ mod tensor;
 #[cfg(test)]
 mod tests;
 mod upgrade;
+#[cfg(all(test, feature = "headless"))]
+mod upgrade_tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use prost::Message;
-pub(crate) use upgrade::{ALIGN_AXIS, RETIRED, TRAILING_AXES};
+pub(crate) use upgrade::{ALIGN_AXIS, TRAILING_AXES};
 
 use crate::error::{Error, Result, bail, ensure};
 use crate::graph::{Attribute, Dim, Graph, IsSupported, ModelInfo, Node, Port, ValueId, check_node_count};
 use crate::tensor::{DType, Tensor, element_count};
+
+/// Operators that end here: Constant, and those that are gone from ONNX and become others.
+pub(crate) const LOADER_OPERATORS: &[&str] =
+    &["Affine", "Constant", "Crop", "DynamicSlice", "ImageScaler", "Scale", "Upsample"];
 
 /// Reads a model. `folder` is where its external data may be.
 pub(crate) fn load(bytes: &[u8], folder: Option<&Path>, is_supported: IsSupported) -> Result<Graph> {
@@ -75,7 +81,7 @@ fn summarise(graph: &proto::Graph, is_supported: IsSupported) -> ModelInfo {
     let ports = |infos: &[proto::ValueInfo]| infos.iter().map(port).collect();
     let mut info = ModelInfo { inputs: ports(&graph.inputs), outputs: ports(&graph.outputs), ..ModelInfo::default() };
     let is_supported = |domain: &str, operator: &str| {
-        domain.is_empty() && (operator == "Constant" || RETIRED.contains(&operator)) || is_supported(domain, operator)
+        domain.is_empty() && LOADER_OPERATORS.contains(&operator) || is_supported(domain, operator)
     };
     graph.nodes.iter().for_each(|node| info.count(&node.domain, &node.operator, &is_supported));
     info

@@ -5,22 +5,22 @@ fn info(name: &str) -> proto::ValueInfo {
     proto::ValueInfo { name: name.into(), kind: Some(proto::Type { tensor }) }
 }
 
-fn node(operator: &str, inputs: &[&str], output: &str) -> proto::Node {
+pub(super) fn node(operator: &str, inputs: &[&str], output: &str) -> proto::Node {
     let inputs = inputs.iter().map(|&name| name.into()).collect();
     proto::Node { operator: operator.into(), inputs, outputs: vec![output.into()], ..Default::default() }
 }
 
-fn ints(mut node: proto::Node, name: &str, ints: &[i64]) -> proto::Node {
+pub(super) fn ints(mut node: proto::Node, name: &str, ints: &[i64]) -> proto::Node {
     node.attributes.push(proto::Attribute { name: name.into(), ints: ints.into(), kind: 7, ..Default::default() });
     node
 }
 
-fn weight(dims: &[i64], floats: &[f32]) -> proto::Tensor {
+pub(super) fn weight(dims: &[i64], floats: &[f32]) -> proto::Tensor {
     proto::Tensor { name: "w".into(), data_type: 1, dims: dims.into(), floats: floats.into(), ..Default::default() }
 }
 
 /// A model from "x" to "y". As in early exports, its initializers are inputs too.
-fn model(version: i64, nodes: Vec<proto::Node>, initializers: Vec<proto::Tensor>) -> Vec<u8> {
+pub(super) fn model(version: i64, nodes: Vec<proto::Node>, initializers: Vec<proto::Tensor>) -> Vec<u8> {
     let inputs = initializers.iter().map(|tensor| info(&tensor.name)).chain([info("x")]).collect();
     let graph = proto::Graph { nodes, initializers, inputs, outputs: vec![info("y")], ..Default::default() };
     let model = proto::Model { graph: Some(graph), opsets: vec![proto::Opset { domain: "".into(), version }] };

@@ -13,8 +13,6 @@ use crate::tensor::Tensor;
 pub(crate) const TRAILING_AXES: &str = "glownet.trailing_axes";
 /// On an operator with two inputs: the second one's first axis lines up with this axis of the first.
 pub(crate) const ALIGN_AXIS: &str = "glownet.align_axis";
-/// Operators that are gone from ONNX, and become others here.
-pub(crate) const RETIRED: &[&str] = &["Affine", "Crop", "DynamicSlice", "ImageScaler", "Scale", "Upsample"];
 
 const OLDEST_OPSET: i64 = 6;
 const ALWAYS: i64 = i64::MAX;

@@ -27,7 +27,7 @@ fn concat(ir: &mut Ir, call: &Call) -> Result<Value> {
 }
 
 /// A balanced tree of pairs, of which the planner fuses as many as one shader can read.
-fn join(ir: &mut Ir, parts: &[Value], axis: usize) -> Result<Value> {
+pub(super) fn join(ir: &mut Ir, parts: &[Value], axis: usize) -> Result<Value> {
     if let [only] = parts {
         return Ok(*only);
     }

@@ -59,7 +59,7 @@ fn scaled(ir: &mut Ir, x: Value, factor: f32) -> Result<Value> {
 }
 
 /// Both have at least two axes, and `b` has just two if it is `transposed`.
-fn product(ir: &mut Ir, a: Value, b: Value, transposed: bool) -> Result<Value> {
+pub(super) fn product(ir: &mut Ir, a: Value, b: Value, transposed: bool) -> Result<Value> {
     let inner = a.shape()[a.rank() - 1];
     let fits = inner == b.shape()[b.rank() - 2 + usize::from(transposed)];
     ensure!(fits, "cannot multiply {:?} by {:?}{}", a.shape(), b.shape(), if transposed { " transposed" } else { "" });

@@ -7,6 +7,7 @@ mod concat;
 mod conv;
 mod convert;
 pub(crate) mod custom;
+mod einsum;
 mod gather;
 mod generate;
 mod grid_sample;
@@ -20,10 +21,13 @@ mod rearrange;
 mod reduce;
 mod resize;
 mod roi;
+mod scatter;
 mod shape;
 mod slice;
 mod softmax;
 mod suppression;
+#[cfg(test)]
+mod tests;
 mod top_k;
 mod unary;
 mod window;
@@ -43,6 +47,7 @@ const FAMILIES: &[&[Operator]] = &[
     concat::OPERATORS,
     conv::OPERATORS,
     convert::OPERATORS,
+    einsum::OPERATORS,
     gather::OPERATORS,
     generate::OPERATORS,
     grid_sample::OPERATORS,
@@ -56,6 +61,7 @@ const FAMILIES: &[&[Operator]] = &[
     reduce::OPERATORS,
     resize::OPERATORS,
     roi::OPERATORS,
+    scatter::OPERATORS,
     shape::OPERATORS,
     slice::OPERATORS,
     softmax::OPERATORS,

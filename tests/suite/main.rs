@@ -3,13 +3,18 @@
 mod cache;
 mod conv;
 mod custom;
+mod einsum;
+mod elementwise;
 #[cfg(target_os = "linux")]
 mod embedding;
 mod instance_norm;
 mod matmul;
+mod movement;
+mod normalisation;
 mod plans;
 mod pool;
 mod prior_box;
+mod reduce;
 mod resample;
 mod roi;
 mod seeds;

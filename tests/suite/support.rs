@@ -113,3 +113,51 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+/// Holds one operator against a reference: on the GPU, and again with constant inputs, which the planner folds.
+#[track_caller]
+pub fn check_operator(
+    name: &str,
+    inputs: &[Tensor],
+    constants: &[Tensor],
+    attributes: &[(&str, Attribute)],
+    shape: &[usize],
+    expected: &[f64],
+    tolerance: f64,
+) {
+    let model = operator(name, inputs, constants, attributes);
+    // Limits change nothing for a small tensor.
+    let is_large = inputs.iter().any(|input| input.shape().iter().product::<usize>() > 1000);
+    for options in if is_large { backends_and_limits() } else { backends() } {
+        assert_close(&run(&model, inputs, &options)[0], shape, expected, tolerance, (name, attributes, &options));
+    }
+    let folded = run(&operator(name, &[], &[inputs, constants].concat(), attributes), &[], &Options::default());
+    assert_close(&folded[0], shape, expected, tolerance, (name, attributes, "with constant inputs"));
+}
+
+/// A value for each position of a shape, in row-major order.
+pub fn tabulate(shape: &[usize], mut value: impl FnMut(&[usize]) -> f64) -> Vec<f64> {
+    let position = |index: usize| {
+        (0..shape.len()).map(move |axis| index / shape[axis + 1..].iter().product::<usize>() % shape[axis])
+    };
+    (0..shape.iter().product()).map(|index| value(&position(index).collect::<Vec<_>>())).collect()
+}
+
+pub fn element(tensor: &Tensor, position: &[usize]) -> f64 {
+    let index = position.iter().zip(tensor.shape()).fold(0, |index, (place, extent)| index * extent + place);
+    tensor.as_f32().map_or_else(|| tensor.as_i64().unwrap()[index] as f64, |all| all[index].into())
+}
+
+/// The elements that a reduction over the axes takes together, and which of those groups each element is in.
+pub fn groups(tensor: &Tensor, axes: &[usize]) -> (Vec<Vec<f64>>, Vec<usize>) {
+    let (shape, mut group_of) = (tensor.shape(), Vec::new());
+    let kept = || (0..shape.len()).filter(|axis| !axes.contains(axis));
+    let mut groups = vec![Vec::new(); kept().map(|axis| shape[axis]).product()];
+    tabulate(shape, |at| {
+        let group = kept().fold(0, |group, axis| group * shape[axis] + at[axis]);
+        groups[group].push(element(tensor, at));
+        group_of.push(group);
+        0.0
+    });
+    (groups, group_of)
+}
