@@ -43,6 +43,17 @@ impl Network {
     /// Runs a model of one input from a texture, and draws its first output. Nothing is read back or waited for.
     ///
     /// Textures, transforms and encodings can differ in each call at no cost.
+    ///
+    /// ```
+    /// use glownet::{Encoding, ImageSource, ImageTarget, Network, glow};
+    ///
+    /// /// Styles a frame that OpenGL rendered into a window of 1280x720.
+    /// unsafe fn show(network: &mut Network, frame: glow::Texture) -> glownet::Result<()> {
+    ///     let source = unsafe { ImageSource::texture(frame, 640, 360) }.flipped(true);
+    ///     let window = unsafe { ImageTarget::framebuffer(None, 1280, 720) }.flipped(true);
+    ///     network.render(&source.encoding(Encoding::BYTES), &window.encoding(Encoding::BYTES))
+    /// }
+    /// ```
     pub fn render(&mut self, source: &ImageSource, target: &ImageTarget) -> Result<()> {
         let mut outputs = vec![Output::Image(*target)];
         outputs.resize(self.model.info().outputs.len(), Output::Tensor);

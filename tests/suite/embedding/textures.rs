@@ -14,7 +14,7 @@ use glutin::display::{AsRawDisplay, RawDisplay};
 
 use super::host::{DISPLAY, Host, address, noise};
 use super::{assert_near, dims, identity, interleaved, planar, spy, stylist};
-use crate::support::{floats, random, values};
+use crate::support::{floats, ints, random, values};
 
 /// Half a step of a byte, and a little for the arithmetic.
 const BYTE: f32 = 0.51 / 255.0;
@@ -221,6 +221,27 @@ fn textures_and_arrays_mix() {
         network.submit(&inputs, &[Output::Tensor, Output::Image(to.target()), Output::Tensor]).unwrap();
         assert_eq!(network.wait().unwrap(), [expected[0].clone(), expected[2].clone()], "{options:?}");
         assert_near(&host.read(&to), &interleaved(&expected[1]), 1e-6, options);
+    });
+}
+
+#[test]
+fn a_detector_reads_a_texture_and_gives_arrays_after_its_host_step() {
+    let mut graph = GraphBuilder::new();
+    let x = graph.input("x", DType::F32, &dims(&[1, 3, 4, 6]));
+    let constants = [ints(&[1, 18, 4]), random(&[1, 1, 18], 3), ints(&[5]), floats(&[1], &[0.2])];
+    let [shape, scores, most, overlap] = constants.map(|tensor| graph.constant(tensor));
+    let boxes = graph.node("Reshape", &[x, shape], &[]);
+    let kept = graph.node("NonMaxSuppression", &[boxes, scores, most, overlap], &[]);
+    graph.output("kept", kept);
+    graph.output("boxes", boxes);
+
+    let (host, pixels) = (Host::new(), noise(6, 4, 12));
+    let frame = host.picture(glow::RGBA32F, 6, 4, &pixels);
+    on_each_backend(&host, &graph.build().unwrap(), |network, options| {
+        let expected = network.run(&[planar(&pixels, 6, 4)]).unwrap();
+        assert!(expected[0].shape()[0] > 1);
+        network.submit(&[Input::Image(frame.source())], &[Output::Tensor; 2]).unwrap();
+        assert_eq!(network.wait().unwrap(), expected, "{options:?}");
     });
 }
 
