@@ -7,6 +7,9 @@ import { describe, it } from "node:test";
 import { BOUNDS } from "./support/cases.js";
 import { CASES, useBrowser } from "./support/suite.js";
 
+/** Node cases for each page, so that a long run shows its progress. */
+const BATCH = 200;
+
 const casesOf = (group) => readdirSync(`${CASES}/cases/${group}`).map((name) => `${group}/${name}`);
 const models = ["styles", "layers", ...(existsSync(`${CASES}/cases/zoo`) ? ["zoo"] : [])].flatMap(casesOf);
 
@@ -64,9 +67,16 @@ for (const driver of ["swiftshader", "llvmpipe"]) {
 
     it("passes and refuses the same ONNX node cases as the native back ends", async (test) => {
       const names = casesOf("node");
-      const { passed, unexpected } = await suite.inPage(judgeNodeCases, names);
+      let passed = 0;
+      for (let start = 0; start < names.length; start += BATCH) {
+        const batch = names.slice(start, start + BATCH);
+        await test.test(`${batch[0]} to ${batch.at(-1)}`, async () => {
+          const tally = await suite.inPage(judgeNodeCases, batch);
+          passed += tally.passed;
+          assert.deepEqual(tally.unexpected, []);
+        });
+      }
       test.diagnostic(`${passed} of ${names.length} pass`);
-      assert.deepEqual(unexpected, []);
       assert.ok(passed > 0);
     });
   });
