@@ -33,6 +33,7 @@ mod onnx;
 mod ops;
 mod options;
 mod plan;
+mod self_test;
 mod template;
 mod tensor;
 
@@ -49,4 +50,5 @@ pub use limits::Limits;
 pub use model::{Model, PlanSummary};
 pub use network::{Input, Network, Output, Progress};
 pub use options::{Backend, Options, Precision};
+pub use self_test::KernelCheck;
 pub use tensor::{DType, Tensor};

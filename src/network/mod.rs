@@ -18,6 +18,7 @@ use crate::gl::{Gl, ImageTarget};
 use crate::model::Model;
 use crate::options::{Backend, Options};
 use crate::plan::Target;
+use crate::plan::conv::Choices;
 use crate::tensor::Tensor;
 
 /// How far a run has been handed to the driver, in passes.
@@ -65,6 +66,11 @@ impl Network {
     /// The back end in use.
     pub fn backend(&self) -> Backend {
         self.target.backend
+    }
+
+    /// The kernels of the first stage's layers.
+    pub(crate) fn choices(&mut self) -> &mut Choices {
+        &mut self.runner.choices
     }
 
     /// Runs the model on a tensor for each input, and waits for its outputs.

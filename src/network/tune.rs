@@ -117,9 +117,4 @@ impl Network {
                 .collect()
         })
     }
-
-    #[cfg(test)]
-    pub(crate) fn force_kernel(&mut self, layer: Layer, kernel: Kernel) {
-        self.runner.choices.picked.insert(layer, kernel);
-    }
 }

@@ -62,3 +62,30 @@ fn info_follows_the_flags() {
     }
     assert_eq!(report(&["info", "--limits", "minimum"])["texture_size"], 2048);
 }
+
+#[test]
+fn the_self_test_covers_each_back_end() {
+    let info = report(&["info", "--self-test"]);
+    assert!(info["draw_buffers"].as_u64().unwrap() >= 4);
+    let checks = info["self_test"].as_array().unwrap();
+    assert!(checks.iter().all(|check| check["failure"].is_null()), "{info}");
+    for backend in info["backends"].as_array().unwrap() {
+        let names = checks.iter().filter(|check| check["backend"] == *backend).map(|check| check["name"].to_string());
+        let convolutions = names.filter(|name| name.contains("convolution")).count();
+        assert_eq!(convolutions, if backend == "compute" { 5 } else { 4 }, "{info}");
+    }
+}
+
+/// Mesa is told to refuse the shaders of a context that it still offers.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_self_test_fails_on_a_broken_driver() {
+    let mut command = Desk::new().command(&["info", "--self-test", "--api", "gl", "--backend", "compute"]);
+    command.env("__EGL_VENDOR_LIBRARY_FILENAMES", "/usr/share/glvnd/egl_vendor.d/50_mesa.json");
+    command.envs([("MESA_GL_VERSION_OVERRIDE", "4.3"), ("MESA_GLSL_VERSION_OVERRIDE", "330")]);
+    let output = command.current_dir(env!("CARGO_TARGET_TMPDIR")).output().unwrap();
+    let [report, message] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert_eq!(output.status.code(), Some(1), "{report}");
+    assert!(report.contains("renderer") && report.contains("FAILED") && report.contains("4.30"), "{report}");
+    assert!(message.contains("bug report"), "{message}");
+}
