@@ -14,6 +14,7 @@
 //! ```
 
 mod api;
+mod audit;
 mod cache;
 #[cfg(feature = "capi")]
 mod capi;

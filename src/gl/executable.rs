@@ -210,6 +210,13 @@ impl Executable {
     }
 
     fn issue_pass(&self, pass: &Pass) -> Result<()> {
+        if crate::audit::switches().checks {
+            return super::audit::watch(&self.gl, pass, &self.textures[pass.target], || self.issue_work(pass));
+        }
+        self.issue_work(pass)
+    }
+
+    fn issue_work(&self, pass: &Pass) -> Result<()> {
         let gl = &self.gl;
         let uniforms = self.programs[pass.program].bind().map_err(|error| error.within(&pass.label))?;
         unsafe { gl.uniform_4_i32_slice(uniforms.params.as_ref(), pass.params.as_flattened()) };

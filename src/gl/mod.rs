@@ -4,6 +4,7 @@
 //! thread (nothing here is `Send`), with the context current (see [`Gl::enter`]), on objects that this module owns.
 #![allow(unsafe_code)]
 
+mod audit;
 mod buffer;
 mod capabilities;
 pub(crate) mod custom;

@@ -88,8 +88,7 @@ impl Program {
     pub fn for_plan(gl: &Rc<Gl>, program: &plan::Program, cache: Option<&Cache>) -> Result<Self> {
         let compute = program.backend == Backend::Compute;
         let dialect = Dialect::of(gl.capabilities.info.api == Api::Gles, compute);
-        let extensions = if program.external { &["GL_OES_EGL_image_external_essl3"][..] } else { &[] };
-        let body = dialect.complete(extensions, &program.source)?;
+        let body = dialect.complete(program.extensions(), &program.source)?;
         let stages = if compute {
             vec![(glow::COMPUTE_SHADER, body)]
         } else {

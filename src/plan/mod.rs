@@ -18,6 +18,7 @@ pub(crate) use layout::{Format, MAX_TARGETS, TextureSpec};
 pub(crate) use packing::Weights;
 pub(crate) use summary::summarise;
 
+use crate::audit;
 use crate::encoding::Axes;
 use crate::error::{Result, bail};
 use crate::graph::Graph;
@@ -91,6 +92,12 @@ pub(crate) struct Program {
     pub samplers: Vec<String>,
     /// One of them is a `samplerExternalOES`.
     pub external: bool,
+}
+
+impl Program {
+    pub fn extensions(&self) -> &'static [&'static str] {
+        if self.external { &["GL_OES_EGL_image_external_essl3"] } else { &[] }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -229,7 +236,12 @@ impl Plan {
         for (index, feed) in plan.feeds.iter_mut().enumerate() {
             feed.elements.take_if(|_| !ir.deciding.contains(&index));
         }
-        memory::reuse_textures(&mut plan);
+        if !audit::switches().naive {
+            memory::reuse_textures(&mut plan);
+        }
+        if audit::switches().checks {
+            audit::review(&plan, &target.limits)?;
+        }
         Ok(plan)
     }
 

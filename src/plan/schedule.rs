@@ -88,6 +88,10 @@ impl Schedule {
         let mut schedule = Self { stored: vec![false; nodes.len()], chains: vec![Vec::new(); nodes.len()] };
         roots.iter().for_each(|&root| schedule.store(root));
         let live: Vec<usize> = (0..nodes.len()).filter(|&id| !readers[id].is_empty() || schedule.stored[id]).collect();
+        if crate::audit::switches().naive {
+            live.iter().for_each(|&id| schedule.store(id));
+            return schedule;
+        }
 
         // The node that ends the chain which a node is part of.
         let mut chain_end = vec![None; nodes.len()];

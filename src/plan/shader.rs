@@ -1,6 +1,8 @@
 //! Puts one pass's shader together: an accessor for each value that it reads, the back end's way to store, and the
 //! kernel. Names are given in order of use and sizes are uniforms, so that passes of the same form get the same text.
 
+mod audit;
+
 use std::collections::{HashMap, HashSet};
 
 use super::layout::{Format, Layout};
@@ -140,6 +142,7 @@ impl<'a> Shader<'a> {
             .with("LAYOUT", stored.layout.glsl())
             .with("layout", self.uniform(stored.layout.rule()));
         self.add(&glsl!("pass/fetch.glsl"), &fill)?;
+        self.audit_fetches(&fill, stored)?;
         self.samplers.push(sampler);
         self.sources.push(stored.texture);
         Ok(name)
@@ -177,8 +180,10 @@ impl<'a> Shader<'a> {
         self.add(&function.template, &fill)?;
         if function.per_element {
             self.indexed.insert(name.clone());
+            self.audit_elements(&fill)?;
             self.add(&glsl!("pass/texel_from_elements.glsl"), &fill)?;
         }
+        self.audit_function(&fill, node)?;
         Ok(name)
     }
 
@@ -220,7 +225,7 @@ impl<'a> Shader<'a> {
         let mut source = Source::default();
         source.line(&format!("uniform ivec4 params[{}];", self.params.len()));
         source.append(&library::functions_for(self.body.text())?);
-        source.append(&self.body);
+        self.append_body(&mut source)?;
         let samplers = self.samplers.iter().cloned().chain(self.sampled.map(|_| "image".into())).collect();
         Ok(Program { backend: self.backend, source, samplers, external: self.sampled.is_some_and(|s| s.external) })
     }

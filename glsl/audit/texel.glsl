@@ -1,0 +1,15 @@
+// Takes an accessor's place, to check the position and to spoil the lanes that hold no channel.
+#if AUDIT
+<%TEXEL%> <%self%>_audited(ivec4 p) {
+    audit_within(p, texels(<%self%>_size));
+#if <%FETCHES%>
+    audit_within(ivec4(<%LAYOUT%>_texel(p, <%self%>_size, <%layout%>), 0), ivec4(textureSize(<%SAMPLER%>, 0), 1));
+#endif
+    <%TEXEL%> texel = <%self%>(p);
+#if <%SPOILS%>
+    texel = choose(used_lanes(p.z, <%self%>_size), texel, audit_poison(texel));
+#endif
+    return texel;
+}
+#define <%self%> <%self%>_audited
+#endif

@@ -1,0 +1,54 @@
+//! What the audit mode adds to a shader: `glsl/audit/`. Outside that mode, nothing.
+
+use super::{Shader, Stored};
+use crate::audit::{POISON, REPORT, switches};
+use crate::error::Result;
+use crate::ir::{Kind, Node};
+use crate::options::Backend;
+use crate::template::{Fill, Source, glsl};
+
+/// The one function whose unused lanes a reader may rely on.
+fn zeroes_lanes(node: &Node) -> bool {
+    matches!(&node.kind, Kind::Function(function) if function.template.name.ends_with("/zero_lanes.glsl"))
+}
+
+/// Each of these is given the placeholders of the accessor that has just been added.
+impl Shader<'_> {
+    pub(super) fn audit_fetches(&mut self, fill: &Fill, stored: Stored) -> Result<()> {
+        if !switches().checks {
+            return Ok(());
+        }
+        let node = self.stored.iter().position(|other| other.is_some_and(|other| other.texture == stored.texture));
+        let spoils = !node.is_some_and(|id| zeroes_lanes(&self.nodes[id]));
+        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("FETCHES", true).flag("SPOILS", spoils))
+    }
+
+    pub(super) fn audit_function(&mut self, fill: &Fill, node: &Node) -> Result<()> {
+        if !switches().checks {
+            return Ok(());
+        }
+        let no_texture =
+            ["LAYOUT", "layout", "SAMPLER"].into_iter().fold(fill.clone(), |fill, name| fill.with(name, ""));
+        self.add(&glsl!("audit/texel.glsl"), &no_texture.flag("FETCHES", false).flag("SPOILS", !zeroes_lanes(node)))
+    }
+
+    pub(super) fn audit_elements(&mut self, fill: &Fill) -> Result<()> {
+        if switches().checks { self.add(&glsl!("audit/element.glsl"), fill) } else { Ok(()) }
+    }
+
+    /// Appends the accessors and the kernel, with the audit around them.
+    pub(super) fn append_body(&self, source: &mut Source) -> Result<()> {
+        if !switches().checks {
+            source.append(&self.body);
+            return Ok(());
+        }
+        let fill =
+            Fill::default().with("POISON", POISON).with("REPORT", REPORT.map(|lane| lane.to_string()).join(", "));
+        source.fill(&glsl!("audit/begin.glsl"), &fill)?;
+        source.append(&self.body);
+        source.fill(
+            &if self.backend == Backend::Compute { glsl!("audit/end.comp") } else { glsl!("audit/end.frag") },
+            &fill,
+        )
+    }
+}
