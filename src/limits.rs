@@ -20,7 +20,7 @@ pub struct Limits {
     pub uniform_block_bytes: usize,
     /// What the offset of a uniform block must be a multiple of.
     pub uniform_alignment: usize,
-    /// The most threads in a work group.
+    /// The most threads in a work group, which may all lie along its x or its y.
     pub invocations: usize,
     /// The shared memory of a work group.
     pub shared_bytes: usize,

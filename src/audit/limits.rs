@@ -8,7 +8,7 @@ use crate::plan::{Draw, Format, Pass, Plan, Work};
 // What OpenGL ES 3.0 and 3.1 guarantee, of the limits that `Limits` does not carry.
 const SAMPLERS: usize = 16;
 const UNIFORM_VECTORS: usize = 224;
-const GROUP_SIZE: [usize; 3] = [128, 128, 64];
+const GROUP_DEPTH: usize = 64;
 const GROUP_COUNT: usize = 65_535;
 
 fn at_most(what: &str, needed: usize, allowed: usize) -> Result<()> {
@@ -37,7 +37,7 @@ fn check_shader(needs: &Needs, limits: &Limits) -> Result<()> {
     at_most("draw buffers", needs.outputs, limits.draw_buffers)?;
     at_most("invocations", needs.group.iter().product(), limits.invocations)?;
     at_most("shared bytes", needs.shared_bytes, limits.shared_bytes)?;
-    needs.group.into_iter().zip(GROUP_SIZE).try_for_each(|(size, most)| at_most("work group size", size, most))
+    at_most("work group depth", needs.group[2], GROUP_DEPTH)
 }
 
 fn check_pass(plan: &Plan, pass: &Pass, needs: &Needs, limits: &Limits) -> Result<()> {

@@ -72,6 +72,11 @@ impl Capabilities {
 
         let compute = !web && at_least((3, 1), (4, 3));
         let for_compute = |name| if compute { number(name) } else { 0 };
+        // A device may allow more threads in a group than along one side of it, where kernels put them all.
+        let group_side = |axis| match compute {
+            true => unsafe { gl.get_parameter_indexed_i32(glow::MAX_COMPUTE_WORK_GROUP_SIZE, axis) }.max(0) as usize,
+            false => 0,
+        };
         let float32_targets = !embedded || at_least((3, 2), (0, 0)) || has("EXT_color_buffer_float");
         let limits = Limits {
             compute,
@@ -82,7 +87,7 @@ impl Capabilities {
             draw_buffers: number(glow::MAX_DRAW_BUFFERS).min(number(glow::MAX_COLOR_ATTACHMENTS)),
             uniform_block_bytes: number(glow::MAX_UNIFORM_BLOCK_SIZE),
             uniform_alignment: number(glow::UNIFORM_BUFFER_OFFSET_ALIGNMENT),
-            invocations: for_compute(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS),
+            invocations: for_compute(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS).min(group_side(0)).min(group_side(1)),
             shared_bytes: for_compute(glow::MAX_COMPUTE_SHARED_MEMORY_SIZE),
             storage_buffer_bytes: for_compute(glow::MAX_SHADER_STORAGE_BLOCK_SIZE),
             family,

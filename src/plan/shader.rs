@@ -137,7 +137,8 @@ impl<'a> Shader<'a> {
         let fill = fill
             .with("SAMPLER", &sampler)
             .with("SAMPLER_TYPE", format!("{}sampler2DArray", stored.prefix()))
-            .flag("SOFTWARE", self.family == Family::Software)
+            // The audit takes the path that GPUs take.
+            .flag("SOFTWARE", self.family == Family::Software && !crate::audit::switches().checks)
             .with("DECODE", stored.decode())
             .with("LAYOUT", stored.layout.glsl())
             .with("layout", self.uniform(stored.layout.rule()));
