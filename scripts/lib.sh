@@ -128,12 +128,27 @@ need_browser() {
     export CHROMIUM
 }
 
+# audited COMMAND...: runs it in the audit mode, for which it must be built. Then checks each shader that it made.
+audited() {
+    need_packages glslang-tools
+    local shaders
+    shaders=$(mktemp -d -p "$scratch")
+    GLOWNET_AUDIT=1 GLOWNET_AUDIT_SHADERS=$shaders "$@"
+    [[ $(ls "$shaders") ]] || fail "no shader was saved: was it built with the audit feature?"
+    find "$shaders" -type f -print0 | xargs -0 -n 200 -P "$(nproc)" glslangValidator >"$shaders.log" ||
+        fail "glslangValidator refuses shaders: $(grep -B1 ERROR "$shaders.log")"
+    say "$(find "$shaders" -type f | wc -l) shaders pass glslangValidator"
+}
+
 # in_context es3.0|gl3.3|gl4.1 COMMAND...: runs it on a Mesa context that has nothing newer than that version.
+# es3.0-16f renders to no float format but RGBA16F, and es3.0-no-float to none.
 # A version override alone is not enough: the extensions would still let newer shaders compile.
 in_context() {
     local newer_es='-GL_ARB_ES3_1_compatibility -GL_ARB_ES3_2_compatibility' settings
     case $1 in
-    es3.0)
+    es3.0*)
+        [[ $1 == es3.0 ]] || newer_es+=' -GL_EXT_color_buffer_float'
+        [[ $1 != *no-float ]] || newer_es+=' -GL_EXT_color_buffer_half_float'
         settings=(GLOWNET_TEST_API=gles MESA_GLES_VERSION_OVERRIDE=3.0 MESA_GLSL_VERSION_OVERRIDE=330
             "MESA_EXTENSION_OVERRIDE=$newer_es")
         ;;

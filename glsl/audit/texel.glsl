@@ -2,9 +2,6 @@
 #if AUDIT
 <%TEXEL%> <%self%>_audited(ivec4 p) {
     audit_within(p, texels(<%self%>_size));
-#if <%FETCHES%>
-    audit_within(ivec4(<%LAYOUT%>_texel(p, <%self%>_size, <%layout%>), 0), ivec4(textureSize(<%SAMPLER%>, 0), 1));
-#endif
     <%TEXEL%> texel = <%self%>(p);
 #if <%SPOILS%>
     texel = choose(used_lanes(p.z, <%self%>_size), texel, audit_poison(texel));

@@ -46,7 +46,7 @@ fn a_read_out_of_range_fails_the_run_though_the_result_is_right() {
 
 #[test]
 fn an_unused_lane_spoils_the_result() {
-    for result in planted("vec4(dot(<%x%>(p), vec4(1.0, 1.0, 1.0, 0.0)))") {
+    for result in planted("vec4(dot(<%x%>(p), vec4(1.0)))") {
         // Half storage saturates a NaN or keeps it, as the driver likes.
         assert!(result.unwrap().iter().all(|value| value.is_nan() || value.abs() == 65504.0));
     }

@@ -20,16 +20,14 @@ impl Shader<'_> {
         }
         let node = self.stored.iter().position(|other| other.is_some_and(|other| other.texture == stored.texture));
         let spoils = !node.is_some_and(|id| zeroes_lanes(&self.nodes[id]));
-        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("FETCHES", true).flag("SPOILS", spoils))
+        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("SPOILS", spoils))
     }
 
     pub(super) fn audit_function(&mut self, fill: &Fill, node: &Node) -> Result<()> {
         if !switches().checks {
             return Ok(());
         }
-        let no_texture =
-            ["LAYOUT", "layout", "SAMPLER"].into_iter().fold(fill.clone(), |fill, name| fill.with(name, ""));
-        self.add(&glsl!("audit/texel.glsl"), &no_texture.flag("FETCHES", false).flag("SPOILS", !zeroes_lanes(node)))
+        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("SPOILS", !zeroes_lanes(node)))
     }
 
     pub(super) fn audit_elements(&mut self, fill: &Fill) -> Result<()> {
