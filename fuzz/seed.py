@@ -1,0 +1,45 @@
+#!/usr/bin/env python3
+"""Writes the fuzzers' first inputs to fuzz/corpus: ONNX's node cases, and the project's own shaders."""
+
+import re
+from pathlib import Path
+
+import onnx
+from onnx import numpy_helper
+
+HERE = Path(__file__).parent
+CASES = Path(onnx.__file__).parent / "backend/test/data/node"
+MAX_BYTES = 4096
+
+
+def model_seeds() -> dict[str, bytes]:
+    """Each case with its later inputs as constants, as shapes need, and with all of them, for constant folding."""
+    seeds = {}
+    for case in sorted(CASES.glob("*/model.onnx")):
+        for first in (0, 1):
+            model = onnx.load(case)
+            if len(model.graph.node) > 8 or not all(port.type.HasField("tensor_type") for port in model.graph.input):
+                continue
+            for index, port in list(enumerate(model.graph.input))[first:]:
+                array = numpy_helper.to_array(onnx.load_tensor(case.parent / f"test_data_set_0/input_{index}.pb"))
+                model.graph.initializer.append(numpy_helper.from_array(array, port.name))
+            del model.graph.input[first:]
+            seeds[f"{case.parent.name}_{first}"] = model.SerializeToString()
+    return seeds
+
+
+def template_seeds() -> dict[str, bytes]:
+    seeds = {}
+    for path in sorted((HERE / "glsl").glob("*/*")):
+        text = "#version 310 es\n#if A\n#extension B : enable\n#endif\n" + path.read_text()
+        values = [f"{name}\0a\nb" for name in sorted(set(re.findall(r"<%(\w+)%>", text)))]
+        seeds[path.name] = "\0".join([text, "0:12(3): error\n0(7) : error", *values]).encode()
+    return seeds
+
+
+for target, seeds in {"model": model_seeds(), "template": template_seeds()}.items():
+    folder = HERE / "corpus" / target
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in seeds.items():
+        if len(content) <= MAX_BYTES:
+            (folder / name).write_bytes(content)

@@ -1,0 +1,31 @@
+//! Completes a user's shader, and explains a driver's log of it. The public way there needs a context, so the
+//! engine's files are compiled in.
+
+#![no_main]
+#![allow(dead_code, unused_imports, unused_macros)]
+
+#[path = "../../src/custom/template.rs"]
+mod custom;
+#[path = "../../src/error.rs"]
+mod error;
+#[path = "../../src/template.rs"]
+mod template;
+
+// The input is the shader, the log, and then names and values in turn, with a zero byte between each two.
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let input = String::from_utf8_lossy(bytes);
+    let parts: Vec<&str> = input.split('\0').chain([""]).collect();
+    let (text, log, values) = (parts[0], parts[1], parts[2..].as_chunks().0);
+    let mut shader = custom::Template::new("fuzz.glsl", text);
+    for [name, value] in values {
+        shader = if name.starts_with('#') { shader.define(&name[1..], value) } else { shader.fill(name, value) };
+    }
+    if let Ok(function) = shader.as_function() {
+        let _ = template::Source::default().fill(&function, &shader.values);
+    }
+    let version = shader.version(bytes.len() & 1 == 0, bytes.len() & 2 == 0);
+    if let Ok(source) = shader.complete(&version) {
+        assert!(source.text().starts_with("#version ") && source.text().ends_with('\n'));
+        source.explain(log);
+    }
+});
