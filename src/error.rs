@@ -1,5 +1,7 @@
 //! The library's one error type.
 
+use std::borrow::Cow;
+
 /// The result of anything in glownet that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -46,13 +48,27 @@ impl Error {
     /// Says where the error arose, and keeps its kind.
     pub(crate) fn within(mut self, place: impl std::fmt::Display) -> Self {
         use Error::*;
-        if let Io(text) | InvalidModel(text) | Unsupported(text) | InvalidInput(text) | TooLarge(text) | Shader(text) =
-            &mut self
-        {
-            *text = format!("{place}: {text}");
+        match &mut self {
+            Io(text) | InvalidModel(text) | Unsupported(text) | InvalidInput(text) | TooLarge(text) => {
+                *text = format!("{place}: {}", abridged(text, MESSAGE_BYTES));
+            }
+            Shader(text) => *text = format!("{place}: {text}"),
+            _ => {}
         }
         self
     }
+}
+
+/// A message may quote a list or a name from a model, of any length.
+const MESSAGE_BYTES: usize = 1000;
+
+/// A text less its middle, if it is longer than `bytes`.
+pub(crate) fn abridged(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let [head, tail] = [bytes / 2, text.len() - bytes / 2].map(|index| text.floor_char_boundary(index));
+    format!("{}...{}", &text[..head], &text[tail..]).into()
 }
 
 /// Returns an error with a formatted message: `bail!(Unsupported, "mode {mode}")`.

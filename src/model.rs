@@ -12,6 +12,9 @@ use crate::options::{Backend, Options};
 use crate::plan::{Feed, Target, summarise};
 use crate::tensor::DType;
 
+/// The most that a protobuf message holds.
+const MAX_FILE_BYTES: u64 = i32::MAX as u64;
+
 /// A neural network and its weights, in host memory. Clones share them, and can go to other threads.
 #[derive(Clone)]
 pub struct Model {
@@ -69,6 +72,9 @@ impl Model {
     pub fn open_with(path: impl AsRef<Path>, custom: &[Operator]) -> Result<Self> {
         let path = path.as_ref();
         let load = || {
+            if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES) {
+                bail!(TooLarge, "the file is past ONNX's limit of 2 GiB; larger weights go in files beside the model");
+            }
             let bytes = std::fs::read(path).map_err(|error| Error::Io(error.to_string()))?;
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
             Self::new(crate::onnx::load(&bytes, Some(folder), &supported_with(custom))?, custom)

@@ -70,10 +70,15 @@ impl Template {
         self.defines.iter().for_each(|(name, value)| source.define(name, value));
         // Extensions must come before any statement, so the directives up to the last of them go first.
         let lines: Vec<&str> = self.text.lines().map(|line| directive(line, "version").map_or(line, |_| "")).collect();
-        let head = lines.iter().rposition(|line| directive(line, "extension").is_some()).map_or(0, |last| last + 1);
-        let open = |lines: &[&str], name| lines.iter().filter(|line| directive(line, name).is_some()).count();
-        let is_closed = |&end: &usize| open(&lines[..end], "if") == open(&lines[..end], "endif");
-        let head = (head..lines.len()).find(is_closed).unwrap_or(lines.len());
+        let mut head = lines.iter().rposition(|line| directive(line, "extension").is_some()).map_or(0, |last| last + 1);
+        let nesting = |line: &&str| {
+            isize::from(directive(line, "if").is_some()) - isize::from(directive(line, "endif").is_some())
+        };
+        let mut depth: isize = lines[..head].iter().map(nesting).sum();
+        while depth != 0 && head < lines.len() {
+            depth += nesting(&lines[head]);
+            head += 1;
+        }
         source.fill(&self.lines(lines[..head].iter().map(|line| format!("{line}\n")).collect(), 1), &self.values)?;
         source.fill(&glsl!("pass/precision.glsl"), &Fill::default())?;
         source.fill(&glsl!("custom/precision.glsl"), &Fill::default())?;

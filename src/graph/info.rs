@@ -25,22 +25,21 @@ impl ModelInfo {
     pub(crate) fn of(graph: &Graph, is_supported: IsSupported) -> Self {
         let ports = |ports: &[(ValueId, Port)]| ports.iter().map(|(_, port)| port.clone()).collect();
         let mut info = Self { inputs: ports(&graph.inputs), outputs: ports(&graph.outputs), ..Self::default() };
-        for node in &graph.nodes {
-            info.count(&node.domain, &node.operator, is_supported);
-        }
+        info.count(graph.nodes.iter().map(|node| [&node.domain[..], &node.operator]), is_supported);
         info
     }
 
-    /// Notes one use of an operator.
-    pub(crate) fn count(&mut self, domain: &str, operator: &str, is_supported: IsSupported) {
-        let name = if domain.is_empty() { operator.to_owned() } else { format!("{domain}.{operator}") };
-        // The name is printed, so it must not carry a terminal's control codes.
-        let name = name.escape_debug().to_string();
-        if !is_supported(domain, operator)
-            && let Err(place) = self.unsupported.binary_search(&name)
-        {
-            self.unsupported.insert(place, name.clone());
+    /// Notes the domain and the operator of each node.
+    pub(crate) fn count<'a>(&mut self, nodes: impl Iterator<Item = [&'a str; 2]>, is_supported: IsSupported) {
+        for [domain, operator] in nodes {
+            let name = if domain.is_empty() { operator.to_owned() } else { format!("{domain}.{operator}") };
+            // The name is printed, so it must not carry a terminal's control codes.
+            let name = name.escape_debug().to_string();
+            if !self.operators.contains_key(&name) && !is_supported(domain, operator) {
+                self.unsupported.push(name.clone());
+            }
+            *self.operators.entry(name).or_default() += 1;
         }
-        *self.operators.entry(name).or_default() += 1;
+        self.unsupported.sort();
     }
 }

@@ -14,8 +14,11 @@ pub use info::ModelInfo;
 pub(crate) use order::check_node_count;
 pub(crate) use stages::Stages;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, abridged};
 use crate::tensor::{DType, Tensor};
+
+/// How much of a node's name is shown. Each of its passes has a copy.
+const NAME_BYTES: usize = 200;
 
 /// A value's number within its graph, below [`Graph::value_count`].
 pub(crate) type ValueId = usize;
@@ -143,7 +146,7 @@ impl Node {
 /// How messages name a node: `Conv "stem"`.
 impl fmt::Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {:?}", self.operator.escape_debug(), self.name)
+        write!(f, "{} {:?}", self.operator.escape_debug(), abridged(&self.name, NAME_BYTES))
     }
 }
 

@@ -54,6 +54,7 @@ impl Stages {
             bail!(TooLarge, "the model goes to the host and back {count} times, and the limit is {MAX_STAGES}");
         }
 
+        let bare = Graph { nodes: Vec::new(), outputs: Vec::new(), ..graph.clone() };
         let (mut list, mut held) = (Vec::new(), BTreeSet::new());
         for index in 0..count {
             let own = placed.iter().filter(|(_, stage)| stage.is_none_or(|stage| stage == index));
@@ -65,7 +66,7 @@ impl Stages {
                 .chain(inputs_of(&host));
             let is_held = |value: &ValueId| ready[*value].is_some() && held.contains(value);
             let mut part =
-                Graph { nodes, outputs: ports(wanted.filter(|value| !is_held(value)).collect()), ..graph.clone() };
+                Graph { nodes, outputs: ports(wanted.filter(|value| !is_held(value)).collect()), ..bare.clone() };
             part.prune();
             part.nodes.extend(host.iter().map(|node| Node { outputs: Vec::new(), ..node.clone() }));
             if index > 0 {

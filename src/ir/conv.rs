@@ -3,7 +3,7 @@
 use super::{ADD, Function, Ir, Kind, Meaning, PadMode, Padding, Role, Size, Value};
 use crate::error::{Result, ensure};
 use crate::template::glsl;
-use crate::tensor::{DType, Tensor};
+use crate::tensor::{DType, Tensor, element_count};
 
 /// The most input slices times taps in one kernel. Some drivers silently end an invocation's loops after 65,535
 /// iterations in all, and a step can take 30 where its inner loops are not unrolled.
@@ -21,6 +21,7 @@ pub(crate) struct Conv {
 /// Weights for a convolution whose outputs are `factors` phases of `outputs` channels, each padded to whole slices.
 /// `weight` is given the output, the input, the phase and the tap.
 fn phase_weights(
+    ir: &mut Ir,
     [outputs, inputs]: [usize; 2],
     factors: [usize; 2],
     kernel: [usize; 2],
@@ -28,6 +29,7 @@ fn phase_weights(
 ) -> Result<Tensor> {
     let padded = outputs.next_multiple_of(4);
     let shape = [padded.saturating_mul(factors[0]).saturating_mul(factors[1]), inputs, kernel[0], kernel[1]];
+    ir.spend(element_count(&shape)?)?;
     Tensor::from_fn(DType::F32, &shape, |index| {
         let (tap, rest) = ([index / kernel[1] % kernel[0], index % kernel[1]], index / kernel[1] / kernel[0]);
         let (input, output, phase) = (rest % inputs, rest / inputs % padded, rest / inputs / padded);
@@ -119,7 +121,7 @@ impl Ir {
         // Outputs 2i-1 and 2i both read texels i-1 and i. These are the taps that fall on each, by phase.
         const TAPS: [[&[usize]; 2]; 2] = [[&[0, 1], &[2]], [&[0], &[1, 2]]];
         let inputs = small.size().channels;
-        let weights = phase_weights([output.channels, inputs], [2, 2], [2, 2], |m, c, phase, tap| {
+        let weights = phase_weights(self, [output.channels, inputs], [2, 2], [2, 2], |m, c, phase, tap| {
             let (rows, columns) = (TAPS[phase[0]][tap[0]], TAPS[phase[1]][tap[1]]);
             rows.iter().flat_map(|y| columns.iter().map(move |x| weights.get((m * inputs + c) * 9 + y * 3 + x))).sum()
         })?;
@@ -140,7 +142,7 @@ impl Ir {
     ) -> Result<Value> {
         let (input, kernel) = (x.size(), Size::of(weights.shape()));
         let taps = [kernel.height.div_ceil(stride[0]), kernel.width.div_ceil(stride[1])];
-        let weights = phase_weights([output.channels, input.channels], stride, taps, |m, c, phase, tap| {
+        let weights = phase_weights(self, [output.channels, input.channels], stride, taps, |m, c, phase, tap| {
             let [y, x] = [0, 1].map(|axis| phase[axis] + stride[axis] * (taps[axis] - 1 - tap[axis]));
             let index = ((c * output.channels + m) * kernel.height + y) * kernel.width + x;
             if y < kernel.height && x < kernel.width { weights.get(index) } else { 0.0 }

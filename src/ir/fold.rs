@@ -1,27 +1,48 @@
 //! Constants and shape arithmetic, computed on the CPU while planning.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::{Function, Ir, Kind, Role, Size, Value};
 use crate::error::{Error, Result, bail};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor, element_count};
 
-/// How many elements folding may make beyond those that it started from, in one plan.
-const MAX_GROWTH: usize = 1 << 27;
+/// How many elements the CPU may compute for one plan, and how many more for each that the model holds.
+const BASE_BUDGET: u64 = 1 << 27;
+const BUDGET_AN_ELEMENT: u64 = 16;
+/// The most entries in a list of extents, axes, pads or the like. A Split's can be long.
+const MAX_LIST: usize = 1 << 18;
 
 #[derive(Default)]
 pub(super) struct Folding {
     /// The model's inputs by index, where their elements are at hand.
     inputs: HashMap<usize, Tensor>,
     results: HashMap<usize, Tensor>,
-    growth: usize,
+    earned: u64,
+    spent: u64,
 }
 
 impl Ir {
+    /// A constant that the model holds, and which so pays for the work on it.
+    pub fn weight(&mut self, tensor: Tensor) -> Result<Value> {
+        self.folding.earned += BUDGET_AN_ELEMENT * tensor.len() as u64;
+        self.constant(tensor)
+    }
+
+    /// To be called before the CPU computes elements, so that a small file cannot ask for endless time or memory.
+    pub fn spend(&mut self, elements: usize) -> Result<()> {
+        self.folding.spent += elements as u64;
+        let limit = BASE_BUDGET + self.folding.earned;
+        if self.folding.spent > limit {
+            bail!(TooLarge, "computing constants goes past the limit of {limit} elements");
+        }
+        Ok(())
+    }
+
     /// One of the model's inputs. Its elements, if given, are looked at only if they decide a shape.
     pub fn input(&mut self, index: usize, dtype: DType, shape: &[usize], elements: Option<&Tensor>) -> Result<Value> {
         self.folding.inputs.extend(elements.map(|tensor| (index, tensor.clone())));
+        self.folding.earned += BUDGET_AN_ELEMENT * elements.map_or(0, Tensor::len) as u64;
         let row = Size::row(element_count(shape)?.div_ceil(4));
         let upload = self.push(dtype, &row.shape(), Kind::Upload(index), Vec::new())?;
         let unpack = Function::element(Role::Gather, glsl!("view/unpack.glsl")).input("row", upload);
@@ -36,24 +57,52 @@ impl Ir {
 
     /// The elements of a value that decides a shape. If it depends on an input, so does the plan.
     pub fn known(&mut self, value: Value) -> Result<Tensor> {
-        let mut pending = vec![value.id];
-        while let Some(&id) = pending.last() {
-            let results = &self.folding.results;
-            let waiting = pending.len();
-            pending.extend(self.nodes[id].inputs.iter().map(|input| input.id).filter(|id| !results.contains_key(id)));
-            if pending.len() == waiting {
-                pending.pop();
-                if !results.contains_key(&id) {
-                    let result = self.compute(id)?;
-                    self.folding.results.insert(id, result);
-                }
+        let (mut pending, mut missing) = (vec![value.id], BTreeSet::new());
+        while let Some(id) = pending.pop() {
+            if !self.folding.results.contains_key(&id) && missing.insert(id) {
+                pending.extend(self.nodes[id].inputs.iter().map(|input| input.id));
             }
+        }
+        // All is paid for before any is computed, so that a refusal is quick.
+        for &id in &missing {
+            let node = &self.nodes[id];
+            let cost = match node.kind {
+                Kind::Function(Function { fold: Some(_), .. }) => node.value.count(),
+                Kind::Reduce(_) => node.inputs[0].count(),
+                _ => 0,
+            };
+            self.spend(cost).map_err(|error| self.blame(id, error))?;
+        }
+        for id in missing {
+            let result = self.compute(id)?;
+            self.folding.results.insert(id, result);
         }
         self.folded(value)
     }
 
-    /// [`Self::known`], as integers.
+    /// Names the operator that a node is for, unless it is the one at hand, which names itself.
+    fn blame(&self, id: usize, error: Error) -> Error {
+        let label = &self.nodes[id].origin.label;
+        if *label == self.origin.label { error } else { error.within(label) }
+    }
+
+    /// [`Self::known`], for a short list.
+    pub fn known_list(&mut self, value: Value) -> Result<Tensor> {
+        if value.count() > MAX_LIST {
+            bail!(TooLarge, "a list has {} entries, and the limit is {MAX_LIST}", value.count());
+        }
+        self.spend(value.count())?;
+        self.known(value)
+    }
+
+    /// [`Self::known_list`], as integers.
     pub fn known_ints(&mut self, value: Value) -> Result<Vec<i64>> {
+        Ok(self.known_list(value)?.cast(DType::I64).as_i64().unwrap_or_default().to_vec())
+    }
+
+    /// [`Self::known`], as integers, of which there may be as many as in any tensor.
+    pub fn known_indices(&mut self, value: Value) -> Result<Vec<i64>> {
+        self.spend(value.count())?;
         Ok(self.known(value)?.cast(DType::I64).as_i64().unwrap_or_default().to_vec())
     }
 
@@ -74,11 +123,6 @@ impl Ir {
                 self.folding.inputs.get(index).cloned().ok_or(Error::InvalidInput(missing))
             }
             Kind::Function(Function { fold: Some(element), .. }) => {
-                let largest = inputs.iter().map(Tensor::len).max().unwrap_or(0);
-                self.folding.growth += node.value.count().saturating_sub(largest);
-                if self.folding.growth > MAX_GROWTH {
-                    bail!(TooLarge, "{} makes constants past the limit of {MAX_GROWTH} elements", node.origin.label);
-                }
                 Tensor::from_fn(node.value.dtype, node.value.shape(), |index| element(&inputs, index))
             }
             Kind::Reduce(reduce) if reduce.reduction != super::Reduction::Moments => {

@@ -202,10 +202,10 @@ impl Ir {
 
     /// Keeps a value that holds coordinates in 32 bits at any precision, with all that leads to it from a kernel.
     pub fn keep_precise(&mut self, value: Value) {
-        let (mut pending, mut seen) = (vec![value.id], std::collections::HashSet::new());
+        let mut pending = vec![value.id];
         while let Some(id) = pending.pop() {
             let node = &mut self.nodes[id];
-            if let (Kind::Function(function), true) = (&mut node.kind, seen.insert(id)) {
+            if let (Kind::Function(function), true) = (&mut node.kind, self.kept_precise.insert(id)) {
                 function.precise = true;
                 pending.extend(node.inputs.iter().map(|input| input.id).filter(|_| function.role != Role::Heavy));
             }

@@ -27,6 +27,9 @@ pub(crate) use view::stepping;
 use crate::error::{Result, bail, ensure};
 use crate::tensor::{DType, MAX_RANK, Tensor, element_count};
 
+/// The most nodes. One operator can make any number, as a Sum of many inputs does.
+const MAX_PRIMITIVES: usize = 1 << 19;
+
 /// A tensor as shaders see it, whatever its rank. Four channels share a texel, and a texel's position is
 /// `ivec4(x, y, slice, batch)`. Row-major order is the same as in the tensor's own shape.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -190,10 +193,15 @@ pub(crate) struct Ir {
     /// The inputs whose elements went into a shape, so that the plan holds for those elements only.
     pub deciding: BTreeSet<usize>,
     folding: fold::Folding,
+    /// The nodes that [`Self::keep_precise`] has been through.
+    kept_precise: BTreeSet<usize>,
 }
 
 impl Ir {
     fn push(&mut self, dtype: DType, shape: &[usize], kind: Kind, inputs: Vec<Value>) -> Result<Value> {
+        if self.nodes.len() >= MAX_PRIMITIVES {
+            bail!(TooLarge, "the model is past the limit of {MAX_PRIMITIVES} primitive operations");
+        }
         let value = Value::new(self.nodes.len(), dtype, shape)?;
         let is_constant = matches!(kind, Kind::Constant(_));
         // No texture is empty, so empty tensors never reach the GPU.

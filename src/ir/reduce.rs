@@ -108,7 +108,8 @@ impl Ir {
         }
         let (x, over, size) = self.align_axes(x, axes)?;
         let reduce = Kind::Reduce(Reduce { reduction: Reduction::Moments, over });
-        let moments = self.push(x.dtype, &Size { channels: size.slices() * 16, ..size }.shape(), reduce, vec![x])?;
+        let moments =
+            self.push(x.dtype, &Size { channels: size.slices().saturating_mul(16), ..size }.shape(), reduce, vec![x])?;
         let mut pick = |moment: usize| {
             let pick = Function::texel(Role::View, glsl!("reduce/pick_moment.glsl")).precise();
             let picked =

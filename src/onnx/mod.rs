@@ -21,6 +21,8 @@ use crate::tensor::{DType, Tensor, element_count};
 /// Operators that end here: Constant, and those that are gone from ONNX and become others.
 pub(crate) const LOADER_OPERATORS: &[&str] =
     &["Affine", "Constant", "Crop", "DynamicSlice", "ImageScaler", "Scale", "Upsample"];
+/// In all nodes together. An attribute can take seventy times more memory than file.
+const MAX_ATTRIBUTES: usize = 2_000_000;
 
 /// Reads a model. `folder` is where its external data may be.
 pub(crate) fn load(bytes: &[u8], folder: Option<&Path>, is_supported: IsSupported) -> Result<Graph> {
@@ -29,6 +31,7 @@ pub(crate) fn load(bytes: &[u8], folder: Option<&Path>, is_supported: IsSupporte
     if !unsupported.is_empty() {
         return Err(Error::UnsupportedOperators(unsupported));
     }
+    let folder = folder.map(tensor::Folder::new);
     let mut graph = Reader { graph: Graph::default(), names: BTreeMap::new(), folder }.read(source)?;
     graph.sort()?;
     upgrade::upgrade(&mut graph, opset)?;
@@ -48,6 +51,10 @@ fn decode(bytes: &[u8]) -> Result<(proto::Graph, Option<i64>)> {
     check_node_count(census.initializers.len(), "constants")?;
     check_node_count(census.inputs.len(), "inputs")?;
     check_node_count(census.outputs.len(), "outputs")?;
+    let merged = proto::MergedModel::decode(bytes).ok().and_then(|model| model.graph?.node);
+    if merged.is_some_and(|node| node.attributes.len() > MAX_ATTRIBUTES) {
+        bail!(TooLarge, "the model is past the limit of {MAX_ATTRIBUTES} attributes");
+    }
     let Ok(proto::Model { graph: Some(mut graph), opsets }) = proto::Model::decode(bytes) else {
         return Err(diagnose(bytes));
     };
@@ -83,7 +90,7 @@ fn summarise(graph: &proto::Graph, is_supported: IsSupported) -> ModelInfo {
     let is_supported = |domain: &str, operator: &str| {
         domain.is_empty() && LOADER_OPERATORS.contains(&operator) || is_supported(domain, operator)
     };
-    graph.nodes.iter().for_each(|node| info.count(&node.domain, &node.operator, &is_supported));
+    info.count(graph.nodes.iter().map(|node| [&node.domain[..], &node.operator]), &is_supported);
     info
 }
 
@@ -118,7 +125,7 @@ fn checked_port(info: &proto::ValueInfo) -> Result<Port> {
 struct Reader<'a> {
     graph: Graph,
     names: BTreeMap<String, ValueId>,
-    folder: Option<&'a Path>,
+    folder: Option<tensor::Folder<'a>>,
 }
 
 impl Reader<'_> {
@@ -135,7 +142,7 @@ impl Reader<'_> {
         }
         for tensor in source.initializers {
             let (value, place) = (self.define(&tensor.name)?, format!("initializer {:?}", tensor.name));
-            let tensor = tensor::convert(tensor, self.folder).map_err(|error| error.within(place))?;
+            let tensor = tensor::convert(tensor, self.folder.as_mut()).map_err(|error| error.within(place))?;
             self.graph.constants.push((value, tensor));
         }
         // Every value is named before any is looked up, since nodes may come in any order.
@@ -178,7 +185,7 @@ impl Reader<'_> {
                 (1, _) => Attribute::Float(attribute.float),
                 (2, _) => Attribute::Int(attribute.int),
                 (3, _) => Attribute::Text(String::from_utf8_lossy(&attribute.text).into()),
-                (4, Some(tensor)) => Attribute::Tensor(tensor::convert(*tensor, self.folder)?),
+                (4, Some(tensor)) => Attribute::Tensor(tensor::convert(*tensor, self.folder.as_mut())?),
                 (6, _) => Attribute::Floats(attribute.floats),
                 (7, _) => Attribute::Ints(attribute.ints),
                 (0 | 4, _) => bail!(InvalidModel, "attribute {:?} has no type or no value", attribute.name),

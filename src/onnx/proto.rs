@@ -53,6 +53,25 @@ pub struct GraphCensus {
     pub outputs: Vec<()>,
 }
 
+/// The same for attributes. Protobuf merges the repeats of a field that is declared single, so all nodes become one.
+#[derive(Message)]
+pub struct MergedModel {
+    #[prost(message, optional, tag = "7")]
+    pub graph: Option<MergedGraph>,
+}
+
+#[derive(Message)]
+pub struct MergedGraph {
+    #[prost(message, optional, tag = "1")]
+    pub node: Option<MergedNode>,
+}
+
+#[derive(Message)]
+pub struct MergedNode {
+    #[prost(message, repeated, tag = "5")]
+    pub attributes: Vec<()>,
+}
+
 #[derive(Clone, Message)]
 pub struct Node {
     #[prost(string, repeated, tag = "1")]

@@ -1,14 +1,33 @@
 //! ONNX's tensors, whether their data is in the model or in a file beside it.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use prost::Message;
 
 use super::proto;
 use crate::error::{Error, Result, bail, ensure};
 use crate::tensor::{DType, Tensor, element_count};
+
+/// How many times over a data file may be read. Tied weights share their bytes, but each takes memory of its own.
+const MAX_READINGS: u64 = 4;
+/// Below this, sharing costs too little to matter.
+const FREE_BYTES: u64 = 64 << 20;
+
+/// Where a model's external data may be.
+pub(super) struct Folder<'a> {
+    path: &'a Path,
+    /// The bytes that each file has given so far.
+    taken: HashMap<PathBuf, u64>,
+}
+
+impl<'a> Folder<'a> {
+    pub fn new(path: &'a Path) -> Self {
+        Self { path, taken: HashMap::new() }
+    }
+}
 
 impl DType {
     /// From ONNX's number for a type.
@@ -39,7 +58,7 @@ impl Tensor {
     }
 }
 
-pub(super) fn convert(tensor: proto::Tensor, folder: Option<&Path>) -> Result<Tensor> {
+pub(super) fn convert(tensor: proto::Tensor, folder: Option<&mut Folder>) -> Result<Tensor> {
     let dtype = DType::from_onnx(tensor.data_type.into())?;
     ensure!(tensor.dims.iter().all(|&extent| extent >= 0), "shape {:?} has a negative extent", tensor.dims);
     let shape: Vec<usize> = tensor.dims.iter().map(|&extent| extent.try_into().unwrap_or(usize::MAX)).collect();
@@ -58,10 +77,10 @@ pub(super) fn convert(tensor: proto::Tensor, folder: Option<&Path>) -> Result<Te
     Tensor::from_bytes(dtype, &shape, &bytes)
 }
 
-fn read_external(entries: &[proto::Entry], size: u64, folder: Option<&Path>) -> Result<Vec<u8>> {
+fn read_external(entries: &[proto::Entry], size: u64, folder: Option<&mut Folder>) -> Result<Vec<u8>> {
     let entry = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value[..]);
     let location = entry("location").unwrap_or_default();
-    let Some(folder) = folder else {
+    let Some(Folder { path: folder, taken }) = folder else {
         bail!(Unsupported, "its data is in the file {location:?}, so the model must be opened by its path");
     };
     let (Ok(offset), Ok(length)) =
@@ -84,6 +103,11 @@ fn read_external(entries: &[proto::Entry], size: u64, folder: Option<&Path>) -> 
     ensure!(metadata.is_file(), "its data file {location:?} is not a file");
     let (end, available) = (offset.saturating_add(size), metadata.len());
     ensure!(end <= available, "its data file {location:?} is truncated: it has {available} bytes and needs {end}");
+    let taken = taken.entry(path.clone()).or_default();
+    *taken += size;
+    if *taken > available.saturating_mul(MAX_READINGS).max(FREE_BYTES) {
+        bail!(TooLarge, "tensors overlap in {location:?}, past the limit of {MAX_READINGS} times its size");
+    }
     let (mut file, mut bytes) = (File::open(path).map_err(failed)?, Vec::new());
     file.seek(SeekFrom::Start(offset)).and_then(|_| file.take(size).read_to_end(&mut bytes)).map_err(failed)?;
     Ok(bytes)

@@ -7,7 +7,7 @@
 use super::as_tensor;
 use crate::error::{Result, bail, ensure};
 use crate::graph::{Attribute, Graph, Node, ValueId};
-use crate::tensor::Tensor;
+use crate::tensor::{MAX_RANK, Tensor};
 
 /// On Softmax and its kin: the work spans `axis` and every later axis.
 pub(crate) const TRAILING_AXES: &str = "glownet.trailing_axes";
@@ -158,8 +158,10 @@ fn asymmetric(node: &mut Node, rounding: &str) -> Result<()> {
 fn resize(node: &mut Node, graph: &mut Graph) -> Result<()> {
     asymmetric(node, "floor")?;
     let scales = node.inputs[2];
-    let only_grows = |(value, tensor): &(ValueId, Tensor)| Some(*value) == scales && tensor.values().all(|v| v >= 1.0);
-    if node.text("mode")?.unwrap_or("nearest") != "nearest" || graph.constants.iter().any(only_grows) {
+    // The reader numbers constants in the order in which it adds them.
+    let place = graph.constants.binary_search_by_key(&scales, |(value, _)| Some(*value));
+    let only_grows = place.is_ok_and(|place| graph.constants[place].1.values().take(MAX_RANK).all(|v| v >= 1.0));
+    if node.text("mode")?.unwrap_or("nearest") != "nearest" || only_grows {
         return Ok(());
     }
     let one = constant(graph, 1.0)?;

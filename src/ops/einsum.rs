@@ -2,11 +2,14 @@
 
 use super::matmul::product;
 use super::{Call, Operator, op};
-use crate::error::{Result, ensure};
+use crate::error::{Result, bail, ensure};
 use crate::ir::{Ir, MUL, Reduction, Value, broadcast_shape, strides};
 use crate::tensor::MAX_RANK;
 
 pub(super) const OPERATORS: &[Operator] = &[op("Einsum", einsum)];
+
+/// Each product looks at the labels of all the operands after it.
+const MAX_OPERANDS: usize = 64;
 
 /// A letter, or for an axis under an ellipsis, a number below `MAX_RANK` that counts from the ellipsis's end.
 type Label = u8;
@@ -82,6 +85,9 @@ fn contract(ir: &mut Ir, a: &Term, b: &Term, needed: &[Label]) -> Result<Term> {
 
 fn einsum(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (equation, inputs) = (call.text("equation")?.unwrap_or_default().replace(' ', ""), call.all()?);
+    if inputs.len() > MAX_OPERANDS {
+        bail!(TooLarge, "there are {} inputs, and the limit is {MAX_OPERANDS}", inputs.len());
+    }
     let (left, right) = equation.split_once("->").map_or((&equation[..], None), |(left, right)| (left, Some(right)));
     ensure!(left.split(',').count() == inputs.len(), "equation {equation:?} does not fit {} inputs", inputs.len());
     let mut terms = Vec::new();

@@ -72,7 +72,7 @@ impl Lookup {
     pub fn apply(self, ir: &mut Ir, x: Value) -> Result<Value> {
         let Self { indices, mut walks, chosen } = self;
         if ir.is_foldable(integer(indices)?) {
-            for (index, axis) in ir.known_ints(indices)?.into_iter().zip(chosen.iter().cycle()) {
+            for (index, axis) in ir.known_indices(indices)?.into_iter().zip(chosen.iter().cycle()) {
                 let extent = axis.extent as i64;
                 ensure!((-extent..extent).contains(&index), "index {index} is outside an axis of {extent}");
             }

@@ -162,7 +162,7 @@ pub(crate) fn lower(ir: &mut Ir, graph: &Graph, inputs: &[Value]) -> Result<Vec<
     graph.inputs.iter().zip(inputs).for_each(|((id, _), value)| values[*id] = Some(*value));
     ir.origin.label = "a constant".into();
     for (id, tensor) in &graph.constants {
-        values[*id] = Some(ir.constant(tensor.clone())?);
+        values[*id] = Some(ir.weight(tensor.clone())?);
     }
     for (index, node) in graph.nodes.iter().enumerate() {
         ir.origin = Origin { index, label: node.to_string().into() };

@@ -17,6 +17,8 @@ pub(super) const OPERATORS: &[Operator] = &[
 
 /// The most boxes in one cell.
 const MAX_BOXES: usize = 1 << 16;
+/// The most sizes or ratios, which are compared and combined in pairs.
+const MAX_ENTRIES: usize = 1 << 10;
 
 /// One box of a cell, in pixels. Pairs are `[x, y]` throughout.
 #[derive(Clone, Copy)]
@@ -55,7 +57,9 @@ impl Grid {
 fn positive<'a>(call: &'a Call, name: &str) -> Result<&'a [f32]> {
     let values = call.floats(name)?.unwrap_or_default();
     ensure!(values.iter().all(|&value| value > 0.0), "{name} {values:?} must be positive");
-    check_count(values.len())?;
+    if values.len() > MAX_ENTRIES {
+        bail!(TooLarge, "{name} has {} entries, and the limit is {MAX_ENTRIES}", values.len());
+    }
     Ok(values)
 }
 
@@ -140,6 +144,7 @@ fn boxes(ir: &mut Ir, call: &Call, grid: &Grid, priors: &[Prior], step: [f32; 2]
     let count = priors.len().saturating_mul(centres[0].len());
     ensure!(count > 0, "the attributes describe no box");
     check_count(count)?;
+    ir.spend(8 * count)?;
     let variance = match *call.floats("variance")?.unwrap_or_default() {
         [] => [0.1; 4],
         [all] => [all; 4],

@@ -40,8 +40,9 @@ fn scatter(ir: &mut Ir, call: &Call, lookup: Lookup) -> Result<Value> {
     }
     // An assignment to a slice, as exporters write it: the planner knows where each result comes from.
     if merge.is_none() && ir.is_foldable(targets) && x.count() <= MAX_TABLE {
+        ir.spend(x.count())?;
         let mut sources: Vec<i64> = (0..x.count() as i64).collect();
-        for (target, source) in ir.known_ints(targets)?.into_iter().zip(x.count() as i64..) {
+        for (target, source) in ir.known_indices(targets)?.into_iter().zip(x.count() as i64..) {
             sources[target as usize] = source;
         }
         let parts = [ir.reshape(x, &[x.count()])?, ir.reshape(updates, &[updates.count()])?];

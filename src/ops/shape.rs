@@ -98,7 +98,7 @@ fn unsqueeze(ir: &mut Ir, call: &Call) -> Result<Value> {
 
 fn dropout(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let mut is_zero = |input: Option<Value>, default| match input {
-        Some(input) => ir.known(input).map(|tensor| tensor.values().all(|value| value == 0.0)),
+        Some(input) => ir.known_list(input).map(|tensor| tensor.values().all(|value| value == 0.0)),
         None => Ok(default),
     };
     if !is_zero(call.optional(2), true)? && !is_zero(call.optional(1), false)? {

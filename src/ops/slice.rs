@@ -37,9 +37,9 @@ fn texel_walk(x: Value, runs: &[Run]) -> Option<[[i32; 4]; 2]> {
 
 fn take(ir: &mut Ir, x: Value, runs: &[Run]) -> Result<Value> {
     let shape: Vec<_> = runs.iter().map(|run| run.count).collect();
-    let (mut offset, mut steps) = (0, Vec::new());
+    let (mut offset, mut steps) = (0usize, Vec::new());
     for (run, stride) in runs.iter().zip(strides(x.shape())) {
-        offset += run.start * stride;
+        offset = offset.saturating_add(run.start * stride);
         steps.push((run.count, run.step * stride as isize));
     }
     match texel_walk(x, runs) {

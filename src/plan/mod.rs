@@ -1,5 +1,6 @@
 //! From a graph, input shapes and a device's limits to passes, as plain data. Nothing here calls GL.
 
+mod budget;
 pub(crate) mod conv;
 mod layout;
 mod library;
@@ -239,6 +240,7 @@ impl Plan {
         if !audit::switches().naive {
             memory::reuse_textures(&mut plan);
         }
+        budget::check_memory(&plan)?;
         if audit::switches().checks {
             audit::review(&plan, &target.limits)?;
         }

@@ -1,13 +1,14 @@
 //! Gives each stored node its texture and its passes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
+use super::budget::{Budget, check_transfer};
 use super::conv::{self, Choices, Kernel};
 use super::layout::{Block, Format, Layout};
 use super::schedule::{self, Reads, Schedule};
 use super::shader::{Shader, Sink, Stored};
 use super::{Pass, Picture, Plan, Target, Texture, TextureId, Weights, Work, reduce};
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::ir::{Ir, Kind, Node, Number, Size};
 use crate::options::{Backend, Precision};
 use crate::template::{Fill, glsl};
@@ -28,6 +29,7 @@ pub(super) struct Planner<'a> {
     pub nodes: &'a [Node],
     stored: Vec<Option<Stored>>,
     programs: HashMap<String, usize>,
+    budget: Budget,
     plan: Plan,
 }
 
@@ -62,7 +64,8 @@ pub(super) fn plan(
     target: Target,
     choices: &mut Choices,
 ) -> Result<(Plan, Vec<Root>)> {
-    let readers = schedule::fold_and_link(ir, roots)?;
+    let root_set: BTreeSet<usize> = roots.iter().copied().collect();
+    let readers = schedule::fold_and_link(ir, &root_set)?;
     let nodes = &ir.nodes[..];
     let mut kernels: HashMap<usize, Kernel> = HashMap::new();
     for (id, node) in nodes.iter().enumerate().filter(|(id, _)| !readers[*id].is_empty()) {
@@ -72,6 +75,7 @@ pub(super) fn plan(
     }
     let conv_reads = |id: usize| if kernels[&id].rereads(&nodes[id]) { Reads::Many } else { Reads::Few };
     let schedule = Schedule::new(nodes, &readers, roots, conv_reads);
+    Budget::foresee(nodes.iter().zip(&schedule.stored).filter_map(|(node, stored)| stored.then_some(node)))?;
 
     let mut planner = Planner {
         target,
@@ -79,11 +83,12 @@ pub(super) fn plan(
         nodes,
         stored: vec![None; nodes.len()],
         programs: HashMap::new(),
+        budget: Budget::default(),
         plan: Plan::default(),
     };
     for id in (0..nodes.len()).filter(|&id| schedule.stored[id]) {
         let kernel = schedule.chains[id][0];
-        let stored = planner.compute(id, kernel, roots.contains(&id) && !drawn.contains(&id), kernels.get(&kernel));
+        let stored = planner.compute(id, kernel, root_set.contains(&id) && !drawn.contains(&id), kernels.get(&kernel));
         planner.stored[id] = Some(stored.map_err(|error| error.within(&nodes[kernel].origin.label))?);
     }
     let stored: Vec<_> = roots.iter().filter_map(|root| Some((planner.stored[*root]?, drawn.contains(root)))).collect();
@@ -110,25 +115,27 @@ impl Planner<'_> {
     }
 
     /// A texture that is only read, so that it can hold floats on any device.
-    pub fn constant(&mut self, layout: Layout, number: Number, contents: Weights) -> Stored {
-        self.texture(layout, if number == Number::Float { Format::F32 } else { Format::Bits }, number, Some(contents))
+    pub fn constant(&mut self, layout: Layout, number: Number, contents: Weights) -> Result<Stored> {
+        let format = if number == Number::Float { Format::F32 } else { Format::Bits };
+        check_transfer(layout.spec(format).bytes())?;
+        Ok(self.texture(layout, format, number, Some(contents)))
     }
 
     pub fn buffer(&mut self, contents: Weights) -> Result<usize> {
-        if contents.bytes() > i32::MAX as u64 {
-            bail!(TooLarge, "the weights take {} bytes, and a buffer holds {}", contents.bytes(), i32::MAX);
-        }
+        check_transfer(contents.bytes())?;
         self.plan.buffers.push(contents);
         Ok(self.plan.buffers.len() - 1)
     }
 
     /// Adds a pass on behalf of a node.
-    pub fn push(&mut self, node: &Node, kernel: &str, job: Job, buffer: Option<usize>) {
+    pub fn push(&mut self, node: &Node, kernel: &str, job: Job, buffer: Option<usize>) -> Result<()> {
         let Job { program, params, sources, image, target, work } = job;
         let program = self.program(program);
+        self.budget.add_pass(&work, self.plan.programs.len())?;
         let label = format!("{}: {kernel}, {:?}", node.origin.label, node.value.shape()).into();
         let passes = if node.constant { &mut self.plan.setup } else { &mut self.plan.passes };
         passes.push(Pass { label, operator: node.origin.index, program, params, sources, image, buffer, target, work });
+        Ok(())
     }
 
     fn program(&mut self, program: super::Program) -> usize {
@@ -165,10 +172,12 @@ impl Planner<'_> {
         let (node, size, number) = (&self.nodes[kernel], self.nodes[id].value.size(), self.nodes[id].value.number());
         if let Kind::Constant(tensor) = &node.kind {
             let layout = Layout::new(size, &self.target)?;
-            return Ok(self.constant(layout, number, Weights::by_position(&tensor.reshaped(&size.shape())?, layout)));
+            return self.constant(layout, number, Weights::by_position(&tensor.reshaped(&size.shape())?, layout));
         }
         let target = if is_output || matches!(node.kind, Kind::Upload(_)) {
-            self.texture(Layout::folded(size, &self.target)?, Format::Bits, number, None)
+            let layout = Layout::folded(size, &self.target)?;
+            check_transfer(layout.spec(Format::Bits).bytes())?;
+            self.texture(layout, Format::Bits, number, None)
         } else {
             let format = Format::of(number, self.is_half(id, kernel), &self.target);
             let block = conv.map_or(Block::PLAIN, Kernel::block);
@@ -200,8 +209,7 @@ impl Planner<'_> {
         let job = Job::new(shader, sink, work)?;
         let node = &self.nodes[id];
         let file = if let Kind::Function(function) = &node.kind { &function.template.name[..] } else { "" };
-        self.push(node, file.rsplit('/').next().unwrap_or(file).trim_end_matches(".glsl"), job, None);
-        Ok(())
+        self.push(node, file.rsplit('/').next().unwrap_or(file).trim_end_matches(".glsl"), job, None)
     }
 }
 

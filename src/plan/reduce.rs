@@ -40,7 +40,7 @@ fn stage_count(planner: &Planner, reduce: Reduce, items: usize, results: usize) 
     if planner.target.backend == Backend::Fragment {
         return (1..4).find(|&stages| items <= SERIAL_ITEMS.pow(stages)).unwrap_or(4);
     }
-    let each = if results * threads(planner) >= MANY_RESULTS { SERIAL_ITEMS } else { ITEMS_A_THREAD };
+    let each = if results.saturating_mul(threads(planner)) >= MANY_RESULTS { SERIAL_ITEMS } else { ITEMS_A_THREAD };
     if items <= threads(planner) * each { 1 } else { 2 }
 }
 
@@ -67,7 +67,7 @@ pub(super) fn passes(planner: &mut Planner, node: &Node, reduce: Reduce, sink: S
             if left == 1 { sink } else { planner.scratch(Layout::new(size, &planner.target)?, node.value.number()) };
         let stage = Stage { partials, span, chunk, last: left == 1 };
         let job = stage_job(planner, node, reduce, &stage, along, extent.iter().product(), sink)?;
-        planner.push(node, "reduce", job, None);
+        planner.push(node, "reduce", job, None)?;
         partials = Some(sink.target);
         span = [0, 1, 2, 3].map(|i| if i == along { extent[i] } else { 1 });
     }

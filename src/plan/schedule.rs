@@ -65,7 +65,7 @@ fn is_per_element(node: &Node) -> bool {
 }
 
 /// Folds the constants that the roots depend on, and lists each remaining node's readers.
-pub(super) fn fold_and_link(ir: &mut Ir, roots: &[usize]) -> Result<Vec<Vec<usize>>> {
+pub(super) fn fold_and_link(ir: &mut Ir, roots: &BTreeSet<usize>) -> Result<Vec<Vec<usize>>> {
     let mut readers = vec![Vec::new(); ir.nodes.len()];
     for id in (0..ir.nodes.len()).rev() {
         if readers[id].is_empty() && !roots.contains(&id) {

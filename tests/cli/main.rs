@@ -1,5 +1,7 @@
 //! The command, as a user meets it. `scripts/make_fixtures.py` writes the files that these tests read.
 
+#[cfg(target_os = "linux")]
+mod bad_models;
 mod reports;
 mod run;
 mod style;

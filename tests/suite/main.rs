@@ -1,5 +1,6 @@
 //! Tests through the public API, on a real context. `GLOWNET_TEST_API=gl` runs them on desktop GL.
 
+mod budgets;
 mod cache;
 mod conv;
 mod custom;

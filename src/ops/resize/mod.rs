@@ -36,7 +36,7 @@ fn mode(call: &Call) -> Result<Mode> {
 
 /// The elements of an input. Exporters write an empty tensor for one that they omit.
 fn list(ir: &mut Ir, call: &Call, index: usize) -> Result<Vec<f64>> {
-    call.optional(index).map_or(Ok(Vec::new()), |input| Ok(ir.known(input)?.values().collect()))
+    call.optional(index).map_or(Ok(Vec::new()), |input| Ok(ir.known_list(input)?.values().collect()))
 }
 
 /// What happens to each axis of `x`.
@@ -94,6 +94,7 @@ fn resize(ir: &mut Ir, call: &Call) -> Result<Value> {
         if axis.resized.saturating_mul(taps) > MAX_TAPS {
             bail!(TooLarge, "an axis of {} with {taps} taps each is past the limit of {MAX_TAPS}", axis.resized);
         }
+        ir.spend(axis.resized * (taps + 1))?;
     }
     if changed.is_empty() {
         return Ok(x);
@@ -129,7 +130,7 @@ fn resize_planes(ir: &mut Ir, x: Value, axes: &[Axis], mode: Mode) -> Result<Opt
             let whole_factor = |axis: &Axis| {
                 let factor = axis.resized / axis.extent;
                 let repeated = (0..axis.extent as i64).flat_map(|index| std::iter::repeat_n(index, factor));
-                repeated.eq(axis.nearest(round)).then_some(factor)
+                (axis.is_unchanged() || factor > 0 && repeated.eq(axis.nearest(round))).then_some(factor)
             };
             let factors = whole_factor(rows).zip(whole_factor(columns));
             factors.map(|factors| ir.repeat_planes(x, factors.into())).transpose()

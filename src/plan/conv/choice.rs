@@ -6,6 +6,7 @@ use super::{Kernel, Layer};
 use crate::cache::Cache;
 use crate::ir::{Conv, Node, Size};
 use crate::plan::{Feed, Target};
+use crate::tensor::MAX_ELEMENTS;
 
 /// A model that takes any size is planned as for a picture of at least this many pixels.
 const NOMINAL_PIXELS: usize = 512 * 512;
@@ -44,6 +45,7 @@ impl Choices {
     pub(in crate::plan) fn kernel(&mut self, node: &Node, conv: &Conv, target: &Target) -> Kernel {
         let mut layer = Layer::of(node, conv);
         if let Some(scale) = self.scale {
+            let scale = scale.min((MAX_ELEMENTS / node.value.count()).isqrt());
             let [height, width] = [layer.output.height, layer.output.width].map(|n| if n > 1 { n * scale } else { n });
             let nominal = self.nominal.entry(node.origin.index).or_insert(Size { height, width, ..layer.output });
             layer.output = Size { channels: layer.output.channels, ..*nominal };

@@ -21,8 +21,7 @@ fn push(planner: &mut Planner, node: &Node, kernel: &str, job: Job, weights: Wei
         bail!(TooLarge, "the weights take {} bytes, and this device's buffers hold {limit}", weights.bytes());
     }
     let buffer = planner.buffer(weights)?;
-    planner.push(node, kernel, job, Some(buffer));
-    Ok(())
+    planner.push(node, kernel, job, Some(buffer))
 }
 
 impl Direct {

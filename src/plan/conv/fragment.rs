@@ -78,7 +78,7 @@ impl Accumulate {
         let pitch = self.bytes(layer).next_multiple_of(planner.target.limits.uniform_alignment);
         let (texture, buffer) = if self.weight_texture {
             let row = Layout::folded(Size::row((weights.bytes() / 16) as usize), &planner.target)?;
-            (Some(planner.constant(row, Number::Float, weights.in_texture(row))), None)
+            (Some(planner.constant(row, Number::Float, weights.in_texture(row))?), None)
         } else {
             (None, Some(planner.buffer(weights.padded(self.bytes(layer), pitch, self.block_bytes(layer)))?))
         };
@@ -99,7 +99,7 @@ impl Accumulate {
             let fill = layer.begin(&mut shader, node, sink, layout.depth())?;
             self.add_kernel(&mut shader, fill, layer, pass, sums, texture)?;
             let job = Job::new(shader, sink, Work::Draws(draws))?;
-            planner.push(node, label, job, buffer);
+            planner.push(node, label, job, buffer)?;
             sums = Some(sink.target);
         }
         Ok(())

@@ -3,6 +3,7 @@
 
 mod host;
 mod lifetime;
+mod memory;
 mod spy;
 mod stalls;
 mod state;

@@ -17,6 +17,8 @@ thread_local! {
     pub static ERROR: Cell<Option<u32>> = const { Cell::new(None) };
     /// Every program says that it is still compiling, and every fence that it is not reached.
     pub static BUSY: Cell<bool> = const { Cell::new(false) };
+    /// How many more textures and buffers get their storage, if there is an end to it.
+    pub static ROOM: Cell<Option<i64>> = const { Cell::new(None) };
 }
 
 fn note(name: &'static str, count: i32) {
@@ -99,6 +101,12 @@ fn still_compiling(parameter: u32, value: *mut i32) -> Option<()> {
     (BUSY.get() && parameter == glow::COMPLETION_STATUS).then(|| unsafe { *value = 0 })
 }
 
+fn out_of_room() -> Option<()> {
+    let room = ROOM.get()?;
+    ROOM.set(Some(room - 1));
+    (room <= 0).then(|| ERROR.set(Some(glow::OUT_OF_MEMORY)))
+}
+
 spies! {
     glGenTextures(n: i32, names: usize) = n;
     glGenBuffers(n: i32, names: usize) = n;
@@ -116,9 +124,10 @@ spies! {
     glDeleteProgram(name: u32) = 1;
     glDeleteShader(name: u32) = 1;
     glDeleteSync(fence: usize) = 1;
-    glTexStorage3D(target: u32, levels: i32, format: u32, w: i32, h: i32, d: i32) = 1;
-    glTexImage3D(target: u32, level: i32, own: i32, w: i32, h: i32, d: i32, b: i32, f: u32, t: u32, data: usize) = 1;
-    glBufferData(target: u32, size: isize, data: usize, usage: u32) = 1;
+    glTexStorage3D(target: u32, levels: i32, format: u32, w: i32, h: i32, d: i32) = 1, out_of_room();
+    glTexImage3D(target: u32, level: i32, own: i32, w: i32, h: i32, d: i32, b: i32, f: u32, t: u32, data: usize) = 1,
+        out_of_room();
+    glBufferData(target: u32, size: isize, data: usize, usage: u32) = 1, out_of_room();
     glCompileShader(name: u32) = 1;
     glLinkProgram(name: u32) = 1;
     glGetProgramiv(name: u32, parameter: u32, value: *mut i32) = 1, still_compiling(parameter, value);

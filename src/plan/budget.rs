@@ -1,0 +1,73 @@
+//! How large a plan may be on any device. Each limit is far above what real models need, and keeps a small file from
+//! asking for endless time or memory.
+
+use super::{Pass, Plan, Work};
+use crate::error::{Result, bail};
+use crate::ir::{Kind, Node};
+
+const MAX_PASSES: usize = 1 << 15;
+const MAX_PROGRAMS: usize = 1 << 12;
+const MAX_DRAWS: usize = 1 << 22;
+const MAX_GIBIBYTES: u64 = 64;
+/// OpenGL takes a buffer's size in 31 bits, and so does an allocator in a browser.
+const MAX_TRANSFER_BYTES: u64 = i32::MAX as u64;
+
+/// What a plan has used so far.
+#[derive(Default)]
+pub(super) struct Budget {
+    passes: usize,
+    draws: usize,
+}
+
+fn check(count: usize, limit: usize, what: &str) -> Result<()> {
+    if count > limit {
+        bail!(TooLarge, "the plan goes past the limit of {limit} {what}");
+    }
+    Ok(())
+}
+
+impl Budget {
+    /// Refuses, before any shader is written, more stored nodes than there can be passes.
+    pub fn foresee<'a>(stored: impl Iterator<Item = &'a Node>) -> Result<()> {
+        let computed = stored.filter(|node| !matches!(node.kind, Kind::Constant(_) | Kind::Upload(_)));
+        (1..).zip(computed).try_for_each(|(passes, node)| {
+            check(passes, MAX_PASSES, "passes").map_err(|error| error.within(&node.origin.label))
+        })
+    }
+
+    /// Counts a pass, with which the plan has this many programs.
+    pub fn add_pass(&mut self, work: &Work, programs: usize) -> Result<()> {
+        self.passes += 1;
+        self.draws += if let Work::Draws(draws) = work { draws.len() } else { 0 };
+        check(self.passes, MAX_PASSES, "passes")?;
+        check(self.draws, MAX_DRAWS, "draws")?;
+        check(programs, MAX_PROGRAMS, "programs")
+    }
+}
+
+/// For weights, an input or an output, which the host holds in one piece.
+pub(super) fn check_transfer(bytes: u64) -> Result<()> {
+    if bytes > MAX_TRANSFER_BYTES {
+        bail!(
+            TooLarge,
+            "it moves {} MiB to or from the GPU, and the limit is {}",
+            bytes >> 20,
+            MAX_TRANSFER_BYTES >> 20
+        );
+    }
+    Ok(())
+}
+
+/// A driver that commits memory only on first use would accept any amount, and the process would be killed later.
+pub(super) fn check_memory(plan: &Plan) -> Result<()> {
+    let gibibytes = plan.bytes().div_ceil(1 << 30);
+    if gibibytes > MAX_GIBIBYTES {
+        let written = |pass: &&Pass| plan.textures[pass.target].spec.bytes();
+        let largest = plan.setup.iter().chain(&plan.passes).max_by_key(written).map_or("none", |pass| &pass.label);
+        bail!(
+            TooLarge,
+            "the plan takes {gibibytes} GiB of GPU memory, and the limit is {MAX_GIBIBYTES}; its largest pass is {largest}"
+        );
+    }
+    Ok(())
+}
