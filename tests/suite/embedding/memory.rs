@@ -39,7 +39,7 @@ fn the_driver_itself_runs_out() {
     const IS_CAPPED: &str = "GLOWNET_TEST_CAPPED";
     if std::env::var_os(IS_CAPPED).is_none() {
         let mut command = Command::new("sh");
-        command.args(["-c", r#"ulimit -v 6291456 && exec "$@""#, "sh"]).arg(std::env::current_exe().unwrap());
+        command.args(["-c", r#"ulimit -v 4194304 && exec "$@""#, "sh"]).arg(std::env::current_exe().unwrap());
         command.args(["--exact", std::thread::current().name().unwrap()]).env(IS_CAPPED, "1");
         // A real GPU has memory of its own, so only Mesa's driver is offered.
         command.env("__EGL_VENDOR_LIBRARY_FILENAMES", "/usr/share/glvnd/egl_vendor.d/50_mesa.json");
@@ -48,20 +48,23 @@ fn the_driver_itself_runs_out() {
         assert!(report.contains(" 1 passed"), "{report}{output:?}");
         return;
     }
-    // Sixteen maps that are all alive at once, of 512 MiB each when the input has 32 pixels.
     let mut graph = GraphBuilder::new();
-    let x = graph.input("x", DType::F32, &dims(&[1, 1, 0, 0]));
-    let repeats = graph.constant(ints(&[1, 1, 1024, 1024]));
-    let large = graph.node("Tile", &[x, repeats], &[]);
-    let maps = [(); 16].map(|()| graph.node("MaxPool", &[large], &[("kernel_shape", [1, 1].into())]));
-    let least = graph.node("Min", &maps, &[]);
-    let peak = graph.node("GlobalMaxPool", &[least], &[]);
+    let (x, repeats) = (graph.input("x", DType::F32, &dims(&[1; 4])), graph.input("repeats", DType::I64, &dims(&[4])));
+    let mut maps = vec![graph.node("Tile", &[x, repeats], &[])];
+    for _ in 0..8 {
+        maps.insert(0, graph.node("MaxPool", &maps[..1], &[("kernel_shape", [1, 1].into())]));
+    }
+    // The last map is read first, so all are alive at once.
+    let sum = graph.node("Sum", &maps, &[]);
+    let peak = graph.node("GlobalMaxPool", &[sum], &[]);
     graph.output("y", peak);
     let (host, model) = (Host::new(), graph.build().unwrap());
     for options in host.backends() {
         let mut network = Network::new(&host.device, &model, options).unwrap();
-        let result = network.run(&[floats(&[1, 1, 4, 8], &[1.0; 32])]);
+        let mut run = |side| network.run(&[floats(&[1; 4], &[7.0]), ints(&[1, 1, side, side])]);
+        // At this side, each map takes 1 GiB.
+        let result = run(8192);
         assert!(matches!(result, Err(Error::OutOfMemory(_))), "{result:?}");
-        assert_eq!(network.run(&[floats(&[1, 1, 1, 1], &[7.0])]).unwrap(), [floats(&[1, 1, 1, 1], &[7.0])]);
+        assert_eq!(run(4).unwrap(), [floats(&[1; 4], &[63.0])]);
     }
 }
