@@ -12,8 +12,21 @@ vec4 op_mul(vec4 a, vec4 b) { return a * b; }
 ivec4 op_mul(ivec4 a, ivec4 b) { return a * b; }
 uvec4 op_mul(uvec4 a, uvec4 b) { return a * b; }
 
+// A GPU's division may be off by 2.5 units in the last place, which a Floor or a Round after it makes a whole one.
+// The remainder is small, so the mantissas give it exactly in wrapping integers, which no compiler rearranges.
+vec4 refined_quotient(vec4 a, vec4 b) {
+    uvec4 a_bits = floatBitsToUint(a), b_bits = floatBitsToUint(b), q_bits = floatBitsToUint(a / b);
+    uvec4 a_exponent = a_bits >> 23 & 255u, b_exponent = b_bits >> 23 & 255u, q_exponent = q_bits >> 23 & 255u;
+    uvec4 divisor = b_bits & 0x7fffffu | 0x800000u;
+    uvec4 dividend = (a_bits & 0x7fffffu | 0x800000u) << (a_exponent + 150u - b_exponent - q_exponent & 31u);
+    ivec4 remainder = ivec4(dividend - (q_bits & 0x7fffffu | 0x800000u) * divisor);
+    ivec4 steps = ivec4(round(vec4(remainder) / vec4(divisor)));
+    bvec4 are_normal = lessThan(max(max(a_exponent - 1u, b_exponent - 1u), q_exponent - 1u), uvec4(254u));
+    return uintBitsToFloat(q_bits + uvec4(steps * ivec4(are_normal)));
+}
+
 // Integers round towards zero, which GLSL leaves open for negative operands.
-vec4 op_div(vec4 a, vec4 b) { return a / b; }
+vec4 op_div(vec4 a, vec4 b) { return refined_quotient(a, b); }
 ivec4 op_div(ivec4 a, ivec4 b) { return ivec4(uvec4(abs(a)) / max(uvec4(abs(b)), 1u)) * sign(a) * sign(b); }
 uvec4 op_div(uvec4 a, uvec4 b) { return a / max(b, 1u) * min(b, 1u); }
 

@@ -22,8 +22,7 @@ vec4 op_to_half(uvec4 x) { return op_to_half(vec4(x)); }
 
 // A GPU's quotient can miss a tie by a few units in the last place, so it is refined once.
 ivec4 op_quantise(vec4 x, vec4 scale, ivec4 zero, ivec4 lowest, ivec4 highest) {
-    vec4 steps = x / scale;
-    steps = choose(lessThan(abs(steps), vec4(1e9)), steps + (x - steps * scale) / scale, sign(steps) * 1e9);
+    vec4 steps = clamp(refined_quotient(x, scale), -1e9, 1e9);
     return clamp(ivec4(roundEven(steps)) + zero, lowest, highest);
 }
 

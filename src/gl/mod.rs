@@ -88,8 +88,10 @@ impl Gl {
         let mut gl = Self::new(Box::new(context))?;
         gl.headless = Some(headless);
         if gl.capabilities.parallel_compile {
-            // As many as the driver likes. NVIDIA's uses none until asked.
-            unsafe { gl.max_shader_compiler_threads(u32::MAX) };
+            // As many as the driver likes. NVIDIA's threads belong to the process, and it crashes if it is asked
+            // again while another context is using them.
+            static ONCE: std::sync::Once = std::sync::Once::new();
+            ONCE.call_once(|| unsafe { gl.max_shader_compiler_threads(u32::MAX) });
         }
         Ok(Rc::new(gl))
     }

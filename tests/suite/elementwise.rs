@@ -177,3 +177,14 @@ fn dequantised_weights_are_folded_into_the_convolution() {
         assert!(!plan.passes.iter().any(|pass| pass.contains("Dequantize") || pass.contains("general")), "{plan:?}");
     }
 }
+
+#[test]
+fn division_is_rounded_as_on_a_cpu() {
+    let divisors: Vec<f32> = (1..=1000).map(|n| n as f32).collect();
+    let whole = floats(&[1000], &divisors.iter().map(|n| 7.0 * n).collect::<Vec<_>>());
+    for inputs in [[whole, floats(&[1000], &divisors)], [random(&[1000], 1), random(&[1000], 2)]] {
+        let [a, b] = inputs.each_ref().map(|tensor| tensor.as_f32().unwrap());
+        let expected: Vec<f64> = a.iter().zip(b).map(|(a, b)| (a / b).into()).collect();
+        check(&operator("Div", &inputs, &[], &[]), &inputs, &[1000], &expected, 0.0);
+    }
+}
