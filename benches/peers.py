@@ -11,8 +11,8 @@ Figures are medians in milliseconds, batch 1, on a photo.
   resident  input and output stay on the GPU; the clock stops once the GPU has finished
   host      float32 array in, float32 array out
   upload    ncnn only: the output is cropped to one pixel, so nearly nothing is downloaded
-  first     from loading the model to the first result, with NVIDIA's shader cache off
-  cached    glownet only: the same with its own cache of programs warm
+  first     from loading the model to the first result, with empty caches (ncnn's rows share NVIDIA's)
+  cached    glownet only: the same in a second process, with the caches warm
   error     relative L2 distance from onnxruntime on the CPU
 ncnn's weight files are rounded to float16 to keep the folder small, which shows in its error only.
 PyTorch replays a CUDA graph. Its tf32 and f16 rows, and ncnn's f16 row, may use tensor cores.
@@ -36,6 +36,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Rows = Iterator[tuple[str, dict[str, float]]]
+
+DRIVER_CACHE = "__GL_SHADER_DISK_CACHE_PATH"
 
 # name: input shape, input range
 MODELS = {
@@ -185,7 +187,8 @@ def time_glownet(binary: str, path: Path, image: Array, reference: Array) -> Row
         with tempfile.TemporaryDirectory() as scratch:
             flags = ["--backend", backend, "--precision", precision, "--cache", f"{scratch}/cache"]
             bench = [binary, "bench", str(path), "--shape", shape, "--json", *flags]
-            cold, warm = (json.loads(subprocess.check_output(bench)) for _ in range(2))
+            environment = {**os.environ, DRIVER_CACHE: scratch}
+            cold, warm = (json.loads(subprocess.check_output(bench, env=environment)) for _ in range(2))
             np.save(f"{scratch}/x.npy", image)
             subprocess.check_output([binary, "run", path, "-i", f"{scratch}/x.npy", "-o", scratch, *flags])
             figures = {"error": error(np.load(f"{scratch}/output_0.npy"), reference)}
@@ -198,7 +201,9 @@ def run(args: argparse.Namespace) -> None:
     import onnxruntime
     from PIL import Image
 
-    os.environ["__GL_SHADER_DISK_CACHE"] = "0"
+    # Turning the driver's cache off would turn program binaries off too, so it gets an empty folder.
+    driver_cache = tempfile.TemporaryDirectory()
+    os.environ[DRIVER_CACHE] = driver_cache.name
     if args.glownet:
         subprocess.run([args.glownet, "info"], check=True)
     columns = ("resident", "upload", "host", "first", "cached", "error")
