@@ -156,12 +156,17 @@ impl Layout {
         TextureSpec { format, width, height: rows.min(page), layers: rows.div_ceil(page) * depth }
     }
 
+    /// Whether its texels lie in the texture one after another.
+    pub fn is_row(&self) -> bool {
+        self.size == Size::row(self.size.width) && self.block == Block::PLAIN
+    }
+
     /// The prefix of the layout's functions in GLSL.
     pub fn glsl(&self) -> &'static str {
         match self.scheme {
             Scheme::Layered => "layered",
             Scheme::Stacked => "stacked",
-            Scheme::Folded if self.size == Size::row(self.size.width) && self.block == Block::PLAIN => "row",
+            Scheme::Folded if self.is_row() => "row",
             Scheme::Folded => "folded",
         }
     }

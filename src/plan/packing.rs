@@ -1,6 +1,8 @@
 //! Constants in the order that a kernel reads them. The order is data, so a plan copies no weights, and equal
 //! weights are recognised in the next plan.
 
+use std::borrow::Cow;
+
 use super::layout::{Format, Layout};
 use crate::ir::strides;
 use crate::tensor::Tensor;
@@ -74,9 +76,9 @@ impl Weights {
 
     /// The contents of the buffer or texture.
     pub fn words(&self) -> Vec<u32> {
-        let mut words = Vec::new();
+        let mut words = Vec::with_capacity((self.bytes() / 4) as usize);
         let mut shape = self.tensor.shape().to_vec();
-        let elements: Vec<u32> = match (self.tensor.as_f32(), self.points) {
+        let elements: Cow<[u32]> = match (self.tensor.as_f32(), self.points) {
             (Some(weights), Some(points)) => {
                 shape[3] = points;
                 let transform: &[_] = if points == 4 { &WINOGRAD_2_3 } else { &WINOGRAD_4_3 };
@@ -89,12 +91,18 @@ impl Weights {
                     .flat_map(|row| transform.iter().map(move |point| at(row, point).to_bits()))
                     .collect()
             }
+            (Some(weights), None) => bytemuck::cast_slice(weights).into(),
             _ => (0..self.tensor.len()).map(|index| self.tensor.word(index)).collect(),
         };
         let walk = Walk { elements: &elements, strides: &strides(&shape), shape: &shape };
         walk.run(&self.loops, &mut vec![0; shape.len()], Some(0), &mut words);
         if let Some(layout) = self.texture {
-            let mut texels = vec![[0; 4]; (layout.spec(Format::Bits).bytes() / 16) as usize];
+            let length = (layout.spec(Format::Bits).bytes() / 16) as usize;
+            if layout.is_row() {
+                words.resize(4 * length, 0);
+                return words;
+            }
+            let mut texels = vec![[0; 4]; length];
             let [width, height, slices, _] = layout.size.texels();
             for (row, run) in words.as_chunks().0.chunks(width).enumerate() {
                 for (x, texel) in run.iter().enumerate() {
