@@ -10,10 +10,7 @@ const int OUTPUT_SLICES = TARGETS / PIXELS;
 // Either way the weights are [tile][input slice][row][column][output slice], and in a texture a pass's begin at `first`.
 #if <%WEIGHT_TEXTURE%>
 mat4 weight_matrix(int first, int i) {
-    int at = 4 * (first + i);
-    return mat4(
-        <%weights%>(ivec4(at, 0, 0, 0)), <%weights%>(ivec4(at + 1, 0, 0, 0)),
-        <%weights%>(ivec4(at + 2, 0, 0, 0)), <%weights%>(ivec4(at + 3, 0, 0, 0)));
+    return texture_matrix(first + i);
 }
 #else
 layout(std140) uniform Weights { mat4 weights[<%MATRICES%>]; };

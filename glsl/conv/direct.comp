@@ -9,7 +9,12 @@
 layout(local_size_x = LANES, local_size_y = SPLIT, local_size_z = BLOCKS) in;
 
 // [block of SLICES][input slice][row][column][slice]
+#if <%WEIGHT_TEXTURE%>
+#define weight_matrix(i) texture_matrix(i)
+#else
 layout(std430, binding = 0) readonly buffer Weights { mat4 weights[]; };
+#define weight_matrix(i) weights[i]
+#endif
 
 #if SPLIT > 1
 shared vec4 partial[PIXELS * SLICES][LANES * SPLIT * BLOCKS];
@@ -40,7 +45,7 @@ void main() {
                     x[i] = <%x%>(ivec4(tap, slice, min(p[i].w, output_size.w - 1)));
                 }
                 for (int s = 0; s < SLICES; s++) {
-                    mat4 w = weights[first + column * SLICES + s];
+                    mat4 w = weight_matrix(first + column * SLICES + s);
                     for (int i = 0; i < PIXELS; i++) {
                         add_products(sum[i * SLICES + s], w, x[i]);
                     }

@@ -10,8 +10,13 @@ use crate::tensor::Tensor;
 /// A name, the side of a map at which the tuner would try such a kernel, and what tells it from the others.
 type Kind = (&'static str, usize, fn(&Kernel) -> bool);
 
-const KINDS: [Kind; 7] = [
-    ("direct convolution", 256, |kernel| matches!(kernel, Kernel::Direct(k) if k.split == 1 && k.pixels > 1)),
+const KINDS: [Kind; 8] = [
+    (
+        "direct convolution",
+        256,
+        |kernel| matches!(kernel, Kernel::Direct(k) if k.split == 1 && k.pixels > 1 && !k.weight_texture),
+    ),
+    ("convolution, weights in a texture", 256, |kernel| matches!(kernel, Kernel::Direct(k) if k.weight_texture)),
     ("split convolution", 1, |kernel| matches!(kernel, Kernel::Direct(k) if k.split > 1)),
     ("tiled convolution", 256, |kernel| matches!(kernel, Kernel::Tiled(_))),
     ("Winograd convolution", 256, |kernel| matches!(kernel, Kernel::Winograd(_))),

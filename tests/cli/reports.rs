@@ -72,7 +72,7 @@ fn the_self_test_covers_each_back_end() {
     for backend in info["backends"].as_array().unwrap() {
         let names = checks.iter().filter(|check| check["backend"] == *backend).map(|check| check["name"].to_string());
         let convolutions = names.filter(|name| name.contains("convolution")).count();
-        assert_eq!(convolutions, if backend == "compute" { 5 } else { 4 }, "{info}");
+        assert_eq!(convolutions, if backend == "compute" { 6 } else { 4 }, "{info}");
     }
 }
 

@@ -45,6 +45,14 @@ fn partial_sums_take_turns_between_two_textures() {
 }
 
 #[test]
+fn weights_may_outgrow_a_storage_buffer() {
+    let (shape, weights) = ([1, 2048, 7, 7], floats(&[2048, 2048, 3, 3], &vec![0.5; 2048 * 2048 * 9]));
+    let plan = plan(&operator("Conv", &[random(&shape, 0)], &[weights], &[]), &shape, Backend::Compute);
+    assert!(plan.peak_bytes > Limits::minimum().storage_buffer_bytes as u64);
+    assert_eq!(plan.output_shapes, [[1, 2048, 5, 5]]);
+}
+
+#[test]
 fn memory_grows_no_faster_than_the_picture() {
     let model = Model::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/styles/wave.onnx")).unwrap();
     let [small, large] = [[1, 3, 200, 320], [1, 3, 640, 1000]].map(|shape| plan(&model, &shape, Backend::Compute));

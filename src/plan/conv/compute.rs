@@ -1,14 +1,13 @@
 //! Convolution passes for the compute back end.
 
-use super::{Direct, Layer, Tiled, UNROLLED_TAPS, bound};
-use crate::error::{Result, bail};
+use super::{Direct, Layer, MATRIX_BYTES, Site, Tiled, UNROLLED_TAPS, bound, weight_texture};
+use crate::error::Result;
 use crate::ir::Node;
 use crate::limits::Limits;
 use crate::plan::Weights;
 use crate::plan::planner::{Job, Planner, dispatch};
-use crate::plan::shader::{Shader, Sink};
+use crate::plan::shader::Shader;
 use crate::template::{Fill, glsl};
-use crate::tensor::Tensor;
 
 /// The most input texels that a thread of the tiled kernel keeps in registers.
 const COLUMN_TEXELS: usize = 24;
@@ -16,10 +15,6 @@ const COLUMN_TEXELS: usize = 24;
 const POINTS: usize = 6;
 
 fn push(planner: &mut Planner, node: &Node, kernel: &str, job: Job, weights: Weights) -> Result<()> {
-    let limit = planner.target.limits.storage_buffer_bytes;
-    if weights.bytes() > limit as u64 {
-        bail!(TooLarge, "the weights take {} bytes, and this device's buffers hold {limit}", weights.bytes());
-    }
     let buffer = planner.buffer(weights)?;
     planner.push(node, kernel, job, Some(buffer))
 }
@@ -31,18 +26,28 @@ impl Direct {
         threads <= limits.invocations && self.blocks <= 64 && shared <= limits.shared_bytes
     }
 
-    pub(super) fn pass(
-        self,
-        planner: &mut Planner,
-        node: &Node,
-        layer: &Layer,
-        weights: &Tensor,
-        sink: Sink,
-    ) -> Result<()> {
+    pub(super) fn pass(self, planner: &mut Planner, site: &Site) -> Result<()> {
+        let Site { node, ref layer, weights, sink } = *site;
         let block_groups = layer.output.slices().div_ceil(self.slices * self.blocks);
+        let order = [
+            (block_groups * self.blocks, 0, 4 * self.slices),
+            (layer.input_slices(), 1, 4),
+            (layer.kernel[0], 2, 1),
+            (layer.kernel[1], 3, 1),
+            (self.slices, 0, 4),
+            (4, 1, 1),
+            (4, 0, 1),
+        ];
+        let weights = Weights::new(weights, &order);
+        let fits_a_buffer = weights.bytes() <= planner.target.limits.storage_buffer_bytes as u64;
+        let (texture, buffer) = if self.weight_texture || !fits_a_buffer {
+            (Some(weight_texture(planner, weights)?), None)
+        } else {
+            (None, Some(planner.buffer(weights)?))
+        };
         let mut shader = planner.shader();
-        let fill = layer
-            .begin(&mut shader, node, sink, 1)?
+        let fill = site
+            .begin(&mut shader, 1, texture)?
             .with("PIXELS", self.pixels)
             .with("SLICES", self.slices)
             .with("LANES", self.lanes)
@@ -53,16 +58,7 @@ impl Direct {
             .with("block_groups", shader.uniform(block_groups));
         shader.add(&glsl!("conv/direct.comp"), &fill)?;
         let job = Job::new(shader, sink, dispatch(layer.pixels().div_ceil(self.pixels * self.lanes) * block_groups))?;
-        let order = [
-            (block_groups * self.blocks, 0, 4 * self.slices),
-            (layer.input_slices(), 1, 4),
-            (layer.kernel[0], 2, 1),
-            (layer.kernel[1], 3, 1),
-            (self.slices, 0, 4),
-            (4, 1, 1),
-            (4, 0, 1),
-        ];
-        push(planner, node, "direct", job, Weights::new(weights, &order))
+        planner.push(node, "direct", job, buffer)
     }
 }
 
@@ -74,22 +70,22 @@ impl Tiled {
         x * y * z <= limits.invocations
             && texels <= limits.shared_bytes / 16
             && layer.span(0, self.rows) <= COLUMN_TEXELS
+            && self.weights_fit(layer, layer.taps(), limits)
+    }
+
+    /// Whether a storage buffer holds `matrices` for each pair of an input and an output slice.
+    fn weights_fit(&self, layer: &Layer, matrices: usize, limits: &Limits) -> bool {
+        let pairs = layer.input_slices() * layer.output.slices().next_multiple_of(self.group[2] * self.slices);
+        pairs.saturating_mul(matrices) <= limits.storage_buffer_bytes / MATRIX_BYTES
     }
 
     /// What both tiled kernels are told, and their groups, for threads that stand for `pixels` columns each.
-    fn begin(
-        &self,
-        shader: &mut Shader,
-        node: &Node,
-        layer: &Layer,
-        sink: Sink,
-        pixels: usize,
-    ) -> Result<(Fill, [usize; 4])> {
-        let ([x, y, z], output) = (self.group, layer.output);
+    fn begin(&self, shader: &mut Shader, site: &Site, pixels: usize) -> Result<(Fill, [usize; 4])> {
+        let ([x, y, z], output) = (self.group, site.layer.output);
         let blocks = output.slices().div_ceil(z * self.slices);
         let groups = [blocks, output.width.div_ceil(x * pixels), output.height.div_ceil(y * self.rows), output.batch];
-        let fill = layer
-            .begin(shader, node, sink, 1)?
+        let fill = site
+            .begin(shader, 1, None)?
             .with("GROUP_X", x)
             .with("GROUP_Y", y)
             .with("GROUP_Z", z)
@@ -100,16 +96,10 @@ impl Tiled {
         Ok((fill, groups))
     }
 
-    pub(super) fn pass(
-        self,
-        planner: &mut Planner,
-        node: &Node,
-        layer: &Layer,
-        weights: &Tensor,
-        sink: Sink,
-    ) -> Result<()> {
+    pub(super) fn pass(self, planner: &mut Planner, site: &Site) -> Result<()> {
+        let Site { node, ref layer, weights, sink } = *site;
         let mut shader = planner.shader();
-        let (fill, groups) = self.begin(&mut shader, node, layer, sink, 1)?;
+        let (fill, groups) = self.begin(&mut shader, site, 1)?;
         let fill = fill.with("COLUMNS", bound(&mut shader, layer.kernel[1], layer.taps() <= UNROLLED_TAPS));
         shader.add(&glsl!("conv/tiled.comp"), &fill)?;
         let job = Job::new(shader, sink, dispatch(groups.iter().product()))?;
@@ -135,20 +125,17 @@ impl Tiled {
 
     pub(super) fn fits_winograd(&self, layer: &Layer, limits: &Limits) -> bool {
         let [threads, runs, room] = self.winograd_needs();
-        layer.is_plain_3x3() && (runs..=limits.invocations).contains(&threads) && room <= limits.shared_bytes / 16
+        layer.is_plain_3x3()
+            && (runs..=limits.invocations).contains(&threads)
+            && room <= limits.shared_bytes / 16
+            && self.weights_fit(layer, 3 * POINTS, limits)
     }
 
-    pub(super) fn winograd_pass(
-        self,
-        planner: &mut Planner,
-        node: &Node,
-        layer: &Layer,
-        weights: &Tensor,
-        sink: Sink,
-    ) -> Result<()> {
+    pub(super) fn winograd_pass(self, planner: &mut Planner, site: &Site) -> Result<()> {
+        let Site { node, ref layer, weights, sink } = *site;
         let [_, y, z] = self.group;
         let mut shader = planner.shader();
-        let (fill, groups) = self.begin(&mut shader, node, layer, sink, 4)?;
+        let (fill, groups) = self.begin(&mut shader, site, 4)?;
         let fill = fill.with("GROUP_DEPTH", POINTS * y).with("ROOM", self.winograd_needs()[2]);
         shader.add(&glsl!("conv/winograd.comp"), &fill)?;
         let job = Job::new(shader, sink, dispatch(groups.iter().product()))?;

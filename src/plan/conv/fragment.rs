@@ -1,18 +1,15 @@
 //! Convolution passes for the fragment back end.
 
-use super::{Accumulate, Layer, UNROLLED_TAPS, bound};
+use super::{Accumulate, Layer, MATRIX_BYTES, Site, UNROLLED_TAPS, bound, weight_texture};
 use crate::error::Result;
-use crate::ir::{Node, Number, Size};
+use crate::ir::Number;
 use crate::limits::Limits;
-use crate::plan::layout::{Layout, Scheme};
+use crate::plan::layout::Scheme;
 use crate::plan::planner::{Job, Planner};
-use crate::plan::shader::{Shader, Sink, Stored};
+use crate::plan::shader::{Shader, Stored};
 use crate::plan::{Draw, Weights, Work};
 use crate::template::{Fill, glsl};
-use crate::tensor::Tensor;
 
-/// The size of a 4x4 matrix of weights.
-pub(super) const MATRIX_BYTES: usize = 64;
 /// The points of Winograd's F(2,3).
 const WINOGRAD_POINTS: usize = 4;
 
@@ -51,14 +48,8 @@ impl Accumulate {
             && (self.weight_texture || self.block_bytes(layer) <= limits.uniform_block_bytes)
     }
 
-    pub(super) fn passes(
-        mut self,
-        planner: &mut Planner,
-        node: &Node,
-        layer: &Layer,
-        weights: &Tensor,
-        sink: Sink,
-    ) -> Result<()> {
+    pub(super) fn passes(mut self, planner: &mut Planner, site: &Site) -> Result<()> {
+        let Site { node, ref layer, weights, sink } = *site;
         let layout = sink.target.layout;
         // A uniform block belongs to one tile, and only a stacked tile is a rectangle that can be drawn by itself.
         if layout.scheme != Scheme::Stacked && !self.weight_texture {
@@ -77,8 +68,7 @@ impl Accumulate {
         let weights = Weights::new(weights, &order).at_winograd_points(self.winograd.then_some(WINOGRAD_POINTS));
         let pitch = self.bytes(layer).next_multiple_of(planner.target.limits.uniform_alignment);
         let (texture, buffer) = if self.weight_texture {
-            let row = Layout::folded(Size::row((weights.bytes() / 16) as usize), &planner.target)?;
-            (Some(planner.constant(row, Number::Float, weights.in_texture(row))?), None)
+            (Some(weight_texture(planner, weights)?), None)
         } else {
             (None, Some(planner.buffer(weights.padded(self.bytes(layer), pitch, self.block_bytes(layer)))?))
         };
@@ -96,8 +86,8 @@ impl Accumulate {
                 false => ("weight uniforms", (0..layout.tiles()).map(tile_draw).collect()),
             };
             let mut shader = planner.shader();
-            let fill = layer.begin(&mut shader, node, sink, layout.depth())?;
-            self.add_kernel(&mut shader, fill, layer, pass, sums, texture)?;
+            let fill = Site { sink, ..*site }.begin(&mut shader, layout.depth(), texture)?;
+            self.add_kernel(&mut shader, fill, layer, pass, sums)?;
             let job = Job::new(shader, sink, Work::Draws(draws))?;
             planner.push(node, label, job, buffer)?;
             sums = Some(sink.target);
@@ -112,20 +102,15 @@ impl Accumulate {
         layer: &Layer,
         pass: usize,
         sums: Option<Stored>,
-        weights: Option<Stored>,
     ) -> Result<()> {
         let row_groups = self.row_groups(layer);
         let first_slice = pass / row_groups * self.slices;
         let slices = self.slices.min(layer.input_slices() - first_slice);
-        let mut optional = |stored: Option<Stored>, sampler| {
-            stored.map_or(Ok(String::new()), |stored| shader.fetch(stored, Some(sampler)))
-        };
+        let earlier = sums.map(|sums| shader.fetch(sums, Some("accumBuffer"))).transpose()?;
         let fill = fill
-            .flag("WEIGHT_TEXTURE", self.weight_texture)
             .flag("WINOGRAD", self.winograd)
             .flag("ACCUMULATE", sums.is_some())
-            .with("accumBuffer", optional(sums, "accumBuffer")?)
-            .with("weights", optional(weights, "weightTexture")?)
+            .with("accumBuffer", earlier.unwrap_or_default())
             .with("MATRICES", if self.weight_texture { 0 } else { self.block_bytes(layer) / MATRIX_BYTES })
             .with("BLOCK_X", self.block.columns)
             .with("BLOCK_Y", self.block.rows)

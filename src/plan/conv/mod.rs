@@ -10,15 +10,19 @@ mod variants;
 
 pub(crate) use choice::Choices;
 
-use super::layout::Block;
+use super::Weights;
+use super::layout::{Block, Layout};
 use super::planner::Planner;
-use super::shader::{Shader, Sink};
+use super::shader::{Shader, Sink, Stored};
 use crate::error::Result;
-use crate::ir::{Conv, Kind, Node, Size};
+use crate::ir::{Conv, Kind, Node, Number, Size};
 use crate::template::{Fill, glsl};
+use crate::tensor::Tensor;
 
 /// Loops over more taps than this are not unrolled, so that large kernels compile quickly and fit the code cache.
 const UNROLLED_TAPS: usize = 16;
+/// The size of a 4x4 matrix of weights.
+const MATRIX_BYTES: usize = 64;
 
 /// A convolution, as far as the choice of a kernel goes. Pairs are `[rows, columns]`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -65,23 +69,44 @@ impl Layer {
         let reach = (self.kernel[axis] - 1).saturating_mul(self.dilation[axis]);
         (outputs - 1).saturating_mul(self.stride[axis]).saturating_add(reach + 1)
     }
+}
 
-    /// Adds what every kernel needs before its own text, and gives the placeholder for its input.
-    fn begin(&self, shader: &mut Shader, node: &Node, sink: Sink, targets: usize) -> Result<Fill> {
-        let x = shader.read(node.inputs[0].id)?;
-        shader.store(sink, targets)?;
+/// A convolution in a plan: what its passes are made from.
+struct Site<'a> {
+    node: &'a Node,
+    layer: Layer,
+    weights: &'a Tensor,
+    sink: Sink,
+}
+
+impl Site<'_> {
+    /// Adds what every kernel needs before its own text, and gives the placeholders for its input and its weights.
+    fn begin(&self, shader: &mut Shader, targets: usize, weight_texture: Option<Stored>) -> Result<Fill> {
+        let layer = &self.layer;
+        let x = shader.read(self.node.inputs[0].id)?;
+        shader.store(self.sink, targets)?;
         let window = Fill::default()
-            .with("KERNEL_Y", self.kernel[0])
-            .with("KERNEL_X", self.kernel[1])
-            .with("STRIDE_Y", self.stride[0])
-            .with("STRIDE_X", self.stride[1])
-            .with("DILATION_Y", self.dilation[0])
-            .with("DILATION_X", self.dilation[1])
-            .with("INPUT_LANES", self.inputs.min(4))
-            .with("OUTPUT_LANES", &"xyzw"[..self.output.channels.min(4)]);
+            .with("KERNEL_Y", layer.kernel[0])
+            .with("KERNEL_X", layer.kernel[1])
+            .with("STRIDE_Y", layer.stride[0])
+            .with("STRIDE_X", layer.stride[1])
+            .with("DILATION_Y", layer.dilation[0])
+            .with("DILATION_X", layer.dilation[1])
+            .with("INPUT_LANES", layer.inputs.min(4))
+            .with("OUTPUT_LANES", &"xyzw"[..layer.output.channels.min(4)]);
         shader.add(&glsl!("conv/window.glsl"), &window)?;
-        Ok(Fill::default().with("x", x))
+        if let Some(texture) = weight_texture {
+            let fill = Fill::default().with("weights", shader.fetch(texture, Some("weightTexture"))?);
+            shader.add(&glsl!("conv/weight_texture.glsl"), &fill)?;
+        }
+        Ok(Fill::default().with("x", x).flag("WEIGHT_TEXTURE", weight_texture.is_some()))
     }
+}
+
+/// See `glsl/conv/weight_texture.glsl`.
+fn weight_texture(planner: &mut Planner, weights: Weights) -> Result<Stored> {
+    let row = Layout::folded(Size::row((weights.bytes() / 16) as usize), &planner.target)?;
+    planner.constant(row, Number::Float, weights.in_texture(row))
 }
 
 /// See `glsl/conv/direct.comp`.
@@ -92,6 +117,8 @@ pub(crate) struct Direct {
     pub lanes: usize,
     pub split: usize,
     pub blocks: usize,
+    /// Weights that are too many for a storage buffer go in a texture anyway.
+    pub weight_texture: bool,
 }
 
 /// See `glsl/conv/tiled.comp` and `winograd.comp`.
@@ -149,11 +176,11 @@ fn bound(shader: &mut Shader, count: usize, unroll: bool) -> String {
 }
 
 pub(super) fn passes(planner: &mut Planner, node: &Node, conv: &Conv, kernel: Kernel, sink: Sink) -> Result<()> {
-    let (layer, weights) = (Layer::of(node, conv), &conv.weights);
+    let site = Site { node, layer: Layer::of(node, conv), weights: &conv.weights, sink };
     match kernel {
-        Kernel::Direct(direct) => direct.pass(planner, node, &layer, weights, sink),
-        Kernel::Tiled(tiled) => tiled.pass(planner, node, &layer, weights, sink),
-        Kernel::Winograd(tiled) => tiled.winograd_pass(planner, node, &layer, weights, sink),
-        Kernel::Accumulate(accumulate) => accumulate.passes(planner, node, &layer, weights, sink),
+        Kernel::Direct(direct) => direct.pass(planner, &site),
+        Kernel::Tiled(tiled) => tiled.pass(planner, &site),
+        Kernel::Winograd(tiled) => tiled.winograd_pass(planner, &site),
+        Kernel::Accumulate(accumulate) => accumulate.passes(planner, &site),
     }
 }

@@ -1,7 +1,6 @@
 //! The variants that a layer can have on a device, and the one that it has unless the tuner finds better.
 
-use super::fragment::MATRIX_BYTES;
-use super::{Accumulate, Direct, Kernel, Layer, Tiled};
+use super::{Accumulate, Direct, Kernel, Layer, MATRIX_BYTES, Tiled};
 use crate::ir::Size;
 use crate::limits::{Family, Limits};
 use crate::options::Backend;
@@ -94,7 +93,7 @@ impl Layer {
         let (pixels, slices) = (pixels.min(self.pixels()), slices.min(self.output.slices()));
         let lanes = self.pixels().div_ceil(pixels).next_power_of_two().min(32).min(256 / split);
         let blocks = (128 / (lanes * split)).clamp(1, self.output.slices().div_ceil(slices).min(64));
-        Direct { pixels, slices, lanes, split, blocks }
+        Direct { pixels, slices, lanes, split, blocks, weight_texture: false }
     }
 
     fn splits(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
@@ -111,7 +110,8 @@ impl Layer {
         let (largest, busy) = match limits.family {
             Family::Desktop => ((4, 2), BUSY_THREADS * 3 / 4),
             Family::Mobile => ((2, 2), BUSY_THREADS / 16),
-            Family::Software => return self.direct((8, 2), 1),
+            // llvmpipe reads a storage buffer one lane at a time, and a texture three times as fast.
+            Family::Software => return Direct { weight_texture: true, ..self.direct((8, 2), 1) },
         };
         let shared =
             [(2, 2), (1, 1)].into_iter().flat_map(|block| self.splits().map(move |split| self.direct(block, split)));
@@ -148,6 +148,10 @@ impl Layer {
                 (self.threads(&direct), block.0 == 1 && Some(split) == self.splits().next_back());
             if (split == 1 || threads <= 2 * BUSY_THREADS) && (threads >= BUSY_THREADS / 8 || is_widest) {
                 variants.push(Kernel::Direct(direct));
+                // Some phones cache textures better than buffers.
+                if split == 1 {
+                    variants.push(Kernel::Direct(Direct { weight_texture: true, ..direct }));
+                }
             }
         }
         if self.taps() > 1 && self.pixels() >= 1024 {
