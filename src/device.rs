@@ -25,6 +25,8 @@ pub struct Device {
 impl Device {
     /// A context of its own, with no window: on a real GPU if there is one, or else on a software driver.
     /// It is OpenGL ES where the platform has that.
+    ///
+    /// Using or dropping anything on it makes its context the thread's current one, and leaves it so.
     #[cfg(feature = "headless")]
     pub fn headless() -> Result<Self> {
         Self::headless_with(Api::Gles).or_else(|error| Self::headless_with(Api::Gl).map_err(|_| error))

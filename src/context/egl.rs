@@ -1,12 +1,14 @@
 //! Linux, Android and the BSDs.
 
+use std::ffi::{CStr, c_void};
 use std::sync::{LazyLock, OnceLock};
 
-pub(super) use glutin::api::egl::context::PossiblyCurrentContext as Context;
-use glutin::api::egl::{device::Device, display::Display};
+use glutin::api::egl::{context::PossiblyCurrentContext, device::Device, display::Display};
 use glutin::error::{ErrorKind, Result};
+use glutin::prelude::GlDisplay;
 use raw_window_handle::AndroidDisplayHandle;
 
+use super::common;
 use crate::Api;
 
 pub(super) const ADVICE: &str = "Install your GPU's driver, or Mesa, which also runs without a GPU. On Debian and \
@@ -27,7 +29,7 @@ static CANDIDATES: LazyLock<Vec<Candidate>> = LazyLock::new(|| {
 });
 
 impl Candidate {
-    fn open(&self, api: Api) -> Result<(Context, Display)> {
+    fn open(&self, api: Api) -> Result<Headless> {
         // SAFETY: neither call is given a pointer to a native display.
         let display = self.display.get_or_init(|| unsafe {
             match &self.device {
@@ -37,22 +39,44 @@ impl Candidate {
             }
         });
         let display = display.clone()?;
-        let context = super::newest_context(&display, api, None)?;
-        Ok((context.make_current_surfaceless()?, display))
+        let context = common::newest_context(&display, api, None)?.make_current_surfaceless()?;
+        Ok(Headless { context, display })
     }
 }
 
-/// The first context that can be made, or why the best candidate gave none.
-pub(super) fn open(api: Api) -> Result<(Context, Display)> {
-    let mut first_failure = None;
-    for candidate in CANDIDATES.iter() {
-        match candidate.open(api) {
-            Ok(opened) => return Ok(opened),
-            Err(error) => {
-                log::debug!("skipping an EGL device: {error}");
-                first_failure.get_or_insert(error);
+/// Owns a context, which belongs to the thread that made it.
+pub(crate) struct Headless {
+    context: PossiblyCurrentContext,
+    display: Display,
+}
+
+impl Headless {
+    /// The first context that can be made, or why the best candidate gave none.
+    pub(super) fn open(api: Api) -> Result<Self> {
+        let mut first_failure = None;
+        for candidate in CANDIDATES.iter() {
+            match candidate.open(api) {
+                Ok(opened) => return Ok(opened),
+                Err(error) => {
+                    log::debug!("skipping an EGL device: {error}");
+                    first_failure.get_or_insert(error);
+                }
             }
         }
+        Err(first_failure.unwrap_or_else(|| ErrorKind::NotFound.into()))
     }
-    Err(first_failure.unwrap_or_else(|| ErrorKind::NotFound.into()))
+
+    pub(super) fn address(&self, name: &CStr) -> *const c_void {
+        self.display.get_proc_address(name)
+    }
+
+    pub fn make_current(&self) -> crate::Result<()> {
+        common::make_current(&self.context, || self.context.make_current_surfaceless())
+    }
+}
+
+impl Drop for Headless {
+    fn drop(&mut self) {
+        common::release(&self.context);
+    }
 }

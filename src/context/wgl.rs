@@ -1,14 +1,17 @@
 //! Windows, where even a context that draws to no window is made through one.
 
-use std::ffi::{c_char, c_void};
-use std::num::NonZeroIsize;
+use std::ffi::{CStr, c_char, c_void};
+use std::num::{NonZeroIsize, NonZeroU32};
 use std::ptr::null;
 
-pub(super) use glutin::api::wgl::context::PossiblyCurrentContext as Context;
-use glutin::api::wgl::display::Display;
+use glutin::api::wgl::{context::PossiblyCurrentContext, display::Display, surface::Surface};
+use glutin::config::GetGlConfig;
 use glutin::error::{ErrorKind, Result};
+use glutin::prelude::{GlDisplay, NotCurrentGlContext, PossiblyCurrentGlContext};
+use glutin::surface::{SurfaceAttributesBuilder, WindowSurface};
 use raw_window_handle::{RawWindowHandle, Win32WindowHandle, WindowsDisplayHandle};
 
+use super::common;
 use crate::Api;
 
 pub(super) const ADVICE: &str = "Install the driver from your GPU's maker.";
@@ -50,10 +53,38 @@ thread_local! {
     };
 }
 
-pub(super) fn open(api: Api) -> Result<(Context, Display)> {
-    let window: RawWindowHandle = WINDOW.with(|window| *window).ok_or(ErrorKind::BadNativeWindow)?.into();
-    // SAFETY: the window lives as long as this thread, which the context cannot leave.
-    let display = unsafe { Display::new(WindowsDisplayHandle::new().into(), Some(window)) }?;
-    let context = super::newest_context(&display, api, Some(window))?;
-    Ok((context.make_current_surfaceless()?, display))
+/// Owns a context, which belongs to the thread that made it.
+pub(crate) struct Headless {
+    context: PossiblyCurrentContext,
+    /// Windows makes no context current without one.
+    surface: Surface<WindowSurface>,
+    display: Display,
+}
+
+impl Headless {
+    pub(super) fn open(api: Api) -> Result<Self> {
+        let window: RawWindowHandle = WINDOW.with(|window| *window).ok_or(ErrorKind::BadNativeWindow)?.into();
+        // SAFETY: the window lives as long as this thread, which the context cannot leave.
+        let display = unsafe { Display::new(WindowsDisplayHandle::new().into(), Some(window)) }?;
+        let context = common::newest_context(&display, api, Some(window))?;
+        let attributes =
+            SurfaceAttributesBuilder::<WindowSurface>::new().build(window, NonZeroU32::MIN, NonZeroU32::MIN);
+        // SAFETY: as above.
+        let surface = unsafe { display.create_window_surface(&context.config(), &attributes) }?;
+        Ok(Self { context: context.make_current(&surface)?, surface, display })
+    }
+
+    pub(super) fn address(&self, name: &CStr) -> *const c_void {
+        self.display.get_proc_address(name)
+    }
+
+    pub fn make_current(&self) -> crate::Result<()> {
+        common::make_current(&self.context, || self.context.make_current(&self.surface))
+    }
+}
+
+impl Drop for Headless {
+    fn drop(&mut self) {
+        common::release(&self.context);
+    }
 }

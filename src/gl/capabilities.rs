@@ -39,11 +39,32 @@ pub(crate) struct Capabilities {
     pub pausable_feedback: bool,
     /// Linked programs can be saved and loaded.
     pub program_binaries: bool,
+    /// Desktop GL with the fixed-function switches.
+    pub compatibility_profile: bool,
+    /// The largest width and height of a viewport.
+    pub viewport: [i32; 2],
+    /// Software drivers clip the covering triangle into two, and shade each block along their seam twice. In a narrow
+    /// texture, that is every block.
+    pub avoids_seams: bool,
+    /// llvmpipe compiles a program again for each mix of texture sides that are and are not powers of two.
+    pub avoids_powers_of_two: bool,
 }
 
 const UNMASKED_NAMES: [u32; 2] = [0x9245, 0x9246];
 const SOFTWARE: [&str; 5] = ["llvmpipe", "softpipe", "swiftshader", "software", "basic render"];
 const DESKTOP: [&str; 5] = ["nvidia", "geforce", "radeon", "amd", "intel"];
+
+/// The kind and number of a native context, from `GL_VERSION`, if glownet can use it.
+///
+/// glow reads the last version there. In Android's emulator, that is of the driver underneath.
+pub(super) fn usable_version(text: &str) -> Result<(Api, (u32, u32))> {
+    let (api, least) = if text.starts_with("OpenGL ES") { (Api::Gles, (3, 0)) } else { (Api::Gl, (3, 3)) };
+    let mut numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    match numbers.next().zip(numbers.next()) {
+        Some(version) if version >= least => Ok((api, version)),
+        _ => bail!(Context, "glownet needs OpenGL ES 3.0 or OpenGL 3.3, but the context is {text}"),
+    }
+}
 
 impl Capabilities {
     pub(super) fn probe(gl: &glow::Context) -> Result<Self> {
@@ -54,14 +75,12 @@ impl Capabilities {
             |name: &str| [name, &format!("GL_{name}")].iter().any(|name| gl.supported_extensions().contains(*name));
 
         let web = cfg!(target_arch = "wasm32");
-        let embedded = web || gl.version().is_embedded;
-        let at_least = |es, desktop| (gl.version().major, gl.version().minor) >= if embedded { es } else { desktop };
         // A browser gives its own name unless it is asked for the driver's.
         let names = if has("WEBGL_debug_renderer_info") { UNMASKED_NAMES } else { [glow::VENDOR, glow::RENDERER] };
         let ([vendor, renderer], version) = (names.map(text), text(glow::VERSION));
-        if !web && !at_least((3, 0), (3, 3)) {
-            bail!(Context, "glownet needs OpenGL ES 3.0 or OpenGL 3.3, but {renderer} gives {version}");
-        }
+        let (api, release) = if web { (Api::Gles, (3, 0)) } else { usable_version(&version)? };
+        let embedded = api == Api::Gles;
+        let at_least = |es, desktop| release >= if embedded { es } else { desktop };
         let driver = format!("{vendor} {renderer}").to_lowercase();
         let is_among = |names: &[&str]| names.iter().any(|name| driver.contains(name));
         let family = match (is_among(&SOFTWARE), is_among(&DESKTOP)) {
@@ -70,7 +89,7 @@ impl Capabilities {
             (false, false) => Family::Mobile,
         };
 
-        let compute = !web && at_least((3, 1), (4, 3));
+        let compute = at_least((3, 1), (4, 3));
         let for_compute = |name| if compute { number(name) } else { 0 };
         // A device may allow more threads in a group than along one side of it, where kernels put them all.
         let group_side = |axis| match compute {
@@ -92,17 +111,40 @@ impl Capabilities {
             storage_buffer_bytes: for_compute(glow::MAX_SHADER_STORAGE_BLOCK_SIZE),
             family,
         };
-        let api = if embedded { Api::Gles } else { Api::Gl };
+        let mut viewport = [0; 2];
+        unsafe { gl.get_parameter_i32_slice(glow::MAX_VIEWPORT_DIMS, &mut viewport) };
+        let software = family == Family::Software;
         Ok(Self {
-            info: DeviceInfo { vendor, renderer, version, api, software: family == Family::Software },
+            info: DeviceInfo { vendor, renderer, version, api, software },
             limits,
-            texture_storage: web || at_least((3, 0), (4, 2)),
+            texture_storage: at_least((3, 0), (4, 2)),
             program_binaries: !web && at_least((3, 0), (4, 1)) && number(glow::NUM_PROGRAM_BINARY_FORMATS) > 0,
             external_textures: embedded && has("OES_EGL_image_external_essl3"),
             srgb_switch: !embedded || has("EXT_sRGB_write_control"),
-            indexed_draw_buffers: !web && at_least((3, 2), (3, 0)),
-            pausable_feedback: web || at_least((3, 0), (4, 0)),
+            indexed_draw_buffers: at_least((3, 2), (3, 0)),
+            pausable_feedback: at_least((3, 0), (4, 0)),
             parallel_compile: has("KHR_parallel_shader_compile") || has("ARB_parallel_shader_compile"),
+            compatibility_profile: !embedded
+                && number(glow::CONTEXT_PROFILE_MASK) as u32 & glow::CONTEXT_COMPATIBILITY_PROFILE_BIT != 0,
+            viewport,
+            avoids_seams: software,
+            avoids_powers_of_two: software,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_version_counts() {
+        assert_eq!(usable_version("OpenGL ES 3.0 (OpenGL ES 3.2 NVIDIA 535.183.01)"), Ok((Api::Gles, (3, 0))));
+        assert_eq!(usable_version("OpenGL ES 3.1 (4.1 Metal - 88)"), Ok((Api::Gles, (3, 1))));
+        assert_eq!(usable_version("OpenGL ES 3.2 V@0502.0 (GIT@5eaa426211)"), Ok((Api::Gles, (3, 2))));
+        assert_eq!(usable_version("4.6.0 - Build 31.0.101.2111"), Ok((Api::Gl, (4, 6))));
+        for old in ["OpenGL ES-CM 1.1", "OpenGL ES 2.0 (4.6.0 NVIDIA)", "3.2 Mesa 22.3", ""] {
+            assert!(usable_version(old).is_err(), "{old}");
+        }
     }
 }

@@ -30,6 +30,15 @@ pub(crate) struct Resources {
     buffers: HashMap<Weights, Rc<Buffer>>,
 }
 
+impl Resources {
+    /// Frees all that a failed call may have left half made.
+    pub fn keep_only_linked_programs(&mut self) {
+        self.programs.retain(|_, program| program.has_linked());
+        self.textures.clear();
+        self.buffers.clear();
+    }
+}
+
 fn kept<K: Hash + Eq + Clone, V>(
     map: &mut HashMap<K, Rc<V>>,
     key: &K,
@@ -41,17 +50,16 @@ fn kept<K: Hash + Eq + Clone, V>(
     })
 }
 
-/// Draws over some rows of the bound framebuffer. On a software driver it leaves the scissor test on.
+/// Draws over some rows of the bound framebuffer. With `avoids_seams` it leaves the scissor test on.
 fn cover(gl: &Gl, draw: &Draw) {
     let [top, width, height] = [draw.rows.start, draw.width, draw.rows.len()].map(|value| value as i32);
     unsafe {
-        if gl.capabilities.info.software {
+        if gl.capabilities.avoids_seams {
             gl.enable(glow::SCISSOR_TEST);
             gl.scissor(0, top, width, height);
         }
-        // Software drivers clip the triangle into two, and shade each block along their seam twice: in a narrow
-        // texture, that is every block. In this larger viewport neither diagonal crosses the rows.
-        if gl.capabilities.info.software && 4 * draw.width.max(draw.rows.len()) <= gl.capabilities.limits.texture_size {
+        // In this larger viewport neither diagonal crosses the rows.
+        if gl.capabilities.avoids_seams && 4 * draw.width.max(draw.rows.len()) <= gl.capabilities.limits.texture_size {
             gl.viewport(0, top - height, 4 * width, 3 * height);
         } else {
             gl.viewport(0, top, width, height);
@@ -159,6 +167,8 @@ impl Executable {
     /// Takes a run's inputs, which fit the plan.
     pub fn supply(&mut self, inputs: &[Supply]) -> Result<()> {
         self.fence = None;
+        // The last run's outputs must have been read before this one overwrites them.
+        self.barrier(glow::SHADER_IMAGE_ACCESS_BARRIER_BIT);
         for ((input, _), upload) in self.plan.uploads.iter().zip(&self.uploads) {
             let send = |tensor: &Tensor| tensor.words().map(|words| upload.send(&self.gl, &words));
             let sent = match inputs[*input] {
@@ -166,7 +176,7 @@ impl Executable {
                 Supply::Output(other, output) => match (&other.plan.outputs[output], &other.downloads[output]) {
                     (Output::Known(tensor), _) => send(tensor),
                     (_, download) => {
-                        other.before_reading_outputs();
+                        other.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
                         download.iter().for_each(|download| upload.copy(&self.gl, download));
                         Ok(())
                     }
@@ -198,6 +208,7 @@ impl Executable {
         if !self.is_set_up {
             if cfg!(target_arch = "wasm32") {
                 // Each answer waits for all that the browser's GPU process was given, so these come before any draw.
+                self.gl.check_browser_memory("loading a network")?;
                 self.programs.iter().try_for_each(|program| program.bind().map(drop))?;
                 self.framebuffers
                     .iter()
@@ -260,7 +271,7 @@ impl Executable {
                     }
                     cover(gl, draw);
                 }
-                if gl.capabilities.info.software {
+                if gl.capabilities.avoids_seams {
                     unsafe { gl.disable(glow::SCISSOR_TEST) };
                 }
             }
@@ -269,16 +280,17 @@ impl Executable {
         if cfg!(debug_assertions) { gl.check(format_args!("running {}", pass.label)) } else { Ok(()) }
     }
 
-    fn before_reading_outputs(&self) {
+    /// Only a plan that dispatches needs one, or may have one.
+    fn barrier(&self, bits: u32) {
         if self.plan.passes.iter().chain(&self.plan.setup).any(|pass| matches!(pass.work, Work::Dispatch(_))) {
-            unsafe { self.gl.memory_barrier(glow::FRAMEBUFFER_BARRIER_BIT) };
+            unsafe { self.gl.memory_barrier(bits) };
         }
     }
 
     /// Starts reading the outputs back, unless that has begun.
     pub fn request_outputs(&mut self) -> Result<()> {
         if self.fence.is_none() {
-            self.before_reading_outputs();
+            self.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
             self.downloads.iter().flatten().for_each(|download| download.start(&self.gl));
             self.fence = Some(Fence::new(&self.gl)?);
         }
@@ -294,6 +306,7 @@ impl Executable {
     pub fn outputs(&mut self) -> Result<Vec<Tensor>> {
         self.request_outputs()?;
         self.fence = None;
+        self.gl.check_browser_memory("running a network")?;
         let receive = |(output, download): (&Output, &Option<Download>)| match output {
             Output::Picture(_) => Ok(None),
             Output::Known(tensor) => Ok(Some(tensor.clone())),

@@ -72,6 +72,11 @@ pub(super) fn draw(
     picture: [usize; 2],
     uniforms: &Uniforms,
 ) -> Result<()> {
+    let [x, y, width, height] = target.viewport();
+    let [widest, tallest] = gl.capabilities.viewport;
+    if width > widest || height > tallest {
+        bail!(TooLarge, "the target is {width}x{height}, and this device draws at most {widest}x{tallest}");
+    }
     let attach = |texture| unsafe {
         gl.framebuffer_texture_2d(glow::FRAMEBUFFER, glow::COLOR_ATTACHMENT0, glow::TEXTURE_2D, texture, 0)
     };
@@ -82,11 +87,10 @@ pub(super) fn draw(
             attach(Some(texture));
         }
     }
-    // In a browser the question waits for the GPU's process, and the draw reports the same fault.
+    // In a browser the question waits for the GPU's process, so the npm package asks it once for each texture.
     let is_complete = cfg!(target_arch = "wasm32")
         || unsafe { gl.check_framebuffer_status(glow::FRAMEBUFFER) } == glow::FRAMEBUFFER_COMPLETE;
     let encodes = target.linear && gl.capabilities.srgb_switch;
-    let [x, y, width, height] = target.viewport();
     if is_complete {
         unsafe {
             gl.uniform_4_f32_slice(uniforms.image.as_ref(), target.params(picture).as_flattened());

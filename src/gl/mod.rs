@@ -84,7 +84,7 @@ impl Gl {
 
     #[cfg(feature = "headless")]
     pub fn headless(api: crate::Api) -> Result<Rc<Self>> {
-        let (headless, context) = crate::context::Headless::new(api)?;
+        let (headless, context) = crate::context::open(api)?;
         let mut gl = Self::new(Box::new(context))?;
         gl.headless = Some(headless);
         if gl.capabilities.parallel_compile {
@@ -143,7 +143,7 @@ impl Gl {
         // Also after a failure: it may be how a lost context shows, and no error of ours is left for the host.
         match (result, self.check("running a network")) {
             _ if self.is_lost() => Err(Error::ContextLost),
-            (Ok(_), Err(error)) => Err(error),
+            (Ok(_), Err(error)) | (_, Err(error @ Error::OutOfMemory(_))) => Err(error),
             (result, _) => result,
         }
     }
@@ -194,6 +194,17 @@ impl Gl {
             glow::OUT_OF_MEMORY => Err(Error::OutOfMemory(doing.to_string())),
             code => Err(Error::Gl(format!("{code:#06x} while {doing}"))),
         }
+    }
+
+    /// [`Self::check`] never asks a browser. This does, and is for where the page has to wait anyway.
+    fn check_browser_memory(&self, doing: &str) -> Result<()> {
+        // Any other error may be the host's.
+        let mut codes = std::iter::repeat_with(|| unsafe { self.get_error() }).take(ERROR_KINDS);
+        let is_last = |code: &u32| matches!(*code, glow::NO_ERROR | glow::OUT_OF_MEMORY);
+        if cfg!(target_arch = "wasm32") && codes.find(is_last) == Some(glow::OUT_OF_MEMORY) {
+            return Err(Error::OutOfMemory(doing.into()));
+        }
+        Ok(())
     }
 
     /// Waits until the GPU has done all that it was given.

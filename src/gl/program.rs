@@ -49,6 +49,8 @@ impl Program {
             save_to: None,
         };
         if let Some(cache) = cache.filter(|_| gl.capabilities.program_binaries) {
+            // Loading a binary takes any pending error for its own.
+            gl.check("loading a network")?;
             let key: String = stages.iter().map(|(_, source)| source.text()).collect();
             if cache.get(&key).is_some_and(|entry| program.load_binary(&entry)) {
                 return Ok(program);
@@ -106,6 +108,11 @@ impl Program {
             || unsafe { self.gl.get_program_completion_status(self.handle) }
     }
 
+    /// Whether it has been bound, and so is known to be good.
+    pub fn has_linked(&self) -> bool {
+        self.linked.get().is_some_and(Result::is_ok)
+    }
+
     /// Makes it the current program. The first time, this waits for the compiler.
     pub fn bind(&self) -> Result<&Uniforms> {
         let uniforms = self.linked.get_or_init(|| self.finish()).as_ref().map_err(Error::clone)?;
@@ -125,10 +132,12 @@ impl Program {
                     None => format!("linking failed: {}", gl.get_program_info_log(self.handle).trim()),
                 }));
             }
-            if let Some((cache, key)) = &self.save_to
-                && let Some(binary) = gl.get_program_binary(self.handle)
-            {
-                cache.put(key, &[&binary.format.to_le_bytes(), &binary.buffer[..]].concat());
+            if let Some((cache, key)) = &self.save_to {
+                // glow would swallow the error of an earlier pass.
+                gl.check("running a network")?;
+                if let Some(binary) = gl.get_program_binary(self.handle) {
+                    cache.put(key, &[&binary.format.to_le_bytes(), &binary.buffer[..]].concat());
+                }
             }
             gl.use_program(Some(self.handle));
             for (unit, name) in self.samplers.iter().enumerate() {

@@ -30,8 +30,7 @@ impl Texture {
         let texture = Self { gl: gl.clone(), handle: unsafe { gl.create_texture() }.map_err(Error::Gl)?, spec };
         let (internal, format, kind) = formats(spec.format);
         let [mut width, mut height, layers] = texture.extent();
-        if gl.capabilities.info.software {
-            // llvmpipe compiles a program again for each mix of sides that are and are not powers of two.
+        if gl.capabilities.avoids_powers_of_two {
             let longest = gl.capabilities.limits.texture_size as i32;
             [width, height] =
                 [width, height].map(|side| if side.count_ones() == 1 { (side + 1).max(3).min(longest) } else { side });

@@ -64,16 +64,16 @@ impl Network {
     ///
     /// [`Self::poll`] or [`Self::wait`] then gives the outputs that were not drawn, in order.
     pub fn submit(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
-        self.gl.clone().enter(|| {
-            self.begin_with(inputs, outputs)?;
-            self.step(usize::MAX).map(drop)
+        self.enter(|network| {
+            network.begin_with(inputs, outputs)?;
+            network.step(usize::MAX).map(drop)
         })
     }
 
     /// [`Self::prepare`] for such a run. No texture is touched.
     pub fn prepare_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<bool> {
         let feeds = self.route(inputs, outputs)?;
-        self.gl.enter(|| Ok(self.runner.load(&self.gl, &feeds, self.target)?.is_compiled()))
+        self.enter(|network| Ok(network.load(&feeds)?.is_compiled()))
     }
 
     /// The width and height of an output that the last run, or the prepared one, draws, before it is resized to its target.
@@ -88,12 +88,13 @@ impl Network {
     pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
         let feeds = self.route(inputs, outputs)?;
         let supplies = inputs.iter().map(|input| input.supply(self)).collect::<Result<Vec<_>>>()?;
-        self.progress = Some(self.gl.enter(|| {
-            let executable = self.runner.load(&self.gl, &feeds, self.target)?;
+        let draws = !self.targets.is_empty();
+        self.progress = Some(self.enter(|network| {
+            let executable = network.load(&feeds)?;
             executable.supply(&supplies)?;
             let passes = &executable.plan.passes;
             let done = passes.iter().rposition(|pass| pass.image.is_some()).map_or(0, |last| last + 1);
-            let total = passes.len() + usize::from(!self.targets.is_empty());
+            let total = passes.len() + usize::from(draws);
             if done > 0 {
                 executable.issue(0..done)?;
             }

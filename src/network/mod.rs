@@ -13,12 +13,12 @@ use relay::Relay;
 use runner::Runner;
 
 use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::gl::{Gl, ImageTarget};
+use crate::error::{Error, Result, bail};
+use crate::gl::{Executable, Gl, ImageTarget};
 use crate::model::Model;
 use crate::options::{Backend, Options};
-use crate::plan::Target;
 use crate::plan::conv::Choices;
+use crate::plan::{Feed, Target};
 use crate::tensor::Tensor;
 
 /// How far a run has been handed to the driver, in passes.
@@ -73,11 +73,22 @@ impl Network {
         &mut self.runner.choices
     }
 
+    /// Runs work that calls GL. A failure ends the run that is under way.
+    fn enter<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.gl.clone().enter(|| work(self)).inspect_err(|error| {
+            self.progress = None;
+            // The driver does not say which call it dropped, so no texture's contents can be trusted.
+            if let Error::OutOfMemory(_) | Error::Gl(_) = error {
+                [&mut self.runner].into_iter().chain(&mut self.relay.runners).for_each(Runner::start_over);
+            }
+        })
+    }
+
     /// Runs the model on a tensor for each input, and waits for its outputs.
     pub fn run(&mut self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
-        self.gl.clone().enter(|| {
-            self.begin(inputs)?;
-            self.wait()
+        self.enter(|network| {
+            network.begin(inputs)?;
+            network.wait()
         })
     }
 
@@ -88,7 +99,11 @@ impl Network {
         let feeds = self.model.feeds_for(shapes)?;
         self.progress = None;
         self.runner.drawn.clear();
-        self.gl.enter(|| Ok(self.runner.load(&self.gl, &feeds, self.target)?.is_compiled()))
+        self.enter(|network| Ok(network.load(&feeds)?.is_compiled()))
+    }
+
+    fn load(&mut self, feeds: &[Feed]) -> Result<&mut Executable> {
+        self.runner.load(&self.gl, feeds, self.target)
     }
 
     /// Starts a run by uploading its inputs. A run that is under way is abandoned.
@@ -104,11 +119,11 @@ impl Network {
         let Progress { done, total } =
             self.progress.take().ok_or_else(|| Error::InvalidInput("no run has begun".into()))?;
         let end = done.saturating_add(passes).min(total);
-        self.gl.enter(|| {
-            let executable = self.runner.loaded()?;
+        self.enter(|network| {
+            let executable = network.runner.loaded()?;
             let passes = executable.plan.passes.len();
             executable.issue(done.min(passes)..end.min(passes))?;
-            if done < end && end > passes { executable.draw(&self.targets) } else { Ok(()) }
+            if done < end && end > passes { executable.draw(&network.targets) } else { Ok(()) }
         })?;
         Ok(*self.progress.insert(Progress { done: end, total }))
     }
@@ -124,20 +139,33 @@ impl Network {
     }
 
     fn collect(&mut self, waits: bool) -> Result<Option<Vec<Tensor>>> {
-        self.gl.clone().enter(|| {
-            let progress = self.step(usize::MAX)?;
-            let outputs = self.relay.advance(&self.gl, &mut self.runner, self.target, waits);
-            self.progress = matches!(outputs, Ok(None)).then_some(progress);
-            outputs
+        self.enter(|network| {
+            let progress = network.step(usize::MAX)?;
+            let outputs = network.relay.advance(&network.gl, &mut network.runner, network.target, waits)?;
+            network.progress = outputs.is_none().then_some(progress);
+            Ok(outputs)
         })
     }
 
-    /// Issues every pass again on the last inputs, with no upload, read-back or host step. For benchmarks.
+    /// Issues every pass again on the last inputs, with no upload, read-back or host step.
+    ///
+    /// It is for glownet's own benchmarks, and no part of the API.
+    #[doc(hidden)]
     pub fn replay(&mut self) -> Result<()> {
-        self.gl.enter(|| {
-            let mut executables = [self.runner.loaded()?].into_iter().chain(self.relay.executables());
+        self.check_not_mid_run()?;
+        self.enter(|network| {
+            let later = network.relay.runners.iter_mut().filter_map(|runner| runner.executable.as_mut());
+            let mut executables = [network.runner.loaded()?].into_iter().chain(later);
             executables.try_for_each(|executable| executable.issue(0..executable.plan.passes.len()))
         })
+    }
+
+    /// Passes out of turn would overwrite the textures that the rest of a run reads.
+    fn check_not_mid_run(&self) -> Result<()> {
+        if self.progress.is_some_and(|progress| progress.done < progress.total) {
+            bail!(InvalidInput, "a run is under way; finish it first");
+        }
+        Ok(())
     }
 }
 

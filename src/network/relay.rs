@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::runner::Runner;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::gl::{Executable, Gl, Supply};
+use crate::gl::{Gl, Supply};
 use crate::graph::{Stages, ValueId};
 use crate::ops::suppress;
 use crate::plan::{Feed, Target};
@@ -16,7 +16,7 @@ use crate::tensor::Tensor;
 pub(super) struct Relay {
     stages: Arc<Stages>,
     /// For each stage after the first.
-    runners: Vec<Runner>,
+    pub runners: Vec<Runner>,
     /// The stage whose outputs the run waits for.
     awaited: usize,
     held: HashMap<ValueId, Tensor>,
@@ -71,11 +71,6 @@ impl Relay {
             executable.supply(&inputs.iter().map(Supply::Tensor).collect::<Vec<_>>())?;
             executable.issue(0..executable.plan.passes.len())?;
         }
-    }
-
-    /// The later stages, as the last run left them.
-    pub fn executables(&mut self) -> impl Iterator<Item = &mut Executable> {
-        self.runners.iter_mut().filter_map(|runner| runner.executable.as_mut())
     }
 
     fn tensors(&self, values: impl Iterator<Item = ValueId>) -> Result<Vec<Tensor>> {

@@ -56,6 +56,12 @@ impl Runner {
         self.executable = None;
     }
 
+    /// Keeps nothing that a failure of the driver may have spoilt.
+    pub fn start_over(&mut self) {
+        self.unload();
+        self.resources.keep_only_linked_programs();
+    }
+
     pub fn loaded(&mut self) -> Result<&mut Executable> {
         self.executable.as_mut().ok_or_else(|| Error::InvalidInput("the network has not been given inputs yet".into()))
     }

@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use super::Network;
 use super::runner::Runner;
 use crate::error::Result;
-use crate::gl::Supply;
-use crate::gl::{Executable, Gl};
+use crate::gl::{Executable, Gl, Supply};
 use crate::plan::conv::{Kernel, Layer};
 use crate::plan::{Feed, Target};
 use crate::tensor::Tensor;
@@ -102,18 +101,21 @@ impl Network {
         self.model.check(&inputs.iter().map(Feed::of).collect::<Vec<_>>())?;
         self.progress = None;
         self.runner.drawn.clear();
-        self.gl.enter(|| self.runner.tune(&self.gl, inputs, self.target))
+        self.enter(|network| network.runner.tune(&network.gl, inputs, network.target))
     }
 
     /// Runs each pass by itself on the last inputs, and gives its description and its time.
+    ///
+    /// The descriptions are for people to read, and can change between versions.
     pub fn profile(&mut self) -> Result<Vec<(String, Duration)>> {
-        self.gl.enter(|| {
-            let executable = self.runner.loaded()?;
+        self.check_not_mid_run()?;
+        self.enter(|network| {
+            let executable = network.runner.loaded()?;
             let labels: Vec<String> = executable.plan.passes.iter().map(|pass| pass.label.to_string()).collect();
             labels
                 .into_iter()
                 .enumerate()
-                .map(|(pass, label)| Ok((label, time(&self.gl, executable, &[pass])?)))
+                .map(|(pass, label)| Ok((label, time(&network.gl, executable, &[pass])?)))
                 .collect()
         })
     }

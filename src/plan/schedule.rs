@@ -135,14 +135,13 @@ impl Schedule {
                     (Some(id), Reads::Once)
                 }
             };
+            let reads_elements = matches!(&node.kind, Kind::Function(function) if function.reads_elements());
             for input in &node.inputs {
                 let own = match &node.kind {
                     Kind::Conv(_) => conv_reads(id),
                     Kind::Function(function) if function.rereads => Reads::Many,
                     // Each element comes from a texel of its own, whose other lanes are wasted.
-                    Kind::Function(function) if function.reads_elements() && !is_per_element(&nodes[input.id]) => {
-                        Reads::Few
-                    }
+                    _ if reads_elements && !is_per_element(&nodes[input.id]) => Reads::Few,
                     _ => Reads::Once,
                 };
                 let (others, most) = demand[input.id].unwrap_or((pass, Reads::Once));

@@ -61,6 +61,16 @@ fn memory_grows_no_faster_than_the_picture() {
 }
 
 #[test]
+fn a_run_under_way_is_not_profiled() {
+    let inputs = [floats(&[2], &[-1.0, 2.0])];
+    let mut network = Network::new(&device(), &operator("Relu", &inputs, &[], &[]), Options::default()).unwrap();
+    network.begin(&inputs).unwrap();
+    assert!(network.profile().is_err());
+    assert_eq!(values(&network.wait().unwrap()[0]), [0.0, 2.0]);
+    assert!(!network.profile().unwrap().is_empty());
+}
+
+#[test]
 fn a_result_that_is_kept_outlives_later_runs() {
     let inputs = [1.0, 2.0, 3.0].map(|value| [floats(&[2], &[value; 2])]);
     let model = operator("Relu", &inputs[0], &[], &[]);

@@ -71,6 +71,8 @@ impl Host {
                 let current = wanted.current(gl, self.queries);
                 if current != wanted {
                     self.changed.push(current);
+                }
+                if current != wanted || wanted.hides_others() {
                     wanted.apply(gl);
                 }
             } else if wanted != Setting::Capturing(false) {

@@ -12,9 +12,10 @@ use super::settings::DrawBufferQueries;
 use crate::device::Device;
 use crate::error::{Result, bail};
 use crate::gl::Gl;
+use crate::gl::capabilities::usable_version;
 
 impl Device {
-    /// A device on the host's own context, which is OpenGL ES 3.0 or OpenGL 3.3 core or newer.
+    /// A device on the host's own context, which is OpenGL ES 3.0 or OpenGL 3.3, or newer.
     /// `context` is a [`glow::Context`], or an `Rc` or `Arc` of one.
     ///
     /// glow cannot ask for the blending and colour mask of draw buffers past the first. A host that sets those apart
@@ -35,13 +36,15 @@ impl Device {
     /// As for [`Self::from_glow`]. `loader` must give the context's function of each name, or null.
     pub unsafe fn from_loader(mut loader: impl FnMut(&CStr) -> *const c_void) -> Result<Self> {
         type GetString = Option<unsafe extern "system" fn(u32) -> *const u8>;
-        // glow panics in both these cases.
+        // glow panics in all three cases.
         let Some(get_string) = (unsafe { transmute::<*const c_void, GetString>(loader(c"glGetString")) }) else {
             bail!(Context, "the loader does not find glGetString");
         };
-        if unsafe { get_string(glow::VERSION) }.is_null() {
+        let version = unsafe { get_string(glow::VERSION) };
+        if version.is_null() {
             bail!(Context, "no OpenGL context is current on this thread");
         }
+        usable_version(&unsafe { CStr::from_ptr(version.cast()) }.to_string_lossy())?;
         let addresses = [c"glIsEnabledi", c"glGetBooleani_v"].map(&mut loader);
         let queries = (!addresses.iter().any(|address| address.is_null()))
             .then(|| unsafe { transmute::<[*const c_void; 2], DrawBufferQueries>(addresses) });

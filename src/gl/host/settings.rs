@@ -17,6 +17,8 @@ const SWITCHES: [u32; 8] = [
     glow::SAMPLE_COVERAGE,
 ];
 const DESKTOP_SWITCHES: [u32; 3] = [glow::COLOR_LOGIC_OP, glow::POLYGON_SMOOTH, glow::SAMPLE_ALPHA_TO_ONE];
+/// `ALPHA_TEST` and `POLYGON_STIPPLE`.
+const COMPATIBILITY_SWITCHES: [u32; 2] = [0x0bc0, 0x0b42];
 const CLIP_DISTANCES: usize = 8;
 
 const PIXEL_STORE: [(u32, i32); 10] = [
@@ -68,6 +70,9 @@ pub(super) fn neutral(capabilities: &Capabilities, each_draw_buffer: bool) -> Ve
         settings.extend(DESKTOP_PIXEL_STORE.map(|name| Setting::PixelStoreFlag(name, false)));
         settings.push(Setting::PolygonMode(glow::FILL as i32));
     }
+    if capabilities.compatibility_profile {
+        switches.extend(COMPATIBILITY_SWITCHES);
+    }
     if cfg!(target_arch = "wasm32") {
         settings.extend(WEB_PIXEL_STORE.map(|name| Setting::PixelStoreFlag(name, false)));
     }
@@ -86,6 +91,11 @@ pub(super) fn neutral(capabilities: &Capabilities, each_draw_buffer: bool) -> Ve
 }
 
 impl Setting {
+    /// Whether it is set for every draw buffer, but read from the first alone.
+    pub fn hides_others(self) -> bool {
+        matches!(self, Self::Switch(glow::BLEND, _) | Self::ColourMask(_))
+    }
+
     /// The same piece of state, with the value that it has now.
     pub fn current(self, gl: &glow::Context, queries: Option<DrawBufferQueries>) -> Self {
         unsafe {

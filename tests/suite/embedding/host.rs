@@ -25,10 +25,15 @@ pub fn address(name: &CStr) -> *const c_void {
 }
 
 pub fn new_context(sharing: Option<&PossiblyCurrentContext>) -> NotCurrentContext {
+    context_of(std::env::var("GLOWNET_TEST_API").is_ok_and(|api| api == "gl").then_some(GlProfile::Core), sharing)
+}
+
+/// With no profile, it is OpenGL ES.
+pub fn context_of(profile: Option<GlProfile>, sharing: Option<&PossiblyCurrentContext>) -> NotCurrentContext {
     let attributes = ContextAttributesBuilder::new();
-    let (api, mut attributes) = if std::env::var("GLOWNET_TEST_API").is_ok_and(|api| api == "gl") {
+    let (api, mut attributes) = if let Some(profile) = profile {
         let version = ContextApi::OpenGl(Some(Version::new(3, 3)));
-        (Api::OPENGL, attributes.with_context_api(version).with_profile(GlProfile::Core))
+        (Api::OPENGL, attributes.with_context_api(version).with_profile(profile))
     } else {
         (Api::GLES3, attributes.with_context_api(ContextApi::Gles(Some(Version::new(3, 0)))))
     };
@@ -70,6 +75,20 @@ impl Picture {
 pub fn noise(width: u32, height: u32, seed: u32) -> Vec<f32> {
     let hash = |i: u32| i.wrapping_mul(i ^ 0x9e37_79b9).wrapping_mul(2_654_435_761) >> 24;
     (0..width * height * 4).map(|i| hash(i + seed * 7919) as f32 / 255.0).collect()
+}
+
+pub fn unlinked_program(gl: &glow::Context, vertex: &str, fragment: &str) -> glow::Program {
+    let version = if gl.version().is_embedded { "300 es" } else { "330" };
+    unsafe {
+        let program = gl.create_program().unwrap();
+        for (stage, text) in [(glow::VERTEX_SHADER, vertex), (glow::FRAGMENT_SHADER, fragment)] {
+            let shader = gl.create_shader(stage).unwrap();
+            gl.shader_source(shader, &format!("#version {version}\n{text}"));
+            gl.compile_shader(shader);
+            gl.attach_shader(program, shader);
+        }
+        program
+    }
 }
 
 fn is_float(format: u32) -> bool {
@@ -129,6 +148,30 @@ impl Host {
             gl.framebuffer_texture_2d(glow::FRAMEBUFFER, glow::COLOR_ATTACHMENT0, glow::TEXTURE_2D, texture, 0);
             framebuffer
         }
+    }
+
+    /// What the driver makes of RGBA values that are drawn to bytes. OpenGL lets it take either neighbour.
+    pub fn in_bytes(&self, rgba: &[f32]) -> Vec<f32> {
+        let (gl, width) = (&self.gl, rgba.len() as u32 / 4);
+        let target = self.blank(glow::RGBA8, width, 1);
+        self.picture(glow::RGBA32F, width, 1, rgba);
+        let cover = "void main() { gl_Position = vec4(gl_VertexID == 1 ? 3 : -1, gl_VertexID == 2 ? 3 : -1, 0, 1); }";
+        let copy = "uniform highp sampler2D source; out highp vec4 colour;
+                    void main() { colour = texelFetch(source, ivec2(gl_FragCoord.xy), 0); }";
+        unsafe {
+            for filter in [glow::TEXTURE_MIN_FILTER, glow::TEXTURE_MAG_FILTER] {
+                gl.tex_parameter_i32(glow::TEXTURE_2D, filter, glow::NEAREST as i32);
+            }
+            let program = unlinked_program(gl, cover, copy);
+            gl.link_program(program);
+            gl.use_program(Some(program));
+            gl.bind_vertex_array(gl.create_vertex_array().ok());
+            self.framebuffer(&target);
+            gl.viewport(0, 0, width as i32, 1);
+            gl.disable(glow::DITHER);
+            gl.draw_arrays(glow::TRIANGLES, 0, 3);
+        }
+        self.read(&target)
     }
 
     /// The stored RGBA values, from the row at `y = 0` on.

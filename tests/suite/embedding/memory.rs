@@ -3,11 +3,11 @@
 use std::process::Command;
 
 use glownet::glow::{self, HasContext};
-use glownet::{DType, Error, GraphBuilder, Network};
+use glownet::{Cache, CacheStore, DType, Error, GraphBuilder, Input, Network, Output};
 
 use super::host::{Host, noise};
 use super::{dims, planar, spy, stylist};
-use crate::support::{floats, ints};
+use crate::support::{floats, ints, model};
 
 #[test]
 fn any_allocation_may_fail() {
@@ -17,7 +17,7 @@ fn any_allocation_may_fail() {
         let (bare, mut expected) = (spy::so_far().live(), Vec::new());
         let allocations = spy::during(|| expected = fresh().run(&input).unwrap()).allocations();
         assert!(allocations > 5);
-        // What a failed run did allocate is kept, so each run here fails one allocation later than the last.
+        // Each run here fails one allocation later than the last.
         let mut network = fresh();
         let failures = (0..).take_while(|&room| {
             spy::ROOM.set(Some(room));
@@ -30,6 +30,47 @@ fn any_allocation_may_fail() {
         assert!(failures.count() > 5);
         drop(network);
         assert_eq!(spy::so_far().live(), bare);
+    }
+}
+
+/// It has every program compiled and saved anew.
+struct Forgetful;
+
+impl CacheStore for Forgetful {
+    fn load(&self, _: &str) -> Option<Vec<u8>> {
+        None
+    }
+
+    fn save(&self, _: &str, _: &[u8]) {}
+}
+
+/// `scripts/release` runs this in a release build too, which does not check after each pass.
+#[test]
+fn a_dropped_call_is_reported_and_spoils_no_later_run() {
+    let x = [floats(&[1, 1, 1, 2], &[1.0, 2.0])];
+    let model = model(&x, |graph, x| {
+        let window = [("kernel_shape", [1, 2].into())];
+        // The pooled constant is computed once, by a pass of its own.
+        let constant = graph.constant(floats(&[1, 1, 1, 2], &[3.0, 5.0]));
+        let [a, b] = [x[0], constant].map(|value| graph.node("AveragePool", &[value], &window));
+        graph.node("Add", &[a, b], &[])
+    });
+    let (host, expected) = (Host::new(), [floats(&[1; 4], &[5.5])]);
+    for mut options in host.backends() {
+        options.cache = Some(Cache::with_store(Forgetful));
+        let failures = (0..).take_while(|&before| {
+            let mut network = Network::new(&host.device, &model, options.clone()).unwrap();
+            spy::UNTIL_DROPPED.set(Some(before));
+            let result = network.submit(&[Input::Tensor(&x[0])], &[Output::Tensor]);
+            let was_dropped = spy::UNTIL_DROPPED.take().unwrap() < 0;
+            if was_dropped {
+                assert!(matches!(result, Err(Error::OutOfMemory(_))), "call {before}: {result:?}");
+                assert!(network.wait().is_err(), "call {before}: a failed run has outputs");
+            }
+            assert_eq!(network.run(&x).unwrap(), expected, "call {before}");
+            was_dropped
+        });
+        assert!(failures.count() > 5);
     }
 }
 

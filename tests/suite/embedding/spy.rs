@@ -19,6 +19,8 @@ thread_local! {
     pub static BUSY: Cell<bool> = const { Cell::new(false) };
     /// How many more textures and buffers get their storage, if there is an end to it.
     pub static ROOM: Cell<Option<i64>> = const { Cell::new(None) };
+    /// How many uploads, links, draws and dispatches come before one that is dropped for want of memory.
+    pub static UNTIL_DROPPED: Cell<Option<i64>> = const { Cell::new(None) };
 }
 
 fn note(name: &'static str, count: i32) {
@@ -107,6 +109,13 @@ fn out_of_room() -> Option<()> {
     (room <= 0).then(|| ERROR.set(Some(glow::OUT_OF_MEMORY)))
 }
 
+/// As a driver does that finds the memory for an object when it is first used.
+fn dropped() -> Option<()> {
+    let before = UNTIL_DROPPED.get()?;
+    UNTIL_DROPPED.set(Some(before - 1));
+    (before == 0).then(|| ERROR.set(Some(glow::OUT_OF_MEMORY)))
+}
+
 spies! {
     glGenTextures(n: i32, names: usize) = n;
     glGenBuffers(n: i32, names: usize) = n;
@@ -129,15 +138,17 @@ spies! {
         out_of_room();
     glBufferData(target: u32, size: isize, data: usize, usage: u32) = 1, out_of_room();
     glCompileShader(name: u32) = 1;
-    glLinkProgram(name: u32) = 1;
+    glLinkProgram(name: u32) = 1, dropped();
+    glTexSubImage3D(target: u32, level: i32, x: i32, y: i32, z: i32, w: i32, h: i32, d: i32, f: u32, t: u32, data: usize)
+        = 1, dropped();
     glGetProgramiv(name: u32, parameter: u32, value: *mut i32) = 1, still_compiling(parameter, value);
     glReadPixels(x: i32, y: i32, w: i32, h: i32, format: u32, kind: u32, data: usize) = 1;
     glMapBufferRange(target: u32, offset: isize, length: isize, access: u32) -> usize = 1;
     glFinish() = 1;
     glClientWaitSync(fence: usize, flags: u32, timeout: u64) -> u32 = i32::from(timeout > 0),
         BUSY.get().then_some(glow::TIMEOUT_EXPIRED);
-    glDrawArrays(mode: u32, first: i32, count: i32) = 1;
-    glDispatchCompute(x: u32, y: u32, z: u32) = 1;
+    glDrawArrays(mode: u32, first: i32, count: i32) = 1, dropped();
+    glDispatchCompute(x: u32, y: u32, z: u32) = 1, dropped();
     glGetIntegerv(parameter: u32, values: usize) = 1;
     glGetError() -> u32 = 1, ERROR.take();
 }

@@ -5,9 +5,10 @@ use std::mem::transmute;
 
 use glownet::custom::{Argument, Buffer, Extent, Format, Kernel, Template, Texture};
 use glownet::glow::{self, HasContext};
-use glownet::{Api, ImageTarget, Input, Network, Output};
+use glownet::{Api, Device, ImageTarget, Input, Network, Output};
+use glutin::context::GlProfile;
 
-use super::host::{Host, address, noise};
+use super::host::{Host, address, context_of, noise, unlinked_program};
 use super::{planar, spy, stylist};
 use crate::support::floats;
 
@@ -65,15 +66,8 @@ unsafe fn buffer(gl: &glow::Context, target: u32) -> Option<glow::Buffer> {
 
 /// A program whose position can be captured.
 unsafe fn program(gl: &glow::Context) -> Option<glow::Program> {
-    let version = if gl.version().is_embedded { "300 es" } else { "330" };
+    let program = unlinked_program(gl, "void main() { gl_Position = vec4(0); }", "void main() {}");
     unsafe {
-        let program = gl.create_program().unwrap();
-        for (stage, body) in [(glow::VERTEX_SHADER, "gl_Position = vec4(0);"), (glow::FRAGMENT_SHADER, "")] {
-            let shader = gl.create_shader(stage).unwrap();
-            gl.shader_source(shader, &format!("#version {version}\nvoid main() {{ {body} }}"));
-            gl.compile_shader(shader);
-            gl.attach_shader(program, shader);
-        }
         gl.transform_feedback_varyings(program, &["gl_Position"], glow::INTERLEAVED_ATTRIBS);
         gl.link_program(program);
         Some(program)
@@ -259,6 +253,34 @@ fn results_and_state_are_the_same_whatever_the_host_left() {
 #[test]
 fn without_saving_results_are_still_the_same() {
     check_in_odd_states(false);
+}
+
+/// Whether `disturb` changes the fragment back end's results.
+fn is_disturbed(host: &Host, device: &Device, disturb: impl FnOnce(&glow::Context)) -> bool {
+    let input = [planar(&noise(36, 30, 1), 36, 30)];
+    let run = || Network::new(device, &stylist(), host.backends().pop().unwrap()).unwrap().run(&input).unwrap();
+    let expected = run();
+    disturb(&host.gl);
+    assert_eq!(unsafe { host.gl.get_error() }, glow::NO_ERROR);
+    run() != expected
+}
+
+#[test]
+fn a_later_draw_buffers_mask_is_set_aside_even_where_it_cannot_be_read() {
+    let host = Host::on(context_of(Some(GlProfile::Core), None));
+    let device = unsafe { Device::from_glow(glow::Context::from_loader_function_cstr(address)) }.unwrap();
+    assert!(!is_disturbed(&host, &device, |gl| unsafe { gl.color_mask_draw_buffer(2, false, false, false, false) }));
+}
+
+#[test]
+fn a_compatibility_profiles_switches_are_set_aside() {
+    const ALPHA_TEST: u32 = 0x0bc0;
+    let host = Host::on(context_of(Some(GlProfile::Compatibility), None));
+    assert!(!is_disturbed(&host, &host.device, |gl| unsafe {
+        gl.enable(ALPHA_TEST);
+        transmute::<*const c_void, extern "system" fn(u32, f32)>(address(c"glAlphaFunc"))(glow::NEVER, 0.0);
+    }));
+    assert!(unsafe { host.gl.is_enabled(ALPHA_TEST) });
 }
 
 #[test]

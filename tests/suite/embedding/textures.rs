@@ -12,12 +12,10 @@ use glownet::{
 use glutin::context::{AsRawContext, RawContext};
 use glutin::display::{AsRawDisplay, RawDisplay};
 
-use super::host::{DISPLAY, Host, address, noise};
+use super::host::{DISPLAY, Host, Picture, address, noise};
 use super::{assert_near, dims, identity, interleaved, planar, spy, stylist};
 use crate::support::{floats, ints, random, values};
 
-/// Half a step of a byte, and a little for the arithmetic.
-const BYTE: f32 = 0.51 / 255.0;
 /// Turns a picture by a quarter and crops it, as a phone's camera does.
 const CAMERA: [f32; 16] = [0., -0.8, 0., 0., 0.9, 0., 0., 0., 0., 0., 1., 0., 0.05, 0.9, 0., 1.];
 
@@ -26,6 +24,18 @@ fn on_each_backend(host: &Host, model: &Model, mut test: impl FnMut(&mut Network
     weak.iter_mut().for_each(|options| options.limits = Some(Limits::minimum()));
     for options in [host.backends(), weak].concat() {
         test(&mut Network::new(&host.device, model, options.clone()).unwrap(), &options);
+    }
+}
+
+/// The picture must hold what the driver itself makes of these values, give or take a little for the arithmetic.
+#[track_caller]
+fn assert_bytes(host: &Host, picture: &Picture, expected: &[f32], context: impl std::fmt::Debug) {
+    let [least, most] = [-0.01, 0.01]
+        .map(|levels| host.in_bytes(&expected.iter().map(|value| value + levels / 255.0).collect::<Vec<_>>()));
+    let actual = host.read(picture);
+    assert_eq!(actual.len(), expected.len());
+    for (i, actual) in actual.iter().enumerate() {
+        assert!((least[i]..=most[i]).contains(actual), "value {i} is {actual}, not {}: {context:?}", expected[i]);
     }
 }
 
@@ -69,17 +79,17 @@ fn textures_of_each_format_give_what_arrays_give() {
     on_each_backend(&host, &stylist(), |network, options| {
         let expected = interleaved(&network.run(&[planar(&pixels, 13, 9)]).unwrap()[0]);
         let clamped: Vec<f32> = expected.iter().map(|value| value.clamp(0.0, 1.0)).collect();
-        for (format, linear, expected, tolerance) in [
-            (glow::RGBA32F, false, &expected, 1e-6),
-            (glow::RGBA16F, false, &expected, 2e-3),
-            (glow::RGBA8, false, &clamped, BYTE),
-            // Drivers approximate the sRGB curve, here once each way.
-            (glow::SRGB8_ALPHA8, true, &clamped, 2.0 / 255.0),
-        ] {
+        let mut through = |format| {
             let (from, to) = (host.picture(format, 13, 9, &pixels), host.blank(format, 13, 9));
+            let linear = format == glow::SRGB8_ALPHA8;
             network.render(&from.source().linear_light(linear), &to.target().linear_light(linear)).unwrap();
-            assert_near(&host.read(&to), expected, tolerance, (format, options));
-        }
+            to
+        };
+        assert_near(&host.read(&through(glow::RGBA32F)), &expected, 1e-6, options);
+        assert_near(&host.read(&through(glow::RGBA16F)), &expected, 2e-3, options);
+        assert_bytes(&host, &through(glow::RGBA8), &expected, options);
+        // Drivers approximate the sRGB curve, here once each way.
+        assert_near(&host.read(&through(glow::SRGB8_ALPHA8)), &clamped, 2.0 / 255.0, options);
     });
 }
 
@@ -91,11 +101,15 @@ fn a_bundled_style_gives_what_arrays_give_at_both_precisions() {
     let bytes: Vec<f32> = pixels.iter().map(|value| (value * 255.0).round()).collect();
     for (mut options, precision) in host.backends().into_iter().rev().zip([Precision::F32, Precision::F16]) {
         options.precision = precision;
+        // Half storage magnifies the last bit of an input, so the array is what this driver samples.
+        let mut sampler = Network::new(&host.device, &identity(DType::F32, &[1, 3, 0, 0]), Options::default()).unwrap();
+        let sampled = sample(&mut sampler, from.source().encoding(Encoding::BYTES));
+        assert_near(sampled.as_f32().unwrap(), planar(&bytes, 24, 16).as_f32().unwrap(), 1e-4, precision);
         let mut network = Network::new(&host.device, &model, options).unwrap();
-        let styled = network.run(&[planar(&bytes, 24, 16)]).unwrap();
-        let expected: Vec<f32> = styled[0].as_f32().unwrap().iter().map(|v| v.clamp(0.0, 255.0) / 255.0).collect();
+        let styled = network.run(&[sampled]).unwrap();
+        let expected: Vec<f32> = styled[0].as_f32().unwrap().iter().map(|value| value / 255.0).collect();
         network.render(&from.source().encoding(Encoding::BYTES), &to.target().encoding(Encoding::BYTES)).unwrap();
-        assert_near(planar(&host.read(&to), 24, 16).as_f32().unwrap(), &expected, BYTE, precision);
+        assert_bytes(&host, &to, &interleaved(&floats(&[1, 3, 16, 24], &expected)), precision);
     }
 }
 
@@ -167,7 +181,7 @@ fn masks_grey_alpha_and_bytes_go_in_and_out() {
     ] {
         on_each_backend(&host, &identity(dtype, shape), |network, options| {
             network.render(&from.source().encoding(encoding), &to.target().encoding(encoding)).unwrap();
-            assert_near(&host.read(&to), &expected, BYTE, (shape, options));
+            assert_bytes(&host, &to, &expected, (shape, options));
         });
     }
 
@@ -343,6 +357,8 @@ fn bad_pictures_are_refused_by_name_and_leave_no_trace() {
     ] {
         assert!(matches!(&result, Err(Error::InvalidInput(text)) if text.contains(words)), "{words}: {result:?}");
     }
+    let vast = unsafe { ImageTarget::texture(picture.texture, 1 << 16, 5) };
+    assert!(matches!(good.render(&source, &vast), Err(Error::TooLarge(_))));
     assert_eq!(unsafe { host.gl.get_error() }, glow::NO_ERROR);
     good.render(&source, &target).unwrap();
     assert!(matches!(unsafe { Device::from_loader(|_| std::ptr::null()) }, Err(Error::Context(_))));
