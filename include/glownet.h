@@ -28,7 +28,11 @@
 #define GLOWNET_FRAMEBUFFER 2
 
 // How a call ended. `glownet_last_error` has the details. Later versions may add kinds.
-typedef enum GlownetStatus {
+enum GlownetStatus
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : int32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
   GLOWNET_STATUS_OK = 0,
   // A file could not be read.
   GLOWNET_STATUS_IO,
@@ -52,7 +56,14 @@ typedef enum GlownetStatus {
   GLOWNET_STATUS_GL,
   // A fault in glownet.
   GLOWNET_STATUS_INTERNAL,
-} GlownetStatus;
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum GlownetStatus GlownetStatus;
+#else
+typedef int32_t GlownetStatus;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
 
 // The values of `dtype`.
 typedef enum GlownetType {
@@ -119,6 +130,8 @@ typedef struct GlownetOptions {
   bool half_precision;
   // Where to keep compiled programs between processes, or null.
   const char *cache_folder;
+  // For later versions. It must be all zeros.
+  uint64_t reserved[8];
 } GlownetOptions;
 
 // One of the host's textures or framebuffers, and how the model's numbers stand for its colours in 0..1:
@@ -147,6 +160,8 @@ typedef struct GlownetImage {
   float scale;
   float mean[3];
   float std[3];
+  // For later versions. It must be all zeros.
+  uint64_t reserved[4];
 } GlownetImage;
 
 // A view of an array in row-major order.
@@ -168,87 +183,87 @@ typedef struct GlownetInput {
   const struct GlownetNetwork *network;
   // Which of that network's outputs to copy, on the GPU.
   size_t output;
+  // For later versions. It must be all zeros.
+  uint64_t reserved[2];
 } GlownetInput;
 
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
 
-// A device on the current context: OpenGL ES 3.0 or OpenGL 3.3 core, or newer. `loader` is used in this call only.
-enum GlownetStatus glownet_device_new(GlownetLoader loader, void *user, struct GlownetDevice **device);
+// A device on the current context: OpenGL ES 3.0 or OpenGL 3.3, or newer. `loader` is used in this call only.
+GlownetStatus glownet_device_new(GlownetLoader loader, void *user, struct GlownetDevice **device);
 
 // Whether each call gives the host its OpenGL state back, which it does unless this turns that off.
-enum GlownetStatus glownet_device_set_state_saving(struct GlownetDevice *device, bool saves);
+GlownetStatus glownet_device_set_state_saving(struct GlownetDevice *device, bool saves);
+
+// Checks every family of kernels on this driver against the CPU, in seconds. If any fails, the status is
+// `GLOWNET_STATUS_GL`, and `glownet_last_error` has what a bug report needs.
+GlownetStatus glownet_device_self_test(struct GlownetDevice *device);
 
 // Says that the context is gone. Its networks then fail with `GLOWNET_STATUS_CONTEXT_LOST`, and freeing them calls no
-// OpenGL function.
-enum GlownetStatus glownet_device_mark_lost(struct GlownetDevice *device);
+// OpenGL function. Any thread may call this and then free them, once the device's own thread is done with them.
+GlownetStatus glownet_device_mark_lost(struct GlownetDevice *device);
 
-// Frees a device, or nothing if it is null. Its networks go on working.
-enum GlownetStatus glownet_device_free(struct GlownetDevice *device);
+// Frees a device, or nothing if it is null. Its networks go on working, but can no longer be marked lost.
+GlownetStatus glownet_device_free(struct GlownetDevice *device);
 
 // Loads an ONNX file, and any files of weights that it names in its own folder.
-enum GlownetStatus glownet_model_open(const char *path, struct GlownetModel **model);
+GlownetStatus glownet_model_open(const char *path, struct GlownetModel **model);
 
 // Loads the bytes of an ONNX file that holds its own weights. They are not needed afterwards.
-enum GlownetStatus glownet_model_from_onnx(const void *data, size_t bytes, struct GlownetModel **model);
+GlownetStatus glownet_model_from_onnx(const void *data, size_t bytes, struct GlownetModel **model);
 
 // The model's inputs, which last as long as it does.
-enum GlownetStatus glownet_model_inputs(const struct GlownetModel *model,
-                                        const struct GlownetPort **ports,
-                                        size_t *count);
+GlownetStatus glownet_model_inputs(const struct GlownetModel *model, const struct GlownetPort **ports, size_t *count);
 
 // The model's outputs, which last as long as it does.
-enum GlownetStatus glownet_model_outputs(const struct GlownetModel *model,
-                                         const struct GlownetPort **ports,
-                                         size_t *count);
+GlownetStatus glownet_model_outputs(const struct GlownetModel *model, const struct GlownetPort **ports, size_t *count);
 
 // Frees a model, or nothing if it is null. Its networks go on working.
 void glownet_model_free(struct GlownetModel *model);
 
 // A network, which allocates nothing until its first run. `options` may be null.
-enum GlownetStatus glownet_network_new(const struct GlownetDevice *device,
-                                       const struct GlownetModel *model,
-                                       const struct GlownetOptions *options,
-                                       struct GlownetNetwork **network);
+GlownetStatus glownet_network_new(const struct GlownetDevice *device,
+                                  const struct GlownetModel *model,
+                                  const struct GlownetOptions *options,
+                                  struct GlownetNetwork **network);
 
 // Runs a model of one input from a texture, and draws its first output. Nothing is read back or waited for.
-enum GlownetStatus glownet_network_render(struct GlownetNetwork *network,
-                                          const struct GlownetImage *source,
-                                          const struct GlownetImage *target);
+GlownetStatus glownet_network_render(struct GlownetNetwork *network,
+                                     const struct GlownetImage *source,
+                                     const struct GlownetImage *target);
 
 // Starts a run, and abandons any other. The inputs are read now. Output `i` is drawn to `targets[i]` by the last step,
 // unless that is null or past `target_count`.
-enum GlownetStatus glownet_network_begin(struct GlownetNetwork *network,
-                                         const struct GlownetInput *inputs,
-                                         size_t input_count,
-                                         const struct GlownetImage *const *targets,
-                                         size_t target_count);
+GlownetStatus glownet_network_begin(struct GlownetNetwork *network,
+                                    const struct GlownetInput *inputs,
+                                    size_t input_count,
+                                    const struct GlownetImage *const *targets,
+                                    size_t target_count);
 
 // Gets ready for such a run without waiting for the compiler. Call it again until `*ready`.
-enum GlownetStatus glownet_network_prepare(struct GlownetNetwork *network,
-                                           const struct GlownetInput *inputs,
-                                           size_t input_count,
-                                           const struct GlownetImage *const *targets,
-                                           size_t target_count,
-                                           bool *ready);
+GlownetStatus glownet_network_prepare(struct GlownetNetwork *network,
+                                      const struct GlownetInput *inputs,
+                                      size_t input_count,
+                                      const struct GlownetImage *const *targets,
+                                      size_t target_count,
+                                      bool *ready);
 
 // Hands the driver up to `passes` more passes of the run: `SIZE_MAX` for all. `left` may be null.
-enum GlownetStatus glownet_network_step(struct GlownetNetwork *network, size_t passes, size_t *left);
+GlownetStatus glownet_network_step(struct GlownetNetwork *network, size_t passes, size_t *left);
 
 // Issues the rest of the run, and says whether its outputs have arrived. It never waits for the GPU.
-enum GlownetStatus glownet_network_poll(struct GlownetNetwork *network, bool *arrived);
+GlownetStatus glownet_network_poll(struct GlownetNetwork *network, bool *arrived);
 
 // Issues the rest of the run, and waits for its outputs.
-enum GlownetStatus glownet_network_wait(struct GlownetNetwork *network);
+GlownetStatus glownet_network_wait(struct GlownetNetwork *network);
 
 // One of the model's outputs, once it has arrived. The view lasts until the network's next run is begun or prepared.
-enum GlownetStatus glownet_network_output(const struct GlownetNetwork *network,
-                                          size_t index,
-                                          struct GlownetTensor *tensor);
+GlownetStatus glownet_network_output(const struct GlownetNetwork *network, size_t index, struct GlownetTensor *tensor);
 
 // Frees a network and its OpenGL objects, or nothing if it is null.
-enum GlownetStatus glownet_network_free(struct GlownetNetwork *network);
+GlownetStatus glownet_network_free(struct GlownetNetwork *network);
 
 // Why this thread's last failed call failed, in UTF-8. It is never null, and lasts until the thread's next failure.
 const char *glownet_last_error(void);

@@ -1,4 +1,4 @@
-//! The native methods of `glownet.Glownet`, which is in `examples/android`. That class keeps them on one thread, and
+//! The native methods of `glownet.Glownet`, which is in `examples/android`. That class makes one call at a time, and
 //! passes only the handle that `create` gave it.
 
 use std::ffi::{c_char, c_void};
@@ -9,7 +9,7 @@ use jni::strings::JNIString;
 use jni::{Env, EnvUnowned, jni_str};
 
 use super::values::{GlownetImage, glownet_image};
-use crate::{Cache, DType, Device, Error, Input, Model, Network, Options, Output, Precision, Tensor};
+use crate::{Backend, Cache, DType, Device, Error, Input, Model, Network, Options, Output, Precision, Tensor};
 
 #[link(name = "EGL")]
 unsafe extern "system" {
@@ -27,6 +27,7 @@ enum Failure {
 
 type Result<T> = std::result::Result<T, Failure>;
 
+/// It holds every `Rc` of its device, so it can move between threads as a whole.
 struct Session {
     context: *const c_void,
     device: Device,
@@ -55,6 +56,11 @@ impl Session {
     }
 }
 
+/// The context must stay current for as long as the device is used.
+unsafe fn current_device() -> crate::Result<Device> {
+    unsafe { Device::from_loader(|name| eglGetProcAddress(name.as_ptr())) }
+}
+
 /// Runs the body of a native method. Errors become `GlownetException`, and panics `RuntimeException`.
 fn call<'a, T: Default>(mut env: EnvUnowned<'a>, work: impl FnOnce(&mut Env<'a>) -> Result<T>) -> T {
     let outcome = env.with_env(|env| match work(env) {
@@ -63,6 +69,7 @@ fn call<'a, T: Default>(mut env: EnvUnowned<'a>, work: impl FnOnce(&mut Env<'a>)
         Err(Failure::Glownet(error)) => {
             let class = match error {
                 Error::ContextLost => jni_str!("glownet/GlownetException$ContextLost"),
+                Error::OutOfMemory(_) => jni_str!("glownet/GlownetException$OutOfMemory"),
                 _ => jni_str!("glownet/GlownetException"),
             };
             env.throw_new(class, JNIString::new(error.to_string())).map(|()| T::default())
@@ -101,19 +108,26 @@ extern "system" fn Java_glownet_Glownet_create<'a>(
     _: JClass,
     onnx: JByteArray,
     half_precision: bool,
+    fragment_shaders: bool,
     cache_folder: JString,
 ) -> i64 {
     call(env, |env| {
         let model = Model::from_onnx(&env.convert_byte_array(&onnx)?)?;
         let folder = (!cache_folder.is_null()).then(|| cache_folder.try_to_string(env)).transpose()?;
         let precision = if half_precision { Precision::F16 } else { Precision::F32 };
-        let options = Options { precision, cache: folder.map(Cache::folder), ..Options::default() };
+        let backend = fragment_shaders.then_some(Backend::Fragment);
+        let options = Options { backend, precision, cache: folder.map(Cache::folder), ..Options::default() };
         // SAFETY: `Session::network` and `destroy` check that the context is current.
-        let device = unsafe { Device::from_loader(|name| eglGetProcAddress(name.as_ptr())) }?;
+        let device = unsafe { current_device() }?;
         let network = Network::new(&device, &model, options)?;
         let session = Session { context: eglGetCurrentContext(), device, model, network, outputs: Vec::new() };
         Ok(Box::into_raw(Box::new(session)) as usize as i64)
     })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_glownet_Glownet_selfTest(env: EnvUnowned, _: JClass) {
+    call(env, |_| Ok(super::device::self_test(&unsafe { current_device() }?)?))
 }
 
 #[unsafe(no_mangle)]

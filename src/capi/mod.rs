@@ -53,3 +53,11 @@ unsafe fn text<'a>(pointer: *const std::ffi::c_char, name: &str) -> Result<&'a s
 fn choice<T: Copy>(number: u32, choices: &[T], name: &str) -> Result<T> {
     choices.get(number as usize).copied().ok_or_else(|| Error::InvalidInput(format!("there is no {name} {number}")))
 }
+
+/// Whatever is refused today can be given a meaning later.
+fn check_reserved(words: &[u64]) -> Result<()> {
+    if words.iter().any(|&word| word != 0) {
+        return Err(Error::InvalidInput("a struct's reserved field is not all zeros".into()));
+    }
+    Ok(())
+}

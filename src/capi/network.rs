@@ -6,17 +6,18 @@ use super::device::GlownetDevice;
 use super::model::GlownetModel;
 use super::status::{GlownetStatus, guard};
 use super::values::{GlownetImage, GlownetOptions, GlownetTensor, type_number};
-use super::{array, on_thread, required, result};
+use super::{array, check_reserved, on_thread, required, result};
 use crate::error::{Result, bail};
-use crate::{Input, Network, Options, Output, Tensor};
+use crate::{Device, Input, Network, Options, Output, Tensor};
 
 /// A model on a device.
 pub struct GlownetNetwork {
     network: Network,
+    device: Device,
     /// Where each of the model's outputs goes in the latest run.
     outputs: Vec<Output>,
-    /// Those that have been read back, with their bytes in words that are aligned for any type.
-    arrived: Vec<(usize, Tensor, Vec<u64>)>,
+    /// Those that are not drawn, once read back, with their bytes in words that are aligned for any type.
+    arrived: Option<Vec<(usize, Tensor, Vec<u64>)>>,
 }
 
 /// Where one of a run's inputs comes from. Exactly one of the three pointers is not null.
@@ -28,6 +29,8 @@ pub struct GlownetInput {
     pub network: *const GlownetNetwork,
     /// Which of that network's outputs to copy, on the GPU.
     pub output: usize,
+    /// For later versions. It must be all zeros.
+    pub reserved: [u64; 2],
 }
 
 impl GlownetNetwork {
@@ -37,7 +40,7 @@ impl GlownetNetwork {
             let words = bytemuck::pod_collect_to_vec(&tensor.to_bytes());
             (index, tensor, words)
         };
-        self.arrived = indices.zip(tensors).map(aligned).collect();
+        self.arrived = Some(indices.zip(tensors).map(aligned).collect());
     }
 }
 
@@ -52,6 +55,7 @@ unsafe fn route<T>(
     let tensors = inputs.iter().map(read).collect::<Result<Vec<_>>>()?;
     let mut sources = Vec::new();
     for (index, (input, tensor)) in inputs.iter().zip(&tensors).enumerate() {
+        check_reserved(&input.reserved)?;
         sources.push(match (tensor, unsafe { input.image.as_ref() }, input.network.is_null()) {
             (Some(tensor), None, true) => Input::Tensor(tensor),
             (None, Some(image), true) => Input::Image(unsafe { image.source() }?),
@@ -61,7 +65,7 @@ unsafe fn route<T>(
             _ => bail!(InvalidInput, "input {index} needs exactly one of a tensor, an image and another network"),
         });
     }
-    let handle = unsafe { on_thread::get(network, "network") }?;
+    let handle = unsafe { on_thread::get_mut(network, "network") }?;
     if targets.len() > handle.outputs.len() {
         bail!(InvalidInput, "the model has {} outputs, but {} targets were given", handle.outputs.len(), targets.len());
     }
@@ -70,7 +74,7 @@ unsafe fn route<T>(
         None => Ok(Output::Tensor),
     };
     handle.outputs = (0..handle.outputs.len()).map(output).collect::<Result<_>>()?;
-    handle.arrived.clear();
+    handle.arrived = None;
     start(&mut handle.network, &sources, &handle.outputs)
 }
 
@@ -85,9 +89,10 @@ pub unsafe extern "C" fn glownet_network_new(
     guard(|| unsafe {
         let (handle, model) = (result(network, null_mut())?, &required(model, "model")?.model);
         let options = options.as_ref().map_or(Ok(Options::default()), |options| options.read())?;
-        let network = Network::new(&on_thread::get(device, "device")?.device, model, options)?;
+        let device = on_thread::get(device, "device")?.device.clone();
+        let network = Network::new(&device, model, options)?;
         let outputs = vec![Output::Tensor; model.info().outputs.len()];
-        *handle = on_thread::give(GlownetNetwork { network, outputs, arrived: Vec::new() });
+        *handle = on_thread::give(GlownetNetwork { network, device, outputs, arrived: None });
         Ok(())
     })
 }
@@ -101,7 +106,7 @@ pub unsafe extern "C" fn glownet_network_render(
 ) -> GlownetStatus {
     guard(|| unsafe {
         let image = required(source, "source")?;
-        let input = GlownetInput { tensor: null_mut(), image, network: null_mut(), output: 0 };
+        let input = GlownetInput { tensor: null_mut(), image, network: null_mut(), output: 0, reserved: [0; 2] };
         route(network, &[input], &[required(target, "target")?], Network::submit)
     })
 }
@@ -148,7 +153,7 @@ pub unsafe extern "C" fn glownet_network_step(
     left: *mut usize,
 ) -> GlownetStatus {
     guard(|| unsafe {
-        let progress = on_thread::get(network, "network")?.network.step(passes)?;
+        let progress = on_thread::get_mut(network, "network")?.network.step(passes)?;
         if left.is_null() { Ok(()) } else { result(left, progress.total - progress.done).map(drop) }
     })
 }
@@ -157,8 +162,8 @@ pub unsafe extern "C" fn glownet_network_step(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_poll(network: *mut GlownetNetwork, arrived: *mut bool) -> GlownetStatus {
     guard(|| unsafe {
-        let (arrived, handle) = (result(arrived, false)?, on_thread::get(network, "network")?);
-        *arrived = handle.network.poll()?.map(|tensors| handle.keep(tensors)).is_some();
+        let (arrived, handle) = (result(arrived, false)?, on_thread::get_mut(network, "network")?);
+        *arrived = handle.arrived.is_some() || handle.network.poll()?.map(|tensors| handle.keep(tensors)).is_some();
         Ok(())
     })
 }
@@ -167,8 +172,8 @@ pub unsafe extern "C" fn glownet_network_poll(network: *mut GlownetNetwork, arri
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_wait(network: *mut GlownetNetwork) -> GlownetStatus {
     guard(|| {
-        let handle = unsafe { on_thread::get(network, "network") }?;
-        handle.network.wait().map(|tensors| handle.keep(tensors))
+        let handle = unsafe { on_thread::get_mut(network, "network") }?;
+        if handle.arrived.is_some() { Ok(()) } else { handle.network.wait().map(|tensors| handle.keep(tensors)) }
     })
 }
 
@@ -181,7 +186,7 @@ pub unsafe extern "C" fn glownet_network_output(
 ) -> GlownetStatus {
     guard(|| {
         let arrived = &unsafe { on_thread::get(network, "network") }?.arrived;
-        let Some((_, output, words)) = arrived.iter().find(|(own, ..)| *own == index) else {
+        let Some((_, output, words)) = arrived.iter().flatten().find(|(own, ..)| *own == index) else {
             bail!(InvalidInput, "output {index} has not been read back");
         };
         let view = GlownetTensor {
@@ -198,5 +203,5 @@ pub unsafe extern "C" fn glownet_network_output(
 /// Frees a network and its OpenGL objects, or nothing if it is null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_free(network: *mut GlownetNetwork) -> GlownetStatus {
-    guard(|| unsafe { on_thread::free(network, "network") })
+    guard(|| unsafe { on_thread::free(network, "network", |handle| &handle.device) })
 }

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 
 /// How a call ended. `glownet_last_error` has the details. Later versions may add kinds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[repr(C)]
+#[repr(i32)]
 pub enum GlownetStatus {
     Ok = 0,
     /// A file could not be read.

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::num::NonZeroU32;
 
-use super::{array, choice, text};
+use super::{array, check_reserved, choice, text};
 use crate::error::{Result, bail};
 use crate::{Axes, Backend, Cache, Channels, DType, Encoding, ImageSource, ImageTarget, Options, Precision, Tensor};
 
@@ -21,10 +21,13 @@ pub struct GlownetOptions {
     pub half_precision: bool,
     /// Where to keep compiled programs between processes, or null.
     pub cache_folder: *const c_char,
+    /// For later versions. It must be all zeros.
+    pub reserved: [u64; 8],
 }
 
 impl GlownetOptions {
     pub(super) unsafe fn read(&self) -> Result<Options> {
+        check_reserved(&self.reserved)?;
         let backend = match self.backend {
             GLOWNET_BACKEND_AUTO => None,
             GLOWNET_BACKEND_COMPUTE => Some(Backend::Compute),
@@ -143,6 +146,8 @@ pub struct GlownetImage {
     pub scale: f32,
     pub mean: [f32; 3],
     pub std: [f32; 3],
+    /// For later versions. It must be all zeros.
+    pub reserved: [u64; 4],
 }
 
 /// An image with no flip and no transform, for a model that has RGB in 0..1.
@@ -164,11 +169,13 @@ pub extern "C" fn glownet_image(kind: u32, name: u32, width: u32, height: u32) -
         scale,
         mean,
         std,
+        reserved: [0; 4],
     }
 }
 
 impl GlownetImage {
     fn encoding(&self) -> Result<Encoding> {
+        check_reserved(&self.reserved)?;
         let axes = choice(self.axes, &[Axes::Auto, Axes::ChannelsFirst, Axes::ChannelsLast], "order of axes")?;
         let channels = choice(self.channels, &[Channels::Rgb, Channels::Bgr, Channels::Luma], "order of channels")?;
         Ok(Encoding { axes, channels, scale: self.scale, mean: self.mean, std: self.std })

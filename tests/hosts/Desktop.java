@@ -58,6 +58,7 @@ public final class Desktop {
         byte[] onnx = Files.readAllBytes(Paths.get(arguments[0]));
         fails(GlownetException.class, "current", () -> new Glownet(onnx));
         makeContext();
+        Glownet.selfTest();
         fails(GlownetException.class, "", () -> new Glownet(Arrays.copyOf(onnx, 1000)));
         fails(NullPointerException.class, "onnx", () -> new Glownet(null));
 
@@ -87,17 +88,20 @@ public final class Desktop {
             fails(GlownetException.class, "[1, 4]", () -> network.run(new Tensor(new int[] {1, 4}, new float[4])));
             fails(GlownetException.class, "negative", () -> network.run(new Tensor(new int[] {-1}, new float[1])));
             fails(GlownetException.class, "not a texture", () -> network.render(Image.texture(999, 8, 8), target));
-            CompletableFuture.runAsync(() -> fails(IllegalStateException.class, "thread", network::close)).get();
+            CompletableFuture.runAsync(() -> fails(GlownetException.class, "not current", () -> network.run(source))).get();
             closed = network;
         }
         closed.close();
         fails(IllegalStateException.class, "closed", () -> closed.render(source, target));
 
-        try (Glownet old = new Glownet(onnx, true, null)) {
+        try (Glownet old = new Glownet(onnx, new Glownet.Options().halfPrecision(true).fragmentShaders(true))) {
+            old.render(source, target);
             makeContext();
             fails(GlownetException.class, "not current", () -> old.render(source, target));
-            old.markLost();
+            // A view that is attached again has a new thread.
+            CompletableFuture.runAsync(old::markLost).get();
             fails(GlownetException.ContextLost.class, "lost", () -> old.render(source, target));
+            CompletableFuture.runAsync(old::close).get();
         }
         System.out.println("the Java class: as expected");
     }

@@ -31,6 +31,16 @@ static void *use_elsewhere(void *network) {
     return NULL;
 }
 
+static GlownetDevice *device;
+
+// As when the context's thread has ended.
+static void *clear_up_elsewhere(void *network) {
+    OK(glownet_device_mark_lost(device));
+    OK(glownet_device_free(device));
+    OK(glownet_network_free(network));
+    return NULL;
+}
+
 static GlownetModel *load_model(const char *path) {
     GlownetModel *model;
     FAILS(glownet_model_open("no such.onnx", &model), IO, "no such.onnx");
@@ -54,16 +64,17 @@ static GlownetModel *load_model(const char *path) {
 int main(int argc, char **argv) {
     assert(argc == 2);
     int loads = 0;
-    GlownetDevice *device;
     FAILS(glownet_device_new(load_function, &loads, &device), CONTEXT, "current");
     FAILS(glownet_device_new(NULL, NULL, &device), INVALID_INPUT, "loader");
     make_context();
     OK(glownet_device_new(load_function, &loads, &device));
     assert(loads > 100);
+    OK(glownet_device_self_test(device));
 
     GlownetModel *model = load_model(argv[1]);
     GlownetNetwork *first, *second;
     FAILS(glownet_network_new(device, model, &(GlownetOptions){.backend = 7}, &first), INVALID_INPUT, "back end 7");
+    FAILS(glownet_network_new(device, model, &(GlownetOptions){.reserved[7] = 1}, &first), INVALID_INPUT, "reserved");
     GlownetOptions options = {.backend = GLOWNET_BACKEND_FRAGMENT};
     OK(glownet_network_new(device, model, &options, &first));
     OK(glownet_network_new(device, model, &options, &second));
@@ -96,6 +107,7 @@ int main(int argc, char **argv) {
     for (bool arrived = false; !arrived;) {
         OK(glownet_network_poll(first, &arrived));
     }
+    OK(glownet_network_wait(first));
     OK(glownet_network_output(first, 0, &once));
     assert(once.dtype == GLOWNET_TYPE_F32 && once.rank == 4 && once.shape[3] == WIDTH && once.bytes == sizeof planes);
     OK(glownet_network_begin(second, &(GlownetInput){.tensor = &once}, 1, NULL, 0));
@@ -129,9 +141,8 @@ int main(int argc, char **argv) {
     pthread_join(thread, NULL);
 
     OK(glownet_network_render(first, &source, &target));
-    OK(glownet_network_free(second));
-    OK(glownet_device_mark_lost(device));
-    OK(glownet_device_free(device));
+    pthread_create(&thread, NULL, clear_up_elsewhere, second);
+    pthread_join(thread, NULL);
     FAILS(glownet_network_render(first, &source, &target), CONTEXT_LOST, "lost");
     OK(glownet_network_free(first));
     OK(glownet_network_free(NULL));

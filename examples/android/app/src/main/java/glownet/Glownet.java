@@ -6,41 +6,44 @@ import java.util.Objects;
 /**
  * An ONNX model on the current EGL context, whose state each call puts back.
  *
- * <p>Make, use and close it on the thread of that context. Failures are {@link GlownetException}s.
+ * <p>That context must be current whenever it runs. Failures are {@link GlownetException}s.
  */
 public final class Glownet implements AutoCloseable {
     static {
         System.loadLibrary("glownet");
     }
 
-    private final Thread thread = Thread.currentThread();
     private long handle;
 
     /** Loads the bytes of an ONNX file. */
     public Glownet(byte[] onnx) {
-        this(onnx, false, null);
+        this(onnx, new Options());
+    }
+
+    public Glownet(byte[] onnx, Options options) {
+        Objects.requireNonNull(onnx, "onnx");
+        handle = create(onnx, options.halfPrecision, options.fragmentShaders, options.cacheFolder);
     }
 
     /**
-     * @param halfPrecision whether feature maps are stored in 16 bits
-     * @param cacheFolder where to keep compiled programs between launches, or null
+     * Checks every family of kernels on the current context against the CPU, in seconds.
+     *
+     * @throws GlownetException if any fails, with what a bug report needs
      */
-    public Glownet(byte[] onnx, boolean halfPrecision, String cacheFolder) {
-        handle = create(Objects.requireNonNull(onnx, "onnx"), halfPrecision, cacheFolder);
-    }
+    public static native void selfTest();
 
     /** Runs a model of one input from a texture, and draws its first output. Nothing is read back. */
-    public void render(Image source, Image target) {
+    public synchronized void render(Image source, Image target) {
         renderImage(handle(), source.integers(), source.floats, target.integers(), target.floats);
     }
 
     /** Runs a model of one input from a texture, and waits for its outputs. */
-    public Tensor[] run(Image source) {
+    public synchronized Tensor[] run(Image source) {
         return outputs(runImage(handle(), source.integers(), source.floats));
     }
 
     /** Runs the model on a tensor for each input, and waits for its outputs. Other types are converted. */
-    public Tensor[] run(Tensor... inputs) {
+    public synchronized Tensor[] run(Tensor... inputs) {
         int[][] shapes = new int[inputs.length][];
         float[][] data = new float[inputs.length][];
         for (int i = 0; i < inputs.length; i++) {
@@ -51,24 +54,21 @@ public final class Glownet implements AutoCloseable {
     }
 
     /** Says that the context is gone, so that closing this cannot delete a new context's objects. */
-    public void markLost() {
+    public synchronized void markLost() {
         markLost(handle());
     }
 
-    /** Frees the model and its OpenGL objects. Closing again does nothing. */
+    /** Frees the model, and its OpenGL objects if their context is current. Closing again does nothing. */
     @Override
-    public void close() {
+    public synchronized void close() {
         if (handle != 0) {
-            long closing = handle();
+            long closing = handle;
             handle = 0;
             destroy(closing);
         }
     }
 
     private long handle() {
-        if (Thread.currentThread() != thread) {
-            throw new IllegalStateException("this network belongs to the thread " + thread.getName());
-        }
         if (handle == 0) {
             throw new IllegalStateException("this network is closed");
         }
@@ -83,7 +83,31 @@ public final class Glownet implements AutoCloseable {
         return outputs;
     }
 
-    /** An array in row-major order. */
+    /** How a network is to run. Each setter changes these options and returns them. */
+    public static final class Options {
+        private boolean halfPrecision, fragmentShaders;
+        private String cacheFolder;
+
+        /** Whether feature maps are stored in 16 bits. */
+        public Options halfPrecision(boolean halfPrecision) {
+            this.halfPrecision = halfPrecision;
+            return this;
+        }
+
+        /** Whether to use fragment shaders even where there are compute shaders. */
+        public Options fragmentShaders(boolean fragmentShaders) {
+            this.fragmentShaders = fragmentShaders;
+            return this;
+        }
+
+        /** Where to keep compiled programs between launches, or null. */
+        public Options cacheFolder(String cacheFolder) {
+            this.cacheFolder = cacheFolder;
+            return this;
+        }
+    }
+
+    /** An array in row-major order. Integers are exact up to 2^24. */
     public static final class Tensor {
         public final int[] shape;
         public final float[] data;
@@ -203,7 +227,7 @@ public final class Glownet implements AutoCloseable {
         }
     }
 
-    private static native long create(byte[] onnx, boolean halfPrecision, String cacheFolder);
+    private static native long create(byte[] onnx, boolean halfPrecision, boolean fragmentShaders, String cacheFolder);
 
     private static native void destroy(long handle);
 

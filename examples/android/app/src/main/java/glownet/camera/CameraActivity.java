@@ -117,7 +117,8 @@ public final class CameraActivity extends Activity implements GLSurfaceView.Rend
     public void onSurfaceCreated(GL10 unused, EGLConfig config) {
         releaseGl();
         try (InputStream onnx = getAssets().open("starry.onnx")) {
-            network = new Glownet(onnx.readAllBytes(), true, getCodeCacheDir().getPath());
+            Glownet.Options options = new Glownet.Options().halfPrecision(true).cacheFolder(getCodeCacheDir().getPath());
+            network = new Glownet(onnx.readAllBytes(), options);
         } catch (IOException | RuntimeException error) {
             fail(error.getMessage());
             return;
