@@ -15,10 +15,11 @@ export async function bytesOf(source: ModelSource, onProgress?: OnProgress, sign
 }
 
 async function download(url: string | URL, onProgress?: OnProgress, signal?: AbortSignal): Promise<Uint8Array> {
-  const refuse = (cause: string) => failure("NetworkError", `${url.toString()}: ${cause}`);
-  const response = await fetch(url, { signal }).catch((error: unknown) => {
+  const refuse = (cause: string) => failure("DownloadError", `${url.toString()}: ${cause}`);
+  const explain = (error: unknown) => {
     throw error instanceof TypeError ? refuse(error.message) : error;
-  });
+  };
+  const response = await fetch(url, { signal }).catch(explain);
   if (!response.ok) throw refuse(`the server answered ${String(response.status)}`);
   const { body, headers } = response;
   // The length of a compressed answer is not that of the bytes counted here.
@@ -31,7 +32,8 @@ async function download(url: string | URL, onProgress?: OnProgress, signal?: Abo
       output.enqueue(chunk);
     },
   });
-  const bytes = new Uint8Array(await (onProgress ? new Response(body?.pipeThrough(counter)) : response).arrayBuffer());
+  const counted = onProgress ? new Response(body?.pipeThrough(counter)) : response;
+  const bytes = new Uint8Array(await counted.arrayBuffer().catch(explain));
   // Development servers answer a wrong path with the app's page.
   if (headers.get("Content-Type")?.startsWith("text/html") && bytes[0] === "<".charCodeAt(0)) {
     throw refuse("the server answered with a web page, not a model");

@@ -1,7 +1,16 @@
-/** The names of the errors that arise on this side of the wasm module. It uses the same ones. */
-type Name =
-  "InvalidInputError" | "TooLargeError" | "NetworkError" | "ContextError" | "ContextLostError" | "DisposedError";
+/** The `name` of an `Error` that glownet rejects with. Later versions may add more. */
+export type ErrorName =
+  | "DownloadError"
+  | "InvalidModelError"
+  | "UnsupportedError"
+  | "InvalidInputError"
+  | "TooLargeError"
+  | "OutOfMemoryError"
+  | "DriverError"
+  | "ContextError"
+  | "ContextLostError"
+  | "DisposedError";
 
-export function failure(name: Name, message: string): Error {
+export function failure(name: ErrorName, message: string): Error {
   return Object.assign(new Error(message), { name });
 }

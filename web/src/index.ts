@@ -1,13 +1,15 @@
 /** Runs ONNX neural networks on WebGL2. */
 
 import { type ModelSource, type OnProgress, bytesOf } from "./download.js";
+import { failure } from "./errors.js";
 import { Network, type NetworkOptions } from "./network.js";
 import initialise from "./wasm/glownet.js";
 
-export type { ModelSource } from "./download.js";
-export type { Network } from "./network.js";
+export type { ModelSource, OnProgress } from "./download.js";
+export type { ErrorName } from "./errors.js";
+export type { Network, NetworkOptions } from "./network.js";
 export type { Encoding, Source, Target } from "./picture.js";
-export type { ElementType, Port, Tensor } from "./tensor.js";
+export type { ElementType, OutputTensor, Port, Tensor } from "./tensor.js";
 
 /** Options for {@link load}. */
 export interface LoadOptions extends NetworkOptions {
@@ -32,7 +34,7 @@ let runtime: Promise<unknown> | undefined;
 export async function load(model: ModelSource, options: LoadOptions = {}): Promise<Network> {
   runtime ??= initialise(options.wasmUrl ? { module_or_path: options.wasmUrl } : undefined).catch((error: unknown) => {
     runtime = undefined;
-    throw error;
+    throw failure("DownloadError", `glownet.wasm could not be loaded; see the option wasmUrl (${String(error)})`);
   });
   const [onnx] = await Promise.all([bytesOf(model, options.onProgress, options.signal), runtime]);
   options.signal?.throwIfAborted();

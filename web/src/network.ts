@@ -1,10 +1,10 @@
 import { failure } from "./errors.js";
 import type { Encoding, Source, Target } from "./picture.js";
 import { Session, type Settings, contextLost } from "./session.js";
-import { type Port, type Tensor, portsOf, toWasm } from "./tensor.js";
+import { type OutputTensor, type Port, type Tensor, portsOf, toWasm } from "./tensor.js";
 import * as wasm from "./wasm/glownet.js";
 
-/** Where and how a network runs. With neither a canvas nor a context, it makes an `OffscreenCanvas` of its own. */
+/** Where and how a network runs. With neither a canvas nor a context, it makes a canvas of its own. */
 export interface NetworkOptions {
   /** A canvas for glownet to own. Several networks can share one. */
   canvas?: HTMLCanvasElement | OffscreenCanvas;
@@ -23,6 +23,12 @@ function contextOf(canvas: HTMLCanvasElement | OffscreenCanvas): WebGL2Rendering
   const gl = canvas.getContext("webgl2", { ...attributes, powerPreference: "high-performance" });
   if (gl) return gl;
   throw failure("ContextError", "WebGL2 is not available, or the canvas already has another kind of context");
+}
+
+/** Safari before 17 has WebGL only on an element. */
+function hiddenCanvas(): HTMLCanvasElement | OffscreenCanvas {
+  if (typeof document === "undefined") return new OffscreenCanvas(1, 1);
+  return Object.assign(document.createElement("canvas"), { width: 1, height: 1 });
 }
 
 function sourceOf(picture: TexImageSource | Source): Source {
@@ -68,7 +74,7 @@ export class Network {
     this.inputs = portsOf(model.inputs());
     this.outputs = portsOf(model.outputs());
     try {
-      this.#gl = context ?? contextOf(canvas ?? new OffscreenCanvas(1, 1));
+      this.#gl = context ?? contextOf(canvas ?? hiddenCanvas());
     } catch (error) {
       model.free();
       throw error;
@@ -82,7 +88,7 @@ export class Network {
   }
 
   /** Runs the model on a tensor or a picture for each input, and gives its outputs in order. */
-  async run(inputs: readonly (Tensor | TexImageSource | Source)[]): Promise<Tensor[]> {
+  async run(inputs: readonly (Tensor | TexImageSource | Source)[]): Promise<OutputTensor[]> {
     if (!Array.isArray(Object(inputs))) throw failure("InvalidInputError", "run takes an array of inputs");
     const given: (wasm.Tensor | Source)[] = [];
     try {

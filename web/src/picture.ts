@@ -79,6 +79,29 @@ export function sizeOf(image: TexImageSource): { width: number; height: number }
   return { width, height };
 }
 
+/** WebGL would drop the draws without a word. @internal */
+export function checkFormat(gl: WebGL2RenderingContext, texture: WebGLTexture, role: "source" | "target"): void {
+  const [place, attachment] = [gl.READ_FRAMEBUFFER, gl.COLOR_ATTACHMENT0];
+  const [bound, probe] = [
+    gl.getParameter(gl.READ_FRAMEBUFFER_BINDING) as WebGLFramebuffer | null,
+    gl.createFramebuffer(),
+  ];
+  gl.bindFramebuffer(place, probe);
+  gl.framebufferTexture2D(place, attachment, gl.TEXTURE_2D, texture, 0);
+  const isDrawable = gl.checkFramebufferStatus(place) === gl.FRAMEBUFFER_COMPLETE;
+  // Every integer format can be drawn to, but those of three channels.
+  const numbers: unknown =
+    isDrawable && gl.getFramebufferAttachmentParameter(place, attachment, gl.FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE);
+  gl.bindFramebuffer(place, bound);
+  gl.deleteFramebuffer(probe);
+  if (numbers === gl.INT || numbers === gl.UNSIGNED_INT) {
+    throw failure("InvalidInputError", `the ${role} has an integer format, not a normalised or float one`);
+  }
+  if (role === "target" && !isDrawable) {
+    throw failure("InvalidInputError", "the target has no storage, or a format that cannot be drawn to");
+  }
+}
+
 /** Copies a picture to a texture, whatever state the context is in. @internal */
 export function upload(
   gl: WebGL2RenderingContext,

@@ -1,7 +1,7 @@
 import { failure } from "./errors.js";
-import { type Encoding, type Source, type Target, describe, sizeOf, upload } from "./picture.js";
+import { type Encoding, type Source, type Target, checkFormat, describe, sizeOf, upload } from "./picture.js";
 import { poll } from "./poll.js";
-import { type Tensor, fromWasm } from "./tensor.js";
+import { type OutputTensor, fromWasm } from "./tensor.js";
 import * as wasm from "./wasm/glownet.js";
 
 export interface Settings {
@@ -23,7 +23,7 @@ export class Session {
   readonly #network: wasm.Network;
   /** By input, for pictures that are not textures yet. */
   readonly #textures = new Map<number, WebGLTexture>();
-  readonly #seen = new WeakSet<WebGLTexture>();
+  readonly #seen = { source: new WeakSet<WebGLTexture>(), target: new WeakSet<WebGLTexture>() };
   readonly #textureSize: number;
   #endedBy: Error | undefined;
 
@@ -34,7 +34,7 @@ export class Session {
     this.#textureSize = gl.getParameter(gl.MAX_TEXTURE_SIZE) as number;
   }
 
-  async run(inputs: readonly (wasm.Tensor | Source)[]): Promise<Tensor[]> {
+  async run(inputs: readonly (wasm.Tensor | Source)[]): Promise<OutputTensor[]> {
     const job = this.#job(inputs);
     try {
       if (!this.#network.prepare(job)) await this.#compiled(job);
@@ -51,7 +51,8 @@ export class Session {
   /** Gives a promise only if it has to wait for the compiler. */
   render(source: Source, target: Target): Promise<void> | undefined {
     const [gl, { isGuest, encoding }] = [this.#gl, this.#settings];
-    const texture = target.texture === undefined ? undefined : this.#checked(target.texture);
+    if (target instanceof WebGLTexture) throw failure("InvalidInputError", "a target is { texture, width, height }");
+    const texture = target.texture === undefined ? undefined : this.#checked(target.texture, "target");
     const pictureOf = (width?: number, height?: number) => {
       const flipped = target.flipped ?? !texture;
       return describe(
@@ -129,18 +130,20 @@ export class Session {
   }
 
   /** The question waits for the GPU's process, so it is repeated only where saving the state waits anyway. */
-  #checked(texture: WebGLTexture): WebGLTexture {
-    if (this.#seen.has(texture) && !this.#settings.savesState) return texture;
+  #checked(texture: WebGLTexture, role: "source" | "target"): WebGLTexture {
+    const seen = this.#seen[role];
+    if (seen.has(texture) && !this.#settings.savesState) return texture;
     if (!(texture instanceof WebGLTexture && this.#gl.isTexture(texture))) {
       throw failure("InvalidInputError", "the texture is deleted, empty, or not one of the network's context");
     }
-    this.#seen.add(texture);
+    if (!seen.has(texture)) checkFormat(this.#gl, texture, role);
+    seen.add(texture);
     return texture;
   }
 
   #picture(source: Source, index: number): object {
     const [gl, { encoding }] = [this.#gl, this.#settings];
-    if (source.image instanceof WebGLTexture) return describe(this.#checked(source.image), source, encoding);
+    if (source.image instanceof WebGLTexture) return describe(this.#checked(source.image, "source"), source, encoding);
     const image = source.image;
     const size = sizeOf(image);
     if (Math.max(size.width, size.height) > this.#textureSize) {

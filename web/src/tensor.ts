@@ -20,10 +20,18 @@ const ARRAYS = {
 /** The type of a tensor's elements. */
 export type ElementType = keyof typeof ARRAYS;
 
+type Elements = (typeof ARRAYS)[ElementType]["prototype"];
+
 /** Elements in row-major order. `float16` goes in a `Float32Array`, and `bool` in a `Uint8Array`. */
 export interface Tensor {
-  data: (typeof ARRAYS)[ElementType]["prototype"] | Uint8ClampedArray;
+  data: Elements | Uint8ClampedArray;
   shape: readonly number[];
+}
+
+/** One of a run's outputs. It can be another run's input. */
+export interface OutputTensor extends Tensor {
+  data: Elements;
+  type: ElementType;
 }
 
 /** One of a model's inputs or outputs, as the model declares it. */
@@ -57,8 +65,9 @@ export function toWasm({ data, shape }: Tensor, declared: ElementType | undefine
 }
 
 /** @internal */
-export function fromWasm(tensor: wasm.Tensor): Tensor {
-  const result = { data: new ARRAYS[tensor.dtype() as ElementType](tensor.buffer()), shape: [...tensor.shape()] };
+export function fromWasm(tensor: wasm.Tensor): OutputTensor {
+  const type = tensor.dtype() as ElementType;
+  const result = { data: new ARRAYS[type](tensor.buffer()), shape: [...tensor.shape()], type };
   tensor.free();
   return result;
 }

@@ -42,9 +42,13 @@ describe("the package", () => {
         { data: new BigInt64Array([-3n, 100000001n]), shape: [2] },
         { data: new Uint8Array([1, 0]), shape: [2] },
       ]);
-      return outputs.map(({ data }) => `${data.constructor.name} ${data}`);
+      return outputs.map(({ type, data }) => `${type} ${data.constructor.name} ${data}`);
     });
-    assert.deepEqual(outputs, ["Float32Array 3,4096", "BigInt64Array -6,200000002", "Uint8Array 0,1"]);
+    assert.deepEqual(outputs, [
+      "float16 Float32Array 3,4096",
+      "int64 BigInt64Array -6,200000002",
+      "bool Uint8Array 0,1",
+    ]);
   });
 
   it("answers calls in order, each with the data that it was given", async () => {
@@ -65,11 +69,20 @@ describe("the package", () => {
       const taken = new OffscreenCanvas(1, 1);
       taken.getContext("2d");
       const style = await (await fetch("/dist/styles/wave.onnx")).arrayBuffer();
+      const gl = network.canvas.getContext("webgl2");
+      const [empty, integers] = [0, 1].map(() => gl.createTexture());
+      for (const texture of [empty, integers]) gl.bindTexture(gl.TEXTURE_2D, texture);
+      gl.texStorage2D(gl.TEXTURE_2D, 1, gl.RGBA8UI, 2, 2);
+      const size = { width: 2, height: 2 };
+      const withoutMemory = () => {
+        gl.getError = () => (delete gl.getError, gl.OUT_OF_MEMORY);
+        return network.run([{ data, shape }]);
+      };
       const calls = {
         "^InvalidModelError": () => load(style.slice(0, 1000)),
         "^UnsupportedError: unsupported operators: Imagine": () => load("/cases/unknown.onnx"),
-        "^NetworkError: /none.onnx: the server answered 404": () => load("/none.onnx"),
-        "^NetworkError: .* a web page": () => load("/dist/index.html"),
+        "^DownloadError: /none.onnx: the server answered 404": () => load("/none.onnx"),
+        "^DownloadError: .* a web page": () => load("/dist/index.html"),
         "^AbortError": () => load("/cases/invert.onnx", { signal: AbortSignal.abort() }),
         "^InvalidInputError: a model is": () => load(7),
         "^InvalidInputError: precision": () => load(style, { precision: "f8" }),
@@ -88,6 +101,10 @@ describe("the package", () => {
         "^InvalidInputError: .* from 1 up": () => network.render(pattern(), { width: 0 }),
         "^TooLargeError: the picture": () => network.render(new ImageData(40000, 1)),
         "^TooLargeError": () => network.render({ image: pattern(), width: 60000, height: 60000 }),
+        "^InvalidInputError: a target is": () => network.render(pattern(), empty),
+        "^InvalidInputError: the target has no storage": () => network.render(pattern(), { texture: empty, ...size }),
+        "^InvalidInputError: the source has an integer format": () => network.render({ image: integers, ...size }),
+        "^OutOfMemoryError": withoutMemory,
         "^resolved": () => network.run([{ data, shape }]),
       };
       const outcomes = [];

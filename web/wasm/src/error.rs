@@ -24,6 +24,7 @@ impl From<Thrown> for JsValue {
             Error::OutOfMemory(_) => "OutOfMemoryError",
             Error::Context(_) => "ContextError",
             Error::ContextLost => "ContextLostError",
+            Error::Shader(_) | Error::Gl(_) => "DriverError",
             _ => "Error",
         });
         thrown.into()
