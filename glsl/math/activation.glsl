@@ -31,7 +31,12 @@ vec4 op_selu(vec4 x, vec4 alpha, vec4 gamma) { return gamma * op_elu(x, alpha); 
 
 vec4 op_celu(vec4 x, vec4 alpha) { return max(x, 0.0) + min(alpha * (exp(clamp(x / alpha, -80.0, 80.0)) - 1.0), 0.0); }
 
-vec4 op_softplus(vec4 x) { return max(x, 0.0) + log(1.0 + exp(max(-abs(x), -80.0))); }
+// In the tail, adding 1 would lose the digits, and a series takes over.
+vec4 op_softplus(vec4 x) {
+    vec4 tail = exp(max(-abs(x), -80.0));
+    vec4 series = tail * (1.0 + tail * (tail * (1.0 / 3.0 - tail * 0.25) - 0.5));
+    return max(x, 0.0) + choose(lessThan(tail, vec4(0.04)), series, log(1.0 + tail));
+}
 
 vec4 op_softsign(vec4 x) { return x / (1.0 + abs(x)); }
 

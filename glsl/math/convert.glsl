@@ -4,8 +4,18 @@ ivec4 op_to_bool(vec4 x) { return ivec4(notEqual(floatBitsToInt(x) & 0x7fffffff,
 ivec4 op_to_bool(ivec4 x) { return ivec4(bvec4(x)); }
 ivec4 op_to_bool(uvec4 x) { return ivec4(bvec4(x)); }
 
-// GLSL leaves the conversion of a negative float to an unsigned integer open.
-uvec4 op_to_uint(vec4 x) { return choose(lessThan(x, vec4(0.0)), uvec4(ivec4(x)), uvec4(x)); }
+// GLSL leaves the conversion of a float that is out of range open. These saturate.
+ivec4 op_to_int(vec4 x) {
+    return choose(lessThan(x, vec4(2147483648.0)), ivec4(clamp(x, -2147483648.0, 2147483520.0)), ivec4(0x7fffffff));
+}
+ivec4 op_to_int(ivec4 x) { return x; }
+ivec4 op_to_int(uvec4 x) { return ivec4(x); }
+
+// A negative float wraps around, as on a CPU.
+uvec4 op_to_uint(vec4 x) {
+    uvec4 positive = choose(lessThan(x, vec4(4294967296.0)), uvec4(clamp(x, 0.0, 4294967040.0)), uvec4(0xffffffffu));
+    return choose(lessThan(x, vec4(0.0)), uvec4(op_to_int(x)), positive);
+}
 uvec4 op_to_uint(ivec4 x) { return uvec4(x); }
 uvec4 op_to_uint(uvec4 x) { return x; }
 

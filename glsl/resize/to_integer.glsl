@@ -1,4 +1,4 @@
 // The nearest integer that the result's type holds.
 <%TEXEL%> <%self%>(ivec4 p) {
-    return <%TEXEL%>(clamp(roundEven(<%x%>(p)), <%range%>.x, <%range%>.y));
+    return <%CONVERT%>(clamp(roundEven(<%x%>(p)), <%range%>.x, <%range%>.y));
 }

@@ -11,19 +11,29 @@ fn fits_unchanged(from: DType, to: DType) -> bool {
     from == to || (Number::of(from) == Number::of(to) && (widens || to == DType::F32))
 }
 
+impl Number {
+    /// The GLSL function that makes a texel of this kind from any other.
+    pub fn conversion(self) -> &'static str {
+        match self {
+            Self::Float => "vec4",
+            Self::Int => "op_to_int",
+            Self::Uint => "op_to_uint",
+        }
+    }
+}
+
 impl Ir {
     /// As ONNX's Cast: fractions are cut off, and narrow integers wrap around.
     pub fn cast(&mut self, x: Value, dtype: DType) -> Result<Value> {
         if fits_unchanged(x.dtype, dtype) {
             return Ok(Value { dtype, ..x });
         }
-        let glsl = match (dtype, Number::of(dtype)) {
-            (DType::Bool, _) => "op_to_bool",
-            (DType::F16, _) => "op_to_half",
-            (_, Number::Uint) => "op_to_uint",
-            (_, number) => number.texel(),
+        let convert = match dtype {
+            DType::Bool => elementwise("op_to_bool", |x| x[0]),
+            DType::F16 => elementwise("op_to_half", |x| half::f16::from_f64(x[0]).to_f64()),
+            _ => elementwise(Number::of(dtype).conversion(), |x| x[0]),
         };
-        self.map_to(dtype, elementwise(glsl, |x| x[0]), &[x])
+        self.map_to(dtype, convert, &[x])
     }
 
     /// Leaves a floating-point value as it is, and makes any other float32.

@@ -22,6 +22,11 @@ pub(super) struct Folding {
     spent: u64,
 }
 
+/// As on the GPU, float16 has a float32's range and digits until it leaves the model.
+fn computed_as(dtype: DType) -> DType {
+    if dtype == DType::F16 { DType::F32 } else { dtype }
+}
+
 impl Ir {
     /// A constant that the model holds, and which so pays for the work on it.
     pub fn weight(&mut self, tensor: Tensor) -> Result<Value> {
@@ -57,6 +62,11 @@ impl Ir {
 
     /// The elements of a value that decides a shape. If it depends on an input, so does the plan.
     pub fn known(&mut self, value: Value) -> Result<Tensor> {
+        Ok(self.unrounded(value)?.cast(value.dtype))
+    }
+
+    /// [`Self::known`], in the type that it is computed in.
+    pub(super) fn unrounded(&mut self, value: Value) -> Result<Tensor> {
         let (mut pending, mut missing) = (vec![value.id], BTreeSet::new());
         while let Some(id) = pending.pop() {
             if !self.folding.results.contains_key(&id) && missing.insert(id) {
@@ -107,7 +117,7 @@ impl Ir {
     }
 
     fn folded(&self, value: Value) -> Result<Tensor> {
-        let tensor = self.folding.results[&value.id].cast(value.dtype);
+        let tensor = self.folding.results[&value.id].cast(computed_as(value.dtype));
         if let Kind::Upload(_) = self.nodes[value.id].kind { Ok(tensor) } else { tensor.reshaped(value.shape()) }
     }
 
@@ -123,10 +133,10 @@ impl Ir {
                 self.folding.inputs.get(index).cloned().ok_or(Error::InvalidInput(missing))
             }
             Kind::Function(Function { fold: Some(element), .. }) => {
-                Tensor::from_fn(node.value.dtype, node.value.shape(), |index| element(&inputs, index))
+                Tensor::from_fn(computed_as(node.value.dtype), node.value.shape(), |index| element(&inputs, index))
             }
             Kind::Reduce(reduce) if reduce.reduction != super::Reduction::Moments => {
-                reduce.fold(&inputs[0], node.value)
+                reduce.fold(&inputs[0], node.value.shape())
             }
             _ => bail!(Unsupported, "a shape depends on {}, which only the GPU computes", node.origin.label),
         }
@@ -134,7 +144,7 @@ impl Ir {
 
     /// Turns a foldable node into a constant.
     pub fn settle(&mut self, id: usize) -> Result<()> {
-        let tensor = self.known(self.nodes[id].value)?;
+        let tensor = self.unrounded(self.nodes[id].value)?;
         self.nodes[id].kind = Kind::Constant(tensor);
         self.nodes[id].inputs.clear();
         Ok(())

@@ -100,6 +100,8 @@ pub(crate) struct Function {
     pub per_element: bool,
     /// It reads each input element many times over.
     pub rereads: bool,
+    /// One call reads two texels of an input, so nesting it doubles the work at each level.
+    pub straddles: bool,
     /// Its result is stored in 32 bits at any precision.
     pub precise: bool,
     pub inputs: Vec<(Cow<'static, str>, Value)>,
@@ -120,6 +122,7 @@ impl Function {
             role,
             per_element: false,
             rereads: role == Role::Heavy,
+            straddles: false,
             precise: false,
             inputs: Vec::new(),
             constants: Fill::default(),
@@ -159,6 +162,10 @@ impl Function {
 
     pub fn rereading(self) -> Self {
         Self { rereads: true, ..self }
+    }
+
+    pub fn straddling(self, straddles: bool) -> Self {
+        Self { straddles, ..self }
     }
 
     pub fn precise(self) -> Self {

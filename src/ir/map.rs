@@ -67,10 +67,13 @@ impl Ir {
         for name in &OPERANDS[operands.len()..] {
             map = map.constant(*name, "");
         }
+        let takes_integers = !dtype.is_float() && operands.iter().all(|operand| !operand.dtype.is_float());
         let map = map.fold(move |inputs, index| {
             let mut arguments = [0.0; OPERANDS.len()];
             arguments.iter_mut().zip(inputs).for_each(|(argument, input)| *argument = input.get(index));
-            (function.cpu)(&arguments[..inputs.len()])
+            let result = (function.cpu)(&arguments[..inputs.len()]);
+            // As on the GPU, an integer division by zero gives 0.
+            if takes_integers && !result.is_finite() { 0.0 } else { result }
         });
         self.apply(map, dtype, &shape)
     }

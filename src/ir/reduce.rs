@@ -42,9 +42,9 @@ pub(crate) struct Reduce {
 }
 
 impl Reduce {
-    pub(super) fn fold(self, x: &Tensor, result: Value) -> Result<Tensor> {
-        let [from, to] = [Size::of(x.shape()), result.size()].map(|s| [s.width, s.height, s.channels, s.batch]);
-        let mut totals = vec![self.reduction.identity(x.dtype()); result.count()];
+    pub(super) fn fold(self, x: &Tensor, shape: &[usize]) -> Result<Tensor> {
+        let [from, to] = [x.shape(), shape].map(Size::of).map(|s| [s.width, s.height, s.channels, s.batch]);
+        let mut totals = vec![self.reduction.identity(x.dtype()); shape.iter().product()];
         for (mut rest, value) in x.values().enumerate() {
             let (mut index, mut stride) = (0, 1);
             for (from, to) in from.into_iter().zip(to) {
@@ -58,7 +58,7 @@ impl Reduce {
                 Reduction::Sum | Reduction::Moments => totals[index] + value,
             };
         }
-        Tensor::from_fn(result.dtype, result.shape(), |index| totals[index])
+        Tensor::from_fn(x.dtype(), shape, |index| totals[index])
     }
 }
 

@@ -79,7 +79,7 @@ impl Ir {
             && x.shape().iter().rev().zip(shape.iter().rev()).all(|(from, to)| from == to || *from == 1);
         ensure!(fits, "cannot broadcast {:?} to {shape:?}", x.shape());
         if x.count() == 1 && self.is_foldable(x) {
-            let value = self.known(x)?;
+            let value = self.unrounded(x)?;
             let splat = Function::texel(Role::View, glsl!("view/splat.glsl")).rereading();
             let splat = splat.flag("FLOAT", x.dtype.is_float()).uniform("bits", value.word(0) as i32);
             return self.apply(splat.fold(move |_, _| value.get(0)), x.dtype, shape);

@@ -39,6 +39,7 @@ const CHANGES: &[(&str, i64, Change)] = &[
     ("Add Sub Mul Div Pow And Or Xor Equal Greater Less", 7, Rewrite(explicit_broadcast)),
     ("PRelu", 7, Rewrite(|node, _| set(node, ALIGN_AXIS, 1))),
     ("Softmax LogSoftmax Hardmax", 13, Rewrite(flattening)),
+    ("MeanVarianceNormalization", 9, Rewrite(mean_and_variance)),
     ("RoiAlign", 16, Rewrite(|node, _| default(node, "coordinate_transformation_mode", "output_half_pixel"))),
     ("GridSample", 20, Rewrite(mode_names)),
     ("Upsample", 7, Rewrite(upsample_scales)),
@@ -128,6 +129,16 @@ fn explicit_broadcast(node: &mut Node, _: &mut Graph) -> Result<()> {
 fn flattening(node: &mut Node, _: &mut Graph) -> Result<()> {
     default(node, "axis", 1)?;
     set(node, TRAILING_AXES, 1)
+}
+
+fn mean_and_variance(node: &mut Node, graph: &mut Graph) -> Result<()> {
+    let axes: &[i64] = if node.flag("across_channels", false)? { &[0, 1, 2, 3] } else { &[0, 2, 3] };
+    if node.flag("normalize_variance", true)? {
+        return set(node, "axes", axes);
+    }
+    let (x, axes) = (node.inputs.first().copied().flatten(), constant(graph, axes)?);
+    node.inputs = vec![x, helper(graph, node, "ReduceMean", vec![x, axes])];
+    rename(node, "Sub")
 }
 
 fn mode_names(node: &mut Node, _: &mut Graph) -> Result<()> {

@@ -64,3 +64,16 @@ fn experimental_operators_of_early_exports() {
     check(8, crop.clone(), vec![], [&[1, 1, 3, 3], &[1, 1, 1, 2]], &[4.0, 5.0]);
     check(8, ints(crop, "scale", &[2, 1]), vec![], [&[1, 1, 3, 3], &[1, 1, 2, 1]], &[4.0, 7.0]);
 }
+
+#[test]
+fn mean_variance_normalisation_8_has_switches_for_its_axes_and_its_division() {
+    let with = |name: &str, int: i64| {
+        let mut node = unary("MeanVarianceNormalization");
+        node.attributes.push(proto::Attribute { name: name.into(), int, kind: 2, ..Default::default() });
+        node
+    };
+    let (shapes, deviation) = ([&[1, 2, 1, 2][..]; 2], 1.25f32.sqrt());
+    check(8, with("across_channels", 0), vec![], shapes, &[-1.0, 1.0, -1.0, 1.0]);
+    check(8, with("across_channels", 1), vec![], shapes, &[-1.5, -0.5, 0.5, 1.5].map(|centred| centred / deviation));
+    check(8, with("normalize_variance", 0), vec![], shapes, &[-0.5, 0.5, -0.5, 0.5]);
+}

@@ -56,7 +56,7 @@ fn elu(x: f64, alpha: f64) -> f64 {
 }
 
 fn softplus(x: f64) -> f64 {
-    x.max(0.0) + (1.0 + (-x.abs()).exp()).ln()
+    x.max(0.0) + (-x.abs()).exp().ln_1p()
 }
 
 /// A function of the input and of some attributes, given with their defaults.

@@ -42,7 +42,9 @@ pub(super) fn join(ir: &mut Ir, parts: &[Value], axis: usize) -> Result<Value> {
     let function = if (component == 1 && axis > 2) || (ir.is_per_element(a) && ir.is_per_element(b)) {
         Function::element(Role::Gather, glsl!("ops/concat_elements.glsl")).uniform("runs", [first, second, 0, 0])
     } else {
-        Function::texel(Role::Gather, glsl!("ops/concat_texels.glsl")).constant("COMPONENT", component)
+        Function::texel(Role::Gather, glsl!("ops/concat_texels.glsl"))
+            .constant("COMPONENT", component)
+            .straddling(component == 2 && !a.size().channels.is_multiple_of(4))
     };
     let function = function.input("a", a).input("b", b).fold(move |inputs, index| {
         let (outer, inner) = (index / (first + second), index % (first + second));

@@ -87,6 +87,7 @@ fn pad_channels(ir: &mut Ir, x: Value, before: i64, fill: f64, shape: &[usize]) 
     let pad = Function::texel(if shift == 0 { Role::View } else { Role::Gather }, glsl!("pad/channels.glsl"))
         .input("x", x)
         .input("fill", ir.broadcast(fill, shape)?)
+        .straddling(shift != 0)
         .constant("SHIFT", shift)
         .uniform("offset", offset as i32);
     ir.apply(pad, x.dtype, shape)

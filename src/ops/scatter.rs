@@ -7,9 +7,9 @@ use super::generate::places;
 use super::logic::alike;
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Function, Ir, Role, Value};
+use crate::ir::{Function, Ir, Number, Role, Value};
 use crate::template::glsl;
-use crate::tensor::Tensor;
+use crate::tensor::{DType, Tensor};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Scatter", |ir, call| scatter(ir, call, Lookup::elements(call)?)),
@@ -57,5 +57,8 @@ fn scatter(ir: &mut Ir, call: &Call, lookup: Lookup) -> Result<Value> {
         .constant("MERGE", merge.unwrap_or_default())
         .uniform("count", updates.count())
         .iterations(updates.count());
-    ir.apply(search, x.dtype, x.shape())
+    // The cast wraps a narrow integer around, and makes a bool 0 or 1 again.
+    let wide = if merge.is_some() && x.number() == Number::Int && x.dtype.size() < 4 { DType::I32 } else { x.dtype };
+    let merged = ir.apply(search, wide, x.shape())?;
+    ir.cast(merged, x.dtype)
 }

@@ -25,6 +25,7 @@ pub(super) enum Reads {
 #[derive(Debug, Clone, Copy, Default)]
 struct Load {
     samplers: usize,
+    /// Counting each call, since drivers inline them all.
     functions: usize,
     slots: usize,
 }
@@ -164,9 +165,11 @@ impl Schedule {
             });
             let inputs = chain.iter().flat_map(|&member| &nodes[member].inputs).map(|input| input.id);
             let operands: Vec<usize> = inputs.filter(|input| !chain.contains(input)).collect();
+            let straddles = matches!(&nodes[id].kind, Kind::Function(function) if function.straddles);
             loop {
                 let load_of = |&operand: &usize| if self.stored[operand] { Load::TEXTURE } else { loads[operand] };
-                let total = operands.iter().map(load_of).fold(own, Load::plus);
+                let called = |load: Load| Load { functions: load.functions << u8::from(straddles), ..load };
+                let total = operands.iter().map(load_of).map(called).fold(own, Load::plus);
                 let largest = operands.iter().max_by_key(|operand| load_of(operand).functions);
                 match largest.filter(|largest| !total.fits() && load_of(largest).functions > 1) {
                     Some(&largest) => self.store(largest),

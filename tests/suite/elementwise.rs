@@ -93,6 +93,51 @@ fn powers_take_negative_and_zero_bases() {
 }
 
 #[test]
+fn whole_powers_are_exact() {
+    let (bases, exponents) = ([10.0, 10.0, 10.0, 5.0, -7.0, 2.0, 4.0], [2.0, 4.0, 10.0, 2.0, 3.0, 31.0, -3.0]);
+    let expected = [100.0, 1e4, 1e10, 25.0, -343.0, 2_147_483_648.0, 1.0 / 64.0];
+    check_operator("Pow", &[floats(&[7], &bases), floats(&[7], &exponents)], &[], &[], &[7], &expected, 0.0);
+}
+
+#[test]
+fn remainders_of_floats_are_exact() {
+    let dividends = [1.0, 5.5, 123_456.7, 1e9, -3e38, 0.0, 6.0, -0.7, f32::INFINITY];
+    let divisors = [0.1, 1.1, -0.3, 7.0, 3.0, 1e-20, 0.0, f32::INFINITY];
+    let expected: Vec<f64> = dividends.iter().flat_map(|a| divisors.map(|b| f64::from(a % b))).collect();
+    let inputs = [floats(&[9, 1], &dividends), floats(&[8], &divisors)];
+    check_operator("Mod", &inputs, &[], &[("fmod", 1.into())], &[9, 8], &expected, 0.0);
+}
+
+#[test]
+fn softplus_keeps_the_digits_of_its_tail() {
+    let inputs = [floats(&[6], &[-3.0, -3.3, -10.0, -15.0, -17.0, -60.0])];
+    let logarithm = model(&inputs, |graph, x| {
+        let y = graph.node("Softplus", x, &[]);
+        graph.node("Log", &[y], &[])
+    });
+    let expected: Vec<f64> = values(&inputs[0]).iter().map(|x| x.exp().ln_1p().ln()).collect();
+    check(&logarithm, &inputs, &[6], &expected, 2e-6);
+}
+
+#[test]
+fn half_constants_are_folded_with_the_range_of_a_float() {
+    let (inputs, large) = ([floats(&[2], &[300.0, 300.0]).cast(DType::F16)], floats(&[2], &[300.0, 400.0]));
+    let ratio = model(&inputs, |graph, x| {
+        let large = graph.constant(large.cast(DType::F16));
+        let squares = graph.node("Mul", &[large, large], &[]);
+        let total = graph.node("ReduceSum", &[squares], &[]);
+        graph.node("Div", &[total, x[0]], &[])
+    });
+    check(&ratio, &inputs, &[2], &[half::f16::from_f32(250_000.0 / 300.0).to_f64(); 2], 0.0);
+    let rounded = model(&[], |graph, _| {
+        let odd = graph.constant(floats(&[1], &[2049.0]));
+        let half = graph.node("Cast", &[odd], &[("to", 10.into())]);
+        graph.node("CastLike", &[half, odd], &[])
+    });
+    check(&rounded, &[], &[1], &[2048.0], 0.0);
+}
+
+#[test]
 fn integers_are_exact_in_all_32_bits() {
     let (a, b) = ([2_000_000_001, -2_000_000_001, -7, 7, 16_777_217], [3, 3, 2, -2, 16_777_216]);
     let each = |f: fn(i64, i64) -> i64| std::array::from_fn::<_, 5, _>(|i| f(a[i], b[i]));
@@ -106,6 +151,9 @@ fn integers_are_exact_in_all_32_bits() {
     check_integers("Pow", &[], DType::I32, &[&[3, -3, 2, -1, 0], &[19, 3, -1, -3, 0]], &[1_162_261_467, -27, 0, -1, 1]);
     check_integers("Less", &[], DType::U32, &[&[4_000_000_000, 1], &[1, 4_000_000_000]], &[0, 1]);
     check_integers("Div", &[], DType::U32, &[&[4_000_000_001], &[2]], &[2_000_000_000]);
+    for (name, dtype) in [("Div", DType::I64), ("Mod", DType::I32), ("Mod", DType::U32)] {
+        check_integers(name, &[], dtype, &[&[5, 0], &[0, 0]], &[0, 0]);
+    }
     check_integers("Mul", &[], DType::U8, &[&[200, 3], &[2, 5]], &[144, 15]);
     check_integers("Sub", &[], DType::I8, &[&[-128], &[1]], &[127]);
     check_integers("BitShift", &[("direction", "LEFT".into())], DType::U32, &[&[3, 1], &[31, 32]], &[1 << 31, 0]);
@@ -147,6 +195,8 @@ fn casts_round_and_wrap_within_a_chain() {
     through(floats(&[4], &[-2.9, 2.9, 0.0, 1e9]), 6, &[-2.0, 2.0, 0.0, 1e9]);
     through(floats(&[4], &[-0.0, 0.1, -5.0, f32::NAN]), 9, &[0.0, 1.0, 1.0, 1.0]);
     through(floats(&[2], &[4e9, 1.5]), 12, &[4e9, 1.0]);
+    through(floats(&[2], &[3e9, -1e12]), 7, &[2_147_483_648.0, -2_147_483_648.0]);
+    through(floats(&[1], &[1e12]), 13, &[4_294_967_296.0]);
     through(ints(&[200, -129, 5]), 3, &[-56.0, 127.0, 5.0]);
     through(ints(&[-1, 65_537]), 4, &[65_535.0, 1.0]);
 }

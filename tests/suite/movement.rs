@@ -180,4 +180,34 @@ fn scatters_with_constant_and_computed_indices() {
     check_operator("ScatterND", &operands[..1], &operands[1..], &[], &[3, 2, 5], &expected, 0.0);
     let (repeated, add) = ([ints(&[10, 20, 30]), ints(&[1, 1, -1]), ints(&[1, 2, 3])], [("reduction", "add".into())]);
     check_operator("ScatterElements", &repeated, &[], &add, &[3], &[10.0, 23.0, 33.0], 0.0);
+    for (dtype, expected) in [(DType::U8, 44.0), (DType::Bool, 1.0)] {
+        let operands = [ints(&[200]).cast(dtype), ints(&[0]), ints(&[100]).cast(dtype)];
+        let widened = model(&operands, |graph, operands| {
+            let sum = graph.node("ScatterElements", operands, &add);
+            graph.node("CastLike", &[sum, operands[1]], &[])
+        });
+        check(&widened, &operands, &[1], &[expected], 0.0);
+    }
+}
+
+/// Each level reads two texels of the one below, so in one shader 30 of them would take a billion reads.
+#[test]
+fn long_chains_of_shifted_channels_are_cut_into_passes() {
+    let x = [random(&[1, 6, 1, 2], 1)];
+    let expected = [vec![0.0; 60], values(&x[0])].concat();
+    let padded = model(&x, |graph, x| {
+        let pads = graph.constant(ints(&[0, 1, 0, 0, 0, 0, 0, 0]));
+        (0..30).fold(x[0], |x, _| graph.node("Pad", &[x, pads], &[]))
+    });
+    let joined = model(&x, |graph, x| {
+        let operands = [floats(&[], &[0.0]), ints(&[1, 1, 1, 2])].map(|tensor| graph.constant(tensor));
+        let (zeros, x) = (graph.node("Expand", &operands, &[]), graph.node("Neg", x, &[]));
+        let y = (0..30).fold(x, |x, _| graph.node("Concat", &[zeros, x], &[("axis", 1.into())]));
+        graph.node("Neg", &[y], &[])
+    });
+    for model in [padded, joined] {
+        let plan = model.plan(&[x[0].shape()], &Default::default(), &glownet::Limits::minimum()).unwrap();
+        assert!(plan.passes.len() > 5, "{:?}", plan.passes);
+        check(&model, &x, &[1, 36, 1, 2], &expected, 0.0);
+    }
 }

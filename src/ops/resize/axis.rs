@@ -31,10 +31,13 @@ impl Transform {
     }
 }
 
+/// How near a half counts as one, as in ONNX Runtime. 4.5 / 0.3 misses 15 in 32 bits.
+const TIE: f64 = 1e-6;
+
 pub(super) fn rounding(name: &str) -> Result<fn(f32) -> f32> {
     Ok(match name {
-        "round_prefer_floor" => |x| if x - x.floor() == 0.5 { x.floor() } else { x.round() },
-        "round_prefer_ceil" => f32::round,
+        "round_prefer_floor" => |x| (f64::from(x) - 0.5 - TIE).ceil() as f32,
+        "round_prefer_ceil" => |x| (f64::from(x) + 0.5 + TIE).floor() as f32,
         "floor" => f32::floor,
         "ceil" => f32::ceil,
         _ => bail!(InvalidModel, "nearest_mode {name:?} is unknown"),

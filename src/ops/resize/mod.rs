@@ -115,7 +115,9 @@ fn resize(ir: &mut Ir, call: &Call) -> Result<Value> {
         return Ok(y);
     }
     let [lowest, highest] = [Reduction::Max, Reduction::Min].map(|end| end.identity(x.dtype) as f32);
-    let round = Function::texel(Role::Map, glsl!("resize/to_integer.glsl")).input("x", y);
+    let round = Function::texel(Role::Map, glsl!("resize/to_integer.glsl"))
+        .input("x", y)
+        .constant("CONVERT", x.number().conversion());
     ir.apply(round.uniform("range", [lowest, highest, 0.0, 0.0]), x.dtype, &shape)
 }
 
