@@ -11,6 +11,26 @@ const FORMAT: u32 = 1;
 /// rebuilds what is missing, stale or damaged.
 ///
 /// Program binaries go to the driver, so nobody should be able to write here who could not change the app itself.
+///
+/// ```
+/// use std::collections::HashMap;
+/// use std::sync::Mutex;
+///
+/// #[derive(Default)]
+/// struct InMemory(Mutex<HashMap<String, Vec<u8>>>);
+///
+/// impl glownet::CacheStore for InMemory {
+///     fn load(&self, name: &str) -> Option<Vec<u8>> {
+///         self.0.lock().ok()?.get(name).cloned()
+///     }
+///
+///     fn save(&self, name: &str, bytes: &[u8]) {
+///         self.0.lock().unwrap().insert(name.into(), bytes.into());
+///     }
+/// }
+///
+/// let cache = glownet::Cache::with_store(InMemory::default());
+/// ```
 pub trait CacheStore: Send + Sync {
     /// The bytes last saved under a name, which is 16 hexadecimal digits.
     fn load(&self, name: &str) -> Option<Vec<u8>>;

@@ -27,6 +27,12 @@ impl Device {
     /// It is OpenGL ES where the platform has that.
     ///
     /// Using or dropping anything on it makes its context the thread's current one, and leaves it so.
+    ///
+    /// ```
+    /// let device = glownet::Device::headless()?;
+    /// println!("{}, with textures up to {}", device.info().renderer, device.limits().texture_size);
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
     #[cfg(feature = "headless")]
     pub fn headless() -> Result<Self> {
         Self::headless_with(Api::Gles).or_else(|error| Self::headless_with(Api::Gl).map_err(|_| error))

@@ -5,7 +5,14 @@ use std::borrow::Cow;
 /// The result of anything in glownet that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a model could not be loaded, planned or run.
+/// Why a model could not be loaded, planned or run. The kind is stable, and the message is for people.
+///
+/// ```
+/// use glownet::{Error, Model};
+///
+/// let result = Model::from_onnx(b"<html>Not found</html>");
+/// assert!(matches!(result, Err(Error::InvalidModel(_))));
+/// ```
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -44,7 +44,7 @@ pub use device::Device;
 pub use encoding::{Axes, Channels, Encoding};
 pub use error::{Error, Result};
 pub use gl::{DeviceInfo, ImageSource, ImageTarget};
-/// The OpenGL bindings whose context and object types appear in this API.
+/// The OpenGL bindings whose context and object types appear in this API. They stay at version 0.18.
 pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
 pub use limits::Limits;

@@ -16,6 +16,13 @@ use crate::tensor::DType;
 const MAX_FILE_BYTES: u64 = i32::MAX as u64;
 
 /// A neural network and its weights, in host memory. Clones share them, and can go to other threads.
+///
+/// ```
+/// let model = glownet::Model::open("examples/styles/wave.onnx")?;
+/// assert_eq!(model.info().inputs[0].name, "image");
+/// assert!(model.info().operators.contains_key("Conv"));
+/// # Ok::<(), glownet::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Model {
     pub(crate) stages: Arc<Stages>,
@@ -90,6 +97,15 @@ impl Model {
     /// Plans a run for a shape for each input, on a device with the given limits. No context is needed.
     ///
     /// What follows NonMaxSuppression is planned for the most boxes that it can keep.
+    ///
+    /// ```
+    /// use glownet::{Limits, Model, Options};
+    ///
+    /// let model = Model::open("examples/styles/wave.onnx")?;
+    /// let plan = model.plan(&[&[1, 3, 720, 1280]], &Options::default(), &Limits::minimum())?;
+    /// assert!(plan.peak_bytes < 500 << 20, "too large for our phones");
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
     pub fn plan(&self, shapes: &[&[usize]], options: &Options, limits: &Limits) -> Result<PlanSummary> {
         let target = Target::new(options, limits)?;
         summarise(&self.stages, &self.feeds_for(shapes)?, target)

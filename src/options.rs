@@ -33,6 +33,15 @@ pub enum Precision {
 }
 
 /// Options for [`Network::new`](crate::Network::new). Start from the default and set fields.
+///
+/// ```
+/// use glownet::{Backend, Limits, Options, Precision};
+///
+/// let mut as_on_an_old_phone = Options::default();
+/// as_on_an_old_phone.backend = Some(Backend::Fragment);
+/// as_on_an_old_phone.precision = Precision::F16;
+/// as_on_an_old_phone.limits = Some(Limits::minimum());
+/// ```
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Options {

@@ -63,6 +63,21 @@ impl Network {
     /// Hands the driver a whole run, with an entry for each of the model's inputs and outputs.
     ///
     /// [`Self::poll`] or [`Self::wait`] then gives the outputs that were not drawn, in order.
+    ///
+    /// ```
+    /// # use glownet::{Device, Model, Network, Options, Tensor};
+    /// # let (device, model) = (Device::headless()?, Model::open("examples/styles/starry.onnx")?);
+    /// # let picture = Tensor::from_f32(&[1, 3, 16, 24], vec![128.0; 3 * 16 * 24])?;
+    /// use glownet::{Input, Output};
+    ///
+    /// let mut first = Network::new(&device, &model, Options::default())?;
+    /// let mut second = Network::new(&device, &model, Options::default())?;
+    /// first.submit(&[Input::Tensor(&picture)], &[Output::Tensor])?;
+    /// second.submit(&[Input::Output(&first, 0)], &[Output::Tensor])?;
+    /// let styled_twice = second.wait()?;
+    /// assert_eq!(styled_twice, second.run(&first.wait()?)?);
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
     pub fn submit(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
         self.enter(|network| {
             network.begin_with(inputs, outputs)?;

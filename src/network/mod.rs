@@ -115,6 +115,23 @@ impl Network {
     /// Hands the driver up to `passes` more passes of the run, so that it can be spread over frames.
     ///
     /// In a model with NonMaxSuppression these are the passes before it. [`Self::poll`] or [`Self::wait`] does the rest.
+    ///
+    /// ```
+    /// # use glownet::{Device, Model, Network, Options, Tensor};
+    /// # let (device, model) = (Device::headless()?, Model::open("examples/styles/starry.onnx")?);
+    /// # let picture = Tensor::from_f32(&[1, 3, 16, 24], vec![128.0; 3 * 16 * 24])?;
+    /// let mut network = Network::new(&device, &model, Options::default())?;
+    /// network.begin(&[picture])?;
+    /// let outputs = loop {
+    ///     // A frame of the app's own goes here.
+    ///     let progress = network.step(8)?;
+    ///     if progress.done == progress.total && let Some(outputs) = network.poll()? {
+    ///         break outputs;
+    ///     }
+    /// };
+    /// assert_eq!(outputs[0].shape(), [1, 3, 16, 24]);
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
     pub fn step(&mut self, passes: usize) -> Result<Progress> {
         let Progress { done, total } =
             self.progress.take().ok_or_else(|| Error::InvalidInput("no run has begun".into()))?;

@@ -107,6 +107,17 @@ impl Network {
     /// Runs each pass by itself on the last inputs, and gives its description and its time.
     ///
     /// The descriptions are for people to read, and can change between versions.
+    ///
+    /// ```
+    /// # use glownet::{Device, Model, Network, Options, Tensor};
+    /// # let (device, model) = (Device::headless()?, Model::open("examples/styles/starry.onnx")?);
+    /// # let picture = Tensor::from_f32(&[1, 3, 16, 24], vec![128.0; 3 * 16 * 24])?;
+    /// let mut network = Network::new(&device, &model, Options::default())?;
+    /// network.run(&[picture])?;
+    /// let slowest = network.profile()?.into_iter().max_by_key(|(_, time)| *time);
+    /// println!("{slowest:?}");
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
     pub fn profile(&mut self) -> Result<Vec<(String, Duration)>> {
         self.check_not_mid_run()?;
         self.enter(|network| {

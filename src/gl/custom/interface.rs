@@ -22,7 +22,7 @@ pub enum Argument<'a> {
     Texture(&'a Texture),
     /// For a uniform block. A block goes by its own name, not by its instance's.
     Uniforms(&'a Buffer),
-    /// For a storage block, with the number in its `layout(binding)`.
+    /// For a storage block, with the number in its `layout(binding)`. Neither that nor the buffer's size is checked.
     Storage(u32, &'a Buffer),
 }
 

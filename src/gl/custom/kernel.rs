@@ -70,6 +70,20 @@ impl Kernel {
     }
 
     /// Runs a compute shader in this many work groups.
+    ///
+    /// ```
+    /// use glownet::custom::{Argument, Buffer, Kernel, Template};
+    ///
+    /// let device = glownet::Device::headless()?;
+    /// let text = "layout(local_size_x = 1) in;
+    ///             layout(std430, binding = 2) buffer Numbers { float numbers[]; };
+    ///             void main() { numbers[gl_GlobalInvocationID.x] *= 2.0; }";
+    /// let double = Kernel::compute(&device, &Template::new("double.comp", text))?;
+    /// let numbers = Buffer::new(&device, &glownet::Tensor::from_f32(&[3], vec![1.0, 2.0, 3.0])?)?;
+    /// double.dispatch([3, 1, 1], &[("Numbers", Argument::Storage(2, &numbers))])?;
+    /// assert_eq!(numbers.read()?.as_f32(), Some(&[2.0, 4.0, 6.0][..]));
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
     pub fn dispatch(&self, groups: [u32; 3], arguments: &[(&str, Argument)]) -> Result<()> {
         if self.framebuffer.is_some() {
             bail!(InvalidInput, "a fragment shader is drawn, not dispatched");
