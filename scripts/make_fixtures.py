@@ -80,6 +80,7 @@ def write_photos(folder: Path) -> None:
         "cmyk.jpg": colour.convert("CMYK"),
         "palette.png": colour.quantize(256),
         "palette.bmp": colour.quantize(256),
+        "palette.tif": colour.quantize(256),
         "grey.png": grey,
         "grey.jpg": grey,
         "grey16.png": deep_grey,

@@ -149,7 +149,8 @@ fn a_bad_photo_is_named_and_the_old_output_stays() {
     let (png, jpeg) = (fs::read(photo("colour.png")).unwrap(), fs::read(photo("colour.jpg")).unwrap());
     let mut vast = fs::read(photo("colour.bmp")).unwrap();
     vast[18..26].copy_from_slice(&[60_000u32.to_le_bytes(); 2].concat());
-    let cases: [(&str, &[u8], &str); 5] = [
+    let cases: [(&str, &[u8], &str); 6] = [
+        ("palette.tif", &fs::read(photo("palette.tif")).unwrap(), "save it as PNG"),
         ("empty.png", b"", "is empty"),
         ("page.jpg", b"<!doctype html><title>Not found</title>", "not a JPEG, PNG"),
         ("cut.png", &png[..png.len() / 2], "end of file"),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use image::codecs::jpeg::JpegEncoder;
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgba, RgbaImage, imageops};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Rgba, RgbaImage, imageops};
 
 use crate::{Result, about, tell};
 
@@ -24,7 +24,10 @@ pub fn decode(bytes: &[u8]) -> Result<DynamicImage> {
         Some(format) if format.reading_enabled() => reader.no_limits(),
         _ => return Err(format!("this is not a {FORMATS} picture").into()),
     }
-    let mut decoder = reader.into_decoder()?;
+    let mut decoder = reader.into_decoder().map_err(|error| match error {
+        ImageError::Unsupported(_) => format!("this way of storing colours cannot be read; save it as PNG ({error})"),
+        _ => error.to_string(),
+    })?;
     let (width, height) = decoder.dimensions();
     check_size(width.into(), height.into())?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
