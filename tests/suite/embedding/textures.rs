@@ -99,17 +99,18 @@ fn a_bundled_style_gives_what_arrays_give_at_both_precisions() {
     let model = Model::open("examples/styles/starry.onnx").unwrap();
     let (from, to) = (host.picture(glow::RGBA8, 24, 16, &pixels), host.blank(glow::RGBA8, 24, 16));
     let bytes: Vec<f32> = pixels.iter().map(|value| (value * 255.0).round()).collect();
-    for (mut options, precision) in host.backends().into_iter().rev().zip([Precision::F32, Precision::F16]) {
+    let source = from.source().encoding(Encoding::BYTES);
+    // A texture can be read inside the first layer, where an array is first stored in halves.
+    let levels = [(Precision::F32, 0.01), (Precision::F16, 0.5)];
+    for (mut options, (precision, levels)) in host.backends().into_iter().rev().zip(levels) {
         options.precision = precision;
-        // Half storage magnifies the last bit of an input, so the array is what this driver samples.
-        let mut sampler = Network::new(&host.device, &identity(DType::F32, &[1, 3, 0, 0]), Options::default()).unwrap();
-        let sampled = sample(&mut sampler, from.source().encoding(Encoding::BYTES));
-        assert_near(sampled.as_f32().unwrap(), planar(&bytes, 24, 16).as_f32().unwrap(), 1e-4, precision);
         let mut network = Network::new(&host.device, &model, options).unwrap();
-        let styled = network.run(&[sampled]).unwrap();
-        let expected: Vec<f32> = styled[0].as_f32().unwrap().iter().map(|value| value / 255.0).collect();
-        network.render(&from.source().encoding(Encoding::BYTES), &to.target().encoding(Encoding::BYTES)).unwrap();
-        assert_bytes(&host, &to, &interleaved(&floats(&[1, 3, 16, 24], &expected)), precision);
+        let from_array = interleaved(&network.run(&[planar(&bytes, 24, 16)]).unwrap()[0]);
+        let from_texture = interleaved(&sample(&mut network, source));
+        assert_near(&from_texture, &from_array, levels, precision);
+        network.render(&source, &to.target().encoding(Encoding::BYTES)).unwrap();
+        let colours = from_texture.chunks(4).flat_map(|rgba| [rgba[0] / 255.0, rgba[1] / 255.0, rgba[2] / 255.0, 1.0]);
+        assert_bytes(&host, &to, &Vec::from_iter(colours), precision);
     }
 }
 
