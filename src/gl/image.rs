@@ -35,7 +35,8 @@ impl ImageSource {
     ///
     /// # Safety
     ///
-    /// Whenever a network is given this, or profiles a run on it, `texture` must be a live texture of that network's context.
+    /// Whenever a network is given this, or profiles a run on it, `texture` must be a live texture of that network's
+    /// context.
     pub unsafe fn texture(texture: glow::Texture, width: u32, height: u32) -> Self {
         let (size, encoding) = ([width, height], Encoding::UNIT);
         Self { texture, external: false, size, encoding, transform: IDENTITY, flipped: false, linear: false }
