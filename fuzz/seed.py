@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes the fuzzers' first inputs to fuzz/corpus: ONNX's node cases, and the project's own shaders."""
+"""Writes the fuzzers' first inputs to fuzz/corpus: ONNX's node cases, and the project's own cases and shaders."""
 
 import re
 from pathlib import Path
@@ -14,7 +14,7 @@ MAX_BYTES = 4096
 
 def model_seeds() -> dict[str, bytes]:
     """Each case with its later inputs as constants, as shapes need, and with all of them, for constant folding."""
-    seeds = {}
+    seeds = {case.parent.name: case.read_bytes() for case in (HERE.parent / "tests/cases").glob("*/model.onnx")}
     for case in sorted(CASES.glob("*/model.onnx")):
         for first in (0, 1):
             model = onnx.load(case)
@@ -30,7 +30,7 @@ def model_seeds() -> dict[str, bytes]:
 
 def template_seeds() -> dict[str, bytes]:
     seeds = {}
-    for path in sorted((HERE / "glsl").glob("*/*")):
+    for path in sorted((HERE / "glsl").glob("**/*.*")):
         text = "#version 310 es\n#if A\n#extension B : enable\n#endif\n" + path.read_text()
         values = [f"{name}\0a\nb" for name in sorted(set(re.findall(r"<%(\w+)%>", text)))]
         seeds[path.name] = "\0".join([text, "0:12(3): error\n0(7) : error", *values]).encode()

@@ -211,6 +211,7 @@ def difference(ours: Array, expected: Array) -> str | None:
 
 def count_failures(binary: str, cases: list[Case], folder: Path) -> int:
     (model, feeds), path, failures = model_of(cases), folder / "model.onnx", 0
+    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
     onnx.save(model, path)
     command: list[str | Path] = [binary, "run", path, "--no-cache"]
     for name, array in feeds.items():
@@ -227,9 +228,9 @@ def count_failures(binary: str, cases: list[Case], folder: Path) -> int:
     return failures
 
 
-def main() -> int:
-    families = {family.__name__: family for family in FAMILIES}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def main(makers: Sequence[Callable[[Random], Case]], description: str) -> int:
+    families = {family.__name__: family for family in makers}
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("glownet", help="the built command")
     parser.add_argument("--only", nargs="+", choices=families, default=list(families))
     parser.add_argument("--cases", type=int, default=30, help="for each family")
@@ -247,4 +248,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(FAMILIES, __doc__))

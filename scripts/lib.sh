@@ -50,22 +50,48 @@ need_basics() {
     need_packages gcc libc6-dev libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri
 }
 
+# Without a GPU, the tests spend most of their time on Mesa optimising thousands of shaders that run once.
+# The comparisons with onnxruntime and the release's steps leave its optimiser on.
+hurry_shader_compiler() {
+    export GALLIVM_PERF=${GALLIVM_PERF-nopt}
+}
+
 need_release_build() {
     need_basics
     cargo build --locked --release
 }
 
+# need_venv FOLDER REQUIREMENTS: makes a Python environment there with those packages, unless it is up to date.
+need_venv() {
+    local venv=$1 requirements=$2
+    ! cmp -s "$requirements" "$venv/requirements.txt" || return 0
+    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
+    say "Installing the Python packages of $requirements in $venv"
+    python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements" >&2
+    cp "$requirements" "$venv/requirements.txt"
+}
+
 # Puts a Python with the packages of scripts/requirements.txt first on PATH.
 need_python() {
-    local venv=$tools/python
-    if ! cmp -s scripts/requirements.txt "$venv/requirements.txt"; then
-        python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
-        say "Installing the Python packages of scripts/requirements.txt in $venv"
-        python3 -m venv "$venv"
-        "$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/requirements.txt >&2
-        cp scripts/requirements.txt "$venv/"
-    fi
-    export PATH=$venv/bin:$PATH
+    need_venv "$tools/python" scripts/requirements.txt
+    export PATH=$tools/python/bin:$PATH
+}
+
+# with_torch SCRIPT [ARGUMENT...]: runs it in a Python of its own, which has PyTorch and its libraries of models.
+with_torch() {
+    need_venv "$tools/torch" scripts/requirements-torch.txt
+    "$tools/torch/bin/python" "$@"
+}
+
+# has_folder FOLDER VARIABLE: whether a folder of other people's files is there. VARIABLE is the one that moves it.
+# If it is missing the script fails, unless GLOWNET_SKIP_MISSING=1 allows that.
+has_folder() {
+    [[ ! -d $1 ]] || return 0
+    [[ ${GLOWNET_SKIP_MISSING:-} == 1 ]] ||
+        fail "there is no folder $1. Name another in $2, or set GLOWNET_SKIP_MISSING=1 to leave out what needs it."
+    say "There is no folder $1, so what needs it is left out"
+    return 1
 }
 
 # need_oldest_rust [TARGET...]: puts the oldest supported Rust first on PATH, with those targets, wasm and Android.
@@ -100,36 +126,37 @@ need_arm64_rust() {
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
 }
 
-# check_phones OPTION...: `benches/phones.py stats --check` on a bundled style, and on two of the zoo if there is one.
+# check_on_phones MODEL SHAPE OPTION...: `benches/phones.py stats --check` in f32 and fast. It fails if either does.
+check_on_phones() {
+    local model=$1 shape=$2 precision status=0
+    for precision in f32 fast; do
+        say "$(basename "$model" .onnx) in $precision"
+        python3 benches/phones.py stats "$model" --shape "$shape" --precision "$precision" --check "${@:3}" || status=1
+    done
+    return "$status"
+}
+
+# check_phones OPTION...: check_on_phones for a bundled style, and for two models of the zoo.
 check_phones() {
     [[ $(uname -m) == x86_64 ]] || fail "this step takes an x86-64 machine, since it runs its own build on x86-64 drivers"
     has python3 || need_packages python3
     local -A shapes=([examples/styles/starry.onnx]=1x3x360x640)
-    if [[ -n ${GLOWNET_ZOO:-} || -d $zoo ]]; then
+    if has_folder "$zoo" GLOWNET_ZOO; then
         shapes[$zoo/mobilenetv2.onnx]=1x3x224x224
         shapes[$zoo/selfie_segmentation.onnx]=1x3x256x256
-    else
-        say "There is no $zoo and GLOWNET_ZOO is not set, so only a bundled style is checked"
     fi
-    local model precision run failed=''
+    local model failed=''
     for model in "${!shapes[@]}"; do
-        for precision in f32 fast; do
-            run="$(basename "$model" .onnx) in $precision"
-            say "$run"
-            python3 benches/phones.py stats "$model" --shape "${shapes[$model]}" --precision "$precision" --check "$@" ||
-                failed+="${failed:+, }$run"
-        done
+        check_on_phones "$model" "${shapes[$model]}" "$@" || failed+="${failed:+, }$(basename "$model" .onnx)"
     done
     [[ -z $failed ]] || fail "these do not pass on phones' compilers: $failed"
 }
 
-# oracle GLOWNET [OPTION...]: scripts/oracle.py on the bundled styles, and on the zoo if there is one.
+# oracle GLOWNET [OPTION...]: scripts/oracle.py on the bundled styles and the zoo.
 oracle() {
     need_python
-    if [[ -n ${GLOWNET_ZOO:-} || -d $zoo ]]; then
+    if has_folder "$zoo" GLOWNET_ZOO; then
         set -- "$@" --zoo "$zoo"
-    else
-        say "There is no $zoo and GLOWNET_ZOO is not set, so only the bundled styles are checked"
     fi
     python scripts/oracle.py "$@"
 }
@@ -173,6 +200,23 @@ audited() {
     find "$shaders" -type f -print0 | xargs -0 -n 200 -P "$(nproc)" glslangValidator >"$shaders.log" ||
         fail "glslangValidator refuses shaders: $(grep -B1 ERROR "$shaders.log")"
     say "$(find "$shaders" -type f | wc -l) shaders pass glslangValidator"
+}
+
+# CI runs these tests once. Only the release script repeats them, on strict contexts and in the audit mode.
+slow_tests=(budgets:: exported:: more_scores_than thousands_of_keys rotary_embedding_in_each the_scores_can_be_seen
+    reference_for_any_family a_long_pass the_driver_itself_runs_out processor::tiles:: flow::each_kind never_ends)
+# shellcheck disable=SC2034
+without_slow_tests=("${slow_tests[@]/#/--skip=}")
+
+# audited_suite [ARGUMENT...]: runs tests/suite in the audit mode. The arguments go to the tests.
+audited_suite() {
+    # The audit waits for each pass and reads it back, which these forbid.
+    local skipped=(--skip steady_frames --skip embedding::stalls --skip without_a_read_back)
+    skipped+=(--skip makes_nothing_in_its_first_frame --skip makes_no_object_after --skip no_object_is_made_after)
+    skipped+=(--skip embedding::stages)
+    # One has a broken shader. The other counts clears, which the audit leaves out to find texels that no draw covers.
+    skipped+=(--skip a_compile_error --skip has_each_target_cleared)
+    audited cargo test --locked --features audit --test suite -- "${skipped[@]}" "$@"
 }
 
 # in_context es3.0|gl3.3|gl4.1 COMMAND...: runs it on a Mesa context that has nothing newer than that version.

@@ -24,6 +24,21 @@ MODELS = {
             fine = Resize<coordinate_transformation_mode = "asymmetric", nearest_mode = "floor">(coarse, , scales)
             y = Add(x, fine)
         }""",
+    "unchanged_grey": "g (float[1,1,H,W] x) => (float[1,1,H,W] y) { y = Relu(x) }",
+    "tinted": """g (float[1,3,H,W] x) => (float[1,3,H,W] y) <float[3,1,1] tint = {0.2,0,-0.1}> {
+        y = Add(x, tint)
+    }""",
+    # A mask of the first channel, and the mean of each channel, which is no picture.
+    "redness_8x8": """g (float[1,3,8,8] x) => (float[1,1,8,8] mask, float[1,3] means)
+        <float[1,3,1,1] first = {1,0,0}> {
+            mask = Conv(x, first)
+            means = ReduceMean<axes = [2,3], keepdims = 0>(x)
+        }""",
+    "scaled_by": """g (float[1,3,H,W] x, float[4] scales) => (float[1,3,A,B] y) {
+        y = Resize<coordinate_transformation_mode = "asymmetric", nearest_mode = "floor">(x, , scales)
+    }""",
+    "reshaped_to": "g (float[2,3,4] x, int64[N] shape) => (float[A,B] y) { y = Reshape(x, shape) }",
+    "running_total": "g (float[1,3,H,W] x, float[1,3,A,B] before) => (float[1,3,H,W] total) { total = Add(x, before) }",
     "two_by_two": """g (float[2,3,4] a, float[2,3,4] b) => (float[2,3,4] quotient, float[2,3,4] first) {
         quotient = Div(a, b)
         first = Relu(a)

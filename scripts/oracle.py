@@ -45,8 +45,12 @@ class Feed:
 
 
 STYLE = Feed(high=255)
+# Black and white, less ImageNet's mean and over its deviation.
+IMAGENET = Feed(low=-2, high=2.4)
 ZOO = {
     "blazeface_short": Feed(low=-1),
+    "detr_resnet50": IMAGENET,
+    "dinov2_small": IMAGENET,
     "fns_mosaic": STYLE,
     "mobilenetv2": Feed(low=-1),
     "realesr_animevideov3_x4": Feed(size=(37, 50), multiple=1),

@@ -14,6 +14,7 @@
 //! ```
 
 mod api;
+#[cfg(all(test, feature = "headless"))]
 mod audit;
 mod cache;
 #[cfg(feature = "capi")]
@@ -21,8 +22,6 @@ mod capi;
 #[cfg(feature = "headless")]
 mod context;
 pub mod custom;
-mod device;
-mod encoding;
 mod error;
 mod family;
 mod gl;
@@ -34,7 +33,11 @@ mod network;
 mod onnx;
 mod ops;
 mod options;
+mod picture;
 mod plan;
+#[cfg(not(target_arch = "wasm32"))]
+mod processor;
+mod rewrite;
 mod self_test;
 mod template;
 mod tensor;
@@ -42,17 +45,21 @@ mod workarounds;
 
 pub use api::Api;
 pub use cache::{Cache, CacheStore};
-pub use device::Device;
-pub use encoding::{Axes, Channels, Encoding};
 pub use error::{Error, Result};
 pub use family::Family;
-pub use gl::{DeviceInfo, ImageSource, ImageTarget};
+pub use gl::{Device, DeviceInfo, ImageSource, ImageTarget};
 /// The OpenGL bindings whose context and object types appear in this API. They stay at version 0.18.
 pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
 pub use limits::Limits;
-pub use model::{Model, PlanSummary};
+pub use model::Model;
 pub use network::{Input, Network, Output, Progress};
 pub use options::{Backend, Options, Precision};
+pub use picture::{Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, Mapping, Paint, Palette, Range, Yuv};
+#[cfg(not(target_arch = "wasm32"))]
+pub use picture::{Frame, PixelFormat};
+pub use plan::PlanSummary;
+#[cfg(not(target_arch = "wasm32"))]
+pub use processor::{FramePlan, Processor, Recipe};
 pub use self_test::KernelCheck;
 pub use tensor::{DType, Tensor};

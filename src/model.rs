@@ -3,14 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::custom::Operator;
 use crate::error::{Error, Result, bail};
-use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Stages};
+use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator, Port};
 use crate::limits::Limits;
-use crate::ops::{is_supported, runs_on_host};
-use crate::options::{Backend, Options};
-use crate::plan::{Feed, Target, summarise};
-use crate::tensor::DType;
+use crate::ops::{is_supported, prepare};
+use crate::options::Options;
+use crate::plan::{Feed, PlanSummary, Target, summarise};
+use crate::tensor::{DType, Tensor};
 
 /// The most that a protobuf message holds.
 const MAX_FILE_BYTES: u64 = i32::MAX as u64;
@@ -25,24 +24,8 @@ const MAX_FILE_BYTES: u64 = i32::MAX as u64;
 /// ```
 #[derive(Clone)]
 pub struct Model {
-    pub(crate) stages: Arc<Stages>,
+    pub(crate) graph: Arc<Graph>,
     info: Arc<ModelInfo>,
-}
-
-/// What running a model at some input shapes takes.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PlanSummary {
-    /// The back end that it is for.
-    pub backend: Backend,
-    /// A description of each pass of one run, and of each step on the host, for people to read.
-    pub passes: Vec<String>,
-    /// How many programs must be compiled.
-    pub programs: usize,
-    /// All GPU memory, weights included.
-    pub peak_bytes: u64,
-    /// The shape of each output.
-    pub output_shapes: Vec<Vec<usize>>,
 }
 
 /// Whether an operator is built in, or among `custom`.
@@ -51,13 +34,13 @@ fn supported_with(custom: &[Operator]) -> impl Fn(&str, &str) -> bool {
 }
 
 impl Model {
-    fn new(graph: Graph, custom: &[Operator]) -> Result<Self> {
+    fn new(mut graph: Graph, custom: &[Operator]) -> Result<Self> {
         let info = ModelInfo::of(&graph, &supported_with(custom));
         if !info.unsupported.is_empty() {
             return Err(Error::UnsupportedOperators(info.unsupported));
         }
-        let stages = Stages::of(Graph { custom: custom.to_vec(), ..graph }, runs_on_host)?;
-        Ok(Self { stages: Arc::new(stages), info: Arc::new(info) })
+        prepare(&mut graph, custom)?;
+        Ok(Self { graph: Arc::new(graph), info: Arc::new(info) })
     }
 
     /// Loads the bytes of an ONNX file that holds its own weights.
@@ -70,7 +53,8 @@ impl Model {
         Self::new(crate::onnx::load(bytes, None, &supported_with(custom))?, custom)
     }
 
-    /// Loads an ONNX file, and any files of weights that it names in its own folder.
+    /// Loads an ONNX file, and any files of weights that it names in its own folder. If the path is a symbolic link, the
+    /// folder that it leads to counts too.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &[])
     }
@@ -83,8 +67,7 @@ impl Model {
                 bail!(TooLarge, "the file is past ONNX's limit of 2 GiB; larger weights go in files beside the model");
             }
             let bytes = std::fs::read(path).map_err(|error| Error::Io(error.to_string()))?;
-            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-            Self::new(crate::onnx::load(&bytes, Some(folder), &supported_with(custom))?, custom)
+            Self::new(crate::onnx::load(&bytes, Some(path), &supported_with(custom))?, custom)
         };
         load().map_err(|error| error.within(path.display()))
     }
@@ -96,7 +79,8 @@ impl Model {
 
     /// Plans a run for a shape for each input, on a device with the given limits. No context is needed.
     ///
-    /// What follows NonMaxSuppression is planned for the most boxes that it can keep.
+    /// What follows NonMaxSuppression or NonZero is planned for the most that it can keep. An If that depends on the data
+    /// is listed with both branches, and such a Loop with one iteration.
     ///
     /// ```
     /// use glownet::{Limits, Model, Options};
@@ -107,21 +91,31 @@ impl Model {
     /// # Ok::<(), glownet::Error>(())
     /// ```
     pub fn plan(&self, shapes: &[&[usize]], options: &Options, limits: &Limits) -> Result<PlanSummary> {
-        let target = Target::new(options, &limits.within_reason())?;
-        summarise(&self.stages, &self.feeds_for(shapes)?, target)
+        self.plan_with(shapes, &[], options, limits)
     }
 
-    pub(crate) fn feeds_for(&self, shapes: &[&[usize]]) -> Result<Vec<Feed>> {
-        let dtype = |index: usize| self.info.inputs.get(index).and_then(|port| port.dtype).unwrap_or(DType::F32);
-        let feed = |(index, shape): (usize, &&[usize])| Feed {
-            dtype: dtype(index),
-            shape: shape.to_vec(),
-            elements: None,
-            sampled: None,
-        };
-        let feeds: Vec<Feed> = shapes.iter().enumerate().map(feed).collect();
+    /// [`Self::plan`] for a model in which some inputs decide a shape. Where `values` has a tensor for an input, that
+    /// takes the place of its shape.
+    pub fn plan_with(
+        &self,
+        shapes: &[&[usize]],
+        values: &[Option<Tensor>],
+        options: &Options,
+        limits: &Limits,
+    ) -> Result<PlanSummary> {
+        let target = Target::new(options, &limits.within_reason())?;
+        let mut feeds = Vec::new();
+        for (index, shape) in shapes.iter().enumerate() {
+            let value = values.get(index).and_then(Option::as_ref);
+            feeds.push(value.map_or_else(|| self.feed_for(index, shape), Feed::of));
+        }
         self.check(&feeds)?;
-        Ok(feeds)
+        summarise(&self.graph, &feeds, target)
+    }
+
+    /// An input of this shape, in the type that the model declares.
+    pub(crate) fn feed_for(&self, input: usize, shape: &[usize]) -> Feed {
+        Feed::shaped(self.info.inputs.get(input).and_then(|port| port.dtype).unwrap_or(DType::F32), shape)
     }
 
     /// Whether the inputs are what the model declares.
@@ -130,14 +124,17 @@ impl Model {
         if feeds.len() != ports.len() {
             bail!(InvalidInput, "the model takes {} inputs, but {} were given", ports.len(), feeds.len());
         }
-        for (feed, port) in feeds.iter().zip(ports) {
-            let fits = |shape: &Vec<Dim>| {
-                shape.len() == feed.shape.len()
-                    && shape.iter().zip(&feed.shape).all(|(dim, extent)| !matches!(dim, Dim::Fixed(n) if n != extent))
-            };
-            if port.dtype.is_some_and(|dtype| dtype != feed.dtype) || !port.shape.as_ref().is_none_or(fits) {
-                bail!(InvalidInput, "the model takes {port}, but was given {} {:?}", feed.dtype, feed.shape);
-            }
+        feeds.iter().enumerate().try_for_each(|(input, feed)| self.check_input(input, feed))
+    }
+
+    pub(crate) fn check_input(&self, input: usize, feed: &Feed) -> Result<()> {
+        let port = &self.info.inputs[input];
+        let fits = |shape: &Vec<Dim>| {
+            shape.len() == feed.shape.len()
+                && shape.iter().zip(&feed.shape).all(|(dim, extent)| !matches!(dim, Dim::Fixed(n) if n != extent))
+        };
+        if port.dtype.is_some_and(|dtype| dtype != feed.dtype) || !port.shape.as_ref().is_none_or(fits) {
+            bail!(InvalidInput, "the model takes {port}, but was given {} {:?}", feed.dtype, feed.shape);
         }
         Ok(())
     }
@@ -154,6 +151,22 @@ impl ModelInfo {
     pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
         crate::onnx::describe(bytes, &is_supported)
     }
+
+    pub(crate) fn input_index(&self, name: &str) -> Result<usize> {
+        index_of(&self.inputs, name, "input")
+    }
+
+    pub(crate) fn output_index(&self, name: &str) -> Result<usize> {
+        index_of(&self.outputs, name, "output")
+    }
+}
+
+fn index_of(ports: &[Port], name: &str, kind: &str) -> Result<usize> {
+    ports.iter().position(|port| port.name == name).ok_or_else(|| {
+        let names: Vec<&str> = ports.iter().map(|port| &port.name[..]).collect();
+        Error::InvalidInput(format!("the model's {kind}s are {names:?}"))
+            .within(format_args!("no {kind} is called {name:?}"))
+    })
 }
 
 impl GraphBuilder {

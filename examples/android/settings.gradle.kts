@@ -13,4 +13,5 @@ dependencyResolutionManagement {
 }
 
 rootProject.name = "glownet-camera"
-include(":app")
+include(":app", ":glownet")
+project(":glownet").projectDir = file("../../java")

@@ -60,7 +60,10 @@ void main() {
     vec2 centred = (place - 0.5) * vec2(aspect, 1.0);
     vec3 c;
     if (place.x > split) {
-        c = textureLod(styled, place, 0.0).rgb;
+        // A chequerboard shows through what is transparent.
+        vec2 square = floor(gl_FragCoord.xy / 12.0);
+        vec4 result = textureLod(styled, place, 0.0);
+        c = mix(vec3(0.6 + 0.2 * mod(square.x + square.y, 2.0)), result.rgb, result.a);
     } else if (picture_aspect > 0.0) {
         // The picture fills the window, and its first row is its top.
         vec2 scale = vec2(1.0 / picture_aspect, -1.0) * min(1.0, picture_aspect / aspect);

@@ -9,7 +9,7 @@ use image::{DynamicImage, ImageDecoder, ImageReader, RgbImage, RgbaImage};
 use crate::{Result, Size};
 
 /// Every device has textures of this size.
-const LONGEST_SIDE: u32 = 2048;
+pub const LONGEST_SIDE: u32 = 2048;
 
 /// An RGBA8 texture.
 pub struct Canvas {
@@ -34,16 +34,20 @@ impl Canvas {
         const KIND: u32 = glow::TEXTURE_2D;
         self.size = size;
         let ([width, height], data) = (size.map(|side| side as i32), PixelUnpackData::Slice(pixels));
-        let filter = if pixels.is_some() { glow::LINEAR_MIPMAP_LINEAR } else { glow::LINEAR };
         unsafe {
             gl.bind_texture(KIND, Some(self.texture));
             gl.tex_image_2d(KIND, 0, glow::RGBA8 as i32, width, height, 0, glow::RGBA, glow::UNSIGNED_BYTE, data);
-            gl.tex_parameter_i32(KIND, glow::TEXTURE_MIN_FILTER, filter as i32);
+            gl.tex_parameter_i32(KIND, glow::TEXTURE_MIN_FILTER, glow::LINEAR as i32);
             gl.tex_parameter_i32(KIND, glow::TEXTURE_WRAP_S, glow::CLAMP_TO_EDGE as i32);
             gl.tex_parameter_i32(KIND, glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE as i32);
-            if pixels.is_some() {
-                gl.generate_mipmap(KIND);
-            }
+        }
+    }
+
+    fn make_mipmaps(&self, gl: &glow::Context) {
+        unsafe {
+            gl.bind_texture(glow::TEXTURE_2D, Some(self.texture));
+            gl.tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_MIN_FILTER, glow::LINEAR_MIPMAP_LINEAR as i32);
+            gl.generate_mipmap(glow::TEXTURE_2D);
         }
     }
 }
@@ -92,6 +96,16 @@ impl Scene {
         }
         picture.apply_orientation(orientation);
         self.picture.fill(&self.gl, [picture.width(), picture.height()], Some(&picture.to_rgba8()));
+        self.picture.make_mipmaps(&self.gl);
+        self.shows_picture = true;
+        Ok(())
+    }
+
+    /// Shows a picture of this size, which `draw` draws to the canvas with its top in the first row.
+    pub fn draw_picture(&mut self, size: Size, draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+        self.picture.resize(&self.gl, size);
+        draw(&self.picture)?;
+        self.picture.make_mipmaps(&self.gl);
         self.shows_picture = true;
         Ok(())
     }

@@ -1,10 +1,14 @@
-//! The part that uses glownet: it styles the scene, at a resolution and in portions that keep the window responsive.
+//! The part that uses glownet: it runs a model on the scene, at a size and in portions that keep the window responsive.
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use glownet::{Backend, Device, Encoding, ImageSource, ImageTarget, Input, Model, Network, Options, Output, glow};
+use glownet::{
+    Backend, Device, Frame, ImageSource, ImageTarget, Input, Model, Network, Options, Output, PixelFormat, Processor,
+    Recipe, glow,
+};
 
+use crate::recipe::{self, RecipeFlags};
 use crate::scene::{Canvas, Scene};
 use crate::{Result, Size};
 
@@ -14,23 +18,34 @@ const PORTION: Duration = Duration::from_millis(30);
 const BUDGETS: [Duration; 2] = [Duration::from_millis(25), Duration::from_millis(200)];
 /// Below this many pixels a style is not recognisable.
 const FEWEST_PIXELS: f32 = 192.0 * 112.0;
-/// Style networks halve their input a few times.
-const SIDE_MULTIPLE: u32 = 16;
+
+/// A model, and how to show it.
+#[derive(Clone)]
+pub struct Effect {
+    pub name: String,
+    pub model: Model,
+    /// A style network needs none.
+    pub flags: Option<RecipeFlags>,
+}
 
 /// One run of the network.
 #[derive(Clone, Copy)]
 pub struct Run {
     /// The scene's clock.
     pub time: f32,
-    pub size: Size,
+    /// What was asked for.
+    size: Size,
+    /// What the model ran at, which it may fix or have padded.
+    pub model_size: Size,
     pub took: Duration,
 }
 
 pub struct Stylist {
     gl: Rc<glow::Context>,
     pub device: Device,
-    model: Model,
+    pub effect: Effect,
     pub network: Network,
+    recipe: Recipe,
     /// A network's first run includes compiling, so its time says nothing.
     is_warm: bool,
     pub full_resolution: bool,
@@ -44,22 +59,38 @@ pub struct Stylist {
     pub styled: Canvas,
 }
 
-fn network(device: &Device, model: &Model, backend: Option<Backend>) -> Result<Network> {
+fn set_up(device: &Device, effect: &Effect, backend: Option<Backend>) -> Result<(Network, Recipe)> {
     let mut options = Options::default();
     options.backend = backend;
-    Ok(Network::new(device, model, options)?)
+    let mut network = Network::new(device, &effect.model, options)?;
+    let recipe = match &effect.flags {
+        Some(flags) => flags.set_up(&mut network)?,
+        None => recipe::for_style(),
+    };
+    Ok((network, recipe))
+}
+
+/// Any output can be drawn, so a processor is asked whether it is a picture. That runs nothing.
+fn check_gives_picture(device: &Device, effect: &Effect) -> Result<()> {
+    let (network, recipe) = set_up(device, effect, None)?;
+    let sample = Frame::new(PixelFormat::Rgba, 64, 64, vec![0; PixelFormat::Rgba.bytes(64, 64)])?;
+    Processor::new(network, recipe)?.plan(&sample)?;
+    Ok(())
 }
 
 impl Stylist {
-    pub fn new(gl: &Rc<glow::Context>, model: Model, backend: Option<Backend>) -> Result<Self> {
+    pub fn new(gl: &Rc<glow::Context>, effect: Effect, backend: Option<Backend>) -> Result<Self> {
         // SAFETY: the window's context is the only one, and outlives this.
         let device = unsafe { Device::from_glow(gl.clone()) }?;
+        check_gives_picture(&device, &effect)?;
+        let (network, recipe) = set_up(&device, &effect, backend)?;
         Ok(Self {
             gl: gl.clone(),
-            network: network(&device, &model, backend)?,
             pixels: if device.info().software { FEWEST_PIXELS } else { 1280.0 * 720.0 },
             device,
-            model,
+            effect,
+            network,
+            recipe,
             is_warm: false,
             full_resolution: false,
             input: Canvas::new(gl)?,
@@ -70,29 +101,54 @@ impl Stylist {
         })
     }
 
-    /// Changes the model or the back end. If that fails, the old network stays.
-    pub fn switch(&mut self, model: Option<Model>, backend: Backend, window: Size) -> Result<()> {
-        let model = model.unwrap_or_else(|| self.model.clone());
-        let mut network = network(&self.device, &model, Some(backend))?;
-        let (inputs, outputs) = self.ends(&model, self.resolution(window));
+    /// Changes the effect or the back end. If that fails, the old network stays.
+    pub fn switch(&mut self, effect: Effect, backend: Backend, window: Size) -> Result<()> {
+        check_gives_picture(&self.device, &effect)?;
+        let (mut network, recipe) = set_up(&self.device, &effect, Some(backend))?;
+        let (inputs, outputs) = self.ends(&effect.model, &recipe, self.resolution(window))?;
         network.prepare_with(&inputs, &outputs)?;
-        (self.model, self.network, self.is_warm, self.running) = (model, network, false, None);
+        (self.effect, self.network, self.recipe) = (effect, network, recipe);
+        (self.is_warm, self.running) = (false, None);
         Ok(())
+    }
+
+    /// Whether the next call of [`Self::advance`] reads the scene.
+    pub fn is_between_runs(&self) -> bool {
+        self.running.is_none()
+    }
+
+    /// Has a model with state start from zeros again.
+    pub fn forget_earlier_frames(&mut self) {
+        self.network.reset();
+        self.running = None;
     }
 
     fn resolution(&self, window: Size) -> Size {
         let scale = if self.full_resolution { 1.0 } else { (self.pixels / (window[0] * window[1]) as f32).sqrt() };
-        window
-            .map(|side| ((side as f32 * scale.min(1.0)) as u32).next_multiple_of(SIDE_MULTIPLE).max(2 * SIDE_MULTIPLE))
+        window.map(|side| (side as f32 * scale.min(1.0)).ceil() as u32)
     }
 
-    fn ends(&self, model: &Model, [width, height]: Size) -> ([Input<'static>; 1], Vec<Output>) {
+    /// The source has the window's size whatever the model runs at, so that a cutout stays sharp.
+    fn ends(
+        &self,
+        model: &Model,
+        recipe: &Recipe,
+        [width, height]: Size,
+    ) -> Result<([Input<'static>; 1], Vec<Output>)> {
         // SAFETY: a canvas is never deleted.
-        let source = unsafe { ImageSource::texture(self.input.texture, width, height) };
+        let source = unsafe { ImageSource::texture(self.input.texture, self.input.size[0], self.input.size[1]) };
         let target = unsafe { ImageTarget::texture(self.next.texture, self.next.size[0], self.next.size[1]) };
-        let mut outputs = vec![Output::Image(target.encoding(Encoding::BYTES).flipped(true))];
-        outputs.resize(model.info().outputs.len(), Output::Tensor);
-        ([Input::Image(source.encoding(Encoding::BYTES).flipped(true))], outputs)
+
+        let source = source.flipped(true).resized(width, height).encoding(recipe.input);
+        let source = source.fit(recipe.fit.unwrap_or_default()).fill(recipe.fill);
+        let target = target.flipped(true).encoding(recipe.output).paint(recipe.paint);
+        let mut target = target.range(recipe.range.unwrap_or_default());
+        if let Some(channel) = recipe.channel {
+            target = target.channel(channel);
+        }
+        let mut outputs = vec![Output::Unread; model.info().outputs.len()];
+        outputs[recipe::output_index(model.info(), &recipe.output_name)?] = Output::Image(target);
+        Ok(([Input::Image(source)], outputs))
     }
 
     /// Does one frame's portion of the work, and says whether that finished a run.
@@ -101,15 +157,19 @@ impl Stylist {
             Some(run) => run,
             None => {
                 let size = self.resolution(window);
-                self.input.resize(&self.gl, size);
+                if self.finished.is_some_and(|last| last.size != size) {
+                    self.forget_earlier_frames();
+                }
+                self.input.resize(&self.gl, window);
                 self.next.resize(&self.gl, window);
-                let (inputs, outputs) = self.ends(&self.model, size);
+                let (inputs, outputs) = self.ends(&self.effect.model, &self.recipe, size)?;
                 if !self.network.prepare_with(&inputs, &outputs)? {
                     return Ok(false);
                 }
                 scene.draw_to(&self.input, window, time);
                 self.network.begin_with(&inputs, &outputs)?;
-                Run { time, size, took: Duration::ZERO }
+                let model_size = self.network.mapping().map_or(size, |mapping| mapping.input_size());
+                Run { time, size, model_size, took: Duration::ZERO }
             }
         };
         let is_quick = self.is_warm && self.finished.is_some_and(|last| last.took < PORTION && last.size == run.size);

@@ -4,11 +4,9 @@
 #![no_main]
 #![allow(dead_code, unused_imports, unused_macros)]
 
-#[path = "../../src/custom/template.rs"]
-mod custom;
 #[path = "../../src/error.rs"]
 mod error;
-#[path = "../../src/template.rs"]
+#[path = "../../src/template/mod.rs"]
 mod template;
 
 // The input is the shader, the log, and then names and values in turn, with a zero byte between each two.
@@ -16,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let input = String::from_utf8_lossy(bytes);
     let parts: Vec<&str> = input.split('\0').chain([""]).collect();
     let (text, log, values) = (parts[0], parts[1], parts[2..].as_chunks().0);
-    let mut shader = custom::Template::new("fuzz.glsl", text);
+    let mut shader = template::custom::Template::new("fuzz.glsl", text);
     for [name, value] in values {
         shader = if name.starts_with('#') { shader.define(&name[1..], value) } else { shader.fill(name, value) };
     }

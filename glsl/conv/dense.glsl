@@ -39,7 +39,7 @@ void add_slice(ivec3 places[PIXELS], int slice, int item, int step, int block) {
 // Every loop runs at least once. A test at its end overlaps the arithmetic, where one at its start would stall.
 void convolve(ivec4 p) {
     int input_slices = <%input_slices%>;
-    int block = int(uint(p.z) / uint(BLOCK_SLICES)), item = <%IS_BATCH%> == 1 ? item_of(p.w) : 0;
+    int block = int(uint(p.z) / uint(BLOCK_SLICES)), item = item_of(<%IS_BATCH%> == 1 ? p.w : 0);
     int step = <%WEIGHT_TEXTURE%> == 1 ? 0 : block * (KERNEL_Y * KERNEL_X * input_slices);
     int row = 0;
     do {

@@ -3,7 +3,7 @@
 #if <%FROM_TEXTURE%>
 // `x` is the input before its padding. Zeros come from the texture's last column, which holds nothing else.
 int item_of(int batch) {
-    return batch * <%x%>_rule.y;
+    return <%LAYOUT%>_first_tile(batch, <%x%>_rule);
 }
 
 int source_of(int wanted, int extent) {

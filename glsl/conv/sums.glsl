@@ -10,7 +10,7 @@ shared ivec4 positions[<%SHARING_THREADS%>];
 #define keep_position(p) positions[gl_LocalInvocationIndex] = p
 #define recall_position(p) positions[gl_LocalInvocationIndex]
 #else
-vec4 totals[TEXELS];
+<%TEXEL%> totals[TEXELS];
 #define TOTAL(texel) totals[texel]
 #define keep_position(p)
 #define recall_position(p) p
@@ -28,7 +28,7 @@ void begin_sums() {
         TOTAL(i) = vec4(0.0);
     }
 #else
-    SET_ALL(totals, TEXELS, vec4(0.0));
+    SET_ALL(totals, TEXELS, <%TEXEL%>(0));
 #endif
 #if HALF
     SET_ALL(sums, TEXELS, real(vec4(0.0)));

@@ -1,40 +1,66 @@
-// Draws an output into the host's viewport. src/gl/image.rs sets `image_params` for each frame.
-uniform vec4 image_params[4];
-#define STEP image_params[0].xy
-#define ORIGIN image_params[0].zw
-#define GAIN image_params[1]
-#define BIAS image_params[2]
-#define IS_LINEAR (image_params[3].x != 0.0)
-#define IS_BGR (image_params[3].y != 0.0)
-#define IS_RESIZED (image_params[3].z != 0.0)
+// Draws an output into the host's viewport, with one of the ways in paint/. src/gl/image/target.rs sets `draw_params`
+// for each frame.
+uniform vec4 draw_params[17];
+#define TO_OUTPUT mat2(draw_params[0].xy, draw_params[0].zw)
+#define OUTPUT_ORIGIN draw_params[1].xy
+#define CHANNEL int(draw_params[1].z)
+#define PALETTE_COUNT int(draw_params[1].w)
+#define GAIN draw_params[2]
+#define BIAS draw_params[3]
+#define IS_LINEAR (draw_params[4].x != 0.0)
+#define IS_BGR (draw_params[4].y != 0.0)
+#define IS_RESIZED (draw_params[4].z != 0.0)
+#define IS_PREMULTIPLIED (draw_params[4].w != 0.0)
+// What the model saw of the source, in the output's texels: exactly, and as the first and the last texel.
+#define SEEN draw_params[5]
+#define SEEN_TEXELS ivec4(draw_params[6])
+// From a fragment to fractions of the source.
+#define PICTURE_STEP draw_params[7].xy
+#define PICTURE_ORIGIN draw_params[7].zw
+#define BACKDROP draw_params[8]
 
 layout(location = 0) out vec4 colour;
 
-vec4 value_at(ivec2 texel) {
-    return <%x%>(ivec4(clamp(texel, ivec2(0), <%x%>_size.xy - 1), 0, 0));
+vec4 nearest(vec2 point, int slice) {
+    return <%x%>(ivec4(clamp(ivec2(point), SEEN_TEXELS.xy, SEEN_TEXELS.zw), slice, 0));
 }
 
-void main() {
-    vec2 point = gl_FragCoord.xy * STEP + ORIGIN;
-    vec4 value;
+vec4 numbers(vec2 point, int slice) {
     if (IS_RESIZED) {
-        ivec2 first = ivec2(floor(point - 0.5));
-        vec2 weight = fract(point - 0.5);
-        vec4 upper = mix(value_at(first), value_at(first + ivec2(1, 0)), weight.x);
-        vec4 lower = mix(value_at(first + ivec2(0, 1)), value_at(first + ivec2(1, 1)), weight.x);
-        value = mix(upper, lower, weight.y);
-    } else {
-        value = <%x%>(ivec4(point, 0, 0));
+        return <%x%>_between(point, slice, SEEN_TEXELS);
     }
-    value = value * GAIN + BIAS;
-#if <%CHANNELS%> == 1
-    value = vec4(value.rrr, 1.0);
-#elif <%CHANNELS%> == 2
-    value = vec4(value.rg, 0.0, 1.0);
-#elif <%CHANNELS%> == 3
-    value.a = 1.0;
+    return nearest(point, slice);
+}
+
+#if <%FINDS_RANGE%>
+vec4 least(int slice) { return <%least%>(ivec4(0, 0, slice, 0)); }
+vec4 greatest(int slice) { return <%greatest%>(ivec4(0, 0, slice, 0)); }
 #endif
-    value = IS_BGR ? value.bgra : value;
+
+// The chosen channel, with its range as 0..1.
+float level(vec2 point) {
+    float number = lane(numbers(point, CHANNEL >> 2), CHANNEL & 3);
+#if <%FINDS_RANGE%>
+    float low = lane(least(CHANNEL >> 2), CHANNEL & 3), high = lane(greatest(CHANNEL >> 2), CHANNEL & 3);
+    return (number - low) / max(high - low, 1e-30);
+#else
+    return number * GAIN.x + BIAS.x;
+#endif
+}
+
+vec4 palette(int index) {
+    int bits = int(lane(draw_params[9 + (index >> 2)], index & 3));
+    return vec4(vec3((ivec3(bits) >> ivec3(0, 8, 16)) & 255) / 255.0, 1.0);
+}
+
+vec4 paint(vec2 point, bool is_seen);
+
+void main() {
+    vec2 point = TO_OUTPUT * gl_FragCoord.xy + OUTPUT_ORIGIN;
+    vec4 value = paint(point, all(greaterThanEqual(vec4(point, SEEN.zw), vec4(SEEN.xy, point))));
+    if (IS_PREMULTIPLIED) {
+        value.rgb *= clamp(value.a, 0.0, 1.0);
+    }
     if (IS_LINEAR) {
         value = linear_from_srgb(value);
     }

@@ -1,51 +1,17 @@
-// Reads the host's texture as a model's input. src/gl/image.rs sets `image_params` for each frame.
-uniform vec4 image_params[6];
-#define IMAGE_TRANSFORM mat3(image_params[0].xyz, image_params[1].xyz, image_params[2].xyz)
-#define IMAGE_GAIN image_params[3]
-#define IMAGE_BIAS image_params[4]
-#define IMAGE_IS_LINEAR (image_params[5].x != 0.0)
-#define IMAGE_IS_BGR (image_params[5].y != 0.0)
-#define IMAGE_IS_LUMA (image_params[5].z != 0.0)
-
-vec4 image_encoded(vec4 colour) {
-    if (IMAGE_IS_LINEAR) {
-        colour = srgb_from_linear(colour);
-    }
-    return colour;
-}
-
-#if <%EXTERNAL%>
-uniform highp samplerExternalOES image;
-
-vec4 image_colour(vec2 place) {
-    return image_encoded(texture(image, place));
-}
-#else
-uniform sampler2D image;
-
-vec4 image_texel(ivec2 texel) {
-    return image_encoded(texelFetch(image, clamp(texel, ivec2(0), textureSize(image, 0) - 1), 0));
-}
-
-// Filtered here, because 32-bit textures cannot be filtered by a sampler.
-vec4 image_colour(vec2 place) {
-    vec2 point = place * vec2(textureSize(image, 0)) - 0.5;
-    vec2 nearest = floor(point + 0.5);
-    // Rounding errors must not blur a picture that keeps its size.
-    if (all(lessThan(abs(point - nearest), vec2(1.0 / 512.0)))) {
-        return image_texel(ivec2(nearest));
-    }
-    ivec2 first = ivec2(floor(point));
-    vec2 weight = point - floor(point);
-    vec4 upper = mix(image_texel(first), image_texel(first + ivec2(1, 0)), weight.x);
-    vec4 lower = mix(image_texel(first + ivec2(0, 1)), image_texel(first + ivec2(1, 1)), weight.x);
-    return mix(upper, lower, weight.y);
-}
-#endif
-
+// The host's picture as a model's input. Past its own `sides` come its mirror images.
 <%TEXEL%> <%self%>(ivec4 p) {
-    vec3 place = IMAGE_TRANSFORM * vec3((vec2(p.xy) + 0.5) / vec2(<%self%>_size.xy), 1.0);
-    vec4 colour = image_colour(place.xy / place.z);
+    ivec2 sides = <%sides%>.xy;
+    if (any(greaterThanEqual(p.xy, sides))) {
+        p.xy = ivec2(index_reflect(p.x, sides.x), index_reflect(p.y, sides.y));
+    }
+    vec2 pixel = 1.0 / vec2(sides), here = (vec2(p.xy) + 0.5) / vec2(sides);
+    vec2 place = IMAGE_FRAMING * here + IMAGE_ORIGIN;
+    vec4 inside = step(vec4(IMAGE_CONTENT.xy, 0.0, 0.0), vec4(here, place));
+    inside *= step(vec4(here, place), vec4(IMAGE_CONTENT.zw, 1.0, 1.0));
+    vec4 colour = IMAGE_FILL;
+    if (inside == vec4(1.0)) {
+        colour = image_colour(place, IMAGE_FRAMING * mat2(pixel.x, 0.0, 0.0, pixel.y), IMAGE_AREA_FROM);
+    }
     colour = IMAGE_IS_BGR ? colour.bgra : colour;
     colour.rgb = IMAGE_IS_LUMA ? vec3(dot(colour.rgb, vec3(0.299, 0.587, 0.114))) : colour.rgb;
     vec4 value = colour * IMAGE_GAIN + IMAGE_BIAS;

@@ -12,6 +12,8 @@ vec4 op_thresholded_relu(vec4 x, vec4 alpha) { return choose(greaterThan(x, alph
 
 vec4 op_sigmoid(vec4 x) { return 1.0 / (1.0 + exp(min(-x, 80.0))); }
 
+vec4 op_silu(vec4 x) { return x * op_sigmoid(x); }
+
 vec4 op_swish(vec4 x, vec4 alpha) { return x * op_sigmoid(alpha * x); }
 
 vec4 op_hard_sigmoid(vec4 x, vec4 alpha, vec4 beta) { return clamp(alpha * x + beta, 0.0, 1.0); }

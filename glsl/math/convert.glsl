@@ -30,10 +30,39 @@ vec4 op_to_half(vec4 x) {
 vec4 op_to_half(ivec4 x) { return op_to_half(vec4(x)); }
 vec4 op_to_half(uvec4 x) { return op_to_half(vec4(x)); }
 
-// A GPU's quotient can miss a tie by a few units in the last place, so it is refined once.
-ivec4 op_quantise(vec4 x, vec4 scale, ivec4 zero, ivec4 lowest, ivec4 highest) {
-    vec4 steps = clamp(refined_quotient(x, scale), -1e9, 1e9);
-    return clamp(ivec4(roundEven(steps)) + zero, lowest, highest);
+// The nearest bfloat16, with ties to even.
+vec4 op_to_bfloat(vec4 x) {
+    uvec4 bits = floatBitsToUint(x);
+    return op_where(op_is_nan(x), x, uintBitsToFloat((bits + 0x7fffu + ((bits >> 16) & 1u)) & 0xffff0000u));
 }
 
+// The whole steps from a quantised type's zero point, of which its bounds allow the fewest and the most.
+vec4 op_steps_by_product(vec4 x, vec4 factor, vec4 fewest, vec4 most) {
+    return clamp(roundEven(x * factor), fewest, most);
+}
+
+// The same from the bounds themselves.
+vec4 op_steps_by_quotient(vec4 x, vec4 scale, ivec4 zero, ivec4 lowest, ivec4 highest) {
+    return clamp(roundEven(x / scale), vec4(lowest - zero), vec4(highest - zero));
+}
+
+// A GPU's quotient can miss a tie by a few units in the last place, so it is refined once.
+vec4 op_exact_steps(vec4 x, vec4 scale, ivec4 zero, ivec4 lowest, ivec4 highest) {
+    return clamp(roundEven(refined_quotient(x, scale)), vec4(lowest - zero), vec4(highest - zero));
+}
+
+ivec4 op_from_steps(vec4 steps, ivec4 zero) { return ivec4(steps) + zero; }
+
 vec4 op_dequantise(ivec4 x, vec4 scale, ivec4 zero) { return vec4(x - zero) * scale; }
+
+// A range of one number gets a scale of 1.
+vec4 op_range_scale(vec4 least, vec4 most) {
+    vec4 range = max(most, 0.0) - min(least, 0.0);
+    return choose(equal(range, vec4(0.0)), vec4(1.0), refined_quotient(range, vec4(255.0)));
+}
+
+ivec4 op_range_zero(vec4 least, vec4 scale) {
+    return ivec4(roundEven(clamp(refined_quotient(-least, scale), 0.0, 255.0)));
+}
+
+ivec4 op_nearest_int(vec4 x) { return ivec4(clamp(roundEven(x), -2147483648.0, 2147483520.0)); }

@@ -14,6 +14,13 @@ ivec4 coordinates(int i, ivec4 extent) {
     return ivec4(uint(i) - row * base.x, row - plane * base.y, plane - batch * base.z, batch);
 }
 
+// Takes the lowest digit off a number.
+int next_digit(inout int number, int base) {
+    int whole = number;
+    number = int(uint(whole) / uint(base));
+    return whole - number * base;
+}
+
 // Indexing a vector by a variable goes through memory on some GPUs.
 float lane(vec4 v, int i) { return i < 2 ? (i == 0 ? v.x : v.y) : (i == 2 ? v.z : v.w); }
 int lane(ivec4 v, int i) { return i < 2 ? (i == 0 ? v.x : v.y) : (i == 2 ? v.z : v.w); }
@@ -31,6 +38,11 @@ uvec4 choose(bvec4 c, uvec4 a, uvec4 b) { return b + (a - b) * uvec4(c); }
 
 int index_edge(int i, int extent) {
     return clamp(i, 0, extent - 1);
+}
+
+// For an index less than one extent outside.
+int index_wrap_once(int i, int extent) {
+    return i < 0 ? i + extent : i >= extent ? i - extent : i;
 }
 
 // `%` is undefined for negative operands.

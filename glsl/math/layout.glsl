@@ -1,5 +1,6 @@
 // Where a position lies in an array texture. src/plan/layout.rs describes the layouts, and makes `rule`:
-// (five-bit fields, the tiles for each item of the batch, a tile's height in blocks, its width).
+// (five-bit fields, the tiles for each item of the batch, a tile's height in blocks, its width). Where a tile is
+// one slice, the third is instead the first slice that the tensor has in its texture.
 // The fields share a word because some drivers take milliseconds to compile each read of a uniform.
 
 // The log2 of a block's columns, rows and slices.
@@ -12,17 +13,37 @@ ivec3 page_form(ivec4 rule) {
     return (ivec3(rule.x) >> ivec3(15, 20, 25)) & 31;
 }
 
-ivec3 layered_texel(ivec4 p, ivec4 rule) {
-    return ivec3(p.xy, p.w * rule.y + p.z);
-}
-
-// A layered or a stacked texel is the sum of a part for its pixel and a part for its slice.
+// A layered, a lined or a stacked texel is the sum of a part for its pixel and a part for its slice.
 ivec3 layered_pixel(ivec2 xy, ivec4 rule) {
     return ivec3(xy, 0);
 }
 
+int layered_first_tile(int batch, ivec4 rule) {
+    return batch * rule.y + rule.z;
+}
+
 ivec3 layered_slice(int slice, int first_tile, ivec4 rule) {
     return ivec3(0, 0, first_tile + slice);
+}
+
+ivec3 layered_texel(ivec4 p, ivec4 rule) {
+    return ivec3(p.xy, layered_first_tile(p.w, rule) + p.z);
+}
+
+ivec3 lined_pixel(ivec2 xy, ivec4 rule) {
+    return ivec3(xy.x, 0, 0);
+}
+
+int lined_first_tile(int batch, ivec4 rule) {
+    return layered_first_tile(batch, rule);
+}
+
+ivec3 lined_slice(int slice, int first_tile, ivec4 rule) {
+    return ivec3(0, first_tile + slice, 0);
+}
+
+ivec3 lined_texel(ivec4 p, ivec4 rule) {
+    return ivec3(p.x, layered_first_tile(p.w, rule) + p.z, 0);
 }
 
 // A position's block as (x, y, tile), and its layer in the page.
@@ -48,6 +69,10 @@ ivec3 stacked_texel(ivec4 p, ivec4 rule) {
 
 ivec3 stacked_pixel(ivec2 xy, ivec4 rule) {
     return stacked_texel(ivec4(xy, 0, 0), rule);
+}
+
+int stacked_first_tile(int batch, ivec4 rule) {
+    return batch * rule.y;
 }
 
 ivec3 stacked_slice(int slice, int first_tile, ivec4 rule) {

@@ -35,18 +35,6 @@ vec4 op_log(vec4 x) {
     return choose(equal(x, vec4(0.0)), -infinity(), nan_unless(greaterThan(x, vec4(0.0)), log(x)));
 }
 
-// Built-in sines lose accuracy far from zero. The first part of 2 pi is short, so that its multiples are exact.
-vec4 within_a_turn(vec4 x) {
-    vec4 turns = roundEven(x * 0.15915494);
-    return as_written(x - turns * 6.28125) - turns * 0.0019353072;
-}
-
-vec4 op_sin(vec4 x) { return sin(within_a_turn(x)); }
-
-vec4 op_cos(vec4 x) { return cos(within_a_turn(x)); }
-
-vec4 op_tan(vec4 x) { return op_sin(x) / op_cos(x); }
-
 // Some drivers' asin and acos are good to three digits only.
 vec4 op_asin(vec4 x) {
     return nan_unless(lessThanEqual(abs(x), vec4(1.0)), 2.0 * atan(x / (1.0 + sqrt((1.0 - x) * (1.0 + x)))));

@@ -1,79 +1,22 @@
-//! The audit mode, in which glownet's own tests find what a forgiving driver would hide. See `docs/testing.md`.
-//!
-//! Without the `audit` feature every switch is a constant, and none of this is linked.
+//! Tests that run in the audit mode, whatever the environment says. See `docs/testing.md`.
 
-mod declarations;
-mod limits;
-#[cfg(all(test, feature = "headless"))]
+mod grower;
 mod random_graphs;
-#[cfg(all(test, feature = "headless"))]
 mod tests;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use crate::plan::Target;
+use crate::plan::audit::Switches;
+use crate::{Backend, Device, Model, Network, Options, Result};
 
-use crate::error::{Error, Result};
-use crate::limits::Limits;
-use crate::options::Backend;
-use crate::plan::{Plan, Program};
+pub(crate) const AUDITED: Switches = Switches::USUAL.with_checks();
 
-/// A NaN, also when cut to 16 bits. As an integer it is far from any index.
-pub(crate) const POISON: u32 = 0x7fc0_dead;
-/// The texel that a fragment writes when it has read out of range.
-pub(crate) const REPORT: [u32; 4] = [31_744, 1234, 60_000, 777];
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Switches {
-    /// Plans are held against their limits, and shaders against their inputs' bounds.
-    pub checks: bool,
-    /// Every node has a pass and a texture of its own: no fusion, and no reuse.
-    pub naive: bool,
+/// Options for each back end that the device has.
+pub(crate) fn backends(device: &Device) -> impl Iterator<Item = Options> {
+    let all = [Backend::Compute, Backend::Fragment].into_iter().skip(usize::from(!device.limits().compute));
+    all.map(|backend| Options { backend: Some(backend), ..Options::default() })
 }
 
-#[cfg(test)]
-thread_local! {
-    static FORCED: std::cell::Cell<Option<Switches>> = const { std::cell::Cell::new(None) };
-}
-
-pub(crate) fn switches() -> Switches {
-    #[cfg(test)]
-    if let Some(forced) = FORCED.get() {
-        return forced;
-    }
-    Switches { checks: cfg!(feature = "audit") && std::env::var_os("GLOWNET_AUDIT").is_some(), naive: false }
-}
-
-#[cfg(all(test, feature = "headless"))]
-fn with<T>(switches: Switches, work: impl FnOnce() -> T) -> T {
-    let before = FORCED.replace(Some(switches));
-    let result = work();
-    FORCED.set(before);
-    result
-}
-
-/// Holds a finished plan against its limits, and saves its shaders if that was asked for.
-pub(crate) fn review(plan: &Plan, limits: &Limits) -> Result<()> {
-    if let Some(folder) = std::env::var_os("GLOWNET_AUDIT_SHADERS") {
-        plan.programs.iter().try_for_each(|program| save(program, folder.as_ref()))?;
-    }
-    limits::check(plan, limits).map_err(|error| error.within("audit"))
-}
-
-/// Writes the shader as users get it, in each dialect of its stage, with and without explicit 16-bit types.
-fn save(program: &Program, folder: &Path) -> Result<()> {
-    let compute = program.backend == Backend::Compute;
-    // Only OpenGL ES has external textures.
-    let dialects = [true, false].into_iter().filter(|&embedded| embedded || !program.external);
-    let half_types = [None, Some("GL_EXT_shader_explicit_arithmetic_types_float16")];
-    for (embedded, half_types) in dialects.flat_map(|embedded| half_types.map(|types| (embedded, types))) {
-        let source = program.complete(embedded, half_types)?;
-        let text = source.text().replacen("#define AUDIT 1", "#define AUDIT 0", 1);
-        let mut hasher = DefaultHasher::new();
-        text.hash(&mut hasher);
-        let path = folder.join(format!("{:016x}.{}", hasher.finish(), if compute { "comp" } else { "frag" }));
-        if !path.exists() {
-            std::fs::write(&path, text).map_err(|error| Error::Io(format!("{}: {error}", path.display())))?;
-        }
-    }
-    Ok(())
+pub(crate) fn network(device: &Device, model: &Model, options: Options, switches: Switches) -> Result<Network> {
+    let target = Target { switches, ..Target::new(&options, device.limits())? };
+    Ok(Network::for_target(device, model, target, options))
 }

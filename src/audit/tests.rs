@@ -1,17 +1,10 @@
 //! The audit must catch faults that are planted for it, and that Mesa lets pass.
 
-use super::{Switches, limits, with};
+use super::{AUDITED, backends, network};
 use crate::custom::{Operator, Template};
+use crate::plan::audit::limits;
 use crate::plan::{Feed, Plan, Target, Work};
-use crate::{Backend, DType, Device, GraphBuilder, Limits, Model, Network, Options, Precision, Result, Tensor};
-
-const AUDITED: Switches = Switches { checks: true, naive: false };
-
-/// Options for each back end that the device has.
-pub(super) fn backends(device: &Device) -> impl Iterator<Item = Options> {
-    let all = [Backend::Compute, Backend::Fragment].into_iter().skip(usize::from(!device.limits().compute));
-    all.map(|backend| Options { backend: Some(backend), ..Options::default() })
-}
+use crate::{Backend, DType, Device, GraphBuilder, Limits, Model, Options, Precision, Result, Tensor};
 
 /// The result of a custom operator on three channels of ones, for each kind of target on each back end.
 fn planted(expression: &str) -> Vec<Result<Vec<f32>>> {
@@ -22,11 +15,11 @@ fn planted(expression: &str) -> Vec<Result<Vec<f32>>> {
     graph.output("y", y);
     let model = graph.build_with(&[Operator::new("test.Planted", template, &["x"])]).unwrap();
     let (device, ones) = (Device::headless().unwrap(), [Tensor::from_f32(&[1, 3, 2, 5], vec![1.0; 30]).unwrap()]);
-    let run = |options| Ok(Network::new(&device, &model, options)?.run(&ones)?[0].as_f32().unwrap().to_vec());
+    let run = |options| Ok(network(&device, &model, options, AUDITED)?.run(&ones)?[0].as_f32().unwrap().to_vec());
     let targets = [(Precision::F32, None), (Precision::F16, None), (Precision::F32, Some(Limits::minimum()))];
     let options = backends(&device)
         .flat_map(|options| targets.map(|(precision, limits)| Options { precision, limits, ..options.clone() }));
-    with(AUDITED, || options.map(run).collect())
+    options.map(run).collect()
 }
 
 #[test]
@@ -63,23 +56,21 @@ fn convolution(inputs: usize, side: usize) -> (Model, Tensor) {
 }
 
 fn plan_for((model, x): &(Model, Tensor), backend: Backend, limits: Limits) -> Plan {
-    let target = Target { backend, precision: Precision::F32, limits };
-    Plan::new(&model.stages.list[0].graph, &[Feed::of(x)], target, &mut Default::default()).unwrap()
+    let target = Target { backend, precision: Precision::F32, limits, switches: AUDITED };
+    Plan::new(&model.graph, &[Feed::of(x)], &Default::default(), target, &mut Default::default()).unwrap()
 }
 
 #[test]
 fn a_texel_that_no_draw_covers_is_a_nan() {
     let (device, case) = (Device::headless().unwrap(), convolution(4, 4));
-    let outputs = with(AUDITED, || {
-        let mut plan = plan_for(&case, Backend::Fragment, Limits::minimum());
-        let Some(Work::Draws(draws)) = plan.passes.last_mut().map(|pass| &mut pass.work) else { panic!() };
-        draws[0].width -= 1;
-        device.gl.enter(|| {
-            let mut executable = crate::gl::Executable::new(&device.gl, plan, &mut Default::default(), None)?;
-            executable.supply(&[crate::gl::Supply::Tensor(&case.1)])?;
-            executable.issue(0..executable.plan.passes.len())?;
-            executable.outputs()
-        })
+    let mut plan = plan_for(&case, Backend::Fragment, Limits::minimum());
+    let Some(Work::Draws(draws)) = plan.passes.last_mut().map(|pass| &mut pass.work) else { panic!() };
+    draws[0].width -= 1;
+    let outputs = device.gl.enter(|| {
+        let mut executable = crate::gl::Executable::new(&device.gl, plan, &mut Default::default(), None)?;
+        executable.supply(&[crate::gl::Supply::Tensor(&case.1)])?;
+        executable.issue(0..executable.plan.passes.len())?;
+        executable.outputs()
     });
     let (sums, spoiled) = outputs.as_ref().unwrap()[0].as_f32().unwrap().split_at(252);
     assert!(sums.iter().all(|&sum| sum == 36.0) && spoiled.iter().all(|sum| sum.is_nan()), "{spoiled:?}");

@@ -93,9 +93,9 @@ impl Cache {
         Self { store: Arc::new(store), version: env!("CARGO_PKG_VERSION"), driver: 0 }
     }
 
-    /// The part of the cache that is for one version of one driver.
-    pub(crate) fn for_driver(&self, info: &crate::DeviceInfo) -> Self {
-        let driver = digest(&[info.vendor.as_bytes(), info.renderer.as_bytes(), info.version.as_bytes()]);
+    /// The part of the cache that is for one version of one driver, which its vendor, renderer and version name.
+    pub(crate) fn for_driver(&self, names: [&str; 3]) -> Self {
+        let driver = digest(&names.map(str::as_bytes));
         Self { driver, ..self.clone() }
     }
 

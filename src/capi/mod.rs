@@ -4,15 +4,28 @@
 #![allow(unsafe_code)]
 
 mod device;
+mod encoding;
+mod frame;
+mod image;
 /// cbindgen:ignore
 #[cfg(feature = "jni")]
 mod java;
+mod lists;
+mod mapping;
 mod model;
 mod network;
 mod on_thread;
+mod options;
+mod paint;
+mod processor;
+mod runs;
+mod settings;
+mod state;
 mod status;
-mod values;
+mod tensor;
+mod version;
 
+use crate::Progress;
 use crate::error::{Error, Result};
 
 fn null(name: &str) -> Error {
@@ -34,6 +47,11 @@ unsafe fn result<'a, T>(pointer: *mut T, empty: T) -> Result<&'a mut T> {
     }
 }
 
+/// Says how much is still to do, unless `left` is null.
+unsafe fn report_left(left: *mut usize, progress: Progress) -> Result<()> {
+    if left.is_null() { Ok(()) } else { unsafe { result(left, progress.total - progress.done) }.map(drop) }
+}
+
 unsafe fn array<'a, T>(pointer: *const T, count: usize, name: &str) -> Result<&'a [T]> {
     match count {
         0 => Ok(&[]),
@@ -49,7 +67,7 @@ unsafe fn text<'a>(pointer: *const std::ffi::c_char, name: &str) -> Result<&'a s
     text.map_err(|_| Error::InvalidInput(format!("{name} is not UTF-8")))
 }
 
-/// What one of a list of constants stands for.
+/// What one of a list of constants stands for. A struct holds it as a number, since C may put anything in an enum.
 fn choice<T: Copy>(number: u32, choices: &[T], name: &str) -> Result<T> {
     choices.get(number as usize).copied().ok_or_else(|| Error::InvalidInput(format!("there is no {name} {number}")))
 }

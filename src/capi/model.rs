@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_void};
 use std::ptr::{null, null_mut};
 
 use super::status::{GlownetStatus, c_string, guard};
-use super::values::type_number;
+use super::tensor::type_number;
 use super::{array, required, result, text};
 use crate::error::Result;
 use crate::{Dim, Model, Port};

@@ -34,6 +34,12 @@ pub(super) unsafe fn get_mut<'a, T>(pointer: *mut T, name: &str) -> Result<&'a m
     Ok(unsafe { &mut *pointer })
 }
 
+/// Frees the handle's memory, and keeps what it held.
+pub(super) unsafe fn take<T>(pointer: *mut T, name: &str) -> Result<T> {
+    unsafe { get(pointer, name) }?;
+    Ok(unsafe { Box::from_raw(pointer.cast::<OnThread<T>>()) }.handle)
+}
+
 /// A lost context's thread may have ended with it, so then any thread will do.
 pub(super) unsafe fn free<T>(pointer: *mut T, name: &str, device: fn(&T) -> &Device) -> Result<()> {
     let Some(handle) = (unsafe { pointer.as_ref() }) else { return Ok(()) };

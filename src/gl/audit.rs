@@ -9,8 +9,8 @@ use super::buffer::Buffer;
 use super::framebuffer::Framebuffer;
 use super::host::Binding;
 use super::texture::{Texture, formats};
-use crate::audit::{POISON, REPORT};
 use crate::error::{Result, bail};
+use crate::plan::audit::{POISON, REPORT};
 use crate::plan::{Draw, Format, Pass, Work};
 
 /// Runs `issue`, and fails if the pass's shader read out of range.
@@ -19,7 +19,9 @@ pub(super) fn watch(gl: &Rc<Gl>, pass: &Pass, target: &Texture, issue: impl Fn()
         unsafe { gl.memory_barrier(glow::TEXTURE_UPDATE_BARRIER_BIT) };
     }
     let spec = target.spec;
-    target.fill(Some(&vec![POISON; spec.width * spec.height * spec.layers * 4]));
+    if !pass.continues {
+        target.fill(Some(&vec![POISON; spec.width * spec.height * spec.layers * 4]));
+    }
     let is_faulty = match &pass.work {
         Work::Dispatches(_) => has_reported(gl, issue)?,
         Work::Draws(draws) => issue().and_then(|()| has_drawn_report(gl, target, draws))?,
@@ -37,7 +39,7 @@ fn has_reported(gl: &Rc<Gl>, issue: impl Fn() -> Result<()>) -> Result<bool> {
     unsafe { gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, 1, Some(report.handle)) };
     issue()?;
     unsafe { gl.memory_barrier(glow::BUFFER_UPDATE_BARRIER_BIT) };
-    Ok(report.read(1, Vec::new())? != [0])
+    Ok(report.read::<u32>(1, Vec::new())? != [0])
 }
 
 /// See `glsl/audit/end.frag`.

@@ -43,25 +43,25 @@ impl Buffer {
         result
     }
 
-    /// The first `count` words, in the memory of `words`. It waits for the GPU to write them.
-    pub fn read(&self, count: usize, mut words: Vec<u32>) -> Result<Vec<u32>> {
+    /// The first `count` words or bytes, in the memory of `words`. It waits for the GPU to write them.
+    pub fn read<T: bytemuck::Pod>(&self, count: usize, mut words: Vec<T>) -> Result<Vec<T>> {
         const TARGET: u32 = glow::PIXEL_PACK_BUFFER;
         let gl = &self.gl;
         self.bound(TARGET, || {
             // WebGL cannot map a buffer, and OpenGL ES has no other way.
             if cfg!(target_arch = "wasm32") {
-                words.resize(count, 0);
+                words.resize(count, T::zeroed());
                 unsafe { gl.get_buffer_sub_data(TARGET, 0, bytemuck::cast_slice_mut(&mut words)) };
                 return Ok(words);
             }
-            let mapped = unsafe { gl.map_buffer_range(TARGET, 0, count as i32 * 4, glow::MAP_READ_BIT) };
+            let mapped = unsafe { gl.map_buffer_range(TARGET, 0, (count * size_of::<T>()) as i32, glow::MAP_READ_BIT) };
             if mapped.is_null() {
                 gl.check("reading a result back")?;
                 bail!(Gl, "a buffer could not be mapped");
             }
             words.clear();
             // The driver has just mapped this many bytes, and aligns them for any type.
-            words.extend_from_slice(unsafe { std::slice::from_raw_parts(mapped.cast::<u32>(), count) });
+            words.extend_from_slice(unsafe { std::slice::from_raw_parts(mapped.cast::<T>(), count) });
             unsafe { gl.unmap_buffer(TARGET) };
             Ok(words)
         })

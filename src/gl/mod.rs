@@ -8,12 +8,14 @@ mod audit;
 mod buffer;
 mod capabilities;
 pub(crate) mod custom;
+mod device;
 mod executable;
 mod fence;
+#[cfg(not(target_arch = "wasm32"))]
+mod ferry;
 mod framebuffer;
 mod host;
 mod image;
-mod image_io;
 mod pacer;
 mod program;
 mod resources;
@@ -27,7 +29,10 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 pub use capabilities::DeviceInfo;
-pub(crate) use executable::{Executable, Refusal, Refused, Supply};
+pub use device::Device;
+pub(crate) use executable::{Executable, Kept, Refusal, Refused, Supply};
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use ferry::{Cargo, Ferry};
 use glow::HasContext;
 pub use image::{ImageSource, ImageTarget};
 pub(crate) use resources::Resources;

@@ -21,7 +21,7 @@ impl Pacer {
         self.dispatches.set(0);
     }
 
-    fn flush(&self, gl: &glow::Context) {
+    pub fn flush(&self, gl: &glow::Context) {
         unsafe { gl.flush() };
         self.reset();
     }

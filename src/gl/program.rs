@@ -13,6 +13,9 @@ use crate::options::Backend;
 use crate::plan;
 use crate::template::{Dialect, Fill, Source, glsl};
 
+/// WebGL has no program binaries, and its module has a size limit.
+const HAS_BINARIES: bool = !cfg!(target_arch = "wasm32");
+
 /// Where a linked program's uniforms are.
 pub(super) struct Uniforms {
     pub params: Option<glow::UniformLocation>,
@@ -21,6 +24,7 @@ pub(super) struct Uniforms {
     /// The value that `first_group` has.
     group: Cell<[usize; 3]>,
     pub image: Option<glow::UniformLocation>,
+    pub draw: Option<glow::UniformLocation>,
 }
 
 impl Uniforms {
@@ -60,7 +64,7 @@ impl Program {
             linked: OnceCell::new(),
             save_to: Cell::new(None),
         };
-        if let Some(cache) = cache.filter(|_| gl.capabilities.program_binaries) {
+        if let Some(cache) = cache.filter(|_| HAS_BINARIES && gl.capabilities.program_binaries) {
             // Loading a binary takes any pending error for its own.
             gl.check("loading a network")?;
             let key: String = stages.iter().map(|(_, source)| source.text()).collect();
@@ -136,7 +140,7 @@ impl Program {
 
     /// Puts a linked program in the cache, once.
     pub fn save(&self) -> Result<()> {
-        let Some((cache, key)) = self.save_to.take() else { return Ok(()) };
+        let Some((cache, key)) = self.save_to.take().filter(|_| HAS_BINARIES) else { return Ok(()) };
         // glow would swallow a pending error.
         self.gl.check("loading a network")?;
         if let Some(binary) = unsafe { self.gl.get_program_binary(self.handle) } {
@@ -161,9 +165,10 @@ impl Program {
             for (unit, name) in self.samplers.iter().enumerate() {
                 gl.uniform_1_i32(gl.get_uniform_location(self.handle, name).as_ref(), unit as i32);
             }
-            let [params, layer, first_group, image] = ["params", "layer", "first_group", "image_params"]
-                .map(|name| gl.get_uniform_location(self.handle, name));
-            Ok(Uniforms { params, layer, first_group, group: Cell::default(), image })
+            let [params, layer, first_group, image, draw] =
+                ["params", "layer", "first_group", "image_params", "draw_params"]
+                    .map(|name| gl.get_uniform_location(self.handle, name));
+            Ok(Uniforms { params, layer, first_group, group: Cell::default(), image, draw })
         }
     }
 }

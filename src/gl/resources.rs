@@ -18,6 +18,8 @@ pub(crate) struct Resources {
     pub(super) programs: HashMap<String, Rc<Program>>,
     textures: HashMap<Weights, Rc<Texture>>,
     buffers: HashMap<Weights, Rc<Buffer>>,
+    /// Textures of the last plan, which the next is about to take.
+    pub(super) inherited: Vec<Rc<Texture>>,
 }
 
 fn kept<K: Hash + Eq, V>(map: &mut HashMap<K, Rc<V>>, key: K, make: impl FnOnce() -> Result<V>) -> Result<Rc<V>> {
@@ -40,7 +42,10 @@ impl Resources {
     /// Only a constant texture is kept.
     pub(super) fn texture(&mut self, gl: &Rc<Gl>, texture: &plan::Texture) -> Result<Rc<Texture>> {
         let make = || Texture::new(gl, texture.spec);
-        let Some(contents) = &texture.contents else { return make().map(Rc::new) };
+        let Some(contents) = &texture.contents else {
+            let inherited = self.inherited.iter().position(|old| old.spec == texture.spec);
+            return inherited.map_or_else(|| make().map(Rc::new), |index| Ok(self.inherited.swap_remove(index)));
+        };
         kept(&mut self.textures, contents.clone(), || make().inspect(|new| new.fill(Some(&contents.words()))))
     }
 
@@ -57,6 +62,7 @@ impl Resources {
     /// Frees all that a failed call may have left half made.
     pub fn keep_only_linked_programs(&mut self) {
         self.programs.retain(|_, program| program.has_linked());
+        self.inherited.clear();
         self.textures.clear();
         self.buffers.clear();
     }

@@ -1,7 +1,7 @@
 //! Moves a tensor's elements to and from a texture, through a pixel buffer so that neither way has to wait.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
 
 use glow::{HasContext, PixelPackData};
 
@@ -12,15 +12,53 @@ use super::texture::{Texture, formats};
 use crate::error::Result;
 use crate::tensor::{DType, Tensor};
 
+/// A texture with a framebuffer on each layer, so that it can be read.
+pub(super) struct Pages {
+    texture: Rc<Texture>,
+    layers: Vec<Framebuffer>,
+}
+
+impl Pages {
+    pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Rc<Self>> {
+        let layers = (0..texture.spec.layers).map(|layer| {
+            let page = Framebuffer::new(gl, texture, layer..layer + 1)?;
+            // A browser would stop the page until the compiler is done. There, a pass draws to the same layers.
+            let refusal = if cfg!(target_arch = "wasm32") { None } else { page.refusal(texture)? };
+            refusal.map_or(Ok(page), Err)
+        });
+        Ok(Rc::new(Self { texture: texture.clone(), layers: layers.collect::<Result<_>>()? }))
+    }
+
+    /// Rows are equally long in both, but pages may not be.
+    fn copy_to(&self, gl: &Gl, texture: &Texture) {
+        let (source, target) = (self.texture.spec, texture.spec);
+        let run = source.height.min(target.height);
+        let rows = (source.height * source.layers).min(target.height * target.layers);
+        texture.bind(0);
+        for row in (0..rows).step_by(run) {
+            self.layers[row / source.height].bind();
+            let [y, layer, from_y, width, height] =
+                [row % target.height, row / target.height, row % source.height, target.width, run.min(rows - row)]
+                    .map(|value| value as i32);
+            unsafe { gl.copy_tex_sub_image_3d(glow::TEXTURE_2D_ARRAY, 0, 0, y, layer, 0, from_y, width, height) };
+        }
+    }
+}
+
+/// An output that others hold. They see a copy of it once its own texture is needed again.
+pub(super) type Loan = RefCell<Rc<Pages>>;
+
 pub(super) struct Upload {
     texture: Rc<Texture>,
     buffer: Buffer,
+    /// For an input that is carried from run to run, and so from plan to plan.
+    pub pages: Option<Rc<Pages>>,
 }
 
 impl Upload {
-    pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Self> {
+    pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>, is_carried: bool) -> Result<Self> {
         let buffer = Buffer::empty(gl, glow::PIXEL_UNPACK_BUFFER, texture.spec.bytes(), glow::STREAM_DRAW)?;
-        Ok(Self { texture: texture.clone(), buffer })
+        Ok(Self { texture: texture.clone(), buffer, pages: is_carried.then(|| Pages::new(gl, texture)).transpose()? })
     }
 
     pub fn send(&self, gl: &Gl, words: &[u32]) {
@@ -30,25 +68,17 @@ impl Upload {
         });
     }
 
-    /// Takes the elements of another plan's output, on the GPU. Rows are equally long, but pages may not be.
-    pub fn copy(&self, gl: &Gl, from: &Download) {
-        let (source, target) = (from.texture.spec, self.texture.spec);
-        let run = source.height.min(target.height);
-        let rows = (source.height * source.layers).min(target.height * target.layers);
-        self.texture.bind(0);
-        for row in (0..rows).step_by(run) {
-            from.pages[row / source.height].bind();
-            let [y, layer, from_y, width, height] =
-                [row % target.height, row / target.height, row % source.height, target.width, run.min(rows - row)]
-                    .map(|value| value as i32);
-            unsafe { gl.copy_tex_sub_image_3d(glow::TEXTURE_2D_ARRAY, 0, 0, y, layer, 0, from_y, width, height) };
+    /// Takes the elements of another texture, on the GPU.
+    pub fn copy(&self, gl: &Gl, from: &Pages) {
+        if !Rc::ptr_eq(&from.texture, &self.texture) {
+            from.copy_to(gl, &self.texture);
         }
     }
 }
 
 pub(super) struct Download {
-    texture: Rc<Texture>,
-    pages: Vec<Framebuffer>,
+    pages: Rc<Pages>,
+    lent: Cell<Weak<Loan>>,
     buffer: Buffer,
     /// The last result, whose memory serves again once the caller has dropped it. Faulting in new pages takes longer
     /// than the transfer.
@@ -57,21 +87,32 @@ pub(super) struct Download {
 
 impl Download {
     pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Self> {
-        let pages = (0..texture.spec.layers).map(|layer| {
-            let page = Framebuffer::new(gl, texture, layer..layer + 1)?;
-            // A browser would stop the page until the compiler is done. There, a pass draws to the same layers.
-            let refusal = if cfg!(target_arch = "wasm32") { None } else { page.refusal(texture)? };
-            refusal.map_or(Ok(page), Err)
-        });
+        let pages = Pages::new(gl, texture)?;
         let buffer = Buffer::empty(gl, glow::PIXEL_PACK_BUFFER, texture.spec.bytes(), glow::STREAM_READ)?;
-        Ok(Self { texture: texture.clone(), pages: pages.collect::<Result<_>>()?, buffer, last: Cell::new(None) })
+        Ok(Self { pages, lent: Cell::default(), buffer, last: Cell::new(None) })
+    }
+
+    pub fn lend(&self) -> Rc<Loan> {
+        let loan = Rc::new(Loan::new(self.pages.clone()));
+        self.lent.set(Rc::downgrade(&loan));
+        loan
+    }
+
+    /// If the latest loan is still held, it gets a texture of its own.
+    pub fn save_if_lent(&self, gl: &Rc<Gl>) -> Result<()> {
+        if let Some(loan) = self.lent.take().upgrade() {
+            let copy = Rc::new(Texture::new(gl, self.pages.texture.spec)?);
+            self.pages.copy_to(gl, &copy);
+            loan.replace(Pages::new(gl, &copy)?);
+        }
+        Ok(())
     }
 
     pub fn start(&self, gl: &Gl) {
-        let spec = self.texture.spec;
+        let spec = self.pages.texture.spec;
         let (_, format, kind) = formats(spec.format);
         self.buffer.bound(glow::PIXEL_PACK_BUFFER, || {
-            for (index, page) in self.pages.iter().enumerate() {
+            for (index, page) in self.pages.layers.iter().enumerate() {
                 let offset = PixelPackData::BufferOffset((index * spec.width * spec.height * 16) as u32);
                 page.bind();
                 unsafe { gl.read_pixels(0, 0, spec.width as i32, spec.height as i32, format, kind, offset) };

@@ -94,6 +94,7 @@ impl GraphBuilder {
             inputs: inputs.iter().map(|value| value.id).collect(),
             outputs: (0..count).map(|_| Some(self.graph.new_value())).collect(),
             attributes: attributes.iter().map(|(name, value)| (name.to_string(), value.clone())).collect(),
+            bodies: Vec::new(),
         };
         if inputs.iter().any(|&value| value != Value::NONE && value.builder != self.identity) {
             self.note(format!("{node}: an input comes from another builder"));

@@ -25,21 +25,25 @@ impl ModelInfo {
     pub(crate) fn of(graph: &Graph, is_supported: IsSupported) -> Self {
         let ports = |ports: &[(ValueId, Port)]| ports.iter().map(|(_, port)| port.clone()).collect();
         let mut info = Self { inputs: ports(&graph.inputs), outputs: ports(&graph.outputs), ..Self::default() };
-        info.count(graph.nodes.iter().map(|node| [&node.domain[..], &node.operator]), is_supported);
+        let mut operators = Vec::new();
+        graph.visit_nodes(&mut |node| operators.push([&node.domain[..], &node.operator]));
+        info.count(&operators, is_supported);
         info
     }
 
     /// Notes the domain and the operator of each node.
-    pub(crate) fn count<'a>(&mut self, nodes: impl Iterator<Item = [&'a str; 2]>, is_supported: IsSupported) {
-        for [domain, operator] in nodes {
+    pub(crate) fn count(&mut self, nodes: &[[&str; 2]], is_supported: IsSupported) {
+        let mut unsupported = BTreeMap::new();
+        for &[domain, operator] in nodes {
             let name = if domain.is_empty() { operator.to_owned() } else { format!("{domain}.{operator}") };
             // The name is printed, so it must not carry a terminal's control codes.
             let name = name.escape_debug().to_string();
-            if !self.operators.contains_key(&name) && !is_supported(domain, operator) {
-                self.unsupported.push(name.clone());
+            let count = self.operators.get(&name).map_or(1, |count| count + 1);
+            if count == 1 && !is_supported(domain, operator) {
+                unsupported.insert(name.clone(), count);
             }
-            *self.operators.entry(name).or_default() += 1;
+            self.operators.insert(name, count);
         }
-        self.unsupported.sort();
+        self.unsupported.extend(unsupported.keys().cloned());
     }
 }

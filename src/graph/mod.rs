@@ -1,24 +1,40 @@
 //! A model as operators and the values between them, in the form of the newest ONNX opset.
 
+mod appending;
 mod builder;
+mod control;
+mod custom;
 mod info;
+mod item;
 mod order;
-mod stages;
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 pub use builder::{GraphBuilder, Value};
+pub(crate) use control::{Body, Repetition, count_iteration};
+pub use custom::Operator;
 pub(crate) use info::IsSupported;
 pub use info::ModelInfo;
+pub(crate) use item::Item;
 pub(crate) use order::check_node_count;
-pub(crate) use stages::Stages;
 
 use crate::error::{Error, Result, abridged};
 use crate::tensor::{DType, Tensor};
 
 /// How much of a node's name is shown. Each of its passes has a copy.
 const NAME_BYTES: usize = 200;
+
+/// The web package's small module has no subgraphs, functions or sequences.
+pub(crate) const HAS_CONTROL_FLOW: bool = !cfg!(feature = "lean");
+
+// Attributes for what an old opset means and the newest cannot say.
+/// On Softmax and its kin: the work spans `axis` and every later axis.
+pub(crate) const TRAILING_AXES: &str = "glownet.trailing_axes";
+/// On an operator with two inputs: the second one's first axis lines up with this axis of the first.
+pub(crate) const ALIGN_AXIS: &str = "glownet.align_axis";
+/// On ConcatFromSequence: its result for an empty sequence, as after a loop of no iterations.
+pub(crate) const WHEN_EMPTY: &str = "glownet.when_empty";
 
 /// A value's number within its graph, below [`Graph::value_count`].
 pub(crate) type ValueId = usize;
@@ -63,6 +79,7 @@ pub enum Attribute {
     Ints(Vec<i64>),
     Floats(Vec<f32>),
     Tensor(Tensor),
+    Texts(Vec<String>),
 }
 
 /// One use of an operator.
@@ -76,6 +93,7 @@ pub(crate) struct Node {
     pub inputs: Vec<Option<ValueId>>,
     pub outputs: Vec<Option<ValueId>>,
     pub attributes: BTreeMap<String, Attribute>,
+    pub bodies: Vec<Body>,
 }
 
 /// Each value is defined once, by an input, a constant or a node, and nodes come after those that they read.
@@ -87,7 +105,7 @@ pub(crate) struct Graph {
     pub constants: Vec<(ValueId, Tensor)>,
     pub nodes: Vec<Node>,
     /// The operators that the user has added to the registry.
-    pub custom: Vec<crate::custom::Operator>,
+    pub custom: Vec<Operator>,
 }
 
 /// Attributes by type. Each gives `None` for a missing attribute, and an error for one of another type.
@@ -136,6 +154,10 @@ impl Node {
             Attribute::Float(value) => Some(std::slice::from_ref(value)),
             _ => None,
         })
+    }
+
+    pub fn texts(&self, name: &str) -> Result<Option<&[String]>> {
+        self.attribute(name, "a list of strings", |a| if let Attribute::Texts(all) = a { Some(&all[..]) } else { None })
     }
 
     pub fn tensor(&self, name: &str) -> Result<Option<&Tensor>> {

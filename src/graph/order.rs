@@ -1,6 +1,6 @@
 //! Puts a graph's nodes in an order in which they can run, and drops what no output needs.
 
-use super::Graph;
+use super::{Graph, Node, ValueId};
 use crate::error::{Result, bail, ensure};
 
 /// The most nodes in one model. The same limit holds for its constants, its inputs and its outputs.
@@ -40,7 +40,7 @@ impl Graph {
                 ensure!(visits[index] == Visit::NotYet, "{node}: it depends on its own output, through a cycle");
                 visits[index] = Visit::Open;
                 stack.push((index, true));
-                stack.extend(node.inputs.iter().flatten().filter_map(|&value| Some((producers[value]?, false))));
+                stack.extend(node.reads().filter_map(|value| Some((producers[value]?, false))));
             }
         }
         self.nodes = order.into_iter().map(|index| std::mem::take(&mut self.nodes[index])).collect();
@@ -54,7 +54,7 @@ impl Graph {
         for node in self.nodes.iter_mut().rev() {
             node.outputs.iter_mut().for_each(|output| *output = output.filter(|&value| needed[value]));
             if node.outputs.iter().any(Option::is_some) {
-                node.inputs.iter().flatten().for_each(|&value| needed[value] = true);
+                node.reads().for_each(|value| needed[value] = true);
             }
             while node.inputs.last() == Some(&None) {
                 node.inputs.pop();
@@ -64,12 +64,28 @@ impl Graph {
         self.constants.retain(|&(value, _)| needed[value]);
     }
 
-    pub fn new_value(&mut self) -> super::ValueId {
+    pub fn new_value(&mut self) -> ValueId {
         self.value_count += 1;
         self.value_count - 1
     }
 
-    pub fn add_constant(&mut self, tensor: crate::Tensor) -> super::ValueId {
+    /// Adds a node of one output that does part of another's work, and so has its name.
+    pub fn add_helper(&mut self, of: &Node, operator: &str, inputs: Vec<Option<ValueId>>) -> &mut Node {
+        let (name, operator, outputs) = (of.name.clone(), operator.into(), vec![Some(self.new_value())]);
+        self.nodes.push(Node { name, operator, inputs, outputs, ..Node::default() });
+        let last = self.nodes.len() - 1;
+        &mut self.nodes[last]
+    }
+
+    /// Calls `visit` for each node, and for those of its bodies.
+    pub fn visit_nodes<'a>(&'a self, visit: &mut dyn FnMut(&'a Node)) {
+        for node in &self.nodes {
+            visit(node);
+            node.bodies.iter().for_each(|body| body.graph.visit_nodes(visit));
+        }
+    }
+
+    pub fn add_constant(&mut self, tensor: crate::Tensor) -> ValueId {
         let value = self.new_value();
         self.constants.push((value, tensor));
         value

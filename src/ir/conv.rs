@@ -1,16 +1,15 @@
 //! Dense and depthwise 2-D convolution with constant weights: the primitive that has tuned kernels, and what reduces to it.
 
-use super::{ADD, Function, Ir, Kind, Meaning, PadMode, Padding, Role, Size, Value};
+use super::{ADD, Ir, Kind, Meaning, PadMode, Padding, Recipe, Size, Value, Walk};
 use crate::error::{Result, ensure};
-use crate::template::glsl;
 use crate::tensor::{DType, Tensor, element_count};
 
 /// The most input slices times taps in one kernel. Some drivers silently end an invocation's loops after 65,535
 /// iterations in all, and a step can take 30 where its inner loops are not unrolled.
-const MAX_STEPS: usize = 2048;
+pub(super) const MAX_STEPS: usize = 2048;
 
 /// It has no padding and no bias: those are a view before it and a map after it, which fuse like any other.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Conv {
     /// `[outputs, inputs, rows, columns]`
     pub weights: Tensor,
@@ -24,6 +23,11 @@ impl Conv {
     /// Dense, with no stride and no dilation.
     pub fn plain(weights: Tensor) -> Self {
         Self { weights, stride: [1, 1], dilation: [1, 1], depthwise: false }
+    }
+
+    /// Whether each output pixel depends on the input pixel at its own place alone.
+    pub fn is_pointwise(&self) -> bool {
+        self.weights.shape()[2..] == [1, 1] && self.stride == [1, 1] && !self.depthwise
     }
 }
 
@@ -71,10 +75,7 @@ impl Ir {
                 self.conv_of_doubled(small, mode, &conv.weights, output)
             }
             _ if input.slices() * kernel.height * kernel.width > MAX_STEPS => self.conv_in_parts(x, conv),
-            _ => {
-                let x = self.zero_unused_lanes(x)?;
-                self.push(x.dtype, &output.shape(), Kind::Conv(conv), vec![x])
-            }
+            _ => self.push(x.dtype, &output.shape(), Kind::Conv(conv), vec![x]),
         }
     }
 
@@ -86,13 +87,9 @@ impl Ir {
         let each = 4 * input.slices().div_ceil(input.slices().div_ceil(MAX_STEPS / taps));
         let part = |ir: &mut Self, first: usize| {
             let channels = each.min(input.channels - first);
-            let weights = Tensor::from_fn(DType::F32, &Size { channels, ..kernel }.shape(), |index| {
-                let (output, rest) = (index / (channels * taps), index % (channels * taps));
-                conv.weights.get((output * input.channels + first) * taps + rest)
-            })?;
-            let slices =
-                Function::texel(Role::View, glsl!("view/slices.glsl")).input("x", x).uniform("first", first / 4);
-            let slices = ir.apply(slices, x.dtype, &Size { channels, ..input }.shape())?;
+            let slice = Recipe::View(Walk::slicing(&kernel.shape(), 1, first, channels));
+            let weights = slice.apply(vec![conv.weights.clone()], DType::F32, &Size { channels, ..kernel }.shape())?;
+            let slices = ir.slice(x, 1, first, channels)?;
             ir.conv(slices, Conv { weights, ..conv.clone() })
         };
         let zero = self.scalar(x.dtype, 0.0)?;
@@ -106,23 +103,15 @@ impl Ir {
     pub fn add_bias(&mut self, x: Value, bias: Option<Value>) -> Result<Value> {
         let Some(bias) = bias else { return Ok(x) };
         let bias = self.per_channel(bias, x)?;
-        // Added before the weaving, it is part of the convolution's pass, and the weaving stays a view.
-        if let Some((Meaning::Weave { factors, start }, phases)) = self.meaning(x).filter(|_| self.is_foldable(bias)) {
-            let (bias, size) = (self.known(bias)?, x.size());
-            let of_phase = |index: usize| bias.get((index % (4 * size.slices())).min(size.channels - 1));
-            let bias = self.constant(Tensor::from_fn(bias.dtype(), &[phases.size().channels], of_phase)?)?;
-            let phases = self.add_bias(phases, Some(bias))?;
-            return self.weave(phases, factors, start, size);
-        }
         self.map(ADD, &[x, bias])
     }
 
     /// If `x` was doubled in size and then padded by one: the small map, and the padding that does the same to it.
     fn before_doubling(&self, x: Value) -> Option<(Value, PadMode)> {
-        let (Meaning::Pad(Padding { mode, before: [1, 1], after: [1, 1] }), doubled) = self.meaning(x)? else {
-            return None;
-        };
-        let (Meaning::Repeat([2, 2]), small) = self.meaning(doubled)? else { return None };
+        let node = self.node(x);
+        let Kind::Pad(pad) = &node.kind else { return None };
+        let (Padding { mode, before: [1, 1], after: [1, 1] }, true) = pad.of_planes()? else { return None };
+        let (Meaning::Repeat([2, 2]), small) = self.meaning(node.inputs[0])? else { return None };
         // The second row of a doubled map is a copy of its first.
         Some((small, if mode == PadMode::Reflect { PadMode::Edge } else { mode }))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Function, Ir, Kind, Role, Size, Value};
+use super::{Function, Ir, Kind, Node, Recipe, Role, Size, Value, concat, elementwise};
 use crate::error::{Error, Result, bail};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor, element_count};
@@ -12,14 +12,25 @@ const BASE_BUDGET: u64 = 1 << 27;
 const BUDGET_AN_ELEMENT: u64 = 16;
 /// The most entries in a list of extents, axes, pads or the like. A Split's can be long.
 const MAX_LIST: usize = 1 << 18;
+/// A step on the way to a result is kept for later ones if it has no more elements than this.
+const KEPT_ELEMENTS: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Folding {
     /// The model's inputs by index, where their elements are at hand.
     inputs: HashMap<usize, Tensor>,
     results: HashMap<usize, Tensor>,
+    /// Large steps that were freed after use. One that is needed again is paid for already, and then stays.
+    freed: BTreeSet<usize>,
     earned: u64,
     spent: u64,
+}
+
+impl Folding {
+    /// What a rebuilt graph keeps: the budget, and no result.
+    pub(super) fn carried_over(&self) -> Self {
+        Self { earned: self.earned, spent: self.spent, ..Self::default() }
+    }
 }
 
 /// As on the GPU, float16 has a float32's range and digits until it leaves the model.
@@ -44,6 +55,12 @@ impl Ir {
         Ok(())
     }
 
+    /// [`Self::spend`] for work that can be left undone. It keeps half of the budget for work that cannot.
+    pub fn try_to_spend(&mut self, elements: usize) -> bool {
+        let can_afford = self.folding.spent + elements as u64 <= (BASE_BUDGET + self.folding.earned) / 2;
+        can_afford && self.spend(elements).is_ok()
+    }
+
     /// One of the model's inputs. Its elements, if given, are looked at only if they decide a shape.
     pub fn input(&mut self, index: usize, dtype: DType, shape: &[usize], elements: Option<&Tensor>) -> Result<Value> {
         self.folding.inputs.extend(elements.map(|tensor| (index, tensor.clone())));
@@ -56,17 +73,25 @@ impl Ir {
 
     /// A value's elements in row-major order, in a row of texels that can be read back.
     pub fn pack(&mut self, x: Value) -> Result<Value> {
-        let pack = Function::texel(Role::Gather, glsl!("view/pack.glsl")).input("x", x).uniform("count", x.count());
-        self.apply(pack.precise(), x.dtype, &Size::row(x.count().div_ceil(4)).shape())
+        let pack = Function::texel(Role::Gather, glsl!("view/pack.glsl")).indexed_input("x", x).calls(4);
+        self.apply_precisely(pack.uniform("count", x.count()), x.dtype, &Size::row(x.count().div_ceil(4)).shape())
     }
 
     /// The elements of a value that decides a shape. If it depends on an input, so does the plan.
     pub fn known(&mut self, value: Value) -> Result<Tensor> {
-        Ok(self.unrounded(value)?.cast(value.dtype))
+        let tensor = self.unrounded(value)?;
+        if tensor.dtype() == value.dtype {
+            return Ok(tensor);
+        }
+        Recipe::Map(elementwise("", |x| x[0])).apply(vec![tensor], value.dtype, value.shape())
     }
 
     /// [`Self::known`], in the type that it is computed in.
-    pub(super) fn unrounded(&mut self, value: Value) -> Result<Tensor> {
+    pub fn unrounded(&mut self, value: Value) -> Result<Tensor> {
+        if self.node(value).needs_gpu {
+            self.awaited = Some(value);
+            bail!(Unsupported, "a shape depends on {}, which only the GPU computes", self.node(value).origin.label);
+        }
         let (mut pending, mut missing) = (vec![value.id], BTreeSet::new());
         while let Some(id) = pending.pop() {
             if !self.folding.results.contains_key(&id) && missing.insert(id) {
@@ -77,17 +102,36 @@ impl Ir {
         for &id in &missing {
             let node = &self.nodes[id];
             let cost = match node.kind {
-                Kind::Function(Function { fold: Some(_), .. }) => node.value.count(),
+                _ if self.folding.freed.contains(&id) => 0,
                 Kind::Reduce(_) => node.inputs[0].count(),
+                Kind::Constant(_) => 0,
+                _ if node.kind.has_twin() => node.value.count(),
                 _ => 0,
             };
             self.spend(cost).map_err(|error| self.blame(id, error))?;
         }
-        for id in missing {
+        self.compute_in_order(&missing)?;
+        self.folded(value)
+    }
+
+    fn compute_in_order(&mut self, ids: &BTreeSet<usize>) -> Result<()> {
+        let mut last_readers = HashMap::new();
+        for &id in ids {
+            for input in self.nodes[id].inputs.iter().filter(|input| input.count() > KEPT_ELEMENTS) {
+                last_readers.insert(input.id, id);
+            }
+        }
+        for &id in ids {
             let result = self.compute(id)?;
             self.folding.results.insert(id, result);
+            for input in &self.nodes[id].inputs {
+                let is_done = ids.contains(&input.id) && last_readers.get(&input.id) == Some(&id);
+                if is_done && self.folding.freed.insert(input.id) {
+                    self.folding.results.remove(&input.id);
+                }
+            }
         }
-        self.folded(value)
+        Ok(())
     }
 
     /// Names the operator that a node is for, unless it is the one at hand, which names itself.
@@ -124,6 +168,7 @@ impl Ir {
     fn compute(&mut self, id: usize) -> Result<Tensor> {
         let node = &self.nodes[id];
         let inputs = node.inputs.iter().map(|&input| self.folded(input)).collect::<Result<Vec<_>>>()?;
+        let (dtype, shape) = (computed_as(node.value.dtype), node.value.shape());
         match &node.kind {
             Kind::Constant(tensor) => Ok(tensor.clone()),
             Kind::Upload(index) => {
@@ -132,21 +177,46 @@ impl Ir {
                     format!("the elements of {} decide a shape, so the shape alone gives no plan", node.origin.label);
                 self.folding.inputs.get(index).cloned().ok_or(Error::InvalidInput(missing))
             }
+            Kind::View(walk) if walk.is_in_order(inputs[0].len()) => inputs[0].reshaped(shape),
+            Kind::View(walk) => Recipe::View(walk.clone()).apply(inputs, dtype, shape),
+            Kind::Map(function) => Recipe::Map(*function).apply(inputs, dtype, shape),
+            Kind::Pad(pad) => Tensor::from_fn(dtype, shape, |index| pad.element(&inputs[0], shape, index)),
+            Kind::Concat { axis } => {
+                let mut elements = concat::fold(&inputs, *axis);
+                Tensor::from_fn(dtype, shape, |_| elements.next().unwrap_or_default())
+            }
             Kind::Function(Function { fold: Some(element), .. }) => {
-                Tensor::from_fn(computed_as(node.value.dtype), node.value.shape(), |index| element(&inputs, index))
+                Tensor::from_fn(dtype, shape, |index| element(&inputs, index))
             }
-            Kind::Reduce(reduce) if reduce.reduction != super::Reduction::Moments => {
-                reduce.fold(&inputs[0], node.value.shape())
-            }
+            Kind::Reduce(reduce) if node.kind.has_twin() => reduce.fold(&inputs[0], shape),
             _ => bail!(Unsupported, "a shape depends on {}, which only the GPU computes", node.origin.label),
         }
     }
 
-    /// Turns a foldable node into a constant.
-    pub fn settle(&mut self, id: usize) -> Result<()> {
-        let tensor = self.unrounded(self.nodes[id].value)?;
-        self.nodes[id].kind = Kind::Constant(tensor);
-        self.nodes[id].inputs.clear();
+    /// Turns the foldable values that the roots need into constants.
+    pub fn settle(&mut self, roots: &[Value]) -> Result<()> {
+        let mut is_needed = vec![false; self.nodes.len()];
+        roots.iter().for_each(|root| is_needed[root.id] = true);
+        for id in (0..self.nodes.len()).rev() {
+            let node = &self.nodes[id];
+            if !is_needed[id] {
+                continue;
+            }
+            // A broadcast stays a view: folded, it would be as large as the feature map.
+            if node.foldable && !node.inputs.is_empty() && !spreads(node) {
+                self.nodes[id].kind = Kind::Constant(self.unrounded(node.value)?);
+                self.nodes[id].inputs.clear();
+            }
+            self.nodes[id].inputs.iter().for_each(|input| is_needed[input.id] = true);
+        }
         Ok(())
+    }
+}
+
+fn spreads(node: &Node) -> bool {
+    match &node.kind {
+        Kind::View(walk) => walk.repeats(),
+        Kind::Function(function) => function.rereads,
+        _ => false,
     }
 }

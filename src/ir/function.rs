@@ -6,7 +6,7 @@
 //! |---|---|
 //! | `<%self%>` | its own name; also the prefix for any helper that it defines |
 //! | `<%TEXEL%>`, `<%SCALAR%>` | the result's types, such as `vec4` and `float` |
-//! | `<%x%>(p)`, `<%x%>_at(i)` | a texel of input `x` by position, or an element by row-major index |
+//! | `<%x%>(p)`, `<%x%>_at(i)` | a texel of input `x` by position, or an element by row-major index, as its [`Reading`] says |
 //! | `<%x%>_size`, `<%self%>_size` | `ivec4(width, height, channels, batch)` |
 //! | a constant's or a uniform's name | its value |
 //!
@@ -16,7 +16,7 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::{Ir, Kind, Value};
+use super::{Ir, Kind, Reach, Value};
 use crate::error::{Result, bail};
 use crate::template::{Fill, Template};
 use crate::tensor::{DType, Tensor};
@@ -31,11 +31,14 @@ pub(crate) enum Role {
     View,
     /// Reads each input at the result's own position. It moves into its producer's store, or else into its reader.
     Map,
+    /// One read of a texel, at a position that takes a division to find. It moves into a reader that evaluates it
+    /// only a few times for each position.
+    Shuffle,
     /// A few reads. It moves into a reader that evaluates it once for each position.
     Gather,
     /// A loop. It has a pass of its own, which the maps that follow join.
     Heavy,
-    /// It has a pass of its own, which nothing joins.
+    /// It stands in for an input: it has a pass of its own in every run, which nothing joins.
     #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner makes one"))]
     Alone,
 }
@@ -53,10 +56,36 @@ pub(crate) enum Meaning {
         factors: [usize; 2],
         start: [usize; 2],
     },
+    /// For each window, the row-major index of its largest element.
+    PlacesOfMaxima(Sliding),
+}
+
+/// A sliding window as shaders take it. Each list is `(x, y, depth)`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Sliding {
+    pub kernel: [i32; 3],
+    pub stride: [i32; 3],
+    pub dilation: [i32; 3],
+    pub before: [i32; 3],
+}
+
+/// Which accessors a function needs for an input.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Texels,
+    /// By row-major index. It can have texels as well.
+    Elements,
+}
+
+/// What a function calls one of its node's inputs.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Operand {
+    pub name: Cow<'static, str>,
+    pub reading: Reading,
 }
 
 /// A value that may change without compiling anything. Sizes belong here, so that a resize compiles nothing.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Uniform {
     Int(i32),
     Float(f32),
@@ -86,6 +115,7 @@ macro_rules! uniform_from {
 uniform_from! {
     i32 => Uniform::Int,
     f32 => Uniform::Float,
+    [i32; 3] => |[x, y, z]: [i32; 3]| Uniform::IVec4([x, y, z, 0]),
     [i32; 4] => Uniform::IVec4,
     [f32; 4] => Uniform::Vec4,
     Vec<i32> => Uniform::Ints,
@@ -105,11 +135,11 @@ pub(crate) struct Function {
     pub per_element: bool,
     /// It reads each input element many times over.
     pub rereads: bool,
-    /// One call reads two texels of an input, so nesting it doubles the work at each level.
-    pub straddles: bool,
-    /// Its result is stored in 32 bits at any precision.
-    pub precise: bool,
-    pub inputs: Vec<(Cow<'static, str>, Value)>,
+    /// At how many places its text reads an input. A driver inlines each of them.
+    pub calls: usize,
+    pub operands: Vec<Operand>,
+    /// The operands' values, until [`Ir::apply`] hands them to a node.
+    inputs: Vec<Value>,
     pub constants: Fill,
     pub uniforms: Vec<(Cow<'static, str>, Uniform)>,
     pub fold: Option<Fold>,
@@ -117,6 +147,9 @@ pub(crate) struct Function {
     /// The host's texture that it reads.
     pub sampled: Option<super::Sampled>,
     pub iterations: usize,
+    /// How each of four axes depends on input `x`. Any other input is weights.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub reach: Option<Rc<[Reach; 4]>>,
 }
 
 impl Function {
@@ -127,8 +160,8 @@ impl Function {
             role,
             per_element: false,
             rereads: role == Role::Heavy,
-            straddles: false,
-            precise: false,
+            calls: 1,
+            operands: Vec::new(),
             inputs: Vec::new(),
             constants: Fill::default(),
             uniforms: Vec::new(),
@@ -136,6 +169,8 @@ impl Function {
             meaning: None,
             sampled: None,
             iterations: 0,
+            #[cfg(not(target_arch = "wasm32"))]
+            reach: None,
         }
     }
 
@@ -144,8 +179,19 @@ impl Function {
         Self { per_element: true, ..Self::texel(role, template) }
     }
 
-    pub fn input(mut self, name: impl Into<Cow<'static, str>>, value: Value) -> Self {
-        self.inputs.push((name.into(), value));
+    /// An input that it reads by position.
+    pub fn input(self, name: impl Into<Cow<'static, str>>, value: Value) -> Self {
+        self.operand(name.into(), value, Reading::Texels)
+    }
+
+    /// An input that it reads by row-major index.
+    pub fn indexed_input(self, name: impl Into<Cow<'static, str>>, value: Value) -> Self {
+        self.operand(name.into(), value, Reading::Elements)
+    }
+
+    fn operand(mut self, name: Cow<'static, str>, value: Value, reading: Reading) -> Self {
+        self.operands.push(Operand { name, reading });
+        self.inputs.push(value);
         self
     }
 
@@ -169,12 +215,8 @@ impl Function {
         Self { rereads: true, ..self }
     }
 
-    pub fn straddling(self, straddles: bool) -> Self {
-        Self { straddles, ..self }
-    }
-
-    pub fn precise(self) -> Self {
-        Self { precise: true, ..self }
+    pub fn calls(self, calls: usize) -> Self {
+        Self { calls, ..self }
     }
 
     /// States the most iterations that one call makes, all its loops together.
@@ -187,29 +229,46 @@ impl Function {
         Self { fold: Some(Rc::new(element)), ..self }
     }
 
-    /// Whether it reads an input by row-major index.
-    pub fn reads_elements(&self) -> bool {
-        self.inputs.iter().any(|(name, _)| self.reads_elements_of(name))
+    /// Lets a picture pass through it in tiles.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn reaching(self, reach: impl FnOnce() -> Option<[Reach; 4]>) -> Self {
+        Self { reach: reach().map(Rc::new), ..self }
     }
 
-    pub fn reads_elements_of(&self, input: &str) -> bool {
-        self.template.text.contains(&format!("<%{input}%>_at("))
+    #[cfg(target_arch = "wasm32")]
+    pub fn reaching(self, _: impl FnOnce() -> Option<[Reach; 4]>) -> Self {
+        self
     }
 
-    pub(super) fn meaning(self, meaning: Meaning) -> Self {
+    pub fn meaning(self, meaning: Meaning) -> Self {
         Self { meaning: Some(meaning), ..self }
+    }
+}
+
+/// Equal functions give the same results for the same inputs.
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.uniforms, &self.constants, &self.operands) == (&other.uniforms, &other.constants, &other.operands)
+            && (self.sampled, self.role, &self.template.text) == (other.sampled, other.role, &other.template.text)
     }
 }
 
 impl Ir {
     /// The result of a function, which has the given type and shape.
-    pub fn apply(&mut self, function: Function, dtype: DType, shape: &[usize]) -> Result<Value> {
+    pub fn apply(&mut self, mut function: Function, dtype: DType, shape: &[usize]) -> Result<Value> {
         let iterations = function.iterations.saturating_mul(if function.per_element { 4 } else { 1 });
         if iterations > MAX_ITERATIONS {
             bail!(TooLarge, "one result takes {iterations} steps, and the limit is {MAX_ITERATIONS}");
         }
-        let inputs = function.inputs.iter().map(|(_, value)| *value).collect();
+        let inputs = std::mem::take(&mut function.inputs);
         self.push(dtype, shape, Kind::Function(function), inputs)
+    }
+
+    /// The same for a result that is stored in 32 bits at any precision.
+    pub fn apply_precisely(&mut self, function: Function, dtype: DType, shape: &[usize]) -> Result<Value> {
+        let result = self.apply(function, dtype, shape)?;
+        self.nodes[result.id].precise = true;
+        Ok(result)
     }
 
     /// Keeps a value that holds coordinates in 32 bits at any precision, with all that leads to it from a kernel.
@@ -217,9 +276,12 @@ impl Ir {
         let mut pending = vec![value.id];
         while let Some(id) = pending.pop() {
             let node = &mut self.nodes[id];
-            if let (Kind::Function(function), true) = (&mut node.kind, self.kept_precise.insert(id)) {
-                function.precise = true;
-                pending.extend(node.inputs.iter().map(|input| input.id).filter(|_| function.role != Role::Heavy));
+            if self.kept_precise.insert(id) {
+                node.precise = true;
+                // A normalisation keeps each element's own digits, as a map does.
+                if !node.kind.is_kernel() || matches!(node.kind, Kind::Normalise(_)) {
+                    pending.extend(node.inputs.iter().map(|input| input.id));
+                }
             }
         }
     }

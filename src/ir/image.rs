@@ -1,19 +1,43 @@
 //! Pictures: an input that is sampled from the host's texture, and an output that is kept to be drawn.
 
-use super::{Function, Ir, Role, Value};
-use crate::encoding::Axes;
+use super::{Conv, Function, Ir, Pad, PadMode, Padding, Role, Value};
 use crate::error::{Result, bail};
+use crate::picture::Axes;
 use crate::template::glsl;
-use crate::tensor::DType;
+use crate::tensor::{DType, Tensor};
+
+/// The deviation of a backdrop's blur, in its own texels. With this much, enlarging it shows no grid.
+pub(crate) const BLUR_TEXELS: f32 = 1.5;
+/// The blur's weights on either side of the middle one.
+const BLUR_REACH: usize = 4;
+
+/// The textures that hold a picture.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Planes {
+    Rgba,
+    /// One that is read through `samplerExternalOES`.
+    External,
+    /// Luma, and both chromas together.
+    Two,
+    Three,
+}
+
+impl Planes {
+    pub fn count(self) -> usize {
+        match self {
+            Self::Rgba | Self::External => 1,
+            Self::Two => 2,
+            Self::Three => 3,
+        }
+    }
+}
 
 /// What a plan knows of an input that comes from a texture. All else can change from frame to frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Sampled {
     /// Which of the model's inputs it is.
     pub input: usize,
-    /// It is read through `samplerExternalOES`.
-    pub external: bool,
-    pub axes: PictureAxes,
+    pub planes: Planes,
 }
 
 /// Which axis of a tensor is which of a picture. Any others have extent 1.
@@ -39,15 +63,42 @@ impl PictureAxes {
         Ok(Self { channels: Some(channels), height })
     }
 
+    /// For an output, which may have a channel for each of many classes. `input` is the width and height of the picture
+    /// that the model was given: the axes that have its proportions are the sides.
+    pub fn of_output(shape: &[usize], axes: Axes, input: Option<[usize; 2]>) -> Result<Self> {
+        let known: Vec<_> = shape.iter().copied().map(Some).collect();
+        let (usual, last) = (Self::of(&known, axes)?, Self::of(&known, Axes::ChannelsLast)?);
+        let is_like_input = |axes: Self| input.is_some_and(|input| axes.scale(shape, input).is_some());
+        Ok(if axes == Axes::Auto && !is_like_input(usual) && is_like_input(last) { last } else { usual })
+    }
+
+    /// The width and the height.
+    pub fn sides(self, shape: &[usize]) -> [usize; 2] {
+        [shape[self.height + 1], shape[self.height]]
+    }
+
+    pub fn with_sides(self, shape: &[usize], [width, height]: [usize; 2]) -> Vec<usize> {
+        let mut shape = shape.to_vec();
+        (shape[self.height], shape[self.height + 1]) = (height, width);
+        shape
+    }
+
+    /// A picture's size over that of another, if one is a whole multiple of the other, or of its half.
+    pub fn scale(self, shape: &[usize], [width, height]: [usize; 2]) -> Option<f64> {
+        let ([across, down], width, height) = (self.sides(shape).map(|side| side as u64), width as u64, height as u64);
+        let is_whole = (2 * across).is_multiple_of(width) || width.is_multiple_of(across);
+        (is_whole && across * height == down * width).then(|| across as f64 / width as f64)
+    }
+
     fn is_channels_last(self) -> bool {
         self.channels > Some(self.height)
     }
 
-    /// The same picture's shape as NCHW.
-    fn planar(self, shape: &[usize]) -> Result<[usize; 4]> {
+    /// The same picture's shape as NCHW. With `has_colours`, its channels must fit in a pixel.
+    pub fn planar(self, shape: &[usize], has_colours: bool) -> Result<[usize; 4]> {
         let planar = [1, self.channels.map_or(1, |axis| shape[axis]), shape[self.height], shape[self.height + 1]];
         let mut batch = shape.iter().rev().skip(3);
-        if planar[1] > 4 || planar.contains(&0) || batch.any(|&extent| extent != 1) {
+        if (has_colours && planar[1] > 4) || planar.contains(&0) || batch.any(|&extent| extent != 1) {
             bail!(InvalidInput, "shape {shape:?} is not one picture of 1 to 4 channels");
         }
         Ok(planar)
@@ -55,32 +106,69 @@ impl PictureAxes {
 }
 
 impl Ir {
-    /// One of the model's inputs, from a texture.
-    pub fn sampled(&mut self, sampled: Sampled, dtype: DType, shape: &[usize]) -> Result<Value> {
+    /// One of the model's inputs, from a texture. It has the given shape, and is then [extended](Self::extended) to
+    /// `padded` by the same shader.
+    pub fn sampled(
+        &mut self,
+        sampled: Sampled,
+        axes: PictureAxes,
+        like: (DType, &[usize]),
+        padded: [usize; 2],
+    ) -> Result<Value> {
+        let (dtype, [width, height], shape) = (like.0, axes.sides(like.1), &axes.with_sides(like.1, padded));
         // Heavy, so that one pass reads the texture, and the host has it back as soon as a run has begun.
         let mut sample = Function::texel(Role::Heavy, glsl!("image/sample.glsl"))
-            .flag("EXTERNAL", sampled.external)
             .flag("FLOAT", dtype.is_float())
+            .uniform("sides", [width, height, 0, 0])
             .uniform("range", range_of(dtype));
         sample.sampled = Some(sampled);
-        let mut picture = self.apply(sample, dtype, &sampled.axes.planar(shape)?)?;
-        if sampled.axes.is_channels_last() {
+        let mut picture = self.apply(sample, dtype, &axes.planar(shape, true)?)?;
+        if axes.is_channels_last() {
             picture = self.transpose(picture, &[0, 2, 3, 1])?;
         }
         self.reshape(picture, shape)
     }
 
+    /// The host's picture, shrunk to this size and blurred.
+    pub fn blurred(&mut self, sampled: Sampled, [width, height]: [usize; 2]) -> Result<Value> {
+        let mut thumbnail = Function::texel(Role::Heavy, glsl!("image/thumbnail.glsl"));
+        thumbnail.sampled = Some(sampled);
+        let small = self.apply(thumbnail, DType::F32, &[1, 4, height, width])?;
+        let (taps, reach) = (2 * BLUR_REACH + 1, [BLUR_REACH as i64; 2]);
+        let bell = |tap: usize| (-0.5 * ((tap as f64 - BLUR_REACH as f64) / f64::from(BLUR_TEXELS)).powi(2)).exp();
+        let total: f64 = (0..taps).map(bell).sum();
+        let mut blurred = self.pad_planes(small, Padding { mode: PadMode::Edge, before: reach, after: reach })?;
+        for shape in [[4, 1, taps, 1], [4, 1, 1, taps]] {
+            let weights = Tensor::from_fn(DType::F32, &shape, |index| bell(index % taps) / total)?;
+            blurred = self.conv(blurred, Conv { depthwise: true, ..Conv::plain(weights) })?;
+        }
+        Ok(blurred)
+    }
+
+    /// A picture that is continued to the right and below by its mirror images, which keep its statistics.
+    pub fn extended(&mut self, x: Value, axes: PictureAxes, [width, height]: [usize; 2]) -> Result<Value> {
+        let ([own_width, own_height], mut widths) = (axes.sides(x.shape()), vec![[0; 2]; x.rank()]);
+        widths[axes.height][1] = (height - own_height) as i64;
+        widths[axes.height + 1][1] = (width - own_width) as i64;
+        self.pad(x, Pad { mode: PadMode::Reflect, widths })
+    }
+
+    /// The pixels of a picture from one column and row up to another.
+    pub fn cropped(&mut self, x: Value, axes: PictureAxes, [first, end]: [[usize; 2]; 2]) -> Result<Value> {
+        let rows = self.slice(x, axes.height, first[1], end[1] - first[1])?;
+        self.slice(rows, axes.height + 1, first[0], end[0] - first[0])
+    }
+
     /// An output as NCHW floats, in a node that nothing else reads.
-    pub fn picture(&mut self, x: Value, axes: Axes) -> Result<Value> {
-        let axes = PictureAxes::of(&x.shape().iter().copied().map(Some).collect::<Vec<_>>(), axes)?;
-        let shape @ [_, channels, height, width] = axes.planar(x.shape())?;
+    pub fn picture(&mut self, x: Value, axes: PictureAxes, has_colours: bool) -> Result<Value> {
+        let shape @ [_, channels, height, width] = axes.planar(x.shape(), has_colours)?;
         let planar = if axes.is_channels_last() {
             let interleaved = self.reshape(x, &[1, height, width, channels])?;
             self.transpose(interleaved, &[0, 3, 1, 2])?
         } else {
             self.reshape(x, &shape)?
         };
-        self.apply(Function::texel(Role::Map, glsl!("image/keep.glsl")).input("x", planar), DType::F32, &shape)
+        self.apply(Function::texel(Role::Map, glsl!("view/copy.glsl")).input("x", planar), DType::F32, &shape)
     }
 }
 

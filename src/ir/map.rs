@@ -1,12 +1,10 @@
 //! Elementwise functions, with numpy's broadcasting.
 
-use super::{Function, Ir, Role, Value};
+use super::{Ir, Kind, Value};
 use crate::error::{Result, bail, ensure};
-use crate::template::glsl;
-use crate::tensor::DType;
+use crate::tensor::{DType, Tensor};
 
-/// The placeholders for a map's operands.
-const OPERANDS: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
+pub(crate) const MAX_OPERANDS: usize = 6;
 
 /// A function of texels in `glsl/math/`, and its twin on the CPU.
 #[derive(Clone, Copy)]
@@ -15,14 +13,27 @@ pub(crate) struct Elementwise {
     pub cpu: fn(&[f64]) -> f64,
 }
 
+impl PartialEq for Elementwise {
+    fn eq(&self, other: &Self) -> bool {
+        self.glsl == other.glsl
+    }
+}
+
+impl Elementwise {
+    /// The CPU's result at an index of operands that have one shape.
+    pub(super) fn element(self, dtype: DType, operands: &[Tensor], index: usize) -> f64 {
+        let mut arguments = [0.0; MAX_OPERANDS];
+        arguments.iter_mut().zip(operands).for_each(|(argument, operand)| *argument = operand.get(index));
+        let result = (self.cpu)(&arguments[..operands.len()]);
+        // As on the GPU, an integer division by zero gives 0.
+        let takes_integers = || !dtype.is_float() && operands.iter().all(|operand| !operand.dtype().is_float());
+        if !result.is_finite() && takes_integers() { 0.0 } else { result }
+    }
+}
+
 pub(crate) const fn elementwise(glsl: &'static str, cpu: fn(&[f64]) -> f64) -> Elementwise {
     Elementwise { glsl, cpu }
 }
-
-pub(crate) const ADD: Elementwise = Elementwise { glsl: "op_add", cpu: |x| x[0] + x[1] };
-pub(crate) const SUB: Elementwise = Elementwise { glsl: "op_sub", cpu: |x| x[0] - x[1] };
-pub(crate) const MUL: Elementwise = Elementwise { glsl: "op_mul", cpu: |x| x[0] * x[1] };
-pub(crate) const DIV: Elementwise = Elementwise { glsl: "op_div", cpu: |x| x[0] / x[1] };
 
 /// The shape that several broadcast to.
 pub(crate) fn broadcast_shape(shapes: &[&[usize]]) -> Result<Vec<usize>> {
@@ -51,31 +62,10 @@ impl Ir {
 
     /// Applies a function that has an overload for the operands' types and returns the given one.
     pub fn map_to(&mut self, dtype: DType, function: Elementwise, operands: &[Value]) -> Result<Value> {
-        ensure!(operands.len() <= OPERANDS.len(), "there are more than {} inputs", OPERANDS.len());
+        ensure!(operands.len() <= MAX_OPERANDS, "there are more than {MAX_OPERANDS} inputs");
         let shape = broadcast_shape(&operands.iter().map(Value::shape).collect::<Vec<_>>())?;
-        let wrap = match dtype {
-            DType::I8 | DType::I16 | DType::U8 | DType::U16 => format!("wrap_{dtype}"),
-            _ => String::new(),
-        };
-        let mut map = Function::texel(Role::Map, glsl!("ops/map.glsl"))
-            .constant("FUNCTION", function.glsl)
-            .constant("OPERANDS", operands.len())
-            .constant("WRAP", wrap);
-        for (name, &operand) in OPERANDS.into_iter().zip(operands) {
-            map = map.input(name, self.broadcast(operand, &shape)?);
-        }
-        for name in &OPERANDS[operands.len()..] {
-            map = map.constant(*name, "");
-        }
-        let takes_integers = !dtype.is_float() && operands.iter().all(|operand| !operand.dtype.is_float());
-        let map = map.fold(move |inputs, index| {
-            let mut arguments = [0.0; OPERANDS.len()];
-            arguments.iter_mut().zip(inputs).for_each(|(argument, input)| *argument = input.get(index));
-            let result = (function.cpu)(&arguments[..inputs.len()]);
-            // As on the GPU, an integer division by zero gives 0.
-            if takes_integers && !result.is_finite() { 0.0 } else { result }
-        });
-        self.apply(map, dtype, &shape)
+        let operands = operands.iter().map(|&operand| self.broadcast(operand, &shape)).collect::<Result<_>>()?;
+        self.push(dtype, &shape, Kind::Map(function), operands)
     }
 
     /// A vector with an element for each channel of `like`, shaped so that it broadcasts.

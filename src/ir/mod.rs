@@ -1,28 +1,45 @@
 //! The few primitives that operators are composed from, at fixed shapes and for no device in particular.
 //!
-//! Making a value computes nothing. The planner later decides which values the CPU folds, which get a texture, and
-//! which are evaluated inside the shader that reads them.
+//! Making a value computes nothing. Views, maps and their kin stay data, so that [`crate::rewrite`] can reason about
+//! them. The planner later decides which values get a texture, and which are evaluated inside the shader that reads them.
 
+mod attention;
 mod cast;
+mod concat;
 mod conv;
 mod fold;
 mod function;
 mod image;
 mod map;
+pub(crate) mod maths;
+mod node;
+mod normalise;
+mod pad;
+mod product;
+mod reach;
+mod rebuild;
+mod recipe;
 mod reduce;
-mod spatial;
+mod resample;
 mod view;
+mod walk;
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
+pub(crate) use attention::Attention;
 pub(crate) use conv::Conv;
-pub(crate) use function::{Function, Meaning, Role, Uniform};
-pub(crate) use image::{PictureAxes, Sampled};
-pub(crate) use map::{ADD, DIV, Elementwise, MUL, SUB, broadcast_shape, elementwise};
-pub(crate) use reduce::{Reduce, Reduction};
-pub(crate) use spatial::{PadMode, Padding};
-pub(crate) use view::stepping;
+pub(crate) use function::{Function, Meaning, Reading, Role, Sliding, Uniform};
+pub(crate) use image::{BLUR_TEXELS, PictureAxes, Planes, Sampled};
+pub(crate) use map::{Elementwise, MAX_OPERANDS, broadcast_shape, elementwise};
+pub(crate) use maths::{ADD, DIV, MUL, SUB};
+pub(crate) use node::{Kind, Lineage, Node, NodeId, Origin};
+pub(crate) use normalise::{Normalise, Statistic};
+pub(crate) use pad::{Pad, PadMode, Padding, Widths};
+pub(crate) use product::{BATCH_ROWS, Product};
+pub(crate) use reach::{Reach, Taps};
+pub(crate) use recipe::Recipe;
+pub(crate) use reduce::{Reduce, Reduction, components, kept_shape};
+pub(crate) use walk::{Digit, Digits, Step, Walk};
 
 use crate::error::{Result, bail, ensure};
 use crate::tensor::{DType, MAX_RANK, Tensor, element_count};
@@ -113,11 +130,13 @@ impl Number {
 
 /// A handle to a tensor. Handles of different shapes share a node when their [`Size`] is the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+// In whole words, with the type last, each of its many copies takes few instructions. That saves the wasm 12 KB.
+#[repr(C)]
 pub(crate) struct Value {
-    pub id: usize,
-    pub dtype: DType,
+    pub id: NodeId,
     rank: usize,
     extents: [usize; MAX_RANK],
+    pub dtype: DType,
 }
 
 impl Value {
@@ -130,6 +149,11 @@ impl Value {
 
     pub fn shape(&self) -> &[usize] {
         &self.extents[..self.rank]
+    }
+
+    /// The same handle to another node, which has the same size.
+    pub fn on_node(self, id: NodeId) -> Self {
+        Self { id, ..self }
     }
 
     pub fn rank(&self) -> usize {
@@ -156,45 +180,6 @@ impl Value {
     }
 }
 
-pub(crate) enum Kind {
-    /// The elements of the model's input with this index, as uploaded: a row of texels in row-major order.
-    Upload(usize),
-    Constant(Tensor),
-    Function(Function),
-    Conv(Conv),
-    Reduce(Reduce),
-}
-
-pub(crate) struct Node {
-    pub value: Value,
-    pub kind: Kind,
-    pub inputs: Vec<Value>,
-    /// It depends on none of the model's inputs.
-    pub constant: bool,
-    /// It is constant, and the CPU can compute it.
-    pub foldable: bool,
-    pub origin: Origin,
-}
-
-impl Node {
-    /// Whether its result keeps 32 bits at any precision.
-    pub fn is_precise(&self) -> bool {
-        match &self.kind {
-            Kind::Function(function) => function.precise,
-            Kind::Reduce(_) => true,
-            _ => false,
-        }
-    }
-}
-
-/// The operator that a node was made for.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Origin {
-    /// Its place in the graph.
-    pub index: usize,
-    pub label: Rc<str>,
-}
-
 /// Nodes, each after those that it reads.
 #[derive(Default)]
 pub(crate) struct Ir {
@@ -203,13 +188,18 @@ pub(crate) struct Ir {
     pub origin: Origin,
     /// The inputs whose elements went into a shape, so that the plan holds for those elements only.
     pub deciding: BTreeSet<usize>,
+    /// The last value that was to decide a shape, and that only the GPU computes.
+    pub awaited: Option<Value>,
+    pub lineage: Lineage,
+    /// New nodes stand for one that is precise.
+    is_precise: bool,
     folding: fold::Folding,
     /// The nodes that [`Self::keep_precise`] has been through.
     kept_precise: BTreeSet<usize>,
 }
 
 impl Ir {
-    fn push(&mut self, dtype: DType, shape: &[usize], kind: Kind, inputs: Vec<Value>) -> Result<Value> {
+    pub fn push(&mut self, dtype: DType, shape: &[usize], kind: Kind, inputs: Vec<Value>) -> Result<Value> {
         if self.nodes.len() >= MAX_PRIMITIVES {
             bail!(TooLarge, "the model is past the limit of {MAX_PRIMITIVES} primitive operations");
         }
@@ -222,16 +212,14 @@ impl Ir {
         if let Some(empty) = inputs.iter().find(|input| input.count() == 0) {
             bail!(InvalidModel, "cannot compute shape {shape:?} from an empty tensor of shape {:?}", empty.shape());
         }
-        let (independent, folds) = match &kind {
-            Kind::Upload(_) => (false, false),
-            Kind::Constant(_) => (true, true),
-            Kind::Function(function) => (function.sampled.is_none(), function.fold.is_some()),
-            Kind::Conv(_) => (true, false),
-            Kind::Reduce(reduce) => (true, reduce.reduction != Reduction::Moments),
-        };
-        let constant = independent && inputs.iter().all(|input| self.nodes[input.id].constant);
-        let foldable = folds && inputs.iter().all(|input| self.nodes[input.id].foldable);
-        self.nodes.push(Node { value, kind, inputs, constant, foldable, origin: self.origin.clone() });
+        let constant = !kind.is_input() && inputs.iter().all(|input| self.nodes[input.id].constant);
+        let foldable = kind.has_twin() && inputs.iter().all(|input| self.nodes[input.id].foldable);
+        let is_for_gpu = !kind.has_twin() && !matches!(kind, Kind::Upload(_));
+        let needs_gpu = is_for_gpu || inputs.iter().any(|input| self.nodes[input.id].needs_gpu);
+        // Below rank 3 are boxes, scores and statistics, and no feature maps.
+        let precise = self.is_precise || shape.len() < 3 || matches!(kind, Kind::Reduce(_));
+        let origin = self.origin.clone();
+        self.nodes.push(Node { value, kind, inputs, constant, foldable, needs_gpu, precise, readers: 0, origin });
         Ok(value)
     }
 
@@ -250,14 +238,13 @@ impl Ir {
         self.nodes[value.id].foldable
     }
 
-    /// Whether a value is computed element by element, so that reading it by index costs less than by texel.
-    pub fn is_per_element(&self, value: Value) -> bool {
-        matches!(&self.nodes[value.id].kind, Kind::Function(function) if function.per_element)
+    pub fn node(&self, value: Value) -> &Node {
+        &self.nodes[value.id]
     }
 
-    /// What a value is, where other primitives can make use of that, and the value that it was made from.
+    /// What a function is, where other primitives can make use of that, and the value that it was made from.
     pub fn meaning(&self, value: Value) -> Option<(Meaning, Value)> {
-        match &self.nodes[value.id] {
+        match self.node(value) {
             Node { kind: Kind::Function(function), inputs, value: own, .. } if *own == value => {
                 Some((function.meaning?, *inputs.first()?))
             }

@@ -1,6 +1,6 @@
 //! Reductions over any axes.
 
-use super::{Function, Ir, Kind, Number, Role, Size, Value};
+use super::{Function, Ir, Kind, Number, Role, Size, Value, Walk};
 use crate::error::{Result, ensure};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor};
@@ -34,23 +34,19 @@ impl Reduction {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Reduce {
     pub reduction: Reduction,
-    /// The components of a position that are reduced.
-    pub over: [bool; 4],
+    /// The input's axes that are reduced to extent 1.
+    pub axes: Vec<usize>,
 }
 
 impl Reduce {
-    pub(super) fn fold(self, x: &Tensor, shape: &[usize]) -> Result<Tensor> {
-        let [from, to] = [x.shape(), shape].map(Size::of).map(|s| [s.width, s.height, s.channels, s.batch]);
+    pub(super) fn fold(&self, x: &Tensor, shape: &[usize]) -> Result<Tensor> {
+        let result_of = Walk::spreading(shape, x.shape());
         let mut totals = vec![self.reduction.identity(x.dtype()); shape.iter().product()];
-        for (mut rest, value) in x.values().enumerate() {
-            let (mut index, mut stride) = (0, 1);
-            for (from, to) in from.into_iter().zip(to) {
-                index += rest % from % to * stride;
-                (rest, stride) = (rest / from, stride * to);
-            }
+        for (element, value) in x.values().enumerate() {
+            let index = result_of.source(element);
             totals[index] = match self.reduction {
                 Reduction::Max => totals[index].max(value),
                 Reduction::Min => totals[index].min(value),
@@ -63,23 +59,28 @@ impl Reduce {
 }
 
 /// The shape of `x` with the axes reduced to extent 1.
-fn kept_shape(x: Value, axes: &[usize]) -> Vec<usize> {
+pub(crate) fn kept_shape(x: Value, axes: &[usize]) -> Vec<usize> {
     (0..x.rank()).map(|axis| if axes.contains(&axis) { 1 } else { x.shape()[axis] }).collect()
 }
 
+/// The components of a position that some axes make up, unless they are only part of one.
+pub(crate) fn components(x: Value, axes: &[usize]) -> Option<[bool; 4]> {
+    let has = |component: usize, is_among: bool| {
+        (0..x.rank()).any(|axis| Size::component(x.rank(), axis) == component && axes.contains(&axis) == is_among)
+    };
+    (!(has(1, true) && has(1, false))).then(|| [0, 1, 2, 3].map(|component| has(component, true)))
+}
+
 impl Ir {
-    /// `x`, rearranged if need be so that the axes are whole components of a position; those components; and the
-    /// size that is left.
-    fn align_axes(&mut self, x: Value, axes: &[usize]) -> Result<(Value, [bool; 4], Size)> {
-        ensure!(axes.iter().all(|&axis| axis < x.rank()), "axes {axes:?} are outside shape {:?}", x.shape());
-        let (reduced, kept): (Vec<_>, Vec<_>) = (0..x.rank()).partition(|axis| axes.contains(axis));
-        let has = |axes: &[usize], component| axes.iter().any(|&axis| Size::component(x.rank(), axis) == component);
-        if !(has(&reduced, 1) && has(&kept, 1)) {
-            return Ok((x, [0, 1, 2, 3].map(|component| has(&reduced, component)), Size::of(&kept_shape(x, axes))));
+    /// `x` and its axes, rearranged if need be so that they are whole [`components`]. The results keep their order.
+    pub fn align_axes(&mut self, x: Value, axes: &[usize]) -> Result<(Value, Vec<usize>)> {
+        if components(x, axes).is_some() {
+            return Ok((x, axes.to_vec()));
         }
+        let (reduced, kept): (Vec<_>, Vec<_>) = (0..x.rank()).partition(|axis| axes.contains(axis));
         let [results, each] = [&kept, &reduced].map(|axes| axes.iter().map(|&axis| x.shape()[axis]).product());
-        let sorted = self.transpose(x, &[kept, reduced].concat())?;
-        Ok((self.reshape(sorted, &[1, results, 1, each])?, [true, false, false, false], Size::of(&[results])))
+        let sorted = Walk::transposing(x.shape(), &[kept, reduced].concat());
+        Ok((self.view(x, sorted, &[1, results, 1, each])?, vec![3]))
     }
 
     /// Reduces the axes to extent 1.
@@ -92,9 +93,15 @@ impl Ir {
         if axes.is_empty() {
             return Ok(x);
         }
-        let (x, over, size) = self.align_axes(x, axes)?;
-        let result = self.push(x.dtype, &size.shape(), Kind::Reduce(Reduce { reduction, over }), vec![x])?;
-        self.reshape(result, &shape)
+        ensure!(axes.iter().all(|&axis| axis < x.rank()), "axes {axes:?} are outside shape {:?}", x.shape());
+        self.push(x.dtype, &shape, Kind::Reduce(Reduce { reduction, axes: axes.to_vec() }), vec![x])
+    }
+
+    /// The mean of floats.
+    pub fn mean(&mut self, x: Value, axes: &[usize]) -> Result<Value> {
+        let terms: usize = axes.iter().map(|&axis| x.shape()[axis]).product();
+        let operands = [self.reduce(Reduction::Sum, x, axes)?, self.scalar(DType::F32, terms as f64)?];
+        self.map(super::DIV, &operands)
     }
 
     /// The mean and the variance over the axes, in one reading, and right when the mean is large beside the spread.
@@ -106,14 +113,15 @@ impl Ir {
             let zeros = self.broadcast(zero, &shape)?;
             return Ok([if x.count() == 0 { zeros } else { x }, zeros]);
         }
-        let (x, over, size) = self.align_axes(x, axes)?;
-        let reduce = Kind::Reduce(Reduce { reduction: Reduction::Moments, over });
+        ensure!(axes.iter().all(|&axis| axis < x.rank()), "axes {axes:?} are outside shape {:?}", x.shape());
+        let (x, axes) = self.align_axes(x, axes)?;
+        let size = Size::of(&kept_shape(x, &axes));
+        let reduce = Kind::Reduce(Reduce { reduction: Reduction::Moments, axes });
         let moments =
             self.push(x.dtype, &Size { channels: size.slices().saturating_mul(16), ..size }.shape(), reduce, vec![x])?;
         let mut pick = |moment: usize| {
-            let pick = Function::texel(Role::View, glsl!("reduce/pick_moment.glsl")).precise();
-            let picked =
-                self.apply(pick.input("moments", moments).constant("MOMENT", moment), x.dtype, &size.shape())?;
+            let pick = Function::texel(Role::View, glsl!("reduce/pick_moment.glsl")).input("moments", moments);
+            let picked = self.apply_precisely(pick.constant("MOMENT", moment), x.dtype, &size.shape())?;
             self.reshape(picked, &shape)
         };
         Ok([pick(1)?, pick(2)?])

@@ -1,26 +1,28 @@
 //! Where a run's inputs come from, and where its outputs go.
 
-use std::rc::Rc;
-
+use super::routing::Arrival;
 use super::{Network, Progress};
 use crate::error::{Result, bail};
-use crate::gl::{Executable, ImageSource, ImageTarget, Supply};
-use crate::graph::{Dim, Port};
-use crate::ir::{PictureAxes, Sampled};
-use crate::plan::Feed;
-use crate::tensor::{DType, Tensor};
+use crate::gl::{ImageSource, ImageTarget, Supply};
+use crate::picture::Mapping;
+use crate::plan::{Feed, Wish};
+use crate::tensor::Tensor;
 
 /// Where one of a run's inputs comes from.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "it is Copy, and a run has few")]
 pub enum Input<'a> {
     /// An array in host memory.
     Tensor(&'a Tensor),
-    /// One of the host's textures.
+    /// One of the host's textures. If the model needs sides in multiples of some number, the picture is continued to the
+    /// right and below by its mirror image, and outputs that have its proportions are cropped again.
     Image(ImageSource),
     /// The [`Output::Tensor`] with this index in the model of another network on the same device, whose run has been
-    /// issued. It is copied on the GPU.
+    /// issued. It is copied on the GPU. To prepare this network, it is enough that the other has been prepared.
     Output(&'a Network, usize),
+    /// An array that holds a picture, which is padded as a texture would be.
+    Picture(&'a Tensor),
 }
 
 /// Where one of a run's outputs goes.
@@ -31,12 +33,8 @@ pub enum Output {
     Tensor,
     /// It is drawn to one of the host's textures or framebuffers.
     Image(ImageTarget),
-}
-
-impl Output {
-    fn target(&self) -> Option<ImageTarget> {
-        if let Self::Image(target) = self { Some(*target) } else { None }
-    }
+    /// Nobody wants it, so it is not computed unless it is carried.
+    Unread,
 }
 
 impl Network {
@@ -55,14 +53,15 @@ impl Network {
     /// }
     /// ```
     pub fn render(&mut self, source: &ImageSource, target: &ImageTarget) -> Result<()> {
-        let mut outputs = vec![Output::Image(*target)];
-        outputs.resize(self.model.info().outputs.len(), Output::Tensor);
+        let mut outputs = self.usual_outputs();
+        outputs.iter_mut().take(1).for_each(|first| *first = Output::Image(*target));
         self.submit(&[Input::Image(*source)], &outputs)
     }
 
-    /// Hands the driver a whole run, with an entry for each of the model's inputs and outputs.
+    /// Hands the driver a whole run, with an entry for each of the model's outputs, and for each input that is neither
+    /// carried nor fixed.
     ///
-    /// [`Self::poll`] or [`Self::wait`] then gives the outputs that were not drawn, in order.
+    /// [`Self::poll`] or [`Self::wait`] then gives each [`Output::Tensor`], in order.
     ///
     /// ```
     /// # use glownet::{Device, Model, Network, Options, Tensor};
@@ -85,31 +84,102 @@ impl Network {
         })
     }
 
+    /// Puts named inputs and outputs in the order that [`Self::submit`] and its kin take. Other outputs are left unread.
+    ///
+    /// ```
+    /// use glownet::{ImageSource, ImageTarget, Input, Network, Output};
+    ///
+    /// fn show_matte(network: &mut Network, camera: ImageSource, screen: ImageTarget) -> glownet::Result<()> {
+    ///     let (inputs, outputs) = network.by_name(&[("src", Input::Image(camera))], &[("pha", Output::Image(screen))])?;
+    ///     network.submit(&inputs, &outputs)
+    /// }
+    /// ```
+    pub fn by_name<'a>(
+        &self,
+        inputs: &[(&str, Input<'a>)],
+        outputs: &[(&str, Output)],
+    ) -> Result<(Vec<Input<'a>>, Vec<Output>)> {
+        let info = self.model.info();
+        let (mut sources, mut ends) = (vec![None; info.inputs.len()], vec![None; info.outputs.len()]);
+        for (name, input) in inputs {
+            let index = info.input_index(name)?;
+            if sources[index].replace(*input).is_some() || !self.state.given().any(|given| given == index) {
+                bail!(InvalidInput, "input {name:?} is given twice, or is carried or fixed");
+            }
+        }
+        for (name, output) in outputs {
+            if ends[info.output_index(name)?].replace(*output).is_some() {
+                bail!(InvalidInput, "output {name:?} is given twice");
+            }
+        }
+        if let Some(missing) = self.state.given().find(|&input| sources[input].is_none()) {
+            bail!(InvalidInput, "input {:?} is not given", info.inputs[missing].name);
+        }
+        Ok((sources.into_iter().flatten().collect(), ends.iter().map(|end| end.unwrap_or(Output::Unread)).collect()))
+    }
+
     /// [`Self::prepare`] for such a run. No texture is touched.
     pub fn prepare_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<bool> {
-        let feeds = self.route(inputs, outputs)?;
-        self.enter(|network| network.runner.prepare(&network.gl, &feeds))
+        self.abandon_run();
+        self.prepare_for(&self.arrivals(inputs)?, outputs)
+    }
+
+    pub(super) fn prepare_for(&mut self, arrivals: &[Arrival], outputs: &[Output]) -> Result<bool> {
+        self.request(outputs, arrivals)?;
+        let feeds = self.feeds(arrivals)?;
+        self.enter(|network| network.runner.prepare(&network.gl, &feeds).map_err(|error| network.state.explain(error)))
     }
 
     /// The width and height of an output that the last run, or the prepared one, draws, before it is resized to its target.
+    /// A model with a step on the host gives none.
     pub fn drawn_size(&self, output: usize) -> Option<[u32; 2]> {
-        match self.runner.executable.as_ref()?.plan.outputs.get(output)? {
-            crate::plan::Output::Picture(picture) => Some([picture.shape[3] as u32, picture.shape[2] as u32]),
-            _ => None,
-        }
+        let crate::plan::Output::Picture(picture) = self.runner.executable.as_ref()?.plan.outputs.get(output)? else {
+            return None;
+        };
+        let unpadded = self.mapping().map(|mapping| mapping.unpadded(picture.sides()).map(|side| side.ceil() as u32));
+        Some(unpadded.unwrap_or(picture.sides().map(|side| side as u32)))
+    }
+
+    /// How the first picture among the inputs of the last run, or of the prepared one, lies on its source. In a chain of
+    /// networks, it leads back to the source of the first.
+    pub fn mapping(&self) -> Option<Mapping> {
+        let padded = self.runner.executable.as_ref()?.plan.padded?.map(|side| side as u32);
+        Some(Mapping { padded, ..self.mapping? })
     }
 
     /// [`Self::begin`] for such a run. Source textures are read now, and the last step draws to the targets.
     pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
-        let feeds = self.route(inputs, outputs)?;
-        let supplies = inputs.iter().map(|input| input.supply(self)).collect::<Result<Vec<_>>>()?;
-        let draws = !self.targets.is_empty();
+        self.abandon_run();
+        let arrivals = self.arrivals(inputs)?;
+        self.request(outputs, &arrivals)?;
+        let feeds = self.feeds(&arrivals)?;
+        self.start(inputs, &arrivals, &feeds, &[])
+    }
+
+    /// `further` are the tensors for any feeds after those of the model's inputs.
+    pub(super) fn start(
+        &mut self,
+        inputs: &[Input],
+        arrivals: &[Arrival],
+        feeds: &[Feed],
+        further: &[Tensor],
+    ) -> Result<()> {
         self.progress = Some(self.enter(|network| {
-            let executable = network.runner.load(&network.gl, &feeds)?;
+            let mut given = inputs.iter().zip(arrivals);
+            let mut supplies = Vec::new();
+            for slot in &network.state.slots {
+                let own = || given.next().map(|(input, arrival)| input.supply(network, arrival.mapping));
+                supplies.extend(slot.supply().map(Ok).or_else(own).transpose()?);
+            }
+            supplies.extend(further.iter().map(Supply::Tensor));
+            let executable = network.runner.load(&network.gl, feeds).map_err(|error| network.state.explain(error))?;
             executable.supply(&supplies)?;
-            let passes = &executable.plan.passes;
-            let done = passes.iter().rposition(|pass| pass.image.is_some()).map_or(0, |last| last + 1);
-            let total = passes.len() + usize::from(draws);
+            let plan = &executable.plan;
+            plan.cut.iter().for_each(|cut| network.relay.begin(&network.model.graph, cut.clone(), feeds));
+            let done = plan.passes.iter().rposition(|pass| pass.image.is_some()).map_or(0, |last| last + 1);
+            let has_last_step =
+                plan.request.wishes.iter().any(|wish| matches!(wish, Wish::Drawn(_))) || !plan.request.ties.is_empty();
+            let total = plan.passes.len() + usize::from(has_last_step);
             if done > 0 {
                 executable.issue(0..done)?;
             }
@@ -118,91 +188,24 @@ impl Network {
         Ok(())
     }
 
-    /// Abandons the last run, notes where the next one's outputs go, and describes its inputs for planning.
-    fn route(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<Vec<Feed>> {
-        self.progress = None;
-        self.relay.reset();
-        let (feeds, count) = (self.feeds(inputs)?, self.model.info().outputs.len());
-        if outputs.len() != count {
-            bail!(InvalidInput, "the model has {count} outputs, but {} were given", outputs.len());
+    /// Issues the rest of the latest run, and waits for one of its outputs alone: an [`Output::Tensor`], or one that is
+    /// carried. The others stay on the GPU, and can still be read.
+    pub fn read(&mut self, output: &str) -> Result<Tensor> {
+        let index = self.model.info().output_index(output)?;
+        if !self.is_issued {
+            self.step(usize::MAX)?;
         }
-        self.targets = outputs.iter().filter_map(Output::target).collect();
-        self.targets.iter().try_for_each(ImageTarget::check)?;
-        if !self.targets.is_empty() {
-            self.check_outputs_stay_on_gpu()?;
-        }
-        let drawn = outputs.iter().map(|output| Some(output.target()?.encoding.axes));
-        self.runner.drawn = if self.targets.is_empty() { Vec::new() } else { drawn.collect() };
-        Ok(feeds)
-    }
-
-    pub(super) fn feeds(&self, inputs: &[Input]) -> Result<Vec<Feed>> {
-        let ports = &self.model.info().inputs;
-        if inputs.len() != ports.len() {
-            bail!(InvalidInput, "the model takes {} inputs, but {} were given", ports.len(), inputs.len());
-        }
-        let feeds = inputs.iter().zip(ports).enumerate().map(|(index, (input, port))| {
-            input.feed(index, port).map_err(|error| error.within(format_args!("input {:?}", port.name)))
-        });
-        let feeds = feeds.collect::<Result<Vec<_>>>()?;
-        self.model.check(&feeds)?;
-        Ok(feeds)
-    }
-
-    fn check_outputs_stay_on_gpu(&self) -> Result<()> {
-        if self.model.stages.has_host_steps() {
-            bail!(Unsupported, "the outputs of a model with NonMaxSuppression can only be read as tensors");
-        }
-        Ok(())
-    }
-
-    /// The executable, if its outputs are those of a whole run.
-    fn issued(&self) -> Result<&Executable> {
-        self.check_outputs_stay_on_gpu()?;
-        match (&self.runner.executable, self.progress) {
-            (Some(executable), Some(Progress { done, total })) if done == total => Ok(executable),
-            _ => bail!(InvalidInput, "the other network has no run that is issued and not yet read back"),
-        }
-    }
-}
-
-impl<'a> Input<'a> {
-    fn supply(&self, reader: &Network) -> Result<Supply<'a>> {
-        Ok(match *self {
-            Self::Tensor(tensor) => Supply::Tensor(tensor),
-            Self::Image(source) => Supply::Image(source),
-            Self::Output(network, _) if !Rc::ptr_eq(&network.gl, &reader.gl) => {
-                bail!(InvalidInput, "a network can only be fed by another on the same device")
+        let is_kept = matches!(self.outputs[index], Output::Tensor);
+        let tie = self.runner.request.ties.iter().position(|tie| tie.output == index);
+        let Some(place) = is_kept.then_some(index).or(tie.map(|tie| self.outputs.len() + tie)) else {
+            bail!(InvalidInput, "output {output:?} was drawn or left unread");
+        };
+        self.enter(|network| {
+            if !network.has_later_stages() {
+                return network.runner.loaded()?.output(place);
             }
-            Self::Output(network, output) => Supply::Output(network.issued()?, output),
+            let before = network.outputs[..index].iter().filter(|output| matches!(output, Output::Tensor)).count();
+            Ok(network.finish_stages(true)?.unwrap_or_default().swap_remove(before))
         })
     }
-
-    fn feed(&self, index: usize, port: &Port) -> Result<Feed> {
-        match self {
-            Self::Tensor(tensor) => Ok(Feed::of(tensor)),
-            Self::Image(source) => image_feed(source, index, port),
-            Self::Output(network, output) => network.issued()?.plan.feed_from(*output),
-        }
-    }
-}
-
-/// The shape that the model declares, with the source's size for what it leaves open.
-fn image_feed(source: &ImageSource, input: usize, port: &Port) -> Result<Feed> {
-    source.check()?;
-    let fixed = |dim: &Dim| if let Dim::Fixed(extent) = dim { Some(*extent) } else { None };
-    let declared = port.shape.as_ref().map_or(vec![None; 4], |shape| shape.iter().map(fixed).collect());
-    let axes = PictureAxes::of(&declared, source.encoding.axes)?;
-    let open = |axis: usize| match axis {
-        _ if axis == axes.height => source.size[1] as usize,
-        _ if axis == axes.height + 1 => source.size[0] as usize,
-        _ if Some(axis) == axes.channels => 3,
-        _ => 1,
-    };
-    Ok(Feed {
-        dtype: port.dtype.unwrap_or(DType::F32),
-        shape: declared.iter().enumerate().map(|(axis, extent)| extent.unwrap_or_else(|| open(axis))).collect(),
-        elements: None,
-        sampled: Some(Sampled { input, external: source.external, axes }),
-    })
 }

@@ -2,7 +2,7 @@
 
 use crate::gl::Refused;
 use crate::options::{Backend, Options};
-use crate::plan::conv::Choices;
+use crate::plan::Choices;
 use crate::plan::{Format, Target};
 
 #[derive(Debug, Clone, Copy)]

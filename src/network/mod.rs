@@ -1,11 +1,16 @@
 //! A model on a device.
 
+mod flow;
 mod io;
 mod ladder;
 #[cfg(not(target_arch = "wasm32"))]
 mod profile;
+#[cfg(not(target_arch = "wasm32"))]
+mod rehearsal;
 mod relay;
+mod routing;
 mod runner;
+mod state;
 #[cfg(not(target_arch = "wasm32"))]
 mod tune;
 
@@ -13,16 +18,19 @@ use std::rc::Rc;
 
 pub use io::{Input, Output};
 use ladder::Ladder;
-use relay::Relay;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use rehearsal::{Rehearsal, Sides};
+use relay::{Canvases, Relay};
+use routing::Arrival;
 use runner::Runner;
+use state::State;
 
-use crate::device::Device;
 use crate::error::{Error, Result, bail};
-use crate::gl::{Gl, ImageTarget};
+use crate::gl::{Device, Gl};
 use crate::model::Model;
 use crate::options::{Backend, Options};
-use crate::plan::Target;
-use crate::plan::conv::Choices;
+use crate::picture::Mapping;
+use crate::plan::{Choices, Target};
 use crate::tensor::Tensor;
 
 /// How far a run has been handed to the driver, in passes, or how far tuning has come, in variants.
@@ -46,8 +54,13 @@ pub struct Network {
     relay: Relay,
     /// Set from [`Self::begin`] until the outputs are taken.
     progress: Option<Progress>,
-    /// Where the run's last step draws to.
-    targets: Vec<ImageTarget>,
+    /// The latest run has been issued whole, so its outputs can be read.
+    is_issued: bool,
+    /// Where they go.
+    outputs: Vec<Output>,
+    /// Of the run's first picture, without its padding.
+    mapping: Option<Mapping>,
+    state: State,
     #[cfg(not(target_arch = "wasm32"))]
     tuner: Option<tune::Tuner>,
 }
@@ -55,24 +68,37 @@ pub struct Network {
 impl Network {
     /// Nothing is allocated until the shapes of the inputs are known.
     pub fn new(device: &Device, model: &Model, options: Options) -> Result<Self> {
-        let ladder = Ladder::new(Target::new(&options, device.limits())?, &options);
-        let cache = options.cache.map(|cache| cache.for_driver(device.info()));
-        Ok(Self {
+        Ok(Self::for_target(device, model, Target::new(&options, device.limits())?, options))
+    }
+
+    /// `target` is the one that follows from `options`, with any switches.
+    pub(crate) fn for_target(device: &Device, model: &Model, target: Target, options: Options) -> Self {
+        let (ladder, info) = (Ladder::new(target, &options), device.info());
+        let cache = options.cache.map(|cache| cache.for_driver([&info.vendor, &info.renderer, &info.version]));
+        Self {
             gl: device.gl.clone(),
             model: model.clone(),
-            relay: Relay::new(&model.stages, ladder, cache.as_ref()),
-            runner: Runner::new(model.stages.list[0].graph.clone(), ladder, cache),
+            relay: Relay::new(ladder),
+            runner: Runner::new(model.graph.clone(), ladder, cache),
             progress: None,
-            targets: Vec::new(),
+            is_issued: false,
+            outputs: Vec::new(),
+            mapping: None,
+            state: State::new(model.info().inputs.len()),
             #[cfg(not(target_arch = "wasm32"))]
             tuner: None,
-        })
+        }
     }
 
     /// The back end in use. Unless the options name one, it can change to fragment shaders when the network is first
     /// prepared or run, if the driver refuses its compute shaders.
     pub fn backend(&self) -> Backend {
         self.runner.ladder.target.backend
+    }
+
+    /// The model that it runs.
+    pub fn model(&self) -> &Model {
+        &self.model
     }
 
     /// The kernels of the first stage's layers.
@@ -88,10 +114,11 @@ impl Network {
     /// Runs work that calls GL. A failure ends the run that is under way.
     fn enter<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.gl.clone().enter(|| work(self)).inspect_err(|error| {
-            self.progress = None;
+            self.abandon_run();
             // The driver does not say which call it dropped, so no texture's contents can be trusted.
             if let Error::OutOfMemory(_) | Error::Gl(_) = error {
-                [&mut self.runner].into_iter().chain(&mut self.relay.runners).for_each(Runner::start_over);
+                [&mut self.runner].into_iter().chain(self.relay.runners()).for_each(Runner::start_over);
+                self.state.reset();
             }
         })
     }
@@ -108,21 +135,24 @@ impl Network {
     ///
     /// A driver without `KHR_parallel_shader_compile` cannot tell, so there this says yes and the first run may wait.
     pub fn prepare(&mut self, shapes: &[&[usize]]) -> Result<bool> {
-        let feeds = self.model.feeds_for(shapes)?;
-        self.progress = None;
-        self.runner.drawn.clear();
-        self.enter(|network| network.runner.prepare(&network.gl, &feeds))
+        self.check_count(shapes.len())?;
+        let arrival =
+            |(input, shape): (usize, &&[usize])| Arrival { feed: self.model.feed_for(input, shape), mapping: None };
+        let arrivals: Vec<Arrival> = self.state.given().zip(shapes).map(arrival).collect();
+        self.abandon_run();
+        self.prepare_for(&arrivals, &self.usual_outputs())
     }
 
     /// Starts a run by uploading its inputs. A run that is under way is abandoned.
     pub fn begin(&mut self, inputs: &[Tensor]) -> Result<()> {
         let inputs: Vec<Input> = inputs.iter().map(Input::Tensor).collect();
-        self.begin_with(&inputs, &vec![Output::Tensor; self.model.info().outputs.len()])
+        self.begin_with(&inputs, &self.usual_outputs())
     }
 
     /// Hands the driver up to `passes` more passes of the run, so that it can be spread over frames.
     ///
-    /// In a model with NonMaxSuppression these are the passes before it. [`Self::poll`] or [`Self::wait`] does the rest.
+    /// In a model with a step on the host these are the passes before it, and [`Self::poll`] or [`Self::wait`] does the
+    /// rest. If such a run draws, its last step does the rest, and waits for the GPU to do so.
     ///
     /// ```
     /// # use glownet::{Device, Model, Network, Options, Tensor};
@@ -141,16 +171,42 @@ impl Network {
     /// # Ok::<(), glownet::Error>(())
     /// ```
     pub fn step(&mut self, passes: usize) -> Result<Progress> {
+        let progress = self.step_first_stage(passes)?;
+        if self.is_issued && self.has_later_stages() && !self.targets().is_empty() {
+            self.enter(|network| network.finish_stages(true))?;
+        }
+        Ok(progress)
+    }
+
+    fn step_first_stage(&mut self, passes: usize) -> Result<Progress> {
         let Progress { done, total } =
             self.progress.take().ok_or_else(|| Error::InvalidInput("no run has begun".into()))?;
         let end = done.saturating_add(passes).min(total);
         self.enter(|network| {
-            let executable = network.runner.loaded()?;
-            let passes = executable.plan.passes.len();
-            executable.issue(done.min(passes)..end.min(passes))?;
-            if done < end && end > passes { executable.draw(&network.targets) } else { Ok(()) }
+            let passes = network.runner.loaded()?.plan.passes.len();
+            network.runner.loaded()?.issue(done.min(passes)..end.min(passes))?;
+            if done < end && end > passes { network.last_step() } else { Ok(()) }
         })?;
+        self.is_issued = end == total;
         Ok(*self.progress.insert(Progress { done: end, total }))
+    }
+
+    /// Whether the last run, or the prepared one, has a step on the host.
+    fn has_later_stages(&self) -> bool {
+        self.runner.executable.as_ref().is_some_and(|executable| executable.plan.cut.is_some())
+    }
+
+    fn finish_stages(&mut self, waits: bool) -> Result<Option<Vec<Tensor>>> {
+        let canvases = Canvases { targets: self.targets(), mapping: self.mapping() };
+        self.relay.advance(&self.gl, &mut self.runner, &canvases, waits)
+    }
+
+    /// Draws to the targets, and carries the state on.
+    fn last_step(&mut self) -> Result<()> {
+        let (targets, mapping) = (self.targets(), self.mapping());
+        let executable = self.runner.loaded()?;
+        executable.draw(&targets, mapping.as_ref())?;
+        self.state.advance(executable)
     }
 
     /// Issues the rest of the run, and gives its outputs if they have arrived. It never waits for the GPU.
@@ -165,8 +221,14 @@ impl Network {
 
     fn collect(&mut self, waits: bool) -> Result<Option<Vec<Tensor>>> {
         self.enter(|network| {
-            let progress = network.step(usize::MAX)?;
-            let outputs = network.relay.advance(&network.gl, &mut network.runner, waits)?;
+            let progress = network.step_first_stage(usize::MAX)?;
+            let outputs = if network.has_later_stages() {
+                network.finish_stages(waits)?
+            } else {
+                let executable = network.runner.loaded()?;
+                executable.request_outputs()?;
+                (waits || executable.has_outputs()).then(|| executable.outputs()).transpose()?
+            };
             network.progress = outputs.is_none().then_some(progress);
             Ok(outputs)
         })
@@ -179,7 +241,7 @@ impl Network {
     pub fn replay(&mut self) -> Result<()> {
         self.check_not_mid_run()?;
         self.enter(|network| {
-            let later = network.relay.runners.iter_mut().filter_map(|runner| runner.executable.as_mut());
+            let later = network.relay.runners().filter_map(|runner| runner.executable.as_mut());
             let mut executables = [network.runner.loaded()?].into_iter().chain(later);
             executables.try_for_each(|executable| executable.issue(0..executable.plan.passes.len()))
         })

@@ -1,16 +1,16 @@
 //! One graph on one device: its current plan, and what outlives plans.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::ladder::Ladder;
 use crate::cache::Cache;
-use crate::encoding::Axes;
 use crate::error::{Error, Result};
 use crate::gl::{Executable, Gl, Refusal, Resources};
 use crate::graph::Graph;
-use crate::plan::conv::Choices;
-use crate::plan::{Feed, Plan};
+use crate::plan::Choices;
+use crate::plan::{Feed, Plan, Request};
 
 /// What is known of the loaded executable.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,9 +26,10 @@ pub(crate) struct Runner {
     pub(super) graph: Arc<Graph>,
     pub ladder: Ladder,
     pub choices: Choices,
-    /// The axes of the outputs that the next plan is to keep as pictures.
-    pub drawn: Vec<Option<Axes>>,
-    pub(super) resources: Resources,
+    /// What the next plan is to do with its outputs.
+    pub request: Request,
+    /// Shared by all the stages of a network.
+    pub(super) resources: Rc<RefCell<Resources>>,
     pub executable: Option<Executable>,
     pub(super) state: State,
     /// The first refusal and the latest rung, until the driver accepts a plan.
@@ -41,12 +42,17 @@ impl Runner {
             graph,
             ladder,
             choices: Choices::new(cache),
-            drawn: Vec::new(),
-            resources: Resources::default(),
+            request: Request::default(),
+            resources: Rc::default(),
             executable: None,
             state: State::Outdated,
             descent: None,
         }
+    }
+
+    /// For another stage of the same network.
+    pub fn sibling(&self, graph: Arc<Graph>, ladder: Ladder) -> Self {
+        Self { resources: self.resources.clone(), ..Self::new(graph, ladder, self.choices.cache.clone()) }
     }
 
     /// The executable for these inputs, which the driver has accepted. It is the last one unless their shapes have
@@ -70,14 +76,20 @@ impl Runner {
     }
 
     fn start_loading(&mut self, gl: &Rc<Gl>, feeds: &[Feed]) -> Result<()> {
-        let fits = |executable: &Executable| executable.plan.fits(feeds) && executable.plan.drawn == self.drawn;
+        let fits = |executable: &Executable| executable.plan.fits(feeds) && executable.plan.request == self.request;
         if self.state != State::Outdated && self.executable.as_ref().is_some_and(fits) {
             return Ok(());
         }
-        let plan = Plan::drawing(&self.graph, feeds, &self.drawn, self.ladder.target, &mut self.choices)?;
+        let plan = Plan::new(&self.graph, feeds, &self.request, self.ladder.target, &mut self.choices)?;
+        log::debug!("a new plan has {} passes and takes {} KiB", plan.passes.len(), plan.bytes() >> 10);
         // The old textures go first, so that two sizes never need memory at once.
+        #[cfg(not(target_arch = "wasm32"))]
+        if let Some(old) = self.executable.take_if(|_| self.request.sweep.is_some()) {
+            old.bequeath(&plan, &mut self.resources.borrow_mut());
+        }
         self.executable = None;
-        self.executable = Some(Executable::new(gl, plan, &mut self.resources, self.choices.cache.as_ref())?);
+        self.executable =
+            Some(Executable::new(gl, plan, &mut self.resources.borrow_mut(), self.choices.cache.as_ref())?);
         self.state = State::Unchecked;
         Ok(())
     }
@@ -104,7 +116,7 @@ impl Runner {
     /// Keeps nothing that a failure of the driver may have spoilt.
     pub fn start_over(&mut self) {
         self.executable = None;
-        self.resources.keep_only_linked_programs();
+        self.resources.borrow_mut().keep_only_linked_programs();
     }
 
     pub fn loaded(&mut self) -> Result<&mut Executable> {

@@ -1,6 +1,11 @@
 //! From the bytes of an ONNX file to a graph.
 
+mod census;
+mod external;
+mod inline;
+mod loops;
 mod proto;
+mod reader;
 mod tensor;
 #[cfg(test)]
 mod tests;
@@ -8,61 +13,60 @@ mod upgrade;
 #[cfg(all(test, feature = "headless"))]
 mod upgrade_tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use prost::Message;
-pub(crate) use upgrade::{ALIGN_AXIS, TRAILING_AXES};
 
-use crate::error::{Error, Result, bail, ensure};
-use crate::graph::{Attribute, Dim, Graph, IsSupported, ModelInfo, Node, Port, ValueId, check_node_count};
-use crate::tensor::{DType, Tensor, element_count};
+use crate::error::{Error, Result, bail};
+use crate::graph::{Attribute, Dim, Graph, HAS_CONTROL_FLOW, IsSupported, ModelInfo, Port};
+use crate::tensor::{DType, Tensor};
 
 /// Operators that end here: Constant, and those that are gone from ONNX and become others.
 pub(crate) const LOADER_OPERATORS: &[&str] =
-    &["Affine", "Constant", "Crop", "DynamicSlice", "ImageScaler", "Scale", "Upsample"];
-/// In all nodes together. An attribute can take seventy times more memory than file.
-const MAX_ATTRIBUTES: usize = 2_000_000;
+    &["Affine", "Constant", "Crop", "DynamicSlice", "ImageScaler", "Scale", "Scan", "Upsample"];
 
-/// Reads a model. `folder` is where its external data may be.
-pub(crate) fn load(bytes: &[u8], folder: Option<&Path>, is_supported: IsSupported) -> Result<Graph> {
-    let (source, opset) = decode(bytes)?;
+/// Reads a model. Its external data may be beside the file at `path`.
+pub(crate) fn load(bytes: &[u8], path: Option<&Path>, is_supported: IsSupported) -> Result<Graph> {
+    let (source, opset) = decode(bytes, is_supported)?;
     let unsupported = summarise(&source, is_supported).unsupported;
     if !unsupported.is_empty() {
         return Err(Error::UnsupportedOperators(unsupported));
     }
-    let folder = folder.map(tensor::Folder::new);
-    let mut graph = Reader { graph: Graph::default(), names: BTreeMap::new(), folder }.read(source)?;
-    graph.sort()?;
-    upgrade::upgrade(&mut graph, opset)?;
-    graph.prune();
-    Ok(graph)
+    let mut folder = path.map(tensor::Folder::new);
+    reader::read(source, opset, folder.as_mut())
 }
 
 /// Summarises a model as its file has it, whether or not it could be loaded.
 pub(crate) fn describe(bytes: &[u8], is_supported: IsSupported) -> Result<ModelInfo> {
-    Ok(summarise(&decode(bytes)?.0, is_supported))
+    Ok(summarise(&decode(bytes, is_supported)?.0, is_supported))
 }
 
-/// The graph, less the inputs that have initializers, and the version of ONNX's own operators.
-fn decode(bytes: &[u8]) -> Result<(proto::Graph, Option<i64>)> {
-    let Ok(proto::Census { graph: Some(census) }) = proto::Census::decode(bytes) else { return Err(diagnose(bytes)) };
-    check_node_count(census.nodes.len(), "nodes")?;
-    check_node_count(census.initializers.len(), "constants")?;
-    check_node_count(census.inputs.len(), "inputs")?;
-    check_node_count(census.outputs.len(), "outputs")?;
-    let merged = proto::MergedModel::decode(bytes).ok().and_then(|model| model.graph?.node);
-    if merged.is_some_and(|node| node.attributes.len() > MAX_ATTRIBUTES) {
-        bail!(TooLarge, "the model is past the limit of {MAX_ATTRIBUTES} attributes");
-    }
-    let Ok(proto::Model { graph: Some(mut graph), opsets }) = proto::Model::decode(bytes) else {
+/// The graph with its functions inlined, and the version of ONNX's own operators.
+fn decode(bytes: &[u8], is_supported: IsSupported) -> Result<(proto::Graph, Option<i64>)> {
+    census::Census::check_model(bytes)?;
+    let Ok(proto::Model { graph: Some(mut graph), opsets, functions }) = proto::Model::decode(bytes) else {
         return Err(diagnose(bytes));
     };
-    graph.nodes.iter_mut().filter(|node| node.domain == "ai.onnx").for_each(|node| node.domain.clear());
-    let constants: BTreeSet<&str> = graph.initializers.iter().map(|tensor| &tensor.name[..]).collect();
-    graph.inputs.retain(|input| !constants.contains(&input.name[..]));
-    let opset = opsets.iter().find(|opset| matches!(&opset.domain[..], "" | "ai.onnx"));
+    if HAS_CONTROL_FLOW {
+        inline::inline(&mut graph, &functions, is_supported)?;
+    }
+    tidy(&mut graph);
+    let mut opsets = opsets.iter().chain(functions.iter().flat_map(|function| &function.opsets));
+    let opset = opsets.find(|opset| matches!(&opset.domain[..], "" | "ai.onnx"));
     Ok((graph, opset.map(|opset| opset.version)))
+}
+
+/// Gives ONNX's domain one name, and drops the inputs that have initializers.
+fn tidy(graph: &mut proto::Graph) {
+    for node in &mut graph.nodes {
+        if node.domain == "ai.onnx" {
+            node.domain.clear();
+        }
+        node.attributes.iter_mut().filter_map(|attribute| attribute.graph.as_deref_mut()).for_each(tidy);
+    }
+    let constants: HashSet<&str> = graph.initializers.iter().map(|tensor| &tensor.name[..]).collect();
+    graph.inputs.retain(|input| !constants.contains(&input.name[..]));
 }
 
 /// Says what a file is that does not decode as a model.
@@ -88,10 +92,23 @@ fn summarise(graph: &proto::Graph, is_supported: IsSupported) -> ModelInfo {
     let ports = |infos: &[proto::ValueInfo]| infos.iter().map(port).collect();
     let mut info = ModelInfo { inputs: ports(&graph.inputs), outputs: ports(&graph.outputs), ..ModelInfo::default() };
     let is_supported = |domain: &str, operator: &str| {
-        domain.is_empty() && LOADER_OPERATORS.contains(&operator) || is_supported(domain, operator)
+        let is_loaders = LOADER_OPERATORS.contains(&operator) && (HAS_CONTROL_FLOW || operator != "Scan");
+        domain.is_empty() && is_loaders || is_supported(domain, operator)
     };
-    info.count(graph.nodes.iter().map(|node| [&node.domain[..], &node.operator]), &is_supported);
+    let mut operators = Vec::new();
+    list_operators(graph, &mut operators);
+    info.count(&operators, &is_supported);
     info
+}
+
+fn list_operators<'a>(graph: &'a proto::Graph, list: &mut Vec<[&'a str; 2]>) {
+    for node in &graph.nodes {
+        list.push([&node.domain, &node.operator]);
+        node.attributes
+            .iter()
+            .filter_map(|attribute| attribute.graph.as_ref())
+            .for_each(|body| list_operators(body, list));
+    }
 }
 
 fn port(info: &proto::ValueInfo) -> Port {
@@ -108,103 +125,6 @@ fn port(info: &proto::ValueInfo) -> Port {
     }
 }
 
-/// Like [`port`], but refuses what glownet cannot hold.
-fn checked_port(info: &proto::ValueInfo) -> Result<Port> {
-    match info.kind.as_ref().map(|kind| &kind.tensor) {
-        Some(None) => bail!(Unsupported, "sequences, maps and optional values are not supported"),
-        Some(Some(tensor)) if tensor.data_type != 0 => _ = DType::from_onnx(tensor.data_type.into())?,
-        _ => {}
-    }
-    let port = port(info);
-    let least = |dim: &Dim| if let Dim::Fixed(extent) = dim { *extent } else { 1 };
-    element_count(&port.shape.iter().flatten().map(least).collect::<Vec<_>>())?;
-    Ok(port)
-}
-
-/// Turns names into value numbers, and protobuf messages into the graph's own types.
-struct Reader<'a> {
-    graph: Graph,
-    names: BTreeMap<String, ValueId>,
-    folder: Option<tensor::Folder<'a>>,
-}
-
-impl Reader<'_> {
-    fn read(mut self, source: proto::Graph) -> Result<Graph> {
-        ensure!(!source.outputs.is_empty(), "the model has no outputs");
-        if !source.sparse_initializers.is_empty() {
-            bail!(Unsupported, "sparse initializers are not supported");
-        }
-        for input in &source.inputs {
-            let port = checked_port(input).map_err(|error| error.within(format_args!("input {:?}", input.name)))?;
-            ensure!(port.dtype.is_some(), "input {:?} has no element type", port.name);
-            let value = self.define(&input.name)?;
-            self.graph.inputs.push((value, port));
-        }
-        for tensor in source.initializers {
-            let (value, place) = (self.define(&tensor.name)?, format!("initializer {:?}", tensor.name));
-            let tensor = tensor::convert(tensor, self.folder.as_mut()).map_err(|error| error.within(place))?;
-            self.graph.constants.push((value, tensor));
-        }
-        // Every value is named before any is looked up, since nodes may come in any order.
-        for name in source.nodes.iter().flat_map(|node| &node.outputs).filter(|name| !name.is_empty()) {
-            self.define(name)?;
-        }
-        for mut source in source.nodes {
-            let name = [&source.name].into_iter().chain(&source.outputs).find(|name| !name.is_empty());
-            let name = name.cloned().unwrap_or_default();
-            let (domain, operator) = (std::mem::take(&mut source.domain), std::mem::take(&mut source.operator));
-            let node = Node { name, domain, operator, ..Node::default() };
-            let place = node.to_string();
-            self.read_node(node, source).map_err(|error| error.within(place))?;
-        }
-        for output in &source.outputs {
-            let within = |error: Error| error.within(format_args!("output {:?}", output.name));
-            let entry = (self.find(&output.name).map_err(within)?, checked_port(output).map_err(within)?);
-            self.graph.outputs.push(entry);
-        }
-        Ok(self.graph)
-    }
-
-    fn define(&mut self, name: &str) -> Result<ValueId> {
-        let value = self.graph.new_value();
-        ensure!(self.names.insert(name.into(), value).is_none(), "tensor {name:?} is defined twice");
-        Ok(value)
-    }
-
-    fn find(&self, name: &str) -> Result<ValueId> {
-        let missing = || Error::InvalidModel(format!("tensor {name:?} is missing from the model"));
-        self.names.get(name).copied().ok_or_else(missing)
-    }
-
-    fn read_node(&mut self, mut node: Node, source: proto::Node) -> Result<()> {
-        let find = |name: &String| (!name.is_empty()).then(|| self.find(name)).transpose();
-        node.inputs = source.inputs.iter().map(find).collect::<Result<_>>()?;
-        node.outputs = source.outputs.iter().map(find).collect::<Result<_>>()?;
-        for attribute in source.attributes {
-            let value = match (attribute.kind, attribute.tensor) {
-                (1, _) => Attribute::Float(attribute.float),
-                (2, _) => Attribute::Int(attribute.int),
-                (3, _) => Attribute::Text(String::from_utf8_lossy(&attribute.text).into()),
-                (4, Some(tensor)) => Attribute::Tensor(tensor::convert(*tensor, self.folder.as_mut())?),
-                (6, _) => Attribute::Floats(attribute.floats),
-                (7, _) => Attribute::Ints(attribute.ints),
-                (0 | 4, _) => bail!(InvalidModel, "attribute {:?} has no type or no value", attribute.name),
-                _ => bail!(Unsupported, "attribute {:?} is a subgraph, sparse tensor or list of texts", attribute.name),
-            };
-            node.attributes.insert(attribute.name, value);
-        }
-        if node.domain.is_empty() && node.operator == "Constant" {
-            let (&[Some(value)], Some((_, content))) = (&node.outputs[..], node.attributes.pop_first()) else {
-                bail!(InvalidModel, "it needs one output and a value");
-            };
-            self.graph.constants.push((value, as_tensor(content)?));
-        } else {
-            self.graph.nodes.push(node);
-        }
-        Ok(())
-    }
-}
-
 fn as_tensor(attribute: Attribute) -> Result<Tensor> {
     match attribute {
         Attribute::Tensor(tensor) => Ok(tensor),
@@ -212,6 +132,6 @@ fn as_tensor(attribute: Attribute) -> Result<Tensor> {
         Attribute::Float(value) => Tensor::from_f32(&[], vec![value]),
         Attribute::Ints(values) => Tensor::from_i64(&[values.len()], values),
         Attribute::Floats(values) => Tensor::from_f32(&[values.len()], values),
-        Attribute::Text(_) => bail!(Unsupported, "string tensors are not supported"),
+        Attribute::Text(_) | Attribute::Texts(_) => bail!(Unsupported, "string tensors are not supported"),
     }
 }

@@ -1,6 +1,4 @@
 //! The parts of ONNX's protobuf schema that glownet reads.
-//!
-//! Subgraphs and sequence types are skipped, not decoded, so no file can make these messages nest without end.
 
 use prost::Message;
 
@@ -10,6 +8,8 @@ pub struct Model {
     pub graph: Option<Graph>,
     #[prost(message, repeated, tag = "8")]
     pub opsets: Vec<Opset>,
+    #[prost(message, repeated, tag = "25")]
+    pub functions: Vec<Function>,
 }
 
 #[derive(Clone, Message)]
@@ -34,42 +34,25 @@ pub struct Graph {
     pub sparse_initializers: Vec<()>,
 }
 
-/// A model read for its sizes alone: a `Vec<()>` counts without allocating.
-#[derive(Message)]
-pub struct Census {
-    #[prost(message, optional, tag = "7")]
-    pub graph: Option<GraphCensus>,
-}
-
-#[derive(Message)]
-pub struct GraphCensus {
-    #[prost(message, repeated, tag = "1")]
-    pub nodes: Vec<()>,
-    #[prost(message, repeated, tag = "5")]
-    pub initializers: Vec<()>,
+#[derive(Clone, Message)]
+pub struct Function {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(string, repeated, tag = "4")]
+    pub inputs: Vec<String>,
+    #[prost(string, repeated, tag = "5")]
+    pub outputs: Vec<String>,
+    #[prost(message, repeated, tag = "7")]
+    pub nodes: Vec<Node>,
+    #[prost(message, repeated, tag = "9")]
+    pub opsets: Vec<Opset>,
+    #[prost(string, tag = "10")]
+    pub domain: String,
+    /// For the attributes that a call leaves out.
     #[prost(message, repeated, tag = "11")]
-    pub inputs: Vec<()>,
-    #[prost(message, repeated, tag = "12")]
-    pub outputs: Vec<()>,
-}
-
-/// The same for attributes. Protobuf merges the repeats of a field that is declared single, so all nodes become one.
-#[derive(Message)]
-pub struct MergedModel {
-    #[prost(message, optional, tag = "7")]
-    pub graph: Option<MergedGraph>,
-}
-
-#[derive(Message)]
-pub struct MergedGraph {
-    #[prost(message, optional, tag = "1")]
-    pub node: Option<MergedNode>,
-}
-
-#[derive(Message)]
-pub struct MergedNode {
-    #[prost(message, repeated, tag = "5")]
-    pub attributes: Vec<()>,
+    pub defaults: Vec<Attribute>,
+    #[prost(string, tag = "13")]
+    pub overload: String,
 }
 
 #[derive(Clone, Message)]
@@ -86,6 +69,8 @@ pub struct Node {
     pub attributes: Vec<Attribute>,
     #[prost(string, tag = "7")]
     pub domain: String,
+    #[prost(string, tag = "8")]
+    pub overload: String,
 }
 
 #[derive(Clone, Message)]
@@ -100,12 +85,19 @@ pub struct Attribute {
     pub text: Vec<u8>,
     #[prost(message, optional, boxed, tag = "5")]
     pub tensor: Option<Box<Tensor>>,
+    #[prost(message, optional, boxed, tag = "6")]
+    pub graph: Option<Box<Graph>>,
     #[prost(float, repeated, tag = "7")]
     pub floats: Vec<f32>,
     #[prost(int64, repeated, tag = "8")]
     pub ints: Vec<i64>,
+    #[prost(bytes, repeated, tag = "9")]
+    pub texts: Vec<Vec<u8>>,
     #[prost(int32, tag = "20")]
     pub kind: i32,
+    /// In a function, the attribute of the call that gives its value.
+    #[prost(string, tag = "21")]
+    pub reference: String,
 }
 
 #[derive(Clone, Message)]
@@ -117,8 +109,8 @@ pub struct Tensor {
     #[prost(float, repeated, tag = "4")]
     pub floats: Vec<f32>,
     /// Also every narrower type, and the bits of float16.
-    #[prost(int64, repeated, tag = "5")]
-    pub int32s: Vec<i64>,
+    #[prost(int32, repeated, tag = "5")]
+    pub int32s: Vec<i32>,
     #[prost(int64, repeated, tag = "7")]
     pub int64s: Vec<i64>,
     #[prost(string, tag = "8")]

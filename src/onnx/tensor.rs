@@ -1,33 +1,11 @@
 //! ONNX's tensors, whether their data is in the model or in a file beside it.
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::{Component, Path, PathBuf};
-
 use prost::Message;
 
-use super::proto;
-use crate::error::{Error, Result, bail, ensure};
-use crate::tensor::{DType, Tensor, element_count};
-
-/// How many times over a data file may be read. Tied weights share their bytes, but each takes memory of its own.
-const MAX_READINGS: u64 = 4;
-/// Below this, sharing costs too little to matter.
-const FREE_BYTES: u64 = 64 << 20;
-
-/// Where a model's external data may be.
-pub(super) struct Folder<'a> {
-    path: &'a Path,
-    /// The bytes that each file has given so far.
-    taken: HashMap<PathBuf, u64>,
-}
-
-impl<'a> Folder<'a> {
-    pub fn new(path: &'a Path) -> Self {
-        Self { path, taken: HashMap::new() }
-    }
-}
+pub(super) use super::external::Folder;
+use super::{external, proto};
+use crate::error::{Result, bail, ensure};
+use crate::tensor::{DType, Encoding, Tensor, element_count};
 
 impl DType {
     /// From ONNX's number for a type.
@@ -52,63 +30,56 @@ impl Tensor {
     /// Reads a serialised ONNX `TensorProto`, as in the `.pb` files that come with test data.
     pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
         match proto::Tensor::decode(bytes) {
-            Ok(tensor) if tensor.data_type != 0 => convert(tensor, None),
+            Ok(tensor) if tensor.data_type != 0 => {
+                // Only a model's constants may stand in for the types that `DType` lacks.
+                DType::from_onnx(tensor.data_type.into())?;
+                Ok(convert(tensor, None)?.widened())
+            }
             _ => bail!(InvalidInput, "this is not an ONNX tensor, or it is truncated"),
         }
     }
 }
 
-pub(super) fn convert(tensor: proto::Tensor, folder: Option<&mut Folder>) -> Result<Tensor> {
-    let dtype = DType::from_onnx(tensor.data_type.into())?;
-    ensure!(tensor.dims.iter().all(|&extent| extent >= 0), "shape {:?} has a negative extent", tensor.dims);
-    let shape: Vec<usize> = tensor.dims.iter().map(|&extent| extent.try_into().unwrap_or(usize::MAX)).collect();
-    let size = element_count(&shape)? as u64 * dtype.size() as u64;
-    let narrow = |all: &[i64]| all.iter().flat_map(|v| v.to_le_bytes().into_iter().take(dtype.size())).collect();
-    let bytes = match dtype {
-        _ if tensor.is_external => read_external(&tensor.external, size, folder)?,
-        _ if !tensor.raw.is_empty() => tensor.raw,
-        DType::F32 => tensor.floats.iter().flat_map(|value| value.to_le_bytes()).collect(),
-        DType::F64 => tensor.doubles.iter().flat_map(|value| value.to_le_bytes()).collect(),
-        DType::I64 => narrow(&tensor.int64s),
-        DType::U32 | DType::U64 => narrow(&tensor.uint64s),
-        _ => narrow(&tensor.int32s),
-    };
-    ensure!(bytes.len() as u64 == size, "{dtype} {shape:?} takes {size} bytes, but it has {}", bytes.len());
-    Tensor::from_bytes(dtype, &shape, &bytes)
+impl Encoding {
+    /// From ONNX's number for a type, unless its elements are held as `f32` or `i64`.
+    pub(crate) fn from_onnx(code: i64) -> Option<Self> {
+        Some(match code {
+            2 => Self::U8,
+            3 => Self::I8,
+            4 => Self::U16,
+            5 => Self::I16,
+            6 => Self::I32,
+            9 => Self::Bool,
+            10 => Self::F16,
+            16 => Self::Bf16,
+            21 => Self::U4,
+            22 => Self::I4,
+            _ => return None,
+        })
+    }
 }
 
-fn read_external(entries: &[proto::Entry], size: u64, folder: Option<&mut Folder>) -> Result<Vec<u8>> {
-    let entry = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value[..]);
-    let location = entry("location").unwrap_or_default();
-    let Some(Folder { path: folder, taken }) = folder else {
-        bail!(Unsupported, "its data is in the file {location:?}, so the model must be opened by its path");
+pub(super) fn convert(tensor: proto::Tensor, folder: Option<&mut Folder>) -> Result<Tensor> {
+    let encoding = Encoding::from_onnx(tensor.data_type.into());
+    let dtype = encoding.map_or_else(|| DType::from_onnx(tensor.data_type.into()), |encoding| Ok(encoding.dtype()))?;
+    ensure!(tensor.dims.iter().all(|&extent| extent >= 0), "shape {:?} has a negative extent", tensor.dims);
+    let shape: Vec<usize> = tensor.dims.iter().map(|&extent| extent.try_into().unwrap_or(usize::MAX)).collect();
+    let bits = encoding.map_or(8 * dtype.size(), Encoding::bits);
+    let size = (element_count(&shape)? as u64 * bits as u64).div_ceil(8);
+    // An entry of a list holds one element, or two of 4 bits.
+    let entry_bytes = |entry: i64| entry.to_le_bytes().into_iter().take(bits.div_ceil(8));
+    let bytes = match dtype {
+        _ if tensor.is_external => external::read(&tensor.external, size, folder)?,
+        _ if !tensor.raw.is_empty() => tensor.raw,
+        DType::F32 if encoding.is_none() => tensor.floats.iter().flat_map(|value| value.to_le_bytes()).collect(),
+        DType::F64 => tensor.doubles.iter().flat_map(|value| value.to_le_bytes()).collect(),
+        DType::I64 => tensor.int64s.iter().copied().flat_map(entry_bytes).collect(),
+        DType::U32 | DType::U64 => tensor.uint64s.iter().copied().flat_map(entry_bytes).collect(),
+        _ => tensor.int32s.iter().flat_map(|&entry| entry_bytes(entry.into())).collect(),
     };
-    let (Ok(offset), Ok(length)) =
-        (entry("offset").map_or(Ok(0), str::parse::<u64>), entry("length").map_or(Ok(size), str::parse))
-    else {
-        bail!(InvalidModel, "its offset or length in {location:?} is not a number");
-    };
-    ensure!(length == size, "its shape takes {size} bytes, but it has {length} in {location:?}");
-
-    let failed = |error| Error::Io(format!("cannot read its data file {location:?}: {error}"));
-    let outside = format!("its data file {location:?} is outside the model's folder");
-    let descends = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-    ensure!(Path::new(location).components().all(descends), "{outside}");
-    // The folder of a bare file name is empty, and a symbolic link may lead anywhere.
-    let folder = folder.join(".").canonicalize().map_err(failed)?;
-    let path = folder.join(location).canonicalize().map_err(failed)?;
-    ensure!(path.starts_with(&folder), "{outside}");
-
-    let metadata = path.metadata().map_err(failed)?;
-    ensure!(metadata.is_file(), "its data file {location:?} is not a file");
-    let (end, available) = (offset.saturating_add(size), metadata.len());
-    ensure!(end <= available, "its data file {location:?} is truncated: it has {available} bytes and needs {end}");
-    let taken = taken.entry(path.clone()).or_default();
-    *taken += size;
-    if *taken > available.saturating_mul(MAX_READINGS).max(FREE_BYTES) {
-        bail!(TooLarge, "tensors overlap in {location:?}, past the limit of {MAX_READINGS} times its size");
+    ensure!(bytes.len() as u64 == size, "{dtype} {shape:?} takes {size} bytes, but it has {}", bytes.len());
+    match encoding {
+        Some(encoding) => Ok(Tensor::narrow(encoding, &shape, bytes)),
+        None => Tensor::from_bytes(dtype, &shape, &bytes),
     }
-    let (mut file, mut bytes) = (File::open(path).map_err(failed)?, Vec::new());
-    file.seek(SeekFrom::Start(offset)).and_then(|_| file.take(size).read_to_end(&mut bytes)).map_err(failed)?;
-    Ok(bytes)
 }

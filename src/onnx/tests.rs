@@ -1,4 +1,5 @@
 use super::*;
+use crate::graph::{Node, ValueId};
 
 fn info(name: &str) -> proto::ValueInfo {
     let tensor = Some(proto::TensorType { data_type: 1, shape: None });
@@ -23,7 +24,11 @@ pub(super) fn weight(dims: &[i64], floats: &[f32]) -> proto::Tensor {
 pub(super) fn model(version: i64, nodes: Vec<proto::Node>, initializers: Vec<proto::Tensor>) -> Vec<u8> {
     let inputs = initializers.iter().map(|tensor| info(&tensor.name)).chain([info("x")]).collect();
     let graph = proto::Graph { nodes, initializers, inputs, outputs: vec![info("y")], ..Default::default() };
-    let model = proto::Model { graph: Some(graph), opsets: vec![proto::Opset { domain: "".into(), version }] };
+    let model = proto::Model {
+        graph: Some(graph),
+        opsets: vec![proto::Opset { domain: "".into(), version }],
+        functions: vec![],
+    };
     [&[8, 7], &model.encode_to_vec()[..]].concat()
 }
 
@@ -31,8 +36,8 @@ fn add(weight: proto::Tensor) -> Vec<u8> {
     model(13, vec![node("Add", &["x", "w"], "y")], vec![weight])
 }
 
-fn open(bytes: &[u8], folder: Option<&Path>) -> Result<Graph> {
-    load(bytes, folder, &|domain, operator| domain.is_empty() && !matches!(operator, "If" | "LSTM"))
+fn open(bytes: &[u8], path: Option<&Path>) -> Result<Graph> {
+    load(bytes, path, &|domain, operator| domain.is_empty() && !matches!(operator, "If" | "LSTM"))
 }
 
 #[track_caller]
@@ -82,6 +87,61 @@ fn size_and_depth_cost_no_memory_or_stack() {
     refuses(&[0x0b; 100_000], "not an ONNX model");
 }
 
+fn call(function: &str, input: &str, output: &str) -> proto::Node {
+    proto::Node { domain: "local".into(), ..node(function, &[input], output) }
+}
+
+/// A model that calls function "0". Each function is from "in" to "out", and has its number as its name.
+fn with_functions(bodies: impl Iterator<Item = Vec<proto::Node>>) -> Vec<u8> {
+    let function = |(number, nodes): (usize, _)| proto::Function {
+        name: number.to_string(),
+        domain: "local".into(),
+        inputs: vec!["in".into()],
+        outputs: vec!["out".into()],
+        nodes,
+        ..Default::default()
+    };
+    let functions = proto::Model { functions: bodies.enumerate().map(function).collect(), ..Default::default() };
+    [model(13, vec![call("0", "x", "y")], vec![]), functions.encode_to_vec()].concat()
+}
+
+fn with_body(mut node: proto::Node, nodes: Vec<proto::Node>, output: &str) -> proto::Node {
+    let graph = Some(Box::new(proto::Graph { nodes, outputs: vec![info(output)], ..Default::default() }));
+    node.attributes.push(proto::Attribute { name: "body".into(), kind: 5, graph, ..Default::default() });
+    node
+}
+
+#[test]
+fn recursive_and_exploding_functions_are_refused() {
+    let calls =
+        |numbers: &[usize]| numbers.iter().map(|next| vec![call(&next.to_string(), "in", "out")]).collect::<Vec<_>>();
+    refuses(&with_functions(calls(&[0]).into_iter()), r#"function "0" calls itself"#);
+    refuses(&with_functions(calls(&[1, 2, 1]).into_iter()), r#"function "1" calls itself"#);
+    let in_a_body = with_body(node("Loop", &["in"], "out"), vec![call("0", "in", "inner")], "inner");
+    refuses(&with_functions([vec![in_a_body]].into_iter()), "calls itself");
+    refuses(&with_functions(calls(&Vec::from_iter(1..40)).into_iter()), "24 levels");
+
+    let twice = |next: usize| vec![call(&next.to_string(), "in", "t"), call(&next.to_string(), "t", "out")];
+    let doubling = |last: proto::Node| with_functions((1..21).map(twice).chain([vec![last]]));
+    refuses(&doubling(node("Relu", &["in"], "out")), "with its functions inlined: the model has 200001 nodes");
+    let mut heavy = node("Relu", &["in"], "out");
+    heavy.attributes.push(proto::Attribute { text: vec![0; 1 << 23], kind: 3, ..Default::default() });
+    refuses(&doubling(heavy), "256 MiB");
+}
+
+#[test]
+fn subgraphs_count_towards_the_limits_and_show_their_operators() {
+    let nested = |depth: usize, innermost: Vec<proto::Node>| {
+        let wrap = |nodes, _| vec![with_body(node("Loop", &["x"], "y"), nodes, "y")];
+        model(13, (0..depth).fold(innermost, wrap), vec![])
+    };
+    open(&nested(24, vec![node("Relu", &["x"], "y")]), None).unwrap();
+    refuses(&nested(25, vec![]), "24 levels");
+    refuses(&nested(2, vec![proto::Node::default(); 200_000]), "200002 nodes");
+    refuses(&nested(3, vec![node("LSTM", &["x"], "y")]), "unsupported operators: LSTM");
+    refuses(&nested(2, vec![node("Relu", &["gone"], "y")]), r#"tensor "gone" is missing"#);
+}
+
 #[test]
 fn all_unsupported_operators_are_listed_before_other_complaints() {
     let mut branch = node("If", &["w"], "a");
@@ -92,39 +152,64 @@ fn all_unsupported_operators_are_listed_before_other_complaints() {
     assert_eq!(error.to_string(), "unsupported operators: If, LSTM, com.example.Glow");
 }
 
+fn stored_at(location: &str, offset: &str) -> Vec<u8> {
+    let entry = |(key, value): (&str, &str)| proto::Entry { key: key.into(), value: value.into() };
+    let external = [("location", location), ("offset", offset)].map(entry).into();
+    add(proto::Tensor { external, is_external: true, ..weight(&[2], &[]) })
+}
+
+fn write_three_floats(path: &Path) {
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, [1f32, 2.0, 3.0].map(f32::to_le_bytes).concat()).unwrap();
+}
+
 #[test]
 fn external_data_comes_only_from_the_folder() {
     let root = tempfile::tempdir().unwrap();
-    let folder = root.path().join("model");
-    std::fs::create_dir(&folder).unwrap();
-    for place in [&folder, root.path()] {
-        std::fs::write(place.join("data"), [1f32, 2.0, 3.0].map(f32::to_le_bytes).concat()).unwrap();
-    }
-    let stored_at = |location: &str, offset: &str| {
-        let entry = |(key, value): (&str, &str)| proto::Entry { key: key.into(), value: value.into() };
-        let external = [("location", location), ("offset", offset)].map(entry).into();
-        add(proto::Tensor { external, is_external: true, ..weight(&[2], &[]) })
-    };
-    let refusal = |location, offset| open(&stored_at(location, offset), Some(&folder)).unwrap_err().to_string();
-    let graph = open(&stored_at("./data", "4"), Some(&folder)).unwrap();
+    let (model, outside) = (root.path().join("model/model.onnx"), root.path().join("data"));
+    write_three_floats(&model.with_file_name("data"));
+    write_three_floats(&outside);
+    let refusal = |location, offset| open(&stored_at(location, offset), Some(&model)).unwrap_err().to_string();
+    let graph = open(&stored_at("./data", "4"), Some(&model)).unwrap();
     assert_eq!(graph.constants[0].1.as_f32().unwrap(), [2.0, 3.0]);
     refuses(&stored_at("data", "0"), "opened by its path");
     assert!(refusal("data", "8").contains("truncated"));
     assert!(refusal("data", "-1").contains("not a number"));
     assert!(refusal("gone", "0").contains(r#"cannot read its data file "gone""#));
-    assert!(refusal("../data", "0").contains("outside"));
-    let outside = root.path().join("data");
-    assert!(refusal(outside.to_str().unwrap(), "0").contains("outside"));
+    assert!(refusal("../data", "0").contains("is outside"));
+    assert!(refusal(outside.to_str().unwrap(), "0").contains("is outside"));
     #[cfg(unix)]
-    {
-        std::os::unix::fs::symlink(&outside, folder.join("link")).unwrap();
-        assert!(refusal("link", "0").contains("outside"));
+    assert!(refusal(r".\data", "0").contains("backslashes"));
+}
+
+/// The folders are those of Hugging Face's cache.
+#[cfg(unix)]
+#[test]
+fn a_link_to_data_may_lead_where_the_link_to_the_model_does() {
+    let root = tempfile::tempdir().unwrap();
+    for file in ["blobs/1a", "blobs/2b", "blobs-of-another/3c"] {
+        write_three_floats(&root.path().join(file));
     }
+    let folder = root.path().join("snapshots/main");
+    std::fs::create_dir_all(&folder).unwrap();
+    for (link, target) in [("model", "blobs/1a"), ("data", "blobs/2b"), ("astray", "blobs-of-another/3c")] {
+        std::os::unix::fs::symlink(format!("../../{target}"), folder.join(link)).unwrap();
+    }
+    write_three_floats(&folder.join("unlinked"));
+    let load = |model, location| open(&stored_at(location, "4"), Some(&folder.join(model)));
+    for location in ["data", "2b"] {
+        assert_eq!(load("model", location).unwrap().constants[0].1.as_f32().unwrap(), [2.0, 3.0]);
+    }
+    for (model, location) in [("model", "astray"), ("unlinked", "data")] {
+        let message = load(model, location).unwrap_err().to_string();
+        assert!(message.contains("a symbolic link that leads outside the model's folder"), "{message}");
+    }
+    assert!(load("model", "../../blobs/2b").unwrap_err().to_string().contains("is outside"));
 }
 
 #[test]
 fn typed_fields_hold_narrow_types() {
-    let read = |data_type, int32s: &[i64]| {
+    let read = |data_type, int32s: &[i32]| {
         let tensor = proto::Tensor { data_type, int32s: int32s.into(), ..weight(&[2], &[]) };
         Tensor::from_onnx(&tensor.encode_to_vec()).unwrap().values().collect::<Vec<_>>()
     };

@@ -6,13 +6,8 @@
 
 use super::as_tensor;
 use crate::error::{Result, bail, ensure};
-use crate::graph::{Attribute, Graph, Node, ValueId};
+use crate::graph::{ALIGN_AXIS, Attribute, Graph, HAS_CONTROL_FLOW, Node, TRAILING_AXES, ValueId};
 use crate::tensor::{MAX_RANK, Tensor};
-
-/// On Softmax and its kin: the work spans `axis` and every later axis.
-pub(crate) const TRAILING_AXES: &str = "glownet.trailing_axes";
-/// On an operator with two inputs: the second one's first axis lines up with this axis of the first.
-pub(crate) const ALIGN_AXIS: &str = "glownet.align_axis";
 
 const OLDEST_OPSET: i64 = 6;
 const ALWAYS: i64 = i64::MAX;
@@ -42,6 +37,8 @@ const CHANGES: &[(&str, i64, Change)] = &[
     ("MeanVarianceNormalization", 9, Rewrite(mean_and_variance)),
     ("RoiAlign", 16, Rewrite(|node, _| default(node, "coordinate_transformation_mode", "output_half_pixel"))),
     ("GridSample", 20, Rewrite(mode_names)),
+    ("DFT", 20, Rewrite(|node, _| default(node, "axis", 1))),
+    ("DFT", 20, Inputs(&["dft_length", "axis"])),
     ("Upsample", 7, Rewrite(upsample_scales)),
     ("Upsample", 9, Inputs(&["scales"])),
     ("Resize", 11, Rewrite(resize)),
@@ -54,14 +51,22 @@ const CHANGES: &[(&str, i64, Change)] = &[
 
 pub(super) fn upgrade(graph: &mut Graph, opset: Option<i64>) -> Result<()> {
     for mut node in std::mem::take(&mut graph.nodes) {
-        if node.domain.is_empty() {
-            match opset {
-                None => bail!(InvalidModel, "the model declares no opset; the file may be truncated"),
-                Some(old @ ..OLDEST_OPSET) => bail!(Unsupported, "opset {old} is too old; convert it to 6 or newer"),
-                Some(opset) => upgrade_node(&mut node, graph, opset).map_err(|error| error.within(&node))?,
+        let version = match opset {
+            _ if !node.domain.is_empty() => {
+                graph.nodes.push(node);
+                continue;
             }
+            None => bail!(InvalidModel, "the model declares no opset; the file may be truncated"),
+            Some(old @ ..OLDEST_OPSET) => bail!(Unsupported, "opset {old} is too old; convert it to 6 or newer"),
+            Some(version) => version,
+        };
+        upgrade_node(&mut node, graph, version).map_err(|error| error.within(&node))?;
+        if HAS_CONTROL_FLOW && (node.is("Loop") || node.is("Scan")) {
+            let place = node.to_string();
+            super::loops::add(node, graph, version).map_err(|error| error.within(place))?;
+        } else {
+            graph.nodes.push(node);
         }
-        graph.nodes.push(node);
     }
     Ok(())
 }
@@ -75,7 +80,7 @@ fn upgrade_node(node: &mut Node, graph: &mut Graph, opset: i64) -> Result<()> {
             Rewrite(rewrite) => rewrite(node, graph)?,
             Inputs(names) => {
                 for (index, name) in (1..).zip(*names) {
-                    if let Some(attribute) = node.attributes.remove(*name) {
+                    if let Some(attribute) = node.attributes.get(*name).cloned() {
                         node.inputs.resize(node.inputs.len().max(index + 1), None);
                         node.inputs[index] = Some(graph.add_constant(as_tensor(attribute)?));
                     }
@@ -100,16 +105,12 @@ fn rename(node: &mut Node, operator: &str) -> Result<()> {
     Ok(())
 }
 
-fn constant(graph: &mut Graph, value: impl Into<Attribute>) -> Result<Option<ValueId>> {
+pub(super) fn constant(graph: &mut Graph, value: impl Into<Attribute>) -> Result<Option<ValueId>> {
     Ok(Some(graph.add_constant(as_tensor(value.into())?)))
 }
 
-/// Adds a node that does part of another's work, and so has its name.
-fn helper(graph: &mut Graph, of: &Node, operator: &str, inputs: Vec<Option<ValueId>>) -> Option<ValueId> {
-    let output = Some(graph.new_value());
-    let (name, operator) = (of.name.clone(), operator.into());
-    graph.nodes.push(Node { name, operator, inputs, outputs: vec![output], ..Node::default() });
-    output
+pub(super) fn helper(graph: &mut Graph, of: &Node, operator: &str, inputs: Vec<Option<ValueId>>) -> Option<ValueId> {
+    graph.add_helper(of, operator, inputs).outputs[0]
 }
 
 fn top_k(node: &mut Node, graph: &mut Graph) -> Result<()> {

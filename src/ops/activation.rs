@@ -1,11 +1,10 @@
 //! Activations.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
-
-use super::arithmetic::{MAX, MIN, binary};
-use super::unary::{erf, real};
+use super::arithmetic::binary;
+use super::unary::real;
 use super::{Call, Operator, op};
 use crate::error::{Result, bail};
+use crate::ir::maths::{GELU, GELU_TANH, MAX, MIN, SIGMOID, TANH, sigmoid};
 use crate::ir::{Elementwise, Ir, Value, elementwise};
 use crate::tensor::DType;
 
@@ -15,11 +14,11 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("LeakyRelu", |ir, call| shaped(ir, call, PRELU, &[("alpha", 0.01)])),
     op("ThresholdedRelu", |ir, call| shaped(ir, call, THRESHOLDED_RELU, &[("alpha", 1.0)])),
     op("Clip", clip),
-    op("Sigmoid", |ir, call| real(ir, call, elementwise("op_sigmoid", |x| sigmoid(x[0])))),
+    op("Sigmoid", |ir, call| real(ir, call, SIGMOID)),
     op("Swish", |ir, call| shaped(ir, call, SWISH, &[("alpha", 1.0)])),
     op("HardSigmoid", |ir, call| shaped(ir, call, HARD_SIGMOID, &[("alpha", 0.2), ("beta", 0.5)])),
     op("HardSwish", |ir, call| real(ir, call, HARD_SWISH)),
-    op("Tanh", |ir, call| real(ir, call, elementwise("op_tanh", |x| x[0].tanh()))),
+    op("Tanh", |ir, call| real(ir, call, TANH)),
     op("Elu", |ir, call| shaped(ir, call, elementwise("op_elu", |x| elu(x[0], x[1])), &[("alpha", 1.0)])),
     op("Selu", |ir, call| shaped(ir, call, SELU, &[("alpha", 1.673_263_2), ("gamma", 1.050_701)])),
     op("Celu", |ir, call| shaped(ir, call, CELU, &[("alpha", 1.0)])),
@@ -38,18 +37,11 @@ const HARD_SIGMOID: Elementwise = elementwise("op_hard_sigmoid", |x| (x[0] * x[1
 const HARD_SWISH: Elementwise = elementwise("op_hard_swish", |x| x[0] * (x[0] / 6.0 + 0.5).clamp(0.0, 1.0));
 const SELU: Elementwise = elementwise("op_selu", |x| x[2] * elu(x[0], x[1]));
 const CELU: Elementwise = elementwise("op_celu", |x| x[0].max(0.0) + (x[1] * ((x[0] / x[1]).exp() - 1.0)).min(0.0));
-const GELU: Elementwise = elementwise("op_gelu", |x| 0.5 * x[0] * (1.0 + erf(x[0] * FRAC_1_SQRT_2)));
-const GELU_TANH: Elementwise =
-    elementwise("op_gelu_tanh", |x| 0.5 * x[0] * (1.0 + (FRAC_2_PI.sqrt() * (x[0] + 0.044715 * x[0].powi(3))).tanh()));
 const SHRINK: Elementwise = elementwise("op_shrink", |x| match x[0] {
     low if low < -x[1] => low + x[2],
     high if high > x[1] => high - x[2],
     _ => 0.0,
 });
-
-fn sigmoid(x: f64) -> f64 {
-    1.0 / (1.0 + (-x).exp())
-}
 
 fn elu(x: f64, alpha: f64) -> f64 {
     if x < 0.0 { alpha * (x.exp() - 1.0) } else { x }

@@ -1,10 +1,10 @@
 //! Arithmetic on two or more tensors, with broadcasting.
 
-use super::unary::{SQRT, SQUARE};
 use super::{Call, Operator, op};
 use crate::error::Result;
+use crate::graph::ALIGN_AXIS;
+use crate::ir::maths::{MAX, MIN, POW, SQRT, SQUARE};
 use crate::ir::{ADD, DIV, Elementwise, Ir, MUL, Number, SUB, Value, elementwise};
-use crate::onnx::ALIGN_AXIS;
 use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[
@@ -20,15 +20,11 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("Mean", |ir, call| variadic(ir, call, ADD).and_then(|sum| divide(ir, sum, call.inputs.len()))),
 ];
 
-pub(super) const MAX: Elementwise = elementwise("max", |x| x[0].max(x[1]));
-pub(super) const MIN: Elementwise = elementwise("min", |x| x[0].min(x[1]));
-pub(super) const MULTIPLY_ADD: Elementwise = elementwise("op_multiply_add", |x| x[0] * x[1] + x[2]);
 const FMOD: Elementwise = elementwise("op_fmod", |x| x[0] % x[1]);
 const MOD: Elementwise = elementwise("op_mod", |x| {
     let rest = x[0] % x[1];
     if rest * x[1] < 0.0 { rest + x[1] } else { rest }
 });
-const POW: Elementwise = elementwise("op_pow", |x| x[0].powf(x[1]));
 
 /// The two inputs, lined up as the opset says.
 pub(super) fn pair(ir: &mut Ir, call: &Call) -> Result<[Value; 2]> {

@@ -1,22 +1,55 @@
 //! Casts and quantisation.
 
-use super::slice::slice_axis;
+use half::bf16;
+
+use super::grid::{Grid, encoding_of};
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Elementwise, Ir, Number, Reduction, Value, elementwise};
-use crate::tensor::DType;
+use crate::ir::maths::DEQUANTISE;
+use crate::ir::{Elementwise, Ir, Number, Value, elementwise};
+use crate::tensor::{DType, Encoding};
 
-pub(super) const OPERATORS: &[Operator] = &[
-    op("Cast", |ir, call| ir.cast(call.input(0)?, DType::from_onnx(call.required_int("to")?)?)),
-    op("CastLike", |ir, call| ir.cast(call.input(0)?, call.input(1)?.dtype)),
-    op("QuantizeLinear", quantise),
-    op("DequantizeLinear", dequantise),
-];
+pub(super) const OPERATORS: &[Operator] =
+    &[op("Cast", cast), op("CastLike", cast_like), op("QuantizeLinear", quantise), op("DequantizeLinear", dequantise)];
 
-/// Takes the input, the scale, the zero point and the type's two bounds. Ties are those of a float32 quotient.
-const QUANTISE: Elementwise =
-    elementwise("op_quantise", |x| (f64::from((x[0] / x[1]) as f32).round_ties_even() + x[2]).max(x[3]).min(x[4]));
-const DEQUANTISE: Elementwise = elementwise("op_dequantise", |x| (x[0] - x[2]) * x[1]);
+/// ONNX's number for the type.
+const BFLOAT16: i64 = 16;
+
+const TO_BFLOAT: Elementwise = elementwise("op_to_bfloat", |x| bf16::from_f32(x[0] as f32).to_f64());
+
+fn cast(ir: &mut Ir, call: &Call) -> Result<Value> {
+    match call.required_int("to")? {
+        BFLOAT16 => round_to_bfloat(ir, call.input(0)?),
+        code => cast_to(ir, call.input(0)?, DType::from_onnx(code)?),
+    }
+}
+
+fn cast_like(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let (x, like) = (call.input(0)?, call.input(1)?);
+    match encoding_of(ir, like) {
+        Some(Encoding::Bf16) => round_to_bfloat(ir, x),
+        Some(Encoding::I4 | Encoding::U4) => bail!(Unsupported, "casts to 4-bit types are not supported"),
+        _ => cast_to(ir, x, like.dtype),
+    }
+}
+
+fn round_to_bfloat(ir: &mut Ir, x: Value) -> Result<Value> {
+    let x = ir.cast(x, DType::F32)?;
+    ir.map(TO_BFLOAT, &[x])
+}
+
+fn cast_to(ir: &mut Ir, x: Value, dtype: DType) -> Result<Value> {
+    let mut y = ir.cast(x, dtype)?;
+    if matches!(encoding_of(ir, y), Some(Encoding::I4 | Encoding::U4 | Encoding::Bf16)) {
+        // The cast changed nothing, but its result must no longer pass for the narrower type.
+        y = ir.map(elementwise(y.number().conversion(), |x| x[0]), &[y])?;
+    }
+    if x.dtype == DType::I32 && dtype.is_float() {
+        // A quantised layer's sums are far past what 16 bits hold, until they are scaled.
+        ir.nodes[y.id].precise = true;
+    }
+    Ok(y)
+}
 
 /// The type that an attribute names, if it does.
 pub(super) fn stated_type(call: &Call, name: &str) -> Result<Option<DType>> {
@@ -41,7 +74,7 @@ fn spread(ir: &mut Ir, call: &Call, parameter: Value, x: Value) -> Result<Value>
     let steps = [(shape[..=axis].iter().product(), inner as isize), (block, 0), (inner, 1)];
     shape[axis] *= block;
     let repeated = ir.strided(parameter, 0, &steps, &shape)?;
-    slice_axis(ir, repeated, axis, 0, extent)
+    ir.slice(repeated, axis, 0, extent)
 }
 
 fn scale_and_zero(ir: &mut Ir, call: &Call, x: Value, quantised: DType) -> Result<[Value; 2]> {
@@ -59,16 +92,21 @@ fn scale_and_zero(ir: &mut Ir, call: &Call, x: Value, quantised: DType) -> Resul
     Ok([scale, zero])
 }
 
-fn quantise(ir: &mut Ir, call: &Call) -> Result<Value> {
+pub(super) fn quantise(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = ir.cast_to_float(call.input(0)?)?;
-    let dtype = stated_type(call, "output_dtype")?.or(call.optional(2).map(|zero| zero.dtype)).unwrap_or(DType::U8);
+    let stated_zero = call.optional(2);
+    let (dtype, encoding) = match call.int("output_dtype")?.and_then(Encoding::from_onnx) {
+        Some(encoding) => (encoding.dtype(), Some(encoding)),
+        None => {
+            let dtype = stated_type(call, "output_dtype")?.or(stated_zero.map(|zero| zero.dtype));
+            (dtype.unwrap_or(DType::U8), stated_zero.and_then(|zero| encoding_of(ir, zero)))
+        }
+    };
     let [scale, zero] = scale_and_zero(ir, call, x, dtype)?;
-    let lowest = ir.scalar(dtype, Reduction::Max.identity(dtype))?;
-    let highest = ir.scalar(dtype, Reduction::Min.identity(dtype))?;
-    ir.map_to(dtype, QUANTISE, &[x, scale, zero, lowest, highest])
+    Grid::new(scale, zero)?.within(encoding).quantise(ir, x)
 }
 
-fn dequantise(ir: &mut Ir, call: &Call) -> Result<Value> {
+pub(super) fn dequantise(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = call.input(0)?;
     let [scale, zero] = scale_and_zero(ir, call, x, x.dtype)?;
     let dtype = stated_type(call, "output_dtype")?.unwrap_or(scale.dtype);

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::logic::integer;
-use super::slice::slice_axis;
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
 use crate::ir::{Function, Ir, Role, Value, strides};
@@ -55,8 +54,11 @@ impl Lookup {
 
     /// As GatherND does it.
     pub fn slices(call: &Call) -> Result<Self> {
-        let (x, indices) = (call.input(0)?, call.input(1)?);
         let batch = usize::try_from(call.int("batch_dims")?.unwrap_or(0)).unwrap_or(usize::MAX);
+        Self::slices_of(call.input(0)?, call.input(1)?, batch)
+    }
+
+    pub fn slices_of(x: Value, indices: Value, batch: usize) -> Result<Self> {
         let fits = |&(depth, outer): &(&usize, &[usize])| {
             (1..=x.rank().saturating_sub(batch)).contains(depth) && outer.starts_with(&x.shape()[..batch])
         };
@@ -81,8 +83,8 @@ impl Lookup {
         walks.retain(|walk| walk.extent != 1);
         let list = |all: &[Walk], of: fn(&Walk) -> usize| all.iter().map(|walk| of(walk) as i32).collect::<Vec<_>>();
         let mut function = Function::element(Role::Gather, glsl!("ops/gather.glsl"))
-            .input("x", x)
-            .input("indices", indices)
+            .indexed_input("x", x)
+            .indexed_input("indices", indices)
             .constant("AXES", walks.len())
             .constant("CHOSEN", chosen.len())
             .uniform("extent", list(&walks, |walk| walk.extent))
@@ -125,6 +127,6 @@ fn gather(ir: &mut Ir, call: &Call) -> Result<Value> {
     }
     // One constant index is a slice, which reads no texture of indices.
     let index = ir.known_ints(indices)?[0].rem_euclid(x.shape()[axis] as i64);
-    let plane = slice_axis(ir, x, axis, index as usize, 1)?;
+    let plane = ir.slice(x, axis, index as usize, 1)?;
     ir.reshape(plane, gathered.shape())
 }

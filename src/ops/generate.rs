@@ -3,7 +3,6 @@
 use super::convert::stated_type;
 use super::logic::{EQUAL, LESS_OR_EQUAL, compare, select};
 use super::shape::{distinct_axes, extents};
-use super::slice::slice_axis;
 use super::{Call, Operator, op};
 use crate::error::{Result, ensure};
 use crate::ir::{ADD, Function, Ir, MUL, Role, SUB, Value};
@@ -81,7 +80,7 @@ fn one_hot(ir: &mut Ir, call: &Call) -> Result<Value> {
     let indices = ir.reshape(indices, &shape)?;
     shape[axis] = depth;
     let (places, depth) = (places(ir, &shape, axis)?, ir.scalar(DType::I64, depth as f64)?);
-    let (mut result, on) = (slice_axis(ir, values, 0, 0, 1)?, slice_axis(ir, values, 0, 1, 1)?);
+    let (mut result, on) = (ir.slice(values, 0, 0, 1)?, ir.slice(values, 0, 1, 1)?);
     // A negative index counts from the end.
     for places in [places, ir.map(SUB, &[places, depth])?] {
         let hit = compare(ir, EQUAL, indices, places)?;

@@ -3,6 +3,7 @@
 use super::arithmetic::pair;
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
+use crate::ir::maths::{IS_NAN, WHERE};
 use crate::ir::{Elementwise, Ir, Value, elementwise};
 use crate::tensor::DType;
 
@@ -27,12 +28,10 @@ pub(super) const OPERATORS: &[Operator] = &[
 ];
 
 pub(super) const EQUAL: Elementwise = elementwise("op_equal", |x| (x[0] == x[1]).into());
-const LESS: Elementwise = elementwise("op_less", |x| (x[0] < x[1]).into());
+pub(super) const LESS: Elementwise = elementwise("op_less", |x| (x[0] < x[1]).into());
 pub(super) const LESS_OR_EQUAL: Elementwise = elementwise("op_less_or_equal", |x| (x[0] <= x[1]).into());
-const IS_NAN: Elementwise = elementwise("op_is_nan", |x| x[0].is_nan().into());
 const IS_INF: Elementwise =
     elementwise("op_is_inf", |x| if x[0].is_infinite() { x[if x[0] < 0.0 { 1 } else { 2 }] } else { 0.0 });
-const WHERE: Elementwise = elementwise("op_where", |x| if x[0] != 0.0 { x[1] } else { x[2] });
 const NOT: Elementwise = elementwise("op_not", |x| 1.0 - x[0]);
 const INVERT: Elementwise = elementwise("op_invert", |x| -1.0 - x[0]);
 const AND: Elementwise = elementwise("op_and", |x| (x[0] as i64 & x[1] as i64) as f64);

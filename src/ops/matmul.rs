@@ -2,15 +2,9 @@
 
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{ADD, Conv, Function, Ir, MUL, Reduction, Role, Value, broadcast_shape};
-use crate::template::glsl;
+use crate::ir::{ADD, Ir, MUL, Value, broadcast_shape};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Gemm", gemm), op("MatMul", matmul)];
-
-/// How much of the inner axis one invocation sums.
-const PART: usize = 4096;
-/// Up to this many rows are a convolution's batch, which needs no rearranging. More become its pixels.
-const BATCH_ROWS: usize = 8;
 
 fn operands(call: &Call) -> Result<(Value, Value)> {
     let (a, b) = (call.input(0)?, call.input(1)?);
@@ -25,6 +19,11 @@ fn is_layer(ir: &Ir, a: Value, b: Value) -> bool {
 
 fn matmul(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (a, b) = operands(call)?;
+    multiply(ir, a, b)
+}
+
+/// As MatMul, where either may be a vector.
+pub(super) fn multiply(ir: &mut Ir, a: Value, b: Value) -> Result<Value> {
     ensure!(a.rank() > 0 && b.rank() > 0, "cannot multiply {:?} by {:?}", a.shape(), b.shape());
     let left = if a.rank() == 1 { ir.reshape(a, &[1, a.count()])? } else { a };
     let right = if b.rank() == 1 { ir.reshape(b, &[b.count(), 1])? } else { b };
@@ -52,7 +51,7 @@ fn scaled(ir: &mut Ir, x: Value, factor: f32) -> Result<Value> {
         return Ok(x);
     }
     if !x.dtype.is_float() && factor.fract() != 0.0 {
-        bail!(Unsupported, "{} cannot be scaled by the fraction {factor}", x.dtype);
+        bail!(Unsupported, "{} cannot be scaled by a fraction", x.dtype);
     }
     let factor = ir.scalar(if x.dtype.is_float() { crate::DType::F32 } else { x.dtype }, factor.into())?;
     ir.map(MUL, &[x, factor])
@@ -65,25 +64,11 @@ pub(super) fn product(ir: &mut Ir, a: Value, b: Value, transposed: bool) -> Resu
     ensure!(fits, "cannot multiply {:?} by {:?}{}", a.shape(), b.shape(), if transposed { " transposed" } else { "" });
     let is_layer = is_layer(ir, a, b);
     let b = if is_layer == transposed { b } else { ir.transpose(b, &[1, 0])? };
-    if is_layer { layer(ir, a, b) } else { batched(ir, a, b) }
-}
-
-/// A 1x1 convolution with weights `[outputs, inputs]`.
-fn layer(ir: &mut Ir, a: Value, weights: Value) -> Result<Value> {
-    let (outputs, inputs) = (weights.shape()[0], weights.shape()[1]);
-    let weights = ir.known(weights)?.reshaped(&[outputs, inputs, 1, 1])?;
-    let (conv, rows) = (Conv::plain(weights), a.count() / inputs);
-    let shape = [&a.shape()[..a.rank() - 1], &[outputs]].concat();
-    if rows <= BATCH_ROWS {
-        let batch = ir.reshape(a, &[rows, inputs, 1, 1])?;
-        let y = ir.conv(batch, conv)?;
-        return ir.reshape(y, &shape);
+    if !is_layer {
+        return batched(ir, a, b);
     }
-    // The kernels work on tiles, which a square map fills best.
-    let height = (1..=rows.isqrt()).rfind(|&height| rows.is_multiple_of(height)).unwrap_or(1);
-    let pixels = ir.strided(a, 0, &[(inputs, 1), (rows, inputs as isize)], &[1, inputs, height, rows / height])?;
-    let y = ir.conv(pixels, conv)?;
-    ir.strided(y, 0, &[(rows, 1), (outputs, rows as isize)], &shape)
+    let weights = ir.known(b)?;
+    ir.linear(a, &weights)
 }
 
 fn batched(ir: &mut Ir, a: Value, b: Value) -> Result<Value> {
@@ -96,19 +81,11 @@ fn batched(ir: &mut Ir, a: Value, b: Value) -> Result<Value> {
         return ir.broadcast(zero, &shape);
     }
     let count = batch.iter().product();
-    let mut stacked = |x: Value, matrix: &[usize]| {
-        let is_shared = x.count() == matrix[0] * matrix[1];
-        let x = if is_shared { x } else { ir.broadcast(x, &[&batch[..], matrix].concat())? };
-        ir.reshape(x, &[if is_shared { 1 } else { count }, matrix[0], 1, matrix[1]])
+    let mut stacked = |x: Value, [height, width]: [usize; 2]| {
+        let x = ir.broadcast(x, &[&batch[..], &[height, width]].concat())?;
+        ir.reshape(x, &[count, height, width])
     };
-    let parts = inner.div_ceil(PART);
-    let mut product = Function::texel(Role::Heavy, glsl!("ops/matmul.glsl"))
-        .input("a", stacked(a, matrix_a)?)
-        .input("b", stacked(b, matrix_b)?)
-        .constant("PART", PART)
-        .iterations(inner.min(PART));
-    product.precise = parts > 1;
-    let sums = ir.apply(product, a.dtype, &[count, rows, parts, columns])?;
-    let total = if parts > 1 { ir.reduce(Reduction::Sum, sums, &[2])? } else { sums };
-    ir.reshape(total, &shape)
+    let (a, b) = (stacked(a, [rows, inner])?, stacked(b, [inner, columns])?);
+    let product = ir.product(a, b)?;
+    ir.reshape(product, &shape)
 }

@@ -3,77 +3,72 @@
 
 mod activation;
 mod arithmetic;
+mod attention;
+mod compose;
 mod concat;
+mod control;
 mod conv;
 mod convert;
-pub(crate) mod custom;
+mod custom;
+mod deform;
 mod einsum;
+mod fused;
 mod gather;
 mod generate;
+mod grid;
 mod grid_sample;
+mod host;
 mod logic;
+mod lowering;
 mod matmul;
 mod normalisation;
 mod pad;
 mod pool;
 mod prior_box;
+mod quantised;
 mod rearrange;
+mod recurrent;
 mod reduce;
+mod registry;
 mod resize;
 mod roi;
+mod rotary;
 mod scatter;
+mod sequence;
 mod shape;
+mod signal;
 mod slice;
 mod softmax;
-mod suppression;
 #[cfg(test)]
 mod tests;
 mod top_k;
 mod unary;
+mod unfold;
 mod window;
 
 use std::ops::Deref;
+use std::sync::Arc;
 
-pub(crate) use suppression::{largest_selection, runs_on_host, suppress};
+use host::HostOperator;
+pub(crate) use host::host_operator;
+pub(crate) use lowering::{HostStep, Lowering, lower};
+use lowering::{Outcome, Scope, Values};
+use registry::find;
+pub(crate) use registry::is_supported;
+#[cfg(test)]
+use registry::registry;
 
 use crate::error::{Error, Result, ensure};
-use crate::graph::{Graph, Node};
-use crate::ir::{Ir, Origin, Value};
-
-/// The registry.
-const FAMILIES: &[&[Operator]] = &[
-    activation::OPERATORS,
-    arithmetic::OPERATORS,
-    concat::OPERATORS,
-    conv::OPERATORS,
-    convert::OPERATORS,
-    einsum::OPERATORS,
-    gather::OPERATORS,
-    generate::OPERATORS,
-    grid_sample::OPERATORS,
-    logic::OPERATORS,
-    matmul::OPERATORS,
-    normalisation::OPERATORS,
-    pad::OPERATORS,
-    pool::OPERATORS,
-    prior_box::OPERATORS,
-    rearrange::OPERATORS,
-    reduce::OPERATORS,
-    resize::OPERATORS,
-    roi::OPERATORS,
-    scatter::OPERATORS,
-    shape::OPERATORS,
-    slice::OPERATORS,
-    softmax::OPERATORS,
-    suppression::OPERATORS,
-    top_k::OPERATORS,
-    unary::OPERATORS,
-];
+use crate::graph::{self, Graph, HAS_CONTROL_FLOW, Node};
+use crate::ir::{Ir, Value};
 
 /// From an operator's inputs to its outputs.
 enum Lower {
     One(fn(&mut Ir, &Call) -> Result<Value>),
     Many(fn(&mut Ir, &Call) -> Result<Vec<Value>>),
+    /// It takes or gives sequences, or has bodies.
+    Items(fn(&mut Scope, &Node, &Values) -> Result<Outcome>),
+    OnHost(HostOperator),
 }
 
 pub(crate) struct Operator {
@@ -92,16 +87,8 @@ const fn op_many(name: &'static str, lower: fn(&mut Ir, &Call) -> Result<Vec<Val
     Operator { domain: "", name, lower: Lower::Many(lower) }
 }
 
-pub(crate) fn registry() -> impl Iterator<Item = &'static Operator> {
-    FAMILIES.iter().copied().flatten()
-}
-
-fn find(domain: &str, name: &str) -> Option<&'static Operator> {
-    registry().find(|operator| operator.name == name && operator.domain == domain)
-}
-
-pub(crate) fn is_supported(domain: &str, name: &str) -> bool {
-    find(domain, name).is_some()
+const fn op_on_items(name: &'static str, lower: fn(&mut Scope, &Node, &Values) -> Result<Outcome>) -> Operator {
+    Operator { domain: "", name, lower: Lower::Items(lower) }
 }
 
 /// A node with the values of its inputs. It derefs to the node, for its attributes.
@@ -156,36 +143,16 @@ impl Call<'_> {
     }
 }
 
-/// Adds a graph to `ir`, and gives its outputs.
-pub(crate) fn lower(ir: &mut Ir, graph: &Graph, inputs: &[Value]) -> Result<Vec<Value>> {
-    let mut values: Vec<Option<Value>> = vec![None; graph.value_count];
-    graph.inputs.iter().zip(inputs).for_each(|((id, _), value)| values[*id] = Some(*value));
-    ir.origin.label = "a constant".into();
-    for (id, tensor) in &graph.constants {
-        values[*id] = Some(ir.weight(tensor.clone())?);
-    }
-    for (index, node) in graph.nodes.iter().enumerate() {
-        ir.origin = Origin { index, label: node.to_string().into() };
-        let call = Call { node, inputs: node.inputs.iter().map(|input| values[(*input)?]).collect() };
-        let results = lower_call(ir, &call, &graph.custom).map_err(|error| error.within(node))?;
-        for (output, result) in node.outputs.iter().zip(results) {
-            output.iter().for_each(|&id| values[id] = Some(result));
+/// Readies a graph and its bodies for lowering, with the operators that the user has added.
+pub(crate) fn prepare(graph: &mut Graph, custom: &[graph::Operator]) -> Result<()> {
+    graph.custom = custom.to_vec();
+    if HAS_CONTROL_FLOW {
+        if !custom.iter().any(|operator| operator.is_named("", "Compress")) {
+            host::selection::index_conditions(graph)?;
+        }
+        for body in graph.nodes.iter_mut().flat_map(|node| &mut node.bodies) {
+            prepare(Arc::make_mut(&mut body.graph), custom)?;
         }
     }
-    let missing = |name: &str| Error::InvalidModel(format!("nothing computes output {name:?}"));
-    graph.outputs.iter().map(|(id, port)| values[*id].ok_or_else(|| missing(&port.name))).collect()
-}
-
-fn lower_call(ir: &mut Ir, call: &Call, custom: &[custom::Operator]) -> Result<Vec<Value>> {
-    let custom = custom.iter().find(|operator| operator.is_named(&call.domain, &call.operator));
-    let results = match (custom, find(&call.domain, &call.operator).map(|operator| &operator.lower)) {
-        (Some(custom), _) => vec![custom.lower(ir, call)?],
-        (_, Some(Lower::One(lower))) => vec![lower(ir, call)?],
-        (_, Some(Lower::Many(lower))) => lower(ir, call)?,
-        (None, None) => return Err(Error::UnsupportedOperators(vec![call.operator.clone()])),
-    };
-    if let Some(index) = (results.len()..call.outputs.len()).find(|&index| call.outputs[index].is_some()) {
-        return Err(Error::Unsupported(format!("output {index} is not supported")));
-    }
-    Ok(results)
+    Ok(())
 }

@@ -1,12 +1,14 @@
 //! Normalisation.
 
-use super::arithmetic::MULTIPLY_ADD;
-use super::reduce::{l1_norm, l2_norm, mean};
+use super::reduce::{l1_norm, l2_norm};
 use super::shape::distinct_axes;
-use super::unary::{SQRT, SQUARE};
 use super::{Call, Operator, op, op_many};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{ADD, DIV, Elementwise, Function, Ir, MUL, Role, SUB, Value, broadcast_shape, elementwise};
+use crate::ir::maths::{INVERSE_DEVIATION, MULTIPLY_ADD, SQRT};
+use crate::ir::{
+    ADD, DIV, Elementwise, Function, Ir, MUL, Normalise, Reach, Role, SUB, Statistic, Value, broadcast_shape,
+    elementwise,
+};
 use crate::template::glsl;
 use crate::tensor::DType;
 
@@ -21,13 +23,16 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("LRN", local_response),
 ];
 
-/// Takes the input, the mean, the variance, epsilon, the scale and the bias.
-const NORMALISE: Elementwise = elementwise("op_normalise", |x| (x[0] - x[1]) / (x[2] + x[3]).sqrt() * x[4] + x[5]);
-const INVERSE_DEVIATION: Elementwise = elementwise("op_inverse_deviation", |x| 1.0 / (x[0] + x[1]).sqrt());
 const OVER_NORM: Elementwise = elementwise("op_over_norm", |x| if x[1] == 0.0 { 0.0 } else { x[0] / x[1] });
 
-fn epsilon(ir: &mut Ir, call: &Call) -> Result<Value> {
-    ir.scalar(DType::F32, call.float("epsilon")?.unwrap_or(1e-5).into())
+fn epsilon(call: &Call) -> Result<f32> {
+    Ok(call.float("epsilon")?.unwrap_or(1e-5))
+}
+
+/// Standardises `x`, and then applies a gain and a bias that broadcast to it.
+fn standardise(ir: &mut Ir, call: &Call, x: Value, axes: &[usize], [gain, bias]: [Value; 2]) -> Result<Value> {
+    let standard = ir.normalise(Statistic::Standard { epsilon: epsilon(call)? }, x, axes)?;
+    ir.map(MULTIPLY_ADD, &[standard, gain, bias])
 }
 
 fn batch_normalisation(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
@@ -38,10 +43,9 @@ fn batch_normalisation(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         if x.rank() > 2 && values.shape() == &x.shape()[1..] { Ok(values) } else { ir.per_channel(values, x) }
     };
     let [scale, bias, mean, variance] = [parameter(1)?, parameter(2)?, parameter(3)?, parameter(4)?];
-    let epsilon = epsilon(ir, call)?;
     if call.flag("training_mode", false)? {
-        let seen = ir.moments(x, &(0..x.rank()).filter(|&axis| axis != 1).collect::<Vec<_>>())?;
-        let mut results = vec![ir.map(NORMALISE, &[x, seen[0], seen[1], epsilon, scale, bias])?];
+        let axes: Vec<usize> = (0..x.rank()).filter(|&axis| axis != 1).collect();
+        let (mut results, seen) = (vec![standardise(ir, call, x, &axes, [scale, bias])?], ir.moments(x, &axes)?);
         let momentum = ir.scalar(DType::F32, call.float("momentum")?.unwrap_or(0.9).into())?;
         for (index, running, seen) in [(3, mean, seen[0]), (4, variance, seen[1])] {
             let (given, gap) = (call.input(index)?, ir.map(SUB, &[running, seen])?);
@@ -51,6 +55,7 @@ fn batch_normalisation(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         return Ok(results);
     }
     // The constants fold into one factor and one term.
+    let epsilon = ir.scalar(DType::F32, epsilon(call)?.into())?;
     let inverse = ir.map(INVERSE_DEVIATION, &[variance, epsilon])?;
     let factor = ir.map(MUL, &[scale, inverse])?;
     let scaled_mean = ir.map(MUL, &[mean, factor])?;
@@ -61,35 +66,29 @@ fn batch_normalisation(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
 fn instance_normalisation(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = call.float_input(0)?;
     ensure!(x.rank() > 2, "input {:?} has no spatial axis", x.shape());
-    let [mean, variance] = ir.moments(x, &(2..x.rank()).collect::<Vec<_>>())?;
-    let epsilon = epsilon(ir, call)?;
-    let (scale, bias) = (ir.per_channel(call.input(1)?, x)?, ir.per_channel(call.input(2)?, x)?);
-    ir.map(NORMALISE, &[x, mean, variance, epsilon, scale, bias])
+    let parameters = [ir.per_channel(call.input(1)?, x)?, ir.per_channel(call.input(2)?, x)?];
+    standardise(ir, call, x, &(2..x.rank()).collect::<Vec<_>>(), parameters)
 }
 
 fn group_normalisation(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, groups) = (call.float_input(0)?, call.required_int("num_groups")?);
     ensure!(x.rank() > 1, "input {:?} has no channels", x.shape());
-    let (batch, channels) = (x.shape()[0], x.shape()[1]);
+    let channels = x.shape()[1];
     let divides = (1..=channels as i64).contains(&groups) && channels.is_multiple_of(groups as usize);
     ensure!(divides, "{channels} channels do not make {groups} groups");
     let (groups, members) = (groups as usize, channels / groups as usize);
-
-    // The input is read once, for each channel's moments. A group's variance is the mean of its channels' variances
-    // plus the variance of their means.
-    let [means, variances] = ir.moments(x, &(2..x.rank()).collect::<Vec<_>>())?;
-    let grouped = [batch * groups, members];
-    let (grouped_means, grouped_variances) = (ir.reshape(means, &grouped)?, ir.reshape(variances, &grouped)?);
-    let ([centre, between], within) = (ir.moments(grouped_means, &[1])?, mean(ir, grouped_variances, &[1])?);
-    let variance = ir.map(ADD, &[within, between])?;
-
-    let mut to_members = |each: Value, shape: &[usize]| ir.strided(each, 0, &[(each.count(), 1), (members, 0)], shape);
-    let (centre, variance) = (to_members(centre, means.shape())?, to_members(variance, means.shape())?);
-    // Before opset 21, a group had one scale and one bias.
-    let mut parameter = |given: Value| if given.count() == groups { to_members(given, &[channels]) } else { Ok(given) };
-    let (scale, bias) = (parameter(call.input(1)?)?, parameter(call.input(2)?)?);
-    let (scale, bias, epsilon) = (ir.per_channel(scale, x)?, ir.per_channel(bias, x)?, epsilon(ir, call)?);
-    ir.map(NORMALISE, &[x, centre, variance, epsilon, scale, bias])
+    let statistic = Statistic::Standard { epsilon: epsilon(call)? };
+    let standard = ir.normalise_as(Normalise { statistic, axes: (2..x.rank()).collect(), members }, x)?;
+    let mut parameter = |index: usize| {
+        let mut given = call.input(index)?;
+        // Before opset 21, a group had one scale and one bias.
+        if given.count() == groups {
+            given = ir.strided(given, 0, &[(groups, 1), (members, 0)], &[channels])?;
+        }
+        ir.per_channel(given, x)
+    };
+    let operands = [standard, parameter(1)?, parameter(2)?];
+    ir.map(MULTIPLY_ADD, &operands)
 }
 
 /// The input, and the axes from `axis` on. The other inputs must broadcast to it.
@@ -104,10 +103,10 @@ fn layer(call: &Call) -> Result<(Value, Vec<usize>)> {
 
 fn layer_normalisation(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let (x, axes) = layer(call)?;
-    let ([mean, variance], epsilon) = (ir.moments(x, &axes)?, epsilon(ir, call)?);
+    let ([mean, variance], epsilon) = (ir.moments(x, &axes)?, ir.scalar(DType::F32, epsilon(call)?.into())?);
     let bias = call.optional(2).map_or_else(|| ir.scalar(x.dtype, 0.0), Ok)?;
     Ok(vec![
-        ir.map(NORMALISE, &[x, mean, variance, epsilon, call.input(1)?, bias])?,
+        standardise(ir, call, x, &axes, [call.input(1)?, bias])?,
         ir.cast(mean, DType::F32)?,
         ir.map_to(DType::F32, INVERSE_DEVIATION, &[variance, epsilon])?,
     ])
@@ -115,9 +114,8 @@ fn layer_normalisation(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
 
 fn rms_normalisation(ir: &mut Ir, call: &Call) -> Result<Value> {
     let ((x, axes), scale) = (layer(call)?, call.float_input(1)?);
-    let squares = ir.map_to(DType::F32, SQUARE, &[x])?;
-    let (power, epsilon, zero) = (mean(ir, squares, &axes)?, epsilon(ir, call)?, ir.scalar(DType::F32, 0.0)?);
-    ir.map_to(scale.dtype, NORMALISE, &[x, zero, power, epsilon, scale, zero])
+    let scaled = ir.normalise(Statistic::Rms { epsilon: epsilon(call)? }, x, &axes)?;
+    ir.map_to(scale.dtype, MUL, &[scaled, scale])
 }
 
 fn mean_variance_normalisation(ir: &mut Ir, call: &Call) -> Result<Value> {
@@ -149,6 +147,7 @@ fn local_response(ir: &mut Ir, call: &Call) -> Result<Value> {
         .uniform("bias", call.float("bias")?.unwrap_or(1.0))
         .uniform("scale", call.float("alpha")?.unwrap_or(1e-4) / size as f32)
         .uniform("beta", call.float("beta")?.unwrap_or(0.75))
+        .reaching(|| Reach::of_planes([Reach::Own; 2]))
         .iterations(((before + after) / 4 + 3) * 5);
     ir.apply(normalise, x.dtype, x.shape())
 }

@@ -3,7 +3,7 @@
 use super::window::{Window, innermost_first, per_axis};
 use super::{Call, Operator, op, op_many};
 use crate::error::{Result, ensure};
-use crate::ir::{DIV, Elementwise, Function, Ir, Reduction, Role, Value, strides};
+use crate::ir::{DIV, Elementwise, Function, Ir, Meaning, Reduction, Role, Value, strides};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor};
 
@@ -37,7 +37,7 @@ fn average(call: &Call) -> Result<Pooling> {
 fn norm(call: &Call) -> Result<Pooling> {
     call.float_input(0)?;
     let order = call.float("p")?.unwrap_or(2.0);
-    ensure!(order > 0.0, "p is {order}, but must be positive");
+    ensure!(order > 0.0, "p must be positive");
     Ok(Pooling::Norm { order })
 }
 
@@ -143,6 +143,7 @@ fn pool(x: Value, pooling: Pooling, window: &Window, shape: &[usize]) -> Result<
         .uniform("after", innermost_first(&window.after, 0))
         .uniform("input_extent", innermost_first(&x.shape()[2..], 1))
         .uniform("output_rows", innermost_first(&shape[2..], 1)[1])
+        .reaching(|| window.reach())
         .iterations(iterations);
     pool.rereads = window.kernel.iter().zip(&window.stride).any(|(kernel, stride)| kernel > stride);
     Ok(pool)
@@ -153,11 +154,15 @@ fn max_pool(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     if call.outputs.get(1).is_some_and(Option::is_some) {
         let x = call.input(0)?;
         let ((window, shape), extents) = (placed_window(call, x)?, &x.shape()[2..]);
-        let steps = match call.flag("storage_order", false)? {
+        let is_column_major = call.flag("storage_order", false)?;
+        let steps = match is_column_major {
             true => (0..extents.len()).map(|axis| extents[..axis].iter().product()).collect(),
             false => strides(extents),
         };
-        let indices = pool(x, Pooling::Max, &window, &shape)?.flag("INDICES", true);
+        let mut indices = pool(x, Pooling::Max, &window, &shape)?.flag("INDICES", true).reaching(|| None);
+        if !is_column_major {
+            indices = indices.meaning(Meaning::PlacesOfMaxima(window.sliding()));
+        }
         results.push(ir.apply(indices.uniform("index_stride", innermost_first(&steps, 0)), DType::I64, &shape)?);
     }
     Ok(results)

@@ -56,7 +56,7 @@ impl Grid {
 
 fn positive<'a>(call: &'a Call, name: &str) -> Result<&'a [f32]> {
     let values = call.floats(name)?.unwrap_or_default();
-    ensure!(values.iter().all(|&value| value > 0.0), "{name} {values:?} must be positive");
+    ensure!(values.iter().all(|&value| value > 0.0), "{name} must be positive");
     if values.len() > MAX_ENTRIES {
         bail!(TooLarge, "{name} has {} entries, and the limit is {MAX_ENTRIES}", values.len());
     }
@@ -84,7 +84,7 @@ fn aspect_ratios(call: &Call) -> Result<Vec<f32>> {
 /// For each fixed size and ratio, a square grid of boxes around the centre.
 fn dense_priors(call: &Call, ratios: &[f32]) -> Result<Vec<Prior>> {
     let (sizes, densities) = (positive(call, "fixed_size")?, positive(call, "density")?);
-    ensure!(sizes.len() == densities.len(), "fixed_size {sizes:?} and density {densities:?} differ in length");
+    ensure!(sizes.len() == densities.len(), "fixed_size and density differ in length");
     let ratios = Some(positive(call, "fixed_ratio")?).filter(|fixed| !fixed.is_empty()).unwrap_or(ratios);
     let mut priors = Vec::new();
     for (&size, &density) in sizes.iter().zip(densities) {
@@ -129,7 +129,7 @@ fn prior_box(ir: &mut Ir, call: &Call) -> Result<Value> {
 
 fn prior_box_clustered(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (grid, widths, heights) = (Grid::of(call)?, positive(call, "width")?, positive(call, "height")?);
-    ensure!(widths.len() == heights.len(), "width {widths:?} and height {heights:?} differ in length");
+    ensure!(widths.len() == heights.len(), "width and height differ in length");
     let priors: Vec<_> = widths.iter().zip(heights).map(|(&x, &y)| Prior { size: [x, y], shift: None }).collect();
     let common = call.float("step")?.unwrap_or(0.0);
     let step = [call.float("step_w")?, call.float("step_h")?].map(|step| step.filter(|&s| s != 0.0).unwrap_or(common));
@@ -140,7 +140,7 @@ fn prior_box_clustered(ir: &mut Ir, call: &Call) -> Result<Value> {
 fn boxes(ir: &mut Ir, call: &Call, grid: &Grid, priors: &[Prior], step: [f32; 2], offset: f32) -> Result<Value> {
     let (one, clip) = ([offset], call.flag("clip", false)?);
     let centres = [call.floats("offset_w")?.unwrap_or(&one), call.floats("offset_h")?.unwrap_or(&one)];
-    ensure!(centres[0].len() == centres[1].len(), "offset_w and offset_h differ in length: {centres:?}");
+    ensure!(centres[0].len() == centres[1].len(), "offset_w and offset_h differ in length");
     let count = priors.len().saturating_mul(centres[0].len());
     ensure!(count > 0, "the attributes describe no box");
     check_count(count)?;
@@ -149,7 +149,7 @@ fn boxes(ir: &mut Ir, call: &Call, grid: &Grid, priors: &[Prior], step: [f32; 2]
         [] => [0.1; 4],
         [all] => [all; 4],
         [left, top, right, bottom] => [left, top, right, bottom],
-        ref variance => bail!(InvalidModel, "variance {variance:?} must have 1 or 4 entries"),
+        ref variance => bail!(InvalidModel, "variance must have 1 or 4 entries, but has {}", variance.len()),
     };
     let table = Tensor::from_fn(DType::F32, &[1, 4, 2, count], |i| {
         let (corner, is_flag, index) = (i / count / 2, i / count % 2 == 1, i % count);

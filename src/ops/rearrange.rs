@@ -3,7 +3,7 @@
 use super::shape::{distinct_axes, extents};
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Function, Ir, Role, Value, broadcast_shape, strides};
+use crate::ir::{Function, Ir, Reach, Role, Value, broadcast_shape, strides};
 use crate::template::glsl;
 
 pub(super) const OPERATORS: &[Operator] = &[
@@ -59,9 +59,10 @@ fn depth_to_space(ir: &mut Ir, call: &Call) -> Result<Value> {
     let spread = Function::texel(Role::Gather, glsl!("ops/depth_to_space.glsl"))
         .input("x", x)
         .constant("BLOCK", block)
-        .uniform("stride", [channel_stride, pixel_stride, 0, 0]);
+        .uniform("stride", [channel_stride, pixel_stride, 0, 0])
+        .reaching(|| Reach::of_planes([Reach::spreading(block, 0); 2]));
     let shape = [batch, channels, height.saturating_mul(block), width.saturating_mul(block)];
-    ir.apply(spread.rereading(), x.dtype, &shape)
+    ir.apply(spread.rereading().calls(4), x.dtype, &shape)
 }
 
 fn space_to_depth(ir: &mut Ir, call: &Call) -> Result<Value> {

@@ -4,10 +4,11 @@ use super::arithmetic::divide;
 use super::generate::places;
 use super::logic::{EQUAL, compare, select};
 use super::shape::{distinct_axes, drop_axes};
-use super::unary::{ABS, LOG, SQRT, SQUARE};
+use super::unary::{ABS, LOG};
 use super::{Call, Operator, op};
 use crate::error::{Result, ensure};
 use crate::ir::Reduction::{self, Max, Min, Product, Sum};
+use crate::ir::maths::{SHIFTED_EXP, SQRT, SQUARE};
 use crate::ir::{ADD, Elementwise, Function, Ir, Role, Value, elementwise, strides};
 use crate::template::glsl;
 use crate::tensor::DType;
@@ -29,7 +30,6 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("CumProd", |ir, call| running(ir, call, Product)),
 ];
 
-pub(super) const SHIFTED_EXP: Elementwise = elementwise("op_shifted_exp", |x| (x[0] - x[1]).exp());
 const FINITE_OR_ZERO: Elementwise = elementwise("op_finite_or_zero", |x| if x[0].is_finite() { x[0] } else { 0.0 });
 
 /// How many elements one level of a running total merges.
@@ -50,12 +50,12 @@ fn reduce(ir: &mut Ir, call: &Call, body: fn(&mut Ir, Value, &[usize]) -> Result
 }
 
 /// The terms are never stored: the reduction computes them as it reads.
-pub(super) fn sum_of(ir: &mut Ir, term: Elementwise, operands: &[Value], axes: &[usize]) -> Result<Value> {
+fn sum_of(ir: &mut Ir, term: Elementwise, operands: &[Value], axes: &[usize]) -> Result<Value> {
     let terms = ir.map(term, operands)?;
     ir.reduce(Sum, terms, axes)
 }
 
-pub(super) fn mean(ir: &mut Ir, x: Value, axes: &[usize]) -> Result<Value> {
+fn mean(ir: &mut Ir, x: Value, axes: &[usize]) -> Result<Value> {
     // A sum may not fit a narrow type, though the mean does.
     let wide =
         if x.dtype.size() < 4 { ir.cast(x, if x.dtype.is_float() { DType::F32 } else { DType::I32 })? } else { x };
@@ -118,7 +118,7 @@ fn running(ir: &mut Ir, call: &Call, merge: Reduction) -> Result<Value> {
         let (gap, taps) = (covered * direction, ((extent + covered - 1) / covered).min(RADIX as i64));
         let identity = merge.identity(x.dtype);
         let level = Function::element(Role::Heavy, glsl!("ops/scan.glsl"))
-            .input("x", x)
+            .indexed_input("x", x)
             .constant("MERGE", if merge == Sum { "+" } else { "*" })
             .constant("IDENTITY", identity as i32)
             .uniform("extent", extent as i32)
@@ -133,7 +133,7 @@ fn running(ir: &mut Ir, call: &Call, merge: Reduction) -> Result<Value> {
                 let items = offsets.map(|by| inputs[0].get((index as i64 + by * stride) as usize));
                 items.fold(identity, |total, item| if merge == Sum { total + item } else { total * item })
             });
-        x = ir.apply(level.precise(), x.dtype, x.shape())?;
+        x = ir.apply_precisely(level, x.dtype, x.shape())?;
         (first, covered) = (0, covered * RADIX as i64);
     }
     Ok(x)

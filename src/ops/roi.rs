@@ -46,7 +46,7 @@ fn in_parts(
     if parts == 1 {
         return ir.apply(function, dtype, &shape);
     }
-    let partial = ir.apply(function.precise(), dtype, &[shape[0], shape[1], parts, shape[2], shape[3]])?;
+    let partial = ir.apply_precisely(function, dtype, &[shape[0], shape[1], parts, shape[2], shape[3]])?;
     let whole = ir.reduce(reduction, partial, &[2])?;
     ir.reshape(whole, &shape)
 }
@@ -89,7 +89,7 @@ fn roi_align(ir: &mut Ir, call: &Call) -> Result<Value> {
     let align = Function::texel(Role::Heavy, glsl!("detect/roi_align.glsl"))
         .input("x", x)
         .input("regions", regions)
-        .input("batches", batches)
+        .indexed_input("batches", batches)
         .flag("MAX", reduction == Reduction::Max)
         .flag("HALF_PIXEL", half_pixel)
         .uniform("scale", call.float("spatial_scale")?.unwrap_or(1.0))

@@ -1,6 +1,6 @@
 //! Operators that read a shape or give the same elements a new one.
 
-use super::{Call, Operator, op, op_many};
+use super::{Call, Operator, op, op_many, op_on_items};
 use crate::error::{Result, bail, ensure};
 use crate::ir::{Ir, Value};
 use crate::tensor::{DType, Tensor, element_count};
@@ -12,7 +12,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("Flatten", flatten),
     op("Squeeze", squeeze),
     op("Unsqueeze", unsqueeze),
-    op("Identity", |_, call| call.input(0)),
+    op_on_items("Identity", super::lowering::identity),
     op_many("Dropout", dropout),
 ];
 

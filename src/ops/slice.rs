@@ -3,13 +3,12 @@
 use super::shape::{distinct_axes, extents};
 use super::{Call, Operator, op, op_many};
 use crate::error::{Result, ensure};
-use crate::ir::{Function, Ir, Role, Size, Value, strides};
-use crate::template::glsl;
+use crate::ir::{Ir, Value, strides};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Slice", slice), op_many("Split", split)];
 
 /// What is taken from one axis.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 struct Run {
     start: usize,
     count: usize,
@@ -20,21 +19,6 @@ fn whole(x: Value) -> Vec<Run> {
     x.shape().iter().map(|&count| Run { start: 0, count, step: 1 }).collect()
 }
 
-/// The first position and the step of each component, if the runs take whole texels.
-fn texel_walk(x: Value, runs: &[Run]) -> Option<[[i32; 4]; 2]> {
-    let (mut start, mut step) = ([0; 4], [1; 4]);
-    for (axis, (run, _)) in runs.iter().zip(whole(x)).enumerate().filter(|(_, (run, all))| *run != all) {
-        let component = Size::component(x.rank(), axis);
-        (start[component], step[component]) = match component {
-            1 if x.rank() > 4 => return None,
-            2 if run.step != 1 || !run.start.is_multiple_of(4) => return None,
-            2 => (run.start as i32 / 4, 1),
-            _ => (run.start as i32, run.step as i32),
-        };
-    }
-    Some([start, step])
-}
-
 fn take(ir: &mut Ir, x: Value, runs: &[Run]) -> Result<Value> {
     let shape: Vec<_> = runs.iter().map(|run| run.count).collect();
     let (mut offset, mut steps) = (0usize, Vec::new());
@@ -42,21 +26,7 @@ fn take(ir: &mut Ir, x: Value, runs: &[Run]) -> Result<Value> {
         offset = offset.saturating_add(run.start * stride);
         steps.push((run.count, run.step * stride as isize));
     }
-    match texel_walk(x, runs) {
-        Some([start, step]) if runs != whole(x) && !ir.is_per_element(x) => {
-            let view = Function::texel(Role::View, glsl!("ops/slice.glsl")).input("x", x);
-            let view = view.uniform("start", start).uniform("step", step);
-            ir.apply(view.fold(crate::ir::stepping(offset, steps)), x.dtype, &shape)
-        }
-        _ => ir.strided(x, offset, &steps, &shape),
-    }
-}
-
-/// `count` places of an axis from `start` on, which must all be there.
-pub(super) fn slice_axis(ir: &mut Ir, x: Value, axis: usize, start: usize, count: usize) -> Result<Value> {
-    let mut runs = whole(x);
-    runs[axis] = Run { start, count, step: 1 };
-    take(ir, x, &runs)
+    ir.strided(x, offset, &steps, &shape)
 }
 
 fn slice(ir: &mut Ir, call: &Call) -> Result<Value> {
@@ -94,7 +64,7 @@ fn split(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let mut start = 0;
     let part = |length| {
         start += length;
-        slice_axis(ir, x, axis, start - length, length)
+        ir.slice(x, axis, start - length, length)
     };
     lengths.into_iter().map(part).collect()
 }

@@ -2,12 +2,12 @@
 
 use super::generate::places;
 use super::logic::{EQUAL, compare};
-use super::reduce::{SHIFTED_EXP, place_of_extreme, sum_of};
+use super::reduce::place_of_extreme;
 use super::unary::LOG;
 use super::{Call, Operator, op};
 use crate::error::Result;
-use crate::ir::{DIV, Ir, Reduction, SUB, Value};
-use crate::onnx::TRAILING_AXES;
+use crate::graph::TRAILING_AXES;
+use crate::ir::{Ir, Reduction, SUB, Statistic, Value};
 
 pub(super) const OPERATORS: &[Operator] =
     &[op("Softmax", softmax), op("LogSoftmax", log_softmax), op("Hardmax", hardmax)];
@@ -18,22 +18,14 @@ fn input_and_axes(call: &Call) -> Result<(Value, Vec<usize>)> {
     Ok((x, (axis..if call.flag(TRAILING_AXES, false)? { x.rank() } else { axis + 1 }).collect()))
 }
 
-/// The input, its maximum, and the sum of the exponentials of their differences, none of which can overflow.
-fn peak_and_sum(ir: &mut Ir, call: &Call) -> Result<[Value; 3]> {
-    let (x, axes) = input_and_axes(call)?;
-    let peak = ir.reduce(Reduction::Max, x, &axes)?;
-    Ok([x, peak, sum_of(ir, SHIFTED_EXP, &[x, peak], &axes)?])
-}
-
 fn softmax(ir: &mut Ir, call: &Call) -> Result<Value> {
-    let [x, peak, sum] = peak_and_sum(ir, call)?;
-    // Computing these a second time is cheaper than a pass that stores them.
-    let exponentials = ir.map(SHIFTED_EXP, &[x, peak])?;
-    ir.map(DIV, &[exponentials, sum])
+    let (x, axes) = input_and_axes(call)?;
+    ir.normalise(Statistic::Softmax, x, &axes)
 }
 
 fn log_softmax(ir: &mut Ir, call: &Call) -> Result<Value> {
-    let [x, peak, sum] = peak_and_sum(ir, call)?;
+    let (x, axes) = input_and_axes(call)?;
+    let [peak, sum] = ir.peak_and_sum(x, &axes)?;
     let (shifted, log) = (ir.map(SUB, &[x, peak])?, ir.map(LOG, &[sum])?);
     ir.map(SUB, &[shifted, log])
 }

@@ -26,7 +26,7 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     ir.keep_precise(x);
     let rows = x.count() / extent;
     let entries = Function::texel(Role::Gather, glsl!("top_k/entries.glsl"))
-        .input("x", x)
+        .indexed_input("x", x)
         .constant("INPUT", x.number().scalar())
         .flag("FLOAT", x.number() == Number::Float)
         .flag("UNSIGNED", x.number() == Number::Uint)
@@ -46,6 +46,6 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         .uniform("inner", inner)
         .uniform("extent", extent)
         .uniform("k", k);
-    let values = ir.apply(pick.clone().flag("VALUES", true).input("x", x).precise(), x.dtype, &shape)?;
+    let values = ir.apply_precisely(pick.clone().flag("VALUES", true).indexed_input("x", x), x.dtype, &shape)?;
     Ok(vec![values, ir.apply(pick.flag("VALUES", false).constant("x", ""), DType::I64, &shape)?])
 }

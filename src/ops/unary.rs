@@ -2,20 +2,21 @@
 
 use super::{Call, Operator, op};
 use crate::error::Result;
+use crate::ir::maths::{ERF, NEG, RECIPROCAL, SQRT};
 use crate::ir::{Elementwise, Ir, Value, elementwise};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Abs", |ir, call| ir.map(ABS, &[call.input(0)?])),
-    op("Neg", |ir, call| ir.map(elementwise("op_neg", |x| -x[0]), &[call.input(0)?])),
+    op("Neg", |ir, call| ir.map(NEG, &[call.input(0)?])),
     op("Sign", |ir, call| ir.map(SIGN, &[call.input(0)?])),
     op("Ceil", |ir, call| real(ir, call, elementwise("ceil", |x| x[0].ceil()))),
     op("Floor", |ir, call| real(ir, call, elementwise("floor", |x| x[0].floor()))),
     op("Round", |ir, call| real(ir, call, elementwise("roundEven", |x| x[0].round_ties_even()))),
-    op("Reciprocal", |ir, call| real(ir, call, elementwise("op_reciprocal", |x| 1.0 / x[0]))),
+    op("Reciprocal", |ir, call| real(ir, call, RECIPROCAL)),
     op("Sqrt", |ir, call| real(ir, call, SQRT)),
     op("Exp", |ir, call| real(ir, call, elementwise("op_exp", |x| x[0].exp()))),
     op("Log", |ir, call| real(ir, call, LOG)),
-    op("Erf", |ir, call| real(ir, call, elementwise("op_erf", |x| erf(x[0])))),
+    op("Erf", |ir, call| real(ir, call, ERF)),
     op("Sin", |ir, call| real(ir, call, elementwise("op_sin", |x| x[0].sin()))),
     op("Cos", |ir, call| real(ir, call, elementwise("op_cos", |x| x[0].cos()))),
     op("Tan", |ir, call| real(ir, call, elementwise("op_tan", |x| x[0].tan()))),
@@ -31,18 +32,9 @@ pub(super) const OPERATORS: &[Operator] = &[
 
 pub(super) const ABS: Elementwise = elementwise("op_abs", |x| x[0].abs());
 pub(super) const LOG: Elementwise = elementwise("op_log", |x| x[0].ln());
-pub(super) const SQRT: Elementwise = elementwise("op_sqrt", |x| x[0].sqrt());
-pub(super) const SQUARE: Elementwise = elementwise("op_square", |x| x[0] * x[0]);
 const SIGN: Elementwise = elementwise("op_sign", |x| if x[0] == 0.0 { 0.0 } else { x[0].signum() });
 
 /// A function that only the floating-point types have.
 pub(super) fn real(ir: &mut Ir, call: &Call, function: Elementwise) -> Result<Value> {
     ir.map(function, &[call.float_input(0)?])
-}
-
-/// The same approximation as the shader's.
-pub(super) fn erf(x: f64) -> f64 {
-    let t = 1.0 / (1.0 + 0.3275911 * x.abs());
-    let terms = [1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592];
-    (1.0 - terms.iter().fold(0.0, |sum, term| (sum + term) * t) * (-x * x).exp()).copysign(x)
 }

@@ -2,9 +2,11 @@
 
 use super::Call;
 use crate::error::{Result, bail, ensure};
+use crate::ir::{Reach, Sliding, Taps};
 use crate::tensor::MAX_ELEMENTS;
 
 /// Each list has an entry for each spatial axis, outermost first.
+#[derive(Clone)]
 pub(super) struct Window {
     pub kernel: Vec<usize>,
     pub stride: Vec<usize>,
@@ -67,6 +69,32 @@ impl Window {
     /// How much of an axis the window covers.
     pub fn span(&self, axis: usize) -> i64 {
         (self.kernel[axis] as i64 - 1) * self.dilation[axis] as i64 + 1
+    }
+
+    pub fn sliding(&self) -> Sliding {
+        let spatial = |[x, y, depth, _]: [i32; 4]| [x, y, depth];
+        Sliding {
+            kernel: spatial(innermost_first(&self.kernel, 1)),
+            stride: spatial(innermost_first(&self.stride, 1)),
+            dilation: spatial(innermost_first(&self.dilation, 1)),
+            before: spatial(innermost_first(&self.before, 0)),
+        }
+    }
+
+    /// For one that has two axes, and slides over an operand that is not padded yet.
+    pub fn reach(&self) -> Option<[Reach; 4]> {
+        let sliding = |axis: usize| Reach::sliding(self.before[axis], self.stride[axis], self.span(axis) as usize);
+        (self.kernel.len() == 2).then(|| [0, 1].map(sliding)).and_then(Reach::of_planes)
+    }
+
+    /// The same for a transposed convolution.
+    pub fn transposed_reach(&self) -> Option<[Reach; 4]> {
+        let spreading = |axis: usize| {
+            let (stride, span) = (self.stride[axis], self.span(axis));
+            let first = (self.before[axis] + 1 - span) as f64 / stride as f64;
+            Reach::Window(Taps { first, step: 1.0 / stride as f64, span: span as usize / stride + 2 })
+        };
+        (self.kernel.len() == 2).then(|| [0, 1].map(spreading)).and_then(Reach::of_planes)
     }
 
     /// The number of whole windows along each axis.

@@ -29,7 +29,8 @@ fn check(count: usize, limit: usize, what: &str) -> Result<()> {
 impl Budget {
     /// Refuses, before any shader is written, more stored nodes than there can be passes.
     pub fn foresee<'a>(stored: impl Iterator<Item = &'a Node>) -> Result<()> {
-        let computed = stored.filter(|node| !matches!(node.kind, Kind::Constant(_) | Kind::Upload(_)));
+        let computed =
+            stored.filter(|node| !matches!(node.kind, Kind::Constant(_) | Kind::Upload(_) | Kind::Concat { .. }));
         (1..).zip(computed).try_for_each(|(passes, node)| {
             check(passes, MAX_PASSES, "passes").map_err(|error| error.within(&node.origin.label))
         })

@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::{Draw, Target};
 use crate::error::{Result, bail};
 use crate::ir::{Number, Size};
-use crate::options::Backend;
 
 /// The most render targets of one draw.
 pub(crate) const MAX_TARGETS: usize = 8;
@@ -23,7 +22,7 @@ pub(crate) enum Format {
 impl Format {
     /// The format for numbers that may be stored in 16 bits if `half`.
     pub fn of(number: Number, half: bool, target: &Target) -> Self {
-        let compute = target.backend == Backend::Compute;
+        let compute = target.is_compute();
         match number {
             Number::Float if half && (compute || target.limits.float16_targets) => Self::F16,
             Number::Float if compute || target.limits.float32_targets => Self::F32,
@@ -59,8 +58,22 @@ pub(crate) struct Block {
 }
 
 impl Block {
-    /// As many slices as every device has render targets. Only a convolution writes any other block.
-    pub const PLAIN: Self = Self { columns: 1, rows: 1, slices: 4 };
+    /// As many slices as every device has render targets. Only a tuned kernel writes any other block.
+    pub const PLAIN: Self = Self::of(1, 1, 4);
+
+    pub const fn of(columns: usize, rows: usize, slices: usize) -> Self {
+        Self { columns, rows, slices }
+    }
+
+    /// For a fragment of a map that has one row, with four targets or more.
+    pub fn for_sequence(target: &Target) -> Self {
+        match target.limits.draw_buffers {
+            ..MAX_TARGETS => Self::of(4, 1, 1),
+            // A CPU shares a draw out in squares of 64 fragments a side, and a row for each slice makes more of those.
+            _ if target.profile().is_cpu => Self::of(8, 1, 1),
+            _ => Self::of(4, 1, target.profile().accumulated_slices),
+        }
+    }
 
     /// Its texels in a tensor with this many slices.
     pub fn texels(self, slices: usize) -> usize {
@@ -72,6 +85,9 @@ impl Block {
 pub(crate) enum Scheme {
     /// A layer for each slice: no arithmetic, but a draw for every four. For compute shaders.
     Layered,
+    /// A row for each slice of a tensor that has one row, as a sequence has. GPUs keep textures in square patches, so
+    /// layers of one row would waste most of their memory and their cache.
+    Lined,
     /// Tiles one below another, as many as fit a page: few draws for many channels. For fragment shaders.
     Stacked,
     /// The tiles' blocks in row-major order, folded into rows and pages. It holds any size.
@@ -86,6 +102,15 @@ pub(crate) struct Layout {
     /// How many blocks make a row when folded, and how many tiles or rows make a page. Both are powers of two.
     row: usize,
     page: usize,
+    /// Where a tensor that is part of a concatenation lies in it.
+    window: Option<Window>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Window {
+    first_slice: usize,
+    /// Those of the whole concatenation.
+    slices: usize,
 }
 
 fn power_of_two_below(value: usize) -> usize {
@@ -99,20 +124,37 @@ impl Layout {
     }
 
     pub fn in_blocks(size: Size, block: Block, target: &Target) -> Result<Self> {
-        let scheme = if target.backend == Backend::Compute { Scheme::Layered } else { Scheme::Stacked };
-        let block = if scheme == Scheme::Layered { Block::PLAIN } else { block };
+        match target.is_compute() {
+            true if size.height == 1 => Self::fitting(size, Scheme::Lined, Block::PLAIN, target),
+            true => Self::layered(size, target),
+            false => Self::fitting(size, Scheme::Stacked, block, target),
+        }
+    }
+
+    /// For a kernel's weights, which need no draws.
+    pub fn layered(size: Size, target: &Target) -> Result<Self> {
+        Self::fitting(size, Scheme::Layered, Block::PLAIN, target)
+    }
+
+    fn fitting(size: Size, scheme: Scheme, block: Block, target: &Target) -> Result<Self> {
         let page = power_of_two_below(target.limits.texture_size / size.height.div_ceil(block.rows));
-        let natural = Self { size, scheme, block, row: 1, page };
+        let natural = Self { size, scheme, block, row: 1, page, window: None };
         if natural.fits(target) { Ok(natural) } else { natural.fold(target) }
     }
 
-    /// For a constant, which needs no draws.
-    pub fn layered(size: Size, target: &Target) -> Result<Self> {
-        Self::new(size, &Target { backend: Backend::Compute, ..*target })
+    /// Whether a tile is one slice, so that a run of slices can be a tensor of its own.
+    pub fn has_windows(&self) -> bool {
+        matches!(self.scheme, Scheme::Layered | Scheme::Lined)
+    }
+
+    /// The part of this size that begins at a slice.
+    pub fn window(&self, size: Size, first_slice: usize) -> Self {
+        let whole = self.window.unwrap_or(Window { first_slice: 0, slices: self.size.slices() });
+        Self { size, window: Some(Window { first_slice: whole.first_slice + first_slice, ..whole }), ..*self }
     }
 
     pub fn folded(size: Size, target: &Target) -> Result<Self> {
-        Self { size, scheme: Scheme::Folded, block: Block::PLAIN, row: 1, page: 1 }.fold(target)
+        Self { size, scheme: Scheme::Folded, block: Block::PLAIN, row: 1, page: 1, window: None }.fold(target)
     }
 
     fn fold(self, target: &Target) -> Result<Self> {
@@ -154,6 +196,7 @@ impl Layout {
         let [width, height] = self.tile();
         match self.scheme {
             Scheme::Layered => (width, self.size.batch * self.size.slices() * height, height),
+            Scheme::Lined => (width, self.size.batch * self.size.slices(), usize::MAX),
             Scheme::Stacked => (width, self.tiles() * height, self.page * height),
             Scheme::Folded => (self.row, (self.tiles() * height * width).div_ceil(self.row), self.page),
         }
@@ -161,13 +204,13 @@ impl Layout {
 
     pub fn spec(&self, format: Format) -> TextureSpec {
         let (width, rows, page) = self.rows();
-        let depth = if self.scheme == Scheme::Layered { 1 } else { self.depth() };
+        let depth = if self.has_windows() { 1 } else { self.depth() };
         TextureSpec { format, width, height: rows.min(page), layers: rows.div_ceil(page) * depth, zero_column: false }
     }
 
     /// Whether its texels lie in the texture one after another.
     pub fn is_in_order(&self) -> bool {
-        self.scheme == Scheme::Layered || self.is_row()
+        self.has_windows() || self.is_row()
     }
 
     fn is_row(&self) -> bool {
@@ -178,6 +221,7 @@ impl Layout {
     pub fn glsl(&self) -> &'static str {
         match self.scheme {
             Scheme::Layered => "layered",
+            Scheme::Lined => "lined",
             Scheme::Stacked => "stacked",
             Scheme::Folded if self.is_row() => "row",
             Scheme::Folded => "folded",
@@ -186,13 +230,16 @@ impl Layout {
 
     /// The `rule` that those functions take.
     pub fn rule(&self) -> [usize; 4] {
-        let per_item = if self.scheme == Scheme::Layered { self.size.slices() } else { self.item_tiles() };
+        if self.has_windows() {
+            let window = self.window.unwrap_or(Window { first_slice: 0, slices: self.size.slices() });
+            return [0, window.slices, window.first_slice, 0];
+        }
         let (Block { columns, rows, slices }, [width, height]) = (self.block, self.tile());
         let logs = [columns, rows, slices, self.row, self.page].map(|extent| extent.ilog2() as usize);
-        [logs.into_iter().rfold(self.depth(), |word, field| word << 5 | field), per_item, height, width]
+        [logs.into_iter().rfold(self.depth(), |word, field| word << 5 | field), self.item_tiles(), height, width]
     }
 
-    /// The index of a position's texel in a texture of [`Self::spec`], unless it is layered. A block must be one pixel.
+    /// The index of a position's texel in a texture of [`Self::spec`], unless it is in order. A block must be one pixel.
     pub fn index(&self, [x, y, slice, item]: [usize; 4]) -> usize {
         let Size { width, height, .. } = self.size;
         let (row, rows, page) = self.rows();

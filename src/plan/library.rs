@@ -10,6 +10,7 @@ use crate::template::{Fill, Source, Template, glsl, is_identifier};
 
 static FILES: &[Template] = &[
     glsl!("math/activation.glsl"),
+    glsl!("math/angles.glsl"),
     glsl!("math/arithmetic.glsl"),
     glsl!("math/colour.glsl"),
     glsl!("math/convert.glsl"),
@@ -41,6 +42,29 @@ fn calls(text: &str) -> impl Iterator<Item = &str> {
     let code = text.lines().filter_map(|line| line.split("//").next());
     let before = code.flat_map(|line| line.split_inclusive('(')).filter_map(|piece| piece.strip_suffix('('));
     before.filter_map(|piece| piece.rsplit(|c| !is_identifier(c)).next())
+}
+
+/// The signs that a compiler makes instructions of.
+fn operations(text: &str) -> usize {
+    let code = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split("//").next());
+    code.map(|line| line.matches(['+', '-', '*', '/', '&', '|', '^', '?', '(', '[']).count()).sum()
+}
+
+/// The size of each function with those that it calls. Of several overloads, the mean counts.
+static SIZES: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
+    fn size(name: &str) -> usize {
+        let Some(paragraph) = PARAGRAPHS.get(name) else { return 0 };
+        let is_overload = |line: &&str| !line.starts_with([' ', '/']) && calls(line).next() == Some(name);
+        let called: usize = calls(&paragraph.text).filter(|&other| other != name).map(size).sum();
+        (operations(&paragraph.text) + called) / paragraph.text.lines().filter(is_overload).count().max(1)
+    }
+    PARAGRAPHS.keys().map(|&name| (name, size(name))).collect()
+});
+
+/// About how many operations a template has once the functions here are inlined, also those that its constants name.
+pub(super) fn inlined_size(text: &str, constants: &Fill) -> usize {
+    let called = calls(text).chain(constants.values()).filter_map(|name| SIZES.get(name));
+    operations(text) + called.sum::<usize>()
 }
 
 /// The functions that `text` calls, each after those that it calls in turn.

@@ -15,7 +15,7 @@ fn holds(texture: &TextureSpec, tensor: &TextureSpec) -> bool {
         && texture.bytes() <= tensor.bytes() * SLACK
 }
 
-/// Before, each pass writes a texture of its own. After, there are as few as their lifetimes allow.
+/// Before, each tensor has a texture of its own. After, there are as few as their lifetimes allow.
 pub(super) fn reuse_textures(plan: &mut Plan) {
     let tensors = std::mem::take(&mut plan.textures);
     let mut last_read = vec![None; tensors.len()];
@@ -25,7 +25,7 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
     let mut temporary = vec![false; tensors.len()];
     plan.passes.iter().for_each(|pass| temporary[pass.target] = true);
     plan.transferred()
-        .chain(plan.pictures().map(|picture| picture.texture))
+        .chain(plan.pictures().flat_map(|picture| picture.sources.iter().copied()))
         .for_each(|texture| temporary[texture] = false);
 
     let mut textures: Vec<Texture> = Vec::new();
@@ -36,7 +36,7 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
     }
     let mut free: Vec<TextureId> = Vec::new();
     for (index, pass) in plan.passes.iter().enumerate() {
-        if temporary[pass.target] {
+        if temporary[pass.target] && !pass.continues {
             let tensor = &tensors[pass.target];
             let fitting = (0..free.len()).filter(|&i| holds(&textures[free[i]].spec, &tensor.spec));
             home[pass.target] = match fitting.min_by_key(|&i| textures[free[i]].spec.bytes()) {
@@ -57,10 +57,10 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
     plan.textures = textures;
     let passes = plan.setup.iter_mut().chain(&mut plan.passes);
     let in_passes = passes.flat_map(|pass| pass.sources.iter_mut().chain([&mut pass.target]));
-    let outputs = plan.outputs.iter_mut().filter_map(|output| match output {
-        Output::Packed { texture, .. } => Some(texture),
-        Output::Picture(picture) => Some(&mut picture.texture),
-        Output::Known(_) => None,
+    let outputs = plan.outputs.iter_mut().flat_map(|output| match output {
+        Output::Packed { texture, .. } => std::slice::from_mut(texture),
+        Output::Picture(picture) => &mut picture.sources,
+        Output::Known(_) | Output::Unread => &mut [],
     });
     in_passes.chain(outputs).chain(plan.uploads.iter_mut().map(|upload| &mut upload.1)).for_each(|id| *id = home[*id]);
 }

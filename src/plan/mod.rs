@@ -1,58 +1,74 @@
 //! From a graph, input shapes and a device's limits to passes, as plain data. Nothing here calls GL.
 
+mod attention;
+pub(crate) mod audit;
 mod budget;
+mod choice;
+mod compose;
 pub(crate) mod conv;
+mod drawing;
+mod excite;
+mod expand;
+mod explain;
 mod halves;
+mod kernel;
 mod layout;
 mod library;
+mod lowered;
+mod matrix;
 mod memory;
+mod normalise;
 mod packing;
 mod planner;
+mod product;
 mod profile;
 mod reduce;
+mod registers;
+mod request;
 mod schedule;
 mod shader;
+mod spell;
+mod stage;
 mod summary;
 mod target;
 #[cfg(test)]
 mod tests;
 #[cfg(not(target_arch = "wasm32"))]
+mod tiling;
+#[cfg(not(target_arch = "wasm32"))]
 mod trial;
 mod work;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+pub(crate) use choice::Choices;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use choice::{Standing, Use};
+pub(crate) use compose::{Composed, multiples};
+pub(crate) use drawing::Picture;
+pub(crate) use kernel::{Kernel, Task};
 pub(crate) use layout::{Format, MAX_TARGETS, TextureSpec};
+use lowered::Lowered;
 pub(crate) use packing::Weights;
+pub(crate) use request::{Drawing, Feed, Place, Request, Style, Tie, Wish};
+pub(crate) use stage::{Cut, Goal, Held, Purpose, Slot, Stage, find};
+pub use summary::PlanSummary;
 pub(crate) use summary::summarise;
 pub(crate) use target::Target;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use tiling::{Statistic, Survey, Sweep, Tally};
 pub(crate) use work::{Dispatch, Draw, Work};
 
-use crate::audit;
-use crate::encoding::Axes;
 use crate::error::{Result, bail};
 use crate::graph::Graph;
-use crate::ir::{Ir, Sampled, Value};
+use crate::ir::Lineage;
 use crate::options::Backend;
 use crate::template::{Dialect, Fill, Source, glsl};
 use crate::tensor::{DType, Tensor};
 
-/// One input, as far as planning goes.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Feed {
-    pub dtype: DType,
-    pub shape: Vec<usize>,
-    /// Needed only where the elements decide a shape. A plan keeps them only then.
-    pub elements: Option<Tensor>,
-    /// It comes from one of the host's textures, and is not uploaded.
-    pub sampled: Option<Sampled>,
-}
-
-impl Feed {
-    pub fn of(tensor: &Tensor) -> Self {
-        Self { dtype: tensor.dtype(), shape: tensor.shape().to_vec(), elements: Some(tensor.clone()), sampled: None }
-    }
-}
+/// WebGL2 has no compute shaders, and its module has a size limit.
+const HAS_COMPUTE_KERNELS: bool = !cfg!(target_arch = "wasm32");
 
 /// An index into [`Plan::textures`].
 pub(crate) type TextureId = usize;
@@ -99,6 +115,8 @@ pub(crate) struct Pass {
     pub label: Rc<str>,
     /// The place in the graph of the operator that its kernel is for.
     pub operator: usize,
+    /// The places of all the operators that its shader evaluates.
+    pub operators: BTreeSet<usize>,
     pub program: usize,
     /// The `params` uniform.
     pub params: Vec<[i32; 4]>,
@@ -109,19 +127,11 @@ pub(crate) struct Pass {
     /// An index into [`Plan::buffers`].
     pub buffer: Option<usize>,
     pub target: TextureId,
+    /// Earlier passes have written other slices of the target, which it may read.
+    pub continues: bool,
     pub work: Work,
     /// What one group or one fragment of the work costs.
     pub unit_cost: u64,
-}
-
-/// An output that is kept in a texture, with the program that draws it for the host.
-#[derive(Debug, Clone)]
-pub(crate) struct Picture {
-    pub texture: TextureId,
-    pub program: usize,
-    pub params: Vec<[i32; 4]>,
-    /// As NCHW.
-    pub shape: [usize; 4],
 }
 
 #[derive(Debug, Clone)]
@@ -135,14 +145,16 @@ pub(crate) enum Output {
         shape: Vec<usize>,
     },
     Picture(Picture),
+    Unread,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Plan {
     pub target: Target,
     pub feeds: Vec<Feed>,
-    /// See [`Self::drawing`].
-    pub drawn: Vec<Option<Axes>>,
+    pub request: Request,
+    /// See [`Composed::padded`].
+    pub padded: Option<[usize; 2]>,
     pub textures: Vec<Texture>,
     pub buffers: Vec<Weights>,
     pub programs: Vec<Program>,
@@ -152,48 +164,9 @@ pub(crate) struct Plan {
     /// Which input goes to which texture, in row-major order.
     pub uploads: Vec<(usize, TextureId)>,
     pub outputs: Vec<Output>,
-}
-
-/// A graph as primitives, for some inputs.
-struct Lowered {
-    ir: Ir,
-    /// The graph's outputs.
-    results: Vec<Value>,
-    /// What the GPU computes for each, unless the CPU knows it.
-    roots: Vec<Option<usize>>,
-    /// Those roots that are drawn.
-    pictures: Vec<usize>,
-}
-
-impl Lowered {
-    fn new(graph: &Graph, feeds: &[Feed], drawn: &[Option<Axes>]) -> Result<Self> {
-        let mut ir = Ir::default();
-        let mut inputs = Vec::new();
-        for (index, (feed, (_, port))) in feeds.iter().zip(&graph.inputs).enumerate() {
-            ir.origin.label = format!("input {:?}", port.name).into();
-            let input = match feed.sampled {
-                Some(sampled) => ir.sampled(sampled, feed.dtype, &feed.shape),
-                None => ir.input(index, feed.dtype, &feed.shape, feed.elements.as_ref()),
-            };
-            inputs.push(input.map_err(|error| error.within(&ir.origin.label))?);
-        }
-        let results = crate::ops::lower(&mut ir, graph, &inputs)?;
-
-        let (mut roots, mut pictures) = (Vec::new(), Vec::new());
-        for (index, (&result, (_, port))) in results.iter().zip(&graph.outputs).enumerate() {
-            ir.origin.label = format!("output {:?}", port.name).into();
-            roots.push(match drawn.get(index) {
-                Some(&Some(axes)) => {
-                    let picture = ir.picture(result, axes).map_err(|error| error.within(&ir.origin.label))?;
-                    pictures.push(picture.id);
-                    Some(picture.id)
-                }
-                _ if ir.is_foldable(result) => None,
-                _ => Some(ir.pack(result)?.id),
-            });
-        }
-        Ok(Self { ir, results, roots, pictures })
-    }
+    /// Unless the plan is for the whole model.
+    pub cut: Option<Rc<Cut>>,
+    pub lineage: Lineage,
 }
 
 impl Plan {
@@ -201,7 +174,8 @@ impl Plan {
         Self {
             target,
             feeds: Vec::new(),
-            drawn: Vec::new(),
+            request: Request::default(),
+            padded: None,
             textures: Vec::new(),
             buffers: Vec::new(),
             programs: Vec::new(),
@@ -209,74 +183,74 @@ impl Plan {
             passes: Vec::new(),
             uploads: Vec::new(),
             outputs: Vec::new(),
+            cut: None,
+            lineage: Lineage::default(),
         }
     }
 
-    pub fn new(graph: &Graph, feeds: &[Feed], target: Target, choices: &mut conv::Choices) -> Result<Self> {
-        Self::drawing(graph, feeds, &[], target, choices)
-    }
-
-    /// A plan in which the outputs that `drawn` has axes for are pictures.
-    pub fn drawing(
+    pub fn new(
         graph: &Graph,
         feeds: &[Feed],
-        drawn: &[Option<Axes>],
+        request: &Request,
         target: Target,
-        choices: &mut conv::Choices,
+        choices: &mut Choices,
     ) -> Result<Self> {
-        let mut lowered = Lowered::new(graph, feeds, drawn)?;
-        choices.begin_plan(graph.inputs.iter().any(|(_, port)| port.is_resizable()), feeds);
-        let mut plan = Self::of(&mut lowered, target, choices)?;
+        let mut lowered = Lowered::new(graph, feeds, request)?;
+        #[cfg(not(target_arch = "wasm32"))]
+        if let Some(sweep) = &request.sweep {
+            sweep.apply(&mut lowered, feeds, graph.inputs.len())?;
+        }
+        let is_resizable = request.stage.is_some() || graph.inputs.iter().any(|(_, port)| port.is_resizable());
+        choices.begin_plan(is_resizable, feeds);
+        lowered.prepare(&target, choices)?;
+        let mut plan = Self::of(&lowered, target, choices)?;
         plan.feeds = feeds.to_vec();
-        plan.drawn = drawn.to_vec();
+        (plan.request, plan.padded) = (request.clone(), lowered.padded);
         for (index, feed) in plan.feeds.iter_mut().enumerate() {
             feed.elements.take_if(|_| !lowered.ir.deciding.contains(&index));
         }
+        (plan.cut, plan.lineage) = (lowered.cut.map(Rc::new), lowered.ir.lineage);
         Ok(plan)
     }
 
-    fn of(lowered: &mut Lowered, target: Target, choices: &mut conv::Choices) -> Result<Self> {
-        let roots: Vec<usize> = lowered.roots.iter().flatten().copied().collect();
-        let (mut plan, textures) = planner::plan(&mut lowered.ir, &roots, &lowered.pictures, target, choices)?;
-        let mut textures = textures.into_iter();
-        for (&result, root) in lowered.results.iter().zip(&lowered.roots) {
-            plan.outputs.push(match root.and_then(|_| textures.next()) {
-                Some((_, Some(picture))) => Output::Picture(picture),
-                Some((texture, None)) => {
-                    Output::Packed { texture, dtype: result.dtype, shape: result.shape().to_vec() }
-                }
-                None => Output::Known(lowered.ir.known(result)?),
-            });
-        }
-        if !audit::switches().naive {
+    fn of(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Self> {
+        let mut plan = planner::plan(lowered, target, choices)?;
+        if target.switches.fuses() {
             memory::reuse_textures(&mut plan);
         }
         budget::check_memory(&plan)?;
-        if audit::switches().checks {
-            audit::review(&plan, &target.limits)?;
+        if target.switches.checks() {
+            audit::review(&plan)?;
         }
         Ok(plan)
     }
 
     /// Whether the plan holds for these inputs.
     pub fn fits(&self, feeds: &[Feed]) -> bool {
-        self.feeds.len() == feeds.len()
-            && self.feeds.iter().zip(feeds).all(|(planned, given)| {
-                (planned.dtype, &planned.shape, planned.sampled) == (given.dtype, &given.shape, given.sampled)
-                    && (planned.elements.is_none() || planned.elements == given.elements)
-            })
+        let fits = |(planned, given): (&Feed, &Feed)| {
+            // Only a stage hands on what it is given. What it expects on the GPU it can take from the host too.
+            let is_in_place = self.cut.is_none()
+                || planned.place == given.place
+                || (planned.place, given.place) == (Place::Gpu, Place::Host);
+            planned.is_like(given) && is_in_place && (planned.elements.is_none() || planned.elements == given.elements)
+        };
+        self.feeds.len() == feeds.len() && self.feeds.iter().zip(feeds).all(fits)
     }
 
     /// An output as the input of another plan.
     pub fn feed_from(&self, output: usize) -> Result<Feed> {
         match self.outputs.get(output) {
             Some(Output::Known(tensor)) => Ok(Feed::of(tensor)),
-            Some(Output::Packed { dtype, shape, .. }) => {
-                Ok(Feed { dtype: *dtype, shape: shape.clone(), elements: None, sampled: None })
-            }
+            Some(Output::Packed { dtype, shape, .. }) => Ok(Feed { place: Place::Gpu, ..Feed::shaped(*dtype, shape) }),
             Some(Output::Picture(_)) => bail!(InvalidInput, "output {output} of the other network was drawn, not kept"),
+            Some(Output::Unread) => bail!(InvalidInput, "output {output} of the other network was left unread"),
             None => bail!(InvalidInput, "the other network has no output {output}"),
         }
+    }
+
+    /// How many of the outputs are the graph's. Those of the ties follow.
+    pub fn own_outputs(&self) -> usize {
+        self.outputs.len() - self.request.ties.len()
     }
 
     pub fn pictures(&self) -> impl Iterator<Item = &Picture> {
@@ -289,7 +263,7 @@ impl Plan {
     pub fn transferred(&self) -> impl Iterator<Item = TextureId> {
         let outputs = self.outputs.iter().filter_map(|output| match output {
             Output::Packed { texture, .. } => Some(*texture),
-            Output::Known(_) | Output::Picture(_) => None,
+            _ => None,
         });
         self.uploads.iter().map(|(_, texture)| *texture).chain(outputs)
     }

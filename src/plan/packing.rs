@@ -7,7 +7,7 @@ use super::halves::{self, Run};
 use super::layout::{Format, Layout};
 use crate::ir::strides;
 use crate::limits::Limits;
-use crate::tensor::Tensor;
+use crate::tensor::{ByOrigin, Tensor};
 
 const WINOGRAD_2_3: [[f64; 3]; 4] = [[1.0, 0.0, 0.0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0.0, 0.0, 1.0]];
 const WINOGRAD_4_3: [[f64; 3]; 6] = [
@@ -39,7 +39,7 @@ enum Form {
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Weights {
-    tensor: Tensor,
+    tensor: ByOrigin,
     form: Form,
     /// Each kernel row of three is first replaced by its values at the four points of Winograd's F(2,3), or the six of
     /// F(4,3).
@@ -58,7 +58,8 @@ impl Weights {
     /// Each loop is `(count, axis, step)`.
     pub fn new(tensor: &Tensor, loops: &[(usize, usize, usize)]) -> Self {
         let loops = loops.iter().map(|&(count, axis, step)| Loop { count, axis, step }).collect();
-        Self { tensor: tensor.clone(), form: Form::Exact, points: None, loops, texture: None, runs: (1, 1), tail: 0 }
+        let tensor = ByOrigin(tensor.clone());
+        Self { tensor, form: Form::Exact, points: None, loops, texture: None, runs: (1, 1), tail: 0 }
     }
 
     /// A tensor of shape `[batch, channels, height, width]` in the order of its positions.
@@ -90,7 +91,7 @@ impl Weights {
 
     /// The gains that belong to [`Self::in_halves`], for a texture with a texel for each slice.
     pub fn gains(&self, run: Run, layout: Layout) -> Self {
-        let by_slice = Self::new(&self.tensor, &[(layout.size.width, 0, 4), (4, 0, 1)]);
+        let by_slice = Self::new(&self.tensor.0, &[(layout.size.width, 0, 4), (4, 0, 1)]);
         Self { form: Form::Gains(run), points: self.points, ..by_slice.in_texture(layout) }
     }
 
@@ -115,11 +116,8 @@ impl Weights {
 
     /// The bits of the elements that the loops walk, and their shape.
     fn elements(&self) -> (Cow<'_, [u32]>, Vec<usize>) {
-        let mut shape = self.tensor.shape().to_vec();
-        let words: Cow<[u32]> = match self.tensor.as_f32() {
-            Some(floats) => bytemuck::cast_slice(floats).into(),
-            None => (0..self.tensor.len()).map(|index| self.tensor.word(index)).collect(),
-        };
+        let ByOrigin(tensor) = &self.tensor;
+        let (words, mut shape) = (tensor.saturated_words(), tensor.shape().to_vec());
         let words = match self.points {
             Some(points) => {
                 shape[3] = points;

@@ -1,24 +1,33 @@
 //! Gives each stored node its texture and its passes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::budget::{Budget, check_transfer};
-use super::conv::{self, Choices, Kernel};
+use super::kernel::Kernel;
 use super::layout::{Block, Format, Layout, Scheme, TextureSpec};
-use super::schedule::{self, Reads, Schedule};
+use super::lowered::{Canvas, Ending, Lowered};
+use super::schedule::{Links, Schedule, Stop};
 use super::shader::{Shader, Sink, Stored};
 use super::work::STEP_COST;
-use super::{Pass, Picture, Plan, Target, Texture, TextureId, Weights, Work, reduce};
-use crate::error::Result;
-use crate::ir::{Ir, Kind, Node, Number, Size};
+use super::{
+    Choices, HAS_COMPUTE_KERNELS, Output, Pass, Picture, Plan, Target, Texture, TextureId, Weights, Work, drawing,
+    excite, reduce,
+};
+use crate::error::{Result, bail};
+use crate::ir::{Kind, Node, NodeId, Number, Size};
 use crate::options::{Backend, Precision};
 use crate::template::{Fill, glsl};
 
 /// The threads in a group that evaluates a function.
 const THREADS: usize = 128;
 
-/// An output's texture, and how to draw it if it is a picture.
-type Root = (TextureId, Option<Picture>);
+/// Where a part of a concatenation lies.
+#[derive(Clone, Copy)]
+struct Home {
+    /// The outermost concatenation that it is in.
+    whole: NodeId,
+    first_slice: usize,
+}
 
 /// A plan in the making.
 pub(super) struct Planner<'a> {
@@ -29,6 +38,11 @@ pub(super) struct Planner<'a> {
     /// The operators for which the driver has refused a program.
     plain: &'a BTreeSet<usize>,
     stored: Vec<Option<Stored>>,
+    homes: HashMap<NodeId, Home>,
+    /// The textures of the concatenations whose first part has been planned.
+    wholes: HashMap<NodeId, Stored>,
+    /// The textures that a pass writes.
+    written: BTreeSet<TextureId>,
     programs: HashMap<String, usize>,
     budget: Budget,
     plan: Plan,
@@ -37,6 +51,7 @@ pub(super) struct Planner<'a> {
 /// A finished shader, and what it does.
 pub(super) struct Job {
     program: super::Program,
+    operators: BTreeSet<usize>,
     params: Vec<[i32; 4]>,
     sources: Vec<TextureId>,
     image: Option<usize>,
@@ -49,30 +64,21 @@ impl Job {
     /// `cost` is that of all the work, as [`super::work`] counts it.
     pub fn new(shader: Shader, sink: Sink, work: Work, cost: u64) -> Result<Self> {
         let (program, image, target) = (shader.program()?, shader.image(), sink.target.texture);
-        Ok(Self { program, params: shader.params, sources: shader.sources, image, target, work, cost })
+        let Shader { operators, params, sources, .. } = shader;
+        Ok(Self { program, operators, params, sources, image, target, work, cost })
     }
 }
 
-/// The plan that computes the roots, and each one's output. Those that are not `drawn` are rows to be read back.
-pub(super) fn plan(
-    ir: &mut Ir,
-    roots: &[usize],
-    drawn: &[usize],
-    target: Target,
-    choices: &mut Choices,
-) -> Result<(Plan, Vec<Root>)> {
-    let root_set: BTreeSet<usize> = roots.iter().copied().collect();
-    let readers = schedule::fold_and_link(ir, &root_set)?;
-    let nodes = &ir.nodes[..];
-    let mut kernels: HashMap<usize, Kernel> = HashMap::new();
-    for (id, node) in nodes.iter().enumerate().filter(|(id, _)| !readers[*id].is_empty()) {
-        if let Kind::Conv(conv) = &node.kind {
-            kernels.insert(id, choices.kernel(id, node, conv, &target));
-        }
-    }
-    let conv_reads = |id: usize| if kernels[&id].rereads(&nodes[id]) { Reads::Many } else { Reads::Few };
-    let schedule = Schedule::new(nodes, &readers, roots, conv_reads);
-    Budget::foresee(nodes.iter().zip(&schedule.stored).filter_map(|(node, stored)| stored.then_some(node)))?;
+pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Plan> {
+    let (nodes, links) = (&lowered.ir.nodes[..], Links::new(&lowered.ir.nodes, &lowered.roots));
+    let kernels: HashMap<NodeId, Kernel> =
+        links.live.iter().filter_map(|&id| Some((id, choices.kernel(&nodes[id], &target)?))).collect();
+    let schedule = if target.switches.fuses() {
+        Schedule::new(&links, &|node, input| Some(kernels.get(&node.value.id)?.reads(node, input)))
+    } else {
+        Schedule::unfused(&links)
+    };
+    Budget::foresee(schedule.stored().map(|stop| &nodes[stop.result]))?;
 
     let mut planner = Planner {
         target,
@@ -80,20 +86,36 @@ pub(super) fn plan(
         nodes,
         plain: &choices.plain,
         stored: vec![None; nodes.len()],
+        homes: if target.is_compute() { homes(&links) } else { HashMap::new() },
+        wholes: HashMap::new(),
+        written: BTreeSet::new(),
         programs: HashMap::new(),
         budget: Budget::default(),
         plan: Plan::empty(target),
     };
-    for id in (0..nodes.len()).filter(|&id| schedule.stored[id]) {
-        let kernel = schedule.chains[id][0];
-        let stored = planner.compute(id, kernel, root_set.contains(&id) && !drawn.contains(&id), kernels.get(&kernel));
-        planner.stored[id] = Some(stored.map_err(|error| error.within(&nodes[kernel].origin.label))?);
+    let mut read_back = HashSet::new();
+    for ending in &lowered.endings {
+        read_back.extend(if let Ending::Packed { root, .. } = ending { Some(lowered.roots[*root].id) } else { None });
     }
-    let stored: Vec<_> = roots.iter().filter_map(|root| Some((planner.stored[*root]?, drawn.contains(root)))).collect();
-    let root =
-        |(stored, drawn): (Stored, bool)| Ok((stored.texture, drawn.then(|| planner.picture(stored)).transpose()?));
-    let roots = stored.into_iter().map(root).collect::<Result<_>>()?;
-    Ok((planner.plan, roots))
+    for stop in schedule.stored() {
+        let stored = planner.compute(stop, read_back.contains(&stop.result), kernels.get(&stop.kernel));
+        planner.stored[stop.result] = Some(stored.map_err(|error| error.within(&nodes[stop.kernel].origin.label))?);
+    }
+    planner.add_outputs(lowered)?;
+    Ok(planner.plan)
+}
+
+/// For each part of a concatenation that is written in place.
+fn homes(links: &Links) -> HashMap<NodeId, Home> {
+    let mut homes = HashMap::new();
+    for &id in links.live.iter().rev().filter(|&&id| matches!(links.nodes[id].kind, Kind::Concat { .. })) {
+        let mut home = *homes.entry(id).or_insert(Home { whole: id, first_slice: 0 });
+        for part in &links.nodes[id].inputs {
+            homes.insert(part.id, home);
+            home.first_slice += part.size().slices();
+        }
+    }
+    homes
 }
 
 impl Planner<'_> {
@@ -102,7 +124,7 @@ impl Planner<'_> {
     }
 
     /// A node's texture, if it has one by now.
-    pub fn stored(&self, id: usize) -> Option<Stored> {
+    pub fn stored(&self, id: NodeId) -> Option<Stored> {
         self.stored[id]
     }
 
@@ -151,14 +173,29 @@ impl Planner<'_> {
 
     /// Adds a pass on behalf of a node.
     pub fn push(&mut self, node: &Node, kernel: &str, job: Job, buffer: Option<usize>) -> Result<()> {
-        let Job { program, params, sources, image, target, work, cost } = job;
+        let Job { program, mut operators, params, sources, image, target, work, cost } = job;
         let (program, operator) = (self.program(program), node.origin.index);
+        operators.insert(operator);
+        let continues = !self.written.insert(target);
         let unit_cost = cost.div_ceil(work.units());
         let work = work.cut(unit_cost, self.target.profile().submission);
         self.budget.add_pass(&work, self.plan.programs.len())?;
         let label = format!("{}: {kernel}, {:?}", node.origin.label, node.value.shape()).into();
         let passes = if node.constant { &mut self.plan.setup } else { &mut self.plan.passes };
-        passes.push(Pass { label, operator, program, params, sources, image, buffer, target, work, unit_cost });
+        passes.push(Pass {
+            label,
+            operator,
+            operators,
+            program,
+            params,
+            sources,
+            image,
+            buffer,
+            target,
+            continues,
+            work,
+            unit_cost,
+        });
         Ok(())
     }
 
@@ -169,57 +206,90 @@ impl Planner<'_> {
         })
     }
 
-    /// On either back end, only a fragment shader can write to whatever the host has.
-    fn picture(&mut self, stored: Stored) -> Result<Picture> {
-        let size = stored.layout.size;
+    fn add_outputs(&mut self, lowered: &Lowered) -> Result<()> {
+        let roots: Option<Vec<Stored>> = lowered.roots.iter().map(|root| self.stored[root.id]).collect();
+        let Some(roots) = roots else { bail!(Shader, "an output has no texture") };
+        for ending in &lowered.endings {
+            let output = match ending {
+                Ending::Known(tensor) => Output::Known(tensor.clone()),
+                Ending::Packed { root, like } => {
+                    Output::Packed { texture: roots[*root].texture, dtype: like.dtype, shape: like.shape().to_vec() }
+                }
+                Ending::Drawn(canvas) => Output::Picture(self.picture(canvas, &roots)?),
+                Ending::Unread => Output::Unread,
+            };
+            self.plan.outputs.push(output);
+        }
+        Ok(())
+    }
+
+    fn picture(&mut self, canvas: &Canvas, roots: &[Stored]) -> Result<Picture> {
         let mut shader = Shader::new(Target { backend: Backend::Fragment, ..self.target }, self.nodes, &self.stored);
-        let fill = Fill::default().with("x", shader.fetch(stored, None)?).with("CHANNELS", size.channels);
-        shader.add(&glsl!("image/draw.frag"), &fill)?;
-        let (program, params) = (shader.program()?, shader.params);
-        Ok(Picture { texture: stored.texture, program: self.program(program), params, shape: size.shape() })
+        drawing::write(&mut shader, canvas, roots)?;
+        let (program, image, shape) = (shader.program()?, shader.image(), roots[canvas.picture].layout.size.shape());
+        let Shader { params, sources, .. } = shader;
+        Ok(Picture { sources, image, program: self.program(program), params, shape })
     }
 
-    /// Whether a node is a feature map, which half precision applies to, and not a statistic, a box or an index.
-    fn is_half(&self, id: usize, kernel: usize) -> bool {
-        let precise = |id: usize| self.nodes[id].is_precise();
-        let node = &self.nodes[id];
+    /// Half precision applies to feature maps, and not to statistics, boxes or indices.
+    fn format(&self, Stop { result, kernel }: Stop) -> Format {
+        let (node, kernel) = (&self.nodes[result], &self.nodes[kernel]);
         let Size { width, height, .. } = node.value.size();
-        let is_map = node.value.rank() > 2 && (width * height > 1 || matches!(self.nodes[kernel].kind, Kind::Conv(_)));
-        self.target.precision != Precision::F32 && is_map && !node.constant && !precise(id) && !precise(kernel)
+        let is_map = width * height > 1 || matches!(kernel.kind, Kind::Conv(_) | Kind::Excite(_));
+        let is_half =
+            self.target.precision != Precision::F32 && is_map && !node.constant && !node.precise && !kernel.precise;
+        Format::of(node.value.number(), is_half, &self.target)
     }
 
-    fn compute(&mut self, id: usize, kernel: usize, is_output: bool, conv: Option<&Kernel>) -> Result<Stored> {
-        let (node, size, number) = (&self.nodes[kernel], self.nodes[id].value.size(), self.nodes[id].value.number());
+    /// A window on the texture of the concatenation that a tensor of this size is part of.
+    fn window(&mut self, Home { whole, first_slice }: Home, size: Size) -> Result<Stored> {
+        let stored = match self.wholes.get(&whole) {
+            Some(&stored) => stored,
+            None => {
+                let layout = Layout::new(self.nodes[whole].value.size(), &self.target)?;
+                self.result_texture(layout, self.format(Stop { result: whole, kernel: whole }), Number::Float)
+            }
+        };
+        self.wholes.insert(whole, stored);
+        Ok(Stored { layout: stored.layout.window(size, first_slice), ..stored })
+    }
+
+    fn compute(&mut self, stop: Stop, is_read_back: bool, tuned: Option<&Kernel>) -> Result<Stored> {
+        let (node, value) = (&self.nodes[stop.kernel], self.nodes[stop.result].value);
+        let (size, number) = (value.size(), value.number());
         if let Kind::Constant(tensor) = &node.kind {
             let layout = Layout::new(size, &self.target)?;
             return self.constant(layout, number, Weights::by_position(&tensor.reshaped(&size.shape())?, layout));
         }
-        let target = if is_output || matches!(node.kind, Kind::Upload(_)) {
+        let target = if is_read_back || matches!(node.kind, Kind::Upload(_)) {
             let layout = Layout::folded(size, &self.target)?;
             check_transfer(layout.spec(Format::Bits).bytes())?;
             self.texture(layout, Format::Bits, number, None)
+        } else if HAS_COMPUTE_KERNELS && let Some(&home) = self.homes.get(&stop.result) {
+            self.window(home, size)?
         } else {
-            let format = Format::of(number, self.is_half(id, kernel), &self.target);
-            let block = conv.map_or(Block::PLAIN, Kernel::block);
-            self.result_texture(Layout::in_blocks(size, block, &self.target)?, format, number)
+            let block = tuned.map_or(Block::PLAIN, Kernel::block);
+            self.result_texture(Layout::in_blocks(size, block, &self.target)?, self.format(stop), number)
         };
-        let sink = Sink { target, maps: Some((kernel, id)).filter(|_| kernel != id), gains: None };
-        match (&node.kind, conv) {
+        let sink = Sink { target, maps: Some(stop).filter(|_| stop.kernel != stop.result), gains: None };
+        match (&node.kind, tuned) {
             (Kind::Upload(input), _) => self.plan.uploads.push((*input, target.texture)),
-            (Kind::Conv(layer), Some(kernel)) => conv::passes(self, node, layer, *kernel, sink)?,
-            (Kind::Reduce(reduce), _) => reduce::passes(self, node, *reduce, sink)?,
-            _ => self.evaluate(kernel, sink)?,
+            (Kind::Concat { .. }, _) => {}
+            (Kind::Reduce(reduce), _) => reduce::passes(self, node, reduce, sink)?,
+            (Kind::Excite(activation), _) if HAS_COMPUTE_KERNELS => excite::pass(self, node, *activation, sink)?,
+            (_, Some(kernel)) => kernel.passes(self, node, sink)?,
+            _ => self.evaluate(stop.kernel, sink)?,
         }
         Ok(target)
     }
 
     /// One pass that evaluates a function at every position.
-    fn evaluate(&mut self, id: usize, sink: Sink) -> Result<()> {
+    fn evaluate(&mut self, id: NodeId, sink: Sink) -> Result<()> {
         let mut shader = self.shader();
         let fill = Fill::default().with("function", shader.read(id)?);
         shader.store(sink, 1)?;
         let layout = sink.target.layout;
-        let work = if self.target.backend == Backend::Compute {
+        let work = if self.target.is_compute() {
             let work = shader.spread(layout.size.texels(), THREADS)?;
             shader.add(&glsl!("pass/evaluate.comp"), &fill)?;
             work

@@ -34,6 +34,8 @@ pub(crate) struct Profile {
     pub accumulated_slices: usize,
     /// The inputs in a row that a thread of the depthwise kernel can hold, for its pixels to share.
     pub depthwise_span: usize,
+    /// The queries that a thread of attention has registers for, where it fetches the keys itself.
+    pub attended_queries: usize,
     /// Compute shaders read a texture faster than a storage buffer.
     pub prefers_weight_textures: bool,
     /// Without it, 16-bit sums would only take further registers.
@@ -51,10 +53,6 @@ pub(crate) struct Profile {
     pub is_cpu: bool,
 }
 
-const fn block(columns: usize, rows: usize, slices: usize) -> Option<Block> {
-    Some(Block { columns, rows, slices })
-}
-
 const fn always(block: Option<Block>) -> Blocks {
     Blocks { full: block, fast: block }
 }
@@ -67,11 +65,12 @@ const UNKNOWN: Profile = Profile {
     has_tiles: false,
     has_tall_tiles: false,
     winograd: &[],
-    compute: always(block(2, 1, 2)),
-    fragment: Blocks { full: None, fast: block(2, 2, 1) },
+    compute: always(Some(Block::of(2, 1, 2))),
+    fragment: Blocks { full: None, fast: Some(Block::of(2, 2, 1)) },
     direct: (2, 1),
     accumulated_slices: 1,
     depthwise_span: 4,
+    attended_queries: 2,
     prefers_weight_textures: true,
     has_half_arithmetic: true,
     shares_totals: false,
@@ -83,30 +82,32 @@ const UNKNOWN: Profile = Profile {
 
 const ADRENO: Profile = Profile {
     submission: 1_000_000_000,
-    compute: always(block(2, 2, 2)),
-    fragment: always(block(2, 2, 2)),
+    compute: always(Some(Block::of(2, 2, 2))),
+    fragment: always(Some(Block::of(2, 2, 2))),
     depthwise_span: 8,
+    attended_queries: 3,
     stores_one_by_one: false,
     ..UNKNOWN
 };
 
 const MALI: Profile = Profile {
-    compute: Blocks { full: block(2, 2, 1), fast: block(2, 1, 2) },
-    fragment: Blocks { full: block(2, 1, 1), fast: block(2, 2, 1) },
+    compute: Blocks { full: Some(Block::of(2, 2, 1)), fast: Some(Block::of(2, 1, 2)) },
+    fragment: Blocks { full: Some(Block::of(2, 1, 1)), fast: Some(Block::of(2, 2, 1)) },
     prefers_weight_textures: false,
     shares_totals: true,
     ..UNKNOWN
 };
 
-const POWER_VR: Profile = Profile { fragment: always(block(2, 1, 1)), ..UNKNOWN };
+const POWER_VR: Profile = Profile { fragment: always(Some(Block::of(2, 1, 1))), ..UNKNOWN };
 
 const APPLE: Profile = Profile {
     submission: 2_000_000_000,
     busy_threads: 1 << 13,
     winograd: &[Tiled { depth: 2, ..tile([8, 1, 4], 2, 2, false) }],
-    compute: always(block(2, 2, 2)),
-    fragment: always(block(2, 2, 1)),
+    compute: always(Some(Block::of(2, 2, 2))),
+    fragment: always(Some(Block::of(2, 2, 1))),
     depthwise_span: 8,
+    attended_queries: 4,
     stores_one_by_one: false,
     prefers_weight_textures: false,
     ..UNKNOWN
@@ -115,8 +116,8 @@ const APPLE: Profile = Profile {
 const VIDEO_CORE: Profile = Profile {
     submission: 100_000_000,
     busy_threads: 1 << 9,
-    compute: Blocks { full: block(2, 1, 1), fast: block(2, 2, 1) },
-    fragment: always(block(2, 1, 1)),
+    compute: Blocks { full: Some(Block::of(2, 1, 1)), fast: Some(Block::of(2, 2, 1)) },
+    fragment: always(Some(Block::of(2, 1, 1))),
     has_half_arithmetic: false,
     ..UNKNOWN
 };
@@ -127,7 +128,7 @@ const INTEGRATED: Profile = Profile {
     team_threads: 128,
     has_tiles: true,
     winograd: &[tile([8, 1, 4], 4, 2, false), tile([8, 1, 2], 4, 2, false)],
-    compute: always(block(2, 2, 2)),
+    compute: always(Some(Block::of(2, 2, 2))),
     prefers_weight_textures: false,
     ..UNKNOWN
 };
@@ -144,6 +145,7 @@ const DESKTOP: Profile = Profile {
     direct: (4, 2),
     accumulated_slices: 2,
     depthwise_span: 0,
+    attended_queries: 4,
     prefers_weight_textures: false,
     has_half_arithmetic: true,
     shares_totals: false,
@@ -159,8 +161,8 @@ const SOFTWARE: Profile = Profile {
     has_tiles: false,
     has_tall_tiles: false,
     winograd: &[],
-    compute: Blocks { full: None, fast: block(2, 2, 2) },
-    fragment: Blocks { full: None, fast: block(2, 2, 1) },
+    compute: Blocks { full: None, fast: Some(Block::of(2, 2, 2)) },
+    fragment: Blocks { full: None, fast: Some(Block::of(2, 2, 1)) },
     direct: (8, 2),
     // llvmpipe reads a storage buffer one lane at a time, and a texture three times as fast.
     prefers_weight_textures: true,

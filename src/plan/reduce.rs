@@ -5,9 +5,8 @@ use super::layout::Layout;
 use super::planner::{Job, Planner, one_layer_a_draw};
 use super::shader::{Sink, Stored};
 use super::work::STEP_COST;
-use crate::error::Result;
-use crate::ir::{Node, Number, Reduce, Reduction, Size};
-use crate::options::Backend;
+use crate::error::{Result, bail};
+use crate::ir::{Node, Number, Reduce, Reduction, Size, components};
 use crate::template::{Fill, glsl};
 use crate::tensor::Tensor;
 
@@ -17,6 +16,13 @@ const SERIAL_ITEMS: usize = 256;
 const ITEMS_A_THREAD: usize = 16;
 /// The bytes of shared memory that a thread needs for moments.
 const STATE_BYTES: usize = 48;
+
+#[derive(Clone, Copy)]
+struct Aligned {
+    reduction: Reduction,
+    /// The components of a position that are reduced.
+    over: [bool; 4],
+}
 
 struct Stage {
     /// The stage before's results, unless this one reads the input.
@@ -39,11 +45,11 @@ fn many_results(planner: &Planner) -> usize {
 
 /// Whether threads share a chunk. Otherwise there is no barrier and no shared memory.
 fn has_teams(planner: &Planner, node: &Node) -> bool {
-    planner.target.backend == Backend::Compute && !planner.is_plain(node)
+    planner.target.is_compute() && !planner.is_plain(node)
 }
 
 /// How many stages a number of items takes.
-fn stage_count(planner: &Planner, node: &Node, reduce: Reduce, items: usize, results: usize) -> u32 {
+fn stage_count(planner: &Planner, node: &Node, reduce: Aligned, items: usize, results: usize) -> u32 {
     // The number of stages is part of the programs, so where the size can change it is that for a large picture.
     let items = if planner.resizable && (reduce.over[0] || reduce.over[1]) { items.max(1 << 20) } else { items };
     if !has_teams(planner, node) {
@@ -53,7 +59,9 @@ fn stage_count(planner: &Planner, node: &Node, reduce: Reduce, items: usize, res
     if items <= threads(planner) * if is_busy { SERIAL_ITEMS } else { ITEMS_A_THREAD } { 1 } else { 2 }
 }
 
-pub(super) fn passes(planner: &mut Planner, node: &Node, reduce: Reduce, sink: Sink) -> Result<()> {
+pub(super) fn passes(planner: &mut Planner, node: &Node, reduce: &Reduce, sink: Sink) -> Result<()> {
+    let Some(over) = components(node.inputs[0], &reduce.axes) else { bail!(Shader, "its axes are not aligned") };
+    let reduce = Aligned { reduction: reduce.reduction, over };
     let input = node.inputs[0].size().texels();
     let mut span = [0, 1, 2, 3].map(|i| if reduce.over[i] { input[i] } else { 1 });
     let kept = [0, 1, 2, 3].map(|i| input[i] / span[i]);
@@ -88,7 +96,7 @@ pub(super) fn passes(planner: &mut Planner, node: &Node, reduce: Reduce, sink: S
 fn stage_job(
     planner: &Planner,
     node: &Node,
-    reduce: Reduce,
+    reduce: Aligned,
     stage: &Stage,
     along: usize,
     results: usize,
@@ -125,7 +133,7 @@ fn stage_job(
         .with("chunk", shader.uniform(stage.chunk));
     shader.add(&glsl!("reduce/state.glsl"), &fill)?;
 
-    let work = if planner.target.backend == Backend::Compute {
+    let work = if planner.target.is_compute() {
         let (threads, has_teams) = (threads(planner), has_teams(planner, node));
         let each = if results >= many_results(planner) { SERIAL_ITEMS } else { 4 };
         let team = if has_teams { stage.chunk.div_ceil(each).next_power_of_two().min(threads) } else { 1 };

@@ -3,14 +3,14 @@
 
 mod audit;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::layout::{Format, Layout};
+use super::schedule::Stop;
 use super::work::Grid;
 use super::{Program, Target, TextureId, Work, library};
 use crate::error::{Result, bail};
-use crate::ir::{Function, Kind, Node, Number, Sampled, Size, Uniform};
-use crate::options::Backend;
+use crate::ir::{Function, Kind, Node, Number, Planes, Reading, Role, Sampled, Size, Uniform};
 use crate::template::{Fill, Source, Template, glsl};
 
 /// The samplers that a stage is sure to have.
@@ -56,7 +56,7 @@ impl Stored {
 pub(super) struct Sink {
     pub target: Stored,
     /// The kernel's node and the last of the maps that follow it, if any do.
-    pub maps: Option<(usize, usize)>,
+    pub maps: Option<Stop>,
     /// What each channel of the kernel's result is multiplied by first. See [`super::halves`].
     pub gains: Option<Stored>,
 }
@@ -76,6 +76,8 @@ pub(super) struct Shader<'a> {
     /// The most loop iterations of any function in it.
     iterations: usize,
     samplers: Vec<String>,
+    /// The places in the graph of the operators that it evaluates.
+    pub operators: BTreeSet<usize>,
     pub params: Vec<[i32; 4]>,
     pub sources: Vec<TextureId>,
     sampled: Option<Sampled>,
@@ -94,6 +96,7 @@ impl<'a> Shader<'a> {
             accessors: 0,
             iterations: 0,
             samplers: Vec::new(),
+            operators: BTreeSet::new(),
             params: Vec::new(),
             sources: Vec::new(),
             sampled: None,
@@ -147,7 +150,7 @@ impl<'a> Shader<'a> {
             .with("SAMPLER", &sampler)
             .with("SAMPLER_TYPE", format!("{precision}{}sampler2DArray", stored.prefix()))
             // The audit takes the path that GPUs take.
-            .flag("SAMPLES_TEXELS", self.target.limits.workarounds.samples_texels && !crate::audit::switches().checks)
+            .flag("SAMPLES_TEXELS", self.target.limits.workarounds.samples_texels && !self.target.switches.checks())
             .with("DECODE", stored.decode())
             .with("LAYOUT", stored.layout.glsl())
             .with("layout", self.uniform(stored.layout.rule()));
@@ -172,17 +175,26 @@ impl<'a> Shader<'a> {
         Ok(name)
     }
 
+    /// Defines `image_colour`, for one of the host's pictures.
+    pub fn read_picture(&mut self, sampled: Sampled) -> Result<()> {
+        self.sampled = Some(sampled);
+        let fill = Fill::default().flag("EXTERNAL", sampled.planes == Planes::External);
+        self.add(&glsl!("image/source.glsl"), &fill.with("PLANES", sampled.planes.count()))
+    }
+
     fn inline(&mut self, node: &Node, function: &Function) -> Result<String> {
-        self.sampled = self.sampled.or(function.sampled);
+        function.sampled.map_or(Ok(()), |sampled| self.read_picture(sampled))?;
         self.iterations = self.iterations.max(function.iterations << if function.per_element { 2 } else { 0 });
         let mut fill = function.constants.clone();
-        for (placeholder, input) in &function.inputs {
+        // A view may be what a rewrite has left of a layer that runs elsewhere.
+        self.operators.extend((function.role != Role::View).then_some(node.origin.index));
+        for (operand, input) in function.operands.iter().zip(&node.inputs) {
             let name = self.read(input.id)?;
-            if function.reads_elements_of(placeholder) && self.indexed.insert(name.clone()) {
+            if operand.reading == Reading::Elements && self.indexed.insert(name.clone()) {
                 let fill = Fill::default().with("self", &name).with("SCALAR", input.number().scalar());
                 self.add(&glsl!("pass/element_from_texel.glsl"), &fill)?;
             }
-            fill.set(placeholder.clone(), name);
+            fill.set(operand.name.clone(), name);
         }
         for (placeholder, value) in &function.uniforms {
             fill.set(placeholder.clone(), self.uniform(value.clone()));
@@ -198,16 +210,20 @@ impl<'a> Shader<'a> {
         Ok(name)
     }
 
+    pub fn kernel_number(&self, sink: Sink) -> Number {
+        sink.maps.map_or(sink.target.number, |stop| self.nodes[stop.kernel].value.number())
+    }
+
     /// Defines `output_size`, `output_texels` and the back end's way to store, for a kernel that writes `targets` slices a fragment.
     pub fn store(&mut self, sink: Sink, targets: usize) -> Result<()> {
         let Sink { target, maps, gains } = sink;
-        let number = maps.map_or(target.number, |(kernel, _)| self.nodes[kernel].value.number());
+        let number = self.kernel_number(sink);
         let (mut result, fill) = self.declare(target.layout.size, number, Fill::default());
         self.add(&glsl!("pass/kernel_result.glsl"), &fill)?;
         self.body.define("output_size", format!("{result}_size"));
         let texels = self.uniform(target.layout.size.texels());
         self.body.define("output_texels", texels);
-        if let Some((kernel, last)) = maps {
+        if let Some(Stop { kernel, result: last }) = maps {
             self.names.insert(kernel, result);
             result = self.read(last)?;
         }
@@ -225,7 +241,7 @@ impl<'a> Shader<'a> {
             .with("STORED", format!("{}vec4", target.prefix()))
             .with("LAYOUT", target.layout.glsl())
             .with("layout", self.uniform(target.layout.rule()));
-        if self.target.backend == Backend::Fragment {
+        if !self.target.is_compute() {
             let fill = fill.with("TARGETS", targets);
             return self.add(&glsl!("pass/store.frag"), &fill);
         }
@@ -270,8 +286,9 @@ impl<'a> Shader<'a> {
         }
         source.append(&library::functions_for(self.body.text())?);
         self.append_body(&mut source)?;
-        let samplers = self.samplers.iter().cloned().chain(self.sampled.map(|_| "image".into())).collect();
-        let external = self.sampled.is_some_and(|sampled| sampled.external);
+        let planes = (0..self.sampled.map_or(0, |sampled| sampled.planes.count())).map(|plane| format!("image{plane}"));
+        let samplers = self.samplers.iter().cloned().chain(planes).collect();
+        let external = self.sampled.is_some_and(|sampled| sampled.planes == Planes::External);
         Ok(Program { backend: self.target.backend, source, samplers, external, half: self.half })
     }
 }

@@ -1,5 +1,7 @@
 //! What a plan is made for.
 
+use super::HAS_COMPUTE_KERNELS;
+use super::audit::Switches;
 use super::layout::{Block, MAX_TARGETS};
 use super::profile::Profile;
 use crate::error::{Result, bail};
@@ -11,6 +13,7 @@ pub(crate) struct Target {
     pub backend: Backend,
     pub precision: Precision,
     pub limits: Limits,
+    pub switches: Switches,
 }
 
 impl Target {
@@ -28,16 +31,26 @@ impl Target {
             None if limits.compute => Backend::Compute,
             None => Backend::Fragment,
         };
-        Ok(Self { backend, precision: options.precision, limits })
+        Ok(Self { backend, precision: options.precision, limits, switches: Switches::from_environment() })
     }
 
     /// What follows a host step works on boxes, which half floats would move.
     pub fn after_host_step(self) -> Self {
+        self.in_32_bits()
+    }
+
+    /// For a kernel that never multiplies in 16 bits.
+    pub(super) fn in_32_bits(self) -> Self {
         Self { precision: Precision::F32, ..self }
     }
 
     pub fn profile(&self) -> &'static Profile {
         Profile::of(self.limits.family)
+    }
+
+    /// A constant in a build with no compute kernels, so that the code behind it is not linked.
+    pub(super) fn is_compute(&self) -> bool {
+        HAS_COMPUTE_KERNELS && self.backend == Backend::Compute
     }
 
     pub(super) fn is_fast(&self) -> bool {
@@ -50,13 +63,13 @@ impl Target {
 
     /// The block of the kernel that works in registers, if that is the default.
     pub(super) fn block(&self) -> Option<Block> {
-        let blocks = if self.backend == Backend::Compute { self.profile().compute } else { self.profile().fragment };
+        let blocks = if self.is_compute() { self.profile().compute } else { self.profile().fragment };
         if self.is_fast() { blocks.fast } else { blocks.full }
     }
 
     /// Whether feature maps are stored so that a kernel can read their padding from them.
     pub(super) fn pads_textures(&self) -> bool {
-        self.block().is_some() || (self.backend == Backend::Compute && self.is_fast())
+        self.block().is_some() || (self.is_compute() && self.is_fast())
     }
 
     /// The largest power of two that is at most `wanted` and fits a work group.

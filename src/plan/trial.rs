@@ -1,14 +1,11 @@
-//! A plan for one convolution alone, with the very program that it would have in the whole plan.
+//! A plan for one tuned kernel alone, with the very program that it would have in the whole plan.
 
-use std::collections::BTreeSet;
-
-use super::conv::{Choices, Kernel, Use};
-use super::schedule::{self, Reads, Schedule};
-use super::{Feed, Lowered, Pass, Plan, Target};
-use crate::encoding::Axes;
+use super::lowered::{Ending, Lowered};
+use super::schedule::{Links, Reads, Schedule, Stop};
+use super::{Choices, Feed, Kernel, Pass, Plan, Request, Target, Task, Use, spell};
 use crate::error::{Result, bail};
 use crate::graph::Graph;
-use crate::ir::{Function, Ir, Kind, Role, Value};
+use crate::ir::{Function, Ir, Kind, Node, NodeId, Role, Value};
 use crate::template::glsl;
 
 /// The most elements of the layer's result that are read back.
@@ -29,40 +26,45 @@ impl Plan {
     /// `choices` are those that the whole plan was last made with, for these inputs and outputs.
     pub fn trial(
         graph: &Graph,
-        (feeds, drawn): (&[Feed], &[Option<Axes>]),
+        (feeds, request): (&[Feed], &Request),
         target: Target,
         choices: &Choices,
         (site, kernel): (Use, Kernel),
     ) -> Result<Self> {
-        let Lowered { mut ir, roots, .. } = Lowered::new(graph, feeds, drawn)?;
-        let result = isolate(&mut ir, &roots.into_iter().flatten().collect::<Vec<_>>(), site.node)?;
+        let mut whole = Lowered::new(graph, feeds, request)?;
+        whole.prepare(&target, choices)?;
+        let mut ir = whole.ir;
+        let result = isolate(&mut ir, &whole.roots, site.node)?;
         let sample = sample(&mut ir, result)?;
-        let roots = vec![Some(ir.pack(sample)?.id)];
+        let mut roots = vec![ir.pack(sample)?];
+        spell::spell(&mut ir, &mut roots, &target)?;
         let mut choices = choices.clone();
-        choices.picked.insert(site.layer, kernel);
-        Self::of(&mut Lowered { ir, results: vec![sample], roots, pictures: Vec::new() }, target, &mut choices)
+        choices.picked.insert(site.task, kernel);
+        let endings = vec![Ending::Packed { root: 0, like: sample }];
+        Self::of(&Lowered { ir, endings, roots, cut: None, padded: None }, target, &mut choices)
     }
 }
 
-/// Puts noise in the place of every value that has a texture whichever kernel the convolution gets, and gives the value
+/// Puts noise in the place of every value that has a texture whichever kernel the node on trial gets, and gives the value
 /// that its pass stores. A map that one kernel absorbs and another does not is then part of the trial.
-fn isolate(ir: &mut Ir, roots: &[usize], conv: usize) -> Result<Value> {
-    let readers = schedule::fold_and_link(ir, &BTreeSet::from_iter(roots.iter().copied()))?;
-    let schedule = Schedule::new(&ir.nodes, &readers, roots, |id| if id == conv { Reads::Few } else { Reads::Many });
-    let mut result = None;
-    for id in (0..ir.nodes.len()).filter(|&id| schedule.stored[id]) {
-        let kernel = schedule.chains[id][0];
-        if kernel == conv {
-            result = Some(ir.nodes[id].value);
-        } else if !ir.nodes[id].constant {
-            let mut noise = Function::texel(Role::Alone, glsl!("view/noise.glsl"));
-            noise.precise = ir.nodes[id].is_precise() || ir.nodes[kernel].is_precise();
-            let node = &mut ir.nodes[id];
+fn isolate(ir: &mut Ir, roots: &[Value], on_trial: NodeId) -> Result<Value> {
+    let reads =
+        |node: &Node, _| Task::of(node).map(|_| if node.value.id == on_trial { Reads::Few } else { Reads::Many });
+    let schedule = Schedule::new(&Links::new(&ir.nodes, roots), &reads);
+    let mut stored = None;
+    for Stop { result, kernel } in schedule.stored() {
+        let is_precise = ir.nodes[kernel].precise;
+        let node = &mut ir.nodes[result];
+        if kernel == on_trial {
+            stored = Some(node.value);
+        } else if !node.constant {
+            let noise = Function::texel(Role::Alone, glsl!("view/noise.glsl"));
             (node.kind, node.inputs, node.origin.index) = (Kind::Function(noise), Vec::new(), SCAFFOLD);
+            node.precise |= is_precise;
         }
     }
-    let Some(result) = result else { bail!(InvalidInput, "the plan no longer has the layer that is being tuned") };
-    Ok(result)
+    let Some(stored) = stored else { bail!(InvalidInput, "the plan no longer has the layer that is being tuned") };
+    Ok(stored)
 }
 
 /// Evenly spaced elements. The step has no factor in common with an extent, so every row and channel has its share.

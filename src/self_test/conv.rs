@@ -4,8 +4,8 @@ use super::{Case, FAST_TOLERANCE, noise};
 use crate::error::Result;
 use crate::ir::Size;
 use crate::options::Precision;
-use crate::plan::Target;
 use crate::plan::conv::{Kernel, Layer};
+use crate::plan::{self, Target, Task};
 use crate::tensor::Tensor;
 
 /// The first variant of a layer that `matches`, among those that the tuner would try on a map with this side.
@@ -19,10 +19,11 @@ const fn kind(name: &'static str, side: usize, matches: fn(&Kernel) -> bool) -> 
     Kind { name, side, matches }
 }
 
-const DENSE: [Kind; 8] = [
+const DENSE: [Kind; 9] = [
     kind("convolution in registers", 256, |kernel| matches!(kernel, Kernel::Dense(_))),
     kind("direct convolution", 256, |kernel| matches!(kernel, Kernel::Direct(k) if k.split == 1 && k.pixels > 1)),
     kind("split convolution", 1, |kernel| matches!(kernel, Kernel::Direct(k) if k.split > 1)),
+    kind("convolution as a matrix product", 256, |kernel| matches!(kernel, Kernel::Matrix(_))),
     kind("tiled convolution", 256, |kernel| matches!(kernel, Kernel::Tiled(_))),
     kind("Winograd convolution", 256, |kernel| matches!(kernel, Kernel::Winograd(_))),
     kind("convolution, weights in a texture", 2, |kernel| matches!(kernel, Kernel::Accumulate(k) if k.weight_texture)),
@@ -91,7 +92,7 @@ impl Case {
         // Winograd's output transform multiplies some sums, and their errors, by up to 8.
         let is_magnified = self.precision == Precision::Fast && matches!(kernel, Kernel::Winograd(_));
         let tolerance = self.tolerance * if is_magnified { 4.0 } else { 1.0 };
-        Self { kernel: Some((layer, kernel)), tolerance, ..self.clone() }
+        Self { kernel: Some((Task::Conv(layer), plan::Kernel::Conv(kernel))), tolerance, ..self.clone() }
     }
 }
 

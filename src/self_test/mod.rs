@@ -2,16 +2,16 @@
 
 pub(crate) mod conv;
 mod operators;
+mod transformer;
 
-use crate::device::Device;
 use crate::error::Result;
+use crate::gl::Device;
 use crate::graph::{Dim, GraphBuilder, Value};
 use crate::limits::Limits;
 use crate::model::Model;
 use crate::network::Network;
 use crate::options::{Backend, Options, Precision};
-use crate::plan::Target;
-use crate::plan::conv::{Kernel, Layer};
+use crate::plan::{Kernel, Target, Task};
 use crate::tensor::{DType, Tensor};
 
 /// The error that 32-bit arithmetic stays within, as a share of `1 + |expected|`. 16-bit storage does not.
@@ -56,7 +56,7 @@ impl Device {
                 ..Options::default()
             };
             let target = Target::new(&options, self.limits())?;
-            for (name, case) in operators::cases()?.into_iter().chain(conv::cases(&target)?) {
+            for (name, case) in [operators::cases()?, transformer::cases()?, conv::cases(&target)?].concat() {
                 let failure = case.run(self, &options).unwrap_or_else(|error| Some(error.to_string()));
                 checks.push(KernelCheck { name, backend, failure });
             }
@@ -75,7 +75,7 @@ pub(crate) struct Case {
     precision: Precision,
     /// Takes the place of the caller's limits.
     limits: Option<Limits>,
-    kernel: Option<(Layer, Kernel)>,
+    kernel: Option<(Task, Kernel)>,
 }
 
 impl Case {
@@ -105,12 +105,12 @@ impl Case {
         let options = Options { precision: self.precision, limits: self.limits.or(options.limits), ..options.clone() };
         let mut network = Network::new(device, &self.model, options)?;
         network.forgo_fallbacks();
-        if let Some((layer, kernel)) = self.kernel {
-            network.choices().picked.insert(layer, kernel);
+        if let Some((task, kernel)) = self.kernel {
+            network.choices().picked.insert(task, kernel);
         }
         let outputs = network.run(std::slice::from_ref(&self.input))?;
         debug_assert!(
-            self.kernel.is_none_or(|(forced, _)| network.choices().uses.iter().any(|each| each.layer == forced))
+            self.kernel.is_none_or(|(forced, _)| network.choices().uses.iter().any(|each| each.task == forced))
         );
         let actual: Vec<f64> = outputs.iter().flat_map(Tensor::values).collect();
         let kernel = self.kernel.map(|(_, kernel)| format!(", with {kernel:?}")).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! A case for each family of kernels but the convolutions, and for each kind of texture.
+//! A case for each family of kernels that is not tuned, and for each kind of texture.
 
 use super::{Case, noise};
 use crate::error::Result;
@@ -11,10 +11,9 @@ pub(super) fn cases() -> Result<Vec<(&'static str, Case)>> {
     Ok(vec![
         ("maps", maps()?),
         ("views", views()?),
-        ("reductions", softmax()?),
+        ("softmax", softmax()?),
         ("moments", moments()?),
         ("pooling", pooling()?),
-        ("matrix product", matrix_product()?),
         ("16-bit storage", half_storage()?),
         ("integer textures", integers()?),
         ("folded layout", folded()?),
@@ -80,12 +79,6 @@ fn pooling() -> Result<Case> {
     let x = noise(&[1, 6, 4, 5])?;
     let expected = (0..6 * 12).map(|i| window(&x, i).into_iter().fold(f64::MIN, f64::max));
     Case::new(&x, expected, |graph, x| Ok(graph.node("MaxPool", &[x], &[("kernel_shape", [2, 2].into())])))
-}
-
-fn matrix_product() -> Result<Case> {
-    let x = noise(&[7, 7])?;
-    let expected = (0..49).map(|i| (0..7).map(|k| x.get(i / 7 * 7 + k) * x.get(k * 7 + i % 7)).sum());
-    Case::new(&x, expected, |graph, x| Ok(graph.node("MatMul", &[x, x], &[])))
 }
 
 fn half_storage() -> Result<Case> {

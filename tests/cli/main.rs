@@ -1,15 +1,21 @@
 //! The command, as a user meets it. `scripts/make_fixtures.py` writes the files that these tests read.
 
+mod apply;
 #[cfg(target_os = "linux")]
 mod bad_models;
+mod folders;
+#[cfg(unix)]
+mod interrupt;
 mod reports;
 mod run;
 mod style;
+mod video;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use image::RgbaImage;
 use tempfile::TempDir;
 
 /// An empty working folder.
@@ -25,7 +31,11 @@ impl Desk {
     }
 
     fn files(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.0.path()).unwrap();
+        self.files_in(".")
+    }
+
+    fn files_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
         let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
@@ -50,11 +60,17 @@ impl Desk {
         String::from_utf8(self.exits(0, args).stdout).unwrap()
     }
 
+    /// What the command wrote to stderr.
+    #[track_caller]
+    fn remarks(&self, status: i32, args: &[&str]) -> String {
+        String::from_utf8(self.exits(status, args).stderr).unwrap()
+    }
+
     /// Checks that the command fails, names each of the causes, and leaves no new file.
     #[track_caller]
     fn refuses(&self, args: &[&str], causes: &[&str]) {
         let before = self.files();
-        let message = String::from_utf8(self.exits(1, args).stderr).unwrap();
+        let message = self.remarks(1, args);
         assert!(causes.iter().all(|cause| message.contains(cause)), "{args:?} should name {causes:?}: {message}");
         assert_eq!(self.files(), before);
     }
@@ -72,15 +88,25 @@ fn photo(name: &str) -> String {
     in_project(&format!("tests/data/cli/photos/{name}"))
 }
 
+fn pixels(path: impl AsRef<Path>) -> RgbaImage {
+    image::open(path).unwrap().into_rgba8()
+}
+
 #[test]
 fn wrong_usage_exits_with_2() {
-    let cases: [&[&str]; 8] = [
+    let cases: [&[&str]; 14] = [
         &[],
         &["paint"],
         &["style", "a.png"],
         &["style", "a.png", "-o", "b.png", "--style", "cubist"],
         &["style", "a.png", "-o", "b.png", "--style", "wave", "--model", "m.onnx"],
         &["style", "a.png", "-o", "b.png", "--max-side", "0"],
+        &["apply", "m.onnx", "-o", "b.png"],
+        &["apply", "m.onnx", "a.png", "-o", "b.png", "--mean", "1,2"],
+        &["apply", "m.onnx", "a.png", "-o", "b.png", "--fill", "green"],
+        &["apply", "m.onnx", "a.png", "-o", "b.png", "--carry", "state"],
+        &["apply", "m.onnx", "a.png", "-o", "b.png", "--output-range", "1,1"],
+        &["inspect", "m.onnx", "--value", "scales=twice"],
         &["bench", "m.onnx", "--shape", "input=1x3xtall"],
         &["info", "--backend", "vulkan"],
     ];

@@ -31,6 +31,22 @@ fn bench_refuses_a_shape_that_is_missing_or_wrong() {
 }
 
 #[test]
+fn inputs_that_decide_a_shape_are_given_as_values() {
+    let (desk, scaled, reshaped) = (Desk::new(), model("scaled_by"), model("reshaped_to"));
+    let plan = report(&["inspect", &scaled, "--shape", "1x3x4x5", "--value", "scales=1,1,2,3"]);
+    assert_eq!(plan["output_shapes"], json!([[1, 3, 8, 15]]));
+    assert_eq!(report(&["inspect", &reshaped, "--value", "shape=-1,8"])["output_shapes"], json!([[3, 8]]));
+    assert!(report(&["bench", &reshaped, "--value", "shape=6,4"])["host_ms"].as_f64().unwrap() > 0.0);
+
+    for command in ["inspect", "bench"] {
+        desk.refuses(&[command, &scaled, "--shape", "1x3x4x5"], &["\"scales\"", "--value"]);
+        desk.refuses(&[command, &scaled, "--value", "scales=2,2"], &["\"scales\"", "2 numbers"]);
+        desk.refuses(&[command, &reshaped, "--value", "shape=1.5,16"], &["int64", "1.5"]);
+        desk.refuses(&[command, &reshaped, "--value", "size=6,4"], &["no input is called \"size\""]);
+    }
+}
+
+#[test]
 fn inspect_plans_a_style() {
     let wave = in_project("examples/styles/wave.onnx");
     let plan = |precision| report(&["inspect", &wave, "--shape", "image=1x3x400x600", "--precision", precision]);
@@ -41,6 +57,21 @@ fn inspect_plans_a_style() {
     let count = |plan: &Value, name: &str| plan[name].as_u64().unwrap();
     assert!(count(&full, "passes") >= 16 && (1..count(&full, "passes")).contains(&count(&full, "programs")), "{full}");
     assert!(count(&half, "peak_bytes") < count(&full, "peak_bytes"));
+}
+
+#[test]
+fn inspect_explains_which_nodes_went_into_each_pass() {
+    let block = in_project("tests/exported/block-separate-eager-script14/model.onnx");
+    let plan = report(&["inspect", &block, "--limits", "minimum", "--explain"]);
+    let passes = plan["explanation"].as_array().unwrap();
+    assert_eq!(json!(passes.len()), plan["passes"]);
+    let count = |pass: &Value, operator: &str| pass["nodes"].to_string().matches(&format!("\"{operator} ")).count();
+    let of = |kernel: &str| passes.iter().position(|pass| pass["pass"].as_str().unwrap().contains(kernel)).unwrap();
+    let (attention, norm) = (of(": attention,"), of(": normalise,"));
+    assert_eq!([count(&passes[attention], "MatMul"), count(&passes[attention], "Softmax")], [2, 1]);
+    assert_eq!([count(&passes[attention - 1], "MatMul"), count(&passes[norm], "ReduceMean")], [3, 2]);
+    assert_eq!(json!(passes.iter().map(|pass| count(pass, "MatMul")).sum::<usize>()), plan["operators"]["MatMul"]);
+    assert!(report(&["inspect", &block, "--limits", "minimum"]).get("explanation").is_none());
 }
 
 #[test]

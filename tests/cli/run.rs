@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 
-use crate::{Desk, in_project, model, photo};
+use crate::{Desk, in_project, model, photo, pixels};
 
 fn array(name: &str) -> String {
     in_project(&format!("tests/data/cli/arrays/{name}"))
@@ -12,6 +12,11 @@ fn array(name: &str) -> String {
 fn output<T: npyz::Deserialize>(desk: &Desk, index: usize) -> (Vec<u64>, Vec<T>) {
     let file = npyz::NpyFile::new(File::open(desk.path(&format!("new/out/output_{index}.npy"))).unwrap()).unwrap();
     (file.shape().to_vec(), file.into_vec().unwrap())
+}
+
+fn planes_of(name: &str) -> Vec<f32> {
+    let picture = pixels(photo(name));
+    (0..3).flat_map(|channel| picture.pixels().map(move |pixel| f32::from(pixel[channel]))).collect()
 }
 
 #[test]
@@ -48,12 +53,34 @@ fn outputs_have_the_type_of_the_model() {
 fn a_picture_becomes_planes_of_rgb() {
     let desk = Desk::new();
     desk.succeeds(&["run", &model("unchanged"), "-i", &photo("sideways.png"), "-o", "new/out"]);
-    let upright = image::open(photo("colour.png")).unwrap().into_rgb8();
-    let planes = (0..3).flat_map(|channel| upright.pixels().map(move |pixel| f32::from(pixel[channel])));
-    assert_eq!(output(&desk, 0), (vec![1, 3, 10, 13], planes.collect()));
+    assert_eq!(output(&desk, 0), (vec![1, 3, 10, 13], planes_of("colour.png")));
 
     desk.succeeds(&["run", &model("unchanged_8x8"), "-i", &photo("colour.jpg"), "-o", "new/out"]);
     assert_eq!(output::<f32>(&desk, 0).0, [1, 3, 8, 8]);
+}
+
+#[test]
+fn a_picture_is_padded_for_a_model_that_needs_it_and_cropped_again() {
+    let desk = Desk::new();
+    desk.succeeds(&["run", &model("unchanged_by_16"), "-i", &photo("colour.png"), "-o", "new/out"]);
+    assert_eq!(output(&desk, 0), (vec![1, 3, 10, 13], planes_of("colour.png")));
+}
+
+#[test]
+fn outputs_of_an_earlier_run_are_named_and_kept() {
+    let (desk, counting) = (Desk::new(), array("counting.npy"));
+    let two_outputs = ["run", &model("two_by_two"), "-i", &counting, "-i", &counting, "-o", "out"];
+    desk.succeeds(&two_outputs);
+    assert_eq!(desk.remarks(0, &two_outputs), "");
+    let warning = desk.remarks(0, &["run", &model("integers"), "-i", &counting, "-o", "out"]);
+    assert!(warning.contains("output_1.npy") && !warning.contains("output_0.npy"), "{warning}");
+    assert_eq!(desk.files_in("out"), ["output_0.npy", "output_1.npy"]);
+}
+
+#[test]
+fn an_output_named_like_a_picture_is_pointed_to_apply() {
+    let note = Desk::new().remarks(0, &["run", &model("unchanged"), "-i", &photo("colour.png"), "-o", "mask.png"]);
+    assert!(note.contains("glownet apply"), "{note}");
 }
 
 #[test]

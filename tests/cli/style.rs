@@ -1,16 +1,11 @@
 //! `glownet style`. Most tests use a model that changes nothing, so that the output shows what was read.
 
 use std::fs;
-use std::path::Path;
 
 use glownet::Tensor;
 use image::{ImageFormat, ImageReader, Rgb, RgbImage, RgbaImage};
 
-use crate::{Desk, in_project, model, photo};
-
-fn pixels(path: impl AsRef<Path>) -> RgbaImage {
-    image::open(path).unwrap().into_rgba8()
-}
+use crate::{Desk, in_project, model, photo, pixels};
 
 #[track_caller]
 fn mean_difference(ours: &RgbaImage, expected: &RgbaImage) -> f64 {
@@ -55,6 +50,13 @@ fn any_size_comes_back_the_same() {
 fn a_model_of_fixed_size_takes_any_photo() {
     let ours = through(&Desk::new(), "unchanged_8x8", &photo("colour.png"));
     assert!(mean_difference(&ours, &pixels(photo("colour.png"))) < 2.0);
+}
+
+#[test]
+fn a_photo_smaller_than_a_model_of_fixed_size_is_not_scaled() {
+    let desk = Desk::new();
+    RgbImage::from_fn(5, 3, |x, y| Rgb([(x + y) as u8 % 2 * 255, 9, 99])).save(desk.path("in.png")).unwrap();
+    assert_eq!(through(&desk, "unchanged_8x8", "in.png"), pixels(desk.path("in.png")));
 }
 
 #[test]
@@ -127,10 +129,11 @@ fn max_side_scales_down_but_never_up() {
 }
 
 #[test]
-fn a_photo_too_large_for_the_device_is_pointed_to_max_side() {
+fn a_photo_wider_than_the_devices_textures_is_done_in_tiles() {
     let desk = Desk::new();
-    image::GrayImage::new(9000, 8000).save(desk.path("huge.png")).unwrap();
-    desk.refuses(&["style", "huge.png", "-o", "out.png", "--limits", "minimum"], &["9000x8000", "--max-side"]);
+    RgbImage::from_fn(5000, 6, |x, y| Rgb([x as u8, (x / 256) as u8, y as u8])).save(desk.path("wide.png")).unwrap();
+    desk.succeeds(&["style", "wide.png", "-o", "out.png", "--model", &model("unchanged"), "--limits", "minimum"]);
+    assert_eq!(pixels(desk.path("out.png")), pixels(desk.path("wide.png")));
 }
 
 #[test]

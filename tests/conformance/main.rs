@@ -1,10 +1,10 @@
-//! Runs ONNX's own test cases. Each must give the right result, or be refused as `refusals.txt` says.
+//! Runs ONNX's own test cases. Each must give the right result, or be refused for the reason in `refusals.txt`.
 //!
 //! `scripts/conformance` fetches the cases and starts this. Its arguments:
 //! - `--compute`, `--fragment`: one back end only.
 //! - `--minimum`: plan for the least that the specification guarantees.
 //! - `--update`: rewrite `refusals.txt`.
-//! - Anything else: run only the cases whose names contain one of these.
+//! - Anything else: run only the cases whose names contain one of these. Each must match a case.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,6 +14,7 @@ use std::{env, fs};
 
 use glownet::{Backend, DType, Device, Error, Limits, Model, Network, Options, Tensor};
 
+const FLAGS: [&str; 4] = ["--compute", "--fragment", "--minimum", "--update"];
 const REFUSALS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conformance/refusals.txt");
 /// The last two are early PyTorch exports, which test the oldest opsets.
 const GROUPS: [&str; 3] = ["node", "pytorch-converted", "pytorch-operator"];
@@ -26,40 +27,69 @@ enum Outcome {
 }
 
 fn main() -> ExitCode {
-    let (flags, filters): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|argument| argument.starts_with("--"));
-    let has = |flag: &str| flags.iter().any(|given| given == flag);
-    let root = PathBuf::from(env::var_os("GLOWNET_ONNX_CASES").expect("run this through scripts/conformance"));
-    let listed = fs::read_to_string(REFUSALS).unwrap();
-    let mut refusals: BTreeMap<String, String> =
-        listed.lines().filter_map(|line| line.split_once(": ")).map(|(name, why)| (name.into(), why.into())).collect();
-
-    let mut failures = 0;
-    for (backend, other) in [(Backend::Compute, "--fragment"), (Backend::Fragment, "--compute")] {
-        if has(other) {
-            continue;
+    match check() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(reason) => {
+            eprintln!("error: {reason}");
+            ExitCode::FAILURE
         }
+    }
+}
+
+fn check() -> Result<(), String> {
+    let (flags, filters): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|argument| argument.starts_with("--"));
+    if let Some(flag) = flags.iter().find(|flag| !FLAGS.contains(&flag.as_str())) {
+        return Err(format!("{flag} is none of {}", FLAGS.join(", ")));
+    }
+    let has = |flag: &str| flags.iter().any(|given| given == flag);
+    let backends: &[Backend] = match (has("--compute"), has("--fragment")) {
+        (false, false) => &[Backend::Compute, Backend::Fragment],
+        (true, false) => &[Backend::Compute],
+        (false, true) => &[Backend::Fragment],
+        (true, true) => return Err("--compute and --fragment exclude each other; give neither to run both".into()),
+    };
+    let root = PathBuf::from(env::var_os("GLOWNET_ONNX_CASES").expect("run this through scripts/conformance"));
+    let groups = GROUPS.map(|group| (group, cases(&root, group, &filters)));
+    let names = || groups.iter().flat_map(|(_, cases)| cases);
+    if let Some(filter) = filters.iter().find(|filter| !names().any(|name| name.contains(*filter))) {
+        return Err(format!("no case has {filter} in its name"));
+    }
+
+    let mut refusals = read_refusals()?;
+    let mut failures = 0;
+    if filters.is_empty() {
+        for (name, _) in refusals.extract_if(.., |listed, _| !names().any(|name| name == listed)) {
+            if !has("--update") {
+                println!("{name} is a listed refusal, but there is no such case");
+                failures += 1;
+            }
+        }
+    }
+    for &backend in backends {
         let mut options = Options::default();
         options.backend = Some(backend);
         options.limits = has("--minimum").then(Limits::minimum);
-        for group in GROUPS {
+        // One list serves both back ends, so the second is held to what the first wrote.
+        let update = has("--update") && backend == backends[0];
+        for (group, cases) in &groups {
             let device = Device::headless().unwrap();
             let (mut passed, mut refused) = (0, 0);
-            let cases = cases(&root, group, &filters);
-            for name in &cases {
+            for name in cases {
                 let outcome = judge(&device, &options, &root.join(name));
-                if has("--update") {
+                if update {
                     match &outcome {
                         Outcome::Refused(why) => refusals.insert(name.clone(), why.clone()),
                         _ => refusals.remove(name),
                     };
                 }
-                match (outcome, refusals.contains_key(name)) {
-                    (Outcome::Passed, false) => passed += 1,
-                    (Outcome::Refused(_), true) => refused += 1,
-                    (outcome, listed) => {
-                        println!("{backend:?} {name}{}: {outcome:?}", if listed { ", a listed refusal" } else { "" });
-                        failures += 1;
-                    }
+                let expected = refusals.get(name).cloned().map_or(Outcome::Passed, Outcome::Refused);
+                if outcome != expected {
+                    println!("{backend:?} {name}: {outcome:?}, not {expected:?}");
+                    failures += 1;
+                } else if outcome == Outcome::Passed {
+                    passed += 1;
+                } else {
+                    refused += 1;
                 }
             }
             println!("{backend:?}, {group}: of {} cases, {passed} pass and {refused} are refused", cases.len());
@@ -68,8 +98,16 @@ fn main() -> ExitCode {
     if has("--update") {
         fs::write(REFUSALS, refusals.iter().map(|(name, why)| format!("{name}: {why}\n")).collect::<String>()).unwrap();
     }
-    println!("{failures} unexpected results");
-    if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if failures == 0 { Ok(()) } else { Err(format!("{failures} unexpected results")) }
+}
+
+/// The reason for each listed refusal, by the name of its case.
+fn read_refusals() -> Result<BTreeMap<String, String>, String> {
+    let entry = |line: &str| match line.split_once(": ") {
+        Some((name, why)) => Ok((name.into(), why.into())),
+        None => Err(format!("this line of refusals.txt gives no reason: {line}")),
+    };
+    fs::read_to_string(REFUSALS).unwrap().lines().map(entry).collect()
 }
 
 fn cases(root: &Path, group: &str, filters: &[String]) -> Vec<String> {

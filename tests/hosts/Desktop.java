@@ -1,3 +1,4 @@
+import glownet.Device;
 import glownet.Glownet;
 import glownet.Glownet.Image;
 import glownet.Glownet.Tensor;
@@ -10,28 +11,10 @@ import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 
-/** The Java class on a desktop JVM, with a style network: Desktop MODEL.onnx. */
+/** Contexts, threads and plain runs from Java, on a style network: Desktop MODEL.onnx. */
 public final class Desktop {
     private static final int WIDTH = 24, HEIGHT = 16, AREA = WIDTH * HEIGHT;
     private static final int[] SHAPE = {1, 3, HEIGHT, WIDTH};
-
-    private static native void makeContext();
-
-    private static native int makeTexture(int width, int height, ByteBuffer rgba);
-
-    private static native void read(int texture, int width, int height, ByteBuffer rgba);
-
-    private static void fails(Class<?> type, String words, Runnable action) {
-        try {
-            action.run();
-        } catch (RuntimeException error) {
-            if (error.getClass() == type && error.getMessage().contains(words)) {
-                return;
-            }
-            throw error;
-        }
-        throw new AssertionError("no " + type + " about " + words);
-    }
 
     private static float[] planes(ByteBuffer rgba) {
         float[] planes = new float[3 * AREA];
@@ -43,7 +26,7 @@ public final class Desktop {
 
     private static void assertDrawn(int texture, Tensor expected, boolean flipped) {
         ByteBuffer rgba = ByteBuffer.allocateDirect(4 * AREA);
-        read(texture, WIDTH, HEIGHT, rgba);
+        Host.read(texture, WIDTH, HEIGHT, rgba);
         float[] drawn = planes(rgba);
         for (int i = 0; i < drawn.length; i++) {
             int y = i % AREA / WIDTH, place = flipped ? i + (HEIGHT - 1 - 2 * y) * WIDTH : i;
@@ -54,19 +37,20 @@ public final class Desktop {
     }
 
     public static void main(String[] arguments) throws Exception {
-        System.loadLibrary("desktop");
         byte[] onnx = Files.readAllBytes(Paths.get(arguments[0]));
-        fails(GlownetException.class, "current", () -> new Glownet(onnx));
-        makeContext();
+        Expect.refusal("current", () -> new Glownet(onnx));
+        Host.makeContext();
         Glownet.selfTest();
-        fails(GlownetException.class, "", () -> new Glownet(Arrays.copyOf(onnx, 1000)));
-        fails(NullPointerException.class, "onnx", () -> new Glownet(null));
+        Expect.that(Glownet.version().matches("\\d+\\.\\d+\\.\\d+"), "a version");
+        Expect.refusal("", () -> new Glownet(Arrays.copyOf(onnx, 1000)));
+        Expect.fails(NullPointerException.class, "onnx", () -> new Glownet(null));
 
         byte[] noise = new byte[4 * AREA];
         new Random(1).nextBytes(noise);
         ByteBuffer rgba = ByteBuffer.allocateDirect(noise.length).put(noise);
-        int from = makeTexture(WIDTH, HEIGHT, rgba), to = makeTexture(WIDTH, HEIGHT, rgba);
-        Image source = Image.texture(from, WIDTH, HEIGHT).scale(255), target = Image.texture(to, WIDTH, HEIGHT).scale(255);
+        int from = Host.makeTexture(WIDTH, HEIGHT, rgba), to = Host.makeTexture(WIDTH, HEIGHT, rgba);
+        Image source = Image.texture(from, WIDTH, HEIGHT).scale(255);
+        Image target = Image.texture(to, WIDTH, HEIGHT).scale(255);
 
         Glownet closed;
         try (Glownet network = new Glownet(onnx)) {
@@ -85,16 +69,18 @@ public final class Desktop {
             network.render(source, target.flipped(true));
             assertDrawn(to, expected, true);
 
-            fails(GlownetException.class, "[1, 4]", () -> network.run(new Tensor(new int[] {1, 4}, new float[4])));
-            fails(GlownetException.class, "negative", () -> network.run(new Tensor(new int[] {-1}, new float[1])));
-            fails(GlownetException.class, "not a texture", () -> network.render(Image.texture(999, 8, 8), target));
-            CompletableFuture.runAsync(() -> fails(GlownetException.class, "not current", () -> network.run(source))).get();
+            Expect.refusal("[1, 4]", () -> network.run(new Tensor(new int[] {1, 4}, new float[4])));
+            Expect.refusal("negative", () -> network.run(new Tensor(new int[] {-1}, new float[1])));
+            Expect.refusal("not a texture", () -> network.render(Image.texture(999, 8, 8), target));
+            Runnable run = () -> network.run(source);
+            CompletableFuture.runAsync(() -> Expect.refusal("not current", run)).get();
             closed = network;
         }
         closed.close();
-        fails(IllegalStateException.class, "closed", () -> closed.render(source, target));
+        Expect.fails(IllegalStateException.class, "closed", () -> closed.render(source, target));
 
-        try (Glownet full = new Glownet(onnx); Glownet fast = new Glownet(onnx, new Glownet.Options().fastPrecision(true))) {
+        Glownet.Options fastOptions = new Glownet.Options().fastPrecision(true);
+        try (Glownet full = new Glownet(onnx); Glownet fast = new Glownet(onnx, fastOptions)) {
             Tensor input = new Tensor(SHAPE, planes(rgba));
             int left = fast.tune(0, source);
             while (fast.tune(0, source) == left) {
@@ -113,15 +99,23 @@ public final class Desktop {
             }
         }
 
+        try (Device device = new Device(); Glownet network = new Glownet(device, onnx, new Glownet.Options())) {
+            device.setStateSaving(false);
+            network.render(source, target);
+            assertDrawn(to, network.run(source)[0], true);
+            device.markLost();
+            Expect.fails(GlownetException.ContextLost.class, "lost", () -> network.render(source, target));
+        }
+
         try (Glownet old = new Glownet(onnx, new Glownet.Options().halfPrecision(true).fragmentShaders(true))) {
             old.render(source, target);
-            makeContext();
-            fails(GlownetException.class, "not current", () -> old.render(source, target));
+            Host.makeContext();
+            Expect.refusal("not current", () -> old.render(source, target));
             // A view that is attached again has a new thread.
             CompletableFuture.runAsync(old::markLost).get();
-            fails(GlownetException.ContextLost.class, "lost", () -> old.render(source, target));
+            Expect.fails(GlownetException.ContextLost.class, "lost", () -> old.render(source, target));
             CompletableFuture.runAsync(old::close).get();
         }
-        System.out.println("the Java class: as expected");
+        System.out.println("plain runs in Java: as expected");
     }
 }

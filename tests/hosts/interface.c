@@ -1,24 +1,12 @@
-// Every function of glownet.h, on a style network: interface MODEL.onnx.
+// Devices, models, threads and plain runs from C, on a style network: interface MODEL.onnx.
 
 #include <math.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "glownet.h"
+#include "expect.h"
 #include "host.h"
 
 enum { WIDTH = 24, HEIGHT = 16, AREA = WIDTH * HEIGHT };
-
-static void expect(GlownetStatus status, GlownetStatus wanted, const char *words, int line) {
-    if (status != wanted || !strstr(glownet_last_error(), words)) {
-        fprintf(stderr, "line %d: status %d, not %d: %s\n", line, status, wanted, glownet_last_error());
-        exit(1);
-    }
-}
-#define OK(call) expect(call, GLOWNET_STATUS_OK, "", __LINE__)
-#define FAILS(call, kind, words) expect(call, GLOWNET_STATUS_##kind, words, __LINE__)
 
 static void *load_function(const char *name, void *user) {
     ++*(int *)user;
@@ -63,6 +51,10 @@ static GlownetModel *load_model(const char *path) {
 
 int main(int argc, char **argv) {
     assert(argc == 2);
+    char version[32];
+    snprintf(version, sizeof version, "%d.%d.%d", GLOWNET_VERSION_MAJOR, GLOWNET_VERSION_MINOR, GLOWNET_VERSION_PATCH);
+    assert(!strcmp(glownet_version(), version));
+
     int loads = 0;
     FAILS(glownet_device_new(load_function, &loads, &device), CONTEXT, "current");
     FAILS(glownet_device_new(NULL, NULL, &device), INVALID_INPUT, "loader");
@@ -145,7 +137,7 @@ int main(int argc, char **argv) {
     OK(glownet_network_step(first, SIZE_MAX, NULL));
     OK(glownet_network_begin(second, &(GlownetInput){.network = first}, 1, (const GlownetImage *[]){&target}, 1));
     OK(glownet_network_step(second, SIZE_MAX, NULL));
-    read_texture(target.name, WIDTH, HEIGHT, pixels);
+    read_texture(target.name, WIDTH, HEIGHT, GL_UNSIGNED_BYTE, pixels);
     for (int i = 0; i < 3 * AREA; i++) {
         int x = i % WIDTH, y = HEIGHT - 1 - i % AREA / WIDTH;
         assert(fabsf(pixels[(y * WIDTH + x) * 4 + i / AREA] - fminf(fmaxf(planes[i], 0), 255)) <= 1);

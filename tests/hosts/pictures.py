@@ -1,15 +1,21 @@
-"""Checks what the examples drew against onnxruntime. Usage: pictures.py photo|styled|split|embed|scene FILE."""
+"""Checks what the examples drew against onnxruntime. Usage: pictures.py JOB FILE.
+
+The jobs `photo` and `portrait` write an input. `styled`, `split`, `embed` and `scene` check a result, as does
+`blurred FILE SEGMENTER.onnx`.
+"""
 
 import sys
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFilter
 
 Pixels = NDArray[np.float32]
 # Half the width of the window demo's handle, which covers both sides of the split.
 HANDLE = 11
+# The deviation that the blur examples ask for.
+BLUR = 12
 
 
 def pixels(picture: Image.Image) -> Pixels:
@@ -33,10 +39,29 @@ def require_equal(actual: Pixels, expected: Pixels, what: str) -> None:
     require(error <= 1, f"{what} is off by {error:.1f} levels")
 
 
-def main(job: str, path: str) -> None:
+def portrait() -> Image.Image:
+    """At half its size, it fits the segmenter's 256x256 between two bars of 32 rows."""
+    return Image.open("examples/photos/astronaut.jpg").convert("RGB").resize((512, 512)).crop((0, 0, 512, 384))
+
+
+def check_blurred(drawn: Pixels, segmenter: str) -> None:
+    photo = portrait()
+    letterbox = np.pad(pixels(photo).reshape(192, 2, 256, 2, 3).mean(axis=(1, 3)), [(32, 32), (0, 0), (0, 0)])
+    (output,) = onnxruntime.InferenceSession(segmenter).run(None, {"input": letterbox.transpose(2, 0, 1)[None] / 255})
+    mask = np.asarray(Image.fromarray(output[0, 0, 32:-32]).resize(photo.size, Image.Resampling.BILINEAR))
+    person = mask > 0.999
+    require(person.mean() > 0.1 and (mask < 0.01).mean() > 0.3, "the mask should have a person and a background")
+    require_equal(drawn[person], pixels(photo)[person], "the person")
+    # glownet blurs a small copy and Pillow repeats a box, so each only comes near a Gaussian.
+    background = pixels(photo.filter(ImageFilter.GaussianBlur(BLUR)))
+    error = np.abs(drawn - background - mask[..., None] * (pixels(photo) - background)).mean()
+    require(error < 1, f"the blurred photo is off by {error:.2f} levels on average")
+
+
+def main(job: str, path: str, segmenter: str = "") -> None:
     photo = Image.open("examples/photos/chelsea.png").convert("RGB").resize((192, 128))
-    if job == "photo":
-        photo.save(path)
+    if job in ("photo", "portrait"):
+        (photo if job == "photo" else portrait()).save(path)
         return
     drawn = pixels(Image.open(path))
     middle = drawn.shape[1] // 2
@@ -51,6 +76,8 @@ def main(job: str, path: str) -> None:
         astronaut = Image.open("examples/photos/astronaut.jpg").resize(drawn.shape[1::-1], Image.Resampling.BOX)
         likeness = np.corrcoef(drawn.ravel(), styled(astronaut).ravel())[0, 1]
         require(likeness > 0.98, f"the styled astronaut correlates by only {likeness:.3f}")
+    elif job == "blurred":
+        check_blurred(drawn, segmenter)
     elif job == "scene":
         sky = drawn[: drawn.shape[0] // 10]
         red, _, blue = sky[left].mean(axis=(0, 1))

@@ -89,3 +89,16 @@ fn a_vast_broadcast_is_never_folded() {
     };
     assert_eq!(plan(&[1, 4, 8192, 8192], shifted).unwrap().output_shapes, [[1, 4, 8192, 8192]]);
 }
+
+#[test]
+fn layers_that_fit_are_not_joined_into_one_that_does_not() {
+    let layers = |g: &mut GraphBuilder, x| {
+        let pooled = [1, 3, 5, 7, 9, 11, 13, 15].map(|seed| {
+            let weights = g.constant(random(&[64, 4, 1, 1], seed));
+            let y = g.node("Conv", &[x, weights], &[]);
+            g.node("GlobalMaxPool", &[y], &[])
+        });
+        g.node("Sum", &pooled, &[])
+    };
+    assert_eq!(plan(&[1, 4, 2048, 2048], layers).unwrap().output_shapes, [[1, 64, 1, 1]]);
+}

@@ -157,3 +157,14 @@ fn an_operator_has_attributes_and_a_shape_of_its_own() {
     let error = with_operator(operator("com.other.Mine"), &[]).unwrap_err();
     assert_eq!(error, Error::UnsupportedOperators(vec!["com.example.Mine".into()]));
 }
+
+#[test]
+fn an_operator_reads_by_index_in_any_spelling() {
+    let x = [random(&[2, 5, 2, 3], 1)];
+    let expected = vec![values(&x[0])[37].max(0.0) + 1.0; 60];
+    for input in ["<%x%>", "${x}", "{%x%}", "<% x %>"] {
+        let text = format!("vec4 <%self%>(ivec4 p) {{ return vec4(max({input}_at(37), 0.0) + 1.0); }}");
+        let operator = Operator::new("com.example.Mine", Template::new("pick.glsl", &text), &["x"]);
+        check(&with_operator(operator, &[]).unwrap(), &x, &[2, 5, 2, 3], &expected, 1e-6);
+    }
+}

@@ -1,27 +1,41 @@
 //! Tests through the public API, on a real context. `GLOWNET_TEST_API=gl` runs them on desktop GL.
 
+mod angles;
+mod attention;
 mod budgets;
 mod cache;
 mod cache_folder;
 mod conv;
 mod custom;
+mod deform;
 mod einsum;
 mod elementwise;
 #[cfg(target_os = "linux")]
 mod embedding;
+mod exported;
 mod fast;
+mod flow;
+mod fused;
 mod instance_norm;
+mod layers;
 mod matmul;
 mod movement;
 mod normalisation;
 mod plans;
 mod pool;
 mod prior_box;
+mod processor;
+mod quantised;
+mod recurrent;
 mod reduce;
 mod resample;
+mod rewrites;
 mod roi;
 mod seeds;
+mod signal;
+mod stored;
 mod styles;
 mod support;
 mod suppression;
 mod top_k;
+mod unfold;

@@ -166,6 +166,47 @@ fn shape_arithmetic_takes_no_pass() {
     assert_eq!(plan.passes.len(), 1, "{plan:?}");
 }
 
+/// Far more updates than a shader could look through for each element.
+#[test]
+fn scatters_of_long_rows_search_only_the_rows() {
+    let (x, updates) = (random(&[2, 3, 4000], 1), random(&[2, 2, 4000], 2));
+    let rows = Tensor::from_i64(&[2, 2, 1], vec![2, 0, -2, 0]).unwrap();
+    let update = |at: &[usize]| match at[..2] {
+        [batch, 0] => Some(element(&updates, &[batch, 1, at[2]])),
+        [0, 2] | [1, 1] => Some(element(&updates, &[at[0], 0, at[2]])),
+        _ => None,
+    };
+    let pairs = Tensor::from_i64(&[2, 2, 2], vec![0, 2, 0, 0, 1, -2, 1, 0]).unwrap();
+    for (reduction, share) in [("none", 0.0), ("add", 1.0)] {
+        let expected =
+            tabulate(x.shape(), |at| update(at).map_or(element(&x, at), |new| new + share * element(&x, at)));
+        let attributes = [("reduction", reduction.into()), ("axis", 1.into())];
+        let inputs = [x.clone(), rows.clone(), updates.clone()];
+        let expanded = model(&inputs, |graph, inputs| {
+            let shape = graph.node("Shape", &inputs[2..], &[]);
+            let indices = graph.node("Expand", &[inputs[1], shape], &[]);
+            graph.node("ScatterElements", &[inputs[0], indices, inputs[2]], &attributes)
+        });
+        check(&expanded, &inputs, x.shape(), &expected, 1e-6);
+        let inputs = [x.clone(), pairs.clone(), updates.clone()];
+        check(&operator("ScatterND", &inputs, &[], &attributes[..1]), &inputs, x.shape(), &expected, 1e-6);
+    }
+}
+
+/// As `y[mask] = x[mask]` gives on a picture.
+#[test]
+fn a_scatter_takes_any_number_of_computed_indices() {
+    let (x, updates) = (random(&[2, 15_000], 1), random(&[2, 10_000], 2));
+    let target = |at: &[usize]| (at[0] + 7 * at[1]) % 15_000;
+    let indices = tabulate(updates.shape(), |at| target(at) as f64).iter().map(|&index| index as i64).collect();
+    let mut expected = values(&x);
+    tabulate(updates.shape(), |at| {
+        std::mem::replace(&mut expected[at[0] * 15_000 + target(at)], element(&updates, at))
+    });
+    let inputs = [x, Tensor::from_i64(updates.shape(), indices).unwrap(), updates];
+    check(&operator("ScatterElements", &inputs, &[], &[("axis", 1.into())]), &inputs, &[2, 15_000], &expected, 0.0);
+}
+
 #[test]
 fn scatters_with_constant_and_computed_indices() {
     let (x, updates) = (random(&[3, 2, 5], 1), random(&[2, 5], 2));

@@ -109,6 +109,14 @@ pub fn check(model: &Model, inputs: &[Tensor], shape: &[usize], expected: &[f64]
     }
 }
 
+/// The same for tensors so small that limits change nothing.
+#[track_caller]
+pub fn check_small(model: &Model, inputs: &[Tensor], shape: &[usize], expected: &[f64], tolerance: f64) {
+    for options in backends() {
+        assert_close(&run(model, inputs, &options)[0], shape, expected, tolerance, &options);
+    }
+}
+
 /// Settings for a property test that meets the same cases on every run.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);

@@ -14,6 +14,7 @@ from onnx import numpy_helper, parser
 
 NODE_CASES = Path(onnx.__file__).parent / "backend/test/data/node"
 REFUSALS = EXAMPLES.parent / "tests/conformance/refusals.txt"
+OWN_CASES = REFUSALS.parent.parent / "cases"
 
 # What the node cases are too small for, or leave out: many channels, several passes, fusion. Each line has a graph's
 # inputs, which are random, and its nodes. An input in capitals is a constant.
@@ -28,6 +29,10 @@ LAYERS = {
     "matrix_product": ("x 3,17,130; W 130,21", "y = MatMul (x, W)"),
     "long_axis": ("x 1,25200,3", "y = Softmax <axis = 1> (x)"),
     "rank_6": ("x 2,3,2,5,4,3", "y = Transpose <perm = [0, 1, 4, 2, 5, 3]> (x)"),
+    "lstm": (
+        "x 10,2,7; W 2,20,7; R 2,20,5; B 2,40",
+        'y = LSTM <hidden_size = 5, direction = "bidirectional"> (x, W, R, B)',
+    ),
     "roi_pool": (
         "x 1,5,12,14",
         "r = Constant <value = float[2,5] {0, 1, 2, 9, 8, 0, 0, 0, 13, 11}> () "
@@ -42,6 +47,7 @@ PLAIN = {
         scales = Constant <value = float[4] {1, 1, 2, 2}> () y = Resize (x, , scales) }""",
     "types": """(float16[n] a, int64[2] b, bool[2] c) => (float16[n] p, int64[2] q, bool[2] r) {
         p = Add (a, a) q = Add (b, b) r = Not (c) }""",
+    "rare_and_unknown": "(float[1,1,1] x) => (float[1,1,1,1] y) { h = RNN (x, x, x) y = Imagine (h) }",
     "unknown": "(float[1] x) => (float[1] y) { y = Imagine (x) }",
 }
 
@@ -112,6 +118,9 @@ def main() -> None:
     cases = {case: f"node/{case.name}" in refused for case in sorted(NODE_CASES.glob("test_*"))}
     for case in cases if arguments.all_nodes else one_for_each_operator([case for case in cases if not cases[case]]):
         write_node_case(folder / "node" / case.name, case, cases[case])
+    # These copy values from stage to stage, which no node case does. The long loop would poll for a minute.
+    for case in set(OWN_CASES.glob("data-*")) - {OWN_CASES / "data-loop-that-is-long"}:
+        write_node_case(folder / "node" / case.name, case, refused=False)
 
 
 if __name__ == "__main__":

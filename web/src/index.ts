@@ -1,9 +1,8 @@
 /** Runs ONNX neural networks on WebGL2. */
 
 import { type ModelSource, type OnProgress, bytesOf } from "./download.js";
-import { failure } from "./errors.js";
 import { Network, type NetworkOptions } from "./network.js";
-import initialise from "./wasm/glownet.js";
+import { fullRuntime, lacksOperators, smallRuntime } from "./runtime.js";
 
 export type { ModelSource, OnProgress } from "./download.js";
 export type { ErrorName } from "./errors.js";
@@ -19,9 +18,9 @@ export interface LoadOptions extends NetworkOptions {
   signal?: AbortSignal;
   /** Where `glownet.wasm` is, if not beside the module. Only the first load looks at it. */
   wasmUrl?: string | URL;
+  /** The same for `glownet-full.wasm`, which is fetched only for a model with rare operators. */
+  fullWasmUrl?: string | URL;
 }
-
-let runtime: Promise<unknown> | undefined;
 
 /**
  * Loads an ONNX model that holds its own weights.
@@ -32,11 +31,15 @@ let runtime: Promise<unknown> | undefined;
  * ```
  */
 export async function load(model: ModelSource, options: LoadOptions = {}): Promise<Network> {
-  runtime ??= initialise(options.wasmUrl ? { module_or_path: options.wasmUrl } : undefined).catch((error: unknown) => {
-    runtime = undefined;
-    throw failure("DownloadError", `glownet.wasm could not be loaded; see the option wasmUrl (${String(error)})`);
-  });
-  const [onnx] = await Promise.all([bytesOf(model, options.onProgress, options.signal), runtime]);
-  options.signal?.throwIfAborted();
-  return new Network(onnx, options);
+  const { signal } = options;
+  const [small, onnx] = await Promise.all([smallRuntime(options.wasmUrl), bytesOf(model, options.onProgress, signal)]);
+  signal?.throwIfAborted();
+  try {
+    return new Network(small, onnx, options);
+  } catch (error) {
+    if (!lacksOperators(error)) throw error;
+    const full = await fullRuntime(options.fullWasmUrl, error);
+    signal?.throwIfAborted();
+    return new Network(full, onnx, options);
+  }
 }

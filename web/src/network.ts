@@ -1,8 +1,9 @@
 import { failure } from "./errors.js";
 import type { Encoding, Source, Target } from "./picture.js";
+import type { Runtime } from "./runtime.js";
 import { Session, type Settings, contextLost } from "./session.js";
 import { type OutputTensor, type Port, type Tensor, portsOf, toWasm } from "./tensor.js";
-import * as wasm from "./wasm/glownet.js";
+import type * as wasm from "./wasm/glownet.js";
 
 /** Where and how a network runs. With neither a canvas nor a context, it makes a canvas of its own. */
 export interface NetworkOptions {
@@ -51,6 +52,7 @@ export class Network {
   /** The outputs, in order. */
   readonly outputs: readonly Port[];
 
+  readonly #runtime: Runtime;
   readonly #gl: WebGL2RenderingContext;
   readonly #settings: Settings;
   readonly #ownsContext: boolean;
@@ -61,7 +63,8 @@ export class Network {
   #busy: Promise<unknown> | undefined;
 
   /** @internal */
-  constructor(onnx: Uint8Array, { canvas, context, encoding, precision = "f32", saveState = true }: NetworkOptions) {
+  constructor(runtime: Runtime, onnx: Uint8Array, options: NetworkOptions) {
+    const { canvas, context, encoding, precision = "f32", saveState = true } = options;
     if (!["f32", "f16", "fast"].includes(precision)) {
       throw failure("InvalidInputError", 'precision is "f32", "f16" or "fast"');
     }
@@ -72,7 +75,8 @@ export class Network {
     const isGuest = Boolean(context);
     this.#settings = { precision, isGuest, savesState: isGuest && saveState, encoding };
     this.#ownsContext = !canvas && !context;
-    const model = (this.#model = new wasm.Model(onnx));
+    this.#runtime = runtime;
+    const model = (this.#model = new runtime.Model(onnx));
     this.inputs = portsOf(model.inputs());
     this.outputs = portsOf(model.outputs());
     try {
@@ -99,11 +103,11 @@ export class Network {
         if (ArrayBuffer.isView(input)) {
           throw failure("InvalidInputError", "an input is a typed array, as { data, shape }, or a picture");
         }
-        given.push(isTensor(input) ? toWasm(input, this.inputs[index]?.type) : sourceOf(input));
+        given.push(isTensor(input) ? toWasm(this.#runtime, input, this.inputs[index]?.type) : sourceOf(input));
       }
       return await this.#inTurn((session) => session.run(given));
     } finally {
-      for (const input of given) if (input instanceof wasm.Tensor) input.free();
+      for (const input of given) if (input instanceof this.#runtime.Tensor) input.free();
     }
   }
 
@@ -151,7 +155,7 @@ export class Network {
     const start = () => {
       if (!this.#model) throw disposed();
       if (this.#gl.isContextLost()) throw contextLost();
-      return work((this.#session ??= new Session(this.#gl, this.#model, this.#settings)));
+      return work((this.#session ??= new Session(this.#runtime, this.#gl, this.#model, this.#settings)));
     };
     const started = this.#busy ? this.#busy.then(start, start) : start();
     if (!(started instanceof Promise)) return started;

@@ -1,8 +1,9 @@
 import { failure } from "./errors.js";
 import { type Encoding, type Source, type Target, checkFormat, describe, sizeOf, upload } from "./picture.js";
 import { poll } from "./poll.js";
+import type { Runtime } from "./runtime.js";
 import { type OutputTensor, fromWasm } from "./tensor.js";
-import * as wasm from "./wasm/glownet.js";
+import type * as wasm from "./wasm/glownet.js";
 
 export interface Settings {
   precision: string;
@@ -18,6 +19,7 @@ export function contextLost(): Error {
 
 /** A network's GL objects, from its first call until the context is lost or the network is disposed. */
 export class Session {
+  readonly #runtime: Runtime;
   readonly #gl: WebGL2RenderingContext;
   readonly #settings: Settings;
   readonly #network: wasm.Network;
@@ -27,10 +29,11 @@ export class Session {
   readonly #textureSize: number;
   #endedBy: Error | undefined;
 
-  constructor(gl: WebGL2RenderingContext, model: wasm.Model, settings: Settings) {
+  constructor(runtime: Runtime, gl: WebGL2RenderingContext, model: wasm.Model, settings: Settings) {
+    this.#runtime = runtime;
     this.#gl = gl;
     this.#settings = settings;
-    this.#network = new wasm.Network(gl, model, settings.precision, settings.savesState);
+    this.#network = new runtime.Network(gl, model, settings.precision, settings.savesState);
     this.#textureSize = gl.getParameter(gl.MAX_TEXTURE_SIZE) as number;
   }
 
@@ -119,7 +122,7 @@ export class Session {
     const job = this.#network.job();
     try {
       inputs.forEach((input, index) => {
-        if (input instanceof wasm.Tensor) job.addTensor(input);
+        if (input instanceof this.#runtime.Tensor) job.addTensor(input);
         else job.addPicture(this.#picture(input, index));
       });
     } catch (error) {

@@ -1,5 +1,6 @@
 import { failure } from "./errors.js";
-import * as wasm from "./wasm/glownet.js";
+import type { Runtime } from "./runtime.js";
+import type * as wasm from "./wasm/glownet.js";
 
 // Of two types that share an array, the first is the one that the array means by itself.
 const ARRAYS = {
@@ -56,12 +57,12 @@ function extentsOf(shape: unknown): Uint32Array {
 }
 
 /** @internal */
-export function toWasm({ data, shape }: Tensor, declared: ElementType | undefined): wasm.Tensor {
+export function toWasm(runtime: Runtime, { data, shape }: Tensor, declared: ElementType | undefined): wasm.Tensor {
   const elements = data instanceof Uint8ClampedArray ? new Uint8Array(data) : data;
   const types = (Object.keys(ARRAYS) as ElementType[]).filter((type) => elements instanceof ARRAYS[type]);
   const type = types.find((type) => type === declared) ?? types[0];
   if (!type) throw failure("InvalidInputError", "a tensor's data is a typed array, such as a Float32Array");
-  return new wasm.Tensor(type, extentsOf(shape), new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  return new runtime.Tensor(type, extentsOf(shape), new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
 }
 
 /** @internal */

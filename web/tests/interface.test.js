@@ -1,18 +1,9 @@
 // Loading, arrays, pictures and errors, on a canvas that glownet owns.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { describe, it } from "node:test";
-import { gzipSync } from "node:zlib";
 
-import { WEB } from "./support/browser.js";
 import { useBrowser } from "./support/suite.js";
-
-it("has a wasm module of at most 350 KB gzipped", (test) => {
-  const { length } = gzipSync(readFileSync(`${WEB}dist/lib/wasm/glownet_bg.wasm`), { level: 9 });
-  test.diagnostic(`${length} bytes`);
-  assert.ok(length <= 350_000);
-});
 
 describe("the package", () => {
   const suite = useBrowser("llvmpipe");

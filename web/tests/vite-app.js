@@ -11,6 +11,7 @@ import { WEB, launch } from "./support/browser.js";
 const root = process.argv[2];
 cpSync(`${WEB}tests/support/vite-app`, root, { recursive: true });
 cpSync(`${WEB}../examples/photos/astronaut.jpg`, join(root, "photo.jpg"));
+cpSync(`${WEB}../tests/cases/lstm-both-ways/model.onnx`, join(root, "lstm.onnx"));
 
 const vite = await import(createRequire(join(root, "package.json")).resolve("vite"));
 const local = { host: "127.0.0.1", port: 0 };

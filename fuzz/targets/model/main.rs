@@ -3,6 +3,7 @@
 #![no_main]
 
 mod mutate;
+mod nest;
 #[allow(dead_code)]
 #[path = "../../../src/onnx/proto.rs"]
 mod proto;

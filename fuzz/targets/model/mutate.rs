@@ -2,14 +2,15 @@
 
 use fastrand::Rng;
 
+use crate::nest;
 use crate::proto::{Attribute, Dimension, Graph, Model, Node, Tensor, ValueInfo};
 
 const FLOAT32: i32 = 1;
-const INT64: i32 = 7;
+pub const INT64: i32 = 7;
 /// The most elements that a changed constant is given.
 const ELEMENTS: i64 = 256;
 
-fn integer(random: &mut Rng) -> i64 {
+pub fn integer(random: &mut Rng) -> i64 {
     let power = 1i64 << random.choice([8, 11, 14, 15, 16, 20, 28, 29, 30, 31, 32, 62]).unwrap();
     match random.u8(..8) {
         0 => random.choice([i64::MIN, i64::MIN + 1, i64::MAX - 1, i64::MAX]).unwrap(),
@@ -29,7 +30,7 @@ fn float(random: &mut Rng) -> f32 {
     }
 }
 
-fn pick<'a, T>(list: &'a mut [T], random: &mut Rng) -> Option<&'a mut T> {
+pub fn pick<'a, T>(list: &'a mut [T], random: &mut Rng) -> Option<&'a mut T> {
     random.choice(list)
 }
 
@@ -57,6 +58,10 @@ fn change_tensor(tensor: &mut Tensor, random: &mut Rng) {
 }
 
 fn change_attribute(attribute: &mut Attribute, random: &mut Rng) {
+    if let Some(body) = &mut attribute.graph {
+        change_graph(body, random);
+        return;
+    }
     match (attribute.kind, &mut attribute.tensor) {
         (_, Some(tensor)) => change_tensor(tensor, random),
         (1, _) => attribute.float = float(random),
@@ -77,16 +82,27 @@ fn change_port(port: &mut ValueInfo, random: &mut Rng) -> Option<()> {
     Some(())
 }
 
-fn value_name(graph: &Graph, random: &mut Rng) -> Option<String> {
+pub fn value_name(graph: &Graph, random: &mut Rng) -> Option<String> {
     let given = graph.inputs.iter().map(|input| &input.name).chain(graph.initializers.iter().map(|t| &t.name));
     let names: Vec<_> = given.chain(graph.nodes.iter().flat_map(|node| &node.outputs)).collect();
     random.choice(names).cloned()
 }
 
 pub fn change(model: &mut Model, random: &mut Rng) -> Option<()> {
-    let graph = model.graph.as_mut()?;
-    match random.u8(..16) {
+    match random.u8(..20) {
         0 => pick(&mut model.opsets, random)?.version = random.i64(6..26),
+        1..4 => nest::change(model, random)?,
+        _ => change_graph(model.graph.as_mut()?, random)?,
+    }
+    Some(())
+}
+
+pub fn change_graph(graph: &mut Graph, random: &mut Rng) -> Option<()> {
+    match random.u8(..16) {
+        0 => {
+            let name = value_name(graph, random)?;
+            change_list(&mut graph.outputs, ValueInfo { name, kind: None }, random);
+        }
         1 => {
             let name = value_name(graph, random).filter(|_| random.u8(..4) > 0).unwrap_or_default();
             change_list(&mut pick(&mut graph.nodes, random)?.inputs, name, random);

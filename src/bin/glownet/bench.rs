@@ -5,11 +5,11 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use glownet::{DType, Model, Network, Tensor};
+use glownet::{DType, Input, Model, Network, Tensor};
 use serde_json::json;
 
 use crate::Result;
-use crate::ports::{self, Shapes};
+use crate::ports::InputFlags;
 use crate::settings::{Settings, spelling};
 
 /// Each figure is measured for this long, within the bounds on the number of runs.
@@ -22,7 +22,7 @@ pub struct Args {
     /// An ONNX file
     model: PathBuf,
     #[command(flatten)]
-    shapes: Shapes,
+    inputs: InputFlags,
     /// Also list the passes, slowest first
     #[arg(long)]
     profile: bool,
@@ -34,11 +34,13 @@ pub struct Args {
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let (device, options) = (settings.device()?, settings.options());
     let model = Model::open(&args.model)?;
-    let shapes = args.shapes.resolve(&model.info().inputs)?;
+    let given = args.inputs.resolve(&model.info().inputs)?;
     // A wild shape is refused here, before any memory is spent on its input.
-    model.plan(&ports::as_slices(&shapes), &options, device.limits())?;
-    let inputs = model.info().inputs.iter().zip(&shapes).map(|(port, shape)| waves(port.dtype, shape));
-    let inputs = inputs.collect::<Result<Vec<_>>>()?;
+    given.plan(&model, &options, device.limits())?;
+    let mut inputs = Vec::new();
+    for ((port, shape), value) in model.info().inputs.iter().zip(&given.shapes).zip(given.values) {
+        inputs.push(value.map_or_else(|| waves(port.dtype, shape), Ok)?);
+    }
 
     // The model is loaded again, so that the first result gains nothing from the work above.
     let start = Instant::now();
@@ -47,7 +49,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     network.run(&inputs)?;
     let first_result_ms = milliseconds(start.elapsed());
 
-    settings.tune(&mut network, &inputs)?;
+    settings.tune(|budget| network.tune_for(&inputs.iter().map(Input::Tensor).collect::<Vec<_>>(), budget))?;
     let host_ms = median_ms(|| network.run(&inputs).map(drop))?;
     let resident_ms = median_ms(|| network.replay().and_then(|()| device.finish()))?;
     let mut passes = if args.profile { network.profile()? } else { Vec::new() };

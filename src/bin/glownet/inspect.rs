@@ -8,7 +8,7 @@ use glownet::{Dim, Error, Model, ModelInfo, PlanSummary, Port};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
-use crate::ports::{self, Shapes};
+use crate::ports::InputFlags;
 use crate::settings::{Settings, spelling};
 use crate::{Result, about};
 
@@ -17,10 +17,13 @@ pub struct Args {
     /// An ONNX file
     model: PathBuf,
     #[command(flatten)]
-    shapes: Shapes,
+    inputs: InputFlags,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// List the nodes that went into each pass
+    #[arg(long)]
+    explain: bool,
 }
 
 /// A plan, or why there is none. That is a finding about the model, and no failure of the command.
@@ -28,19 +31,19 @@ type Planned = Result<PlanSummary, String>;
 
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let (info, plan) = match Model::open(&args.model) {
-        Ok(model) => (model.info().clone(), plan(&model, &args.shapes, settings)?),
+        Ok(model) => (model.info().clone(), plan(&model, &args.inputs, settings)?),
         Err(Error::UnsupportedOperators(_)) => {
             let bytes = fs::read(&args.model).map_err(|error| about(&args.model, error))?;
             (ModelInfo::from_onnx(&bytes)?, Err("some operators are unsupported".into()))
         }
         Err(error) => return Err(error.into()),
     };
-    if args.json { Ok(as_json(&info, plan.ok()).to_string()) } else { as_text(&info, plan) }
+    if args.json { Ok(as_json(&info, plan.ok(), args.explain).to_string()) } else { as_text(&info, plan, args.explain) }
 }
 
-fn plan(model: &Model, shapes: &Shapes, settings: &Settings) -> Result<Planned> {
-    let shapes = match shapes.resolve(&model.info().inputs) {
-        Err(missing) if shapes.is_empty() => return Ok(Err(missing.to_string())),
+fn plan(model: &Model, flags: &InputFlags, settings: &Settings) -> Result<Planned> {
+    let inputs = match flags.resolve(&model.info().inputs) {
+        Err(missing) if flags.is_empty() => return Ok(Err(missing.to_string())),
         resolved => resolved?,
     };
     let options = settings.options();
@@ -51,10 +54,10 @@ fn plan(model: &Model, shapes: &Shapes, settings: &Settings) -> Result<Planned> 
             *device.limits()
         }
     };
-    Ok(Ok(model.plan(&ports::as_slices(&shapes), &options, &limits)?))
+    Ok(Ok(inputs.plan(model, &options, &limits)?))
 }
 
-fn as_json(info: &ModelInfo, plan: Option<PlanSummary>) -> Value {
+fn as_json(info: &ModelInfo, plan: Option<PlanSummary>, explains: bool) -> Value {
     let dim = |dim: &Dim| match dim {
         Dim::Fixed(extent) => json!(extent),
         Dim::Free(name) => json!(name),
@@ -65,7 +68,7 @@ fn as_json(info: &ModelInfo, plan: Option<PlanSummary>) -> Value {
         json!({"name": port.name, "dtype": port.dtype.map(|dtype| dtype.to_string()), "shape": shape})
     };
     let plan = plan.as_ref();
-    json!({
+    let mut report = json!({
         "inputs": info.inputs.iter().map(port).collect::<Value>(),
         "outputs": info.outputs.iter().map(port).collect::<Value>(),
         "operators": info.operators,
@@ -75,10 +78,16 @@ fn as_json(info: &ModelInfo, plan: Option<PlanSummary>) -> Value {
         "passes": plan.map(|plan| plan.passes.len()),
         "programs": plan.map(|plan| plan.programs),
         "peak_bytes": plan.map(|plan| plan.peak_bytes),
-    })
+    });
+    if explains {
+        let passes = plan.map(|plan| plan.passes.iter().zip(&plan.nodes));
+        let explained = |(pass, nodes)| json!({"pass": pass, "nodes": nodes});
+        report["explanation"] = passes.map_or(Value::Null, |passes| passes.map(explained).collect());
+    }
+    report
 }
 
-fn as_text(info: &ModelInfo, plan: Planned) -> Result<String> {
+fn as_text(info: &ModelInfo, plan: Planned, explains: bool) -> Result<String> {
     let mut report = String::new();
     for (label, list) in [("input", &info.inputs), ("output", &info.outputs)] {
         for port in list {
@@ -94,14 +103,18 @@ fn as_text(info: &ModelInfo, plan: Planned) -> Result<String> {
     )?;
     match plan {
         Err(reason) => writeln!(report, "plan         none: {reason}")?,
-        Ok(PlanSummary { backend, passes, programs, peak_bytes, output_shapes, .. }) => {
+        Ok(PlanSummary { backend, passes, nodes, programs, peak_bytes, output_shapes, .. }) => {
             let (backend, count, memory) = (spelling(backend), passes.len(), HumanBytes(peak_bytes));
             writeln!(report, "plan         {count} {backend} passes, {programs} programs, {memory} of GPU memory")?;
             for (index, pass) in passes.iter().enumerate() {
                 writeln!(report, "{:11}  {pass}", index + 1)?;
+                for node in nodes[index].iter().filter(|_| explains) {
+                    writeln!(report, "{:17}{node}", "")?;
+                }
             }
             let shapes: Vec<_> = output_shapes.iter().map(|shape| format!("{shape:?}")).collect();
-            writeln!(report, "gives        {}", shapes.join(", "))?;
+            let shapes = if shapes.is_empty() { "shapes that only a run can tell".into() } else { shapes.join(", ") };
+            writeln!(report, "gives        {shapes}")?;
         }
     }
     Ok(report)

@@ -1,15 +1,27 @@
 //! The `glownet` command.
 
+mod apply;
 mod bench;
+mod blank;
+mod canvas;
+mod folder;
 mod info;
 mod inspect;
+mod interrupt;
+mod job;
 mod npy;
 mod output;
+mod painter;
 mod photo;
+mod picture;
 mod ports;
+mod progress;
+mod recipe;
 mod run;
 mod settings;
 mod style;
+mod values;
+mod video;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -33,7 +45,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Repaint a photo with a style network
+    /// Run a picture-to-picture model on a picture, a folder or a video
+    Apply(Box<apply::Args>),
+    /// Repaint a photo, a folder or a video with a style network
     Style(style::Args),
     /// Run a model on files, and save its outputs as .npy
     Run(run::Args),
@@ -48,19 +62,29 @@ enum Command {
 fn main() -> ExitCode {
     env_logger::init_from_env("GLOWNET_LOG");
     let Cli { command, settings } = Cli::parse();
-    let report = match command {
-        Command::Style(args) => style::execute(&args, &settings),
-        Command::Run(args) => run::execute(&args, &settings),
-        Command::Bench(args) => bench::execute(&args, &settings),
-        Command::Inspect(args) => inspect::execute(&args, &settings),
-        Command::Info(args) => info::execute(&args, &settings),
-    };
+    let report = execute(&command, &settings);
+    // Ctrl-C reaches ffmpeg too, and its end is then no failure to report.
+    interrupt::end_if_signalled();
     match report.and_then(|report| print(&report)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             tell(format_args!("error: {failure}"));
             ExitCode::FAILURE
         }
+    }
+}
+
+fn execute(command: &Command, settings: &settings::Settings) -> Result<String> {
+    if let Command::Apply(_) | Command::Style(_) | Command::Run(_) = command {
+        interrupt::watch()?;
+    }
+    match command {
+        Command::Apply(args) => apply::execute(args, settings),
+        Command::Style(args) => style::execute(args, settings),
+        Command::Run(args) => run::execute(args, settings),
+        Command::Bench(args) => bench::execute(args, settings),
+        Command::Inspect(args) => inspect::execute(args, settings),
+        Command::Info(args) => info::execute(args, settings),
     }
 }
 
@@ -74,7 +98,9 @@ fn print(report: &str) -> Result<()> {
 
 /// Writes a line to stderr. Unlike `eprintln!`, it does not panic when that is closed.
 fn tell(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
+    progress::suspended(|| {
+        let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
+    });
 }
 
 /// Names come from models, and must not drive the terminal.

@@ -3,20 +3,35 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::{Result, about};
+
+/// The hidden files of all drafts. Taking one out of the list and dropping it removes it.
+static DRAFTS: Mutex<Vec<TempPath>> = Mutex::new(Vec::new());
+
+fn drafts() -> MutexGuard<'static, Vec<TempPath>> {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes every draft. None is made or published while the result is held.
+pub fn remove_drafts() -> impl Sized {
+    let mut drafts = drafts();
+    drafts.clear();
+    drafts
+}
 
 /// A path that is known to be writable.
 pub struct Destination {
     path: PathBuf,
 }
 
-/// A complete file beside its destination. Dropping it removes it.
+/// A hidden file beside its destination. Dropping it removes it.
 pub struct Draft {
-    file: NamedTempFile,
-    path: PathBuf,
+    hidden: PathBuf,
+    destination: PathBuf,
 }
 
 impl Destination {
@@ -35,40 +50,66 @@ impl Destination {
             Err(_) => path.to_owned(),
         };
         let destination = Self { path };
-        destination.temporary()?;
+        destination.empty_draft()?;
         Ok(destination)
     }
 
-    fn temporary(&self) -> Result<NamedTempFile> {
+    /// A draft for another program to fill.
+    pub fn empty_draft(&self) -> Result<Draft> {
         let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut drafts = drafts();
         // `File::create_new` gives the usual permissions, where tempfile's own are for the owner alone.
         let made = tempfile::Builder::new().prefix(".glownet-").make_in(folder, |path| File::create_new(path));
-        made.map_err(|error| match folder.try_exists() {
+        let file = made.map_err(|error| match folder.try_exists() {
             Ok(false) => about(&self.path, format!("the folder {} does not exist", folder.display())),
             _ => about(&self.path, format!("cannot write in {}: {error}", folder.display())),
-        })
+        })?;
+        if let Ok(old) = fs::metadata(&self.path) {
+            // Some file systems have no permissions to set.
+            let _ = file.as_file().set_permissions(old.permissions());
+        }
+        let draft = Draft { hidden: file.path().to_owned(), destination: self.path.clone() };
+        drafts.push(file.into_temp_path());
+        Ok(draft)
     }
 
-    pub fn draft(self, write: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<Draft> {
-        let file = self.temporary()?;
+    pub fn draft(self, write: impl FnOnce(&mut BufWriter<File>) -> Result<()>) -> Result<Draft> {
+        let draft = self.empty_draft()?;
         let fill = || -> Result<()> {
-            if let Ok(old) = fs::metadata(&self.path) {
-                // Some file systems have no permissions to set.
-                let _ = file.as_file().set_permissions(old.permissions());
-            }
-            let mut writer = BufWriter::new(file.as_file());
+            let mut writer = BufWriter::new(draft.open()?);
             write(&mut writer)?;
-            writer.flush()?;
-            Ok(file.as_file().sync_all()?)
+            Ok(writer.flush()?)
         };
         fill().map_err(|error| about(&self.path, error))?;
-        Ok(Draft { file, path: self.path })
+        draft.sync()?;
+        Ok(draft)
     }
 }
 
 impl Draft {
+    pub fn path(&self) -> &Path {
+        &self.hidden
+    }
+
+    fn open(&self) -> io::Result<File> {
+        File::options().write(true).open(&self.hidden)
+    }
+
+    /// Waits until the contents are on the disk. A full one may show only now.
+    pub fn sync(&self) -> Result<()> {
+        self.open().and_then(|file| file.sync_all()).map_err(|error| about(&self.destination, error))
+    }
+
     /// Puts the file in its place in one step.
     pub fn publish(self) -> Result<()> {
-        self.file.persist(&self.path).map(drop).map_err(|failure| about(&self.path, failure.error))
+        let mut drafts = drafts();
+        let hidden = drafts.extract_if(.., |path| **path == self.hidden).next().ok_or("the draft is gone")?;
+        hidden.persist(&self.destination).map_err(|failure| about(&self.destination, failure.error))
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        drafts().retain(|path| **path != self.hidden);
     }
 }

@@ -1,8 +1,9 @@
 //! Matching the command line with a model's inputs.
 
-use glownet::{Dim, Port};
+use glownet::{Dim, Limits, Model, Options, PlanSummary, Port, Tensor};
 
 use crate::Result;
+use crate::values::NamedValue;
 
 /// The extents of a port's axes, where the model fixes them.
 pub fn fixed_extents(port: &Port) -> Option<Vec<Option<usize>>> {
@@ -46,34 +47,61 @@ fn parse_shape(text: &str) -> Result<NamedShape, &'static str> {
     Ok(NamedShape { name, extents: extents.map_err(|_| "a shape is written like input=1x3x720x1280")? })
 }
 
+/// What `inspect` and `bench` are told of inputs that they have no files for.
 #[derive(clap::Args)]
-pub struct Shapes {
+pub struct InputFlags {
     /// The shape of an input that the model leaves free, such as input=1x3x720x1280
     #[arg(long = "shape", value_name = "[NAME=]SHAPE", value_parser = parse_shape)]
-    given: Vec<NamedShape>,
+    shapes: Vec<NamedShape>,
+    /// The numbers of an input that decides a shape, such as scales=1,1,2,2
+    #[arg(long = "value", value_name = "NAME=NUMBERS")]
+    values: Vec<NamedValue>,
 }
 
-impl Shapes {
+/// A shape for each of a model's inputs, and a value for some.
+pub struct Inputs {
+    pub shapes: Vec<Vec<usize>>,
+    pub values: Vec<Option<Tensor>>,
+}
+
+impl InputFlags {
     pub fn is_empty(&self) -> bool {
-        self.given.is_empty()
+        self.shapes.is_empty() && self.values.is_empty()
     }
 
-    /// The shape of every input. Without the flag, a free first axis is taken for a batch of one.
-    pub fn resolve(&self, inputs: &[Port]) -> Result<Vec<Vec<usize>>> {
-        let given = assign(inputs, self.given.iter().map(|shape| (shape.name.as_deref(), shape.extents.clone())))?;
-        let shape = |(port, given): (&Port, Option<Vec<usize>>)| {
-            let declared = fixed_extents(port).unwrap_or(vec![Some(1), Some(3), None, None]);
-            let extents = || declared.iter().enumerate().map(|(axis, extent)| extent.or((axis == 0).then_some(1)));
-            given.or_else(|| extents().collect()).ok_or_else(|| {
-                let example = extents().map(|extent| extent.unwrap_or(256).to_string()).collect::<Vec<_>>().join("x");
-                format!("input {port} needs a shape, such as --shape {}={example}", port.name).into()
-            })
-        };
-        inputs.iter().zip(given).map(shape).collect()
+    pub fn resolve(&self, ports: &[Port]) -> Result<Inputs> {
+        let mut values = vec![None; ports.len()];
+        let mut given: Vec<_> =
+            self.shapes.iter().map(|shape| (shape.name.as_deref(), shape.extents.clone())).collect();
+        for value in &self.values {
+            let (index, tensor) = value.resolve(ports)?;
+            given.push((Some(&value.name), tensor.shape().to_vec()));
+            values[index] = Some(tensor);
+        }
+        let mut shapes = Vec::new();
+        for (port, given) in ports.iter().zip(assign(ports, given.into_iter())?) {
+            shapes.push(given.map_or_else(|| declared_shape(port), Ok)?);
+        }
+        Ok(Inputs { shapes, values })
     }
 }
 
-/// Shapes as [`glownet::Model::plan`] takes them.
-pub fn as_slices(shapes: &[Vec<usize>]) -> Vec<&[usize]> {
-    shapes.iter().map(Vec::as_slice).collect()
+/// A free first axis is taken for a batch of one.
+fn declared_shape(port: &Port) -> Result<Vec<usize>> {
+    let declared = fixed_extents(port).unwrap_or(vec![Some(1), Some(3), None, None]);
+    let extents = || declared.iter().enumerate().map(|(axis, extent)| extent.or((axis == 0).then_some(1)));
+    extents().collect::<Option<_>>().ok_or_else(|| {
+        let example = extents().map(|extent| extent.unwrap_or(256).to_string()).collect::<Vec<_>>().join("x");
+        format!("input {port} needs a shape, such as --shape {}={example}", port.name).into()
+    })
+}
+
+impl Inputs {
+    pub fn plan(&self, model: &Model, options: &Options, limits: &Limits) -> Result<PlanSummary> {
+        let shapes: Vec<&[usize]> = self.shapes.iter().map(Vec::as_slice).collect();
+        model.plan_with(&shapes, &self.values, options, limits).map_err(|error| match error.to_string() {
+            cause if cause.contains("decide a shape") => format!("{cause}; give them with --value NAME=NUMBERS").into(),
+            _ => error.into(),
+        })
+    }
 }

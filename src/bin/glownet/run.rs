@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use glownet::{DType, Model, Network, Port, Tensor};
+use glownet::{DType, Input, Model, Network, Output, Port, Tensor};
 use image::DynamicImage;
 use image::imageops::FilterType;
 
@@ -24,6 +24,17 @@ pub struct Args {
     output: PathBuf,
 }
 
+struct InputFile {
+    tensor: Tensor,
+    is_picture: bool,
+}
+
+impl InputFile {
+    fn as_input(&self) -> Input<'_> {
+        if self.is_picture { Input::Picture(&self.tensor) } else { Input::Tensor(&self.tensor) }
+    }
+}
+
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let model = Model::open(&args.model)?;
     let info = model.info();
@@ -41,19 +52,42 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
 
     let device = settings.device()?;
     let mut network = Network::new(&device, &model, settings.options())?;
-    settings.tune(&mut network, &inputs)?;
-    let outputs = network.run(&inputs)?;
+    let inputs: Vec<Input> = inputs.iter().map(InputFile::as_input).collect();
+    let wanted = vec![Output::Tensor; info.outputs.len()];
+    settings.tune(|budget| network.prepare_with(&inputs, &wanted).and_then(|_| network.tune_for(&inputs, budget)))?;
+    network.submit(&inputs, &wanted)?;
+    let outputs = network.wait()?;
 
     // All are written before any is published, so that a full disk leaves no mix of old and new.
     let drafts = destinations.into_iter().zip(&outputs).map(|(to, tensor)| to.draft(|file| npy::encode(tensor, file)));
     for draft in drafts.collect::<Result<Vec<_>>>()? {
         draft.publish()?;
     }
+    warn_of_earlier_outputs(&args.output, paths.len());
+    if photo::format_for(&args.output).is_ok() {
+        tell(format_args!(
+            "note: {} is a folder of .npy files; `glownet apply` writes pictures",
+            args.output.display()
+        ));
+    }
     let mut report = String::new();
     for ((path, port), tensor) in paths.iter().zip(&info.outputs).zip(&outputs) {
         writeln!(report, "{}: {:?} {} {:?}", path.display(), port.name, tensor.dtype(), tensor.shape())?;
     }
     Ok(report)
+}
+
+/// A program that reads the whole folder would take them for this model's.
+fn warn_of_earlier_outputs(folder: &Path, written: usize) {
+    let index = |name: &str| name.strip_prefix("output_")?.strip_suffix(".npy")?.parse::<usize>().ok();
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut earlier: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    earlier.retain(|name| index(name).is_some_and(|index| index >= written));
+    earlier.sort_by_key(|name| index(name));
+    if !earlier.is_empty() {
+        let (folder, names) = (folder.display(), earlier.join(", "));
+        tell(format_args!("warning: {folder} also holds {names} from an earlier run, which this one did not write"));
+    }
 }
 
 /// Both names and paths may hold an `=`, so the model's own names are tried first, and then the whole as a path.
@@ -66,15 +100,15 @@ fn split_name<'a>(argument: &'a Path, inputs: &'a [Port]) -> (Option<&'a str>, &
     }
 }
 
-fn read(path: &Path, port: &Port) -> Result<Tensor> {
+fn read(path: &Path, port: &Port) -> Result<InputFile> {
     let bytes = fs::read(path)?;
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let tensor = if bytes.starts_with(npy::MAGIC) || extension == "npy" {
-        npy::decode(&bytes)?
+    let (tensor, is_picture) = if bytes.starts_with(npy::MAGIC) || extension == "npy" {
+        (npy::decode(&bytes)?, false)
     } else if extension == "pb" {
-        Tensor::from_onnx(&bytes)?
+        (Tensor::from_onnx(&bytes)?, false)
     } else if image::guess_format(&bytes).is_ok() {
-        picture_tensor(photo::decode(&bytes)?, port)?
+        (picture_tensor(photo::decode(&bytes)?, port)?, true)
     } else {
         return Err("this is not a .npy file, an ONNX .pb tensor or a picture".into());
     };
@@ -87,7 +121,7 @@ fn read(path: &Path, port: &Port) -> Result<Tensor> {
             return Err(format!("it holds {} values that input {port} cannot", tensor.dtype()).into());
         }
     }
-    Ok(converted)
+    Ok(InputFile { tensor: converted, is_picture })
 }
 
 /// Lays a picture out as the input declares: grey, RGB or RGBA, channels first or last, with or without a batch axis.

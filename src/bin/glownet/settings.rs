@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::ValueEnum;
-use glownet::{Api, Backend, Cache, Device, Family, Input, Limits, Network, Options, Precision, Tensor};
+use glownet::{Api, Backend, Cache, Device, Family, Limits, Options, Precision, Progress};
 
-#[derive(Clone, clap::Args)]
+#[derive(clap::Args)]
 pub struct Settings {
     /// The kind of shader to run
     #[arg(long, global = true, default_value = "auto")]
@@ -23,7 +23,7 @@ pub struct Settings {
     /// Plan for this family of GPUs [default: the device's own]
     #[arg(long, global = true)]
     family: Option<FamilyFlag>,
-    /// Time the convolution kernels on this device first, and keep the fastest in the cache
+    /// Time the kernels on this device first, and keep the fastest in the cache
     #[arg(long, global = true)]
     tune: bool,
     /// Tune for at most about this long; with a cache, the next time goes on from there
@@ -125,14 +125,14 @@ impl Settings {
         options
     }
 
-    /// Tunes a network if that was asked for.
-    pub fn tune(&self, network: &mut Network, inputs: &[Tensor]) -> glownet::Result<()> {
+    /// Calls `tune_for` with the time that it may take, if tuning was asked for.
+    pub fn tune(&self, tune_for: impl FnOnce(Duration) -> glownet::Result<Progress>) -> glownet::Result<()> {
         if let Some(budget) = self.tune_for {
-            let tuning = network.tune_for(&inputs.iter().map(Input::Tensor).collect::<Vec<_>>(), budget)?;
+            let tuning = tune_for(budget)?;
             crate::tell(format_args!("Tuning has tried {} of {} variants.", tuning.done, tuning.total));
         } else if self.tune {
             crate::tell("Tuning. The first time, this can take minutes.");
-            network.tune(inputs)?;
+            tune_for(Duration::MAX)?;
         }
         Ok(())
     }

@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::device::Device;
 use crate::error::{Result, bail};
-use crate::gl::{Gl, buffer};
+use crate::gl::{Device, Gl, buffer};
 use crate::tensor::{DType, Tensor};
 
 /// GPU memory for a storage block or a uniform block, with 32 bits for each of a tensor's elements.

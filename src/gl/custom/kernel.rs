@@ -9,12 +9,11 @@ use super::interface::{self, Parameter};
 use super::texture::attach;
 use super::{Argument, Texture};
 use crate::api::Api;
-use crate::custom::Template;
-use crate::device::Device;
 use crate::error::{Error, Result, bail};
-use crate::gl::Gl;
 use crate::gl::framebuffer::Framebuffer;
 use crate::gl::program::Program;
+use crate::gl::{Device, Gl};
+use crate::template::custom::Template;
 use crate::template::{Fill, Source, glsl, is_identifier};
 
 /// The draw buffers that every device has.

@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 
-use crate::device::Device;
 use crate::error::{Error, Result, bail};
-use crate::gl::Gl;
 use crate::gl::framebuffer::Framebuffer;
 use crate::gl::texture::formats;
+use crate::gl::{Device, Gl};
 use crate::plan;
 use crate::tensor::{DType, Tensor, element_count};
 

@@ -22,7 +22,7 @@ impl Executable {
     }
 
     fn issue_pass(&self, pass: &Pass) -> Result<()> {
-        if crate::audit::switches().checks {
+        if self.plan.target.switches.checks() {
             return crate::gl::audit::watch(&self.gl, pass, &self.textures[pass.target], || self.issue_work(pass));
         }
         self.issue_work(pass)
@@ -64,7 +64,7 @@ impl Executable {
     fn draw_layers(&self, pass: &Pass, draws: &[Draw], uniforms: &Uniforms) {
         let (gl, workarounds) = (&self.gl, self.plan.target.limits.workarounds);
         // A clear would wipe out what the audit has left to find texels that no draw covers.
-        let clears = workarounds.clears_targets && !crate::audit::switches().checks;
+        let clears = workarounds.clears_targets && !self.plan.target.switches.checks();
         for same_layers in draws.chunk_by(|a, b| a.layers == b.layers) {
             let framebuffer = &self.framebuffers[&(pass.target, same_layers[0].layers.clone())];
             framebuffer.bind();

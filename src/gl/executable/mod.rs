@@ -1,5 +1,6 @@
 //! A plan with its GL objects. Once it is made, running it makes no other.
 
+mod ends;
 mod issue;
 mod refusal;
 
@@ -8,15 +9,14 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::rc::Rc;
 
-use glow::HasContext;
+pub(crate) use ends::{Kept, Supply};
 pub(crate) use refusal::{Refusal, Refused};
 
 use super::Gl;
 use super::buffer::Buffer;
 use super::fence::Fence;
 use super::framebuffer::Framebuffer;
-use super::image::{ImageSource, ImageTarget};
-use super::image_io::{self, ImageReader};
+use super::image::ImageReader;
 use super::program::Program;
 use super::resources::Resources;
 use super::texture::Texture;
@@ -24,15 +24,6 @@ use super::transfer::{Download, Upload};
 use crate::cache::Cache;
 use crate::error::Result;
 use crate::plan::{Output, Plan, TextureId, Work};
-use crate::tensor::Tensor;
-
-/// Where an input's elements are.
-#[derive(Clone, Copy)]
-pub(crate) enum Supply<'a> {
-    Tensor(&'a Tensor),
-    Image(ImageSource),
-    Output(&'a Executable, usize),
-}
 
 pub(crate) struct Executable {
     gl: Rc<Gl>,
@@ -56,7 +47,7 @@ impl Executable {
     /// Allocates and uploads, and starts the compiler without waiting for it.
     pub fn new(gl: &Rc<Gl>, plan: Plan, resources: &mut Resources, cache: Option<&Cache>) -> Result<Self> {
         let sampled = plan.feeds.iter().filter_map(|feed| feed.sampled);
-        let readers = sampled.map(|sampled| Ok((sampled.input, ImageReader::new(gl, sampled.external)?)));
+        let readers = sampled.map(|sampled| Ok((sampled.input, ImageReader::new(gl, sampled.planes)?)));
         let readers = readers.collect::<Result<_>>()?;
         let spare = plan.pictures().next().map(|_| Framebuffer::empty(gl)).transpose()?;
         let programs = plan.programs.iter().map(|program| resources.program(gl, program, cache));
@@ -76,11 +67,13 @@ impl Executable {
                 }
             }
         }
+        let is_carried = |input: usize| plan.request.ties.iter().any(|tie| tie.input == input);
         let uploads =
-            plan.uploads.iter().map(|(_, texture)| Upload::new(gl, &textures[*texture])).collect::<Result<_>>()?;
+            plan.uploads.iter().map(|&(input, texture)| Upload::new(gl, &textures[texture], is_carried(input)));
+        let uploads = uploads.collect::<Result<_>>()?;
         let downloads = plan.outputs.iter().map(|output| match output {
             Output::Packed { texture, .. } => Download::new(gl, &textures[*texture]).map(Some),
-            Output::Known(_) | Output::Picture(_) => Ok(None),
+            _ => Ok(None),
         });
         let downloads = downloads.collect::<Result<_>>()?;
         gl.check("loading a network")?;
@@ -104,6 +97,23 @@ impl Executable {
         self.programs.iter().all(|program| program.is_compiled())
     }
 
+    /// Leaves the next plan those of its textures that fit, and waits until the driver can free the others. Without that,
+    /// NVIDIA's holds the memory of both plans at once. No output of it may be carried.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn bequeath(self, next: &Plan, resources: &mut Resources) {
+        let mut wanted: Vec<_> =
+            next.textures.iter().filter(|new| new.contents.is_none()).map(|new| new.spec).collect();
+        for (texture, old) in self.textures.iter().zip(&self.plan.textures) {
+            if let Some(index) = wanted.iter().position(|&spec| spec == old.spec && old.contents.is_none()) {
+                wanted.swap_remove(index);
+                resources.inherited.push(texture.clone());
+            }
+        }
+        let gl = self.gl.clone();
+        drop(self);
+        gl.wait_idle();
+    }
+
     /// Spares a network from compiling again what has won a trial.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn lend_programs_on_trial(&self, resources: &mut Resources) {
@@ -111,81 +121,5 @@ impl Executable {
             let text = self.plan.programs[pass.program].source.text();
             resources.programs.entry(text.to_owned()).or_insert_with(|| self.programs[pass.program].clone());
         }
-    }
-
-    /// Takes a run's inputs, which fit the plan.
-    pub fn supply(&mut self, inputs: &[Supply]) -> Result<()> {
-        self.fence = None;
-        // The last run's outputs must have been read before this one overwrites them.
-        self.barrier(glow::SHADER_IMAGE_ACCESS_BARRIER_BIT);
-        for ((input, _), upload) in self.plan.uploads.iter().zip(&self.uploads) {
-            let send = |tensor: &Tensor| tensor.words().map(|words| upload.send(&self.gl, &words));
-            let sent = match inputs[*input] {
-                Supply::Tensor(tensor) => send(tensor),
-                Supply::Output(other, output) => match (&other.plan.outputs[output], &other.downloads[output]) {
-                    (Output::Known(tensor), _) => send(tensor),
-                    (_, download) => {
-                        other.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
-                        download.iter().for_each(|download| upload.copy(&self.gl, download));
-                        Ok(())
-                    }
-                },
-                Supply::Image(_) => Ok(()),
-            };
-            sent.map_err(|error| error.within(format_args!("input {input}")))?;
-        }
-        for (input, reader) in &mut self.readers {
-            reader.source = if let Supply::Image(source) = inputs[*input] { Some(source) } else { None };
-        }
-        Ok(())
-    }
-
-    /// Draws each picture among the outputs to its target.
-    pub fn draw(&self, targets: &[ImageTarget]) -> Result<()> {
-        let Some(spare) = &self.spare else { return Ok(()) };
-        for (picture, target) in self.plan.pictures().zip(targets) {
-            let uniforms = self.programs[picture.program].bind()?;
-            unsafe { self.gl.uniform_4_i32_slice(uniforms.params.as_ref(), picture.params.as_flattened()) };
-            self.textures[picture.texture].bind(0);
-            image_io::draw(&self.gl, spare, target, [picture.shape[3], picture.shape[2]], uniforms)?;
-        }
-        Ok(())
-    }
-
-    /// Only a plan that dispatches needs one, or may have one.
-    fn barrier(&self, bits: u32) {
-        if self.plan.passes.iter().chain(&self.plan.setup).any(|pass| matches!(pass.work, Work::Dispatches(_))) {
-            unsafe { self.gl.memory_barrier(bits) };
-        }
-    }
-
-    /// Starts reading the outputs back, unless that has begun.
-    pub fn request_outputs(&mut self) -> Result<()> {
-        if self.fence.is_none() {
-            self.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
-            self.downloads.iter().flatten().for_each(|download| download.start(&self.gl));
-            self.fence = Some(Fence::new(&self.gl)?);
-        }
-        Ok(())
-    }
-
-    /// Whether [`Self::outputs`] would not wait.
-    pub fn has_outputs(&self) -> bool {
-        self.fence.as_ref().is_some_and(Fence::is_reached)
-    }
-
-    /// The outputs that are not pictures.
-    pub fn outputs(&mut self) -> Result<Vec<Tensor>> {
-        self.request_outputs()?;
-        self.fence = None;
-        self.gl.check_browser_memory("running a network")?;
-        let receive = |(output, download): (&Output, &Option<Download>)| match output {
-            Output::Picture(_) => Ok(None),
-            Output::Known(tensor) => Ok(Some(tensor.clone())),
-            Output::Packed { dtype, shape, .. } => {
-                download.as_ref().map(|download| download.receive(*dtype, shape)).transpose()
-            }
-        };
-        self.plan.outputs.iter().zip(&self.downloads).map(receive).filter_map(Result::transpose).collect()
     }
 }

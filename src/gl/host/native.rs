@@ -9,10 +9,9 @@ use glow::HasContext;
 
 use super::bindings::{Binding, SavedBindings};
 use super::settings::DrawBufferQueries;
-use crate::device::Device;
 use crate::error::{Result, bail};
-use crate::gl::Gl;
 use crate::gl::capabilities::usable_version;
+use crate::gl::{Device, Gl};
 
 impl Device {
     /// A device on the host's own context, which is OpenGL ES 3.0 or OpenGL 3.3, or newer.

@@ -9,9 +9,8 @@ use web_sys::wasm_bindgen::{JsCast, JsValue};
 
 use super::Host;
 use super::bindings::{Binding, SavedBindings};
-use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::gl::Gl;
+use crate::gl::{Device, Gl};
 
 impl Device {
     /// A device on the host's WebGL2 context. `context` is the [`glow::Context`] that was made from `webgl`, or an `Rc`

@@ -3,15 +3,14 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::Entry;
-use crate::encoding::Axes;
+use super::entry::{Entry, VariantId};
 use crate::error::{Error, Result};
 use crate::gl::{Executable, Gl, Resources};
 use crate::graph::Graph;
 use crate::network::profile::time;
 use crate::options::Precision;
-use crate::plan::conv::Choices;
-use crate::plan::{Feed, Plan, Target};
+use crate::plan::Choices;
+use crate::plan::{Feed, Plan, Request, Target};
 use crate::tensor::Tensor;
 
 /// A variant must beat the best so far by this factor, which is about the noise of the timing.
@@ -19,11 +18,29 @@ const MARGIN: f32 = 0.97;
 /// One that takes this many times as long at first is not timed again.
 const HOPELESS: u32 = 2;
 
+/// How many times each of two trials is timed.
+const ROUNDS: usize = 2;
+
+/// What came of a call to go on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Step {
+    Worked,
+    /// There was nothing else to do.
+    AwaitsCompiler,
+}
+
+/// One variant, ready to run by itself.
+struct Trial {
+    variant: VariantId,
+    executable: Executable,
+}
+
 /// What a trial is made from.
 pub(super) struct Ground<'a> {
     pub gl: &'a Rc<Gl>,
     pub graph: &'a Graph,
-    pub io: (&'a [Feed], &'a [Option<Axes>]),
+    pub feeds: &'a [Feed],
+    pub request: &'a Request,
     pub target: Target,
     pub choices: &'a Choices,
     pub resources: &'a mut Resources,
@@ -31,9 +48,11 @@ pub(super) struct Ground<'a> {
 
 impl Ground<'_> {
     /// Starts the compiler without waiting for it.
-    fn load(&mut self, entry: &Entry, variant: usize) -> Result<Executable> {
-        let plan = Plan::trial(self.graph, self.io, self.target, self.choices, (entry.site, entry.variants[variant]))?;
-        Executable::new(self.gl, plan, self.resources, self.choices.cache.as_ref())
+    fn load(&mut self, entry: &Entry, variant: VariantId) -> Result<Trial> {
+        let (io, kernel) = ((self.feeds, self.request), entry.kernel(variant));
+        let plan = Plan::trial(self.graph, io, self.target, self.choices, (entry.site, kernel))?;
+        let executable = Executable::new(self.gl, plan, self.resources, self.choices.cache.as_ref())?;
+        Ok(Trial { variant, executable })
     }
 }
 
@@ -43,8 +62,8 @@ pub(super) struct Contest {
     /// A sample of the default's result.
     expected: Option<Tensor>,
     champion: Option<Executable>,
-    /// The next to be run, with its place among the variants.
-    loading: Option<(usize, Executable)>,
+    /// The next to be run.
+    loading: Option<Trial>,
 }
 
 impl Contest {
@@ -52,98 +71,129 @@ impl Contest {
         self.champion.as_ref()
     }
 
-    /// Loads a variant, or runs the one that was loaded. It says so if there is nothing to do but wait for the compiler.
-    pub fn advance(&mut self, ground: &mut Ground, entry: &mut Entry) -> Result<bool> {
-        let (variant, outcome) = match self.loading.take() {
-            Some((variant, trial)) if !trial.is_compiled() => {
-                self.loading = Some((variant, trial));
-                // An idle GPU slows its clock severalfold, but not its memory, which would favour the wrong variants.
-                let Some(champion) = &mut self.champion else { return Ok(false) };
-                champion.issue(0..champion.plan.passes.len())?;
-                ground.gl.wait_idle();
-                return Ok(true);
-            }
-            Some((variant, trial)) => (variant, self.judge(ground, entry, variant, trial)),
-            None => {
-                let variant = match (&self.expected, &self.champion) {
-                    (None, _) => 0,
-                    (_, None) => entry.standing.best,
-                    _ => entry.standing.next,
-                };
-                (variant, ground.load(entry, variant).map(|trial| self.loading = Some((variant, trial))))
-            }
+    /// Loads a variant, or runs the one that was loaded.
+    pub fn advance(&mut self, ground: &mut Ground, entry: &mut Entry) -> Result<Step> {
+        if self.loading.as_ref().is_some_and(|trial| !trial.executable.is_compiled()) {
+            return self.keep_gpu_busy(ground.gl);
+        }
+        let variant = self.variant_in_turn(entry);
+        let outcome = match self.loading.take() {
+            Some(trial) => self.judge(ground, entry, trial),
+            None => ground.load(entry, variant).map(|trial| self.loading = Some(trial)),
         };
         match outcome {
             Err(error @ (Error::Shader(_) | Error::Gl(_) | Error::TooLarge(_))) => {
-                log::info!("tuning passes over {:?}: {error}", entry.variants[variant]);
+                log::info!("tuning passes over {:?}: {error}", entry.kernel(variant));
                 ground.resources.keep_only_linked_programs();
                 self.pass_over(entry, variant);
-                Ok(true)
             }
-            outcome => outcome.map(|()| true),
+            outcome => outcome?,
         }
+        Ok(Step::Worked)
     }
 
-    fn pass_over(&mut self, entry: &mut Entry, variant: usize) {
-        let standing = &mut entry.standing;
-        if variant == 0 {
-            // There is nothing to hold the others against.
-            standing.next = entry.variants.len();
-        } else if variant == standing.best {
-            (standing.best, self.expected) = (0, None);
+    /// An idle GPU slows its clock severalfold, but not its memory, which would favour the wrong variants.
+    fn keep_gpu_busy(&mut self, gl: &Gl) -> Result<Step> {
+        let Some(champion) = &mut self.champion else { return Ok(Step::AwaitsCompiler) };
+        champion.issue(0..champion.plan.passes.len())?;
+        gl.wait_idle();
+        Ok(Step::Worked)
+    }
+
+    fn variant_in_turn(&self, entry: &Entry) -> VariantId {
+        if let Some(trial) = &self.loading {
+            trial.variant
+        } else if self.expected.is_none() {
+            VariantId::DEFAULT
+        } else if self.champion.is_none() {
+            entry.best()
         } else {
-            standing.next += 1;
+            entry.first_untried()
         }
     }
 
-    fn judge(&mut self, ground: &Ground, entry: &mut Entry, variant: usize, mut trial: Executable) -> Result<()> {
-        if let Some(refusal) = trial.refusal()? {
+    fn pass_over(&mut self, entry: &mut Entry, variant: VariantId) {
+        if variant == VariantId::DEFAULT {
+            // There is nothing to hold the others against.
+            entry.mark_all_tried();
+        } else if variant == entry.best() {
+            entry.set_best(VariantId::DEFAULT);
+            self.expected = None;
+        } else {
+            entry.mark_one_tried();
+        }
+    }
+
+    fn judge(&mut self, ground: &Ground, entry: &mut Entry, mut trial: Trial) -> Result<()> {
+        let executable = &mut trial.executable;
+        if let Some(refusal) = executable.refusal()? {
             return Err(refusal.error);
         }
-        trial.issue(0..trial.plan.passes.len())?;
-        let result = trial.outputs()?.pop();
+        executable.issue(0..executable.plan.passes.len())?;
+        let result = executable.outputs()?.pop();
         ground.gl.check("tuning")?;
-        match self.expected.as_ref().zip(result.as_ref()) {
-            Some((expected, result)) if !agree(expected, result, ground.target.precision) => {
-                log::warn!("tuning passes over {:?}: its result differs from the default's", entry.variants[variant]);
-                self.pass_over(entry, variant);
+        match (&self.expected, &result) {
+            (Some(expected), Some(result)) if !agree(expected, result, ground.target.precision) => {
+                log::warn!(
+                    "tuning passes over {:?}: its result differs from the default's",
+                    entry.kernel(trial.variant)
+                );
+                self.pass_over(entry, trial.variant);
                 return Ok(());
             }
-            Some(_) => {}
-            None => self.expected = result,
+            (Some(_), Some(_)) => {}
+            _ => self.expected = result,
         }
+        self.challenge(ground.gl, entry, trial)
+    }
+
+    /// Keeps a trial whose result is right, if it is the fastest so far.
+    fn challenge(&mut self, gl: &Gl, entry: &mut Entry, mut trial: Trial) -> Result<()> {
         let Some(champion) = &mut self.champion else {
-            self.champion = (variant == entry.standing.best).then_some(trial);
+            self.champion = (trial.variant == entry.best()).then_some(trial.executable);
             return Ok(());
         };
-        let [best, own] = race(ground.gl, [champion, &mut trial])?;
+        let times = race(gl, champion, &mut trial.executable)?;
         log::debug!(
-            "{:?}: {:?} takes {own:?}, and the best so far {best:?}",
-            entry.site.layer,
-            entry.variants[variant]
+            "{:?}: {:?} takes {:?}, and the best so far {:?}",
+            entry.site.task,
+            entry.kernel(trial.variant),
+            times.challenger,
+            times.champion
         );
-        if own < best.mul_f32(MARGIN) {
-            (entry.standing.best, self.champion) = (variant, Some(trial));
+        if times.challenger < times.champion.mul_f32(MARGIN) {
+            entry.set_best(trial.variant);
+            self.champion = Some(trial.executable);
         }
-        entry.standing.next += 1;
+        entry.mark_one_tried();
         Ok(())
     }
 }
 
+/// The least that each took.
+struct Times {
+    champion: Duration,
+    challenger: Duration,
+}
+
 /// The two take turns, so that both meet the same clock: a phone slows down as it warms.
-fn race(gl: &Gl, mut trials: [&mut Executable; 2]) -> Result<[Duration; 2]> {
-    let mut least = [Duration::MAX; 2];
-    for _ in 0..2 {
-        for (trial, least) in trials.iter_mut().zip(&mut least) {
-            let passes = &trial.plan.passes;
-            let passes: Vec<usize> = (0..passes.len()).filter(|&pass| passes[pass].is_on_trial()).collect();
-            *least = time(gl, trial, &passes)?.min(*least);
-        }
-        if least[1] > HOPELESS * least[0] {
+fn race(gl: &Gl, champion: &mut Executable, challenger: &mut Executable) -> Result<Times> {
+    let mut least = Times { champion: Duration::MAX, challenger: Duration::MAX };
+    for _ in 0..ROUNDS {
+        least.champion = least.champion.min(time_passes_on_trial(gl, champion)?);
+        least.challenger = least.challenger.min(time_passes_on_trial(gl, challenger)?);
+        if least.challenger > HOPELESS * least.champion {
             break;
         }
     }
-    gl.check("tuning").map(|()| least)
+    gl.check("tuning")?;
+    Ok(least)
+}
+
+fn time_passes_on_trial(gl: &Gl, executable: &mut Executable) -> Result<Duration> {
+    let passes = &executable.plan.passes;
+    let on_trial: Vec<usize> = (0..passes.len()).filter(|&pass| passes[pass].is_on_trial()).collect();
+    time(gl, executable, &on_trial)
 }
 
 /// Whether no element differs by more than rounding can explain, as a share of the largest.

@@ -1,36 +1,23 @@
-//! Choosing each convolution's kernel by its time on this device, a little at a time.
+//! Choosing each tuned kernel by its time on this device, a little at a time.
 
 mod contest;
+mod entry;
 
-use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
-use contest::{Contest, Ground};
+use contest::{Contest, Ground, Step};
+use entry::Entry;
 
 use super::runner::{Runner, State};
 use super::{Input, Network, Progress};
-use crate::encoding::Axes;
 use crate::error::Result;
 use crate::gl::Resources;
-use crate::plan::conv::{Choices, Kernel, Standing, Use};
+use crate::plan::Choices;
 use crate::plan::{Feed, Plan, Target};
 use crate::tensor::Tensor;
 
 /// How long to sleep before asking again whether the compiler is done.
 const PAUSE: Duration = Duration::from_millis(1);
-
-/// A layer and its variants, of which the first is the default.
-struct Entry {
-    site: Use,
-    variants: Vec<Kernel>,
-    standing: Standing,
-}
-
-impl Entry {
-    fn is_settled(&self) -> bool {
-        self.standing.next == self.variants.len()
-    }
-}
 
 /// Tuning that is under way, for one shape of the inputs.
 pub(super) struct Tuner {
@@ -38,7 +25,6 @@ pub(super) struct Tuner {
     plan: Plan,
     /// The feeds with all their elements, which a plan needs and does not keep.
     feeds: Vec<Feed>,
-    drawn: Vec<Option<Axes>>,
     target: Target,
     /// As they were for that plan. The network's own move on with each run of another shape.
     choices: Choices,
@@ -53,19 +39,11 @@ pub(super) struct Tuner {
 impl Tuner {
     fn new(runner: &mut Runner, feeds: Vec<Feed>) -> Result<Self> {
         let target = runner.ladder.target;
-        let plan = Plan::drawing(&runner.graph, &feeds, &runner.drawn, target, &mut runner.choices)?;
-        let (choices, mut entries) = (runner.choices.clone(), Vec::<Entry>::new());
-        for &site in &choices.uses {
-            if entries.iter().all(|entry| entry.site.layer != site.layer) {
-                let variants = site.layer.variants(&target);
-                let standing = choices.standing(&site.layer, &variants, &target);
-                entries.push(Entry { site, variants, standing });
-            }
-        }
-        let uses = |entry: &Entry| choices.uses.iter().filter(|other| other.layer == entry.site.layer).count() as u64;
-        entries.sort_by_cached_key(|entry| Reverse(entry.site.layer.cost() * uses(entry)));
-        let (drawn, resources) = (runner.drawn.clone(), runner.resources.with_the_same_programs());
-        Ok(Self { plan, feeds, drawn, target, choices, entries, resources, contest: None })
+        let plan = Plan::new(&runner.graph, &feeds, &runner.request, target, &mut runner.choices)?;
+        let choices = runner.choices.clone();
+        let entries = Entry::list(&choices, &target);
+        let resources = runner.resources.borrow().with_the_same_programs();
+        Ok(Self { plan, feeds, target, choices, entries, resources, contest: None })
     }
 
     fn is_for(&self, runner: &Runner, feeds: &[Feed]) -> bool {
@@ -73,48 +51,53 @@ impl Tuner {
     }
 
     fn progress(&self) -> Progress {
-        let done = self.entries.iter().map(|entry| entry.standing.next - 1).sum();
-        Progress { done, total: self.entries.iter().map(|entry| entry.variants.len() - 1).sum() }
+        Progress {
+            done: self.entries.iter().map(Entry::challengers_tried).sum(),
+            total: self.entries.iter().map(Entry::challengers).sum(),
+        }
     }
 
-    /// Does one small piece of work, unless it would have to wait for the compiler. It says whether it did.
-    fn advance(&mut self, network: &mut Network) -> Result<bool> {
-        let Some(entry) = self.entries.iter_mut().find(|entry| !entry.is_settled()) else { return Ok(true) };
+    /// Does one small piece of work, unless it would have to wait for the compiler.
+    fn advance(&mut self, network: &mut Network) -> Result<Step> {
+        let Some(entry) = self.entries.iter_mut().find(|entry| !entry.is_settled()) else { return Ok(Step::Worked) };
         let runner = &mut network.runner;
         let mut ground = Ground {
             gl: &network.gl,
             graph: &runner.graph,
-            io: (&self.feeds, &self.drawn),
+            feeds: &self.feeds,
+            request: &self.plan.request,
             target: self.target,
             choices: &self.choices,
             resources: &mut self.resources,
         };
         let before = entry.standing;
         let contest = self.contest.get_or_insert_default();
-        let has_worked = contest.advance(&mut ground, entry)?;
+        let step = contest.advance(&mut ground, entry)?;
         if entry.standing != before {
-            runner.choices.record(&entry.site.layer, &entry.variants, &self.target, entry.standing);
+            runner.choices.record(&entry.site.task, &entry.variants, &self.target, entry.standing);
         }
         if entry.standing.best != before.best {
-            contest.champion().inspect(|champion| champion.lend_programs_on_trial(&mut runner.resources));
+            if let Some(champion) = contest.champion() {
+                champion.lend_programs_on_trial(&mut runner.resources.borrow_mut());
+            }
             runner.state = State::Outdated;
         }
         if entry.is_settled() {
             self.contest = None;
         }
-        Ok(has_worked)
+        Ok(step)
     }
 }
 
 impl Network {
     /// [`Self::tune_for`] until it is done, which can take minutes. A run that is under way is abandoned.
     pub fn tune(&mut self, inputs: &[Tensor]) -> Result<()> {
-        self.progress = None;
-        self.runner.drawn.clear();
+        self.abandon_run();
+        self.request(&self.usual_outputs(), &[])?;
         self.tune_for(&inputs.iter().map(Input::Tensor).collect::<Vec<_>>(), Duration::MAX).map(drop)
     }
 
-    /// Spends about `budget` on timing the variants of each convolution's kernel on this device, the dearest layers
+    /// Spends about `budget` on timing the variants of each tuned kernel on this device, the dearest layers
     /// first. Runs from then on use the fastest so far. Call it again, between frames for instance, until `done` is
     /// `total`.
     ///
@@ -135,7 +118,7 @@ impl Network {
     /// # Ok::<(), glownet::Error>(())
     /// ```
     pub fn tune_for(&mut self, inputs: &[Input], budget: Duration) -> Result<Progress> {
-        let (start, feeds) = (Instant::now(), self.feeds(inputs)?);
+        let (start, feeds) = (Instant::now(), self.feeds(&self.arrivals(inputs)?)?);
         self.enter(|network| {
             // After a failure nothing of it is put back, and the next call goes on from the standings.
             let mut tuner = match network.tuner.take().filter(|tuner| tuner.is_for(&network.runner, &feeds)) {
@@ -143,12 +126,12 @@ impl Network {
                 None => Tuner::new(&mut network.runner, feeds)?,
             };
             let progress = loop {
-                let has_worked = tuner.advance(network)?;
+                let step = tuner.advance(network)?;
                 let progress = tuner.progress();
                 if progress.done == progress.total || start.elapsed().saturating_add(PAUSE) > budget {
                     break progress;
                 }
-                if !has_worked {
+                if step == Step::AwaitsCompiler {
                     std::thread::sleep(PAUSE);
                 }
             };

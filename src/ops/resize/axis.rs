@@ -1,6 +1,8 @@
 //! What Resize does to one axis: where each index of the result lies in the input, and its taps there.
 
+use super::Mode;
 use crate::error::{Result, bail};
+use crate::ir::{Reach, Taps};
 
 /// Stands for the first tap of an index that lies outside the input, and gets the extrapolation value.
 pub(super) const OUTSIDE: i64 = -i32::MAX as i64;
@@ -112,6 +114,16 @@ impl Axis {
             _ if self.is_unchanged() => [1.0, 0.0],
             Transform::AlignCorners => [self.source(1), 0.0],
             _ => [self.scale.recip(), self.source(0)],
+        }
+    }
+
+    pub fn reach(&self, mode: Mode) -> Reach {
+        // The nearest index is one of the two around a place.
+        let span = if let Mode::Filtered(filter) = mode { self.taps(filter) } else { 2 };
+        let [step, start] = self.line().map(f64::from);
+        match self.transform {
+            Transform::Crop | Transform::AlignCorners => Reach::Any,
+            _ => Reach::Window(Taps { first: start + 1.0 - (span / 2) as f64, step, span }),
         }
     }
 

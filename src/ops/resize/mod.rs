@@ -6,7 +6,7 @@ use axis::{Axis, Filter, OUTSIDE, Transform};
 
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Function, Ir, Reduction, Role, Size, Value};
+use crate::ir::{Function, Ir, Reach, Reduction, Role, Size, Value};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor, element_count};
 
@@ -50,15 +50,17 @@ fn axes(ir: &mut Ir, call: &Call, x: Value) -> Result<Vec<Axis>> {
     let (scales, sizes) = (list(ir, call, 2)?, list(ir, call, 3)?);
     ensure!(
         [[named.len(), 0], [0, named.len()]].contains(&[scales.len(), sizes.len()]),
-        "either scales {scales:?} or sizes {sizes:?} must have an entry for each of {} axes",
-        named.len()
+        "either scales or sizes must have an entry for each of {} axes, but they have {} and {}",
+        named.len(),
+        scales.len(),
+        sizes.len()
     );
     for (&axis, &scale) in named.iter().zip(&scales) {
-        ensure!(scale > 0.0 && scale.is_finite(), "scales {scales:?} must be positive");
+        ensure!(scale > 0.0 && scale.is_finite(), "the scale of axis {axis} must be positive and finite");
         let length = scale as f32 * axes[axis].extent as f32;
         axes[axis] = Axis { resized: length as usize, length, scale: scale as f32, ..axes[axis] };
     }
-    ensure!(sizes.iter().all(|&size| size >= 0.0), "sizes {sizes:?} must not be negative");
+    ensure!(sizes.iter().all(|&size| size >= 0.0), "sizes must not be negative");
     let ratios = named.iter().zip(&sizes).map(|(&axis, &size)| size as f32 / x.shape()[axis] as f32);
     let common = match call.text("keep_aspect_ratio_policy")?.unwrap_or("stretch") {
         "stretch" => None,
@@ -72,7 +74,7 @@ fn axes(ir: &mut Ir, call: &Call, x: Value) -> Result<Vec<Axis>> {
     }
     if transform == Transform::Crop {
         let region = list(ir, call, 1)?;
-        ensure!(region.len() == 2 * named.len(), "roi {region:?} must have two entries for each axis");
+        ensure!(region.len() == 2 * named.len(), "roi must have two entries for each axis, but has {}", region.len());
         for (i, &axis) in named.iter().enumerate() {
             axes[axis].region = [region[i] as f32, region[named.len() + i] as f32];
         }
@@ -99,14 +101,17 @@ fn resize(ir: &mut Ir, call: &Call) -> Result<Value> {
     if changed.is_empty() {
         return Ok(x);
     }
+    if changed.iter().all(|&axis| axes[axis].extent == 1 && axes[axis].transform != Transform::Crop) {
+        return ir.broadcast(x, &shape);
+    }
     if let Some(y) = resize_planes(ir, x, &axes, mode)? {
         return Ok(y);
     }
-    // Axes that shrink go first, which leaves less to do for the others.
-    changed.sort_by(|&a, &b| axes[a].scale.total_cmp(&axes[b].scale));
     let extrapolation = call.float("extrapolation_value")?.unwrap_or(0.0);
     let mut y = x;
-    for axis in changed {
+    // Axes that shrink go first, which leaves less to do for the others.
+    while let Some(axis) = changed.iter().copied().min_by(|&a, &b| axes[a].scale.total_cmp(&axes[b].scale)) {
+        changed.retain(|&other| other != axis);
         // A step of nearest is one fetch, so each moves into the next, and all of them make one pass.
         let rereads = y == x || matches!(mode, Mode::Filtered(_));
         y = resize_axis(ir, y, axis, &axes[axis], mode, extrapolation, rereads)?;
@@ -141,9 +146,10 @@ fn resize_planes(ir: &mut Ir, x: Value, axes: &[Axis], mode: Mode) -> Result<Opt
             let (across, down) = (columns.line(), rows.line());
             let bilinear = Function::texel(Role::Gather, glsl!("resize/bilinear.glsl"))
                 .input("x", x)
-                .uniform("line", [across[0], down[0], across[1], down[1]]);
+                .uniform("line", [across[0], down[0], across[1], down[1]])
+                .reaching(|| Reach::of_planes([rows.reach(mode), columns.reach(mode)]));
             let shape = [batch.extent, channels.extent, rows.resized, columns.resized];
-            ir.apply(bilinear.rereading(), x.dtype, &shape).map(Some)
+            ir.apply(bilinear.rereading().calls(4), x.dtype, &shape).map(Some)
         }
         Mode::Filtered(_) => Ok(None),
     }
@@ -192,8 +198,8 @@ fn resize_axis(
         .flag("CROP", axis.transform == Transform::Crop)
         .flag("NEAREST", matches!(mode, Mode::Nearest(_)))
         .uniform("axis", [axis.extent, axis.resized, inner, 0])
-        .uniform("extrapolation", extrapolation);
+        .uniform("extrapolation", extrapolation)
+        .reaching(|| Some([0, 1, 2, 3].map(|other| if other == index { axis.reach(mode) } else { Reach::Own })));
     function.rereads = rereads;
-    function.precise = dtype != x.dtype;
-    ir.apply(function, dtype, &shape)
+    if dtype == x.dtype { ir.apply(function, dtype, &shape) } else { ir.apply_precisely(function, dtype, &shape) }
 }

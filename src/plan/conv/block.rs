@@ -1,19 +1,17 @@
 //! The kernels in which a thread or a fragment computes a block in its registers: dense and depthwise, on either back end.
 
 use super::input::Unpadded;
-use super::{Dense, Depthwise, Layer, Site, Sums, UNROLLED_TAPS, bound};
+use super::{Dense, Depthwise, Layer, Site, UNROLLED_TAPS};
 use crate::error::Result;
 use crate::ir::{Number, Size};
-use crate::options::Backend;
 use crate::plan::halves::Run;
 use crate::plan::layout::{Block, Layout};
 use crate::plan::planner::Planner;
+use crate::plan::registers::Sums;
 use crate::plan::shader::{Shader, Stored};
-use crate::plan::{Target, Weights, Work};
+use crate::plan::{Target, Weights};
 use crate::template::{Fill, glsl};
 
-/// The threads in a group.
-const THREADS: usize = 64;
 /// The most input slices times taps in a run of 16-bit products: 64 of them for each sum.
 const RUN_STEPS: usize = 16;
 /// The most taps of a depthwise layer whose loops are unrolled, and that is summed in 16 bits.
@@ -23,32 +21,9 @@ const SHARED_COLUMNS: usize = 7;
 
 impl Site<'_> {
     /// Adds what comes before a kernel that defines `convolve` for a block.
-    pub(super) fn begin_block(&self, shader: &mut Shader, block: Block, half: bool, sharing: usize) -> Result<()> {
-        let block = Block { slices: block.slices.min(self.layer.output.slices()), ..block };
-        let texels = block.columns * block.rows * block.slices;
-        self.begin(shader, Sums { texels, half, sharing_threads: sharing })?;
-        let fill = Fill::default()
-            .with("BLOCK_X", block.columns)
-            .with("BLOCK_Y", block.rows)
-            .with("BLOCK_SLICES", block.slices);
-        shader.add(&glsl!("conv/block.glsl"), &fill)
-    }
-
-    /// Adds the back end's `main`, and gives the work that covers the result.
-    fn end_block(&self, shader: &mut Shader, target: &Target, block: Block, shares_totals: bool) -> Result<Work> {
-        let layout = self.sink.target.layout;
-        if target.backend == Backend::Fragment {
-            shader.add(&glsl!("conv/block.frag"), &Fill::default())?;
-            return Ok(Work::Draws(layout.draws(0..layout.depth()).collect()));
-        }
-        let [width, height, slices, batch] = self.layer.output.texels();
-        let extent = [width.div_ceil(block.columns), height.div_ceil(block.rows), slices.div_ceil(block.slices), batch];
-        let work = shader.spread(extent, THREADS)?;
-        let fill = Fill::default()
-            .flag("ONE_BY_ONE", target.profile().stores_one_by_one)
-            .with("texels", bound(shader, block.texels(slices), !shares_totals));
-        shader.add(&glsl!("conv/block.comp"), &fill)?;
-        Ok(work)
+    pub(super) fn begin_block(&self, shader: &mut Shader, block: Block, sums: Sums) -> Result<()> {
+        self.begin(shader, sums)?;
+        shader.begin_block(block, self.layer.output.slices())
     }
 }
 
@@ -59,13 +34,13 @@ fn weight_texture(planner: &mut Planner, weights: Weights, size: Size) -> Result
 }
 
 fn fits_targets(block: Block, layer: &Layer, target: &Target) -> bool {
-    target.backend == Backend::Compute || block.texels(layer.output.slices()) <= target.limits.draw_buffers
+    target.is_compute() || block.texels(layer.output.slices()) <= target.limits.draw_buffers
 }
 
 impl Dense {
     pub(super) fn fits(&self, layer: &Layer, target: &Target) -> bool {
         let needs_compute = self.shares_totals || !self.weight_texture;
-        fits_targets(self.block, layer, target) && (target.backend == Backend::Compute || !needs_compute)
+        fits_targets(self.block, layer, target) && (target.is_compute() || !needs_compute)
     }
 
     fn run_is_row(&self, layer: &Layer) -> bool {
@@ -104,8 +79,9 @@ impl Dense {
         };
 
         let mut shader = planner.shader();
-        let sharing = if self.shares_totals { target.group_threads(THREADS) } else { 0 };
-        site.begin_block(&mut shader, self.block, self.half, sharing)?;
+        let texels = self.block.texels(layer.output.slices());
+        let sums = Sums { texels, half: self.half, are_shared: self.shares_totals };
+        site.begin_block(&mut shader, self.block, sums)?;
         site.add_input(&mut shader, Unpadded::of(planner, site.node).as_ref())?;
         let weights = match texture {
             Some(texture) => shader.fetch(texture, Some("weightTexture"))?,
@@ -126,10 +102,10 @@ impl Dense {
             // The item takes a register, which only a GPU that shares its totals misses.
             .flag("IS_BATCH", layer.output.batch > 1 || !self.shares_totals)
             .with("RUN_SLICES", RUN_STEPS)
-            .with("ROWS", bound(&mut shader, layer.kernel[0], false))
-            .with("COLUMNS", bound(&mut shader, layer.kernel[1], false));
+            .with("ROWS", shader.bound(layer.kernel[0], false))
+            .with("COLUMNS", shader.bound(layer.kernel[1], false));
         shader.add(&glsl!("conv/dense.glsl"), &fill)?;
-        let work = site.end_block(&mut shader, &target, self.block, self.shares_totals)?;
+        let work = shader.end_block(site.sink, self.block, sums)?;
         let job = site.job(shader, work)?;
         planner.push(site.node, "in registers", job, buffer)
     }
@@ -160,7 +136,8 @@ impl Depthwise {
 
         let mut shader = planner.shader();
         let unpadded = Unpadded::of(planner, site.node);
-        site.begin_block(&mut shader, self.block(), self.half, 0)?;
+        let sums = Sums { texels: self.columns, half: self.half, are_shared: false };
+        site.begin_block(&mut shader, self.block(), sums)?;
         site.add_input(&mut shader, unpadded.as_ref())?;
         let filled_rows = match unpadded.filter(Unpadded::has_zeros) {
             Some(Unpadded { stored, padding, .. }) => {
@@ -180,10 +157,10 @@ impl Depthwise {
             .with("weights", shader.fetch(texture, Some("weightTexture"))?)
             .flag("SKIPS_ROWS", target.pads_textures())
             .with("rows", shader.uniform([filled_rows[0], filled_rows[1], 0, 0]))
-            .with("ROWS", bound(&mut shader, rows, layer.taps() <= DEPTHWISE_TAPS))
-            .with("COLUMNS", bound(&mut shader, columns, columns <= UNROLLED_TAPS));
+            .with("ROWS", shader.bound(rows, layer.taps() <= DEPTHWISE_TAPS))
+            .with("COLUMNS", shader.bound(columns, columns <= UNROLLED_TAPS));
         shader.add(&glsl!("conv/depthwise.glsl"), &fill)?;
-        let work = site.end_block(&mut shader, &target, self.block(), false)?;
+        let work = shader.end_block(site.sink, self.block(), sums)?;
         let job = site.job(shader, work)?;
         planner.push(site.node, "depthwise", job, None)
     }

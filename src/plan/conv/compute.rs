@@ -1,11 +1,14 @@
 //! The convolution kernels that only the compute back end has.
 
 use super::input::Unpadded;
-use super::{Direct, Layer, MATRIX_BYTES, Site, Sums, Tiled, UNROLLED_TAPS, add_weight_row, bound, weight_row};
+use super::{Direct, Layer, MATRIX_BYTES, Site, Tiled, UNROLLED_TAPS, add_weight_row, weight_row};
 use crate::error::Result;
+use crate::ir::Number;
 use crate::limits::Limits;
 use crate::plan::halves::{Run, halves_third_output};
+use crate::plan::matrix::{Matrix, Rows};
 use crate::plan::planner::Planner;
+use crate::plan::registers::Sums;
 use crate::plan::shader::Shader;
 use crate::plan::{Target, Weights, Work};
 use crate::template::{Fill, glsl};
@@ -53,7 +56,7 @@ impl Direct {
             (None, Some(planner.buffer(weights)?))
         };
         let mut shader = planner.shader();
-        site.begin(&mut shader, Sums { texels: self.pixels * self.slices, half: false, sharing_threads: 0 })?;
+        site.begin(&mut shader, Sums::in_32_bits(self.pixels * self.slices))?;
         match texture {
             Some(row) => add_weight_row(&mut shader, row)?,
             None => site.add_weight_buffer(&mut shader)?,
@@ -69,16 +72,55 @@ impl Direct {
             .with("PIXELS", self.pixels)
             .with("SLICES", self.slices)
             .with("stride", stride)
-            .with("sharers", bound(&mut shader, self.split, unrolled > 1))
+            .with("sharers", shader.bound(self.split, unrolled > 1))
             .with("LANES", self.lanes)
             .with("SPLIT", self.split)
             .with("BLOCKS", self.blocks)
-            .with("ROWS", bound(&mut shader, layer.kernel[0], layer.taps() <= unrolled))
-            .with("COLUMNS", bound(&mut shader, layer.kernel[1], layer.kernel[1] <= unrolled))
+            .with("ROWS", shader.bound(layer.kernel[0], layer.taps() <= unrolled))
+            .with("COLUMNS", shader.bound(layer.kernel[1], layer.kernel[1] <= unrolled))
             .with("block_groups", shader.uniform(block_groups));
         shader.add(&glsl!("conv/direct.comp"), &fill)?;
         let job = site.job(shader, Work::in_a_row(layer.pixels().div_ceil(self.pixels * self.lanes) * block_groups))?;
         planner.push(site.node, "direct", job, buffer)
+    }
+}
+
+impl Layer {
+    pub(super) fn fits_matrix(&self, matrix: &Matrix, target: &Target) -> bool {
+        let matrices = self.steps().saturating_mul(self.output.slices().next_multiple_of(matrix.block()));
+        matrix.fits(target) && matrices <= target.limits.storage_buffer_bytes / MATRIX_BYTES
+    }
+}
+
+impl Site<'_> {
+    pub(super) fn matrix_pass(mut self, planner: &mut Planner, matrix: Matrix) -> Result<()> {
+        let Layer { kernel: [rows, columns], stride, dilation, .. } = self.layer;
+        let order = [
+            (self.layer.output.slices().div_ceil(matrix.block()), 0, 4 * matrix.block()),
+            (rows, 2, 1),
+            (columns, 3, 1),
+            (self.layer.input_slices(), 1, 4),
+            (matrix.slices, 0, 4 * matrix.columns),
+            (4, 1, 1),
+            (matrix.columns, 0, 4),
+            (4, 0, 1),
+        ];
+        let weights = self.at_precision(planner, Weights::new(self.weights, &order), Run::SINGLE)?;
+        let buffer = planner.buffer(weights)?;
+
+        let mut shader = planner.shader();
+        shader.store(self.sink, 1)?;
+        shader.add_multiplication(Number::Float, false)?;
+        let fill = self
+            .input(&mut shader)?
+            .flag("PACKS", self.sink.gains.is_some())
+            .flag("HAS_TAPS", self.layer.taps() > 1)
+            .with("taps", shader.uniform([self.layer.input_slices(), columns, rows, 1]))
+            .with("spacing", shader.uniform([stride[1], stride[0], dilation[1], dilation[0]]));
+        shader.add(&glsl!("product/layer.comp"), &fill)?;
+        let work = matrix.add_to(&mut shader, &self.layer, Rows::OfLayer)?;
+        let job = self.job(shader, work)?;
+        planner.push(self.node, "matrix", job, Some(buffer))
     }
 }
 
@@ -114,10 +156,7 @@ impl Tiled {
     /// What both tiled kernels are told.
     fn begin(&self, planner: &Planner, shader: &mut Shader, site: &Site, groups: [usize; 4]) -> Result<Fill> {
         let [x, y, z] = self.group;
-        site.begin(
-            shader,
-            Sums { texels: self.rows * self.slices, half: shader.target.is_fast(), sharing_threads: 0 },
-        )?;
+        site.begin(shader, Sums { texels: self.rows * self.slices, half: shader.target.is_fast(), are_shared: false })?;
         site.add_input(shader, Unpadded::of(planner, site.node).as_ref())?;
         let halves_third = shader.half && halves_third_output(site.layer.output.channels, site.layer.inputs);
         shader.add(&glsl!("conv/diagonals.comp"), &Fill::default().flag("HALVES_THIRD_OUTPUT", halves_third))?;
@@ -155,7 +194,7 @@ impl Tiled {
         let fill = self
             .begin(planner, &mut shader, &site, groups)?
             .flag("RUN_IS_COLUMN", run_is_column)
-            .with("COLUMNS", bound(&mut shader, columns, layer.taps() <= UNROLLED_TAPS));
+            .with("COLUMNS", shader.bound(columns, layer.taps() <= UNROLLED_TAPS));
         shader.add(&glsl!("conv/tiled.comp"), &fill)?;
         let job = site.job(shader, Work::in_a_row(groups.iter().product()))?;
         planner.push(site.node, "tiled", job, Some(buffer))

@@ -2,12 +2,13 @@
 
 use super::block::DEPTHWISE_TAPS;
 use super::compute::RUN_PRODUCTS;
-use super::{Accumulate, Dense, Depthwise, Direct, HAS_COMPUTE_KERNELS, Kernel, Layer, MATRIX_BYTES, Tiled};
+use super::{Accumulate, Dense, Depthwise, Direct, Kernel, Layer, MATRIX_BYTES, Tiled};
 use crate::ir::Size;
 use crate::limits::Limits;
 use crate::options::Backend;
-use crate::plan::Target;
 use crate::plan::layout::Block;
+use crate::plan::matrix::{Matrix, Rows};
+use crate::plan::{HAS_COMPUTE_KERNELS, Target};
 
 /// Its depth is the most that it can have. [`Layer::at_depths`] gives those that suit a layer.
 pub(in crate::plan) const fn tile(group: [usize; 3], rows: usize, slices: usize, prefetch: bool) -> Tiled {
@@ -24,10 +25,12 @@ pub(super) const DEEP_TILE: Tiled = tile([16, 1, 8], 4, 2, false);
 pub(super) const TALL_TILE: Tiled = tile([16, 1, 8], 8, 2, false);
 pub(super) const TALL_WINOGRAD_TILE: Tiled = tile([8, 1, 8], 8, 2, true);
 
+/// Below this many products of a texel and a 4x4 matrix, the direct kernel is done sooner than the matrix kernel.
+const MATRIX_PRODUCTS: usize = 1_500_000;
 const SPLITS: [usize; 6] = [1, 2, 4, 8, 16, 32];
 /// The threads that share the inputs of a small layer of one pixel.
 const VECTOR_SPLIT: usize = 16;
-const ONE_TEXEL: Block = Block { columns: 1, rows: 1, slices: 1 };
+const ONE_TEXEL: Block = Block::of(1, 1, 1);
 /// The taps, over all its input slices, of one pass with a weight texture. It bounds a fragment's time.
 const TEXTURE_PASS_TAPS: usize = 512;
 /// With uniforms each tile is a draw of its own, which a map of fewer pixels does not pay for.
@@ -41,18 +44,20 @@ impl Kernel {
             Self::Direct(direct) => direct.fits(&target.limits),
             Self::Tiled(tiled) => tiled.fits(layer, target),
             Self::Winograd(tiled) => tiled.fits_winograd(layer, target),
+            Self::Matrix(matrix) => layer.fits_matrix(matrix, target),
             Self::Accumulate(accumulate) => accumulate.fits(layer, &target.limits),
         }
     }
 }
 
 impl Layer {
-    pub(super) fn default_kernel(&self, target: &Target) -> Kernel {
+    pub(in crate::plan) fn default_kernel(&self, target: &Target) -> Kernel {
         let kernel = match target.backend {
             _ if self.depthwise => self.default_depthwise(target),
             Backend::Compute if !HAS_COMPUTE_KERNELS => None,
             Backend::Compute => self
                 .default_tiled(target)
+                .or_else(|| self.default_matrix(target))
                 .or_else(|| self.default_dense(target))
                 .or_else(|| self.default_direct(target)),
             Backend::Fragment => self.default_dense(target).or_else(|| self.default_accumulate(target)),
@@ -61,7 +66,7 @@ impl Layer {
     }
 
     /// It asks least of a driver: one texel, in 32 bits, with no buffer, no shared memory and no barrier.
-    pub(super) fn plain_kernel(&self) -> Kernel {
+    pub(in crate::plan) fn plain_kernel(&self) -> Kernel {
         if self.depthwise {
             return Kernel::Depthwise(Depthwise { columns: 1, half: false });
         }
@@ -85,9 +90,9 @@ impl Layer {
     }
 
     /// The block is reshaped so that it lies within the result, and shrunk to the render targets that there are.
-    pub(super) fn dense(&self, mut block: Block, target: &Target) -> Dense {
+    pub(in crate::plan) fn dense(&self, mut block: Block, target: &Target) -> Dense {
         let Size { width, height, .. } = self.output;
-        let (profile, half, compute) = (target.profile(), self.is_half(target), target.backend == Backend::Compute);
+        let (profile, half, compute) = (target.profile(), self.is_half(target), target.is_compute());
         let shares_totals = half && compute && profile.shares_totals;
         // Pixels take the place of slices that there are not, unless registers are scarce: a pixel takes more.
         while !shares_totals && block.slices > self.output.slices() {
@@ -106,9 +111,16 @@ impl Layer {
         Dense { block, weight_texture, half, shares_totals }
     }
 
+    fn default_matrix(&self, target: &Target) -> Option<Kernel> {
+        let is_thin = self.pixels() < 32 || self.steps() < 8 || self.output.slices() < 8;
+        let is_large = !is_thin && self.output.texel_count().saturating_mul(self.steps()) >= MATRIX_PRODUCTS;
+        let matrix = Matrix::default_for(self, Rows::OfLayer, target).filter(|_| is_large);
+        matrix.map(Kernel::Matrix).filter(|kernel| kernel.fits(self, target))
+    }
+
     fn default_dense(&self, target: &Target) -> Option<Kernel> {
         let (block, profile) = (target.block()?, target.profile());
-        if target.backend == Backend::Fragment {
+        if !target.is_compute() {
             let is_one_pixel = self.output.width * self.output.height == 1;
             return Some(Kernel::Dense(self.dense(if is_one_pixel { ONE_TEXEL } else { block }, target)));
         }
@@ -203,18 +215,21 @@ impl Layer {
     fn default_accumulate(&self, target: &Target) -> Option<Kernel> {
         let (Size { width, height, .. }, profile, targets) =
             (self.output, target.profile(), target.limits.draw_buffers);
+        let is_sequence = height == 1 && width >= 4;
         // Half of a square lies outside a thin map. On a CPU that costs less than a further program.
         let is_thin = (width < 2 || height < 2) && !profile.is_cpu;
         let block = match targets {
             ..2 => ONE_TEXEL,
             2..4 => Block { columns: 1, rows: 1, slices: 2 },
+            _ if is_sequence => Block::for_sequence(target),
             _ if is_thin => Block::PLAIN,
             _ => Block { columns: 2, rows: 2, slices: profile.accumulated_slices.min(targets / 4) },
         };
         let winograd = profile.has_tiles && self.inputs >= 16;
         let uniforms = |winograd| self.accumulate(block, Some(Limits::minimum().uniform_block_bytes), winograd, target);
         // On a CPU, uniforms gain a 1x1 layer less than its further programs cost.
-        let pays = width * height >= UNIFORM_PIXELS && (self.taps() > 1 || !profile.is_cpu);
+        // A tile of one row would fill half of each quad that its draw runs.
+        let pays = width * height >= UNIFORM_PIXELS && !is_sequence && (self.taps() > 1 || !profile.is_cpu);
         let uniforms = [uniforms(winograd), uniforms(false)].into_iter().filter(|_| pays);
         let mut kernels = uniforms.chain([self.accumulate(block, None, false, target)]).map(Kernel::Accumulate);
         kernels.find(|kernel| kernel.fits(self, target))

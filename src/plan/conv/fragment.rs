@@ -1,12 +1,13 @@
 //! The accumulating convolution, which only the fragment back end has.
 
-use super::{Accumulate, Layer, MATRIX_BYTES, Site, UNROLLED_TAPS, add_weight_row, bound, weight_row};
+use super::{Accumulate, Layer, MATRIX_BYTES, Site, UNROLLED_TAPS, add_weight_row, weight_row};
 use crate::error::Result;
 use crate::ir::Number;
 use crate::limits::Limits;
 use crate::plan::halves::Run;
 use crate::plan::layout::Scheme;
 use crate::plan::planner::{Job, Planner};
+use crate::plan::registers::Sums;
 use crate::plan::shader::{Shader, Stored};
 use crate::plan::{Draw, Weights, Work};
 use crate::template::{Fill, glsl};
@@ -90,7 +91,7 @@ impl Accumulate {
                 false => ("weight uniforms", (0..layout.tiles()).map(tile_draw).collect()),
             };
             let mut shader = planner.shader();
-            Site { sink, ..site }.begin_block(&mut shader, self.block, false, 0)?;
+            Site { sink, ..site }.begin_block(&mut shader, self.block, Sums::in_32_bits(layout.depth()))?;
             texture.map(|row| add_weight_row(&mut shader, row)).transpose()?;
             let fill = site.input(&mut shader)?;
             self.add_kernel(&mut shader, fill, layer, pass, sums)?;
@@ -121,8 +122,8 @@ impl Accumulate {
             .flag("WEIGHT_TEXTURE", self.weight_texture)
             .with("TILE_SLICES", self.block.slices)
             .with("SLICES", shader.uniform(slices))
-            .with("ROWS", bound(shader, self.rows, self.unroll && layer.taps() <= UNROLLED_TAPS))
-            .with("COLUMNS", bound(shader, layer.kernel[1], self.unroll && layer.kernel[1] <= UNROLLED_TAPS))
+            .with("ROWS", shader.bound(self.rows, self.unroll && layer.taps() <= UNROLLED_TAPS))
+            .with("COLUMNS", shader.bound(layer.kernel[1], self.unroll && layer.kernel[1] <= UNROLLED_TAPS))
             .with("first_slice", shader.uniform(first_slice))
             .with("first_row", if row_groups > 1 { shader.uniform(pass % row_groups * self.rows) } else { "0".into() });
         shader.add(&glsl!("conv/accumulate.frag"), &fill)?;

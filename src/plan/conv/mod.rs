@@ -1,8 +1,7 @@
-//! The tuned convolution kernels. A variant is data: [`choice`] picks one for each layer, and the back ends' files
+//! The tuned convolution kernels. A variant is data: [`defaults`] picks one for each layer, and the back ends' files
 //! turn it into passes.
 
 mod block;
-mod choice;
 mod compute;
 mod defaults;
 mod fragment;
@@ -11,25 +10,21 @@ mod input;
 mod tests;
 mod variants;
 
-pub(crate) use choice::Choices;
-#[cfg(not(target_arch = "wasm32"))]
-pub(crate) use choice::{Standing, Use};
 pub(super) use defaults::tile;
 
 use super::halves::Run;
 use super::layout::{Block, Layout};
+use super::matrix::Matrix;
 use super::planner::{Job, Planner};
+use super::registers::Sums;
 use super::shader::{Shader, Sink, Stored};
 use super::work::STEP_COST;
-use super::{Weights, Work};
+use super::{HAS_COMPUTE_KERNELS, Weights, Work};
 use crate::error::{Result, bail};
 use crate::ir::{Conv, Kind, Node, Number, Size};
-use crate::options::Backend;
 use crate::template::{Fill, glsl};
 use crate::tensor::Tensor;
 
-/// WebGL2 has no compute shaders, and its module has a size limit.
-const HAS_COMPUTE_KERNELS: bool = !cfg!(target_arch = "wasm32");
 /// Loops over more taps than this are not unrolled, so that large kernels compile quickly and fit the code cache.
 const UNROLLED_TAPS: usize = 16;
 /// The size of a 4x4 matrix of weights.
@@ -48,7 +43,7 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
-    fn of(node: &Node, conv: &Conv) -> Self {
+    pub(super) fn of(node: &Node, conv: &Conv) -> Self {
         let weights = Size::of(conv.weights.shape());
         let Conv { stride, dilation, depthwise, .. } = *conv;
         Self {
@@ -59,6 +54,15 @@ impl Layer {
             dilation,
             depthwise,
         }
+    }
+
+    pub(super) fn pointwise(inputs: usize, output: Size) -> Self {
+        Self { inputs, output, kernel: [1, 1], stride: [1, 1], dilation: [1, 1], depthwise: false }
+    }
+
+    /// The texels that one output texel reads.
+    pub(super) fn steps(&self) -> usize {
+        self.taps() * self.input_slices()
     }
 
     fn input_slices(&self) -> usize {
@@ -74,7 +78,7 @@ impl Layer {
         (self.kernel, self.stride, self.dilation) == ([3, 3], [1, 1], [1, 1])
     }
 
-    fn pixels(&self) -> usize {
+    pub(super) fn pixels(&self) -> usize {
         self.output.batch * self.output.height * self.output.width
     }
 
@@ -100,15 +104,6 @@ struct Site<'a> {
     sink: Sink,
 }
 
-/// See `glsl/conv/sums.glsl`.
-struct Sums {
-    /// The results of one thread.
-    texels: usize,
-    half: bool,
-    /// The threads of a group if they keep their totals in shared memory, and otherwise 0.
-    sharing_threads: usize,
-}
-
 impl Site<'_> {
     /// The weights as the target stores them. If that is in 16 bits, the sink gets their gains.
     fn at_precision(&mut self, planner: &mut Planner, weights: Weights, run: Run) -> Result<Weights> {
@@ -123,26 +118,16 @@ impl Site<'_> {
     /// Adds what every kernel needs before its own text.
     fn begin(&self, shader: &mut Shader, sums: Sums) -> Result<()> {
         let (layer, target) = (&self.layer, shader.target);
-        shader.half = sums.half;
-        shader.store(self.sink, sums.texels)?;
-        let fill = Fill::default()
-            .flag("HALF", sums.half)
-            .flag("PACKS", self.sink.gains.is_some())
-            .flag("ZEROES_WITHOUT_LOOPS", target.limits.workarounds.zeroes_without_loops)
-            .with("TEXELS", sums.texels)
-            .with("SHARING_THREADS", sums.sharing_threads)
-            .with("texels", bound(shader, sums.texels, sums.sharing_threads == 0))
-            .with("KERNEL_Y", layer.kernel[0])
-            .with("KERNEL_X", layer.kernel[1]);
-        shader.add(&glsl!("conv/numbers.glsl"), &fill)?;
-        shader.add(&glsl!("conv/sums.glsl"), &fill)?;
+        shader.begin_sums(self.sink, sums)?;
         if layer.depthwise {
             return Ok(());
         }
-        if target.backend == Backend::Compute {
-            shader.add(&glsl!("conv/packed.comp"), &fill)?;
+        if target.is_compute() {
+            shader.add(&glsl!("conv/packed.comp"), &Fill::default().flag("PACKS", self.sink.gains.is_some()))?;
         }
-        let fill = fill
+        let fill = Fill::default()
+            .with("KERNEL_Y", layer.kernel[0])
+            .with("KERNEL_X", layer.kernel[1])
             .with("STRIDE_Y", layer.stride[0])
             .with("STRIDE_X", layer.stride[1])
             .with("DILATION_Y", layer.dilation[0])
@@ -243,6 +228,7 @@ pub(crate) enum Kernel {
     Direct(Direct),
     Tiled(Tiled),
     Winograd(Tiled),
+    Matrix(Matrix),
     Accumulate(Accumulate),
 }
 
@@ -252,23 +238,18 @@ impl Kernel {
         match self {
             Self::Dense(Dense { block, .. }) | Self::Accumulate(Accumulate { block, .. }) => *block,
             Self::Depthwise(depthwise) => depthwise.block(),
-            Self::Direct(_) | Self::Tiled(_) | Self::Winograd(_) => Block::PLAIN,
+            Self::Direct(_) | Self::Tiled(_) | Self::Winograd(_) | Self::Matrix(_) => Block::PLAIN,
         }
     }
 
     /// Whether it reads each input texel so often that the input had better be computed beforehand.
     pub(super) fn rereads(&self, node: &Node) -> bool {
         match (self, &node.kind) {
-            (Self::Direct(_), Kind::Conv(conv)) => Layer::of(node, conv).taps() > 1,
+            (Self::Direct(_) | Self::Matrix(_), Kind::Conv(conv)) => Layer::of(node, conv).taps() > 1,
             (Self::Tiled(_) | Self::Winograd(_), _) => false,
             _ => true,
         }
     }
-}
-
-/// A loop bound that a compiler can unroll by, or else a uniform, which it cannot.
-fn bound(shader: &mut Shader, count: usize, unroll: bool) -> String {
-    if unroll || count == 1 { count.to_string() } else { shader.uniform(count) }
 }
 
 pub(super) fn passes(planner: &mut Planner, node: &Node, conv: &Conv, kernel: Kernel, sink: Sink) -> Result<()> {
@@ -279,6 +260,7 @@ pub(super) fn passes(planner: &mut Planner, node: &Node, conv: &Conv, kernel: Ke
         Kernel::Accumulate(accumulate) => accumulate.passes(planner, site),
         _ if !HAS_COMPUTE_KERNELS => bail!(Unsupported, "this build has no kernels for compute shaders"),
         Kernel::Direct(direct) => direct.pass(planner, site),
+        Kernel::Matrix(matrix) => site.matrix_pass(planner, matrix),
         Kernel::Tiled(tiled) => tiled.pass(planner, site),
         Kernel::Winograd(tiled) => tiled.winograd_pass(planner, site),
     }

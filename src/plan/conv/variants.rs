@@ -5,13 +5,17 @@ use super::{Dense, Kernel, Layer, Tiled};
 use crate::options::Backend;
 use crate::plan::Target;
 use crate::plan::layout::Block;
+use crate::plan::matrix::Matrix;
 
-const fn block(columns: usize, rows: usize, slices: usize) -> Block {
-    Block { columns, rows, slices }
-}
-
-const DENSE_BLOCKS: [Block; 7] =
-    [block(2, 2, 2), block(2, 2, 1), block(2, 1, 2), block(4, 2, 1), block(2, 1, 4), block(2, 2, 4), block(2, 1, 1)];
+const DENSE_BLOCKS: [Block; 7] = [
+    Block::of(2, 2, 2),
+    Block::of(2, 2, 1),
+    Block::of(2, 1, 2),
+    Block::of(4, 2, 1),
+    Block::of(2, 1, 4),
+    Block::of(2, 2, 4),
+    Block::of(2, 1, 1),
+];
 const TILES: [Tiled; 9] = [
     THIN_TILE,
     USUAL_TILE,
@@ -32,16 +36,21 @@ const WINOGRAD_TILES: [Tiled; 5] = [
 ];
 /// The pixels and slices of a thread of the direct kernel.
 const DIRECT_BLOCKS: [(usize, usize); 6] = [(1, 1), (1, 2), (2, 2), (4, 2), (4, 4), (8, 2)];
-const ACCUMULATED_BLOCKS: [Block; 4] = [Block::PLAIN, block(2, 2, 1), block(2, 2, 2), block(1, 2, 4)];
+const ACCUMULATED_BLOCKS: [Block; 6] =
+    [Block::PLAIN, Block::of(2, 2, 1), Block::of(2, 2, 2), Block::of(1, 2, 4), Block::of(4, 1, 2), Block::of(8, 1, 1)];
 
 impl Layer {
     /// The default, and then every other variant that is worth timing.
     pub(crate) fn variants(&self, target: &Target) -> Vec<Kernel> {
         let others = match target.backend {
             _ if self.depthwise => [4, 2, 1].map(|columns| self.depthwise(columns, target)).to_vec(),
-            Backend::Compute => {
-                [self.dense_variants(target), self.tiled_variants(target), self.direct_variants(target)].concat()
-            }
+            Backend::Compute => [
+                self.dense_variants(target),
+                self.tiled_variants(target),
+                self.direct_variants(target),
+                self.matrix_variants(target),
+            ]
+            .concat(),
             Backend::Fragment => [self.dense_variants(target), self.accumulate_variants(target)].concat(),
         };
         let mut variants = vec![self.default_kernel(target)];
@@ -76,6 +85,10 @@ impl Layer {
         winograd.map(Kernel::Winograd).chain(tiles.map(Kernel::Tiled)).collect()
     }
 
+    fn matrix_variants(&self, target: &Target) -> Vec<Kernel> {
+        Matrix::variants(target).filter(|_| self.pixels() > 1).map(Kernel::Matrix).collect()
+    }
+
     fn direct_variants(&self, target: &Target) -> Vec<Kernel> {
         let (mut variants, busy) = (Vec::new(), target.profile().busy_threads);
         for block in DIRECT_BLOCKS {
@@ -103,6 +116,7 @@ impl Layer {
         ];
         let blocks = ACCUMULATED_BLOCKS
             .into_iter()
+            .filter(|block| block.columns < 4 || self.output.height == 1)
             .filter(|block| block.slices < 2 * self.output.slices() || *block == Block::PLAIN);
         let variants =
             blocks.flat_map(|block| forms.map(|(bytes, winograd)| self.accumulate(block, bytes, winograd, target)));

@@ -1,10 +1,10 @@
 //! What the audit mode adds to a shader: `glsl/audit/`. Outside that mode, nothing.
 
 use super::{Shader, Stored};
-use crate::audit::{POISON, REPORT, switches};
 use crate::error::Result;
 use crate::ir::{Kind, Meaning, Node};
 use crate::options::Backend;
+use crate::plan::audit::{POISON, REPORT};
 use crate::template::{Fill, Source, glsl};
 
 /// The one function whose unused lanes a reader may rely on.
@@ -15,7 +15,7 @@ fn zeroes_lanes(node: &Node) -> bool {
 /// Each of these is given the placeholders of the accessor that has just been added.
 impl Shader<'_> {
     pub(super) fn audit_fetches(&mut self, fill: &Fill, stored: Stored) -> Result<()> {
-        if !switches().checks {
+        if !self.target.switches.checks() {
             return Ok(());
         }
         let node = self.stored.iter().position(|other| other.is_some_and(|other| other.texture == stored.texture));
@@ -24,19 +24,19 @@ impl Shader<'_> {
     }
 
     pub(super) fn audit_function(&mut self, fill: &Fill, node: &Node) -> Result<()> {
-        if !switches().checks {
+        if !self.target.switches.checks() {
             return Ok(());
         }
         self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("SPOILS", !zeroes_lanes(node)))
     }
 
     pub(super) fn audit_elements(&mut self, fill: &Fill) -> Result<()> {
-        if switches().checks { self.add(&glsl!("audit/element.glsl"), fill) } else { Ok(()) }
+        if self.target.switches.checks() { self.add(&glsl!("audit/element.glsl"), fill) } else { Ok(()) }
     }
 
     /// Appends the accessors and the kernel, with the audit around them.
     pub(super) fn append_body(&self, source: &mut Source) -> Result<()> {
-        if !switches().checks {
+        if !self.target.switches.checks() {
             source.append(&self.body);
             return Ok(());
         }

@@ -19,7 +19,7 @@ use crate::support::{floats, ints, random, values};
 /// Turns a picture by a quarter and crops it, as a phone's camera does.
 const CAMERA: [f32; 16] = [0., -0.8, 0., 0., 0.9, 0., 0., 0., 0., 0., 1., 0., 0.05, 0.9, 0., 1.];
 
-fn on_each_backend(host: &Host, model: &Model, mut test: impl FnMut(&mut Network, &Options)) {
+pub fn on_each_backend(host: &Host, model: &Model, mut test: impl FnMut(&mut Network, &Options)) {
     let mut weak = host.backends();
     weak.iter_mut().for_each(|options| options.limits = Some(Limits::minimum()));
     for options in [host.backends(), weak].concat() {
@@ -39,17 +39,17 @@ fn assert_bytes(host: &Host, picture: &Picture, expected: &[f32], context: impl 
     }
 }
 
-fn sample(network: &mut Network, source: ImageSource) -> Tensor {
+pub fn sample(network: &mut Network, source: ImageSource) -> Tensor {
     network.submit(&[Input::Image(source)], &[Output::Tensor]).unwrap();
     network.wait().unwrap().remove(0)
 }
 
-fn draw(network: &mut Network, tensor: &Tensor, target: ImageTarget) {
+pub fn draw(network: &mut Network, tensor: &Tensor, target: ImageTarget) {
     network.submit(&[Input::Tensor(tensor)], &[Output::Image(target)]).unwrap();
 }
 
 /// Bilinear resampling. `place` maps a pixel's centre in 0..1 to the source's.
-fn resampled(rgba: &[f32], from: [u32; 2], to: [u32; 2], place: impl Fn(f64, f64) -> [f64; 2]) -> Vec<f32> {
+pub fn resampled(rgba: &[f32], from: [u32; 2], to: [u32; 2], place: impl Fn(f64, f64) -> [f64; 2]) -> Vec<f32> {
     let [width, height] = from.map(f64::from);
     let at = |x: f64, y: f64, channel: u32| {
         f64::from(

@@ -64,3 +64,14 @@ export function countCalls(gl) {
   }
   return counts;
 }
+
+/** Lists the paths of the wasm modules that are fetched from now on. `moves` answers some with another path's file. */
+export function watchModules(moves = {}) {
+  const [paths, original] = [[], fetch];
+  globalThis.fetch = (address, options) => {
+    const { pathname } = new URL(address, location);
+    if (pathname.endsWith(".wasm")) paths.push(pathname);
+    return original(moves[pathname] ?? address, options);
+  };
+  return paths;
+}

@@ -1,6 +1,7 @@
 //! glownet's types as JavaScript classes. Nothing here waits: `../src` polls, and is the public interface.
 
 mod error;
+mod maths;
 mod model;
 mod network;
 mod picture;
@@ -8,7 +9,7 @@ mod tensor;
 
 use wasm_bindgen::prelude::*;
 
-/// A panic would otherwise show only as "unreachable".
+/// A panic would otherwise show only as "unreachable", as it does in the small module.
 #[wasm_bindgen(start)]
 fn report_panics() {
     std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&format!("glownet {panic}").into())));

@@ -13,7 +13,7 @@ use crate::tensor::Tensor;
 
 enum Given {
     Tensor(glownet::Tensor),
-    Image(ImageSource),
+    Image(Box<ImageSource>),
 }
 
 /// The inputs and outputs of one run.
@@ -34,7 +34,7 @@ impl Job {
     #[wasm_bindgen(js_name = addPicture)]
     pub fn add_picture(&mut self, picture: &Picture) -> Result<()> {
         let source = self.textures.source(picture).ok_or(Error::InvalidInput("a source needs a texture".into()))?;
-        self.inputs.push(Given::Image(source));
+        self.inputs.push(Given::Image(Box::new(source)));
         Ok(())
     }
 
@@ -47,7 +47,7 @@ impl Job {
     fn inputs(&self) -> Vec<Input<'_>> {
         let inputs = self.inputs.iter().map(|given| match given {
             Given::Tensor(tensor) => Input::Tensor(tensor),
-            Given::Image(source) => Input::Image(*source),
+            Given::Image(source) => Input::Image(**source),
         });
         inputs.collect()
     }

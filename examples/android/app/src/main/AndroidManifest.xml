@@ -5,7 +5,11 @@
     <uses-feature android:glEsVersion="0x00030000" android:required="true" />
 
     <application android:label="glownet" android:theme="@android:style/Theme.Material.NoActionBar">
-        <activity android:name=".CameraActivity" android:exported="true" android:screenOrientation="portrait">
+        <!-- The activity outlives a rotation, and so does its network. -->
+        <activity
+            android:name=".CameraActivity"
+            android:configChanges="orientation|screenLayout|screenSize|smallestScreenSize"
+            android:exported="true">
             <intent-filter>
                 <action android:name="android.intent.action.MAIN" />
                 <category android:name="android.intent.category.LAUNCHER" />

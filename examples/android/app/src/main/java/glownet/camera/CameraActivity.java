@@ -4,48 +4,34 @@ import android.Manifest;
 import android.app.Activity;
 import android.content.pm.PackageManager;
 import android.graphics.SurfaceTexture;
-import android.hardware.Camera;
-import android.opengl.GLES20;
-import android.opengl.GLSurfaceView;
+import android.hardware.display.DisplayManager;
+import android.os.Bundle;
+import android.view.TextureView;
 import android.widget.Toast;
-import glownet.Glownet;
-import glownet.Glownet.Image;
 import java.io.IOException;
-import java.io.InputStream;
-import javax.microedition.khronos.egl.EGLConfig;
-import javax.microedition.khronos.opengles.GL10;
 
-/** Shows the camera in the style of The Starry Night. It uses the old camera API, which is a few lines. */
-@SuppressWarnings("deprecation")
-public final class CameraActivity extends Activity implements GLSurfaceView.Renderer {
-    /** The size that the network runs at: the camera's 640x480, upright and made smaller. */
-    private static final int WIDTH = 360, HEIGHT = 480;
-
-    // Of the main thread.
-    private GLSurfaceView view;
-    private Camera camera;
-
-    // Of the OpenGL thread.
-    private final float[] transform = new float[16];
-    private Glownet network;
+/** Shows the camera in the style of The Starry Night, or with its background blurred. A tap changes between them. */
+public final class CameraActivity extends Activity implements Renderer.Listener, DisplayManager.DisplayListener {
+    private Renderer renderer;
+    private Effect effect = Effect.STYLE;
     private SurfaceTexture frames;
-    private Image source, target;
+    private CameraFeed camera;
+    private boolean isInFront;
 
     @Override
-    protected void onResume() {
-        super.onResume();
-        if (checkSelfPermission(Manifest.permission.CAMERA) != PackageManager.PERMISSION_GRANTED) {
-            if (!isFinishing()) {
-                requestPermissions(new String[] {Manifest.permission.CAMERA}, 0);
-            }
-        } else if (view == null) {
-            view = new GLSurfaceView(this);
-            view.setEGLContextClientVersion(3);
-            view.setRenderer(this);
-            view.setRenderMode(GLSurfaceView.RENDERMODE_WHEN_DIRTY);
-            setContentView(view);
-        } else {
-            view.onResume();
+    protected void onCreate(Bundle saved) {
+        super.onCreate(saved);
+        renderer = new Renderer(getApplicationContext(), this);
+        renderer.show(effect);
+        TextureView view = new TextureView(this);
+        view.setSurfaceTextureListener(renderer);
+        view.setOnClickListener(ignored -> {
+            effect = effect.next();
+            renderer.show(effect);
+        });
+        setContentView(view);
+        if (!mayUseCamera()) {
+            requestPermissions(new String[] {Manifest.permission.CAMERA}, 0);
         }
     }
 
@@ -54,106 +40,94 @@ public final class CameraActivity extends Activity implements GLSurfaceView.Rend
         if (results.length > 0 && results[0] != PackageManager.PERMISSION_GRANTED) {
             fail("This app needs the camera.");
         }
+        startCamera();
     }
 
     @Override
+    protected void onResume() {
+        super.onResume();
+        isInFront = true;
+        // Half a turn is no change of configuration, so only this listener hears of it.
+        getSystemService(DisplayManager.class).registerDisplayListener(this, null);
+        startCamera();
+    }
+
+    /** The renderer keeps its context and its network, and merely gets no more frames. */
+    @Override
     protected void onPause() {
-        stopCamera();
-        if (view != null) {
-            // Pausing destroys the context, and resuming calls onSurfaceCreated with a new one.
-            view.queueEvent(this::releaseGl);
-            view.onPause();
+        isInFront = false;
+        getSystemService(DisplayManager.class).unregisterDisplayListener(this);
+        if (camera != null) {
+            camera.close();
+            camera = null;
         }
         super.onPause();
     }
 
-    private void startCamera(SurfaceTexture texture) {
-        stopCamera();
-        if (texture.isReleased()) {
+    @Override
+    protected void onDestroy() {
+        renderer.quit();
+        super.onDestroy();
+    }
+
+    @Override
+    public void onDisplayChanged(int display) {
+        if (camera != null) {
+            camera.turn(rotation());
+        }
+    }
+
+    @Override
+    public void onDisplayAdded(int display) {}
+
+    @Override
+    public void onDisplayRemoved(int display) {}
+
+    @Override
+    public void onReady(SurfaceTexture texture) {
+        runOnUiThread(() -> {
+            frames = texture;
+            startCamera();
+        });
+    }
+
+    @Override
+    public void onMissingModel(Effect missing) {
+        runOnUiThread(() -> tell("Build the app with " + missing.asset + " among its assets."));
+    }
+
+    @Override
+    public void onFailure(RuntimeException error) {
+        runOnUiThread(() -> fail(error.toString()));
+    }
+
+    private boolean mayUseCamera() {
+        return checkSelfPermission(Manifest.permission.CAMERA) == PackageManager.PERMISSION_GRANTED;
+    }
+
+    /** Activity.getDisplay needs Android 11. */
+    @SuppressWarnings("deprecation")
+    private int rotation() {
+        return getWindowManager().getDefaultDisplay().getRotation();
+    }
+
+    private void startCamera() {
+        if (camera != null || frames == null || !isInFront || !mayUseCamera()) {
             return;
         }
         try {
-            Camera.CameraInfo info = new Camera.CameraInfo();
-            Camera.getCameraInfo(0, info);
-            camera = Camera.open(0);
-            Camera.Parameters parameters = camera.getParameters();
-            parameters.setPreviewSize(640, 480);
-            camera.setParameters(parameters);
-            // This rotation reaches glownet in the texture's transform.
-            boolean front = info.facing == Camera.CameraInfo.CAMERA_FACING_FRONT;
-            camera.setDisplayOrientation(front ? (360 - info.orientation) % 360 : info.orientation);
-            camera.setPreviewTexture(texture);
-            camera.startPreview();
+            camera = new CameraFeed(frames, rotation());
         } catch (IOException | RuntimeException error) {
             fail("The camera does not start: " + error.getMessage());
         }
     }
 
-    private void stopCamera() {
-        if (camera != null) {
-            camera.release();
-            camera = null;
-        }
+    private void tell(String message) {
+        Toast.makeText(this, message, Toast.LENGTH_LONG).show();
     }
 
     private void fail(String message) {
-        runOnUiThread(() -> {
-            Toast.makeText(this, message, Toast.LENGTH_LONG).show();
-            finish();
-        });
-    }
-
-    private void releaseGl() {
-        if (network != null) {
-            // Its objects go with the context, which is about to be destroyed or already has been.
-            network.markLost();
-            network.close();
-            network = null;
-            frames.release();
-        }
-    }
-
-    @Override
-    public void onSurfaceCreated(GL10 unused, EGLConfig config) {
-        releaseGl();
-        try (InputStream onnx = getAssets().open("starry.onnx")) {
-            Glownet.Options options = new Glownet.Options().halfPrecision(true).cacheFolder(getCodeCacheDir().getPath());
-            network = new Glownet(onnx.readAllBytes(), options);
-        } catch (IOException | RuntimeException error) {
-            fail(error.getMessage());
-            return;
-        }
-        int[] name = new int[1];
-        GLES20.glGenTextures(1, name, 0);
-        source = Image.external(name[0], WIDTH, HEIGHT).flipped(true).scale(255);
-        SurfaceTexture texture = new SurfaceTexture(name[0]);
-        texture.setOnFrameAvailableListener(ignored -> view.requestRender());
-        frames = texture;
-        runOnUiThread(() -> startCamera(texture));
-    }
-
-    @Override
-    public void onSurfaceChanged(GL10 unused, int width, int height) {
-        int shown = width * HEIGHT / WIDTH;
-        target = Image.framebuffer(0, width, shown).at(0, (height - shown) / 2).flipped(true).scale(255);
-    }
-
-    @Override
-    public void onDrawFrame(GL10 unused) {
-        GLES20.glClear(GLES20.GL_COLOR_BUFFER_BIT);
-        if (network == null) {
-            return;
-        }
-        frames.updateTexImage();
-        if (frames.getTimestamp() == 0) {
-            return;
-        }
-        frames.getTransformMatrix(transform);
-        try {
-            network.render(source.transform(transform), target);
-        } catch (RuntimeException error) {
-            releaseGl();
-            fail(error.getMessage());
-        }
+        tell(message);
+        finish();
     }
 }

@@ -1,0 +1,139 @@
+// Attention with a running softmax, which stores no scores. A team of threads shares QUERIES queries. In each lap, each
+// member scores four keys, and then weighs all the lap's values for its own SLICES slices of the result. Whenever a
+// query meets a higher score, what it has summed so far is scaled down to match.
+const float LOWEST = -3.4028234e38;
+
+// A number for each of a member's queries. A phone runs the more threads the less memory each shares, so without STAGES
+// these take turns with the weights.
+#if STAGES
+shared vec4 reports[THREADS];
+#define take_turns()
+#else
+#define reports room
+#define take_turns() barrier()
+#endif
+
+vec4 scores[QUERIES];
+vec4 totals[QUERIES * SLICES];
+
+// Zero for a key that is hidden, and no NaN even for minus infinity.
+vec4 decay(vec4 below_peak) {
+    return choose(lessThan(below_peak, vec4(-87.0)), vec4(0.0), exp(below_peak));
+}
+
+vec4 biased(vec4 score, int row, int key) {
+#if <%BIASES%> > 0
+    ivec4 p = ivec4(group.x * ROWS + row, 0, key >> 2, group.z * <%groups%>.y + group.y);
+    p = min(p, texels(<%first_bias%>_size) - 1);
+    score = <%APPLY_FIRST%>(score, <%first_bias%>(p));
+#endif
+#if <%BIASES%> > 1
+    score = <%APPLY_SECOND%>(score, <%second_bias%>(p));
+#endif
+    return score;
+}
+
+// Gives the highest score of each query.
+vec4 score(ivec2 local, int first, bvec4 are_keys) {
+    for (int q = 0; q < QUERIES; q++) {
+        scores[q] = vec4(0.0);
+    }
+    for (int slice = 0; slice < DEPTH; slice++) {
+        vec4 a = key_at(first, local.y, 0, slice), b = key_at(first, local.y, 1, slice);
+        vec4 c = key_at(first, local.y, 2, slice), d = key_at(first, local.y, 3, slice);
+        for (int q = 0; q < QUERIES; q++) {
+            multiply_add(scores[q], a, b, c, d, query_at(q * LANES + local.x, slice));
+        }
+    }
+    vec4 highest = vec4(LOWEST);
+    for (int q = 0; q < QUERIES; q++) {
+        scores[q] = biased(scores[q] * <%scale%>, q * LANES + local.x, first + 4 * local.y);
+        scores[q] = choose(are_keys, scores[q], vec4(LOWEST));
+        highest[q] = max(max(scores[q].x, scores[q].y), max(scores[q].z, scores[q].w));
+    }
+    return highest;
+}
+
+void weigh_values(ivec2 local, int first) {
+    for (int member = 0; member < <%members%>; member++) {
+        vec4 weights[QUERIES];
+        for (int q = 0; q < QUERIES; q++) {
+            weights[q] = room[member * ROWS + q * LANES + local.x];
+        }
+        for (int s = 0; s < SLICES; s++) {
+            for (int i = 0; i < 4; i++) {
+                vec4 value = value_at(first, member, i, s * TEAM + local.y);
+                for (int q = 0; q < QUERIES; q++) {
+                    totals[q * SLICES + s] += value * weights[q][i];
+                }
+            }
+        }
+    }
+}
+
+void main() {
+    ivec2 local = ivec2(gl_LocalInvocationID.xy);
+    int thread = int(gl_LocalInvocationIndex), key_count = <%keys%>_size.x * <%keys%>_size.y;
+    group = coordinates(group_id().x, <%groups%>);
+    vec4 peak = vec4(LOWEST), own_sum = vec4(0.0);
+    for (int i = 0; i < QUERIES * SLICES; i++) {
+        totals[i] = vec4(0.0);
+    }
+#if STAGES
+    load_lap(0);
+    share_queries();
+#endif
+
+    for (int first = 0; first < key_count; first += KEYS) {
+#if STAGES
+        barrier();
+        share_lap();
+        memoryBarrierShared();
+        barrier();
+        if (first + KEYS < key_count) {
+            load_lap(first + KEYS);
+        }
+#endif
+        bvec4 are_keys = lessThan(first + 4 * local.y + ivec4(0, 1, 2, 3), ivec4(key_count));
+        vec4 highest = score(local, first, are_keys);
+        take_turns();
+        reports[thread] = highest;
+        memoryBarrierShared();
+        barrier();
+
+        vec4 earlier = peak;
+        for (int member = 0; member < <%members%>; member++) {
+            peak = max(peak, reports[member * LANES + local.x]);
+        }
+        take_turns();
+        vec4 shrink = decay(earlier - peak);
+        own_sum *= shrink;
+        for (int q = 0; q < QUERIES; q++) {
+            vec4 weights = choose(are_keys, decay(scores[q] - peak[q]), vec4(0.0));
+            own_sum[q] += weights.x + weights.y + weights.z + weights.w;
+            room[local.y * ROWS + q * LANES + local.x] = weights;
+            for (int s = 0; s < SLICES; s++) {
+                totals[q * SLICES + s] *= shrink[q];
+            }
+        }
+        memoryBarrierShared();
+        barrier();
+        weigh_values(local, first);
+    }
+
+    take_turns();
+    reports[thread] = own_sum;
+    memoryBarrierShared();
+    barrier();
+    vec4 sum = vec4(0.0);
+    for (int member = 0; member < <%members%>; member++) {
+        sum += reports[member * LANES + local.x];
+    }
+    vec4 factor = choose(equal(sum, vec4(0.0)), vec4(<%blind%>), 1.0 / sum);
+    for (int i = 0; i < QUERIES * SLICES; i++) {
+        int token = group.x * ROWS + i / SLICES * LANES + local.x, slice = i % SLICES * TEAM + local.y;
+        if (token < output_size.x * output_size.y && slice < VALUE_DEPTH) {
+            store(ivec4(pixel_of(token, output_size), group.y * VALUE_DEPTH + slice, group.z), totals[i] * factor[i / SLICES]);
+        }
+    }
+}

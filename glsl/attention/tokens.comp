@@ -1,0 +1,97 @@
+// How attention reads its queries, keys and values: a group's share of them, for one head. With STAGES they go through
+// shared memory, and otherwise each thread fetches what it needs.
+#pragma optionNV(unroll all)
+#define LANES <%LANES%>
+#define TEAM <%TEAM%>
+#define QUERIES <%QUERIES%>
+#define SLICES <%SLICES%>
+#define STAGES <%STAGES%>
+layout(local_size_x = LANES, local_size_y = TEAM) in;
+
+const int THREADS = LANES * TEAM;
+// The queries of a group, and the keys of a lap.
+const int ROWS = LANES * QUERIES;
+const int KEYS = 4 * TEAM;
+
+// The slices of one head.
+#define DEPTH <%depth%>
+#define VALUE_DEPTH <%value_depth%>
+
+// (block of queries, head, item of the batch)
+ivec4 group;
+
+// A token past the last stands for the last.
+ivec2 pixel_of(int token, ivec4 size) {
+    token = min(token, size.x * size.y - 1);
+    int y = <%ARE_ROWS%> == 1 ? 0 : int(uint(token) / uint(size.x));
+    return ivec2(token - y * size.x, y);
+}
+
+vec4 fetch_query(int row, int slice) {
+    return <%queries%>(ivec4(pixel_of(group.x * ROWS + row, <%queries%>_size), group.y * DEPTH + slice, group.z));
+}
+
+vec4 fetch_key(int key, int slice) {
+    return <%keys%>(ivec4(pixel_of(key, <%keys%>_size), group.y * DEPTH + slice, group.z));
+}
+
+vec4 fetch_value(int key, int slice) {
+    slice = group.y * VALUE_DEPTH + min(slice, VALUE_DEPTH - 1);
+    return <%values%>(ivec4(pixel_of(key, <%values%>_size), slice, group.z));
+}
+
+// The weights that the members of a team hand to each other. With STAGES it holds the keys before that.
+shared vec4 room[<%ROOM%>];
+
+#if STAGES
+// A lap's keys lie as [key of a member's four][member], and a row of values has a gap after it. Both keep the threads
+// that read at one time in different banks.
+shared vec4 query_tile[DEPTH * ROWS];
+shared vec4 value_tile[VALUE_DEPTH * (KEYS + 1)];
+
+const int SLICES_A_TURN = THREADS / KEYS;
+const int KEY_LOADS = (DEPTH + SLICES_A_TURN - 1) / SLICES_A_TURN;
+const int VALUE_LOADS = (VALUE_DEPTH + SLICES_A_TURN - 1) / SLICES_A_TURN;
+vec4 loaded_keys[KEY_LOADS];
+vec4 loaded_values[VALUE_LOADS];
+
+void share_queries() {
+    for (int at = int(gl_LocalInvocationIndex); at < DEPTH * ROWS; at += THREADS) {
+        query_tile[at] = fetch_query(at % ROWS, at / ROWS);
+    }
+}
+
+void load_lap(int first) {
+    int thread = int(gl_LocalInvocationIndex);
+    int key = first + thread % TEAM * 4 + thread % KEYS / TEAM;
+    for (int i = 0; i < KEY_LOADS; i++) {
+        loaded_keys[i] = fetch_key(key, min(thread / KEYS + i * SLICES_A_TURN, DEPTH - 1));
+    }
+    for (int i = 0; i < VALUE_LOADS; i++) {
+        loaded_values[i] = fetch_value(key, thread / KEYS + i * SLICES_A_TURN);
+    }
+}
+
+void share_lap() {
+    int thread = int(gl_LocalInvocationIndex);
+    for (int i = 0; i < KEY_LOADS; i++) {
+        if (thread / KEYS + i * SLICES_A_TURN < DEPTH) {
+            room[thread + i * THREADS] = loaded_keys[i];
+        }
+    }
+    for (int i = 0; i < VALUE_LOADS; i++) {
+        int slice = thread / KEYS + i * SLICES_A_TURN;
+        if (slice < VALUE_DEPTH) {
+            value_tile[slice * (KEYS + 1) + thread % KEYS] = loaded_values[i];
+        }
+    }
+}
+
+#define query_at(row, slice) query_tile[(slice) * ROWS + (row)]
+#define key_at(first, member, i, slice) room[(slice) * KEYS + (i) * TEAM + (member)]
+#define value_at(first, member, i, slice) value_tile[min(slice, VALUE_DEPTH - 1) * (KEYS + 1) + (i) * TEAM + (member)]
+#else
+#define query_at(row, slice) fetch_query(row, slice)
+#define key_at(first, member, i, slice) fetch_key((first) + 4 * (member) + (i), slice)
+#define value_at(first, member, i, slice) fetch_value((first) + 4 * (member) + (i), slice)
+#endif

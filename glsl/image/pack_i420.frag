@@ -1,0 +1,31 @@
+// A picture as the bytes of an I420 frame, four to a texel. What is transparent becomes black.
+uniform sampler2D picture;
+// The width of the target.
+uniform ivec4 params[1];
+// For Y, U and V, the weights of red, green, blue and 1.
+uniform vec4 image_params[3];
+
+layout(location = 0) out vec4 bytes;
+
+vec4 colour_at(ivec2 pixel) {
+    vec4 colour = texelFetch(picture, min(pixel, textureSize(picture, 0) - 1), 0);
+    return vec4(colour.rgb * colour.a, 1.0);
+}
+
+float byte_at(int index) {
+    ivec2 size = textureSize(picture, 0), halved = (size + 1) / 2;
+    if (index < size.x * size.y) {
+        return dot(colour_at(ivec2(index % size.x, index / size.x)), image_params[0]);
+    }
+    index -= size.x * size.y;
+    bool is_v = index >= halved.x * halved.y;
+    index -= is_v ? halved.x * halved.y : 0;
+    ivec2 corner = 2 * ivec2(index % halved.x, index / halved.x);
+    vec4 sum = colour_at(corner) + colour_at(corner + ivec2(1, 0)) + colour_at(corner + ivec2(0, 1)) + colour_at(corner + 1);
+    return dot(0.25 * sum, is_v ? image_params[2] : image_params[1]);
+}
+
+void main() {
+    int first = 4 * (int(gl_FragCoord.y) * params[0].x + int(gl_FragCoord.x));
+    bytes = vec4(byte_at(first), byte_at(first + 1), byte_at(first + 2), byte_at(first + 3));
+}

@@ -1,0 +1,88 @@
+// Normalisation or softmax in one pass. A team of threads goes over its row three times, the last two in the cache:
+// for its centre, for its spread about that, and to store it.
+#define THREADS <%THREADS%>
+#define SOFTMAX <%SOFTMAX%>
+layout(local_size_x = THREADS) in;
+
+shared vec4 partial[THREADS];
+
+const float LOWEST = -3.4028234e38;
+
+// A member's neighbours in a group have the neighbouring rows, so its team lies `rows` apart.
+#define rows (1 << <%row_bits%>)
+#define team (THREADS >> <%row_bits%>)
+
+vec4 merged(vec4 a, vec4 b, bool is_peak) {
+    return is_peak ? max(a, b) : a + b;
+}
+
+// Gives every member the result of its whole team.
+vec4 across_team(vec4 own, bool is_peak) {
+    int thread = int(gl_LocalInvocationIndex);
+#if <%ACROSS_LANES%>
+    own = merged(own, own.zwxy, is_peak);
+    own = merged(own, own.yxwz, is_peak);
+#endif
+    barrier();
+    partial[thread] = own;
+    for (int gap = THREADS >> 1; gap >= rows; gap >>= 1) {
+        memoryBarrierShared();
+        barrier();
+        if (thread < gap) {
+            own = merged(own, partial[thread + gap], is_peak);
+            partial[thread] = own;
+        }
+    }
+    memoryBarrierShared();
+    barrier();
+    return partial[thread & (rows - 1)];
+}
+
+ivec4 item_position(ivec4 row, int item) {
+#if <%IS_STRAIGHT%>
+    return row + item * <%along%>;
+#else
+    return row + coordinates(item, <%span%>);
+#endif
+}
+
+// What lies past the last channel takes no part.
+vec4 if_used(ivec4 p, vec4 value, float otherwise) {
+    return <%ACROSS_LANES%> == 1 ? choose(used_lanes(p.z, output_size), value, vec4(otherwise)) : value;
+}
+
+vec4 centred(ivec4 p, vec4 centre) {
+    vec4 difference = as_written(<%x%>(p) - centre);
+    return SOFTMAX == 1 ? op_exp(difference) : difference;
+}
+
+void main() {
+    int thread = int(gl_LocalInvocationIndex);
+    int member = thread >> <%row_bits%>, index = group_id().x * rows + (thread & (rows - 1));
+    ivec4 row = coordinates(index, <%kept%>);
+    // A row past the last has no items, but its threads must reach each barrier.
+    int items = row.w < <%kept%>.w ? <%items%> : 0;
+
+    vec4 centre = vec4(SOFTMAX == 1 ? LOWEST : 0.0);
+#if <%IS_CENTRED%>
+    for (int item = member; item < items; item += team) {
+        ivec4 p = item_position(row, item);
+        centre = merged(centre, if_used(p, <%x%>(p), SOFTMAX == 1 ? LOWEST : 0.0), SOFTMAX == 1);
+    }
+    centre = across_team(centre, SOFTMAX == 1) / (SOFTMAX == 1 ? 1.0 : <%length%>);
+#endif
+
+    vec4 sum = vec4(0.0);
+    for (int item = member; item < items; item += team) {
+        ivec4 p = item_position(row, item);
+        vec4 term = if_used(p, centred(p, centre), 0.0);
+        sum += SOFTMAX == 1 ? term : term * term;
+    }
+    sum = across_team(sum, false);
+    vec4 factor = SOFTMAX == 1 ? 1.0 / sum : inversesqrt(sum / <%length%> + <%epsilon%>);
+
+    for (int item = member; item < items; item += team) {
+        ivec4 p = item_position(row, item);
+        store(p, centred(p, centre) * factor);
+    }
+}

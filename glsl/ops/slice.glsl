@@ -1,4 +1,0 @@
-// A slice that takes whole texels.
-<%TEXEL%> <%self%>(ivec4 p) {
-    return <%x%>(<%start%> + p * <%step%>);
-}

@@ -1,0 +1,135 @@
+// A matrix product through shared memory. A group computes ROWS rows of COLUMNS x SLICES slices. In each lap it loads
+// LAP steps of both matrices, of which each of SPLIT teams multiplies DEPTH.
+#pragma optionNV(unroll all)
+#define PIXELS <%PIXELS%>
+#define SLICES <%SLICES%>
+#define LANES <%LANES%>
+#define COLUMNS <%COLUMNS%>
+#define SPLIT <%SPLIT%>
+#define DEPTH <%DEPTH%>
+layout(local_size_x = LANES, local_size_y = COLUMNS, local_size_z = SPLIT) in;
+
+const int TEAM = LANES * COLUMNS;
+const int THREADS = TEAM * SPLIT;
+const int TEXELS = PIXELS * SLICES;
+const int ROWS = LANES * PIXELS;
+const int LAP = SPLIT * DEPTH;
+// One step of the right matrix: [slice of a thread][texel of the four][column].
+const int WIDTH = SLICES * 4 * COLUMNS;
+const int LEFT_LOADS = (LAP * ROWS + THREADS - 1) / THREADS;
+const int RIGHT_LOADS = (LAP * WIDTH + THREADS - 1) / THREADS;
+
+// A lap of the left matrix and then of the right; at the end, the teams' sums.
+shared vec4 room[<%ROOM%>];
+
+vec4 loaded_left[LEFT_LOADS];
+vec4 loaded_right[RIGHT_LOADS];
+vec4 totals[TEXELS];
+
+// `group` is (block of slices, block of rows, item). The rows of a layer run through its whole batch.
+ivec4 position_of(ivec4 group, int row) {
+    ivec4 p = coordinates(group.y * ROWS + row, <%rows%>);
+    return ivec4(p.xy, 0, <%IS_LAYER%> == 1 ? p.w : p.w > 0 ? output_size.w : group.z);
+}
+
+// The threads are a multiple of the rows, so each keeps to one row. Nothing here may use what it fetches,
+// or it would wait for that.
+void load(ivec4 group, ivec4 p, int first_step) {
+    int thread = int(gl_LocalInvocationIndex), last = <%steps%> - 1;
+    for (int i = 0; i < LEFT_LOADS; i++) {
+        int step = first_step + thread / ROWS + i * (THREADS / ROWS);
+        loaded_left[i] = left_at(p, min(step, last));
+    }
+    for (int i = 0; i < RIGHT_LOADS; i++) {
+        int at = thread + i * THREADS, step = first_step + at / WIDTH;
+#if <%IS_LAYER%>
+        loaded_right[i] = weight_at((group.x * <%steps%> + min(step, last)) * WIDTH + at % WIDTH);
+#else
+        int slice = (group.x * SLICES + at % WIDTH / (4 * COLUMNS)) * COLUMNS + at % COLUMNS;
+        loaded_right[i] = right_at(group.z, min(step, last), slice, at / COLUMNS % 4);
+#endif
+    }
+}
+
+// Steps past the last become zero. A layer's weights are finite, and need not.
+void share(int steps_left) {
+    int thread = int(gl_LocalInvocationIndex);
+    for (int i = 0; i < LEFT_LOADS; i++) {
+        if ((i + 1) * THREADS <= LAP * ROWS || thread + i * THREADS < LAP * ROWS) {
+            room[thread + i * THREADS] = (thread + i * THREADS) / ROWS < steps_left ? loaded_left[i] : vec4(0.0);
+        }
+    }
+    for (int i = 0; i < RIGHT_LOADS; i++) {
+        if ((i + 1) * THREADS <= LAP * WIDTH || thread + i * THREADS < LAP * WIDTH) {
+            bool is_kept = <%IS_LAYER%> == 1 || (thread + i * THREADS) / WIDTH < steps_left;
+            room[LAP * ROWS + thread + i * THREADS] = is_kept ? loaded_right[i] : vec4(0.0);
+        }
+    }
+}
+
+void add_step(ivec3 local, int step) {
+    vec4 left[PIXELS];
+    for (int i = 0; i < PIXELS; i++) {
+        left[i] = room[step * ROWS + i * LANES + local.x];
+    }
+    for (int s = 0; s < SLICES; s++) {
+        int at = LAP * ROWS + step * WIDTH + s * 4 * COLUMNS + local.y;
+        vec4 a = room[at], b = room[at + COLUMNS], c = room[at + 2 * COLUMNS], d = room[at + 3 * COLUMNS];
+        for (int i = 0; i < PIXELS; i++) {
+            multiply_add(totals[i * SLICES + s], a, b, c, d, left[i]);
+        }
+    }
+}
+
+void store_total(ivec4 group, ivec3 local, int texel, vec4 total) {
+    int slice = (group.x * SLICES + texel % SLICES) * COLUMNS + local.y;
+    store(position_of(group, texel / SLICES * LANES + local.x) + ivec4(0, 0, slice, 0), total);
+}
+
+void main() {
+    ivec3 local = ivec3(gl_LocalInvocationID);
+    int thread = int(gl_LocalInvocationIndex);
+    ivec4 group = coordinates(group_id().x, <%groups%>);
+    ivec4 own_row = min(position_of(group, thread % ROWS), output_texels - 1);
+    for (int i = 0; i < TEXELS; i++) {
+        totals[i] = vec4(0.0);
+    }
+
+    // Each lap is fetched during the arithmetic on the one before.
+    load(group, own_row, 0);
+    for (int first = 0; first < <%steps%>; first += LAP) {
+        share(<%steps%> - first);
+        memoryBarrierShared();
+        barrier();
+        if (first + LAP < <%steps%>) {
+            load(group, own_row, first + LAP);
+        }
+        for (int d = 0; d < DEPTH; d++) {
+            add_step(local, local.z * DEPTH + d);
+        }
+        barrier();
+    }
+
+#if SPLIT > 1
+    for (int i = 0; i < TEXELS; i++) {
+        room[i * THREADS + thread] = totals[i];
+    }
+    memoryBarrierShared();
+    barrier();
+    // The teams share the results out among them.
+    for (int turn = 0; turn < (TEXELS + SPLIT - 1) / SPLIT; turn++) {
+        int i = turn * SPLIT + local.z;
+        if (i < TEXELS) {
+            vec4 total = vec4(0.0);
+            for (int team = 0; team < SPLIT; team++) {
+                total += room[i * THREADS + team * TEAM + thread % TEAM];
+            }
+            store_total(group, local, i, total);
+        }
+    }
+#else
+    for (int i = 0; i < TEXELS; i++) {
+        store_total(group, local, i, totals[i]);
+    }
+#endif
+}

@@ -1,0 +1,13 @@
+// A recurrent layer's outputs in the order of time, from those in the order of its steps. Along x, each step has the
+// whole batch. Past the end of an item's sequence there are zeros.
+vec4 <%self%>(ivec4 p) {
+    int time = int(uint(p.x) / uint(<%batch%>));
+    int item = p.x - time * <%batch%>;
+#if <%HAS_LENGTHS%>
+    if (time >= <%lengths%>(ivec4(item, 0, 0, 0)).x) {
+        return vec4(0.0);
+    }
+#endif
+    int turn = p.w == <%reversed%> ? <%steps%> - 1 - time : time;
+    return <%x%>(ivec4(turn * <%batch%> + item, p.yzw));
+}

@@ -1,0 +1,101 @@
+// One pass of one step of a recurrent layer. In a position, x is the item of the batch and w the direction.
+// The channels are runs of whole slices: one for each gate, or one for the output and one for an LSTM's cell.
+#define <%self%>_slices ((<%hidden%> + 3) >> 2)
+
+// The slice at `p` within another run.
+ivec4 <%self%>_in(int run, ivec4 p) {
+    return ivec4(p.xy, run * <%self%>_slices + p.z, p.w);
+}
+
+// Activation 0, 1 or 2, which ONNX calls f, g and h.
+vec4 <%self%>_activate(int which, vec4 x, int direction) {
+    vec4 alpha = vec4(lane(direction == 0 ? <%alphas0%> : <%alphas1%>, which));
+    vec4 beta = vec4(lane(direction == 0 ? <%betas0%> : <%betas1%>, which));
+    x = which < 2 ? clamp(x, -<%clip%>, <%clip%>) : x;
+#if <%DIRECTIONS_DIFFER%>
+    if (direction == 1) {
+        return which == 0 ? <%F1%> : which == 1 ? <%G1%> : <%H1%>;
+    }
+#endif
+    return which == 0 ? <%F0%> : which == 1 ? <%G0%> : <%H0%>;
+}
+
+int <%self%>_time(int direction) {
+    return direction == 0 ? <%times%>.x : <%times%>.y;
+}
+
+#if <%MULTIPLIES%>
+// What the input and the biases add to a slice of the gates.
+vec4 <%self%>_share(ivec4 p) {
+    int column = <%self%>_time(p.w) * <%state%>_size.x + p.x;
+    return <%shares%>(ivec4(column, 0, p.w * (<%weights%>_size.z >> 2) + p.z, 0));
+}
+
+// What a run of `vector` adds to it.
+vec4 <%self%>_product(ivec4 p, int run) {
+    vec4 sum = vec4(0.0);
+    for (int slice = 0; slice < <%self%>_slices; slice++) {
+        vec4 factors = <%vector%>(<%self%>_in(run, ivec4(p.xy, slice, p.w)));
+        sum += <%weights%>(ivec4(4 * slice, p.yzw)) * factors.x;
+        sum += <%weights%>(ivec4(4 * slice + 1, p.yzw)) * factors.y;
+        sum += <%weights%>(ivec4(4 * slice + 2, p.yzw)) * factors.z;
+        sum += <%weights%>(ivec4(4 * slice + 3, p.yzw)) * factors.w;
+    }
+    return sum;
+}
+#endif
+
+// The result at `p` within a run.
+vec4 <%self%>_compute(int run, ivec4 p) {
+#if <%RNN%>
+    return <%self%>_activate(0, <%self%>_share(p) + <%self%>_product(p, 0), p.w);
+
+#elif <%LSTM_GATES%>
+    return <%self%>_share(<%self%>_in(run, p)) + <%self%>_product(<%self%>_in(run, p), 0);
+
+#elif <%LSTM_UPDATE%>
+    vec4 entering = <%gates%>(p), leaving = <%gates%>(<%self%>_in(1, p)), staying = <%gates%>(<%self%>_in(2, p));
+    vec4 cell = <%state%>(<%self%>_in(1, p));
+#if <%HAS_PEEPHOLES%>
+    entering += cell * <%peepholes%>(ivec4(0, p.yzw));
+    staying += cell * <%peepholes%>(<%self%>_in(2, ivec4(0, p.yzw)));
+#endif
+    entering = <%self%>_activate(0, entering, p.w);
+    staying = <%COUPLES_GATES%> == 1 ? 1.0 - entering : <%self%>_activate(0, staying, p.w);
+    cell = staying * cell + entering * <%self%>_activate(1, <%gates%>(<%self%>_in(3, p)), p.w);
+#if <%HAS_PEEPHOLES%>
+    leaving += cell * <%peepholes%>(<%self%>_in(1, ivec4(0, p.yzw)));
+#endif
+    return run == 1 ? cell : <%self%>_activate(0, leaving, p.w) * <%self%>_activate(2, cell, p.w);
+
+#elif <%GRU_GATES%>
+    // The update gate, and then the reset gate or what it leaves of the state.
+    ivec4 row = <%self%>_in(run, p);
+    vec4 gate = <%self%>_activate(0, <%self%>_share(row) + <%self%>_product(row, 0), p.w);
+    return run == 1 && <%RESETS_LATE%> == 0 ? gate * <%state%>(p) : gate;
+
+#elif <%GRU_UPDATE%>
+    ivec4 row = <%self%>_in(2, p);
+#if <%RESETS_LATE%>
+    vec4 recalled = <%gates%>(<%self%>_in(1, p)) * (<%self%>_product(row, 0) + <%late_bias%>(ivec4(0, p.yzw)));
+#else
+    vec4 recalled = <%self%>_product(row, 1);
+#endif
+    vec4 update = <%gates%>(p);
+    return (1.0 - update) * <%self%>_activate(1, <%self%>_share(row) + recalled, p.w) + update * <%state%>(p);
+#endif
+}
+
+vec4 <%self%>(ivec4 p) {
+#if <%HAS_LENGTHS%>
+    // Outside an item's sequence its state waits. An empty sequence ends in zeros.
+    int item_length = <%lengths%>(ivec4(p.x, 0, 0, 0)).x;
+    if (<%self%>_time(p.w) >= item_length) {
+        return item_length > 0 ? <%state%>(p) : vec4(0.0);
+    }
+#endif
+    int run = int(uint(p.z) / uint(<%self%>_slices));
+    p.z -= run * <%self%>_slices;
+    // The lanes that fill a run up meet weights of zero, and so must stay finite.
+    return choose(used_lanes(p.z, ivec4(<%hidden%>)), <%self%>_compute(run, p), vec4(0.0));
+}

@@ -1,0 +1,73 @@
+package glownet;
+
+import java.nio.ByteBuffer;
+
+/**
+ * The functions of src/capi/java, which reads this package's fields by name. Each {@code long} is the address in a
+ * {@link Handle}, and may be used only inside that handle's {@code call}.
+ */
+final class Native {
+    static {
+        System.loadLibrary("glownet");
+    }
+
+    private Native() {}
+
+    static native String version();
+
+    static native long newDevice();
+
+    static native void selfTest(long device);
+
+    static native void setStateSaving(long device, boolean saves);
+
+    static native void markLost(long any);
+
+    static native void free(long any);
+
+    static native long newNetwork(long device, byte[] onnx, Glownet.Options options);
+
+    static native Port[] ports(long network, boolean outputs);
+
+    static native void carry(long network, String output, String input, Glownet.Tensor start);
+
+    static native void fix(long network, String input, Glownet.Tensor value);
+
+    static native void reset(long networkOrProcessor);
+
+    static native boolean prepare(long network, Run.Lists run);
+
+    static native void begin(long network, Run.Lists run);
+
+    static native void submit(long network, Run.Lists run);
+
+    static native int tune(long network, long milliseconds, Run.Lists run);
+
+    static native int step(long network, int passes);
+
+    static native boolean poll(long network);
+
+    static native void await(long network);
+
+    static native Glownet.Tensor[] outputs(long network);
+
+    static native Glownet.Tensor readFloats(long network, String output);
+
+    static native Glownet.Tensor readBytes(long network, String output, ByteBuffer into);
+
+    static native Mapping mapping(long network);
+
+    static native int[] drawnSize(long network, String output);
+
+    static native long newProcessor(long network, Recipe recipe);
+
+    static native Processor.Plan plan(long processor, Frame frame);
+
+    static native Frame apply(long processor, Frame frame, Processor.Listener listener);
+
+    static native void send(long processor, Frame frame);
+
+    static native Frame receive(long processor);
+
+    static native int tuneFrame(long processor, long milliseconds, Frame frame);
+}

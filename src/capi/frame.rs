@@ -1,0 +1,112 @@
+//! Pictures in host memory, and what a processor is to do with them.
+
+use std::ffi::{c_char, c_void};
+use std::ptr::null;
+
+use super::encoding::{GlownetEncoding, yuv, yuv_number};
+use super::paint::GlownetPaint;
+use super::settings::fit;
+use super::{array, check_reserved, choice, text};
+use crate::error::Result;
+use crate::{Frame, PixelFormat, Recipe};
+
+/// The values of `format`.
+#[repr(C)]
+#[allow(dead_code)]
+pub enum GlownetPixelFormat {
+    /// Four bytes for each pixel.
+    Rgba = 0,
+    /// A plane of Y, then planes of U and of V with half its width and height, rounded up.
+    I420,
+}
+
+/// A view of a picture, with its top row first and no gaps between rows.
+#[derive(Default)]
+#[repr(C)]
+pub struct GlownetFrame {
+    /// A `GlownetPixelFormat`.
+    pub format: u32,
+    /// For I420, a `GlownetYuv`.
+    pub yuv: u32,
+    pub width: u32,
+    pub height: u32,
+    pub data: *const c_void,
+    /// The size of `data`.
+    pub bytes: usize,
+    /// For later versions. It must be all zeros.
+    pub reserved: [u64; 4],
+}
+
+impl GlownetFrame {
+    pub(super) unsafe fn read(&self) -> Result<Frame> {
+        check_reserved(&self.reserved)?;
+        let format = choice(self.format, &[PixelFormat::Rgba, PixelFormat::I420(yuv(self.yuv)?)], "pixel format")?;
+        Frame::new(format, self.width, self.height, unsafe { array(self.data.cast(), self.bytes, "data") }?.to_vec())
+    }
+
+    pub(super) fn view(frame: &Frame) -> Self {
+        let (format, yuv) = match frame.format() {
+            PixelFormat::Rgba => (GlownetPixelFormat::Rgba, 0),
+            PixelFormat::I420(yuv) => (GlownetPixelFormat::I420, yuv_number(yuv)),
+        };
+        let ([width, height], bytes) = (frame.size(), frame.bytes());
+        let (data, bytes) = (bytes.as_ptr().cast(), bytes.len());
+        Self { format: format as u32, yuv, width, height, data, bytes, reserved: [0; 4] }
+    }
+}
+
+/// How a processor turns a frame into a picture. Start from `glownet_recipe`.
+#[repr(C)]
+pub struct GlownetRecipe {
+    pub input: GlownetEncoding,
+    pub output: GlownetEncoding,
+    /// The output to draw, or null for the first that is a picture.
+    pub output_name: *const c_char,
+    /// A `GlownetFit`.
+    pub fit: u32,
+    /// The colour around a contained picture, in 0..1.
+    pub fill: [f32; 3],
+    pub paint: GlownetPaint,
+    /// The bytes of GPU memory that a frame may take. One that needs more is cut into tiles, or refused if it cannot
+    /// be. With 0, tiles begin at 768 MiB, or at 4 GiB on a software driver and where they would not be exact.
+    pub memory: u64,
+    /// Unless it is 0, frames are always cut into tiles of about this many pixels a side, margins not counted.
+    pub tile: u32,
+    /// For later versions. It must be all zeros.
+    pub reserved: [u64; 8],
+}
+
+/// A recipe for a model that takes and gives RGB in 0..1.
+#[unsafe(no_mangle)]
+pub extern "C" fn glownet_recipe() -> GlownetRecipe {
+    GlownetRecipe {
+        input: GlownetEncoding::unit(),
+        output: GlownetEncoding::unit(),
+        output_name: null(),
+        fit: 0,
+        fill: [0.0; 3],
+        paint: GlownetPaint::default(),
+        memory: 0,
+        tile: 0,
+        reserved: [0; 8],
+    }
+}
+
+impl GlownetRecipe {
+    pub(super) unsafe fn read(&self) -> Result<Recipe> {
+        check_reserved(&self.reserved)?;
+        let name = (!self.output_name.is_null()).then(|| unsafe { text(self.output_name, "output_name") });
+        Ok(Recipe {
+            input: self.input.read()?,
+            output: self.output.read()?,
+            output_name: name.transpose()?.map(str::to_owned),
+            fit: fit(self.fit)?,
+            fill: self.fill,
+            paint: unsafe { self.paint.paint() }?,
+            channel: self.paint.channel(),
+            range: Some(self.paint.range()?),
+            memory: (self.memory > 0).then_some(self.memory),
+            tile: (self.tile > 0).then_some(self.tile),
+        })
+    }
+}

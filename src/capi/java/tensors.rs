@@ -1,0 +1,89 @@
+//! Tensors from Java and for Java, and the arrays and buffers that they are made of.
+
+use jni::objects::{JByteBuffer, JFloatArray, JIntArray, JObject, JObjectArray};
+use jni::strings::JNIStr;
+use jni::{Env, jni_sig, jni_str};
+
+use super::fields::{Fields, memory};
+use super::{Result, int, invalid};
+use crate::capi::tensor::{GlownetTensor, type_number};
+use crate::{DType, Port, Tensor};
+
+pub const CLASS: &JNIStr = jni_str!("glownet/Glownet$Tensor");
+
+/// A `Glownet.Tensor` for an input. Floats are converted to its type.
+pub fn tensor(fields: &mut Fields, input: Option<&Port>) -> Result<Tensor> {
+    let extents = fields.ints("shape")?;
+    let shape: Option<Vec<usize>> = extents.iter().map(|&extent| extent.try_into().ok()).collect();
+    let shape = shape.ok_or_else(|| invalid(format!("shape {extents:?} has a negative extent")))?;
+    if let Some(floats) = fields.any_floats("data")? {
+        return Ok(Tensor::from_f32(&shape, floats)?.cast(input.and_then(|port| port.dtype).unwrap_or(DType::F32)));
+    }
+    let (dtype, bytes) = (fields.unsigned("typeNumber")?, fields.buffer("bytes")?);
+    let view =
+        GlownetTensor { dtype, rank: shape.len(), shape: shape.as_ptr(), data: bytes.cast(), bytes: bytes.len() };
+    Ok(unsafe { view.read() }?)
+}
+
+pub fn int_array<'a>(env: &mut Env<'a>, elements: &[i32]) -> Result<JIntArray<'a>> {
+    let array = JIntArray::new(env, elements.len())?;
+    array.set_region(env, 0, elements)?;
+    Ok(array)
+}
+
+pub fn float_array<'a>(env: &mut Env<'a>, elements: &[f32]) -> Result<JFloatArray<'a>> {
+    let array = JFloatArray::new(env, elements.len())?;
+    array.set_region(env, 0, elements)?;
+    Ok(array)
+}
+
+/// An array of a class, with an object for each item.
+pub fn object_array<'a, T>(
+    env: &mut Env<'a>,
+    class: &JNIStr,
+    items: &[T],
+    make: impl for<'b> Fn(&mut Env<'b>, &T) -> Result<JObject<'b>>,
+) -> Result<JObjectArray<'a>> {
+    let array = env.new_object_array(int(items.len()), class, JObject::null())?;
+    for (index, item) in items.iter().enumerate() {
+        env.with_local_frame(8, |env| -> Result<()> {
+            let object = make(env, item)?;
+            Ok(array.set_element(env, index, &object)?)
+        })?;
+    }
+    Ok(array)
+}
+
+/// Copies bytes to the start of a direct buffer, which is made if `into` is null.
+pub fn filled<'a>(env: &mut Env<'a>, into: JByteBuffer<'a>, bytes: &[u8]) -> Result<JByteBuffer<'a>> {
+    let buffer = if into.is_null() {
+        let (class, signature) = (jni_str!("java/nio/ByteBuffer"), jni_sig!("(I)Ljava/nio/ByteBuffer;"));
+        let made = env.call_static_method(class, jni_str!("allocateDirect"), signature, &[int(bytes.len()).into()])?;
+        env.cast_local::<JByteBuffer>(made.l()?)?
+    } else {
+        into
+    };
+    let room = memory(env, &buffer)?;
+    if room.len() < bytes.len() {
+        return Err(invalid(format!("the result takes {} bytes, but the buffer has {}", bytes.len(), room.len())));
+    }
+    unsafe { room.cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    Ok(buffer)
+}
+
+fn shape_of<'a>(env: &mut Env<'a>, tensor: &Tensor) -> Result<JIntArray<'a>> {
+    int_array(env, &tensor.shape().iter().copied().map(int).collect::<Vec<_>>())
+}
+
+pub fn as_floats<'a>(env: &mut Env<'a>, tensor: &Tensor) -> Result<JObject<'a>> {
+    let shape = shape_of(env, tensor)?;
+    let data = float_array(env, tensor.cast(DType::F32).as_f32().unwrap_or_default())?;
+    Ok(env.new_object(CLASS, jni_sig!("([I[F)V"), &[(&shape).into(), (&data).into()])?)
+}
+
+pub fn as_bytes<'a>(env: &mut Env<'a>, tensor: &Tensor, into: JByteBuffer<'a>) -> Result<JObject<'a>> {
+    let (dtype, bytes) = (type_number(Some(tensor.dtype())).cast_signed(), tensor.to_bytes());
+    let (shape, buffer) = (shape_of(env, tensor)?, filled(env, into, &bytes)?);
+    let arguments = [dtype.into(), (&shape).into(), (&buffer).into(), int(bytes.len()).into()];
+    Ok(env.new_object(CLASS, jni_sig!("(I[ILjava/nio/ByteBuffer;I)V"), &arguments)?)
+}

@@ -1,0 +1,137 @@
+//! The objects through which the host's textures are read and drawn to. A new texture each frame makes no other.
+
+use std::rc::Rc;
+
+use glow::HasContext;
+
+use super::target::Surface;
+use super::{ImageSource, ImageTarget};
+use crate::error::{Error, Result, bail};
+use crate::gl::Gl;
+use crate::gl::framebuffer::Framebuffer;
+use crate::gl::host::TEXTURE_EXTERNAL_OES;
+use crate::gl::program::Uniforms;
+use crate::ir::Planes;
+use crate::picture::Mapping;
+use crate::plan::Picture;
+
+/// Reads one input. Its sampler object stands in for the texture's own parameters, which may want mipmaps.
+pub(in crate::gl) struct ImageReader {
+    gl: Rc<Gl>,
+    sampler: glow::Sampler,
+    planes: Planes,
+    pub source: Option<(ImageSource, Mapping)>,
+}
+
+impl ImageReader {
+    pub fn new(gl: &Rc<Gl>, planes: Planes) -> Result<Self> {
+        let external = planes == Planes::External;
+        if external && !gl.capabilities.external_textures {
+            bail!(Unsupported, "an external texture needs OpenGL ES with GL_OES_EGL_image_external_essl3");
+        }
+        let sampler = unsafe { gl.create_sampler() }.map_err(Error::Gl)?;
+        let filter = if external { glow::LINEAR } else { glow::NEAREST };
+        for (name, value) in [
+            (glow::TEXTURE_MIN_FILTER, filter),
+            (glow::TEXTURE_MAG_FILTER, filter),
+            (glow::TEXTURE_WRAP_S, glow::CLAMP_TO_EDGE),
+            (glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE),
+        ] {
+            unsafe { gl.sampler_parameter_i32(sampler, name, value as i32) };
+        }
+        Ok(Self { gl: gl.clone(), sampler, planes, source: None })
+    }
+
+    /// Gives the current program the textures, on this unit and the next ones.
+    pub fn bind(&self, first_unit: usize, uniforms: &Uniforms) -> Result<()> {
+        let gl = &self.gl;
+        let Some((source, mapping)) = &self.source else {
+            bail!(InvalidInput, "the network has not been given a texture yet")
+        };
+        // OpenGL ES would make a texture of an unknown name, and the model would see black. WebGL has no names.
+        let is_unknown =
+            |texture: &&glow::Texture| !cfg!(target_arch = "wasm32") && !unsafe { gl.is_texture(**texture) };
+        if let Some(texture) = source.textures().iter().find(is_unknown) {
+            bail!(InvalidInput, "the source {texture:?} is not a texture of this context");
+        }
+        let kind = if self.planes == Planes::External { TEXTURE_EXTERNAL_OES } else { glow::TEXTURE_2D };
+        for (unit, &texture) in (first_unit..).zip(source.textures()) {
+            gl.bind_unit(unit, kind, texture);
+            unsafe { gl.bind_sampler(unit as u32, Some(self.sampler)) };
+        }
+        unsafe { gl.uniform_4_f32_slice(uniforms.image.as_ref(), source.params(mapping).as_flattened()) };
+        Ok(())
+    }
+
+    pub fn unbind(&self, first_unit: usize) {
+        (first_unit..first_unit + self.planes.count())
+            .for_each(|unit| unsafe { self.gl.bind_sampler(unit as u32, None) });
+    }
+
+    /// A draw cannot read the texture that it writes.
+    pub fn check_is_not(&self, target: &ImageTarget) -> Result<()> {
+        let textures = self.source.iter().flat_map(|(source, _)| source.textures());
+        if textures.map(|&texture| Surface::Texture(texture)).any(|surface| surface == target.surface) {
+            bail!(InvalidInput, "a cutout cannot be drawn to its own source");
+        }
+        Ok(())
+    }
+}
+
+impl Drop for ImageReader {
+    fn drop(&mut self) {
+        self.gl.release(|gl| unsafe { gl.delete_sampler(self.sampler) });
+    }
+}
+
+/// Draws with the current program. `spare` has no attachment before or after.
+pub(in crate::gl) fn draw(
+    gl: &Gl,
+    spare: &Framebuffer,
+    target: &ImageTarget,
+    picture: &Picture,
+    mapping: Option<&Mapping>,
+    uniforms: &Uniforms,
+) -> Result<()> {
+    let params = target.params(picture, mapping)?;
+    let [x, y, width, height] = target.viewport();
+    let [widest, tallest] = gl.capabilities.viewport;
+    if width > widest || height > tallest {
+        bail!(TooLarge, "the target is {width}x{height}, and this device draws at most {widest}x{tallest}");
+    }
+    let attach = |texture| unsafe {
+        gl.framebuffer_texture_2d(glow::FRAMEBUFFER, glow::COLOR_ATTACHMENT0, glow::TEXTURE_2D, texture, 0)
+    };
+    match target.surface {
+        Surface::Framebuffer(framebuffer) => unsafe { gl.bind_framebuffer(glow::FRAMEBUFFER, framebuffer) },
+        Surface::Texture(texture) => {
+            spare.bind();
+            attach(Some(texture));
+        }
+    }
+    // In a browser the question waits for the GPU's process, so the npm package asks it once for each texture.
+    let is_complete = cfg!(target_arch = "wasm32")
+        || unsafe { gl.check_framebuffer_status(glow::FRAMEBUFFER) } == glow::FRAMEBUFFER_COMPLETE;
+    let encodes = target.linear && gl.capabilities.srgb_switch;
+    if is_complete {
+        unsafe {
+            gl.uniform_4_f32_slice(uniforms.draw.as_ref(), params.as_flattened());
+            gl.viewport(x, y, width, height);
+            if encodes {
+                gl.enable(glow::FRAMEBUFFER_SRGB);
+            }
+            gl.draw_arrays(glow::TRIANGLES, 0, 3);
+            if encodes {
+                gl.disable(glow::FRAMEBUFFER_SRGB);
+            }
+        }
+    }
+    if let Surface::Texture(_) = target.surface {
+        // An attachment would keep the texture's memory after the host has deleted it.
+        attach(None);
+    }
+    if !is_complete {
+        bail!(InvalidInput, "the target {:?} has no storage, or a format that cannot be drawn to", target.surface);
+    }
+    Ok(())
+}

@@ -1,0 +1,203 @@
+//! Where an output is drawn, and how.
+
+use crate::error::{Result, bail};
+use crate::ir::{BLUR_TEXELS, Sampled};
+use crate::picture::{Affine, Backdrop, Brush, Channels, Encoding, Mapping, Paint, Range, Rectangle, check_size};
+use crate::plan::{Drawing, Picture, Style};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Surface {
+    Texture(glow::Texture),
+    Framebuffer(Option<glow::Framebuffer>),
+}
+
+/// A rectangle of one of the host's textures or framebuffers, which a model's output is resized to and replaces.
+///
+/// It stands for the whole source: the output is mapped back through the fit and the crop, and what the model did not
+/// see is transparent black. The picture's top goes to the row at `y = 0`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ImageTarget {
+    pub(super) surface: Surface,
+    origin: [i32; 2],
+    size: [u32; 2],
+    pub(crate) brush: Brush,
+    flipped: bool,
+    pub(super) linear: bool,
+    premultiplied: bool,
+    maps_back: bool,
+}
+
+impl ImageTarget {
+    fn new(surface: Surface, size: [u32; 2]) -> Self {
+        let brush = Brush::default();
+        Self {
+            surface,
+            origin: [0, 0],
+            size,
+            brush,
+            flipped: false,
+            linear: false,
+            premultiplied: false,
+            maps_back: true,
+        }
+    }
+
+    /// Level 0 of a `TEXTURE_2D` of a normalised or float format that the device renders to.
+    ///
+    /// # Safety
+    ///
+    /// Until a run that is given this has been issued or abandoned, `texture` must be a live texture of that
+    /// network's context.
+    pub unsafe fn texture(texture: glow::Texture, width: u32, height: u32) -> Self {
+        Self::new(Surface::Texture(texture), [width, height])
+    }
+
+    /// A framebuffer with one draw buffer. `None` is the window, which wants [`Self::flipped`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::texture`].
+    pub unsafe fn framebuffer(framebuffer: Option<glow::Framebuffer>, width: u32, height: u32) -> Self {
+        Self::new(Surface::Framebuffer(framebuffer), [width, height])
+    }
+
+    /// The rectangle's corner, as for `glViewport`.
+    #[must_use]
+    pub fn at(self, x: i32, y: i32) -> Self {
+        Self { origin: [x, y], ..self }
+    }
+
+    /// How the model gives its colours.
+    #[must_use]
+    pub fn encoding(self, encoding: Encoding) -> Self {
+        Self { brush: Brush { encoding, ..self.brush }, ..self }
+    }
+
+    /// What the output is shown as.
+    ///
+    /// ```
+    /// use glownet::{Backdrop, ImageSource, ImageTarget, Network, Paint};
+    ///
+    /// fn blur_background(segmenter: &mut Network, camera: ImageSource, screen: ImageTarget) -> glownet::Result<()> {
+    ///     segmenter.render(&camera, &screen.paint(Paint::Cutout(Backdrop::Blur(12.0))))
+    /// }
+    /// ```
+    #[must_use]
+    pub fn paint(self, paint: Paint) -> Self {
+        Self { brush: Brush { paint, ..self.brush }, ..self }
+    }
+
+    /// The one channel to show, out of any number. A colour map and a cutout take the first unless this is set.
+    #[must_use]
+    pub fn channel(self, channel: u32) -> Self {
+        Self { brush: Brush { channel: Some(channel), ..self.brush }, ..self }
+    }
+
+    /// Which numbers are black and white.
+    #[must_use]
+    pub fn range(self, range: Range) -> Self {
+        Self { brush: Brush { range, ..self.brush }, ..self }
+    }
+
+    /// Whether the colours are written multiplied by their alpha.
+    #[must_use]
+    pub fn premultiplied(self, premultiplied: bool) -> Self {
+        Self { premultiplied, ..self }
+    }
+
+    /// With `false`, the output fills the target as the model gives it: a crop upright, and a letterbox with its bars.
+    /// A cutout is always mapped back.
+    #[must_use]
+    pub fn maps_back(self, maps_back: bool) -> Self {
+        Self { maps_back, ..self }
+    }
+
+    /// Whether the picture's bottom goes to the row at `y = 0`, as in whatever OpenGL renders.
+    #[must_use]
+    pub fn flipped(self, flipped: bool) -> Self {
+        Self { flipped, ..self }
+    }
+
+    /// Whether the target takes linear light, as an sRGB format does. The model's sRGB values are then converted.
+    #[must_use]
+    pub fn linear_light(self, linear: bool) -> Self {
+        Self { linear, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        // Drivers clamp a viewport's corner to 16 bits.
+        if self.origin.iter().any(|&edge| i16::try_from(edge).is_err()) {
+            bail!(InvalidInput, "a target's corner {:?} is outside every framebuffer", self.origin);
+        }
+        check_size(self.size).and(self.brush.check())
+    }
+
+    pub(super) fn viewport(&self) -> [i32; 4] {
+        [self.origin[0], self.origin[1], self.size[0] as i32, self.size[1] as i32]
+    }
+
+    /// What a plan must know of it. The arguments are about the run's first picture.
+    pub(crate) fn drawing(&self, sampled: Option<Sampled>, mapping: Option<&Mapping>) -> Result<Drawing> {
+        let style = match (self.brush.paint, sampled.zip(mapping)) {
+            (Paint::Colours, _) if self.brush.channel.is_some() => Style::Grey,
+            (Paint::Colours, _) => Style::Colours,
+            (Paint::ColourMap(_), _) => Style::ColourMap,
+            (Paint::Classes(_), _) => Style::Classes,
+            (Paint::Cutout(Backdrop::Blur(deviation)), Some((source, mapping))) => {
+                let shrunk = |side: u32| (side as f32 * BLUR_TEXELS / deviation.max(BLUR_TEXELS)).ceil() as usize;
+                Style::Cutout { source, blurred: Some(mapping.source.map(shrunk)) }
+            }
+            (Paint::Cutout(_), Some((source, _))) => Style::Cutout { source, blurred: None },
+            (Paint::Cutout(_), None) => bail!(InvalidInput, "a cutout needs a run whose first picture is a texture"),
+        };
+        let content = mapping.map_or(Rectangle::UNIT, |mapping| mapping.content);
+        let range_of = (self.brush.range == Range::Auto).then_some(content);
+        Ok(Drawing { axes: self.brush.encoding.axes, style, range_of })
+    }
+
+    /// `draw_params` of `glsl/image/draw.frag`.
+    pub(super) fn params(&self, picture: &Picture, mapping: Option<&Mapping>) -> Result<[[f32; 4]; 17]> {
+        let Brush { encoding, paint, channel, .. } = self.brush;
+        let (channel, channels) = (channel.unwrap_or(0), picture.shape[1]);
+        if channel as usize >= channels {
+            bail!(InvalidInput, "there is no channel {channel} in an output of {channels}");
+        }
+        let [x, y, width, height] = self.viewport().map(f64::from);
+        let (top, down) = if self.flipped { (y + height, -height) } else { (y, height) };
+        let to_picture = Affine::onto([x, top], [width, down]).inverse();
+        let sides =
+            mapping.map_or(picture.sides().map(|side| side as f64), |mapping| mapping.unpadded(picture.sides()));
+        // In a target of the output's own size, a last pixel that lies partly on padding is no reason to resample.
+        let sides = if sides.map(|side| side.ceil() as u32) == self.size { [width, height] } else { sides };
+        let (to_input, content) = match mapping.filter(|_| self.maps_back || picture.image.is_some()) {
+            Some(mapping) => (mapping.to_picture.inverse(), mapping.content),
+            None => (Affine::IDENTITY, Rectangle::UNIT),
+        };
+        let to_output = to_picture.then(&to_input).then(&Affine::scaling(sides));
+        let seen = content.scaled(sides);
+        let [[left, upper], [right, lower]] = seen.pixels();
+        let [gain, bias] = self.brush.gain_and_bias();
+        let flags = [self.linear, encoding.channels == Channels::Bgr, !to_output.keeps_pixels(), self.premultiplied];
+
+        let mut params = [[0.0; 4]; 17];
+        params[..8].copy_from_slice(&[
+            to_output.matrix(),
+            [to_output.origin[0] as f32, to_output.origin[1] as f32, channel as f32, 0.0],
+            gain,
+            bias,
+            flags.map(f32::from),
+            seen.uniform(),
+            [left, upper, right - 1, lower - 1].map(|texel| texel as f32),
+            [to_picture.x[0], to_picture.y[1], to_picture.origin[0], to_picture.origin[1]].map(|entry| entry as f32),
+        ]);
+        match paint {
+            Paint::ColourMap(palette) | Paint::Classes(palette) => {
+                params[1][3] = palette.count().into();
+                params[9..].as_flattened_mut().copy_from_slice(&palette.packed());
+            }
+            Paint::Cutout(Backdrop::Colour([red, green, blue])) => params[8] = [red, green, blue, 1.0],
+            _ => {}
+        }
+        Ok(params)
+    }
+}

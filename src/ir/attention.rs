@@ -1,0 +1,80 @@
+//! Attention: the softmax of scaled products of queries and keys, times values.
+
+use super::maths::{IS_NAN, MASK, WHERE};
+use super::{ADD, Ir, Kind, MUL, Node, Normalise, Product, Size, Statistic, Value};
+use crate::error::Result;
+use crate::tensor::DType;
+
+/// The most scores that attention in steps holds at a time, unless one query has more.
+const SCORES: usize = 1 << 22;
+
+/// Its inputs are the queries, the keys, the values, and up to [`Self::MAX_BIASES`] terms for the scores.
+///
+/// Tokens are pixels, and each head has a run of whole slices. The result has the queries' pixels and the values'
+/// channels. A bias is `[batch * heads, keys, 1, queries]`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Attention {
+    pub heads: usize,
+    pub scale: f32,
+    /// For each bias, whether it is a mask: where that is negative it takes the score's place, and elsewhere it is 0.
+    pub masks: [bool; Self::MAX_BIASES],
+    /// A query from which every key is hidden gives zeros, and not NaN.
+    pub zeroes_blind_queries: bool,
+}
+
+impl Attention {
+    pub const MAX_BIASES: usize = 2;
+}
+
+impl Ir {
+    pub fn attention(&mut self, attention: Attention, inputs: Vec<Value>) -> Result<Value> {
+        let size = Size { channels: inputs[2].size().channels, ..inputs[0].size() };
+        self.push(inputs[2].dtype, &size.shape(), Kind::Attention(attention), inputs)
+    }
+
+    /// The same from products and a softmax, for some of the queries at a time.
+    pub fn attention_in_steps(&mut self, attention: Attention, node: &Node) -> Result<Value> {
+        let mut by_head = |x: Value| {
+            let Size { width, height, channels, batch } = x.size();
+            self.reshape(x, &[batch * attention.heads, channels / attention.heads, 1, width * height])
+        };
+        let [queries, keys, values] = [by_head(node.inputs[0])?, by_head(node.inputs[1])?, by_head(node.inputs[2])?];
+        let ([heads, depth, _, key_count], query_count) = (values.size().shape(), queries.size().width);
+        let each = (SCORES / (heads * key_count)).max(1);
+        let (dtype, mut parts) = (node.value.dtype, Vec::new());
+        for first in (0..query_count).step_by(each) {
+            let count = each.min(query_count - first);
+            let operands = vec![self.slice(queries, 3, first, count)?, keys];
+            let product = Kind::Product(Product { transposed: true });
+            let scores = self.push(dtype, &[heads, key_count, 1, count], product, operands)?;
+            let biases = node.inputs[3..].iter().map(|&bias| self.slice(bias, 3, first, count));
+            let biases = biases.collect::<Result<Vec<_>>>()?;
+            let operands = vec![self.weights_of(attention, scores, &biases)?, values];
+            parts.push(self.push(
+                dtype,
+                &[heads, depth, 1, count],
+                Kind::Product(Product { transposed: false }),
+                operands,
+            )?);
+        }
+        let whole = self.concat(&parts, 3)?;
+        self.reshape(whole, node.value.shape())
+    }
+
+    fn weights_of(&mut self, attention: Attention, products: Value, biases: &[Value]) -> Result<Value> {
+        let scale = self.scalar(DType::F32, attention.scale.into())?;
+        let mut scores = self.map(MUL, &[products, scale])?;
+        for (&bias, is_mask) in biases.iter().zip(attention.masks) {
+            scores = self.map(if is_mask { MASK } else { ADD }, &[scores, bias])?;
+        }
+        // An exponential turns a score's rounding error into a relative one.
+        self.nodes[scores.id].precise = true;
+        let softmax = Normalise { statistic: Statistic::Softmax, axes: vec![1], members: 1 };
+        let weights = self.normalise_in_steps(&softmax, scores)?;
+        if !attention.zeroes_blind_queries {
+            return Ok(weights);
+        }
+        let (is_blind, zero) = (self.map_to(DType::Bool, IS_NAN, &[weights])?, self.scalar(DType::F32, 0.0)?);
+        self.map_to(weights.dtype, WHERE, &[is_blind, zero, weights])
+    }
+}

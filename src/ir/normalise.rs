@@ -1,0 +1,87 @@
+//! Normalisation and softmax: each element is scaled by a statistic of the row that it lies in.
+
+use super::maths::{SHIFTED_EXP, SQUARE, STANDARDISE};
+use super::{ADD, DIV, Ir, Kind, Reduction, Value};
+use crate::error::Result;
+use crate::tensor::DType;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Statistic {
+    /// Less the mean, over the deviation.
+    Standard {
+        epsilon: f32,
+    },
+    /// Over the root of the mean square.
+    Rms {
+        epsilon: f32,
+    },
+    Softmax,
+}
+
+/// It has no gain and no bias: those are maps after it.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Normalise {
+    pub statistic: Statistic,
+    /// The axes that a row runs along.
+    pub axes: Vec<usize>,
+    /// How many neighbouring channels share a row, which then runs along all axes after them. Only
+    /// [`Statistic::Standard`] has more than one.
+    pub members: usize,
+}
+
+impl Ir {
+    /// Normalises floats over some axes.
+    pub fn normalise(&mut self, statistic: Statistic, x: Value, axes: &[usize]) -> Result<Value> {
+        self.normalise_as(Normalise { statistic, axes: axes.to_vec(), members: 1 }, x)
+    }
+
+    pub fn normalise_as(&mut self, normalise: Normalise, x: Value) -> Result<Value> {
+        if self.is_foldable(x) {
+            return self.normalise_in_steps(&normalise, x);
+        }
+        self.push(x.dtype, x.shape(), Kind::Normalise(normalise), vec![x])
+    }
+
+    /// The same from reductions and maps, for rows of any length.
+    pub fn normalise_in_steps(&mut self, normalise: &Normalise, x: Value) -> Result<Value> {
+        let axes = &normalise.axes[..];
+        let (epsilon, [mean, variance]) = match normalise.statistic {
+            Statistic::Standard { epsilon } if normalise.members == 1 => (epsilon, self.moments(x, axes)?),
+            Statistic::Standard { epsilon } => (epsilon, self.moments_of_groups(x, axes, normalise.members)?),
+            Statistic::Rms { epsilon } => {
+                let squares = self.map_to(DType::F32, SQUARE, &[x])?;
+                (epsilon, [self.scalar(DType::F32, 0.0)?, self.mean(squares, axes)?])
+            }
+            Statistic::Softmax => {
+                let [peak, sum] = self.peak_and_sum(x, axes)?;
+                // Computing these a second time is cheaper than a pass that stores them.
+                let exponentials = self.map(SHIFTED_EXP, &[x, peak])?;
+                return self.map(DIV, &[exponentials, sum]);
+            }
+        };
+        let epsilon = self.scalar(DType::F32, epsilon.into())?;
+        self.map(STANDARDISE, &[x, mean, variance, epsilon])
+    }
+
+    /// The maximum, and the sum of the exponentials of the differences from it, none of which can overflow.
+    pub fn peak_and_sum(&mut self, x: Value, axes: &[usize]) -> Result<[Value; 2]> {
+        let peak = self.reduce(Reduction::Max, x, axes)?;
+        let exponentials = self.map(SHIFTED_EXP, &[x, peak])?;
+        Ok([peak, self.reduce(Reduction::Sum, exponentials, axes)?])
+    }
+
+    /// The input is read once, for each channel's moments. A group's variance is the mean of its channels' variances
+    /// plus the variance of their means.
+    fn moments_of_groups(&mut self, x: Value, axes: &[usize], members: usize) -> Result<[Value; 2]> {
+        let [means, variances] = self.moments(x, axes)?;
+        let grouped = [means.count() / members, members];
+        let (grouped_means, grouped_variances) = (self.reshape(means, &grouped)?, self.reshape(variances, &grouped)?);
+        let ([centre, between], within) = (self.moments(grouped_means, &[1])?, self.mean(grouped_variances, &[1])?);
+        let variance = self.map(ADD, &[within, between])?;
+        let to_members = [(grouped[0], 1), (members, 0)];
+        Ok([
+            self.strided(centre, 0, &to_members, means.shape())?,
+            self.strided(variance, 0, &to_members, means.shape())?,
+        ])
+    }
+}

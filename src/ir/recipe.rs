@@ -1,0 +1,50 @@
+//! The steps from a model's constants to a layer's weights, which take no memory where the result is large.
+
+use std::any::Any;
+
+use super::{Elementwise, Walk};
+use crate::error::Result;
+use crate::tensor::{DType, Formula, Tensor};
+
+#[derive(PartialEq)]
+pub(crate) enum Recipe {
+    View(Walk),
+    /// Of sources that have the result's size.
+    Map(Elementwise),
+    /// The first source, with each place of its first axis times an element of the second.
+    ScaleRows,
+    /// The sources, one after another.
+    Join,
+}
+
+impl Recipe {
+    pub fn apply(self, sources: Vec<Tensor>, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+        Tensor::derive(Box::new(self), sources, dtype, shape)
+    }
+}
+
+impl Formula for Recipe {
+    fn element(&self, dtype: DType, sources: &[Tensor], mut index: usize) -> f64 {
+        match self {
+            Self::View(walk) => sources[0].get(walk.source(index)),
+            Self::Map(function) => function.element(dtype, sources, index),
+            Self::ScaleRows => sources[0].get(index) * sources[1].get(index / (sources[0].len() / sources[1].len())),
+            Self::Join => {
+                let mut part = 0;
+                while index >= sources[part].len() {
+                    index -= sources[part].len();
+                    part += 1;
+                }
+                sources[part].get(index)
+            }
+        }
+    }
+
+    fn is_same_as(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn steps(&self, sources: &[usize]) -> usize {
+        if *self == Self::Join { sources.iter().copied().max().unwrap_or(0) } else { sources.iter().sum() }
+    }
+}

@@ -1,0 +1,36 @@
+//! Functions that spread whole texels over a larger height and width.
+
+use super::{Function, Ir, Meaning, Reach, Role, Size, Value};
+use crate::error::{Result, ensure};
+use crate::template::glsl;
+
+impl Ir {
+    /// Nearest-neighbour upsampling by whole factors, `[rows, columns]`.
+    pub fn repeat_planes(&mut self, x: Value, factors: [usize; 2]) -> Result<Value> {
+        ensure!(x.rank() == 4, "expected 4 axes, but the shape is {:?}", x.shape());
+        let size = x.size();
+        if factors == [1, 1] {
+            return Ok(x);
+        }
+        let repeat = Function::texel(Role::View, glsl!("view/repeat.glsl"))
+            .input("x", x)
+            .constant("ROWS", factors[0])
+            .constant("COLUMNS", factors[1])
+            .reaching(|| Reach::of_planes(factors.map(|factor| Reach::spreading(factor, 0))));
+        let (height, width) = (size.height.saturating_mul(factors[0]), size.width.saturating_mul(factors[1]));
+        let shape = [size.batch, size.channels, height, width];
+        self.apply(repeat.rereading().meaning(Meaning::Repeat(factors)), x.dtype, &shape)
+    }
+
+    /// Weaves `factors` phases, each a whole number of slices of `x`, into one larger map, and gives the part of it
+    /// that begins at `start` and has the size `size`.
+    pub fn weave(&mut self, x: Value, factors: [usize; 2], start: [usize; 2], size: Size) -> Result<Value> {
+        let weave = Function::texel(Role::View, glsl!("view/weave.glsl"))
+            .input("x", x)
+            .constant("ROWS", factors[0])
+            .constant("COLUMNS", factors[1])
+            .uniform("start", [start[1], start[0], 0, 0])
+            .reaching(|| Reach::of_planes([0, 1].map(|axis| Reach::spreading(factors[axis], start[axis]))));
+        self.apply(weave.meaning(Meaning::Weave { factors, start }), x.dtype, &size.shape())
+    }
+}

@@ -1,0 +1,79 @@
+//! The layers that are tuned, and how far each has come.
+
+use std::cmp::Reverse;
+
+use crate::plan::Target;
+use crate::plan::{Choices, Kernel, Standing, Use};
+
+/// A place in [`Entry::variants`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct VariantId(usize);
+
+impl VariantId {
+    pub const DEFAULT: Self = Self(0);
+}
+
+/// A layer and its variants.
+pub(super) struct Entry {
+    /// The layer's first use, on which the variants are tried.
+    pub site: Use,
+    /// How many times the plan has this layer.
+    uses: u64,
+    pub variants: Vec<Kernel>,
+    pub standing: Standing,
+}
+
+impl Entry {
+    /// One for each distinct layer of the plan that made these choices, the dearest first.
+    pub fn list(choices: &Choices, target: &Target) -> Vec<Self> {
+        let mut entries: Vec<Self> = Vec::new();
+        for &site in &choices.uses {
+            if let Some(entry) = entries.iter_mut().find(|entry| entry.site.task == site.task) {
+                entry.uses += 1;
+                continue;
+            }
+            let variants = site.task.variants(target);
+            let standing = choices.standing(&site.task, &variants, target);
+            entries.push(Self { site, uses: 1, variants, standing });
+        }
+        entries.sort_by_key(|entry| Reverse(entry.site.task.cost() * entry.uses));
+        entries
+    }
+
+    pub fn kernel(&self, variant: VariantId) -> Kernel {
+        self.variants[variant.0]
+    }
+
+    pub fn best(&self) -> VariantId {
+        VariantId(self.standing.best)
+    }
+
+    pub fn set_best(&mut self, variant: VariantId) {
+        self.standing.best = variant.0;
+    }
+
+    pub fn first_untried(&self) -> VariantId {
+        VariantId(self.standing.next)
+    }
+
+    /// How many variants there are to hold against the default.
+    pub fn challengers(&self) -> usize {
+        self.variants.len() - 1
+    }
+
+    pub fn challengers_tried(&self) -> usize {
+        self.standing.next - 1
+    }
+
+    pub fn mark_one_tried(&mut self) {
+        self.standing.next += 1;
+    }
+
+    pub fn mark_all_tried(&mut self) {
+        self.standing.next = self.variants.len();
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.challengers_tried() == self.challengers()
+    }
+}

@@ -1,0 +1,46 @@
+//! onnxruntime's RotaryEmbedding: ONNX's, with its inputs in another order and two more ways to say things.
+
+use crate::error::{Result, bail, ensure};
+use crate::ir::{ADD, Ir, Value};
+use crate::ops::Call;
+use crate::ops::compose::result_of;
+use crate::ops::generate::places;
+use crate::ops::logic::integer;
+use crate::tensor::DType;
+
+pub(super) fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let (x, cosines, sines) = (call.float_input(0)?, call.float_input(2)?, call.float_input(3)?);
+    if call.float("scale")?.is_some_and(|scale| scale != 1.0) {
+        bail!(Unsupported, "a scale other than 1 is not supported");
+    }
+    let ([_, tokens, width] | [_, _, tokens, width]) = *x.shape() else {
+        bail!(InvalidModel, "input {:?} must have 3 or 4 axes", x.shape());
+    };
+    let mut positions = call.input(1)?;
+    if positions.rank() < 2 {
+        positions = counted_from(ir, positions, tokens)?;
+    }
+    let heads = match call.int("num_heads")?.unwrap_or(0) {
+        0 => (width / turned_depth(cosines)?) as i64,
+        stated => stated,
+    };
+    let attributes = [
+        ("num_heads", heads.into()),
+        ("interleaved", call.int("interleaved")?.unwrap_or(0).into()),
+        ("rotary_embedding_dim", call.int("rotary_embedding_dim")?.unwrap_or(0).into()),
+    ];
+    result_of(ir, "RotaryEmbedding", &[x, cosines, sines, positions], &attributes)
+}
+
+/// How much of a head a table of cosines turns.
+pub(super) fn turned_depth(cosines: Value) -> Result<usize> {
+    ensure!(cosines.rank() == 2 && cosines.count() > 0, "cos_cache {:?} must be a matrix", cosines.shape());
+    Ok(2 * cosines.shape()[1])
+}
+
+/// `[1, tokens]` positions, from the first one.
+pub(super) fn counted_from(ir: &mut Ir, first: Value, tokens: usize) -> Result<Value> {
+    ensure!(first.count() == 1, "position_ids {:?} must be one number, or have 2 axes", first.shape());
+    let operands = [places(ir, &[1, tokens], 1)?, ir.cast(integer(first)?, DType::I64)?];
+    ir.map(ADD, &operands)
+}

@@ -1,0 +1,51 @@
+//! Operators whose results have a size that depends on the data. The host runs them, between two stages on the GPU.
+
+mod neighbours;
+pub(super) mod selection;
+pub(super) mod suppression;
+
+use super::lowering::Outcome;
+use super::{Call, Lower, Operator, find};
+use crate::error::{Result, bail};
+use crate::graph::{Item, Node};
+use crate::ir::{Ir, Value};
+use crate::tensor::{DType, Tensor, element_count};
+
+/// The type and the shape of a result.
+pub(crate) type Outline = (DType, Vec<usize>);
+
+type Run = fn(&Node, &[Option<Tensor>]) -> Result<Vec<Tensor>>;
+
+pub(crate) struct HostOperator {
+    /// Checks the inputs, and gives the results at their largest.
+    largest: fn(&mut Ir, &Call) -> Result<Vec<Outline>>,
+    /// The inputs have passed that check.
+    pub run: Run,
+}
+
+const fn op_on_host(name: &'static str, operator: HostOperator) -> Operator {
+    Operator { domain: "", name, lower: Lower::OnHost(operator) }
+}
+
+pub(crate) fn host_operator(node: &Node) -> Option<&'static HostOperator> {
+    if let Lower::OnHost(operator) = &find(&node.domain, &node.operator)?.lower { Some(operator) } else { None }
+}
+
+/// With constant inputs, it runs while planning.
+pub(super) fn lower(ir: &mut Ir, call: &Call, operator: &HostOperator) -> Result<Outcome> {
+    let mut largest = (operator.largest)(ir, call)?;
+    if let Some(missing) = (largest.len()..call.outputs.len()).find(|&index| call.outputs[index].is_some()) {
+        bail!(Unsupported, "output {missing} is not supported");
+    }
+    if !call.inputs.iter().flatten().all(|&input| ir.is_foldable(input)) {
+        largest.truncate(call.outputs.len());
+        return Ok(Outcome::OnHost { reads: call.inputs.len(), largest });
+    }
+    for (_, shape) in &largest {
+        ir.spend(element_count(shape)?)?;
+    }
+    let known = |input: &Option<Value>| input.map(|input| ir.known(input)).transpose();
+    let inputs = call.inputs.iter().map(known).collect::<Result<Vec<_>>>()?;
+    let results = (operator.run)(call, &inputs)?.into_iter().map(|result| ir.constant(result).map(Item::Tensor));
+    results.collect::<Result<_>>().map(Outcome::Done)
+}

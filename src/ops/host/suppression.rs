@@ -1,0 +1,79 @@
+//! NonMaxSuppression.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::neighbours::{Bounds, Neighbours};
+use super::{HostOperator, Outline, op_on_host};
+use crate::error::{Error, Result, ensure};
+use crate::graph::Node;
+use crate::ir::Ir;
+use crate::ops::{Call, Operator};
+use crate::tensor::{DType, Tensor};
+
+pub(in crate::ops) const OPERATORS: &[Operator] =
+    &[op_on_host("NonMaxSuppression", HostOperator { largest, run: suppress })];
+
+fn largest(ir: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
+    let [batches, classes, count] = extents(call.float_input(0)?.shape(), call.float_input(1)?.shape())?;
+    let most = match call.optional(2) {
+        Some(most) if !ir.is_foldable(most) => count,
+        Some(most) => ir.known_list(most)?.values().next().map_or(0, |most| count.min(most as usize)),
+        None => 0,
+    };
+    Ok(vec![(DType::I64, vec![batches * classes * most, 3])])
+}
+
+/// How many batches, classes and boxes there are.
+fn extents(boxes: &[usize], scores: &[usize]) -> Result<[usize; 3]> {
+    match *scores {
+        [batches, classes, count] if boxes == [batches, count, 4] => Ok([batches, classes, count]),
+        _ => Err(Error::InvalidModel(format!("boxes {boxes:?} do not fit scores {scores:?}"))),
+    }
+}
+
+fn bounds_of(numbers: &[f32], is_centred: bool) -> Bounds {
+    Bounds([0, 1].map(|axis| match (numbers[axis], numbers[axis + 2]) {
+        (centre, size) if is_centred => [centre - size / 2.0, centre + size / 2.0],
+        (one, other) => [one.min(other), one.max(other)],
+    }))
+}
+
+/// A row of (batch, class, box) for each box that is kept, the best of a class first.
+fn suppress(node: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
+    let [Some(boxes), Some(scores), limits @ ..] = inputs else {
+        return Err(Error::InvalidModel("it needs boxes and scores".into()));
+    };
+    let [batches, classes, count] = extents(boxes.shape(), scores.shape())?;
+    let number = |index: usize| limits.get(index)?.as_ref()?.values().next();
+    let (most, overlap) = (number(0).unwrap_or(0.0) as usize, number(1).unwrap_or(0.0) as f32);
+    let least_score = number(2).map(|score| score as f32);
+    ensure!((0.0..=1.0).contains(&overlap), "iou_threshold must lie between 0 and 1");
+    let is_centred = node.flag("center_point_box", false)?;
+    let (boxes, scores) = (boxes.as_f32().unwrap_or_default(), scores.as_f32().unwrap_or_default());
+
+    let mut rows = Vec::new();
+    for (list, scores) in scores.chunks(count.max(1)).enumerate().take(batches * classes) {
+        let (batch, class) = (list / classes, list % classes);
+        let is_candidate = |score: f32| least_score.map_or(!score.is_nan(), |least| score > least);
+        let candidates = (0..count).filter(|&index| is_candidate(scores[index]));
+        let mut waiting: BinaryHeap<_> = candidates.map(|index| (rank(scores[index]), Reverse(index))).collect();
+        let (mut kept, before) = (Neighbours::default(), rows.len());
+        while (rows.len() - before) / 3 < most
+            && let Some((_, Reverse(index))) = waiting.pop()
+        {
+            let bounds = bounds_of(&boxes[(batch * count + index) * 4..], is_centred);
+            if !kept.any_overlaps(&bounds, overlap) {
+                kept.insert(bounds);
+                rows.extend([batch, class, index].map(|number| number as i64));
+            }
+        }
+    }
+    Ok(vec![Tensor::from_i64(&[rows.len() / 3, 3], rows)?])
+}
+
+/// An integer in the order of the scores. Both zeros have the same.
+fn rank(score: f32) -> i32 {
+    let magnitude = score.abs().to_bits() as i32;
+    if score < 0.0 { -magnitude } else { magnitude }
+}

@@ -1,0 +1,121 @@
+//! Quantised inputs and results, with their scales and zero points.
+
+use crate::error::{Result, bail, ensure};
+use crate::ir::maths::DEQUANTISE;
+use crate::ir::{DIV, Elementwise, Ir, MUL, Value, broadcast_shape, elementwise};
+use crate::ops::Call;
+use crate::ops::grid::Grid;
+use crate::tensor::DType;
+
+const NEAREST_INT: Elementwise =
+    elementwise("op_nearest_int", |x| x[0].round_ties_even().clamp(-2_147_483_648.0, 2_147_483_520.0));
+
+/// What a vector of scales or zero points has an element for.
+#[derive(Clone, Copy)]
+pub(super) enum Per {
+    Tensor,
+    /// Each place of the first axis.
+    Output,
+    Row,
+    Column,
+}
+
+/// A scale or a zero point, made to broadcast to `x`.
+fn lined_up(ir: &mut Ir, parameter: Value, x: Value, per: Per) -> Result<Value> {
+    if parameter.count() == 1 {
+        return ir.reshape(parameter, &[]);
+    }
+    let rank = x.rank();
+    let axis = match per {
+        Per::Output if rank > 1 => Some(0),
+        Per::Row if rank > 1 => Some(rank - 2),
+        Per::Column if rank > 1 => Some(rank - 1),
+        _ => None,
+    };
+    // A matrix's may also differ within a batch, but never along the axis that is summed.
+    let is_batched = matches!((per, parameter.shape()), (Per::Row, [.., _, 1]) | (Per::Column, [.., 1, _]));
+    match axis {
+        Some(axis) if parameter.shape() == [x.shape()[axis]] => ir.along_axis(parameter, x, axis),
+        Some(_) if is_batched && broadcast_shape(&[parameter.shape(), x.shape()])? == x.shape() => Ok(parameter),
+        _ => bail!(InvalidModel, "a scale or zero point of shape {:?} does not fit {:?}", parameter.shape(), x.shape()),
+    }
+}
+
+/// A tensor of 8-bit integers.
+#[derive(Clone, Copy)]
+pub(super) struct Operand {
+    pub integers: Value,
+    per: Per,
+}
+
+impl Operand {
+    pub fn new(integers: Value, per: Per) -> Result<Self> {
+        let dtype = integers.dtype;
+        ensure!(matches!(dtype, DType::I8 | DType::U8), "a quantised input is {dtype}, but must be int8 or uint8");
+        Ok(Self { integers, per })
+    }
+
+    /// Its scale, from the input with this index.
+    pub fn scale(self, ir: &mut Ir, call: &Call, index: usize) -> Result<Value> {
+        let scale = ir.cast(call.float_input(index)?, DType::F32)?;
+        lined_up(ir, scale, self.integers, self.per)
+    }
+
+    /// The distances from the zero point, as floats.
+    pub fn steps(self, ir: &mut Ir, zero: Option<Value>) -> Result<Value> {
+        let one = ir.scalar(DType::F32, 1.0)?;
+        self.scaled(ir, one, zero)
+    }
+
+    fn scaled(self, ir: &mut Ir, scale: Value, zero: Option<Value>) -> Result<Value> {
+        let dtype = self.integers.dtype;
+        let zero = zero.map_or_else(|| ir.scalar(dtype, 0.0), Ok)?;
+        ensure!(zero.dtype == dtype, "the zero point is {}, but must be {dtype}", zero.dtype);
+        let zero = lined_up(ir, zero, self.integers, self.per)?;
+        ir.map_to(DType::F32, DEQUANTISE, &[self.integers, scale, zero])
+    }
+}
+
+/// The input with this index, which its one scale and its zero point follow.
+pub(super) fn dequantised(ir: &mut Ir, call: &Call, index: usize) -> Result<Value> {
+    let x = Operand::new(call.input(index)?, Per::Tensor)?;
+    let scale = x.scale(ir, call, index + 1)?;
+    x.scaled(ir, scale, call.optional(index + 2))
+}
+
+/// A result's grid, from its scale at this index and the zero point after it. With none, it has the type `like`.
+pub(super) fn result_grid(ir: &mut Ir, call: &Call, index: usize, like: DType, y: Value, per: Per) -> Result<Grid> {
+    let scale = ir.cast(call.float_input(index)?, DType::F32)?;
+    let zero = call.optional(index + 1).map_or_else(|| ir.scalar(like, 0.0), Ok)?;
+    Grid::new(lined_up(ir, scale, y, per)?, lined_up(ir, zero, y, per)?)
+}
+
+/// What a layer has summed from two operands' steps.
+#[derive(Clone, Copy)]
+pub(super) struct Sums(pub Value);
+
+impl Sums {
+    /// They are far past what 16 bits hold.
+    pub fn new(ir: &mut Ir, sums: Value) -> Self {
+        ir.keep_precise(sums);
+        Self(sums)
+    }
+
+    /// Winograd's transform leaves fractions.
+    pub fn integers(self, ir: &mut Ir) -> Result<Value> {
+        ir.map_to(DType::I32, NEAREST_INT, &[self.0])
+    }
+
+    /// `unit` is what a sum of 1 stands for.
+    pub fn floats(self, ir: &mut Ir, unit: Value) -> Result<Value> {
+        let unit = ir.broadcast(unit, self.0.shape())?;
+        ir.map(MUL, &[self.0, unit])
+    }
+
+    /// One product and one rounding, as integer kernels do it, so that their results are met exactly.
+    pub fn requantised(self, ir: &mut Ir, unit: Value, grid: Grid) -> Result<Value> {
+        let factor = ir.map(DIV, &[unit, grid.scale])?;
+        let factor = ir.broadcast(factor, self.0.shape())?;
+        grid.quantise_product(ir, self.0, factor)
+    }
+}

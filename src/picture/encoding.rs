@@ -1,0 +1,93 @@
+//! How a model's numbers stand for colours.
+
+use crate::error::{Result, bail};
+
+/// Where a picture's channels are among a tensor's axes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Axes {
+    /// Before the height, unless that axis has more than 4 entries and the last has not. An output's sides are the two
+    /// axes that have the input's proportions, if any have.
+    #[default]
+    Auto,
+    /// Channels, height, width: NCHW.
+    ChannelsFirst,
+    /// Height, width, channels: NHWC.
+    ChannelsLast,
+}
+
+/// What a model's channels hold. A fourth is alpha.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Channels {
+    /// Red, green and blue. A model with one channel is given red, which is where a mask texture has its values.
+    #[default]
+    Rgb,
+    /// Blue, green and red.
+    Bgr,
+    /// Brightness by Rec. 601, for a greyscale model that is given a colour picture.
+    Luma,
+}
+
+/// How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`.
+///
+/// ```
+/// let mut as_in_caffe = glownet::Encoding::BYTES;
+/// as_in_caffe.channels = glownet::Channels::Bgr;
+/// as_in_caffe.mean = [104.0, 117.0, 123.0];
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Encoding {
+    /// Where the channels are.
+    pub axes: Axes,
+    /// What they hold.
+    pub channels: Channels,
+    /// What white is multiplied to. It applies to alpha too.
+    pub scale: f32,
+    /// For each channel, in the model's order.
+    pub mean: [f32; 3],
+    /// For each channel, in the model's order.
+    pub std: [f32; 3],
+}
+
+impl Default for Encoding {
+    fn default() -> Self {
+        Self::UNIT
+    }
+}
+
+impl Encoding {
+    /// RGB in 0..1, the default.
+    pub const UNIT: Self =
+        Self { axes: Axes::Auto, channels: Channels::Rgb, scale: 1.0, mean: [0.0; 3], std: [1.0; 3] };
+    /// RGB in 0..255, as style networks have it.
+    pub const BYTES: Self = Self { scale: 255.0, ..Self::UNIT };
+    /// RGB in -1..1, as many of MediaPipe's models have it.
+    pub const SIGNED: Self = Self { mean: [0.5; 3], std: [0.5; 3], ..Self::UNIT };
+    /// RGB with ImageNet's mean and standard deviation, as most classifiers have it.
+    pub const IMAGENET: Self = Self { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], ..Self::UNIT };
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if !self.to_numbers().iter().chain(&self.to_colours()).flatten().all(|factor| factor.is_finite()) {
+            bail!(InvalidInput, "an encoding needs finite numbers, and a scale and std other than 0");
+        }
+        Ok(())
+    }
+
+    fn mean_and_std(&self) -> [(f32, f32); 4] {
+        [0, 1, 2, 3].map(|i| if i < 3 { (self.mean[i], self.std[i]) } else { (0.0, 1.0) })
+    }
+
+    /// The gain and bias from a colour to the model's numbers.
+    pub(crate) fn to_numbers(self) -> [[f32; 4]; 2] {
+        let channels = self.mean_and_std();
+        [channels.map(|(_, std)| self.scale / std), channels.map(|(mean, std)| -mean / std)]
+    }
+
+    /// The gain and bias of the way back.
+    pub(crate) fn to_colours(self) -> [[f32; 4]; 2] {
+        let channels = self.mean_and_std();
+        [channels.map(|(_, std)| std / self.scale), channels.map(|(mean, _)| mean / self.scale)]
+    }
+}

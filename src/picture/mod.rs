@@ -1,0 +1,19 @@
+//! How pictures and a model's numbers stand for each other, as plain data.
+
+mod affine;
+mod encoding;
+#[cfg(not(target_arch = "wasm32"))]
+mod frame;
+mod framing;
+mod paint;
+mod yuv;
+
+pub(crate) use affine::{Affine, Rectangle};
+pub use encoding::{Axes, Channels, Encoding};
+#[cfg(not(target_arch = "wasm32"))]
+pub use frame::{Frame, PixelFormat};
+pub use framing::{Crop, Filter, Fit, Mapping};
+pub(crate) use framing::{Framing, check_size};
+pub use paint::{Backdrop, Paint, Palette, Range};
+pub(crate) use paint::{Brush, check_colour};
+pub use yuv::Yuv;

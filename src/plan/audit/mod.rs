@@ -1,0 +1,46 @@
+//! The audit mode, in which glownet's own tests find what a forgiving driver would hide. See `docs/testing.md`.
+
+mod declarations;
+pub(crate) mod limits;
+mod switches;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+pub(crate) use switches::Switches;
+
+use super::{Plan, Program};
+use crate::error::{Error, Result};
+use crate::options::Backend;
+
+/// A NaN, also when cut to 16 bits. As an integer it is far from any index.
+pub(crate) const POISON: u32 = 0x7fc0_dead;
+/// The texel that a fragment writes when it has read out of range.
+pub(crate) const REPORT: [u32; 4] = [31_744, 1234, 60_000, 777];
+
+/// Holds a finished plan against its limits, and saves its shaders if that was asked for.
+pub(super) fn review(plan: &Plan) -> Result<()> {
+    if let Some(folder) = plan.target.switches.shader_folder() {
+        plan.programs.iter().try_for_each(|program| save(program, folder))?;
+    }
+    limits::check(plan, &plan.target.limits).map_err(|error| error.within("audit"))
+}
+
+/// Writes the shader as users get it, in each dialect of its stage, with and without explicit 16-bit types.
+fn save(program: &Program, folder: &Path) -> Result<()> {
+    let compute = program.backend == Backend::Compute;
+    // Only OpenGL ES has external textures.
+    let dialects = [true, false].into_iter().filter(|&embedded| embedded || !program.external);
+    let half_types = [None, Some("GL_EXT_shader_explicit_arithmetic_types_float16")];
+    for (embedded, half_types) in dialects.flat_map(|embedded| half_types.map(|types| (embedded, types))) {
+        let source = program.complete(embedded, half_types)?;
+        let text = source.text().replacen("#define AUDIT 1", "#define AUDIT 0", 1);
+        let mut hasher = DefaultHasher::new();
+        text.hash(&mut hasher);
+        let path = folder.join(format!("{:016x}.{}", hasher.finish(), if compute { "comp" } else { "frag" }));
+        if !path.exists() {
+            std::fs::write(&path, text).map_err(|error| Error::Io(format!("{}: {error}", path.display())))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! Which kernel a task gets.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::conv::Layer;
+use super::kernel::{Kernel, Task};
+use super::{Feed, Place, Target};
+use crate::cache::Cache;
+use crate::ir::{Node, NodeId, Origin, Size};
+use crate::tensor::MAX_ELEMENTS;
+
+/// A model that takes any size is planned as for a picture of at least this many pixels.
+const NOMINAL_PIXELS: usize = 512 * 512;
+
+/// Without one, every task has its default kernel, and the lists of variants are not linked.
+const HAS_TUNER: bool = !cfg!(target_arch = "wasm32");
+
+/// A task that runs in every frame of a plan.
+#[derive(Debug, Clone, Copy)]
+#[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner reads it"))]
+pub(crate) struct Use {
+    pub task: Task,
+    pub node: NodeId,
+}
+
+/// How far the tuner has come with a task, as places in [`Task::variants`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Standing {
+    pub best: usize,
+    /// The first that has not been tried.
+    pub next: usize,
+}
+
+/// The choices that outlive a plan.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Choices {
+    /// Kernels that take the place of the default ones.
+    pub picked: HashMap<Task, Kernel>,
+    /// The operators, by their place in the graph, for which the driver has refused a program.
+    pub plain: BTreeSet<usize>,
+    /// Where the tuner's picks are kept.
+    pub cache: Option<Cache>,
+    /// The tasks of the latest plan that could have another kernel.
+    pub uses: Vec<Use>,
+    /// What this network has recorded, by its key in the cache.
+    #[cfg(not(target_arch = "wasm32"))]
+    standings: HashMap<String, Standing>,
+    /// For a model that takes any size, the size that each operator's kernel is chosen for. It stays what it was
+    /// at first, so that a new size compiles nothing.
+    nominal: HashMap<Origin, Size>,
+    /// For such a model, how many times longer than the input's the nominal sides are.
+    scale: Option<usize>,
+}
+
+impl Choices {
+    pub fn new(cache: Option<Cache>) -> Self {
+        Self { cache, ..Self::default() }
+    }
+
+    pub(super) fn begin_plan(&mut self, resizable: bool, feeds: &[Feed]) {
+        let pixels = feeds
+            .iter()
+            .filter(|feed| feed.place != Place::Constant)
+            .map(|feed| feed.shape.iter().product::<usize>() / 3)
+            .max()
+            .unwrap_or(0);
+        self.scale = resizable.then(|| (NOMINAL_PIXELS / pixels.max(1)).isqrt().max(1));
+        self.uses.clear();
+    }
+
+    pub(super) fn resizable(&self) -> bool {
+        self.scale.is_some()
+    }
+
+    /// Whether a node's kernel may be one in which threads work together, through barriers and shared memory.
+    pub(super) fn has_teams(&self, node: &Node, target: &Target) -> bool {
+        target.is_compute() && !self.plain.contains(&node.origin.index)
+    }
+
+    /// Nothing, if a node has no tuned kernel.
+    pub(super) fn kernel(&mut self, node: &Node, target: &Target) -> Option<Kernel> {
+        let task = match Task::of(node)? {
+            task if self.plain.contains(&node.origin.index) => return task.plain_kernel(),
+            Task::Conv(layer) => Task::Conv(self.at_nominal_size(layer, node)),
+            task => task,
+        };
+        if !HAS_TUNER {
+            return Some(task.default_kernel(target));
+        }
+        self.uses.extend((!node.constant).then_some(Use { task, node: node.value.id }));
+        if self.cache.is_some() && !self.picked.contains_key(&task) {
+            let variants = task.variants(target);
+            let best = self.recall(&task, &variants, target).map_or(0, |standing| standing.best);
+            self.picked.insert(task, variants[best]);
+        }
+        Some(self.picked.get(&task).copied().unwrap_or_else(|| task.default_kernel(target)))
+    }
+
+    fn at_nominal_size(&mut self, layer: Layer, node: &Node) -> Layer {
+        let Some(scale) = self.scale else { return layer };
+        let scale = scale.min((MAX_ELEMENTS / node.value.count()).isqrt());
+        let [height, width] = [layer.output.height, layer.output.width].map(|n| if n > 1 { n * scale } else { n });
+        let nominal = self.nominal.entry(node.origin.clone()).or_insert(Size { height, width, ..layer.output });
+        Layer { output: Size { channels: layer.output.channels, ..*nominal }, ..layer }
+    }
+
+    /// Where tuning goes on from.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn standing(&self, task: &Task, variants: &[Kernel], target: &Target) -> Standing {
+        let own = self.standings.get(&cache_key(task, variants, target)).copied();
+        own.or_else(|| self.recall(task, variants, target)).unwrap_or(Standing { best: 0, next: 1 })
+    }
+
+    fn recall(&self, task: &Task, variants: &[Kernel], target: &Target) -> Option<Standing> {
+        let [best, next] = self.cache.as_ref()?.get(&cache_key(task, variants, target))?[..] else { return None };
+        let standing = Standing { best: best.into(), next: next.into() };
+        (standing.best < standing.next && standing.next <= variants.len()).then_some(standing)
+    }
+
+    /// Keeps the tuner's findings, for this network and in the cache.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn record(&mut self, task: &Task, variants: &[Kernel], target: &Target, standing: Standing) {
+        self.picked.insert(*task, variants[standing.best]);
+        let key = cache_key(task, variants, target);
+        if let (Some(cache), Ok(best), Ok(next)) = (&self.cache, standing.best.try_into(), standing.next.try_into()) {
+            cache.put(&key, &[best, next]);
+        }
+        self.standings.insert(key, standing);
+    }
+}
+
+/// The variants are part of it, since a standing means nothing for another list.
+fn cache_key(task: &Task, variants: &[Kernel], target: &Target) -> String {
+    let Target { backend, precision, limits, switches: _ } = target;
+    format!("kernel for {task:?} on {backend:?} in {precision:?} within {limits:?} among {variants:?}")
+}

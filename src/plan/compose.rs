@@ -1,0 +1,223 @@
+//! A graph as primitives, at a size of its pictures that it can take.
+//!
+//! ONNX files do not say that they need sides in multiples of 8 or 32, so such sizes are tried in turn.
+
+use super::stage::{Ends, Padded};
+use super::{Cut, Drawing, Feed, Goal, Place, Request, Stage, Style, Wish};
+use crate::error::{Error, Result, bail};
+use crate::graph::{Attribute, Dim, Graph, Item, Port};
+use crate::ir::{Ir, Origin, PictureAxes, Value};
+use crate::ops::lower;
+use crate::picture::Axes;
+
+const MAX_MULTIPLE: usize = 256;
+/// Below this, a side and what a model has rounded it up to can be in proportion by chance.
+const SMALL_SIDE: usize = 64;
+
+/// What a free side of a picture becomes.
+type Grow<'a> = &'a dyn Fn(usize) -> usize;
+
+pub(crate) struct Composed {
+    pub ir: Ir,
+    /// The graph's outputs, or with a cut, what that hands on.
+    pub(super) results: Vec<Value>,
+    pub(super) cut: Option<Cut>,
+    /// The width and height of the first picture among the inputs, without its padding.
+    pub(super) given: Option<[usize; 2]>,
+    /// For each output, the blurred source that it is drawn over.
+    pub backdrops: Vec<Option<Value>>,
+    /// The width and height of the first picture among the inputs, with its padding.
+    pub padded: Option<[usize; 2]>,
+}
+
+/// The multiples that a model may need, in rising order: powers of two, times the odd part of any of its strides.
+pub(crate) fn multiples(graph: &Graph) -> Vec<usize> {
+    let mut odd_parts = [false; MAX_MULTIPLE + 1];
+    let mut note = |strides: &[i64]| {
+        for &stride in strides.iter().filter(|stride| (1..=MAX_MULTIPLE as i64).contains(stride)) {
+            odd_parts[(stride >> stride.trailing_zeros()) as usize] = true;
+        }
+    };
+    note(&[1]);
+    for node in &graph.nodes {
+        match node.attributes.get("strides").or(node.attributes.get("blocksize")) {
+            Some(Attribute::Ints(strides)) => note(strides),
+            Some(Attribute::Int(stride)) => note(&[*stride]),
+            // A pixel shuffle that is spelt out has its stride among shapes. It is 3 if it is no power of two.
+            _ if matches!(node.attributes.get("perm"), Some(Attribute::Ints(order)) if order.len() == 6) => note(&[3]),
+            _ => {}
+        }
+    }
+    (1..=MAX_MULTIPLE).filter(|multiple| odd_parts[multiple >> multiple.trailing_zeros()]).collect()
+}
+
+fn is_free(port: &Port, axis: usize) -> bool {
+    !matches!(port.shape.as_ref().and_then(|shape| shape.get(axis)), Some(Dim::Fixed(_)))
+}
+
+/// A picture's width and height, with those that the model leaves free grown.
+fn grown(feed: &Feed, port: &Port, grow: Grow) -> Option<[usize; 2]> {
+    let height = feed.picture?.height;
+    Some([height + 1, height].map(|axis| if is_free(port, axis) { grow(feed.shape[axis]) } else { feed.shape[axis] }))
+}
+
+impl Composed {
+    pub fn new(graph: &Graph, feeds: &[Feed], request: &Request) -> Result<Self> {
+        if let Some(stage) = &request.stage {
+            return Self::later(graph, feeds, request, stage);
+        }
+        Self::padded_as_needed(graph, feeds, request).map_err(|error| match error {
+            Error::InvalidModel(cause) => blame(graph, feeds, cause),
+            error => error,
+        })
+    }
+
+    /// The graph's outputs, if one stage computes them all.
+    pub fn outputs(&self) -> Result<&[Value]> {
+        if self.cut.is_some() {
+            bail!(Unsupported, "the model has a step on the host, so only a run gives the shapes of its outputs");
+        }
+        Ok(&self.results)
+    }
+
+    /// With the least padding that the model takes, and with which what it draws lies on its input.
+    pub fn padded_as_needed(graph: &Graph, feeds: &[Feed], request: &Request) -> Result<Self> {
+        let mut first: Option<Result<Self>> = None;
+        let mut tried = Vec::new();
+        for multiple in multiples(graph) {
+            let grow = |side: usize| side.next_multiple_of(multiple);
+            let sizes: Vec<_> =
+                feeds.iter().zip(&graph.inputs).map(|(feed, input)| grown(feed, &input.1, &grow)).collect();
+            if multiple > 1 && sizes == tried {
+                continue;
+            }
+            tried = sizes;
+            match Self::padded_to(graph, feeds, request, multiple) {
+                Ok(composed) if composed.draws_in_proportion(graph, feeds, request, multiple) => return Ok(composed),
+                Ok(composed) if !matches!(first, Some(Ok(_))) => first = Some(Ok(composed)),
+                Ok(_) => {}
+                Err(error @ Error::InvalidModel(_)) => drop(first.get_or_insert(Err(error))),
+                Err(error) => return first.unwrap_or(Err(error)),
+            }
+        }
+        first.unwrap_or_else(|| Self::at(graph, feeds, request, &|side| side))
+    }
+
+    pub fn padded_to(graph: &Graph, feeds: &[Feed], request: &Request, multiple: usize) -> Result<Self> {
+        Self::at(graph, feeds, request, &|side| side.next_multiple_of(multiple))
+    }
+
+    fn at(graph: &Graph, feeds: &[Feed], request: &Request, grow: Grow) -> Result<Self> {
+        let (mut ir, mut inputs, mut padded) = (Ir::default(), Vec::new(), None);
+        for (index, (feed, (_, port))) in feeds.iter().zip(&graph.inputs).enumerate() {
+            ir.origin = Origin { index: graph.nodes.len(), label: format!("input {:?}", port.name).into() };
+            let sides = grown(feed, port, grow);
+            padded = padded.or(sides);
+            inputs.push(input(&mut ir, index, feed, sides).map_err(|error| error.within(&ir.origin.label))?);
+        }
+        // These come first, with the other passes that read the host's textures.
+        let mut backdrops = Vec::new();
+        for output in 0..graph.outputs.len() {
+            backdrops.push(match request.wish(output) {
+                Wish::Drawn(Drawing { style: Style::Cutout { source, blurred: Some(size) }, .. }) => {
+                    Some(ir.blurred(source, size)?)
+                }
+                _ => None,
+            });
+        }
+        let items = graph.inputs.iter().zip(&inputs).map(|((value, _), input)| (*value, Item::Tensor(*input)));
+        let lowering = lower(&mut ir, graph, items.collect(), &Vec::from_iter(0..graph.nodes.len()))?;
+        let given = feeds.iter().find_map(Feed::sides);
+        let goal = Goal::Model(given.zip(padded).map(|(given, padded)| Padded { given, padded }));
+        let mut ends = Ends { ir: &mut ir, feeds, inputs: &inputs, results: Vec::new() };
+        let (cut, results) = (Cut::new(graph, lowering, request, goal, &mut ends)?, ends.results);
+        Ok(Self { ir, results, cut, given, backdrops, padded })
+    }
+
+    fn later(graph: &Graph, feeds: &[Feed], request: &Request, stage: &Stage) -> Result<Self> {
+        let (mut ir, mut inputs) = (Ir::default(), Vec::new());
+        ir.origin = Origin { index: graph.nodes.len(), label: "a value from before".into() };
+        for (index, feed) in feeds.iter().enumerate() {
+            inputs.push(input(&mut ir, index, feed, None)?);
+        }
+        let items = stage.given.iter().map(|(value, item)| (*value, item.map(|&feed| inputs[feed])));
+        let lowering = lower(&mut ir, graph, items.collect(), &stage.places)?;
+        let mut ends = Ends { ir: &mut ir, feeds, inputs: &inputs, results: Vec::new() };
+        let (cut, results) = (Cut::new(graph, lowering, request, stage.goal, &mut ends)?, ends.results);
+        let sides = if let Goal::Model(sides) = stage.goal { sides } else { None };
+        let (given, padded) = sides.map(|sides| (sides.given, sides.padded)).unzip();
+        Ok(Self { ir, results, cut, given, backdrops: vec![None; graph.outputs.len()], padded })
+    }
+
+    /// For each output that is drawn, its size over the input's, if that is a plain ratio.
+    fn scales(&self, request: &Request) -> Vec<Option<f64>> {
+        let mut scales = Vec::new();
+        for (wish, result) in request.wishes.iter().zip(self.outputs().unwrap_or_default()) {
+            if let (Wish::Drawn(drawing), Some(input)) = (wish, self.padded) {
+                let axes = PictureAxes::of_output(result.shape(), drawing.axes, Some(input));
+                scales.push(axes.ok().and_then(|axes| axes.scale(result.shape(), input)));
+            }
+        }
+        scales
+    }
+
+    fn draws_in_proportion(&self, graph: &Graph, feeds: &[Feed], request: &Request, multiple: usize) -> bool {
+        let scales = self.scales(request);
+        let is_sure = multiple == 1 && self.padded.is_none_or(|[width, height]| width.max(height) >= SMALL_SIDE);
+        if scales.is_empty() || scales.contains(&None) || is_sure {
+            return !scales.contains(&None);
+        }
+        // An output of fixed size, or a tiny one, is not in the same proportion to a larger input. A single pixel may
+        // pass only because it broadcasts.
+        let doubled = Self::at(graph, feeds, request, &|side| 2 * side.next_multiple_of(multiple));
+        doubled
+            .map_or_else(|error| !matches!(error, Error::InvalidModel(_)), |doubled| doubled.scales(request) == scales)
+    }
+}
+
+fn input(ir: &mut Ir, index: usize, feed: &Feed, padded: Option<[usize; 2]>) -> Result<Value> {
+    let picture = feed.picture.zip(padded);
+    if let (Some(sampled), Some((axes, sides))) = (feed.sampled, picture) {
+        return ir.sampled(sampled, axes, (feed.dtype, &feed.shape), sides);
+    }
+    if let (Place::Constant, Some(tensor)) = (feed.place, &feed.elements) {
+        ir.deciding.insert(index);
+        return ir.weight(tensor.clone());
+    }
+    let input = ir.input(index, feed.dtype, &feed.shape, feed.elements.as_ref())?;
+    ir.nodes[input.id].needs_gpu = feed.place == Place::Gpu && input.count() > 0;
+    picture.map_or(Ok(input), |(axes, sides)| ir.extended(input, axes, sides))
+}
+
+/// The model is not at fault if it takes the inputs that look like pictures at another size.
+fn blame(graph: &Graph, feeds: &[Feed], cause: String) -> Error {
+    let mut pictures = feeds.to_vec();
+    for (feed, (_, port)) in pictures.iter_mut().zip(&graph.inputs) {
+        let axes = PictureAxes::of_output(&feed.shape, Axes::Auto, None).ok().filter(|axes| axes.channels.is_some());
+        let has_colours = |axes: &PictureAxes| axes.channels.is_some_and(|axis| (1..=4).contains(&feed.shape[axis]));
+        let is_resizable = |axes: &PictureAxes| is_free(port, axes.height) || is_free(port, axes.height + 1);
+        feed.picture = feed.picture.or(axes.filter(has_colours)).filter(is_resizable);
+        feed.sampled = None;
+    }
+    let Some((lead, [width, height])) = pictures.iter().enumerate().find_map(|(i, feed)| Some((i, feed.sides()?)))
+    else {
+        return Error::InvalidModel(cause);
+    };
+    let name = &graph.inputs[lead].1.name;
+    let fitting = |pictures: &[Feed]| Composed::padded_as_needed(graph, pictures, &Request::default()).ok()?.padded;
+    if let Some([wider, taller]) = fitting(&pictures) {
+        let advice = format!("the model cannot take {width}x{height} pixels, but it can take {wider}x{taller}");
+        return Error::InvalidInput(format!("input {name:?}: {advice} ({cause})"));
+    }
+    let mut has_changed = false;
+    for feed in pictures.iter_mut().filter(|feed| feed.sides().is_some_and(|sides| sides != [width, height])) {
+        let axis = feed.picture.map_or(0, |axes| axes.height);
+        (feed.shape[axis], feed.shape[axis + 1], feed.elements, has_changed) = (height, width, None, true);
+    }
+    if has_changed && fitting(&pictures).is_some() {
+        return Error::InvalidInput(format!(
+            "each picture must have the {width}x{height} pixels of {name:?} ({cause})"
+        ));
+    }
+    Error::InvalidModel(cause)
+}

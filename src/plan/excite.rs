@@ -1,0 +1,33 @@
+//! Both layers of a squeeze-and-excite block in one pass of a compute shader.
+
+use super::Work;
+use super::planner::{Job, Planner};
+use super::shader::Sink;
+use crate::error::Result;
+use crate::ir::{Elementwise, Node, Number};
+use crate::template::{Fill, glsl};
+
+/// The most slices of the result that a group computes.
+const GROUP_SLICES: usize = 32;
+
+pub(super) fn pass(planner: &mut Planner, node: &Node, activation: Elementwise, sink: Sink) -> Result<()> {
+    let (size, hidden, target) = (node.value.size(), node.inputs[2].size(), planner.target);
+    let group_slices = size.slices().next_power_of_two().min(GROUP_SLICES);
+    let blocks = size.slices().div_ceil(group_slices);
+    let bits = [hidden.slices().next_power_of_two(), group_slices, 1, 1].map(|slices| slices.ilog2() as usize);
+    let (mut shader, mut fill) = (planner.shader(), Fill::default());
+    for (name, input) in ["x", "first", "bias", "second"].into_iter().zip(&node.inputs) {
+        fill.set(name, shader.read(input.id)?);
+    }
+    shader.store(sink, 1)?;
+    shader.add_multiplication(Number::Float, false)?;
+    let fill = fill
+        .with("THREADS", target.group_threads(target.profile().team_threads))
+        .with("ACTIVATION", activation.glsl)
+        .with("slice_bits", shader.uniform(bits))
+        .with("blocks", shader.uniform(blocks));
+    shader.add(&glsl!("product/excite.comp"), &fill)?;
+    let cost = size.batch as u64 * (blocks * node.inputs[1].count() + node.inputs[3].count()) as u64;
+    let job = Job::new(shader, sink, Work::in_a_row(size.batch * blocks), cost)?;
+    planner.push(node, "excite", job, None)
+}

@@ -1,0 +1,135 @@
+//! From a graph to the primitives that a target's passes are made of.
+
+use super::{Choices, Composed, Cut, Drawing, Feed, Purpose, Request, Style, Target, Wish, expand, spell};
+use crate::error::Result;
+use crate::graph::Graph;
+use crate::ir::{Ir, Origin, PictureAxes, Reduction, Value};
+use crate::picture::{Axes, Rectangle};
+use crate::rewrite;
+use crate::tensor::Tensor;
+
+const PLANAR: PictureAxes = PictureAxes { channels: Some(1), height: 2 };
+
+/// One of a plan's outputs.
+pub(super) enum Ending {
+    /// The CPU knows it.
+    Known(Tensor),
+    /// The root with this index holds its elements in a row. The value gives its type and its shape.
+    Packed {
+        root: usize,
+        like: Value,
+    },
+    Drawn(Canvas),
+    Unread,
+}
+
+/// The roots that a drawing reads, by their indices.
+pub(super) struct Canvas {
+    pub style: Style,
+    pub picture: usize,
+    /// Each channel's least and greatest number.
+    pub range: Option<[usize; 2]>,
+    pub backdrop: Option<usize>,
+}
+
+/// A graph as primitives, for some inputs.
+pub(super) struct Lowered {
+    pub ir: Ir,
+    pub endings: Vec<Ending>,
+    /// What the GPU computes.
+    pub roots: Vec<Value>,
+    pub cut: Option<Cut>,
+    /// See [`Composed::padded`].
+    pub padded: Option<[usize; 2]>,
+}
+
+impl Lowered {
+    /// As the operators compose it.
+    pub fn new(graph: &Graph, feeds: &[Feed], request: &Request) -> Result<Self> {
+        let Composed { ir, results, cut, given, backdrops, padded } = Composed::new(graph, feeds, request)?;
+        let unpadded = given.zip(padded).filter(|(sides, padded)| sides != padded);
+        let share = unpadded.map(|(sides, padded)| [0, 1].map(|axis| sides[axis] as f64 / padded[axis] as f64));
+        let whole = || (0..results.len()).map(Purpose::Model).collect();
+        let purposes: Vec<Purpose> = cut.as_ref().map_or_else(whole, |cut| cut.purposes.clone());
+        let mut lowered = Self { ir, endings: Vec::new(), roots: Vec::new(), cut, padded };
+
+        let own = purposes.iter().enumerate().map(|(result, purpose)| match *purpose {
+            Purpose::Model(output) => (result, Some(output), request.wish(output), !request.wishes.is_empty()),
+            Purpose::Read | Purpose::Kept => (result, None, Wish::Packed, false),
+        });
+        let carried = request.ties.iter().map(|tie| (tie.output, Some(tie.output), Wish::Packed, false));
+        for (result, output, wish, is_cropped) in own.chain(carried) {
+            let name = |output: usize| format!("output {:?}", graph.outputs[output].1.name);
+            let (result, label) = (results[result], output.map_or_else(|| "a value for later".into(), name));
+            lowered.ir.origin = Origin { index: graph.nodes.len(), label: label.as_str().into() };
+            let ending = match wish {
+                Wish::Packed => lowered.packed(result, share.filter(|_| is_cropped)),
+                Wish::Drawn(drawing) => {
+                    lowered.drawn(result, drawing, output.and_then(|output| backdrops[output]), share)
+                }
+                Wish::Unread => Ok(Ending::Unread),
+            };
+            lowered.endings.push(ending.map_err(|error| error.within(label))?);
+        }
+        Ok(lowered)
+    }
+
+    pub fn add_root(&mut self, value: Value) -> usize {
+        self.roots.push(value);
+        self.roots.len() - 1
+    }
+
+    /// `share` is how much of the input is no padding. A result in the input's proportions is cropped to that much.
+    pub fn packed(&mut self, mut result: Value, share: Option<[f64; 2]>) -> Result<Ending> {
+        if let (Some(share), Some(input), 3..) = (share, self.padded, result.rank()) {
+            let axes = PictureAxes::of_output(result.shape(), Axes::Auto, Some(input))?;
+            if axes.scale(result.shape(), input).is_some() {
+                let sides = axes.sides(result.shape()).map(|side| side as f64);
+                result = self.ir.cropped(result, axes, Rectangle::UNIT.scaled(share).scaled(sides).pixels())?;
+            }
+        }
+        if self.ir.is_foldable(result) {
+            return Ok(Ending::Known(self.ir.known(result)?));
+        }
+        let row = self.ir.pack(result)?;
+        Ok(Ending::Packed { root: self.add_root(row), like: result })
+    }
+
+    fn drawn(
+        &mut self,
+        result: Value,
+        Drawing { axes, style, range_of }: Drawing,
+        backdrop: Option<Value>,
+        share: Option<[f64; 2]>,
+    ) -> Result<Ending> {
+        let axes = PictureAxes::of_output(result.shape(), axes, self.padded)?;
+        let picture = self.ir.picture(result, axes, style == Style::Colours)?;
+        let mut range = None;
+        if let Some(part) = range_of {
+            let sides = PLANAR.sides(picture.shape()).map(|side| side as f64);
+            let part =
+                self.ir.cropped(picture, PLANAR, part.scaled(share.unwrap_or([1.0; 2])).scaled(sides).pixels())?;
+            let ends = [self.ir.reduce(Reduction::Min, part, &[2, 3])?, self.ir.reduce(Reduction::Max, part, &[2, 3])?];
+            range = Some(ends.map(|end| self.add_root(end)));
+        }
+        let backdrop = backdrop.map(|backdrop| self.add_root(backdrop));
+        Ok(Ending::Drawn(Canvas { style, picture: self.add_root(picture), range, backdrop }))
+    }
+
+    /// Rewrites it, and leaves only what the target has shaders for.
+    pub fn prepare(&mut self, target: &Target, choices: &Choices) -> Result<()> {
+        let (ir, roots) = (&mut self.ir, &mut self.roots[..]);
+        if target.switches.rewrites() {
+            rewrite::rewrite(ir, roots)?;
+            if target.is_compute() {
+                rewrite::fuse_excitations(ir, roots, &|node| choices.has_teams(node, target))?;
+            }
+        }
+        ir.settle(roots)?;
+        expand::expand(ir, roots, target, choices)?;
+        if target.switches.rewrites() {
+            rewrite::compose_views(ir, roots)?;
+        }
+        spell::spell(ir, roots, target)
+    }
+}

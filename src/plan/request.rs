@@ -1,0 +1,111 @@
+//! What a plan is asked for: its inputs, and what becomes of each output.
+
+use super::Stage;
+use crate::ir::{PictureAxes, Sampled};
+use crate::picture::{Axes, Rectangle};
+use crate::tensor::{DType, Tensor};
+
+/// Where an input's elements are when a run begins.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Place {
+    Host,
+    Gpu,
+    /// On the host, and the plan takes them for a constant.
+    Constant,
+}
+
+/// One input, as far as planning goes.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Feed {
+    pub dtype: DType,
+    pub shape: Vec<usize>,
+    /// Needed only where the elements decide a shape. A plan keeps them only then.
+    pub elements: Option<Tensor>,
+    pub place: Place,
+    /// It is a picture, and so is padded if the model needs that.
+    pub picture: Option<PictureAxes>,
+    /// That picture comes from the host's textures, and is not uploaded.
+    pub sampled: Option<Sampled>,
+}
+
+impl Feed {
+    pub fn shaped(dtype: DType, shape: &[usize]) -> Self {
+        Self { dtype, shape: shape.to_vec(), elements: None, place: Place::Host, picture: None, sampled: None }
+    }
+
+    pub fn of(tensor: &Tensor) -> Self {
+        Self { elements: Some(tensor.clone()), ..Self::shaped(tensor.dtype(), tensor.shape()) }
+    }
+
+    /// The width and the height, if it is a picture.
+    pub fn sides(&self) -> Option<[usize; 2]> {
+        Some(self.picture?.sides(&self.shape))
+    }
+
+    /// Whether the two differ in their elements at most.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.dtype, &self.shape, self.picture, self.sampled)
+            == (other.dtype, &other.shape, other.picture, other.sampled)
+    }
+}
+
+/// The part of a [`crate::picture::Paint`] that takes a shader of its own.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Style {
+    Colours,
+    Grey,
+    ColourMap,
+    Classes,
+    Cutout {
+        source: Sampled,
+        /// The width and height that the source is shrunk to, for a blurred backdrop.
+        blurred: Option<[usize; 2]>,
+    },
+}
+
+/// What a plan knows of an output that is drawn. All else can change from frame to frame.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Drawing {
+    pub axes: Axes,
+    pub style: Style,
+    /// Where to look for the least and the greatest number, in fractions of the input without its padding.
+    pub range_of: Option<Rectangle>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Wish {
+    /// It can be read back, or copied to another plan.
+    Packed,
+    Drawn(Drawing),
+    Unread,
+}
+
+/// An output that is the next run's input.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Tie {
+    pub output: usize,
+    pub input: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Request {
+    /// For each of the graph's outputs. With none, they are all packed whole.
+    pub wishes: Vec<Wish>,
+    /// Each is one more packed output, after the graph's own.
+    pub ties: Vec<Tie>,
+    /// Unless the plan is for the model's first stage, which is all of most models.
+    pub stage: Option<Stage>,
+    /// The picture is one tile of a larger one, whose statistics count.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub sweep: Option<super::Sweep>,
+}
+
+impl Request {
+    pub fn for_stage(stage: Stage, wishes: Vec<Wish>) -> Self {
+        Self { stage: Some(stage), wishes, ..Self::default() }
+    }
+
+    pub fn wish(&self, output: usize) -> Wish {
+        self.wishes.get(output).copied().unwrap_or(Wish::Packed)
+    }
+}

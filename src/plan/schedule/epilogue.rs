@@ -1,0 +1,47 @@
+//! The maps that a kernel applies as it stores.
+
+use std::collections::BTreeSet;
+
+use super::load::{Load, MOST_SIZE};
+use super::{Chain, Links, role};
+use crate::ir::{NodeId, Role};
+
+const MOST_MAPS: usize = 16;
+const MOST_TEXTURES: usize = 6;
+
+/// A kernel and the longest run of maps after it that nothing else looks into. `is_free` says whether a map has yet to
+/// join another kernel.
+pub(super) fn after(links: &Links, kernel: NodeId, is_free: impl Fn(NodeId) -> bool) -> Chain {
+    let (nodes, mut chain) = (links.nodes, Chain::of(kernel));
+    // The size of each member with those before it inlined.
+    let mut sizes = vec![0];
+    let (mut textures, mut closed_maps) = (0, 0);
+    let mut waiting = BTreeSet::<NodeId>::new();
+    waiting.extend(&links.readers[kernel]);
+    while let Some(next) = waiting.pop_first() {
+        let node = &nodes[next];
+        if role(node) != Some(Role::Map) || !is_free(next) || node.constant != nodes[kernel].constant {
+            break;
+        }
+        let mut size = Load::of_node(node).size;
+        for input in &node.inputs {
+            let is_splat = nodes[input.id].inputs.is_empty() && role(&nodes[input.id]).is_some();
+            match chain.members().position(|member| member == input.id) {
+                Some(member) => size += sizes[member],
+                None if is_splat => {}
+                None => (size, textures) = (size + Load::TEXTURE.size, textures + 1),
+            }
+        }
+        if size > MOST_SIZE / 2 || textures > MOST_TEXTURES || chain.maps.len() == MOST_MAPS {
+            break;
+        }
+        chain.maps.push(next);
+        sizes.push(size);
+        if waiting.is_empty() {
+            closed_maps = chain.maps.len();
+        }
+        waiting.extend(&links.readers[next]);
+    }
+    chain.maps.truncate(closed_maps);
+    chain
+}

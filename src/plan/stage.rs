@@ -1,0 +1,236 @@
+//! A graph that needs the host on its way runs in stages. Each has a plan, which says where the next one takes over.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Feed, Place, Request, Style, Wish};
+use crate::error::{Result, bail};
+use crate::graph::{Graph, Item, ValueId};
+use crate::ir::{Ir, Value};
+use crate::ops::{HostStep, Lowering};
+
+/// The most in one graph. Each may make the host wait for the GPU.
+const MAX_STAGES: usize = 256;
+/// Lists of integers up to this length are read on any trip to the host, since they often decide a later shape.
+const SHORT_LIST: usize = 16;
+
+/// What a graph's outputs are for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Goal {
+    /// They are the model's, and the request has a wish for each.
+    Model(Option<Padded>),
+    /// They stay on the GPU, for the graph around it.
+    Body { reads_condition: bool },
+}
+
+/// The width and height of the model's first picture.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Padded {
+    pub given: [usize; 2],
+    pub padded: [usize; 2],
+}
+
+/// Any stage but the model's first.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Stage {
+    /// The nodes that are still to do.
+    pub places: Vec<usize>,
+    /// The values from before, as indices of feeds.
+    pub given: Vec<(ValueId, Item<usize>)>,
+    pub goal: Goal,
+}
+
+/// The values that a graph has at hand between two stages.
+pub(crate) type Held<T> = HashMap<ValueId, Item<T>>;
+
+pub(crate) fn find<T: Clone>(held: &Held<T>, value: ValueId) -> Result<Item<T>> {
+    let Some(item) = held.get(&value) else { bail!(InvalidModel, "a value is read that nothing computes") };
+    Ok(item.clone())
+}
+
+impl Stage {
+    /// The stage with this number, and what feeds it.
+    pub fn new<T: Clone>(number: usize, places: Vec<usize>, held: Held<T>, goal: Goal) -> Result<(Self, Vec<T>)> {
+        if number >= MAX_STAGES {
+            bail!(TooLarge, "the model goes to the host and back past the limit of {MAX_STAGES} times");
+        }
+        let (mut given, mut feeds) = (Vec::new(), Vec::new());
+        // In a fixed order, so that the next run finds its plan again.
+        let mut values = BTreeSet::new();
+        values.extend(held.keys().copied());
+        for value in values {
+            let index = |tensor: &T| {
+                feeds.push(tensor.clone());
+                feeds.len() - 1
+            };
+            given.push((value, held[&value].map(index)));
+        }
+        Ok((Self { places, given, goal }, feeds))
+    }
+}
+
+/// Where a stage has a tensor that it hands on, as an index.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Slot {
+    Feed(usize),
+    Output(usize),
+}
+
+/// What one of a plan's outputs is for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// It is the model's output with this index.
+    Model(usize),
+    /// The host reads it.
+    Read,
+    /// It stays on the GPU.
+    Kept,
+}
+
+/// How a stage ends.
+#[derive(Debug, Clone)]
+pub(crate) struct Cut {
+    /// See [`Lowering`] for these three.
+    pub for_host: Vec<HostStep>,
+    pub waiting: Vec<usize>,
+    pub left: Vec<usize>,
+    /// All that the rest of the graph reads. After its last stage, its outputs in order, less any that are drawn or unread.
+    pub handed: Vec<(ValueId, Item<Slot>)>,
+    pub purposes: Vec<Purpose>,
+    pub goal: Goal,
+}
+
+/// The two ends of a stage, as primitives.
+pub(super) struct Ends<'a> {
+    pub ir: &'a mut Ir,
+    pub feeds: &'a [Feed],
+    /// A value for each feed.
+    pub inputs: &'a [Value],
+    /// The plan's outputs so far.
+    pub results: Vec<Value>,
+}
+
+impl Cut {
+    pub fn is_last(&self) -> bool {
+        self.for_host.is_empty() && self.left.is_empty()
+    }
+
+    /// [`Self::handed`], given the stage's feeds and outputs.
+    pub fn hand_on<T>(&self, tensor: &dyn Fn(Slot) -> T) -> Vec<(ValueId, Item<T>)> {
+        self.handed.iter().map(|(value, item)| (*value, item.map(|&source| tensor(source)))).collect()
+    }
+
+    /// Nothing for a model that one stage computes whole. Either way, `ends` then has the plan's outputs.
+    pub(super) fn new(
+        graph: &Graph,
+        mut lowering: Lowering,
+        request: &Request,
+        goal: Goal,
+        ends: &mut Ends,
+    ) -> Result<Option<Self>> {
+        let live = drop_unneeded(graph, &mut lowering, request);
+        let Lowering { values, for_host, waiting, left, wanted } = lowering;
+        let mut cut = Self { for_host, waiting, left, handed: Vec::new(), purposes: Vec::new(), goal };
+        if cut.is_last() && request.stage.is_none() {
+            let nothing = ends.ir.scalar(crate::DType::F32, 0.0)?;
+            for (value, port) in &graph.outputs {
+                let result = values[*value].as_ref().map_or(Ok(&nothing), Item::tensor);
+                ends.results.push(*result.map_err(|error| error.within(format_args!("output {:?}", port.name)))?);
+            }
+            return Ok(None);
+        }
+        check_request(request)?;
+        let item = |value: ValueId| values[value].as_ref();
+        if !cut.is_last() {
+            let is_model = matches!(goal, Goal::Model(_));
+            let mut read = wanted.clone();
+            let outputs = graph.outputs.iter().enumerate().filter(|&(index, _)| request.wish(index) == Wish::Packed);
+            read.extend(outputs.filter(|_| is_model).map(|(_, (value, _))| *value));
+            for (value, item) in live.into_iter().filter_map(|value| Some((value, item(value)?))) {
+                let purpose = |tensor: &Value| {
+                    let is_short_list = !tensor.dtype.is_float() && tensor.count() <= SHORT_LIST && !wanted.is_empty();
+                    if read.contains(&value) || is_short_list { Purpose::Read } else { Purpose::Kept }
+                };
+                // Rounding would move boxes and thresholds.
+                item.tensors().iter().filter(|_| wanted.contains(&value)).for_each(|&x| ends.ir.keep_precise(x));
+                let sources = item.map(|tensor| cut.source(*tensor, purpose(tensor), request, ends));
+                cut.handed.push((value, sources));
+            }
+            return Ok(Some(cut));
+        }
+        for (index, (value, port)) in graph.outputs.iter().enumerate() {
+            let Some(item) = item(*value).filter(|_| request.wish(index) != Wish::Unread) else { continue };
+            let purpose = match goal {
+                Goal::Body { reads_condition: true } if index == 0 => Purpose::Read,
+                Goal::Body { .. } => Purpose::Kept,
+                Goal::Model(_) => {
+                    item.tensor().map_err(|error| error.within(format_args!("output {:?}", port.name)))?;
+                    Purpose::Model(index)
+                }
+            };
+            let sources = item.map(|tensor| cut.source(*tensor, purpose, request, ends));
+            cut.handed.extend((request.wish(index) == Wish::Packed).then_some((*value, sources)));
+        }
+        Ok(Some(cut))
+    }
+
+    /// A feed is handed on as it is where that serves the purpose.
+    fn source(&mut self, tensor: Value, purpose: Purpose, request: &Request, ends: &mut Ends) -> Slot {
+        let serves = |feed: &Feed| match purpose {
+            _ if feed.picture.is_some() => false,
+            // Another network may overwrite what it has lent to the first stage.
+            Purpose::Kept => feed.place != Place::Gpu || request.stage.is_some(),
+            Purpose::Read => feed.place != Place::Gpu,
+            Purpose::Model(index) => {
+                let is_cropped = matches!(self.goal, Goal::Model(Some(sides)) if sides.given != sides.padded);
+                feed.place != Place::Gpu && request.wish(index) == Wish::Packed && !is_cropped
+            }
+        };
+        // Inputs are made in order.
+        let feed = ends.inputs.binary_search_by_key(&tensor.id, |input| input.id).ok();
+        if let Some(feed) = feed.filter(|&feed| ends.inputs[feed] == tensor && serves(&ends.feeds[feed])) {
+            return Slot::Feed(feed);
+        }
+        ends.results.push(tensor);
+        self.purposes.push(purpose);
+        Slot::Output(ends.results.len() - 1)
+    }
+}
+
+/// Takes out the nodes that no wanted output needs, and gives the values that the others and those outputs need.
+fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Request) -> Vec<ValueId> {
+    let (mut is_live, mut is_for_host) = (vec![false; graph.value_count], vec![false; graph.value_count]);
+    for (index, &(value, _)) in graph.outputs.iter().enumerate() {
+        is_live[value] |= request.wish(index) != Wish::Unread || request.ties.iter().any(|tie| tie.output == index);
+    }
+    let mut is_needed = |place: usize| {
+        let node = &graph.nodes[place];
+        let is_needed = node.outputs.iter().flatten().any(|&output| is_live[output]);
+        node.reads().for_each(|value| is_live[value] |= is_needed);
+        is_needed
+    };
+    // A node comes after those that it reads, and those for the host read nothing that is left.
+    lowering.left.reverse();
+    lowering.left.retain(|&place| is_needed(place));
+    lowering.left.reverse();
+    lowering.for_host.retain(|step| is_needed(step.place));
+    lowering.waiting.retain(|place| lowering.left.binary_search(place).is_ok());
+    // Each stage has the graph's constants, so only the host needs them handed on.
+    lowering
+        .for_host
+        .iter()
+        .flat_map(|step| graph.nodes[step.place].reads())
+        .for_each(|value| is_for_host[value] = true);
+    graph.constants.iter().for_each(|&(value, _)| is_live[value] &= is_for_host[value]);
+    (0..graph.value_count).filter(|&value| is_live[value]).collect()
+}
+
+fn check_request(request: &Request) -> Result<()> {
+    let is_cutout = |wish: &Wish| matches!(wish, Wish::Drawn(drawing) if matches!(drawing.style, Style::Cutout { .. }));
+    if !request.ties.is_empty() {
+        bail!(Unsupported, "a model with a step on the host cannot carry state");
+    }
+    if request.wishes.iter().any(is_cutout) {
+        bail!(Unsupported, "a model with a step on the host cannot paint a cut-out; draw its mask instead");
+    }
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! What a model needs so that its result on a window of a picture is the same as on the whole picture.
+//!
+//! The picture's rows and columns are followed from node to node, with the part of them that the window's edges have not
+//! spoilt. A statistic of the whole picture is gathered over all tiles first, and then takes its node's place.
+
+mod statistic;
+mod survey;
+mod surveyor;
+mod track;
+
+pub(crate) use statistic::{Statistic, Sweep, Tally};
+pub(crate) use survey::Survey;

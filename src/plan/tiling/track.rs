@@ -1,0 +1,118 @@
+//! Following one side of a picture through tensors of any shape.
+
+use crate::ir::{Digits, Reach, Taps, Walk, strides};
+
+/// An index that is meant to be whole may have been rounded.
+const SLACK: f64 = 1e-4;
+
+/// Where a picture's columns, or its rows, are in a tensor. It goes by row-major order, so a reshape does not change it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Track {
+    /// The distance in elements from one column to the next.
+    pub stride: usize,
+    pub extent: usize,
+    /// How many of the picture's pixels a column stands for.
+    pub pitch: f64,
+    /// The first column that is the same as in the whole picture, and the one past the last. They may cross.
+    pub clean: [i64; 2],
+}
+
+/// The columns and the rows.
+pub(super) type Tracks = [Track; 2];
+
+fn ratio(larger: usize, smaller: usize) -> Option<usize> {
+    larger.is_multiple_of(smaller).then(|| larger / smaller)
+}
+
+pub(super) fn both(each: impl Fn(usize) -> Option<Track>) -> Option<Tracks> {
+    Some([each(0)?, each(1)?]).filter(|tracks| tracks.iter().all(|track| track.extent > 1))
+}
+
+impl Track {
+    /// The elements from the first column to past the last.
+    pub fn span(&self) -> usize {
+        self.stride * self.extent
+    }
+
+    /// With the elements within each column counted as `factor` columns.
+    fn refined(self, factor: usize) -> Self {
+        let clean = self.clean.map(|edge| edge * factor as i64);
+        Self { stride: self.stride / factor, extent: self.extent * factor, pitch: self.pitch / factor as f64, clean }
+    }
+
+    fn through(self, Taps { first, step, span }: Taps, stride: usize, extent: usize) -> Self {
+        let (low, high) = (self.clean[0].max(0), self.clean[1].min(self.extent as i64) + 1 - span as i64);
+        let clean = [low, high].map(|edge| ((edge as f64 - first) / step - SLACK).ceil() as i64);
+        Self { stride, extent, pitch: self.pitch * step, clean }
+    }
+
+    /// Through a primitive that keeps its operand's axes.
+    pub fn along_axes(mut self, from: &[usize], to: &[usize], reach: impl Fn(usize) -> Reach) -> Option<Self> {
+        let places = strides(from);
+        let axis = places.iter().position(|&place| place < self.span())?;
+        if self.stride < places[axis] {
+            // The columns have been split into groups, and the groups are followed.
+            let group = ratio(places[axis], self.stride)?;
+            let taps = Taps { first: 0.0, step: group as f64, span: group };
+            self = self.through(taps, places[axis], ratio(self.extent, group)?);
+        }
+        let (inner, outer) = (ratio(self.stride, places[axis])?, ratio(places[axis] * from[axis], self.span())?);
+        let place = strides(to)[axis];
+        match reach(axis) {
+            Reach::Own => Some(Self { stride: inner * place, ..self }),
+            Reach::Window(taps) if outer == 1 => Some(self.refined(inner).through(taps, place, to[axis])),
+            _ => None,
+        }
+    }
+
+    /// Whether no other axis of this shape tells its columns apart.
+    pub fn lies_in(&self, shape: &[usize], axes: &[usize]) -> bool {
+        let places = strides(shape);
+        let overlaps = |axis: &usize| places[*axis] < self.span() && self.stride < places[*axis] * shape[*axis];
+        (0..shape.len()).filter(overlaps).all(|axis| shape[axis] == 1 || axes.contains(&axis))
+    }
+
+    /// For the result of two operands of one size.
+    pub fn merged(self, other: Self) -> Option<Self> {
+        let stride = self.stride.min(other.stride);
+        let (a, b) = (self.refined(ratio(self.stride, stride)?), other.refined(ratio(other.stride, stride)?));
+        let clean = [a.clean[0].max(b.clean[0]), a.clean[1].min(b.clean[1])];
+        (a.extent == b.extent && (a.pitch / b.pitch - 1.0).abs() < 1e-6).then_some(Self { clean, ..a })
+    }
+
+    /// The least shift of the picture that moves it by whole columns.
+    pub fn alignment(&self, most: usize) -> Option<usize> {
+        let is_whole = |columns: f64| (columns / columns.round() - 1.0).abs() < 1e-6;
+        (1..=most).find(|&pixels| is_whole(pixels as f64 / self.pitch))
+    }
+
+    /// The pixels at the two edges of a window of this side that what is not clean stands for.
+    pub fn margins(&self, side: usize) -> [usize; 2] {
+        let [low, high] = [self.clean[0], self.clean[1].min(self.extent as i64)].map(|edge| edge as f64 * self.pitch);
+        [low, side as f64 - high].map(|pixels| (pixels - SLACK).ceil() as usize)
+    }
+}
+
+/// Through a view of a source with `count` elements.
+pub(super) fn through_view(tracks: Tracks, count: usize, walk: &Walk) -> Option<Tracks> {
+    if walk.is_in_order(count) {
+        return Some(tracks);
+    }
+    let slower = usize::from(tracks[1].stride > tracks[0].stride);
+    let (outer, inner) = (tracks[slower], tracks[1 - slower]);
+    let source =
+        [ratio(count, outer.span())?, outer.extent, ratio(outer.stride, inner.span())?, inner.extent, inner.stride];
+    let Digits { start, digits } = walk.digits(&[walk.count()], &source)?;
+    both(|side| {
+        let axis = if side == slower { 1 } else { 3 };
+        let own = (0..digits.len()).filter(|&index| digits[index].source_axis == axis && digits[index].step != 0);
+        // The loop with the longest step makes the new columns. Any others move within one, as in a pixel shuffle.
+        let lead = own.clone().max_by_key(|&index| digits[index].step.abs())?;
+        let moves = own.filter(|&index| index != lead).map(|i| digits[i].step * (digits[i].extent as isize - 1));
+        let (back, breadth) =
+            moves.fold((0, 0), |(back, all), moved| (back + moved.min(0), all + moved.unsigned_abs()));
+        let taps = Taps { first: start[axis] as f64 + back as f64, step: digits[lead].step as f64, span: breadth + 1 };
+        let stride = digits[lead + 1..].iter().map(|digit| digit.extent).product();
+        (taps.step > 0.0).then(|| tracks[side].through(taps, stride, digits[lead].extent))
+    })
+}

@@ -1,0 +1,171 @@
+//! From a picture in host memory to a finished one, at any size.
+
+mod cutting;
+mod layout;
+mod patch;
+mod recipe;
+mod strips;
+mod tiled;
+mod trial;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use layout::Layout;
+pub use recipe::Recipe;
+use tiled::TiledRun;
+
+use crate::error::{Error, Result};
+use crate::gl::Ferry;
+use crate::network::{Input, Network, Progress};
+use crate::picture::Frame;
+
+/// What a [`Processor`] does with frames of one format and size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FramePlan {
+    /// The result's width and height.
+    pub size: [u32; 2],
+    /// It is 1 for a frame that is run whole.
+    pub tiles: usize,
+    /// All GPU memory, weights included.
+    pub peak_bytes: u64,
+    /// Whether the result is what the whole frame would give, but for rounding. If not, tiles are blended where they meet.
+    pub is_exact: bool,
+}
+
+/// A network that turns photos and video frames in host memory into pictures, in tiles where they are too large.
+///
+/// A result has its frame's format, and its size times the model's own scale. A cutout has the frame's size.
+///
+/// ```
+/// use glownet::{Device, Encoding, Frame, Model, Network, Options, PixelFormat, Processor, Recipe};
+///
+/// let network = Network::new(&Device::headless()?, &Model::open("examples/styles/starry.onnx")?, Options::default())?;
+/// let mut recipe = Recipe::default();
+/// (recipe.input, recipe.output) = (Encoding::BYTES, Encoding::BYTES);
+/// let photo = Frame::new(PixelFormat::Rgba, 30, 20, vec![128; 30 * 20 * 4])?;
+/// let styled = Processor::new(network, recipe)?.apply(&photo, |progress| println!("{progress:?}"))?;
+/// assert_eq!(styled.size(), [30, 20]);
+/// # Ok::<(), glownet::Error>(())
+/// ```
+pub struct Processor {
+    network: Network,
+    recipe: Recipe,
+    /// For the latest format and size.
+    layout: Option<Rc<Layout>>,
+    ferry: Option<Ferry>,
+    /// The pictures of frames that were sent before any that the ferry still has.
+    arrived: VecDeque<Frame>,
+}
+
+impl Processor {
+    /// The network must have one input left for the picture: [carry](Network::carry) or [fix](Network::fix) any others.
+    pub fn new(network: Network, recipe: Recipe) -> Result<Self> {
+        recipe.check()?;
+        network.sides(recipe.input.axes)?;
+        recipe.output_name.iter().try_for_each(|name| network.model().info().output_index(name).map(drop))?;
+        Ok(Self { network, recipe, layout: None, ferry: None, arrived: VecDeque::new() })
+    }
+
+    /// Its network, to [reset](Network::reset) at a cut for instance. The next frame is planned anew.
+    pub fn network(&mut self) -> &mut Network {
+        self.layout = None;
+        &mut self.network
+    }
+
+    /// Works out the result's size and the tiles for a frame, and runs nothing.
+    pub fn plan(&mut self, frame: &Frame) -> Result<FramePlan> {
+        Ok(self.layout(frame)?.plan)
+    }
+
+    /// Gives a frame's picture, and waits for it. `report` is told how far the work has come, in units of its own.
+    pub fn apply(&mut self, frame: &Frame, mut report: impl FnMut(Progress)) -> Result<Frame> {
+        self.unload()?;
+        self.run(frame, Some(&mut report))?;
+        self.unload()?;
+        self.arrived.pop_back().ok_or_else(|| Error::Gl("the picture did not come back".into()))
+    }
+
+    /// Hands the GPU a frame of a video. To keep it busy, send the next frame before you [receive](Self::receive) this
+    /// one's picture. A frame that needs tiles is done at once.
+    pub fn send(&mut self, frame: &Frame) -> Result<()> {
+        self.run(frame, None)
+    }
+
+    /// Waits for the picture of the oldest frame that was sent and not yet received, if there is one.
+    pub fn receive(&mut self) -> Result<Option<Frame>> {
+        match (self.arrived.pop_front(), &mut self.ferry) {
+            (None, Some(ferry)) => ferry.take(),
+            (arrived, _) => Ok(arrived),
+        }
+    }
+
+    /// [`Network::tune_for`] for frames like this one.
+    pub fn tune_for(&mut self, frame: &Frame, budget: Duration) -> Result<Progress> {
+        let layout = self.layout(frame)?;
+        let (source, target) = layout.cargo.stand_ins();
+        let outputs = self.recipe.outputs(&self.network, layout.output, target);
+        self.network.order(self.recipe.source(source), &outputs)?;
+        self.network.tune_for(&[Input::Image(self.recipe.source(source))], budget)
+    }
+
+    fn layout(&mut self, frame: &Frame) -> Result<Rc<Layout>> {
+        let fits = |layout: &Rc<Layout>| (layout.cargo.format, layout.frame) == (frame.format(), frame.size());
+        let layout = match self.layout.take().filter(fits) {
+            Some(layout) => layout,
+            None => Rc::new(Layout::new(&mut self.network, &self.recipe, frame.format(), frame.size())?),
+        };
+        Ok(self.layout.insert(layout).clone())
+    }
+
+    /// Waits for all the pictures that are on their way.
+    fn unload(&mut self) -> Result<()> {
+        while let Some(picture) = self.ferry.as_mut().map(Ferry::take).transpose()?.flatten() {
+            self.arrived.push_back(picture);
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, frame: &Frame, mut report: Option<&mut dyn FnMut(Progress)>) -> Result<()> {
+        let layout = self.layout(frame)?;
+        if self.ferry.as_ref().is_some_and(|ferry| ferry.cargo != layout.cargo || layout.tiles.is_some()) {
+            self.unload()?;
+            self.ferry.take_if(|ferry| ferry.cargo != layout.cargo);
+        }
+        let ferry = match &mut self.ferry {
+            Some(ferry) => ferry,
+            none => none.insert(Ferry::new(self.network.gl(), layout.cargo)?),
+        };
+        let (network, recipe) = (&mut self.network, &self.recipe);
+        if let Some(tiles) = &layout.tiles {
+            let run = TiledRun { network, recipe, layout: &layout, ferry, frame };
+            let picture = run.finish(tiles, &mut |progress| report.iter_mut().for_each(|report| report(progress)));
+            // After a failure it may hold tiles, which nobody must receive.
+            self.arrived.push_back(picture.inspect_err(|_| self.ferry = None)?);
+            return Ok(());
+        }
+        if ferry.is_full() {
+            self.arrived.extend(ferry.take()?);
+        }
+        let (source, target) = ferry.load(frame)?;
+        network.begin_with(&[Input::Image(recipe.source(source))], &recipe.outputs(network, layout.output, target))?;
+        loop {
+            let progress = network.step(if report.is_some() { 1 } else { usize::MAX })?;
+            report.iter_mut().for_each(|report| report(progress));
+            if progress.done == progress.total {
+                return ferry.send_back();
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for Processor {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Processor")
+            .field("network", &self.network)
+            .field("recipe", &self.recipe)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,96 @@
+//! Dividing one side of a picture among overlapping windows.
+
+/// What windows must keep to along one side, in the picture's pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Needs {
+    /// What is of no use at a window's beginning, and at its end.
+    pub margins: [usize; 2],
+    /// A window begins at a multiple of this.
+    pub alignment: usize,
+}
+
+impl Needs {
+    fn aligned_margins(self) -> [usize; 2] {
+        self.margins.map(|margin| margin.next_multiple_of(self.alignment))
+    }
+}
+
+/// How windows lie along one side, in the picture's pixels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Strips {
+    /// The picture's.
+    pub side: usize,
+    pub window: usize,
+    step: usize,
+    /// At the beginning of a window.
+    pub margin: usize,
+    alignment: usize,
+}
+
+/// One window.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Strip {
+    pub origin: usize,
+    /// Where its part of the result begins and ends, unless that is at the picture's edge.
+    pub from: Option<usize>,
+    pub to: Option<usize>,
+}
+
+impl Strips {
+    /// The smallest windows, all of one size, that make do with as few as tiles of `tile` pixels would take.
+    pub fn even(side: usize, tile: usize, needs: Needs) -> Self {
+        let ([margin, after], alignment) = (needs.aligned_margins(), needs.alignment);
+        let edges = margin + after + side % alignment;
+        let body = side.saturating_sub(edges).max(1);
+        let step = body.div_ceil(body.div_ceil(tile.next_multiple_of(alignment))).next_multiple_of(alignment);
+        Self { side, window: side.min(step + edges), step, margin, alignment }
+    }
+
+    /// Windows of a given size, if it leaves room between the margins. The last may reach past the picture.
+    pub fn fixed(side: usize, window: usize, needs: Needs) -> Option<Self> {
+        let ([margin, after], alignment) = (needs.aligned_margins(), needs.alignment);
+        let step = window.checked_sub(margin + after)? / alignment * alignment;
+        (step > 0).then_some(Self { side, window, step, margin, alignment })
+    }
+
+    pub fn count(&self) -> usize {
+        1 + self.side.saturating_sub(self.window).div_ceil(self.step)
+    }
+
+    /// What a window adds to the result, over all that it computes.
+    pub fn efficiency(&self) -> f64 {
+        if self.count() == 1 { 1.0 } else { self.step as f64 / self.window as f64 }
+    }
+
+    pub fn get(&self, index: usize) -> Strip {
+        let last = self.side.saturating_sub(self.window).next_multiple_of(self.alignment);
+        let line = |index: usize| (1..self.count()).contains(&index).then(|| index * self.step + self.margin);
+        Strip { origin: last.min(index * self.step), from: line(index), to: line(index + 1) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_pixel_belongs_to_one_window_and_is_a_margin_from_its_edges() {
+        for (side, tile) in (1..200).flat_map(|side| [1, 7, 32, 500].map(|tile| (side, tile))) {
+            for (margin, after, alignment) in [(0, 0, 1), (3, 0, 1), (5, 9, 4), (17, 2, 6)] {
+                let needs = Needs { margins: [margin, after], alignment };
+                let even = Strips::even(side, tile, needs);
+                assert!(even.window <= side && (side - even.window).is_multiple_of(alignment));
+                for strips in Strips::fixed(side, tile, needs).into_iter().chain([even]) {
+                    let mut done = None;
+                    for Strip { origin, from, to } in (0..strips.count()).map(|index| strips.get(index)) {
+                        assert!(origin.is_multiple_of(alignment) && from == done, "{strips:?}");
+                        assert!(from.map_or(origin == 0, |from| origin + margin <= from && from < side), "{strips:?}");
+                        assert!(origin + strips.window >= to.map_or(side, |to| to + after), "{strips:?}");
+                        done = to;
+                    }
+                    assert_eq!(done, None);
+                }
+            }
+        }
+    }
+}

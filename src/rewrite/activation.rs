@@ -1,0 +1,67 @@
+//! GELU and SiLU, however an exporter has spelt them.
+//!
+//! A formula of smooth functions that agrees with one of them all along the line is that function. So the rule
+//! evaluates the formula, and needs no list of the orders in which its products can be written.
+
+use super::Outcome;
+use super::seen::Seen;
+use crate::ir::maths::{ERF, GELU, GELU_TANH, NEG, SIGMOID, SILU, SQUARE, TANH};
+use crate::ir::{ADD, DIV, Elementwise, Ir, Kind, MUL, Node, SUB};
+
+const CURVES: [Elementwise; 3] = [GELU, GELU_TANH, SILU];
+const SMOOTH: [Elementwise; 9] = [ADD, SUB, MUL, DIV, NEG, SQUARE, ERF, TANH, SIGMOID];
+const POINTS: [f64; 14] = [-1e6, -300.0, -7.1, -3.3, -1.7, -0.6, -0.01, 0.02, 0.4, 1.1, 2.2, 4.9, 300.0, 1e6];
+/// Exporters round their constants to 32 bits.
+const TOLERANCE: f64 = 3e-7;
+/// The longest path through any spelling.
+const DEPTH: usize = 9;
+
+type Samples = [f64; POINTS.len()];
+
+pub(super) fn recognise_curve(ir: &mut Ir, node: &Node) -> Outcome {
+    if node.kind != Kind::Map(MUL) || !node.value.dtype.is_float() {
+        return Ok(None);
+    }
+    let factors = Seen::inputs_of(ir, node);
+    for x in candidates(ir, &factors) {
+        let samples: Option<Vec<Samples>> = factors.iter().map(|factor| sample(ir, factor, &x, DEPTH)).collect();
+        let Some(samples) = samples.map(|factors| apply(MUL, &factors)) else { continue };
+        if let Some(curve) = CURVES.into_iter().find(|&curve| agree(&samples, &apply(curve, &[POINTS]))) {
+            let x = x.shaped(ir, node.value.shape())?;
+            return ir.map(curve, &[x]).map(Some);
+        }
+    }
+    Ok(None)
+}
+
+/// Each curve is its argument times something, and perhaps times a half.
+fn candidates(ir: &Ir, factors: &[Seen]) -> Vec<Seen> {
+    let inner = factors.iter().filter_map(|factor| factor.operands::<2>(ir, MUL)).flatten();
+    factors.iter().cloned().chain(inner).filter(|factor| factor.number(ir).is_none()).collect()
+}
+
+/// What `y` is where `x` is each of the points, if it is a smooth function of nothing else.
+fn sample(ir: &Ir, y: &Seen, x: &Seen, depth: usize) -> Option<Samples> {
+    if y == x {
+        return Some(POINTS);
+    }
+    if let Some(number) = y.number(ir) {
+        return Some([number; POINTS.len()]);
+    }
+    let node = ir.node(y.value);
+    let Kind::Map(function) = node.kind else { return None };
+    // What is older than `x` cannot depend on it.
+    if depth == 0 || y.value.id < x.value.id || !SMOOTH.contains(&function) || !y.value.dtype.is_float() {
+        return None;
+    }
+    let operands = (0..node.inputs.len()).map(|index| sample(ir, &y.input(ir, index)?, x, depth - 1));
+    Some(apply(function, &operands.collect::<Option<Vec<_>>>()?))
+}
+
+fn apply(function: Elementwise, operands: &[Samples]) -> Samples {
+    std::array::from_fn(|point| (function.cpu)(&operands.iter().map(|operand| operand[point]).collect::<Vec<_>>()))
+}
+
+fn agree(a: &Samples, b: &Samples) -> bool {
+    a.iter().zip(b).all(|(a, b)| (a - b).abs() <= TOLERANCE * (1.0 + b.abs()))
+}

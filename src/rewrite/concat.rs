@@ -1,0 +1,89 @@
+//! Concatenations that need to move less than they say.
+
+use std::collections::HashMap;
+
+use super::seen::Seen;
+use super::{Outcome, tidy};
+use crate::error::Result;
+use crate::ir::{Ir, Kind, Node, Pad, PadMode, Value, Walk};
+
+/// A part that is a run of places on one axis of a whole, which is like it on every other axis.
+struct Run {
+    whole: Value,
+    start: usize,
+    end: usize,
+}
+
+fn run_of(ir: &Ir, part: Value, axis: usize) -> Option<Run> {
+    let (seen, mut shape, length) = (Seen::of(ir, part), part.shape().to_vec(), part.shape()[axis]);
+    let across = part.count() / length;
+    shape[axis] = seen.value.count() / across;
+    let start = seen.walk.offset / shape[axis + 1..].iter().product::<usize>();
+    let is_run = seen.value.count().is_multiple_of(across)
+        && start + length <= shape[axis]
+        && seen.walk == Walk::slicing(&shape, axis, start, length);
+    is_run.then_some(Run { whole: seen.value, start, end: start + length })
+}
+
+/// The places `start..end` of a run's whole, where `like` gives the other axes.
+fn places(ir: &mut Ir, run: &Run, like: Value, axis: usize) -> Result<Value> {
+    let mut shape = like.shape().to_vec();
+    shape[axis] = run.whole.count() / (like.count() / like.shape()[axis]);
+    let walk = Walk::slicing(&shape, axis, run.start, run.end - run.start);
+    shape[axis] = run.end - run.start;
+    ir.view(run.whole, walk, &shape)
+}
+
+/// Neighbouring slices of one value that are joined in their old order are one slice.
+pub(super) fn rejoin_slices(ir: &mut Ir, node: &Node) -> Outcome {
+    let Kind::Concat { axis } = node.kind else { return Ok(None) };
+    let mut parts: Vec<Value> = Vec::new();
+    for &part in &node.inputs {
+        let runs = parts.last().and_then(|&last| run_of(ir, last, axis)).zip(run_of(ir, part, axis));
+        match runs.filter(|(last, next)| last.whole.id == next.whole.id && last.end == next.start) {
+            Some((last, next)) => {
+                parts.pop();
+                parts.push(places(ir, &Run { end: next.end, ..last }, part, axis)?);
+            }
+            None => parts.push(part),
+        }
+    }
+    if parts.len() == node.inputs.len() { Ok(None) } else { ir.concat(&parts, axis).map(Some) }
+}
+
+/// The two ends of an axis swapped are a padding that wraps around, which reads its input once and has no branch.
+pub(super) fn recognise_roll(ir: &mut Ir, node: &Node) -> Outcome {
+    let (Kind::Concat { axis }, &[back, front]) = (&node.kind, &node.inputs[..]) else { return Ok(None) };
+    let (Some(back), Some(front)) = (run_of(ir, back, *axis), run_of(ir, front, *axis)) else { return Ok(None) };
+    let is_whole = back.whole.id == front.whole.id && back.whole.count() == node.value.count();
+    if !is_whole || (front.start, front.end) != (0, back.start) {
+        return Ok(None);
+    }
+    let (mut widths, shift) = (vec![[0; 2]; node.value.rank()], back.start as i64);
+    widths[*axis] = [-shift, shift];
+    let whole = ir.reshape(back.whole, node.value.shape())?;
+    ir.pad(whole, Pad { mode: PadMode::Wrap, widths }).map(Some)
+}
+
+/// A concatenation that begins with all the parts of an earlier one begins with that one. Each layer of a dense block
+/// then adds one part, and not all the earlier ones again.
+pub(super) fn extend_earlier_concats(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
+    struct Earlier {
+        axis: usize,
+        parts: Vec<Value>,
+        whole: Value,
+    }
+    // The latest concatenation that begins with each node.
+    let mut latest: HashMap<usize, Earlier> = HashMap::new();
+    ir.rebuild(roots, &mut |ir, node| {
+        let Kind::Concat { axis } = node.kind else { return tidy::compose_views(ir, node) };
+        let earlier = latest.get(&node.inputs[0].id);
+        let parts = match earlier.filter(|earlier| earlier.axis == axis && node.inputs.starts_with(&earlier.parts)) {
+            Some(earlier) => [&[earlier.whole], &node.inputs[earlier.parts.len()..]].concat(),
+            None => node.inputs.clone(),
+        };
+        let whole = ir.concat(&parts, axis)?;
+        latest.insert(node.inputs[0].id, Earlier { axis, parts: node.inputs.clone(), whole });
+        Ok(Some(whole))
+    })
+}

@@ -1,0 +1,72 @@
+//! Rewrites the primitives into fewer and better ones, for no device in particular.
+//!
+//! A rule looks at one node, whose inputs have been rewritten already, and gives what is to take its place. Each round
+//! builds the graph again with some of the rules, which also drops what has died.
+
+mod activation;
+mod attention;
+mod concat;
+mod excitation;
+mod normalisation;
+mod packing;
+mod quantisation;
+mod seen;
+mod siblings;
+#[cfg(all(test, feature = "headless"))]
+mod tests;
+mod tidy;
+mod twins;
+mod weights;
+
+pub(crate) use excitation::fuse_excitations;
+
+use crate::error::Result;
+use crate::ir::{Ir, Node, Value};
+
+/// What takes a node's place, unless a rule does not apply to it.
+type Outcome = Result<Option<Value>>;
+type Rule = fn(&mut Ir, &Node) -> Outcome;
+
+const TIDY: &[Rule] = &[tidy::compose_views, tidy::spread_one_number, tidy::drop_neutral_operands];
+const RECOGNISE: &[Rule] = &[
+    tidy::compose_views,
+    quantisation::stay_in_floats,
+    activation::recognise_curve,
+    normalisation::recognise_centred,
+    normalisation::recognise_shifted,
+    attention::recognise,
+    concat::rejoin_slices,
+    concat::recognise_roll,
+];
+const FOLD: &[Rule] = &[tidy::compose_views, weights::fold_scale_and_shift, concat::rejoin_slices];
+
+/// All rounds. The roots are changed to their new values.
+pub(crate) fn rewrite(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
+    round(ir, roots, TIDY)?;
+    round(ir, roots, RECOGNISE)?;
+    packing::choose_packed_axes(ir, roots)?;
+    round(ir, roots, FOLD)?;
+    siblings::join_siblings(ir, roots)?;
+    concat::extend_earlier_concats(ir, roots)
+}
+
+/// For views that a later stage has added. Twins stay, since that stage may have meant them.
+pub(crate) fn compose_views(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
+    ir.rebuild(roots, &mut tidy::compose_views)
+}
+
+/// Gives each node to the first rule that applies. Twins are merged in every round.
+fn round(ir: &mut Ir, roots: &mut [Value], rules: &[Rule]) -> Result<()> {
+    ir.settle(roots)?;
+    let mut twins = twins::Twins::default();
+    ir.rebuild(roots, &mut |ir, node| {
+        let first_new = ir.nodes.len();
+        for rule in rules {
+            if let Some(result) = rule(ir, node)? {
+                return Ok(Some(if result.id < first_new { result } else { twins.merge(ir, result) }));
+            }
+        }
+        let kept = ir.copy(node, node.inputs.clone())?;
+        Ok(Some(twins.merge(ir, kept)))
+    })
+}

@@ -1,0 +1,234 @@
+//! Chooses which axis of each value shares a texel.
+//!
+//! A texture always packs axis 1, so the choice is one of shape. Most primitives can work on their input as its
+//! producer has left it: each of these rules moves one in front of the view on its input, and puts that view after it,
+//! where it meets the next view and often cancels. Where no producer has a say, as after an input, the readers choose.
+
+mod frame;
+mod wishes;
+
+use frame::{Frame, channels_of};
+
+use super::seen::Seen;
+use super::{Outcome, tidy};
+use crate::error::Result;
+use crate::ir::{
+    Attention, BATCH_ROWS, Conv, Digit, Digits, Elementwise, Ir, Kind, Node, Normalise, Pad, Product, Reduce,
+    Reduction, Size, Statistic, Value, Walk, kept_shape, strides,
+};
+
+pub(super) fn choose_packed_axes(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
+    super::round(ir, roots, &[tidy::compose_views])?;
+    let wishes = wishes::of_readers(ir, roots);
+    ir.rebuild(roots, &mut |ir, node| {
+        let wish = wishes[node.value.id];
+        match &node.kind {
+            _ if node.foldable => tidy::compose_views(ir, node),
+            Kind::View(walk) => view(ir, node, walk, wish),
+            Kind::Function(function) if function.per_element => {
+                let value = ir.copy(node, node.inputs.clone())?;
+                repack(ir, value, wish)
+            }
+            Kind::Map(function) => map(ir, node, *function, wish),
+            Kind::Concat { axis } => concat(ir, node, *axis, wish),
+            Kind::Pad(padding) => pad(ir, node, padding),
+            Kind::Conv(conv) if conv.is_pointwise() => pointwise(ir, node, conv),
+            Kind::Product(Product { transposed: false }) => product(ir, node),
+            Kind::Reduce(reduction) if reduction.reduction != Reduction::Moments => reduce(ir, node, reduction),
+            Kind::Normalise(normalisation) if normalisation.members == 1 => normalise(ir, node, normalisation),
+            Kind::Attention(parameters) => attention(ir, node, *parameters),
+            _ => Ok(None),
+        }
+    })
+}
+
+/// `value` through a further walk. Where the two walks are not one, the step between them keeps the packed axis.
+fn seen_through(ir: &mut Ir, value: Value, walk: &Walk) -> Result<Seen> {
+    let seen = Seen::of(ir, value);
+    if let Some(composed) = seen.through(walk) {
+        return Ok(composed);
+    }
+    let repacked = match Frame::keeping_lanes(&seen, value.shape()) {
+        Some(frame) => Seen { value: frame.enter(ir, value)?, walk: frame.way_back(value.shape()) }.through(walk),
+        None => None,
+    };
+    Ok(repacked.unwrap_or(Seen { value, walk: walk.clone() }))
+}
+
+/// Whether a value is computed element by element. It can then be stored in any order, and has no say in the choice.
+fn is_flexible(ir: &Ir, value: Value) -> bool {
+    ir.node(Seen::of(ir, value).value).kind.is_per_element()
+}
+
+/// A value as its producer has left it.
+fn produced(ir: &Ir, value: Value) -> Seen {
+    if is_flexible(ir, value) { Seen::plainly(value) } else { Seen::of(ir, value) }
+}
+
+fn view(ir: &mut Ir, node: &Node, walk: &Walk, wish: Option<usize>) -> Outcome {
+    let value = seen_through(ir, node.inputs[0], walk)?.shaped(ir, node.value.shape())?;
+    if is_flexible(ir, value) && !walk.repeats() { repack(ir, value, wish) } else { Ok(Some(value)) }
+}
+
+/// A flexible value takes the order that its readers wish for.
+fn repack(ir: &mut Ir, value: Value, wish: Option<usize>) -> Outcome {
+    let Some(frame) = wish.and_then(|stride| Frame::packing_stride(value.shape(), stride)) else {
+        return Ok(Some(value));
+    };
+    let packed = frame.enter(ir, value)?;
+    frame.leave(ir, packed, value.shape()).map(Some)
+}
+
+/// A map works in the order of one operand: one that packs what its readers wish for, and the latest, whose pass it
+/// can then join.
+fn map(ir: &mut Ir, node: &Node, function: Elementwise, wish: Option<usize>) -> Outcome {
+    let (operands, shape) =
+        (node.inputs.iter().map(|&input| produced(ir, input)).collect::<Vec<_>>(), node.value.shape());
+    let computed: Vec<&Seen> = operands.iter().filter(|operand| !ir.is_foldable(operand.value)).collect();
+    let rank = |seen: &Seen| (wish.is_some() && channels_of(seen) == wish, seen.value.id);
+    let whole = computed.iter().filter_map(|&seen| Some((seen, seen.way_back()?))).max_by_key(|(seen, _)| rank(seen));
+    let (way_in, own_shape, way_back) = match whole {
+        Some((seen, _)) if seen.is_plain() && seen.value.size() == node.value.size() => return Ok(None),
+        Some((seen, way_in)) => (way_in, seen.value.shape().to_vec(), seen.walk.clone()),
+        None => match computed.iter().find_map(|seen| Frame::keeping_lanes(seen, shape)) {
+            Some(frame) => (frame.way_in(shape), frame.shape(shape), frame.way_back(shape)),
+            None => return Ok(None),
+        },
+    };
+    let mut moved = Vec::new();
+    for &input in &node.inputs {
+        moved.push(seen_through(ir, input, &way_in)?.shaped(ir, &own_shape)?);
+    }
+    let result = ir.push(node.value.dtype, &own_shape, Kind::Map(function), moved)?;
+    ir.view(result, way_back, shape).map(Some)
+}
+
+/// The parts are joined with the packed axis of the largest. With no kernel after it, as before an output, one pass can
+/// gather all their elements as they are.
+fn concat(ir: &mut Ir, node: &Node, axis: usize, wish: Option<usize>) -> Outcome {
+    let shape = node.value.shape();
+    let computed = node.inputs.iter().filter(|&&part| !ir.is_foldable(part));
+    let Some(&largest) = computed.max_by_key(|part| part.count()) else { return Ok(None) };
+    let seen = produced(ir, largest);
+    let frame = match is_flexible(ir, largest) {
+        true => wish.and_then(|stride| Frame::packing_stride(shape, stride)),
+        false => wish.and_then(|_| Frame::keeping_lanes(&seen, largest.shape())),
+    };
+    let Some(frame) = frame else { return Ok(None) };
+    let parts = node.inputs.iter().map(|&part| frame.enter(ir, part)).collect::<Result<Vec<_>>>()?;
+    let whole = ir.concat(&parts, frame.axis(axis))?;
+    frame.leave(ir, whole, shape).map(Some)
+}
+
+fn pad(ir: &mut Ir, node: &Node, pad: &Pad) -> Outcome {
+    let x = node.inputs[0];
+    let Some(frame) = Frame::keeping_lanes(&produced(ir, x), x.shape()) else { return Ok(None) };
+    let moved = frame.enter(ir, x)?;
+    let padded = ir.pad(moved, Pad { mode: pad.mode, widths: frame.arrange(&pad.widths, [0; 2]) })?;
+    frame.leave(ir, padded, node.value.shape()).map(Some)
+}
+
+/// The digits of a view that only rearranges, from its own shape to that of its source's texture.
+fn rearranging(seen: &Seen, shape: &[usize]) -> Option<Digits> {
+    seen.way_back()?;
+    seen.walk.digits(shape, &seen.value.size().shape())
+}
+
+/// A 1x1 layer does not care how its pixels are arranged.
+fn pointwise(ir: &mut Ir, node: &Node, conv: &Conv) -> Outcome {
+    let seen = produced(ir, node.inputs[0]);
+    let size = Size { channels: node.value.size().channels, ..seen.value.size() };
+    let [batch, inputs, height, width] = node.inputs[0].size().shape();
+    let Some(mut digits) = rearranging(&seen, &[batch, inputs, height * width]) else { return Ok(None) };
+    let keeps_channels = digits.digits.iter().all(|digit| (digit.axis == 1) == (digit.source_axis == 1));
+    let is_long_batch = size.width * size.height == 1 && size.batch > BATCH_ROWS;
+    let mut channels = digits.digits.iter_mut().filter(|digit| digit.axis == 1);
+    let (Some(channel), None, true) = (channels.next(), channels.next(), keeps_channels && !is_long_batch) else {
+        return Ok(None);
+    };
+    channel.extent = size.channels;
+    let x = Seen::plainly(seen.value).shaped(ir, &seen.value.size().shape())?;
+    let result = ir.push(node.value.dtype, &size.shape(), Kind::Conv(conv.clone()), vec![x])?;
+    ir.view(result, digits.walk(&size.shape()), node.value.shape()).map(Some)
+}
+
+/// The right matrix can have either of its axes packed.
+fn product(ir: &mut Ir, node: &Node) -> Outcome {
+    let right = node.inputs[1];
+    if right.size().width == 1 || channels_of(&produced(ir, right)) != Some(1) {
+        return Ok(None);
+    }
+    let inputs = vec![node.inputs[0], ir.swap_rows_and_channels(right)?];
+    ir.push(node.value.dtype, node.value.shape(), Kind::Product(Product { transposed: true }), inputs).map(Some)
+}
+
+/// Where some axes of a view lie in its source's texture.
+struct Rows {
+    /// The source, at rank 4.
+    x: Value,
+    axes: Vec<usize>,
+    /// How many neighbouring channels a row takes, if some and not all.
+    members: usize,
+    /// The view's digits that tell rows apart.
+    across: Digits,
+}
+
+impl Rows {
+    fn of(ir: &mut Ir, value: Value, axes: &[usize]) -> Result<Option<Self>> {
+        let seen = produced(ir, value);
+        let Some(Digits { start, digits }) = rearranging(&seen, value.shape()) else { return Ok(None) };
+        let (along, across): (Vec<Digit>, Vec<Digit>) = digits.iter().partition(|digit| axes.contains(&digit.axis));
+        let has = |digits: &[Digit], axis: usize| digits.iter().any(|digit| digit.source_axis == axis);
+        let whole_axes = (0..4).filter(|&axis| !has(&across, axis) && (axis > 1 || has(&along, axis)));
+        let whole_axes: Vec<usize> = whole_axes.collect();
+        let partial: Vec<&Digit> = along.iter().filter(|digit| has(&across, digit.source_axis)).collect();
+        let members = match partial[..] {
+            [] => 1,
+            [&Digit { source_axis: 1, step: 1, extent, .. }] if whole_axes == [2, 3] => extent,
+            _ => return Ok(None),
+        };
+        let x = Seen::plainly(seen.value).shaped(ir, &seen.value.size().shape())?;
+        let axes = whole_axes.into_iter().filter(|&axis| members > 1 || has(&along, axis)).collect();
+        Ok(Some(Self { x, axes, members, across: Digits { start, digits: across } }))
+    }
+}
+
+fn reduce(ir: &mut Ir, node: &Node, reduce: &Reduce) -> Outcome {
+    let x = node.inputs[0];
+    if let Some(Rows { x, axes, members: 1, across }) = Rows::of(ir, x, &reduce.axes)? {
+        let result = ir.reduce(reduce.reduction, x, &axes)?;
+        return ir.view(result, across.walk(&kept_shape(x, &axes)), node.value.shape()).map(Some);
+    }
+    let Some(frame) = Frame::keeping_lanes(&produced(ir, x), x.shape()) else { return Ok(None) };
+    let moved = frame.enter(ir, x)?;
+    let result = ir.reduce(reduce.reduction, moved, &frame.axes(&reduce.axes))?;
+    frame.leave(ir, result, node.value.shape()).map(Some)
+}
+
+/// Rows of some channels and all pixels are the groups of a group normalisation.
+fn normalise(ir: &mut Ir, node: &Node, normalise: &Normalise) -> Outcome {
+    let (x, statistic) = (node.inputs[0], normalise.statistic);
+    let can_group = matches!(statistic, Statistic::Standard { .. });
+    if let Some(rows) = Rows::of(ir, x, &normalise.axes)?.filter(|rows| rows.members == 1 || can_group) {
+        let result = ir.normalise_as(Normalise { statistic, axes: rows.axes, members: rows.members }, rows.x)?;
+        return ir.view(result, produced(ir, x).walk, node.value.shape()).map(Some);
+    }
+    let Some(frame) = Frame::keeping_lanes(&produced(ir, x), x.shape()) else { return Ok(None) };
+    let moved = frame.enter(ir, x)?;
+    let result = ir.normalise(statistic, moved, &frame.axes(&normalise.axes))?;
+    frame.leave(ir, result, node.value.shape()).map(Some)
+}
+
+/// Tokens that are the pixels of a map stay so.
+fn attention(ir: &mut Ir, node: &Node, attention: Attention) -> Outcome {
+    let mut inputs = node.inputs.clone();
+    for input in &mut inputs[..3] {
+        let seen = produced(ir, *input);
+        let Size { width, height, .. } = seen.value.size();
+        if width * height == input.size().width && channels_of(&seen) == Some(strides(input.shape())[1]) {
+            *input = seen.shaped(ir, &Size { width, height, ..input.size() }.shape())?;
+        }
+    }
+    let result = ir.attention(attention, inputs)?;
+    ir.reshape(result, node.value.shape()).map(Some)
+}

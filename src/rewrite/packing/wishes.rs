@@ -1,0 +1,32 @@
+//! Which axis each value's readers would like packed.
+//!
+//! A wish is the row-major stride between the elements that are to share a texel, which a reshape leaves as it is.
+
+use super::frame::axis_with_stride;
+use crate::ir::{Ir, Kind, Node, Reading, Value, kept_shape, strides};
+
+/// For each node, the wish of its first reader that has one.
+pub(super) fn of_readers(ir: &Ir, roots: &[Value]) -> Vec<Option<usize>> {
+    let (readers, mut wishes) = (ir.count_readers(roots), vec![None; ir.nodes.len()]);
+    for node in ir.nodes.iter().rev().filter(|node| readers[node.value.id] > 0) {
+        for (index, input) in node.inputs.iter().enumerate() {
+            wishes[input.id] = wish_for_input(node, index, wishes[node.value.id]).or(wishes[input.id]);
+        }
+    }
+    wishes
+}
+
+/// A kernel wants its input's channels. Any other node hands its own readers' wish on.
+fn wish_for_input(node: &Node, index: usize, wish: Option<usize>) -> Option<usize> {
+    let input = node.inputs[index];
+    let on_same_axis = |shape: &[usize]| Some(strides(input.shape())[axis_with_stride(shape, wish?)?]);
+    match &node.kind {
+        Kind::Map(_) | Kind::Normalise(_) => wish,
+        Kind::View(walk) => walk.source(wish.filter(|&wish| wish < walk.count())?).checked_sub(walk.offset),
+        Kind::Concat { .. } | Kind::Pad(_) => on_same_axis(node.value.shape()),
+        Kind::Reduce(reduce) => on_same_axis(&kept_shape(input, &reduce.axes)),
+        Kind::Function(function) if function.operands[index].reading == Reading::Elements => None,
+        _ => Some(input.size().width * input.size().height).filter(|_| input.size().channels > 1),
+    }
+    .filter(|&stride| stride > 0)
+}

@@ -1,0 +1,107 @@
+//! A value as a rule sees it: through the views that lie on the way to it.
+
+use crate::error::Result;
+use crate::ir::{DIV, Elementwise, Ir, Kind, MUL, Node, Value, Walk};
+
+/// The elements of `value` in the order of `walk`. All that a rule sees from one node has that node's order, so two
+/// that are equal hold the same number at every place.
+#[derive(Debug, Clone)]
+pub(super) struct Seen {
+    pub value: Value,
+    pub walk: Walk,
+}
+
+impl PartialEq for Seen {
+    fn eq(&self, other: &Self) -> bool {
+        self.value.id == other.value.id && self.walk == other.walk
+    }
+}
+
+impl Seen {
+    /// What lies behind a value, if that is a view.
+    pub fn of(ir: &Ir, value: Value) -> Self {
+        match ir.node(value) {
+            Node { kind: Kind::View(walk), inputs, .. } => {
+                let mut source = inputs[0];
+                source.dtype = value.dtype;
+                Self { value: source, walk: walk.clone() }
+            }
+            _ => Self::plainly(value),
+        }
+    }
+
+    pub fn plainly(value: Value) -> Self {
+        Self { value, walk: Walk::in_order(value.count()) }
+    }
+
+    pub fn inputs_of(ir: &Ir, node: &Node) -> Vec<Self> {
+        node.inputs.iter().map(|&input| Self::of(ir, input)).collect()
+    }
+
+    pub fn through(&self, outer: &Walk) -> Option<Self> {
+        Some(Self { value: self.value, walk: outer.after(&self.walk)? })
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.walk.is_in_order(self.value.count())
+    }
+
+    /// The walk that undoes this one, if this one only rearranges.
+    pub fn way_back(&self) -> Option<Walk> {
+        self.walk.inverse(self.value.count())
+    }
+
+    pub fn shaped(&self, ir: &mut Ir, shape: &[usize]) -> Result<Value> {
+        ir.view(self.value, self.walk.clone(), shape)
+    }
+
+    /// An input of a node that has its input's size, as a map has.
+    pub fn input(&self, ir: &Ir, index: usize) -> Option<Self> {
+        Self::of(ir, *ir.node(self.value).inputs.get(index)?).through(&self.walk)
+    }
+
+    /// Its operands, if it is this function.
+    pub fn operands<const N: usize>(&self, ir: &Ir, function: Elementwise) -> Option<[Self; N]> {
+        let node = ir.node(self.value);
+        if node.kind != Kind::Map(function) {
+            return None;
+        }
+        (0..node.inputs.len()).map(|index| self.input(ir, index)).collect::<Option<Vec<_>>>()?.try_into().ok()
+    }
+
+    /// Both orders of its operands, if it is this function.
+    pub fn either_order(&self, ir: &Ir, function: Elementwise) -> impl Iterator<Item = [Self; 2]> + use<> {
+        self.operands(ir, function).into_iter().flat_map(both_orders)
+    }
+
+    /// The number that it holds everywhere.
+    pub fn number(&self, ir: &Ir) -> Option<f64> {
+        match &ir.node(self.value).kind {
+            Kind::Constant(tensor) if tensor.len() == 1 => Some(tensor.get(0)),
+            _ => None,
+        }
+    }
+
+    /// The same as something times a number, which is 1 if there is no other.
+    pub fn scaled(&self, ir: &Ir) -> Scaled {
+        let product = self.either_order(ir, MUL).find_map(|[x, factor]| Some((x, factor.number(ir)?)));
+        let quotient = || self.operands(ir, DIV).and_then(|[x, divisor]| Some((x, divisor.number(ir)?.recip())));
+        let (rest, factor) = product.or_else(quotient).unwrap_or((self.clone(), 1.0));
+        Scaled { rest, factor }
+    }
+}
+
+pub(super) struct Scaled {
+    pub rest: Seen,
+    pub factor: f64,
+}
+
+pub(super) fn both_orders([a, b]: [Seen; 2]) -> [[Seen; 2]; 2] {
+    [[a.clone(), b.clone()], [b, a]]
+}
+
+/// The operands of the node at hand, if it is this function of floats.
+pub(super) fn operands<const N: usize>(ir: &Ir, node: &Node, function: Elementwise) -> Option<[Seen; N]> {
+    let applies = node.kind == Kind::Map(function) && node.value.dtype.is_float();
+    applies.then(|| Seen::inputs_of(ir, node))?.try_into().ok()
+}

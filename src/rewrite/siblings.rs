@@ -1,0 +1,146 @@
+//! Layers that read the same input in the same way become one layer, and their readers take slices of it.
+
+use std::collections::HashMap;
+
+use super::weights::{for_channels, per_channel};
+use crate::error::Result;
+use crate::ir::{Conv, Elementwise, Ir, Kind, Node, Origin, Recipe, Size, Value};
+use crate::tensor::DType;
+
+/// The most layers that are joined, and so the most that one is compared with.
+const MOST_SIBLINGS: usize = 8;
+/// The most maps after a layer that are joined along with it.
+const LONGEST_TAIL: usize = 4;
+
+/// A joined result lives until its last reader, and a large layer gains nothing by having company.
+const MOST_ELEMENTS: usize = 1 << 21;
+const MOST_CHANNELS: usize = 1 << 13;
+
+/// A map of the layer's result so far, and of constants that differ by channel alone.
+struct TailMap {
+    function: Elementwise,
+    /// `None` stands for the result so far.
+    operands: Vec<Option<Vec<f64>>>,
+}
+
+/// A layer with its bias and its activation.
+struct Sibling {
+    conv: Conv,
+    /// The old numbers of the layer's node, and of the last map's.
+    first: usize,
+    last: usize,
+    operator: usize,
+    tail: Vec<TailMap>,
+}
+
+impl Sibling {
+    /// Nothing, if only further maps follow, or a concatenation: as a slice's readers, they would need a pass.
+    fn of(ir: &Ir, readers: &[Vec<usize>], node: &Node) -> Option<Self> {
+        let Kind::Conv(conv) = &node.kind else { return None };
+        let channels = node.value.size().channels;
+        let is_small = channels <= MOST_CHANNELS && node.value.count() <= MOST_ELEMENTS;
+        if conv.depthwise || node.constant || !channels.is_multiple_of(4) || !is_small {
+            return None;
+        }
+        let (first, operator) = (node.value.id, node.origin.index);
+        let mut sibling = Self { conv: conv.clone(), first, last: first, operator, tail: Vec::new() };
+        while let [reader] = readers[sibling.last][..]
+            && let Some(map) = TailMap::of(ir, &ir.nodes[reader], sibling.last)
+            && sibling.tail.len() < LONGEST_TAIL
+        {
+            sibling.tail.push(map);
+            sibling.last = reader;
+        }
+        let kinds = || readers[sibling.last].iter().map(|&reader| &ir.nodes[reader].kind);
+        let goes_on = kinds().all(|kind| matches!(kind, Kind::Map(_)));
+        (!goes_on && !kinds().any(|kind| matches!(kind, Kind::Concat { .. }))).then_some(sibling)
+    }
+
+    fn is_like(&self, other: &Self) -> bool {
+        let window = |conv: &Conv| (conv.weights.shape()[1..].to_vec(), conv.stride, conv.dilation);
+        let form = |map: &TailMap| (map.function, map.operands.iter().map(Option::is_some).collect::<Vec<_>>());
+        window(&self.conv) == window(&other.conv) && self.tail.iter().map(form).eq(other.tail.iter().map(form))
+    }
+
+    fn channels(&self) -> usize {
+        self.conv.weights.shape()[0]
+    }
+}
+
+impl TailMap {
+    fn of(ir: &Ir, node: &Node, result: usize) -> Option<Self> {
+        let Kind::Map(function) = node.kind else { return None };
+        let is_float = node.value.dtype.is_float() && node.inputs.iter().all(|input| input.dtype.is_float());
+        let operand = |&input: &Value| if input.id == result { Some(None) } else { per_channel(ir, input).map(Some) };
+        Some(Self { function, operands: node.inputs.iter().map(operand).collect::<Option<_>>().filter(|_| is_float)? })
+    }
+}
+
+/// The sets of two or more layers that can be joined.
+fn families(ir: &Ir, roots: &[Value]) -> Vec<Vec<Sibling>> {
+    let (counts, mut readers) = (ir.count_readers(roots), vec![Vec::new(); ir.nodes.len()]);
+    for node in ir.nodes.iter().filter(|node| counts[node.value.id] > 0) {
+        node.inputs.iter().for_each(|input| readers[input.id].push(node.value.id));
+    }
+    let mut families = Vec::new();
+    for of_one_input in readers.iter().filter(|readers| readers.len() > 1) {
+        let mut found: Vec<Vec<Sibling>> = Vec::new();
+        let siblings = of_one_input.iter().filter_map(|&reader| Sibling::of(ir, &readers, &ir.nodes[reader]));
+        for sibling in siblings.take(MOST_SIBLINGS) {
+            match found.iter_mut().find(|family| family[0].is_like(&sibling)) {
+                Some(family) => family.push(sibling),
+                None => found.push(vec![sibling]),
+            }
+        }
+        families.extend(found.into_iter().filter(|family| family.len() > 1));
+    }
+    families
+}
+
+/// One layer for a family, in the place of its first.
+fn join(ir: &mut Ir, family: &[Sibling], first: &Node) -> Result<Value> {
+    let size = Size { channels: family.iter().map(Sibling::channels).sum(), ..first.value.size() };
+    let parts = family.iter().map(|sibling| sibling.conv.weights.clone()).collect();
+    let shape = [&[size.channels], &family[0].conv.weights.shape()[1..]].concat();
+    let weights = Recipe::Join.apply(parts, DType::F32, &shape)?;
+    let conv = Kind::Conv(Conv { weights, ..family[0].conv.clone() });
+    let mut result = ir.push(first.value.dtype, &size.shape(), conv, first.inputs.clone())?;
+    for (step, map) in family[0].tail.iter().enumerate() {
+        let mut operands = Vec::new();
+        for place in 0..map.operands.len() {
+            let parts = family.iter().filter_map(|sibling| sibling.tail[step].operands[place].as_deref());
+            let numbers = parts.collect::<Vec<_>>().concat();
+            operands.push(if numbers.is_empty() { result } else { for_channels(ir, &numbers, size)? });
+        }
+        result = ir.map(map.function, &operands)?;
+    }
+    Ok(result)
+}
+
+pub(super) fn join_siblings(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
+    let mut families = families(ir, roots);
+    families.retain(|family| ir.try_to_spend(family.iter().map(|sibling| sibling.conv.weights.len()).sum()));
+    if families.is_empty() {
+        return Ok(());
+    }
+    let by_first: HashMap<usize, &[Sibling]> = families.iter().map(|family| (family[0].first, &family[..])).collect();
+    // What takes the place of each sibling's last node.
+    let mut slices: HashMap<usize, Value> = HashMap::new();
+    ir.rebuild(roots, &mut |ir, node| {
+        if let Some(family) = by_first.get(&node.value.id) {
+            let (joined, Origin { index: operator, .. }) = (join(ir, family, node)?, &node.origin);
+            let mut start = 0;
+            for sibling in *family {
+                slices.insert(sibling.last, ir.slice(joined, 1, start, sibling.channels())?);
+                ir.lineage.absorbed.push((sibling.operator, *operator));
+                start += sibling.channels();
+            }
+        }
+        let slice = slices.get(&node.value.id).copied();
+        // The joined layer must be as precise as any of its parts.
+        if let Some(slice) = slice.filter(|_| node.precise) {
+            ir.keep_precise(slice);
+        }
+        Ok(slice)
+    })
+}

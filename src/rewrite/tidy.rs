@@ -1,0 +1,52 @@
+//! Rules that leave less for the others to look through.
+
+use super::Outcome;
+use super::seen::Seen;
+use crate::ir::maths::{MULTIPLY_ADD, WHERE};
+use crate::ir::{ADD, DIV, Ir, Kind, MUL, Node, SUB};
+use crate::tensor::Tensor;
+
+/// How far a reader looks back. With no limit, many readers of a long chain would take quadratic time.
+const DEEPEST_VIEW: usize = 8;
+
+/// A view of a view is one view, and a round trip is none.
+pub(super) fn compose_views(ir: &mut Ir, node: &Node) -> Outcome {
+    let Kind::View(walk) = &node.kind else { return Ok(None) };
+    let Some(mut seen) = Seen::of(ir, node.inputs[0]).through(walk) else { return Ok(None) };
+    // Views that did not compose with each other may do so with this one on top.
+    for _ in 0..DEEPEST_VIEW {
+        let is_view = matches!(ir.node(seen.value).kind, Kind::View(_));
+        let Some(further) = Seen::of(ir, seen.value).through(&seen.walk).filter(|_| is_view) else { break };
+        seen = further;
+    }
+    seen.shaped(ir, node.value.shape()).map(Some)
+}
+
+/// A constant whose elements are all the same needs no texture, and other rules can tell what it is.
+pub(super) fn spread_one_number(ir: &mut Ir, node: &Node) -> Outcome {
+    let Kind::Constant(tensor) = &node.kind else { return Ok(None) };
+    if tensor.len() < 2 || (1..tensor.len()).any(|index| tensor.word(index) != tensor.word(0)) {
+        return Ok(None);
+    }
+    let number = ir.constant(Tensor::from_fn(tensor.dtype(), &[], |_| tensor.get(0))?)?;
+    ir.broadcast(number, node.value.shape()).map(Some)
+}
+
+/// Adding 0, multiplying by 1 and choosing by a constant do nothing.
+pub(super) fn drop_neutral_operands(ir: &mut Ir, node: &Node) -> Outcome {
+    let Kind::Map(function) = node.kind else { return Ok(None) };
+    if !node.value.dtype.is_float() {
+        return Ok(None);
+    }
+    let numbers: Vec<Option<f64>> = Seen::inputs_of(ir, node).iter().map(|operand| operand.number(ir)).collect();
+    let kept = match numbers[..] {
+        [_, Some(0.0)] if function == ADD || function == SUB => 0,
+        [Some(0.0), _] if function == ADD => 1,
+        [_, Some(1.0)] if function == MUL || function == DIV => 0,
+        [Some(1.0), _] if function == MUL => 1,
+        [_, Some(1.0), Some(0.0)] if function == MULTIPLY_ADD => 0,
+        [Some(condition), _, _] if function == WHERE => 1 + usize::from(condition == 0.0),
+        _ => return Ok(None),
+    };
+    Ok(Some(node.inputs[kept]))
+}

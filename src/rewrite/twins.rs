@@ -1,0 +1,56 @@
+//! Nodes that do the same to the same inputs are one.
+
+use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::ir::{Conv, Ir, Kind, Node, Value};
+use crate::tensor::{ByOrigin, Tensor};
+
+/// How many earlier nodes with the same key are compared, so that a value with many readers takes no quadratic time.
+const COMPARED: usize = 16;
+/// Larger constants are weights, which take long to hash and are seldom repeated.
+const HASHED_ELEMENTS: usize = 1 << 12;
+
+/// The nodes so far, by a hash of all that is cheap to hash.
+#[derive(Default)]
+pub(super) struct Twins(HashMap<u64, Vec<usize>>);
+
+impl Twins {
+    /// An earlier twin of a value, or else the value itself.
+    pub fn merge(&mut self, ir: &Ir, value: Value) -> Value {
+        let node = ir.node(value);
+        let alike = self.0.entry(key(node)).or_default();
+        let twin = alike.iter().rev().take(COMPARED).copied().find(|&other| are_twins(node, &ir.nodes[other]));
+        alike.extend(twin.is_none().then_some(value.id));
+        value.on_node(twin.unwrap_or(value.id))
+    }
+}
+
+fn key(node: &Node) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    node.value.size().hash(&mut hasher);
+    node.inputs.iter().for_each(|input| input.id.hash(&mut hasher));
+    match &node.kind {
+        Kind::View(walk) => walk.hash(&mut hasher),
+        Kind::Map(function) => function.glsl.hash(&mut hasher),
+        Kind::Constant(tensor) if tensor.len() <= HASHED_ELEMENTS => tensor.hash(&mut hasher),
+        _ => {}
+    }
+    hasher.finish()
+}
+
+fn are_twins(a: &Node, b: &Node) -> bool {
+    // Only these mean the same whatever shape their inputs have, within one size.
+    let ignores_shapes = matches!(a.kind, Kind::View(_) | Kind::Map(_));
+    let is_same = |(a, b): (&Value, &Value)| if ignores_shapes { a.id == b.id } else { a == b };
+    (a.value.size(), a.value.dtype, a.inputs.len()) == (b.value.size(), b.value.dtype, b.inputs.len())
+        && a.inputs.iter().zip(&b.inputs).all(is_same)
+        && weights(a).zip(weights(b)).is_none_or(|(a, b)| ByOrigin::are_same(a, b))
+        && a.kind == b.kind
+}
+
+/// Those that are too many to compute for a comparison.
+fn weights(node: &Node) -> Option<&Tensor> {
+    let (Kind::Constant(tensor) | Kind::Conv(Conv { weights: tensor, .. })) = &node.kind else { return None };
+    (tensor.len() > HASHED_ELEMENTS).then_some(tensor)
+}

@@ -1,0 +1,67 @@
+// Names, types, unread outputs, padded tensors and chains from C.
+
+#include "cases.h"
+
+static void names_and_types(void) {
+    GlownetNetwork *network = network_of("integers");
+    // No float holds the first number.
+    GlownetTensor large = {GLOWNET_TYPE_I64, 1, (size_t[]){3}, (int64_t[]){16777217, -5, 7}, 3 * sizeof(int64_t)};
+    GlownetTensor small = {GLOWNET_TYPE_U8, 1, (size_t[]){3}, (uint8_t[]){2, 255, 7}, 3}, result;
+    GlownetNamedInput inputs[] = {{"small", {.tensor = &small}}, {"large", {.tensor = &large}}};
+    GlownetNamedOutput outputs[] = {{.name = "is_greater"}, {.name = "sum"}};
+
+    OK(glownet_network_begin_named(network, inputs, 2, outputs, 2));
+    OK(glownet_network_read(network, "sum", &result));
+    assert(result.dtype == GLOWNET_TYPE_I64 && result.bytes == large.bytes);
+    assert(!memcmp(result.data, (int64_t[]){16777219, 250, 14}, result.bytes));
+    FAILS(glownet_network_output(network, 1, &result), INVALID_INPUT, "not been read back");
+
+    OK(glownet_network_begin_named(network, inputs, 2, outputs, 1));
+    OK(glownet_network_wait(network));
+    OK(glownet_network_output(network, 1, &result));
+    assert(result.dtype == GLOWNET_TYPE_BOOL && result.bytes == 3 && !memcmp(result.data, (uint8_t[]){1, 0, 0}, 3));
+    FAILS(glownet_network_read(network, "sum", &result), INVALID_INPUT, "unread");
+    FAILS(glownet_network_read(network, "product", &result), INVALID_INPUT, "product");
+    FAILS(glownet_network_begin_named(network, inputs, 1, outputs, 2), INVALID_INPUT, "\"large\" is not given");
+    FAILS(glownet_network_begin_named(network, inputs, 2, &(GlownetNamedOutput){0}, 1), INVALID_INPUT, "name is null");
+}
+
+static void padded_tensor(void) {
+    GlownetNetwork *network = network_of("even");
+    File file = load("odd", "f32");
+    GlownetTensor odd = {GLOWNET_TYPE_F32, 4, (size_t[]){1, 3, 5, 7}, file.data, file.bytes};
+    GlownetInput input = {.tensor = &odd};
+    FAILS(glownet_network_begin(network, &input, 1, NULL, 0), INVALID_INPUT, "Concat");
+    OK(glownet_input_set_picture(&input, true));
+    OK(glownet_network_begin(network, &input, 1, NULL, 0));
+    expect_output("odd-levels", network, "levels");
+}
+
+static void prepared_chain(void) {
+    GlownetNetwork *first = network_of("same"), *second = network_of("upscaler");
+    GlownetImage photo = source_of("photo"), target = float_target(2 * WIDTH, 2 * HEIGHT);
+    GlownetNamedInput from_photo = {"image", {.image = &photo}}, from_first = {"image", {.network = first}};
+    GlownetNamedOutput kept = {.name = "copy"}, drawn = {"upscaled", &target};
+    for (bool is_first_ready = false, is_second_ready = false; !is_first_ready || !is_second_ready;) {
+        OK(glownet_network_prepare_named(first, &from_photo, 1, &kept, 1, &is_first_ready));
+        OK(glownet_network_prepare_named(second, &from_first, 1, &drawn, 1, &is_second_ready));
+    }
+    uint32_t width, height;
+    OK(glownet_network_drawn_size(second, "upscaled", &width, &height));
+    assert(width == 2 * WIDTH && height == 2 * HEIGHT);
+    FAILS(glownet_network_drawn_size(first, "copy", &width, &height), INVALID_INPUT, "not drawn");
+
+    OK(glownet_network_begin_named(first, &from_photo, 1, &kept, 1));
+    OK(glownet_network_step(first, SIZE_MAX, NULL));
+    OK(glownet_network_begin_named(second, &from_first, 1, &drawn, 1));
+    OK(glownet_network_step(second, SIZE_MAX, NULL));
+    expect_drawn("upscaled-photo", &target, EXACT);
+}
+
+int main(int argc, char **argv) {
+    start(argc, argv);
+    names_and_types();
+    padded_tensor();
+    prepared_chain();
+    puts("runs in C: as expected");
+}

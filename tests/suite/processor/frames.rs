@@ -1,0 +1,112 @@
+//! Whole frames: their formats, their order, and what is refused.
+
+use glownet::{DType, Error, Frame, GraphBuilder, Network, Options, PixelFormat, Processor, Recipe, Yuv};
+
+use super::{Net, difference, photo, processor, recipe};
+use crate::support::{backends, device, floats, run, tabulate, values};
+
+#[test]
+fn a_picture_is_the_models_output_in_bytes() {
+    let halving = |net: &mut Net, x| {
+        let half = net.conv(x, [3, 3], 2, 1);
+        net.op("Sigmoid", &[half], &[])
+    };
+    let (model, frame) = (Net::model([0, 0], halving), photo(PixelFormat::Rgba, [25, 13], 1));
+    let planes: Vec<f32> =
+        (0..3).flat_map(|c| frame.bytes().iter().skip(c).step_by(4).map(|&b| f32::from(b) / 255.0)).collect();
+    // The frame is mirrored to even sides first.
+    let padded =
+        tabulate(&[3, 14, 26], |at| planes[(at[0] * 13 + at[1].min(24 - at[1])) * 25 + at[2].min(48 - at[2])].into());
+    let padded = [floats(&[1, 3, 14, 26], &padded.iter().map(|&value| value as f32).collect::<Vec<_>>())];
+    for options in backends() {
+        let output = values(&run(&model, &padded, &options)[0]);
+        let byte = |i: usize| if i % 4 == 3 { 255 } else { (255.0 * output[i % 4 * 91 + i / 4]).round() as u8 };
+        let expected = Frame::new(PixelFormat::Rgba, 13, 7, (0..4 * 91).map(byte).collect()).unwrap();
+        assert!(
+            difference(&processor(&model, &options, Recipe::default()).apply(&frame, |_| ()).unwrap(), &expected) <= 1
+        );
+    }
+}
+
+#[test]
+fn the_smallest_frames_keep_their_size_through_strides() {
+    let strided = |net: &mut Net, x| {
+        let small = net.conv(x, [3, 3], 4, 1);
+        net.resize(small, 4.0, "nearest", "asymmetric")
+    };
+    let residual = |net: &mut Net, x| {
+        let change = strided(net, x);
+        net.op("Add", &[x, change], &[])
+    };
+    for model in [Net::model([0, 0], strided), Net::model([0, 0], residual)] {
+        let mut processor = processor(&model, &Options::default(), Recipe::default());
+        for size in [[1, 1], [37, 1], [2, 3]] {
+            assert_eq!(processor.apply(&photo(PixelFormat::Rgba, size, 1), |_| ()).unwrap().size(), size);
+        }
+    }
+}
+
+#[test]
+fn video_frames_come_back_in_their_own_colours() {
+    let identity = Net::model([0, 0], |_, x| x);
+    for options in backends() {
+        let mut processor = processor(&identity, &options, Recipe::default());
+        for yuv in [Yuv::Bt601, Yuv::Bt709, Yuv::Bt601Full, Yuv::Bt709Full] {
+            for [width, height] in [[1, 1], [7, 5], [12, 6]] {
+                // Chroma is level, since resampling it twice would blur it.
+                let (area, chroma) = (width * height, (width as usize).div_ceil(2) * (height as usize).div_ceil(2));
+                let luma = (0..area).map(|i| (70 + i * 37 % 110) as u8).collect();
+                let frame = Frame::new(
+                    PixelFormat::I420(yuv),
+                    width,
+                    height,
+                    [luma, vec![112; chroma], vec![149; chroma]].concat(),
+                );
+                let frame = frame.unwrap();
+                assert!(difference(&processor.apply(&frame, |_| ()).unwrap(), &frame) <= 1, "{frame:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn pictures_are_received_in_the_order_of_their_frames_whatever_their_sizes() {
+    let sizes = [[8, 6], [8, 6], [8, 6], [8, 6], [40, 40], [5, 9], [5, 9]];
+    let frames: Vec<Frame> = (0..).zip(sizes).map(|(seed, size)| photo(PixelFormat::Rgba, size, seed)).collect();
+    let mut processor =
+        processor(&Net::model([0, 0], |_, x| x), &Options::default(), recipe(|recipe| recipe.tile = Some(16)));
+    frames.iter().for_each(|frame| processor.send(frame).unwrap());
+    assert_eq!(processor.apply(&frames[0], |_| ()).unwrap(), frames[0]);
+    assert_eq!(std::iter::from_fn(|| processor.receive().unwrap()).collect::<Vec<_>>(), frames);
+}
+
+#[test]
+fn the_first_output_that_is_a_picture_is_drawn_and_any_other_is_refused() {
+    let mut graph = GraphBuilder::new();
+    let x = graph.input("x", DType::F32, &[1, 3, 8, 8].map(Into::into));
+    let (pooled, flat) = (graph.node("GlobalAveragePool", &[x], &[]), graph.node("Flatten", &[x], &[]));
+    let deep = graph.node("Concat", &[x, x], &[("axis", glownet::Attribute::Int(1))]);
+    [("pooled", pooled), ("flat", flat), ("deep", deep), ("same", x)]
+        .into_iter()
+        .for_each(|(name, y)| graph.output(name, y));
+    let (model, options, frame) = (graph.build().unwrap(), Options::default(), photo(PixelFormat::Rgba, [8, 8], 1));
+    assert_eq!(processor(&model, &options, Recipe::default()).apply(&frame, |_| ()).unwrap(), frame);
+    for (name, advice) in [("pooled", "[1, 3, 1, 1]"), ("flat", "proportions"), ("deep", "6 channels")] {
+        let refusal = processor(&model, &options, recipe(|recipe| recipe.output_name = Some(name.into()))).plan(&frame);
+        let says_why = |cause: &str| [name, advice, "is not a picture"].iter().all(|part| cause.contains(part));
+        assert!(matches!(&refusal, Err(Error::InvalidInput(cause)) if says_why(cause)), "{refusal:?}");
+    }
+}
+
+#[test]
+fn bad_frames_and_recipes_are_invalid_input() {
+    for (width, height, bytes) in [(2, 2, 15), (0, 2, 0), (u32::MAX, u32::MAX, 0)] {
+        assert!(matches!(Frame::new(PixelFormat::Rgba, width, height, vec![0; bytes]), Err(Error::InvalidInput(_))));
+    }
+    let changes: [fn(&mut Recipe); 3] =
+        [|recipe| recipe.tile = Some(0), |recipe| recipe.fill[0] = 2.0, |recipe| recipe.output_name = Some("z".into())];
+    for change in changes {
+        let network = Network::new(&device(), &Net::model([0, 0], |_, x| x), Options::default()).unwrap();
+        assert!(matches!(Processor::new(network, recipe(change)), Err(Error::InvalidInput(_))));
+    }
+}
