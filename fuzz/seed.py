@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Writes the fuzzers' first inputs to fuzz/corpus: ONNX's node cases, and the project's own cases and shaders."""
 
+import importlib
 import re
+import sys
 from pathlib import Path
 
 import onnx
@@ -9,6 +11,7 @@ from onnx import numpy_helper
 
 HERE = Path(__file__).parent
 CASES = Path(onnx.__file__).parent / "backend/test/data/node"
+TFLITE = HERE.parent / "tests/tflite"
 MAX_BYTES = 4096
 
 
@@ -28,6 +31,13 @@ def model_seeds() -> dict[str, bytes]:
     return seeds
 
 
+def tflite_seeds() -> dict[str, bytes]:
+    """Each operator's cases, one to a file, and the project's other small files."""
+    sys.path.append(str(HERE.parent / "scripts"))
+    seeds: dict[str, bytes] = dict(importlib.import_module("make_tflite").single_operators())
+    return seeds | {f"{path.parent.name}-{path.stem}": path.read_bytes() for path in TFLITE.glob("**/*.tflite")}
+
+
 def template_seeds() -> dict[str, bytes]:
     seeds = {}
     for path in sorted((HERE / "glsl").glob("**/*.*")):
@@ -37,7 +47,7 @@ def template_seeds() -> dict[str, bytes]:
     return seeds
 
 
-for target, seeds in {"model": model_seeds(), "template": template_seeds()}.items():
+for target, seeds in {"model": model_seeds(), "tflite": tflite_seeds(), "template": template_seeds()}.items():
     folder = HERE / "corpus" / target
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in seeds.items():

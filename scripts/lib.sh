@@ -78,6 +78,16 @@ need_python() {
     export PATH=$tools/python/bin:$PATH
 }
 
+# Fetches MediaPipe's .tflite models into the folder $mediapipe. CI runs those of $few_of_mediapipe, which between them
+# have float16 and sparse weights and a custom operator.
+need_mediapipe() {
+    need_python
+    mediapipe=$tools/mediapipe
+    python scripts/litert.py "$mediapipe"
+    # shellcheck disable=SC2034
+    few_of_mediapipe=("$mediapipe"/{face_detection_short_range,face_detection_full_range_sparse,selfie_segmentation}.tflite)
+}
+
 # with_torch SCRIPT [ARGUMENT...]: runs it in a Python of its own, which has PyTorch and its libraries of models.
 with_torch() {
     need_venv "$tools/torch" scripts/requirements-torch.txt
@@ -204,7 +214,8 @@ audited() {
 
 # CI runs these tests once. Only the release script repeats them, on strict contexts and in the audit mode.
 slow_tests=(budgets:: exported:: more_scores_than thousands_of_keys rotary_embedding_in_each the_scores_can_be_seen
-    reference_for_any_family a_long_pass the_driver_itself_runs_out processor::tiles:: flow::each_kind never_ends)
+    reference_for_any_family a_long_pass the_driver_itself_runs_out processor::tiles:: flow::each_kind never_ends
+    tflite::operators tflite::bad_files)
 # shellcheck disable=SC2034
 without_slow_tests=("${slow_tests[@]/#/--skip=}")
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Hold a built glownet command against onnxruntime on real networks.
+"""Hold a built glownet command against onnxruntime and LiteRT on real networks.
 
 It runs the bundled styles, and every model in the folder given by --zoo, on a photo. The error is the relative L2
 distance of the worst output. The exit status is 1 if any is past its bound, or if any run fails.
@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import litert
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
@@ -51,8 +52,11 @@ ZOO = {
     "blazeface_short": Feed(low=-1),
     "detr_resnet50": IMAGENET,
     "dinov2_small": IMAGENET,
+    "face_detection_full_range_sparse": Feed(low=-1),
+    "face_detection_short_range": Feed(low=-1),
     "fns_mosaic": STYLE,
     "mobilenetv2": Feed(low=-1),
+    "pose_detection": Feed(low=-1),
     "realesr_animevideov3_x4": Feed(size=(37, 50), multiple=1),
     "spirulae_unet1": Feed(high=0.69, multiple=8),
     "squeezenet_fp16": Feed(low=-115, high=140, bgr=True),
@@ -62,14 +66,28 @@ ZOO = {
 }
 
 
+def models_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if path.suffix in (".onnx", ".tflite"))
+
+
 def photo(channels: int, height: int, width: int, feed: Feed) -> Array:
     picture = Image.open(EXAMPLES / "photos/astronaut.jpg").convert("L" if channels == 1 else "RGB")
     planes = np.atleast_3d(np.asarray(picture.resize((width, height)), np.float32)).transpose(2, 0, 1)
     return np.ascontiguousarray(planes[None, :: -1 if feed.bgr else 1] * ((feed.high - feed.low) / 255) + feed.low)
 
 
+def litert_reference(path: Path, feed: Feed) -> tuple[Array, list[Array]]:
+    model = path.read_bytes()
+    (port,) = litert.interpreter(model, reference=False).get_input_details()
+    _, height, width, channels = port["shape"]
+    image = np.ascontiguousarray(photo(channels, height, width, feed).transpose(0, 2, 3, 1))
+    return image, litert.run(model, [image])
+
+
 def reference(path: Path, feed: Feed, size: tuple[int, int] | None = None) -> tuple[Array, list[Array]]:
     """The model's input, and the outputs expected for it."""
+    if path.suffix == ".tflite":
+        return litert_reference(path, feed)
     graph = onnx.load(path).graph
     weights = {tensor.name for tensor in graph.initializer}
     (port,) = (port for port in graph.input if port.name not in weights)
@@ -114,7 +132,8 @@ def height_by_width(text: str) -> tuple[int, int]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("glownet", help="the built command")
-    parser.add_argument("--zoo", type=Path, help="a folder of more .onnx models, each taking one NCHW picture")
+    parser.add_argument("--zoo", type=Path, help="a folder of more .onnx or .tflite models, each taking one picture")
+    parser.add_argument("--no-styles", action="store_true", help="only the models of that folder")
     parser.add_argument("--models", help="only these, as names with commas between them")
     parser.add_argument("--backend", choices=["compute", "fragment"], help="default: both")
     parser.add_argument("--api", choices=["gles", "gl"], help="default: both")
@@ -127,10 +146,10 @@ def main() -> int:
 
     models = {path.stem: (path, STYLE) for path in sorted(EXAMPLES.glob("styles/*.onnx"))}
     if args.zoo:
-        zoo = {path.stem: (path, ZOO.get(path.stem, Feed())) for path in sorted(args.zoo.glob("*.onnx"))}
+        zoo = {path.stem: (path, ZOO.get(path.stem, Feed())) for path in models_in(args.zoo)}
         if not zoo:
-            parser.error(f"there are no .onnx files in {args.zoo}")
-        models |= zoo
+            parser.error(f"there are no models in {args.zoo}")
+        models = zoo if args.no_styles else models | zoo
     names = args.models.split(",") if args.models else list(models)
     if not names or not set(names) <= set(models):
         parser.error(f"the models are: {', '.join(models)}")
@@ -154,7 +173,7 @@ def main() -> int:
             except RuntimeError as failure:
                 passed, detail = False, str(failure)
             failures += not passed
-            case = f"{name:26}{api:6}{backend:10}{family:11}{time.monotonic() - start:6.1f} s"
+            case = f"{name:34}{api:6}{backend:10}{family:11}{time.monotonic() - start:6.1f} s"
             print(f"{'ok' if passed else 'FAILED':8}{case}  {detail}", flush=True)
     print(f"{failures} of {len(names) * len(settings)} runs failed")
     return 1 if failures else 0

@@ -1,4 +1,4 @@
-//! Runs ONNX neural networks on the OpenGL context that an app already has.
+//! Runs ONNX and TensorFlow Lite neural networks on the OpenGL context that an app already has.
 //!
 //! A [`Model`] is loaded once and belongs to no device. A [`Network`] is that model on a [`Device`].
 //!
@@ -24,10 +24,13 @@ mod context;
 pub mod custom;
 mod error;
 mod family;
+mod format;
 mod gl;
 mod graph;
 mod ir;
 mod limits;
+#[cfg(test)]
+mod manual;
 mod model;
 mod network;
 mod onnx;
@@ -41,6 +44,8 @@ mod rewrite;
 mod self_test;
 mod template;
 mod tensor;
+#[cfg(feature = "tflite")]
+mod tflite;
 mod workarounds;
 
 pub use api::Api;
@@ -55,7 +60,9 @@ pub use limits::Limits;
 pub use model::Model;
 pub use network::{Input, Network, Output, Progress};
 pub use options::{Backend, Options, Precision};
-pub use picture::{Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, Mapping, Paint, Palette, Range, Yuv};
+pub use picture::{
+    Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, Mapping, Paint, Palette, Quantisation, Range, Yuv,
+};
 #[cfg(not(target_arch = "wasm32"))]
 pub use picture::{Frame, PixelFormat};
 pub use plan::PlanSummary;

@@ -11,7 +11,7 @@ use crate::options::Options;
 use crate::plan::{Feed, PlanSummary, Target, summarise};
 use crate::tensor::{DType, Tensor};
 
-/// The most that a protobuf message holds.
+/// The most that a protobuf message or a flatbuffer holds.
 const MAX_FILE_BYTES: u64 = i32::MAX as u64;
 
 /// A neural network and its weights, in host memory. Clones share them, and can go to other threads.
@@ -34,8 +34,12 @@ fn supported_with(custom: &[Operator]) -> impl Fn(&str, &str) -> bool {
 }
 
 impl Model {
-    fn new(mut graph: Graph, custom: &[Operator]) -> Result<Self> {
+    fn new(graph: Graph, custom: &[Operator]) -> Result<Self> {
         let info = ModelInfo::of(&graph, &supported_with(custom));
+        Self::described(graph, info, custom)
+    }
+
+    fn described(mut graph: Graph, info: ModelInfo, custom: &[Operator]) -> Result<Self> {
         if !info.unsupported.is_empty() {
             return Err(Error::UnsupportedOperators(info.unsupported));
         }
@@ -43,7 +47,28 @@ impl Model {
         Ok(Self { graph: Arc::new(graph), info: Arc::new(info) })
     }
 
-    /// Loads the bytes of an ONNX file that holds its own weights.
+    /// `path` is where the bytes came from.
+    fn decode(bytes: &[u8], path: Option<&Path>, custom: &[Operator]) -> Result<Self> {
+        #[cfg(feature = "tflite")]
+        if crate::format::is_tflite(bytes) {
+            let is_users = |domain: &str, name: &str| custom.iter().any(|operator| operator.is_named(domain, name));
+            let (graph, info) = crate::tflite::load(bytes, &is_users)?;
+            return Self::described(graph, info, custom);
+        }
+        Self::new(crate::onnx::load(bytes, path, &supported_with(custom))?, custom)
+    }
+
+    /// Loads the bytes of an ONNX or `.tflite` file that holds its own weights. Their content tells the format.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_bytes_with(bytes, &[])
+    }
+
+    /// [`Self::from_bytes`] for a model that uses operators of your own.
+    pub fn from_bytes_with(bytes: &[u8], custom: &[Operator]) -> Result<Self> {
+        Self::decode(bytes, None, custom)
+    }
+
+    /// [`Self::from_bytes`] for ONNX alone.
     pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
         Self::from_onnx_with(bytes, &[])
     }
@@ -53,8 +78,8 @@ impl Model {
         Self::new(crate::onnx::load(bytes, None, &supported_with(custom))?, custom)
     }
 
-    /// Loads an ONNX file, and any files of weights that it names in its own folder. If the path is a symbolic link, the
-    /// folder that it leads to counts too.
+    /// Loads an ONNX or `.tflite` file, whatever its name, and any files of weights that an ONNX file names in its own
+    /// folder. If the path is a symbolic link, the folder that it leads to counts too.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &[])
     }
@@ -64,10 +89,10 @@ impl Model {
         let path = path.as_ref();
         let load = || {
             if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES) {
-                bail!(TooLarge, "the file is past ONNX's limit of 2 GiB; larger weights go in files beside the model");
+                bail!(TooLarge, "the file is past the limit of 2 GiB; ONNX can keep larger weights in files beside it");
             }
             let bytes = std::fs::read(path).map_err(|error| Error::Io(error.to_string()))?;
-            Self::new(crate::onnx::load(&bytes, Some(path), &supported_with(custom))?, custom)
+            Self::decode(&bytes, Some(path), custom)
         };
         load().map_err(|error| error.within(path.display()))
     }
@@ -147,7 +172,16 @@ impl std::fmt::Debug for Model {
 }
 
 impl ModelInfo {
-    /// Describes the bytes of an ONNX file, even one with unsupported operators.
+    /// Describes the bytes of an ONNX or `.tflite` file, even one with unsupported operators.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        #[cfg(feature = "tflite")]
+        if crate::format::is_tflite(bytes) {
+            return crate::tflite::describe(bytes);
+        }
+        Self::from_onnx(bytes)
+    }
+
+    /// [`Self::from_bytes`] for ONNX alone.
     pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
         crate::onnx::describe(bytes, &is_supported)
     }

@@ -3,11 +3,12 @@
 use std::ffi::{CString, c_char, c_void};
 use std::ptr::{null, null_mut};
 
+use super::encoding::GlownetEncoding;
 use super::status::{GlownetStatus, c_string, guard};
 use super::tensor::type_number;
 use super::{array, required, result, text};
-use crate::error::Result;
-use crate::{Dim, Model, Port};
+use crate::error::{Error, Result};
+use crate::{Dim, Encoding, Model, Port};
 
 /// A neural network and its weights, in host memory. Any thread may use it.
 pub struct GlownetModel {
@@ -63,20 +64,30 @@ unsafe fn load(model: *mut *mut GlownetModel, load: impl FnOnce() -> Result<Mode
     })
 }
 
-/// Loads an ONNX file, and any files of weights that it names in its own folder.
+/// Loads an ONNX or .tflite file, and any files of weights that an ONNX file names in its own folder.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_open(path: *const c_char, model: *mut *mut GlownetModel) -> GlownetStatus {
     unsafe { load(model, || Model::open(text(path, "path")?)) }
 }
 
-/// Loads the bytes of an ONNX file that holds its own weights. They are not needed afterwards.
+/// Loads the bytes of an ONNX or .tflite file that holds its own weights. They are not needed afterwards.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_from_bytes(
+    data: *const c_void,
+    bytes: usize,
+    model: *mut *mut GlownetModel,
+) -> GlownetStatus {
+    unsafe { load(model, || Model::from_bytes(array(data.cast(), bytes, "data")?)) }
+}
+
+/// Another name for `glownet_model_from_bytes`. It takes either format too.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_from_onnx(
     data: *const c_void,
     bytes: usize,
     model: *mut *mut GlownetModel,
 ) -> GlownetStatus {
-    unsafe { load(model, || Model::from_onnx(array(data.cast(), bytes, "data")?)) }
+    unsafe { glownet_model_from_bytes(data, bytes, model) }
 }
 
 /// The model's inputs, which last as long as it does.
@@ -97,6 +108,43 @@ pub unsafe extern "C" fn glownet_model_outputs(
     count: *mut usize,
 ) -> GlownetStatus {
     guard(|| unsafe { required(model, "model")?.outputs.lend(ports, count) })
+}
+
+unsafe fn port<'a>(model: *const GlownetModel, is_output: bool, index: usize) -> Result<&'a Port> {
+    let info = unsafe { required(model, "model") }?.model.info();
+    let (ports, kind) = if is_output { (&info.outputs, "output") } else { (&info.inputs, "input") };
+    ports.get(index).ok_or_else(|| Error::InvalidInput(format!("the model has no {kind} {index}")))
+}
+
+/// What the integers of an input or an output stand for: `number = (integer - zero_point) * scale`. Unless a .tflite file
+/// has quantised it, they are 1 and 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_quantisation(
+    model: *const GlownetModel,
+    is_output: bool,
+    index: usize,
+    scale: *mut f32,
+    zero_point: *mut i32,
+) -> GlownetStatus {
+    guard(|| {
+        let quantisation = unsafe { port(model, is_output, index) }?.quantisation;
+        unsafe { result(scale, quantisation.map_or(1.0, |grid| grid.scale)) }?;
+        unsafe { result(zero_point, quantisation.map_or(0, |grid| grid.zero_point)) }.map(drop)
+    })
+}
+
+/// How an input wants a picture: as a .tflite file says, or else in 0..1. For a quantised input it gives the integers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_input_encoding(
+    model: *const GlownetModel,
+    index: usize,
+    encoding: *mut GlownetEncoding,
+) -> GlownetStatus {
+    guard(|| {
+        let port = unsafe { port(model, false, index) }?;
+        let Encoding { scale, mean, std, .. } = port.encoding.unwrap_or_default().quantised(port.quantisation);
+        unsafe { result(encoding, GlownetEncoding { scale, mean, std, ..GlownetEncoding::unit() }) }.map(drop)
+    })
 }
 
 /// Frees a model, or nothing if it is null. Its networks go on working.

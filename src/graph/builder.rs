@@ -59,7 +59,7 @@ impl GraphBuilder {
             self.note(format!("two inputs are named {name:?}"));
         }
         let id = self.graph.new_value();
-        self.graph.inputs.push((id, Port { name: name.into(), dtype: Some(dtype), shape: Some(shape.to_vec()) }));
+        self.graph.inputs.push((id, Port::new(name.into(), Some(dtype), Some(shape.to_vec()))));
         self.value(id)
     }
 
@@ -110,7 +110,7 @@ impl GraphBuilder {
     /// Makes a value an output. A run gives its outputs in the order in which they were added.
     pub fn output(&mut self, name: &str, value: Value) {
         match value.id.filter(|_| value.builder == self.identity) {
-            Some(id) => self.graph.outputs.push((id, Port { name: name.into(), dtype: None, shape: None })),
+            Some(id) => self.graph.outputs.push((id, Port::new(name.into(), None, None))),
             None => self.note(format!("output {name:?} is not a value of this builder")),
         }
     }

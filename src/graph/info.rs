@@ -15,7 +15,8 @@ pub struct ModelInfo {
     pub inputs: Vec<Port>,
     /// The outputs, in order.
     pub outputs: Vec<Port>,
-    /// How often each operator is used. One from outside ONNX's own domain is named `domain.Name`.
+    /// How often each operator is used. One from outside ONNX's own domain is named `domain.Name`. A `.tflite` file's
+    /// have LiteRT's names, such as `CONV_2D` or `custom.Name`.
     pub operators: BTreeMap<String, usize>,
     /// The operators that glownet does not have, sorted.
     pub unsupported: Vec<String>,

@@ -17,9 +17,10 @@ pub use custom::Operator;
 pub(crate) use info::IsSupported;
 pub use info::ModelInfo;
 pub(crate) use item::Item;
-pub(crate) use order::check_node_count;
+pub(crate) use order::{check_nesting, check_node_count};
 
 use crate::error::{Error, Result, abridged};
+use crate::picture::{Encoding, Quantisation};
 use crate::tensor::{DType, Tensor};
 
 /// How much of a node's name is shown. Each of its passes has a copy.
@@ -35,6 +36,14 @@ pub(crate) const TRAILING_AXES: &str = "glownet.trailing_axes";
 pub(crate) const ALIGN_AXIS: &str = "glownet.align_axis";
 /// On ConcatFromSequence: its result for an empty sequence, as after a loop of no iterations.
 pub(crate) const WHEN_EMPTY: &str = "glownet.when_empty";
+/// On Conv: there are as many groups as the input's channels and the weights make.
+pub(crate) const INFERS_GROUPS: &str = "glownet.infers_groups";
+/// A coordinate transformation of Resize that picks pixels exactly as LiteRT does. It goes with that operator's flags.
+pub(crate) const LITERT_NEAREST: &str = "glownet.litert_nearest";
+
+/// The domain of the operators that only a loader uses. They are no part of the API.
+#[cfg(any(test, feature = "tflite"))]
+pub(crate) const OWN_DOMAIN: &str = "glownet";
 
 /// A value's number within its graph, below [`Graph::value_count`].
 pub(crate) type ValueId = usize;
@@ -50,7 +59,7 @@ pub enum Dim {
 }
 
 /// One of a model's inputs or outputs.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Port {
     /// Its name in the model.
@@ -59,9 +68,21 @@ pub struct Port {
     pub dtype: Option<DType>,
     /// Its shape, unless the model leaves even the rank open.
     pub shape: Option<Vec<Dim>>,
+    /// What its integers stand for, if a `.tflite` file has quantised it.
+    pub quantisation: Option<Quantisation>,
+    /// For an input of a `.tflite` file, how the model wants a picture: as the file's metadata says, or else spread over
+    /// all integers of a quantised input. It gives real numbers, so see [`Encoding::quantised`].
+    pub encoding: Option<Encoding>,
 }
 
+// A loader keeps no number that is not finite.
+impl Eq for Port {}
+
 impl Port {
+    pub(crate) fn new(name: String, dtype: Option<DType>, shape: Option<Vec<Dim>>) -> Self {
+        Self { name, dtype, shape, quantisation: None, encoding: None }
+    }
+
     /// Whether an axis after the batch is free.
     pub(crate) fn is_resizable(&self) -> bool {
         self.shape.as_ref().is_none_or(|shape| shape.iter().skip(1).any(|dim| matches!(dim, Dim::Free(_))))

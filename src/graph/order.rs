@@ -13,6 +13,16 @@ pub(crate) fn check_node_count(count: usize, what: &str) -> Result<()> {
     Ok(())
 }
 
+/// Of subgraphs and calls together. The decoder of ONNX files has a limit of 100 messages, and a subgraph takes three.
+const MAX_NESTING: usize = 24;
+
+pub(crate) fn check_nesting(depth: usize) -> Result<()> {
+    if depth > MAX_NESTING {
+        bail!(TooLarge, "subgraphs and functions nest past the limit of {MAX_NESTING} levels");
+    }
+    Ok(())
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Visit {
     NotYet,

@@ -3,11 +3,9 @@
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 
 use crate::error::{Result, bail};
-use crate::graph::check_node_count;
+use crate::graph::{check_nesting, check_node_count};
 
 const MAX_ATTRIBUTES: usize = 2_000_000;
-/// Of subgraphs and calls together. The decoder has a limit of 100 messages, and a subgraph takes three.
-const MAX_NESTING: usize = 24;
 
 /// The sizes of a whole model, with its subgraphs and functions.
 #[derive(Default)]
@@ -31,13 +29,6 @@ fn fields(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
             skip_field(wire_type, number, &mut bytes, DecodeContext::default()).ok()?;
         }
     })
-}
-
-pub(super) fn check_nesting(depth: usize) -> Result<()> {
-    if depth > MAX_NESTING {
-        bail!(TooLarge, "subgraphs and functions nest past the limit of {MAX_NESTING} levels");
-    }
-    Ok(())
 }
 
 // The numbers are those of the fields in `proto`.

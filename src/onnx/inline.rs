@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use prost::Message;
 
-use super::census::{Census, check_nesting};
+use super::census::Census;
 use super::proto::{Attribute, Function, Graph, Node};
 use crate::error::{Result, bail, ensure};
 use crate::graph::IsSupported;
+use crate::graph::check_nesting;
 
 /// Of all copies together, as a file would hold them.
 const MAX_COPIED_BYTES: usize = 1 << 28;

@@ -83,7 +83,7 @@ fn scan_as_loop(node: &mut Node, graph: &mut Graph) -> Result<()> {
     let scanned = node.inputs.split_off(states);
 
     let inner = Arc::make_mut(&mut body.graph);
-    let unnamed = |graph: &mut Graph| (graph.new_value(), Port { name: String::new(), dtype: None, shape: None });
+    let unnamed = |graph: &mut Graph| (graph.new_value(), Port::new(String::new(), None, None));
     let (number, condition) = (unnamed(inner), unnamed(inner));
     let own_nodes = std::mem::take(&mut inner.nodes);
     let parts: Vec<_> = inner.inputs.drain(states..states + count).collect();

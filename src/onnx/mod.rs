@@ -46,7 +46,7 @@ pub(crate) fn describe(bytes: &[u8], is_supported: IsSupported) -> Result<ModelI
 fn decode(bytes: &[u8], is_supported: IsSupported) -> Result<(proto::Graph, Option<i64>)> {
     census::Census::check_model(bytes)?;
     let Ok(proto::Model { graph: Some(mut graph), opsets, functions }) = proto::Model::decode(bytes) else {
-        return Err(diagnose(bytes));
+        return Err(crate::format::diagnose(bytes));
     };
     if HAS_CONTROL_FLOW {
         inline::inline(&mut graph, &functions, is_supported)?;
@@ -67,25 +67,6 @@ fn tidy(graph: &mut proto::Graph) {
     }
     let constants: HashSet<&str> = graph.initializers.iter().map(|tensor| &tensor.name[..]).collect();
     graph.inputs.retain(|input| !constants.contains(&input.name[..]));
-}
-
-/// Says what a file is that does not decode as a model.
-fn diagnose(bytes: &[u8]) -> Error {
-    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
-    let cause = match text {
-        _ if bytes.is_empty() => "the file is empty",
-        _ if text.starts_with(b"version https://git-lfs") => {
-            "it is a Git LFS pointer; fetch the file with `git lfs pull`"
-        }
-        [b'<', ..] => "it is an HTML page; download the raw file instead",
-        [b'P', b'K', 3, 4, ..] => "it is a zip archive or a PyTorch checkpoint; unpack it, or export it to ONNX",
-        [0x1f, 0x8b, ..] => "it is a gzip archive; unpack it",
-        [_, _, _, _, b'T', b'F', b'L', b'3', ..] => "it is a TensorFlow Lite model; convert it to ONNX",
-        // The key of a model's first field.
-        [8, ..] => "the file is truncated or damaged",
-        _ => "the file is damaged or of another format",
-    };
-    Error::InvalidModel(format!("not an ONNX model: {cause}"))
 }
 
 fn summarise(graph: &proto::Graph, is_supported: IsSupported) -> ModelInfo {
@@ -118,11 +99,9 @@ fn port(info: &proto::ValueInfo) -> Port {
         Some(extent @ 0..) => Dim::Fixed(extent.try_into().unwrap_or(usize::MAX)),
         _ => Dim::Free(dim.name.clone()),
     };
-    Port {
-        name: info.name.clone(),
-        dtype: tensor.and_then(|tensor| DType::from_onnx(tensor.data_type.into()).ok()),
-        shape: tensor.and_then(|tensor| tensor.shape.as_ref()).map(|shape| shape.dims.iter().map(dim).collect()),
-    }
+    let dtype = tensor.and_then(|tensor| DType::from_onnx(tensor.data_type.into()).ok());
+    let shape = tensor.and_then(|tensor| tensor.shape.as_ref()).map(|shape| shape.dims.iter().map(dim).collect());
+    Port::new(info.name.clone(), dtype, shape)
 }
 
 fn as_tensor(attribute: Attribute) -> Result<Tensor> {

@@ -96,7 +96,7 @@ impl Reader<'_, '_> {
         };
         captures.push(name.into());
         let value = self.define(name)?;
-        self.graph.inputs.push((value, Port { name: name.into(), dtype: None, shape: None }));
+        self.graph.inputs.push((value, Port::new(name.into(), None, None)));
         Ok(value)
     }
 

@@ -34,7 +34,7 @@ pub(super) fn delegate(ir: &mut Ir, call: &Call, operator: &str, inputs: &[Optio
     Ok(lower_part(ir, &node, inputs)?[0])
 }
 
-fn lower_part(ir: &mut Ir, node: &Node, inputs: &[Option<Value>]) -> Result<Vec<Value>> {
+pub(super) fn lower_part(ir: &mut Ir, node: &Node, inputs: &[Option<Value>]) -> Result<Vec<Value>> {
     let call = Call { node, inputs: inputs.to_vec() };
     let results = match find("", &node.operator).map(|operator| &operator.lower) {
         Some(Lower::One(lower)) => lower(ir, &call).map(|result| vec![result]),

@@ -3,6 +3,7 @@
 use super::window::{Window, innermost_first, per_axis};
 use super::{Call, Operator, op};
 use crate::error::{Result, ensure};
+use crate::graph::INFERS_GROUPS;
 use crate::ir::{Conv, Function, Ir, PadMode, Padding, Role, Size, Value};
 use crate::template::glsl;
 use crate::tensor::MAX_ELEMENTS;
@@ -22,7 +23,9 @@ fn operands(call: &Call) -> Result<(Value, Value, usize)> {
         weights.shape(),
         x.shape()
     );
-    let (kernel, groups) = (&weights.shape()[2..], call.int("group")?.unwrap_or(1));
+    let (kernel, inferred) = (&weights.shape()[2..], x.shape()[1] / weights.shape()[1].max(1));
+    let groups =
+        if call.flag(INFERS_GROUPS, false)? { inferred.max(1) as i64 } else { call.int("group")?.unwrap_or(1) };
     if let Some(stated) = call.ints("kernel_shape")? {
         ensure!(
             stated.iter().map(|&n| n as usize).eq(kernel.iter().copied()),

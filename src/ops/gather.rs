@@ -113,8 +113,14 @@ impl Lookup {
 
 /// As Gather does it.
 pub(super) fn take(ir: &mut Ir, x: Value, indices: Value, axis: usize) -> Result<Value> {
-    let middle = through_indices(indices, 0..indices.rank());
-    let walks = [through_data(x, 0..axis), middle, through_data(x, axis + 1..x.rank())].concat();
+    take_in_batches(ir, x, indices, axis, 0)
+}
+
+/// The same where the first `batch` axes are those of both, and each place on them has its own indices.
+pub(super) fn take_in_batches(ir: &mut Ir, x: Value, indices: Value, axis: usize, batch: usize) -> Result<Value> {
+    let middle = through_indices(indices, batch..indices.rank());
+    let mut walks = [through_data(x, 0..axis), middle, through_data(x, axis + 1..x.rank())].concat();
+    walks[..batch].iter_mut().zip(strides(indices.shape())).for_each(|(walk, stride)| walk.indices = stride);
     Lookup { indices, walks, chosen: through_data(x, axis..axis + 1) }.apply(ir, x)
 }
 

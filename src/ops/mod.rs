@@ -18,6 +18,8 @@ mod generate;
 mod grid;
 mod grid_sample;
 mod host;
+#[cfg(feature = "tflite")]
+mod litert;
 mod logic;
 mod lowering;
 mod matmul;

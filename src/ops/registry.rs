@@ -41,7 +41,11 @@ const RARE_FAMILIES: &[&[Operator]] = &[
     control::OPERATORS,
     deform::OPERATORS,
     fused::OPERATORS,
+    #[cfg(feature = "tflite")]
+    host::detections::OPERATORS,
     host::selection::OPERATORS,
+    #[cfg(feature = "tflite")]
+    litert::OPERATORS,
     quantised::OPERATORS,
     recurrent::OPERATORS,
     rotary::OPERATORS,

@@ -3,26 +3,13 @@ use proptest::prelude::*;
 use super::registry;
 use crate::{Attribute, DType, GraphBuilder, Limits, Options, Tensor, Value};
 
-/// `GLOWNET_UPDATE_DOCS=1 cargo test --lib the_manual` rewrites the list.
 #[test]
 fn the_manual_lists_the_registry() {
     let name = |domain: &str, name| if domain.is_empty() { format!("`{name}`") } else { format!("`{domain}.{name}`") };
-    let registered = registry().map(|operator| name(operator.domain, operator.name));
-    let mut names: Vec<_> = registered.chain(crate::onnx::LOADER_OPERATORS.iter().map(|op| name("", op))).collect();
-    names.sort_by_key(|name| name.to_lowercase());
-    assert!(names.windows(2).all(|pair| pair[0] != pair[1]), "an operator is registered twice");
-    let mut list = format!("There are {}.\n\n", names.len());
-    for letter in names.chunk_by(|a, b| a[..2] == b[..2]) {
-        list += &format!("- {}\n", letter.join(", "));
-    }
-
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/operators.md");
-    let (page, marker) = (std::fs::read_to_string(path).unwrap(), "<!-- generated from the registry -->\n");
-    let [before, listed, after] = page.split(marker).collect::<Vec<_>>()[..] else { panic!("it needs two markers") };
-    if std::env::var_os("GLOWNET_UPDATE_DOCS").is_some() {
-        return std::fs::write(path, [before, &list, after].join(marker)).unwrap();
-    }
-    assert!(listed == list, "docs/operators.md is stale: run GLOWNET_UPDATE_DOCS=1 cargo test --lib the_manual");
+    let public = registry().filter(|operator| operator.domain != crate::graph::OWN_DOMAIN);
+    let registered = public.map(|operator| name(operator.domain, operator.name));
+    let names = registered.chain(crate::onnx::LOADER_OPERATORS.iter().map(|op| name("", op))).collect();
+    crate::manual::check_list("<!-- generated from the registry -->\n", names);
 }
 
 fn integer() -> impl Strategy<Value = i64> {

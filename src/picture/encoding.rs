@@ -51,6 +51,16 @@ pub struct Encoding {
     pub std: [f32; 3],
 }
 
+/// What a tensor's integers stand for: `number = (integer - zero_point) * scale`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Quantisation {
+    /// The distance between the numbers of neighbouring integers.
+    pub scale: f32,
+    /// The integer that stands for 0.
+    pub zero_point: i32,
+}
+
 impl Default for Encoding {
     fn default() -> Self {
         Self::UNIT
@@ -67,6 +77,25 @@ impl Encoding {
     pub const SIGNED: Self = Self { mean: [0.5; 3], std: [0.5; 3], ..Self::UNIT };
     /// RGB with ImageNet's mean and standard deviation, as most classifiers have it.
     pub const IMAGENET: Self = Self { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], ..Self::UNIT };
+
+    /// The encoding of the integers that stand for these numbers in a [port](crate::Port::quantisation). A port that is
+    /// not quantised leaves it as it is.
+    ///
+    /// ```
+    /// # let model = glownet::Model::open("tests/tflite/network-int8/model.tflite")?;
+    /// let port = &model.info().inputs[0];
+    /// let encoding = port.encoding.unwrap_or(glownet::Encoding::SIGNED).quantised(port.quantisation);
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
+    pub fn quantised(mut self, quantisation: Option<Quantisation>) -> Self {
+        if let Some(Quantisation { scale, zero_point }) = quantisation {
+            for (mean, std) in self.mean.iter_mut().zip(&mut self.std) {
+                *std *= scale;
+                *mean -= zero_point as f32 * *std;
+            }
+        }
+        self
+    }
 
     pub(crate) fn check(&self) -> Result<()> {
         if !self.to_numbers().iter().chain(&self.to_colours()).flatten().all(|factor| factor.is_finite()) {

@@ -9,7 +9,7 @@ mod paint;
 mod yuv;
 
 pub(crate) use affine::{Affine, Rectangle};
-pub use encoding::{Axes, Channels, Encoding};
+pub use encoding::{Axes, Channels, Encoding, Quantisation};
 #[cfg(not(target_arch = "wasm32"))]
 pub use frame::{Frame, PixelFormat};
 pub use framing::{Crop, Filter, Fit, Mapping};

@@ -9,6 +9,7 @@ mod interrupt;
 mod reports;
 mod run;
 mod style;
+mod tflite;
 mod video;
 
 use std::fs;

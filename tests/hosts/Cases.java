@@ -29,6 +29,7 @@ public final class Cases {
         Images.check();
         Runs.check();
         Processors.check();
+        Quantised.check();
         System.out.println("state, images, runs and processors in Java: as expected");
     }
 

@@ -4,6 +4,7 @@ The expected values come from onnxruntime and NumPy. A file `.u8` holds bytes, a
 Pictures are RGBA unless their name says otherwise.
 """
 
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -204,6 +205,12 @@ def integers() -> None:
     model("integers", inputs, nodes, outputs)
 
 
+def mixer(photo: Array) -> None:
+    """A quantised .tflite model that turns red to green, green to blue and blue to red."""
+    shutil.copy(Path(__file__).parent.parent / "tflite/mixer-int8/model.tflite", folder / "mixer.tflite")
+    save_floats("mixed", rgba(np.roll(photo, 1, axis=2)))
+
+
 def main() -> None:
     folder.mkdir(exist_ok=True)
     photo = noise("photo", WIDTH, HEIGHT)
@@ -214,6 +221,7 @@ def main() -> None:
     upscaler(photo)
     even_sides()
     integers()
+    mixer(photo)
 
 
 if __name__ == "__main__":

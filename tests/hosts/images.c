@@ -117,6 +117,33 @@ static void refusals(void) {
     OK(glownet_network_render(same, &stray, &target));
 }
 
+// The model takes and gives int8, and black is the least.
+static void quantised(void) {
+    File file = load("mixer", "tflite");
+    GlownetModel *model;
+    GlownetNetwork *network;
+    OK(glownet_model_from_onnx(file.data, file.bytes, &model));
+    glownet_model_free(model);
+    OK(glownet_model_from_bytes(file.data, file.bytes, &model));
+    OK(glownet_network_new(device, model, &options, &network));
+    float scale;
+    int32_t zero_point;
+    OK(glownet_model_quantisation(model, true, 0, &scale, &zero_point));
+    assert(scale == 0.02f && zero_point == -14);
+    FAILS(glownet_model_quantisation(model, true, 1, &scale, &zero_point), INVALID_INPUT, "no output 1");
+
+    GlownetEncoding encoding;
+    OK(glownet_model_input_encoding(model, 0, &encoding));
+    GlownetImage source = photo, target = float_target(WIDTH, HEIGHT);
+    source.scale = encoding.scale;
+    memcpy(source.mean, encoding.mean, sizeof source.mean);
+    memcpy(source.std, encoding.std, sizeof source.std);
+    target.scale = 255;
+    target.mean[0] = target.mean[1] = target.mean[2] = 128;
+    OK(glownet_network_render(network, &source, &target));
+    expect_drawn("mixed", &target, EXACT);
+}
+
 int main(int argc, char **argv) {
     start(argc, argv);
     square = network_of("square");
@@ -126,6 +153,7 @@ int main(int argc, char **argv) {
     crops();
     sources();
     paints();
+    quantised();
     refusals();
     puts("images in C: as expected");
 }

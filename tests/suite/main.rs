@@ -37,5 +37,6 @@ mod stored;
 mod styles;
 mod support;
 mod suppression;
+mod tflite;
 mod top_k;
 mod unfold;

@@ -1,4 +1,4 @@
-"""Writes the cases of the browser tests, with answers from onnxruntime and from ONNX's own test data."""
+"""Writes the cases of the browser tests, with answers from onnxruntime, from LiteRT and from ONNX's own test data."""
 
 import argparse
 import shutil
@@ -99,6 +99,7 @@ def main() -> None:
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("folder", type=Path, help="where its cases/ folder goes")
     options.add_argument("--zoo", type=Path, help="a folder of more models")
+    options.add_argument("--tflite", type=Path, nargs="*", default=[], help="models for which LiteRT has the answers")
     options.add_argument("--all-nodes", action="store_true", help="every node case, not one for each operator")
     arguments = options.parse_args()
     onnxruntime.set_default_logger_severity(3)
@@ -109,6 +110,8 @@ def main() -> None:
         write_photo_case(folder / "styles" / path.stem, path, (44, 60))
     for path in arguments.zoo.glob("*.onnx") if arguments.zoo else []:
         write_photo_case(folder / "zoo" / path.stem, path)
+    for path in arguments.tflite:
+        write_photo_case(folder / "tflite" / path.stem, path)
     for name, (tensors, nodes) in LAYERS.items():
         write_layer(folder / "layers" / name, tensors, nodes)
     for name, graph in PLAIN.items():

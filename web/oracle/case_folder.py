@@ -1,4 +1,7 @@
-"""A case as a page can fetch it: model.onnx, case.json, and a file of raw elements for each tensor."""
+"""A case as a page can fetch it: model.onnx, case.json, and a file of raw elements for each tensor.
+
+The model has that name in either format, since its content tells which.
+"""
 
 import json
 from collections.abc import Sequence

@@ -1,6 +1,6 @@
 import { failure } from "./errors.js";
 
-/** Where an ONNX model comes from: an address, a file, or its bytes. */
+/** Where a model comes from: an address, a file, or its bytes. */
 export type ModelSource = string | URL | Blob | ArrayBuffer | ArrayBufferView;
 
 /** Told how many bytes have come, and how many there are if the server says. */

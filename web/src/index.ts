@@ -1,8 +1,8 @@
-/** Runs ONNX neural networks on WebGL2. */
+/** Runs ONNX and TensorFlow Lite neural networks on WebGL2. */
 
 import { type ModelSource, type OnProgress, bytesOf } from "./download.js";
 import { Network, type NetworkOptions } from "./network.js";
-import { fullRuntime, lacksOperators, smallRuntime } from "./runtime.js";
+import { fullRuntime, isTflite, lacksOperators, smallRuntime } from "./runtime.js";
 
 export type { ModelSource, OnProgress } from "./download.js";
 export type { ErrorName } from "./errors.js";
@@ -18,12 +18,12 @@ export interface LoadOptions extends NetworkOptions {
   signal?: AbortSignal;
   /** Where `glownet.wasm` is, if not beside the module. Only the first load looks at it. */
   wasmUrl?: string | URL;
-  /** The same for `glownet-full.wasm`, which is fetched only for a model with rare operators. */
+  /** The same for `glownet-full.wasm`, which is fetched only for a `.tflite` file or rare operators. */
   fullWasmUrl?: string | URL;
 }
 
 /**
- * Loads an ONNX model that holds its own weights.
+ * Loads an ONNX or `.tflite` model that holds its own weights.
  *
  * ```js
  * const network = await load("mobilenetv2.onnx");
@@ -32,14 +32,18 @@ export interface LoadOptions extends NetworkOptions {
  */
 export async function load(model: ModelSource, options: LoadOptions = {}): Promise<Network> {
   const { signal } = options;
-  const [small, onnx] = await Promise.all([smallRuntime(options.wasmUrl), bytesOf(model, options.onProgress, signal)]);
+  const [small, file] = await Promise.all([smallRuntime(options.wasmUrl), bytesOf(model, options.onProgress, signal)]);
   signal?.throwIfAborted();
-  try {
-    return new Network(small, onnx, options);
-  } catch (error) {
-    if (!lacksOperators(error)) throw error;
-    const full = await fullRuntime(options.fullWasmUrl, error);
-    signal?.throwIfAborted();
-    return new Network(full, onnx, options);
+  let lack = "it is a TensorFlow Lite model";
+  if (!isTflite(file)) {
+    try {
+      return new Network(small, file, options);
+    } catch (error) {
+      if (!lacksOperators(error)) throw error;
+      lack = error.message;
+    }
   }
+  const full = await fullRuntime(options.fullWasmUrl, lack);
+  signal?.throwIfAborted();
+  return new Network(full, file, options);
 }

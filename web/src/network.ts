@@ -63,7 +63,7 @@ export class Network {
   #busy: Promise<unknown> | undefined;
 
   /** @internal */
-  constructor(runtime: Runtime, onnx: Uint8Array, options: NetworkOptions) {
+  constructor(runtime: Runtime, file: Uint8Array, options: NetworkOptions) {
     const { canvas, context, encoding, precision = "f32", saveState = true } = options;
     if (!["f32", "f16", "fast"].includes(precision)) {
       throw failure("InvalidInputError", 'precision is "f32", "f16" or "fast"');
@@ -76,7 +76,7 @@ export class Network {
     this.#settings = { precision, isGuest, savesState: isGuest && saveState, encoding };
     this.#ownsContext = !canvas && !context;
     this.#runtime = runtime;
-    const model = (this.#model = new runtime.Model(onnx));
+    const model = (this.#model = new runtime.Model(file));
     this.inputs = portsOf(model.inputs());
     this.outputs = portsOf(model.outputs());
     try {

@@ -28,15 +28,20 @@ export function smallRuntime(wasmUrl: Address | undefined): Promise<Runtime> {
   ));
 }
 
-/** Whether a module refused a model for its operators, which is all that the two differ in. */
+/** Only the full module reads these. */
+export function isTflite(file: Uint8Array): boolean {
+  return String.fromCharCode(...file.subarray(4, 8)) === "TFL3";
+}
+
+/** Whether a module refused an ONNX model for its operators, which is all that the two differ in there. */
 export function lacksOperators(error: unknown): error is Error {
   return (
     error instanceof Error && error.name === "UnsupportedError" && error.message.startsWith("unsupported operators")
   );
 }
 
-/** `refusal` is what the small module said. */
-export async function fullRuntime(fullWasmUrl: Address | undefined, refusal: Error): Promise<Runtime> {
+/** `lack` says why the small module will not do. */
+export async function fullRuntime(fullWasmUrl: Address | undefined, lack: string): Promise<Runtime> {
   let cause: unknown;
   for (const address of fullWasmUrl ? [fullWasmUrl] : [...besideSmall(), undefined]) {
     try {
@@ -50,7 +55,7 @@ export async function fullRuntime(fullWasmUrl: Address | undefined, refusal: Err
   // An app that serves the small module itself may never have had the full one.
   const name = smallAddress && !fullWasmUrl ? "UnsupportedError" : "DownloadError";
   const advice = `glownet-full.wasm, which has more, could not be loaded; see the option fullWasmUrl`;
-  throw failure(name, `${refusal.message}. ${advice} (${String(cause)})`);
+  throw failure(name, `${lack}. ${advice} (${String(cause)})`);
 }
 
 function besideSmall(): string[] {

@@ -1,4 +1,4 @@
-// Results on both software drivers, against onnxruntime and ONNX's own cases.
+// Results on both software drivers, against onnxruntime, LiteRT and ONNX's own cases.
 
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
@@ -11,7 +11,7 @@ import { CASES, useBrowser } from "./support/suite.js";
 const BATCH = 200;
 
 const casesOf = (group) => readdirSync(`${CASES}/cases/${group}`).map((name) => `${group}/${name}`);
-const models = ["styles", "layers", ...(existsSync(`${CASES}/cases/zoo`) ? ["zoo"] : [])].flatMap(casesOf);
+const models = ["styles", "layers", "tflite", ...(existsSync(`${CASES}/cases/zoo`) ? ["zoo"] : [])].flatMap(casesOf);
 
 async function distance({ load, fetchCase, relativeError }, { name, precision, hidden }) {
   const canvas = new OffscreenCanvas(1, 1);

@@ -24,7 +24,8 @@ fn number(name: &str, int: i64) -> Attribute {
 }
 
 fn body(name: &str, inner: &Node, inputs: &[String], outputs: &[String]) -> Attribute {
-    let graph = Graph { nodes: vec![inner.clone()], inputs: ports(inputs), outputs: ports(outputs), ..Graph::default() };
+    let graph =
+        Graph { nodes: vec![inner.clone()], inputs: ports(inputs), outputs: ports(outputs), ..Graph::default() };
     Attribute { name: name.into(), kind: 5, graph: Some(Box::new(graph)), ..Attribute::default() }
 }
 
@@ -44,13 +45,21 @@ fn control(graph: &mut Graph, random: &mut Rng) -> String {
 /// A call to a new function that holds the node. Some of its attributes then come from the call.
 fn call(mut inner: Node, functions: &mut Vec<Function>, random: &mut Rng) -> Node {
     let name = fresh_name(random);
-    let mut call = Node { domain: DOMAIN.into(), ..node(&name, inner.inputs.clone(), inner.outputs.clone(), Vec::new()) };
+    let mut call =
+        Node { domain: DOMAIN.into(), ..node(&name, inner.inputs.clone(), inner.outputs.clone(), Vec::new()) };
     for attribute in inner.attributes.iter_mut().filter(|_| random.bool()) {
         call.attributes.push(attribute.clone());
         attribute.reference = attribute.name.clone();
     }
     let (inputs, outputs) = (inner.inputs.clone(), inner.outputs.clone());
-    functions.push(Function { name, domain: DOMAIN.into(), inputs, outputs, nodes: vec![inner], ..Function::default() });
+    functions.push(Function {
+        name,
+        domain: DOMAIN.into(),
+        inputs,
+        outputs,
+        nodes: vec![inner],
+        ..Function::default()
+    });
     call
 }
 

@@ -12,7 +12,7 @@ use crate::{Result, tell};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An ONNX file
+    /// An ONNX or .tflite file
     model: PathBuf,
     /// A picture, a folder of pictures, or a video
     input: PathBuf,

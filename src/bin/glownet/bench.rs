@@ -19,7 +19,7 @@ const MAX_RUNS: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An ONNX file
+    /// An ONNX or .tflite file
     model: PathBuf,
     #[command(flatten)]
     inputs: InputFlags,

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
 
-use glownet::{Dim, Error, Model, ModelInfo, PlanSummary, Port};
+use glownet::{Dim, Encoding, Error, Model, ModelInfo, PlanSummary, Port, Quantisation};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ use crate::{Result, about};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An ONNX file
+    /// An ONNX or .tflite file
     model: PathBuf,
     #[command(flatten)]
     inputs: InputFlags,
@@ -34,7 +34,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
         Ok(model) => (model.info().clone(), plan(&model, &args.inputs, settings)?),
         Err(Error::UnsupportedOperators(_)) => {
             let bytes = fs::read(&args.model).map_err(|error| about(&args.model, error))?;
-            (ModelInfo::from_onnx(&bytes)?, Err("some operators are unsupported".into()))
+            (ModelInfo::from_bytes(&bytes)?, Err("some operators are unsupported".into()))
         }
         Err(error) => return Err(error.into()),
     };
@@ -65,7 +65,14 @@ fn as_json(info: &ModelInfo, plan: Option<PlanSummary>, explains: bool) -> Value
     };
     let port = |port: &Port| {
         let shape = port.shape.as_ref().map(|dims| dims.iter().map(dim).collect::<Value>());
-        json!({"name": port.name, "dtype": port.dtype.map(|dtype| dtype.to_string()), "shape": shape})
+        let mut entry = json!({"name": port.name, "dtype": port.dtype.map(|dtype| dtype.to_string()), "shape": shape});
+        if let Some(Quantisation { scale, zero_point, .. }) = port.quantisation {
+            entry["quantisation"] = json!({"scale": scale, "zero_point": zero_point});
+        }
+        if let Some(Encoding { scale, mean, std, .. }) = port.encoding {
+            entry["encoding"] = json!({"scale": scale, "mean": mean, "std": std});
+        }
+        entry
     };
     let plan = plan.as_ref();
     let mut report = json!({
@@ -92,6 +99,12 @@ fn as_text(info: &ModelInfo, plan: Planned, explains: bool) -> Result<String> {
     for (label, list) in [("input", &info.inputs), ("output", &info.outputs)] {
         for port in list {
             writeln!(report, "{label:13}{port}")?;
+            if let Some(Quantisation { scale, zero_point, .. }) = port.quantisation {
+                writeln!(report, "{:13}quantised with scale {scale} and zero point {zero_point}", "")?;
+            }
+            if let Some(Encoding { scale, mean, std, .. }) = port.encoding {
+                writeln!(report, "{:13}colours in 0..{scale}, less mean {mean:?}, over deviation {std:?}", "")?;
+            }
         }
     }
     let operators: Vec<_> = info.operators.iter().map(|(name, count)| format!("{name} {count}")).collect();

@@ -33,7 +33,7 @@ use clap::{Parser, Subcommand};
 type Failure = Box<dyn std::error::Error>;
 type Result<T, E = Failure> = std::result::Result<T, E>;
 
-/// Runs ONNX neural networks on OpenGL
+/// Runs ONNX and TensorFlow Lite neural networks on OpenGL
 #[derive(Parser)]
 #[command(version)]
 struct Cli {

@@ -14,7 +14,7 @@ use crate::{Result, about, npy, photo, ports, tell};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An ONNX file
+    /// An ONNX or .tflite file
     model: PathBuf,
     /// A .npy file, an ONNX .pb tensor, or a picture (as RGB in 0..255); one for each input
     #[arg(short, long = "input", value_name = "[NAME=]FILE")]
@@ -149,5 +149,11 @@ fn picture_tensor(mut picture: DynamicImage, port: &Port) -> Result<Tensor> {
         samples = (0..channels).flat_map(|channel| samples[channel..].iter().step_by(channels)).copied().collect();
     }
     let shape = if planar { [1, channels, height, width] } else { [1, height, width, channels] };
-    Ok(Tensor::from_bytes(DType::U8, &shape[1 - batch_axes..], &samples)?)
+    let shape = &shape[1 - batch_axes..];
+    if port.quantisation.is_some() && port.dtype == Some(DType::I8) {
+        // Black is the least integer.
+        samples.iter_mut().for_each(|sample| *sample = sample.wrapping_sub(128));
+        return Ok(Tensor::from_bytes(DType::I8, shape, &samples)?);
+    }
+    Ok(Tensor::from_bytes(DType::U8, shape, &samples)?)
 }

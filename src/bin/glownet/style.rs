@@ -17,7 +17,7 @@ pub struct Args {
     /// One of the bundled styles
     #[arg(long, default_value = "starry", ignore_case = true)]
     style: Style,
-    /// Another ONNX style network, which takes and gives [1, 3, height, width] RGB in 0..255
+    /// Another style network, ONNX or .tflite, which takes and gives RGB in 0..255
     #[arg(long, value_name = "FILE", conflicts_with = "style")]
     model: Option<PathBuf>,
     #[command(flatten)]
@@ -56,21 +56,25 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     };
     let purpose = Purpose::Style(canvas.ok_or_else(|| not_a_style(&model))?);
     let network = Network::new(&settings.device()?, &model, settings.options())?;
-    job.run(&mut Painter::new(network, recipe::for_style(), purpose, &args.job, settings)?)
+    let mut recipe = recipe::for_style();
+    recipe.input = recipe.input.quantised(info.inputs[0].quantisation);
+    recipe.output = recipe.output.quantised(info.outputs[0].quantisation);
+    job.run(&mut Painter::new(network, recipe, purpose, &args.job, settings)?)
 }
 
-/// The sides that a port fixes, if it can be [1, 3, height, width].
+/// The sides that a port fixes, if it can be [1, 3, height, width] or [1, height, width, 3].
 fn canvas_of(port: &Port) -> Option<Canvas> {
     let side = |extent: Option<usize>| extent.and_then(|extent| extent.try_into().ok());
     match ports::fixed_extents(port).unwrap_or(vec![None; 4])[..] {
-        [None | Some(1), None | Some(3), height, width] => Some(Canvas { width: side(width), height: side(height) }),
+        [None | Some(1), height @ (None | Some(5..)), width, Some(3)]
+        | [None | Some(1), None | Some(3), height, width] => Some(Canvas { width: side(width), height: side(height) }),
         _ => None,
     }
 }
 
 pub fn not_a_style(model: &Model) -> String {
     let (takes, gives) = (ports::describe_all(&model.info().inputs), ports::describe_all(&model.info().outputs));
-    let rule = "a style network takes [1, 3, height, width] and gives the same shape";
+    let rule = "a style network takes [1, 3, height, width] or [1, height, width, 3] and gives the same shape";
     let others = "`glownet apply` runs other picture-to-picture models, and `glownet run` any model";
     format!("{rule}, but this model takes {takes} and gives {gives}; {others}")
 }

@@ -1,6 +1,6 @@
 //! Networks, their state and their runs.
 
-use jni::objects::{JByteArray, JByteBuffer, JClass, JIntArray, JObject, JObjectArray, JString};
+use jni::objects::{JByteArray, JByteBuffer, JClass, JFloatArray, JIntArray, JObject, JObjectArray, JString};
 use jni::{Env, EnvUnowned, jni_sig, jni_str};
 
 use super::fields::{self, Fields};
@@ -33,8 +33,14 @@ fn port<'a>(env: &mut Env<'a>, port: &Port) -> Result<JObject<'a>> {
         None => JIntArray::default(),
     };
     let (name, dtype) = (env.new_string(&port.name)?, type_number(port.dtype).cast_signed());
-    let arguments = [(&name).into(), dtype.into(), (&shape).into()];
-    Ok(env.new_object(jni_str!("glownet/Port"), jni_sig!("(Ljava/lang/String;I[I)V"), &arguments)?)
+    let (scale, zero_point) = port.quantisation.map_or((1.0, 0), |grid| (grid.scale, grid.zero_point));
+    let encoding = match port.encoding {
+        Some(encoding) => tensors::float_array(env, &[&[encoding.scale][..], &encoding.mean, &encoding.std].concat())?,
+        None => JFloatArray::default(),
+    };
+    let arguments =
+        [(&name).into(), dtype.into(), (&shape).into(), scale.into(), zero_point.into(), (&encoding).into()];
+    Ok(env.new_object(jni_str!("glownet/Port"), jni_sig!("(Ljava/lang/String;I[IFI[F)V"), &arguments)?)
 }
 
 #[unsafe(no_mangle)]
@@ -42,11 +48,12 @@ unsafe extern "system" fn Java_glownet_Native_newNetwork(
     env: EnvUnowned,
     _: JClass,
     device: i64,
-    onnx: JByteArray,
+    file: JByteArray,
     settings: JObject,
 ) -> i64 {
     call(env, |env| {
-        let (handle, model) = (unsafe { Handle::current(device) }?, Model::from_onnx(&env.convert_byte_array(&onnx)?)?);
+        let (handle, model) =
+            (unsafe { Handle::current(device) }?, Model::from_bytes(&env.convert_byte_array(&file)?)?);
         let network = GlownetNetwork::new(&handle.device, &model, fields::read(env, &settings, options)?)?;
         Ok(handle.derive(Holds::Network(Box::new(network))))
     })

@@ -1,5 +1,7 @@
 //! Operators whose results have a size that depends on the data. The host runs them, between two stages on the GPU.
 
+#[cfg(feature = "tflite")]
+pub(super) mod detections;
 mod neighbours;
 pub(super) mod selection;
 pub(super) mod suppression;

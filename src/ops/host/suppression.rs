@@ -32,7 +32,7 @@ fn extents(boxes: &[usize], scores: &[usize]) -> Result<[usize; 3]> {
     }
 }
 
-fn bounds_of(numbers: &[f32], is_centred: bool) -> Bounds {
+pub(super) fn bounds_of(numbers: &[f32], is_centred: bool) -> Bounds {
     Bounds([0, 1].map(|axis| match (numbers[axis], numbers[axis + 2]) {
         (centre, size) if is_centred => [centre - size / 2.0, centre + size / 2.0],
         (one, other) => [one.min(other), one.max(other)],
@@ -56,20 +56,35 @@ fn suppress(node: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
     for (list, scores) in scores.chunks(count.max(1)).enumerate().take(batches * classes) {
         let (batch, class) = (list / classes, list % classes);
         let is_candidate = |score: f32| least_score.map_or(!score.is_nan(), |least| score > least);
-        let candidates = (0..count).filter(|&index| is_candidate(scores[index]));
-        let mut waiting: BinaryHeap<_> = candidates.map(|index| (rank(scores[index]), Reverse(index))).collect();
-        let (mut kept, before) = (Neighbours::default(), rows.len());
-        while (rows.len() - before) / 3 < most
-            && let Some((_, Reverse(index))) = waiting.pop()
-        {
-            let bounds = bounds_of(&boxes[(batch * count + index) * 4..], is_centred);
-            if !kept.any_overlaps(&bounds, overlap) {
-                kept.insert(bounds);
-                rows.extend([batch, class, index].map(|number| number as i64));
-            }
+        let candidates = scores.iter().copied().enumerate().filter(|&(_, score)| is_candidate(score));
+        let bounds = |index: usize| bounds_of(&boxes[(batch * count + index) * 4..], is_centred);
+        for index in best_apart(candidates, bounds, overlap, most) {
+            rows.extend([batch, class, index].map(|number| number as i64));
         }
     }
     Ok(vec![Tensor::from_i64(&[rows.len() / 3, 3], rows)?])
+}
+
+/// Takes up to `most` of these places and scores, the best first, and passes over a box that overlaps a taken one by more
+/// than `limit`.
+pub(super) fn best_apart(
+    candidates: impl Iterator<Item = (usize, f32)>,
+    bounds: impl Fn(usize) -> Bounds,
+    limit: f32,
+    most: usize,
+) -> Vec<usize> {
+    let mut waiting: BinaryHeap<_> = candidates.map(|(index, score)| (rank(score), Reverse(index))).collect();
+    let (mut taken, mut neighbours) = (Vec::new(), Neighbours::default());
+    while taken.len() < most
+        && let Some((_, Reverse(index))) = waiting.pop()
+    {
+        let bounds = bounds(index);
+        if !neighbours.any_overlaps(&bounds, limit) {
+            neighbours.insert(bounds);
+            taken.push(index);
+        }
+    }
+    taken
 }
 
 /// An integer in the order of the scores. Both zeros have the same.

@@ -2,6 +2,7 @@
 
 use super::Mode;
 use crate::error::{Result, bail};
+use crate::graph::{LITERT_NEAREST, Node};
 use crate::ir::{Reach, Taps};
 
 /// Stands for the first tap of an index that lies outside the input, and gets the extrapolation value.
@@ -16,10 +17,16 @@ pub(super) enum Transform {
     AlignCorners,
     Asymmetric,
     Crop,
+    /// It multiplies by a step where the others divide by a scale, so a tie can fall on the other side.
+    LiteRtNearest {
+        aligns_corners: bool,
+        is_centred: bool,
+    },
 }
 
 impl Transform {
-    pub fn named(name: &str) -> Result<Self> {
+    pub fn of(node: &Node) -> Result<Self> {
+        let name = node.text("coordinate_transformation_mode")?.unwrap_or("half_pixel");
         Ok(match name {
             "half_pixel" => Self::HalfPixel,
             "half_pixel_symmetric" => Self::HalfPixelSymmetric,
@@ -28,6 +35,10 @@ impl Transform {
             "align_corners" => Self::AlignCorners,
             "asymmetric" => Self::Asymmetric,
             "tf_crop_and_resize" => Self::Crop,
+            LITERT_NEAREST if cfg!(feature = "tflite") => Self::LiteRtNearest {
+                aligns_corners: node.flag("align_corners", false)?,
+                is_centred: node.flag("half_pixel_centers", false)?,
+            },
             _ => bail!(InvalidModel, "coordinate_transformation_mode {name:?} is unknown"),
         })
     }
@@ -105,6 +116,11 @@ impl Axis {
             Transform::Crop => {
                 start * (extent - 1.0) + x * (end - start) * (extent - 1.0) / (self.resized as f32 - 1.0)
             }
+            Transform::LiteRtNearest { aligns_corners, is_centred } => {
+                let ends = f32::from(aligns_corners && self.resized > 1);
+                let place = (x + f32::from(is_centred) / 2.0) * ((extent - ends) / (self.resized as f32 - ends));
+                if aligns_corners { place.round() } else { place.floor() }
+            }
         }
     }
 
@@ -122,7 +138,9 @@ impl Axis {
         let span = if let Mode::Filtered(filter) = mode { self.taps(filter) } else { 2 };
         let [step, start] = self.line().map(f64::from);
         match self.transform {
-            Transform::Crop | Transform::AlignCorners => Reach::Any,
+            Transform::Crop | Transform::AlignCorners | Transform::LiteRtNearest { aligns_corners: true, .. } => {
+                Reach::Any
+            }
             _ => Reach::Window(Taps { first: start + 1.0 - (span / 2) as f64, step, span }),
         }
     }

@@ -41,7 +41,7 @@ fn list(ir: &mut Ir, call: &Call, index: usize) -> Result<Vec<f64>> {
 
 /// What happens to each axis of `x`.
 fn axes(ir: &mut Ir, call: &Call, x: Value) -> Result<Vec<Axis>> {
-    let transform = Transform::named(call.text("coordinate_transformation_mode")?.unwrap_or("half_pixel"))?;
+    let transform = Transform::of(call)?;
     let mut axes: Vec<Axis> = x.shape().iter().map(|&extent| Axis::unchanged(transform, extent)).collect();
     let named: Vec<usize> = match call.ints("axes")?.filter(|axes| !axes.is_empty()) {
         Some(named) => named.iter().map(|&axis| x.axis(axis)).collect::<Result<_>>()?,

@@ -12,8 +12,8 @@ pub struct Model(pub(crate) glownet::Model);
 #[wasm_bindgen]
 impl Model {
     #[wasm_bindgen(constructor)]
-    pub fn new(onnx: &[u8]) -> Result<Self> {
-        Ok(Self(glownet::Model::from_onnx(onnx)?))
+    pub fn new(file: &[u8]) -> Result<Self> {
+        Ok(Self(glownet::Model::from_bytes(file)?))
     }
 
     /// A name, a type and a shape for each input.

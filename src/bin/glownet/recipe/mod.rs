@@ -13,9 +13,9 @@ use crate::values::NamedValue;
 #[group(requires = "model")]
 #[command(next_help_heading = "What the model takes")]
 pub struct RecipeFlags {
-    /// The numbers that stand for colours
-    #[arg(long, default_value = "unit")]
-    range: RangeFlag,
+    /// The numbers that stand for colours [default: what a .tflite file says, or else unit]
+    #[arg(long)]
+    range: Option<RangeFlag>,
     /// Blue comes first, in the model's input and in its result
     #[arg(long)]
     bgr: bool,
@@ -117,7 +117,8 @@ impl RecipeFlags {
         let (input, output) = (self.picture_input(&info)?, &info.outputs[output_index(&info, &output_name)?]);
 
         let mut recipe = Recipe::default();
-        recipe.input = self.input_encoding(input);
+        let input_encoding = self.input_encoding(input);
+        recipe.input = input_encoding.quantised(input.quantisation);
         recipe.fit = self.fit.map(|fit| match fit {
             FitFlag::Stretch => Fit::Stretch,
             FitFlag::Contain => Fit::Contain,
@@ -131,13 +132,14 @@ impl RecipeFlags {
         // A mask is in 0..1, whatever range the model takes its picture in.
         let is_like_input =
             recipe.paint == Paint::Colours && self.channel.is_none() && is_grey(output) == is_grey(input);
-        recipe.output = match self.output_range {
+        let output_encoding = match self.output_range {
             Some(OutputRange::Named(range)) => self.encoding(range),
-            None if is_like_input => recipe.input,
+            None if is_like_input => input_encoding,
             _ => self.encoding(RangeFlag::Unit),
         };
+        recipe.output = output_encoding.quantised(output.quantisation);
         recipe.range = Some(match (self.output_range, recipe.paint) {
-            (Some(OutputRange::Levels(range)), _) => range,
+            (Some(OutputRange::Levels(range)), _) => quantised(range, output),
             (None, Paint::ColourMap(_)) => Range::Auto,
             _ => Range::Encoded,
         });
@@ -183,7 +185,12 @@ impl RecipeFlags {
     }
 
     fn input_encoding(&self, input: &Port) -> Encoding {
-        let mut encoding = self.encoding(self.range);
+        let is_left_to_file = self.range.is_none() && self.mean.is_none() && self.std.is_none();
+        let mut encoding = self.encoding(self.range.unwrap_or(RangeFlag::Unit));
+        if let Some(mut stated) = input.encoding.filter(|_| is_left_to_file) {
+            stated.channels = encoding.channels;
+            encoding = stated;
+        }
         let (mean, std) = (self.mean.unwrap_or([0.0; 3]), self.std.unwrap_or([1.0; 3]));
         for channel in 0..3 {
             // These apply after the range's own mean and deviation.
@@ -206,6 +213,17 @@ impl RecipeFlags {
             (Some(PaintFlag::Classes), None) => Paint::Classes(Palette::CLASSES),
             (Some(PaintFlag::Cutout), None) => Paint::Cutout(Backdrop::Transparent),
         })
+    }
+}
+
+/// Flags speak of real numbers, so that a quantised model takes the same ones as its float twin.
+fn quantised(range: Range, output: &Port) -> Range {
+    match (range, output.quantisation) {
+        (Range::Given(black, white), Some(grid)) => {
+            let integer = |number: f32| number / grid.scale + grid.zero_point as f32;
+            Range::Given(integer(black), integer(white))
+        }
+        _ => range,
     }
 }
 

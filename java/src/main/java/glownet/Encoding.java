@@ -58,6 +58,15 @@ public final class Encoding {
         return this;
     }
 
+    /** Turns an encoding of real numbers into that of the integers which stand for them in a port. */
+    public Encoding quantised(Port port) {
+        for (int channel = 0; channel < 3; channel++) {
+            std[channel] *= port.scale;
+            mean[channel] -= port.zeroPoint * std[channel];
+        }
+        return this;
+    }
+
     Encoding copy() {
         Encoding copy = unit().scale(scale).mean(mean[0], mean[1], mean[2]).std(std[0], std[1], std[2]);
         copy.axes = axes;

@@ -6,7 +6,7 @@ import java.nio.FloatBuffer;
 import java.util.Objects;
 
 /**
- * An ONNX model on the current EGL context, whose state each call puts back.
+ * An ONNX or TensorFlow Lite model on the current EGL context, whose state each call puts back.
  *
  * <p>That context must be current whenever it runs. Failures are {@link GlownetException}s. Where a method lists no
  * names, it leaves out the inputs that are carried or fixed.
@@ -14,26 +14,26 @@ import java.util.Objects;
 public final class Glownet implements AutoCloseable {
     final Handle handle;
 
-    /** Loads the bytes of an ONNX file, on a device of its own. */
-    public Glownet(byte[] onnx) {
-        this(onnx, new Options());
+    /** Loads the bytes of an ONNX or .tflite file, on a device of its own. */
+    public Glownet(byte[] model) {
+        this(model, new Options());
     }
 
-    public Glownet(byte[] onnx, Options options) {
-        Objects.requireNonNull(onnx, "onnx");
+    public Glownet(byte[] model, Options options) {
+        Objects.requireNonNull(model, "model");
         try (Device device = new Device()) {
-            handle = load(device, onnx, options);
+            handle = load(device, model, options);
         }
     }
 
     /** The same on a device that other networks share, so that they can feed each other. */
-    public Glownet(Device device, byte[] onnx, Options options) {
-        handle = load(device, Objects.requireNonNull(onnx, "onnx"), options);
+    public Glownet(Device device, byte[] model, Options options) {
+        handle = load(device, Objects.requireNonNull(model, "model"), options);
     }
 
-    private static Handle load(Device device, byte[] onnx, Options options) {
+    private static Handle load(Device device, byte[] model, Options options) {
         Objects.requireNonNull(options, "options");
-        return device.handle.derive("network", address -> Native.newNetwork(address, onnx, options));
+        return device.handle.derive("network", address -> Native.newNetwork(address, model, options));
     }
 
     /** The version of the native library, such as "0.1.0". */

@@ -25,7 +25,7 @@ final class Native {
 
     static native void free(long any);
 
-    static native long newNetwork(long device, byte[] onnx, Glownet.Options options);
+    static native long newNetwork(long device, byte[] model, Glownet.Options options);
 
     static native Port[] ports(long network, boolean outputs);
 

@@ -7,10 +7,30 @@ public final class Port {
     public final DType type;
     /** An extent of -1 is decided when the model runs. Null if the model leaves even the rank open. */
     public final int[] shape;
+    /**
+     * What its integers stand for: {@code number = (integer - zeroPoint) * scale}. Unless a .tflite file has quantised it,
+     * they are 1 and 0.
+     */
+    public final float scale;
+    public final int zeroPoint;
+    /** The scale, three means and three deviations, or null. */
+    private final float[] stated;
 
-    Port(String name, int type, int[] shape) {
+    Port(String name, int type, int[] shape, float scale, int zeroPoint, float[] stated) {
         this.name = name;
         this.type = DType.of(type);
         this.shape = shape;
+        this.scale = scale;
+        this.zeroPoint = zeroPoint;
+        this.stated = stated;
+    }
+
+    /** How an input wants a picture: as a .tflite file says, or else in 0..1. For a quantised input it gives the integers. */
+    public Encoding encoding() {
+        Encoding real = Encoding.unit();
+        if (stated != null) {
+            real.scale(stated[0]).mean(stated[1], stated[2], stated[3]).std(stated[4], stated[5], stated[6]);
+        }
+        return real.quantised(this);
     }
 }

@@ -1,0 +1,24 @@
+//! What LiteRT's operators do that ONNX's cannot say without the shapes. Only the reader of `.tflite` files uses these.
+
+mod layers;
+mod movement;
+
+use super::{Call, Operator, op, op_many};
+use crate::error::Result;
+use crate::graph::OWN_DOMAIN;
+use crate::ir::{Ir, Value};
+
+pub(super) const OPERATORS: &[Operator] = &[
+    own("BatchGather", movement::batch_gather),
+    own("BatchToSpace", movement::batch_to_space),
+    own("ConvTranspose", layers::conv_transpose),
+    Operator { domain: OWN_DOMAIN, ..op_many("MaxPoolWithPlaces", layers::max_pool_with_places) },
+    own("SpaceToBatch", movement::space_to_batch),
+    own("StridedSlice", movement::strided_slice),
+    own("SymmetricPad", movement::symmetric_pad),
+    own("UnpoolFromPlaces", layers::unpool_from_places),
+];
+
+const fn own(name: &'static str, lower: fn(&mut Ir, &Call) -> Result<Value>) -> Operator {
+    Operator { domain: OWN_DOMAIN, ..op(name, lower) }
+}

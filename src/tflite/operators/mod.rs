@@ -1,0 +1,142 @@
+//! The operators that are read, a file for each family. A number that goes to `int`, `flag`, `fused` or a table is that
+//! of a field in the operator's own options.
+
+mod detection;
+mod layers;
+mod lstm;
+mod maths;
+mod movement;
+
+use super::operation::Operation;
+use super::reader::Held;
+use super::schema::{COMPOSITE, Code};
+use super::{CUSTOM_DOMAIN, flex};
+use crate::error::{Result, ensure};
+use crate::graph::{Attribute, ValueId};
+use crate::tensor::DType;
+
+#[derive(Clone, Copy)]
+enum Translate {
+    /// ONNX's operator of this name takes the same inputs.
+    Same(&'static str),
+    One(fn(&mut Operation) -> Result<ValueId>),
+    Many(fn(&mut Operation) -> Result<Vec<ValueId>>),
+}
+
+/// What an operator's results need, if they are quantised.
+#[derive(Clone, Copy, PartialEq)]
+enum Results {
+    Computed,
+    /// They are elements of the inputs, and need no rounding if those are quantised alike.
+    Moved,
+    /// They are the integers themselves.
+    Stored,
+}
+
+pub(super) struct Operator {
+    domain: &'static str,
+    name: &'static str,
+    translate: Translate,
+    results: Results,
+}
+
+const fn same(name: &'static str, onnx: &'static str) -> Operator {
+    Operator { domain: "", name, translate: Translate::Same(onnx), results: Results::Computed }
+}
+
+const fn one(name: &'static str, translate: fn(&mut Operation) -> Result<ValueId>) -> Operator {
+    Operator { translate: Translate::One(translate), ..same(name, "") }
+}
+
+const fn many(name: &'static str, translate: fn(&mut Operation) -> Result<Vec<ValueId>>) -> Operator {
+    Operator { translate: Translate::Many(translate), ..same(name, "") }
+}
+
+impl Operator {
+    const fn moving(self) -> Self {
+        Self { results: Results::Moved, ..self }
+    }
+
+    const fn storing(self) -> Self {
+        Self { results: Results::Stored, ..self }
+    }
+
+    const fn custom(self) -> Self {
+        Self { domain: CUSTOM_DOMAIN, ..self }
+    }
+}
+
+const FAMILIES: &[&[Operator]] = &[
+    detection::OPERATORS,
+    layers::OPERATORS,
+    lstm::OPERATORS,
+    maths::OPERATORS,
+    movement::OPERATORS,
+    &[many(COMPOSITE, composite)],
+];
+
+pub(super) fn find(domain: &str, name: &str) -> Option<&'static Operator> {
+    FAMILIES.iter().copied().flatten().find(|operator| operator.name == name && operator.domain == domain)
+}
+
+fn composite(op: &mut Operation) -> Result<Vec<ValueId>> {
+    let (subgraph, inputs) = (op.source.decomposition(op.file)?.unwrap_or_default(), op.all()?);
+    op.inline(subgraph, inputs)
+}
+
+/// A node whose attributes are the numbers in the operator's custom options.
+fn with_custom_options(op: &mut Operation, operator: &str, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
+    let numbers = flex::numbers(op.source.custom_options).unwrap_or_default();
+    let attributes: Vec<(&str, Attribute)> = numbers.iter().map(|(name, value)| (&name[..], value.clone())).collect();
+    let (inputs, count): (Vec<_>, _) = (inputs.iter().copied().map(Some).collect(), op.source.outputs.len());
+    op.nodes(operator, &inputs, &attributes, count)
+}
+
+/// Adds an operator's nodes, and gives its outputs their values.
+pub(super) fn translate(op: &mut Operation, code: &Code, is_users: bool) -> Result<()> {
+    let operator = find(code.domain, &code.name).filter(|_| !is_users);
+    let values = match operator.map(|operator| operator.translate) {
+        Some(Translate::Same(onnx)) => vec![op.all().and_then(|inputs| op.node(onnx, &inputs, &[]))?],
+        Some(Translate::One(translate)) => vec![translate(op)?],
+        Some(Translate::Many(translate)) => translate(op)?,
+        None => {
+            op.all().and_then(|inputs| with_custom_options(op, &format!("{CUSTOM_DOMAIN}.{}", code.name), &inputs))?
+        }
+    };
+    let (wanted, given) = (op.source.outputs.len(), values.len());
+    ensure!((1..=given).contains(&wanted), "it has {wanted} outputs, but must have {given}");
+    let results = operator.map_or(Results::Computed, |operator| operator.results);
+    op.source.outputs.iter().zip(values).try_for_each(|(&output, value)| finish(op, output, value, results))
+}
+
+fn finish(op: &mut Operation, output: usize, value: ValueId, results: Results) -> Result<()> {
+    let tensors = &op.subgraph.tensors;
+    let (declared, dtype) = (&tensors[output], tensors[output].dtype()?);
+    if results == Results::Stored || !declared.is_quantised() {
+        // ONNX has 64 bits for every index and extent.
+        let value = if dtype == DType::F32 { value } else { op.cast(value, dtype)? };
+        op.set(output, Held::Stored(value));
+        return Ok(());
+    }
+    op.set(output, Held::Real(value));
+    op.file.allowance.spend(op.source.inputs.len() as u64 * (1 + declared.grids.scales.len() as u64))?;
+    let mut inputs = op.source.inputs.iter().flatten().map(|&input| &tensors[input]);
+    let is_alike = |input: &super::schema::Tensor| match input.is_quantised() {
+        true => input.kind == declared.kind && input.grids == declared.grids,
+        false => input.dtype().is_ok_and(|dtype| !dtype.is_float()),
+    };
+    if results == Results::Moved && inputs.all(is_alike) { Ok(()) } else { op.round(output) }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_lists_the_operators() {
+        let name = |operator: &super::Operator| match operator.domain {
+            "" => format!("`{}`", operator.name),
+            domain => format!("`{domain}.{}`", operator.name),
+        };
+        let names = super::FAMILIES.iter().copied().flatten().map(name).collect();
+        crate::manual::check_list("<!-- generated from the reader -->\n", names);
+    }
+}

@@ -1,0 +1,70 @@
+//! `.tflite` files. `scripts/make_tflite.py` made those in `tests/tflite`, with LiteRT's results.
+
+mod bad_files;
+mod networks;
+mod operators;
+
+use std::path::{Path, PathBuf};
+
+use glownet::{DType, Model, Options, Port, Tensor};
+
+use crate::support::*;
+
+fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tflite").join(name)
+}
+
+fn bytes_of(case: &str) -> Vec<u8> {
+    std::fs::read(path(case).join("model.tflite")).unwrap()
+}
+
+struct Case {
+    model: Model,
+    inputs: Vec<Tensor>,
+    outputs: Vec<Tensor>,
+}
+
+impl Case {
+    fn load(name: &str) -> Self {
+        use DType::*;
+        let (model, data) = (Model::from_bytes(&bytes_of(name)).unwrap(), std::fs::read(path(name).join("data.bin")));
+        let (mut rest, mut inputs) = (&data.as_ref().unwrap()[..], Vec::new());
+        for line in std::fs::read_to_string(path(name).join("ports.txt")).unwrap().lines() {
+            let mut words = line.split(' ');
+            let named = words.next().unwrap();
+            let dtype = [F32, F16, Bool, I8, U8, I16, I32, I64].into_iter().find(|dtype| dtype.to_string() == named);
+            let (dtype, shape): (_, Vec<usize>) = (dtype.unwrap(), words.map(|word| word.parse().unwrap()).collect());
+            let bytes = rest.split_off(..dtype.size() * shape.iter().product::<usize>()).unwrap();
+            inputs.push(Tensor::from_bytes(dtype, &shape, bytes).unwrap());
+        }
+        let outputs = inputs.split_off(model.info().inputs.len());
+        assert_eq!(outputs.len(), model.info().outputs.len());
+        Self { model, inputs, outputs }
+    }
+
+    /// `is_right` judges the elements of an output against LiteRT's. All wrong outputs are reported together.
+    fn check(&self, all_options: &[Options], is_right: impl Fn(&Port, &[f64], &[f64]) -> bool) {
+        let mut faults = Vec::new();
+        for options in all_options {
+            let outputs = run(&self.model, &self.inputs, options);
+            for ((actual, expected), port) in outputs.iter().zip(&self.outputs).zip(&self.model.info().outputs) {
+                let is_alike = (actual.dtype(), actual.shape()) == (expected.dtype(), expected.shape());
+                let (found, wanted) = (values(actual), values(expected));
+                if !is_alike || !is_right(port, &found, &wanted) {
+                    let (backend, shape) = (options.backend, actual.shape());
+                    faults.push(format!("{port} on {backend:?} is {shape:?} {found:?}, not {wanted:?}"));
+                }
+            }
+        }
+        assert!(faults.is_empty(), "{}", faults.join("\n"));
+    }
+}
+
+/// A quantised element may be one step off, a float a few digits, and any other integer not at all.
+fn is_within_rounding(port: &Port, actual: &[f64], expected: &[f64]) -> bool {
+    actual.iter().zip(expected).all(|(actual, expected)| {
+        let is_float = port.dtype.unwrap().is_float();
+        let bound = if is_float { 1e-5 * (1.0 + expected.abs()) } else { port.quantisation.is_some().into() };
+        (actual - expected).abs() <= bound
+    })
+}

@@ -1,0 +1,95 @@
+//! Each operator by itself, against LiteRT's reference kernels.
+
+use std::collections::BTreeSet;
+
+use glownet::{Input, Network, Output};
+
+use super::*;
+
+const KINDS: [&str; 5] = ["float", "dynamic", "int8", "uint8", "int16"];
+const FAMILIES: [&str; 5] = ["convolutions", "layers", "maths", "movement", "detection"];
+
+fn cases_of(family: &str, kinds: &[&str]) -> Vec<String> {
+    kinds.iter().map(|kind| format!("{family}-{kind}")).filter(|name| path(name).exists()).collect()
+}
+
+fn check_family(family: &str) {
+    let names = cases_of(family, &KINDS);
+    assert!(names.len() > 1, "{family} lacks its cases");
+    for name in names {
+        Case::load(&name).check(&backends(), is_within_rounding);
+    }
+}
+
+#[test]
+fn convolutions_match_litert() {
+    check_family("convolutions");
+}
+
+#[test]
+fn other_layers_match_litert() {
+    check_family("layers");
+}
+
+#[test]
+fn maths_matches_litert() {
+    check_family("maths");
+}
+
+#[test]
+fn movement_matches_litert() {
+    check_family("movement");
+}
+
+#[test]
+fn detection_matches_litert() {
+    check_family("detection");
+}
+
+#[test]
+fn each_way_to_store_weights_matches_litert() {
+    for name in ["sparse", "narrow", "conversions", "unpooling", "composite", "mixer-float", "mixer-uint8"] {
+        Case::load(name).check(&backends(), is_within_rounding);
+    }
+}
+
+fn operators_in(kinds: &[&str], others: &[&str]) -> BTreeSet<String> {
+    let cases =
+        FAMILIES.iter().flat_map(|family| cases_of(family, kinds)).chain(others.iter().map(|&name| name.into()));
+    cases.flat_map(|name| Case::load(&name).model.info().operators.clone().into_keys()).collect()
+}
+
+#[test]
+fn each_operator_has_a_case_in_floats_and_a_quantised_one() {
+    /// They take no real numbers, or LiteRT has no kernel that heeds their quantisation.
+    const NEVER_QUANTISED: &str = "ADD_N BITWISE_XOR BROADCAST_ARGS CEIL CONV_3D COS CUMSUM FLOOR FLOOR_DIV FLOOR_MOD \
+        L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION LOGICAL_AND LOGICAL_NOT LOGICAL_OR NEG NON_MAX_SUPPRESSION_V4 \
+        NON_MAX_SUPPRESSION_V5 ONE_HOT POW RANGE REDUCE_ALL REDUCE_ANY ROUND SCATTER_ND SIGN SIN SQUARE \
+        STABLEHLO_COMPOSITE WHERE ZEROS_LIKE custom.Convolution2DTransposeBias custom.MaxPoolingWithArgmax2D \
+        custom.MaxUnpooling2D custom.Resampler";
+    let manual = include_str!("../../../docs/operators.md").split("<!-- generated from the reader -->").nth(1).unwrap();
+    let listed: BTreeSet<String> = manual.split('`').skip(1).step_by(2).map(String::from).collect();
+    assert_eq!(operators_in(&KINDS[..1], &["sparse", "conversions", "composite"]), listed);
+    let quantised = operators_in(&KINDS[1..], &["sparse", "conversions"]);
+    assert_eq!(Vec::from_iter(listed.difference(&quantised)), Vec::from_iter(NEVER_QUANTISED.split(' ')));
+}
+
+/// Its variables are ports, and the case has LiteRT's values for them before and after a step.
+#[test]
+fn the_state_of_an_lstm_can_be_carried() {
+    let Case { model, inputs, .. } = Case::load("layers-float");
+    let state = model.info().inputs.last().unwrap().name.clone();
+    assert_eq!(model.info().outputs.last().unwrap().name, state);
+    let (last, others) = inputs.split_last().unwrap();
+    let options = &backends()[0];
+    let once = run(&model, &inputs, options).pop().unwrap();
+    let twice = run(&model, &[others, &[once]].concat(), options).pop().unwrap();
+
+    let mut network = Network::new(&device(), &model, options.clone()).unwrap();
+    network.carry(&state, &state, Some(last.clone())).unwrap();
+    let inputs: Vec<Input> = others.iter().map(Input::Tensor).collect();
+    let wanted = vec![Output::Tensor; model.info().outputs.len()];
+    let mut step = || network.submit(&inputs, &wanted).and_then(|()| network.wait()).unwrap().pop().unwrap();
+    step();
+    assert_close(&step(), twice.shape(), &values(&twice), 1e-6, "the second step");
+}
