@@ -1,21 +1,27 @@
 #!/usr/bin/env python3
-"""Time LiteRT's OpenGL ES delegate, the peer on our own API, as MediaPipe 0.10.14 ships it.
+"""Time glownet beside LiteRT's OpenGL ES delegate, as MediaPipe 0.10.14 ships it, on the same .tflite files.
 
   pip install --no-deps --target SITE mediapipe==0.10.14 'protobuf<5' && : > SITE/mediapipe/__init__.py
-  PYTHONPATH=SITE litert_gl.py MODEL.tflite SIDE [--runs N] [--modes f32,f16]
+  PYTHONPATH=SITE litert_gl.py GLOWNET MODEL.tflite... [--runs N] [--modes f32,f16]
 
-The wheel's own models are under SITE/mediapipe/modules. `host` is the median in milliseconds from a picture to floats;
-`bare` is the same pipeline with no network in it, so `host - bare` is the least that the network can have cost.
-`first` is the time to a first result with the driver's shader cache off; give glownet the same, and `--no-cache`.
+The wheel's own models are under SITE/mediapipe/modules. Each must take one square picture. Times are in milliseconds.
+
+LiteRT's `host` is the median from a picture to floats, and `bare` is the same pipeline with no network in it. So
+`host - bare` is the least that its network can have cost, and `ratio` is glownet's `resident` time over that.
+`first` is the time to a first result, with the driver's shader cache off and glownet's too.
 `error` is the relative L2 distance of the first output from LiteRT's CPU path.
 """
 
 import argparse
 import importlib
+import json
 import os
+import subprocess
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +33,8 @@ CALCULATORS = ("image.image_clone", "tensor.image_to_tensor", "tensor.inference"
 
 GL = "gpu { use_advanced_gpu_api: true api: OPENGL allow_precision_loss: %s }"
 DELEGATES = {"f32": GL % "false", "f16": GL % "true", "cpu": "xnnpack {}"}
+# What glownet calls the same.
+PRECISIONS = {"f32": "f32", "f16": "fast"}
 PIPELINE = """input_stream: "image" output_stream: "out"
 node { calculator: "ImageCloneCalculator" input_stream: "image" output_stream: "texture"
   options { [mediapipe.ImageCloneCalculatorOptions.ext] { output_on_gpu: true } } }
@@ -82,24 +90,53 @@ def measure(graph: str, side: int, runs: int) -> Measurement:
     return Measurement(float(np.median(later)), float(first), np.array(mp.packet_getter.get_float_list(result["out"])))
 
 
+def ask(glownet: str, *arguments: object) -> Any:
+    return json.loads(subprocess.check_output([glownet, *map(str, arguments), "--json", "--no-cache"]))
+
+
+def measure_glownet(glownet: str, model: Path, picture: NDArray[np.float64], mode: str) -> Measurement:
+    flags = ["--precision", PRECISIONS[mode]]
+    times = ask(glownet, "bench", model, *flags)
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(f"{folder}/input.npy", picture.astype(np.float32))
+        run = [glownet, "run", str(model), "-i", f"{folder}/input.npy", "-o", folder, "--no-cache", *flags]
+        subprocess.run(run, check=True, stdout=subprocess.DEVNULL)
+        return Measurement(times["resident_ms"], times["first_result_ms"], np.load(f"{folder}/output_0.npy").ravel())
+
+
+def compare(glownet: str, model: Path, runs: int, modes: list[str]) -> None:
+    side = ask(glownet, "inspect", model, "--limits", "minimum")["inputs"][0]["shape"][1]
+    expected = measure(network_graph(side, model, "cpu"), side, 1).output
+    bare = measure(bare_graph(side), side, runs)
+    # The pipeline flips and rounds its picture, so glownet gets what comes out of it.
+    picture = bare.output.reshape(1, side, side, 3)
+
+    def rest(found: Measurement) -> str:
+        error = np.linalg.norm(found.output - expected) / np.linalg.norm(expected)
+        return f"first {found.first_ms:5.0f}  error {error:.0e}"
+
+    for mode in modes:
+        peer, ours = (
+            measure(network_graph(side, model, mode), side, runs),
+            measure_glownet(glownet, model, picture, mode),
+        )
+        theirs = f"LiteRT host {peer.median_ms:6.2f}  bare {bare.median_ms:5.2f}  {rest(peer)}"
+        own = f"glownet resident {ours.median_ms:6.2f}  {rest(ours)}"
+        ratio = ours.median_ms / (peer.median_ms - bare.median_ms)
+        print(f"{model.stem:34}{mode:4} {theirs} | {own} | ratio {ratio:.2f}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("model", type=Path)
-    parser.add_argument("side", type=int)
+    parser.add_argument("glownet", help="the built command")
+    parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--modes", default="f32,f16")
     arguments = parser.parse_args()
-    model, side, runs = arguments.model, arguments.side, arguments.runs
     for variable, value in DRIVER_SETTINGS.items():
         os.environ.setdefault(variable, value)
-
-    expected = measure(network_graph(side, model, "cpu"), side, 1).output
-    bare = measure(bare_graph(side), side, runs)
-    for mode in arguments.modes.split(","):
-        found = measure(network_graph(side, model, mode), side, runs)
-        error = np.linalg.norm(found.output - expected) / np.linalg.norm(expected)
-        times = f"host {found.median_ms:7.2f}  bare {bare.median_ms:5.2f}  first {found.first_ms:6.0f}"
-        print(f"{model.name:36}{mode:4} {times}  error {error:.0e}")
+    for model in arguments.models:
+        compare(arguments.glownet, model, arguments.runs, arguments.modes.split(","))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ enum Effect {
         }
     },
     /** Its model does not come with the app; see docs/android.md. */
-    BLUR("segmenter.onnx") {
+    BLUR("segmenter.tflite") {
         @Override
         void setUp(Image camera, int width, int height, Image screen) {
             camera.fit(Fit.CONTAIN);
