@@ -193,11 +193,27 @@ need_npm_packages() {
 }
 
 # Chromium, and Mesa for its llvmpipe runs. $CHROMIUM names another build of it, such as Chrome.
-need_browser() {
+need_chromium() {
     need_packages libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri
     [[ ${CHROMIUM:-} ]] || has chromium || need_packages chromium
     CHROMIUM=$(command -v "${CHROMIUM:-chromium}") || fail "Chromium was not found. Set CHROMIUM to its path, or Chrome's."
     export CHROMIUM
+}
+
+# Chromium, Firefox and WebKitGTK's MiniBrowser. $FIREFOX and $MINIBROWSER name other builds of the last two.
+need_browser() {
+    local packages=(xvfb libgl1 libglx-mesa0) path
+    [[ ${CHROMIUM:-} ]] || has chromium || packages+=(chromium)
+    [[ ${FIREFOX:-} ]] || has firefox-esr || packages+=(firefox-esr)
+    [[ ${MINIBROWSER:-} ]] || packages+=(webkit2gtk-driver)
+    need_packages "${packages[@]}"
+    need_chromium
+    FIREFOX=$(command -v "${FIREFOX:-firefox-esr}") || fail "Firefox was not found. Set FIREFOX to its path."
+    for path in /usr/lib{/*,exec,}/webkit2gtk-4.1/MiniBrowser; do
+        [[ ! -x $path ]] || : "${MINIBROWSER:=$path}"
+    done
+    [[ ${MINIBROWSER:-} ]] || fail "WebKitGTK's MiniBrowser was not found. Set MINIBROWSER to its path."
+    export FIREFOX MINIBROWSER
 }
 
 # audited COMMAND...: runs it in the audit mode, for which it must be built. Then checks each shader that it made.

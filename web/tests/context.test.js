@@ -4,11 +4,11 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 
 import { BOUNDS } from "./support/cases.js";
-import { useBrowser } from "./support/suite.js";
+import { BROWSERS, useBrowser } from "./support/suite.js";
 
-for (const driver of ["swiftshader", "llvmpipe"]) {
-  describe(`a context on ${driver}`, () => {
-    const suite = useBrowser(driver);
+for (const browser of ["swiftshader", ...BROWSERS]) {
+  describe(`a context in ${browser}`, () => {
+    const suite = useBrowser(browser);
 
     it("gives the same results in any state, and has that state back", async () => {
       const { changed, gaps, error } = await suite.inPage(async (tools) => {

@@ -1,17 +1,18 @@
-// Results on both software drivers, against onnxruntime, LiteRT and ONNX's own cases.
+// Results in each browser, against onnxruntime, LiteRT and ONNX's own cases.
 
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { describe, it } from "node:test";
 
 import { BOUNDS } from "./support/cases.js";
-import { CASES, useBrowser } from "./support/suite.js";
+import { BROWSERS, CASES, IS_WIDE, useBrowser } from "./support/suite.js";
 
 /** Node cases for each page, so that a long run shows its progress. */
 const BATCH = 200;
 
 const casesOf = (group) => readdirSync(`${CASES}/cases/${group}`).map((name) => `${group}/${name}`);
 const models = ["styles", "layers", "tflite", ...(existsSync(`${CASES}/cases/zoo`) ? ["zoo"] : [])].flatMap(casesOf);
+const FEW_MODELS = ["styles/starry", ...casesOf("layers"), "tflite/selfie_segmentation"];
 
 async function distance({ load, fetchCase, relativeError }, { name, precision, hidden }) {
   const canvas = new OffscreenCanvas(1, 1);
@@ -52,9 +53,10 @@ async function judgeNodeCases({ load, fetchCase, difference }, names) {
   return tally;
 }
 
-for (const driver of ["swiftshader", "llvmpipe"]) {
-  describe(driver, () => {
-    const suite = useBrowser(driver);
+for (const browser of ["swiftshader", ...BROWSERS]) {
+  describe(browser, () => {
+    const suite = useBrowser(browser);
+    const runsAll = IS_WIDE || ["swiftshader", "llvmpipe"].includes(browser);
     const matches = (title, settings) =>
       it(title, async () => {
         const { shapes, error, isHalf } = await suite.inPage(distance, settings);
@@ -62,11 +64,12 @@ for (const driver of ["swiftshader", "llvmpipe"]) {
         assert.ok(error <= BOUNDS[isHalf ? "f16" : "f32"], `the relative error is ${error}`);
       });
 
-    for (const name of models) matches(name, { name });
+    for (const name of runsAll ? models : FEW_MODELS) matches(name, { name });
     matches("a style with half storage", { name: "styles/wave", precision: "f16" });
     matches("a style with half arithmetic", { name: "styles/wave", precision: "fast" });
     matches("a device that cannot render to floats", { name: "layers/conv_3x3", hidden: "color_buffer" });
 
+    if (!runsAll) return;
     it("passes and refuses the same ONNX node cases as the native back ends", async (test) => {
       const names = casesOf("node");
       let passed = 0;

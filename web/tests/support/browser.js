@@ -10,12 +10,14 @@ import sirv from "sirv";
 
 export const WEB = fileURLToPath(new URL("../..", import.meta.url));
 
+export const LLVMPIPE = {
+  LIBGL_ALWAYS_SOFTWARE: "1",
+  __EGL_VENDOR_LIBRARY_FILENAMES: "/usr/share/glvnd/egl_vendor.d/50_mesa.json",
+};
+
 const DRIVERS = {
   swiftshader: { args: ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"], env: {} },
-  llvmpipe: {
-    args: ["--use-angle=gles-egl", "--ignore-gpu-blocklist"],
-    env: { LIBGL_ALWAYS_SOFTWARE: "1", __EGL_VENDOR_LIBRARY_FILENAMES: "/usr/share/glvnd/egl_vendor.d/50_mesa.json" },
-  },
+  llvmpipe: { args: ["--use-angle=gles-egl", "--ignore-gpu-blocklist"], env: LLVMPIPE },
   gpu: { args: ["--enable-gpu", "--ignore-gpu-blocklist"], env: {} },
 };
 
@@ -35,9 +37,9 @@ export function oracle(script, ...rest) {
   execFileSync("python3", [`${WEB}oracle/${script}`, ...rest], { env, stdio: "inherit" });
 }
 
-/** Serves the first of the folders that has each file. */
+/** Serves the first of the folders that has each file. A function among them takes `(request, response, next)`. */
 export async function serve(...folders) {
-  const handlers = folders.map((folder) => sirv(folder, { dev: true }));
+  const handlers = folders.map((folder) => (typeof folder === "function" ? folder : sirv(folder, { dev: true })));
   const server = createServer((request, response) => {
     const next = (index) => () =>
       index < handlers.length ? handlers[index](request, response, next(index + 1)) : response.writeHead(404).end();
@@ -54,9 +56,10 @@ export async function blankPage(browser, server) {
   return page;
 }
 
-export function rendererOf(page) {
-  return page.evaluate(() => {
-    const gl = new OffscreenCanvas(1, 1).getContext("webgl2");
-    return gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL);
-  });
+/** Runs in the page. */
+export function renderer() {
+  const gl = new OffscreenCanvas(1, 1).getContext("webgl2");
+  return gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL);
 }
+
+export const rendererOf = (page) => page.evaluate(renderer);

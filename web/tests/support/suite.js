@@ -3,47 +3,49 @@
 import assert from "node:assert/strict";
 import { after, before } from "node:test";
 
-import { WEB, blankPage, launch, rendererOf, serve } from "./browser.js";
+import { WEB, renderer } from "./browser.js";
+import { openChromium } from "./chromium.js";
+import * as firefox from "./firefox.js";
+import { openRemote } from "./remote.js";
+import * as webkit from "./webkit.js";
+
+export { watch } from "./chromium.js";
 
 export const CASES = process.env.GLOWNET_WEB_CASES;
 assert.ok(CASES, "run the tests through `npm test`");
 
-/** A browser and a server for the length of the enclosing suite. */
-export function useBrowser(driver, options) {
+export const IS_WIDE = Boolean(process.env.GLOWNET_WEB_WIDE);
+
+/** One for each engine. Chromium goes by the name of its driver, and has "swiftshader" too. */
+export const BROWSERS = ["llvmpipe", "firefox", "webkit"];
+
+const REMOTE = { firefox, webkit };
+
+/**
+ * A browser with a fake camera, and a server, for the length of the enclosing suite.
+ * Only Chromium takes `options`, and has Playwright's `suite.browser`.
+ */
+export function useBrowser(name, options) {
+  let opened;
   const suite = {
-    /** Calls `work` in a new page, with the exports of page.js. A WebGL error on the console fails the test. */
-    async inPage(work, argument) {
-      const page = await blankPage(suite.browser, suite.server);
-      const complaints = watch(page);
-      try {
-        const tools = await page.evaluateHandle(() => import("/tests/support/page.js").then((all) => ({ ...all })));
-        const result = await tools.evaluate(work, argument);
-        assert.deepEqual(complaints, []);
-        return result;
-      } finally {
-        await page.close();
-      }
+    /**
+     * Calls `work` in a new page, with the exports of page.js. An uncaught exception, or a warning or an error on the
+     * console, fails the test unless it matches `expected`.
+     */
+    async inPage(work, argument, { expected } = {}) {
+      const { result, complaints } = await opened.run(work, argument);
+      const unexpected = new Set(complaints.filter((complaint) => !expected?.test(complaint)));
+      assert.ok(unexpected.size === 0, `the console has:\n${[...unexpected].join("\n")}`);
+      return result;
     },
   };
   before(async () => {
-    [suite.browser, suite.server] = await Promise.all([launch(driver, options), serve(WEB, CASES)]);
-    const page = await blankPage(suite.browser, suite.server);
-    assert.match(await rendererOf(page), new RegExp(driver, "i"));
-    await page.close();
+    const folders = [WEB, CASES];
+    opened = await (REMOTE[name] ? openRemote(REMOTE[name], folders) : openChromium(name, folders, options));
+    Object.assign(suite, { browser: opened.browser, server: opened.server });
+    // The others hide their driver's name.
+    if (!REMOTE[name]) assert.match(await suite.inPage(renderer), new RegExp(name, "i"));
   });
-  after(async () => {
-    suite.server?.close();
-    await suite.browser?.close();
-  });
+  after(() => opened?.close());
   return suite;
-}
-
-/** Collects a page's uncaught exceptions, WebGL errors and panics. */
-export function watch(page) {
-  const complaints = [];
-  page.on("pageerror", (error) => complaints.push(error.message));
-  page.on("console", (message) => {
-    if (/INVALID_|OUT_OF_MEMORY|panicked/.test(message.text())) complaints.push(message.text());
-  });
-  return complaints;
 }
