@@ -38,7 +38,7 @@ mod ops;
 mod options;
 mod picture;
 mod plan;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 mod processor;
 mod rewrite;
 mod self_test;
@@ -63,10 +63,10 @@ pub use options::{Backend, Options, Precision};
 pub use picture::{
     Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, Mapping, Paint, Palette, Quantisation, Range, Yuv,
 };
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 pub use picture::{Frame, PixelFormat};
 pub use plan::PlanSummary;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 pub use processor::{FramePlan, Processor, Recipe};
 pub use self_test::KernelCheck;
 pub use tensor::{DType, Tensor};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::error::{Error, Result, bail};
 use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator, Port};
 use crate::limits::Limits;
+use crate::onnx::Beside;
 use crate::ops::{is_supported, prepare};
 use crate::options::Options;
 use crate::plan::{Feed, PlanSummary, Target, summarise};
@@ -47,15 +48,14 @@ impl Model {
         Ok(Self { graph: Arc::new(graph), info: Arc::new(info) })
     }
 
-    /// `path` is where the bytes came from.
-    fn decode(bytes: &[u8], path: Option<&Path>, custom: &[Operator]) -> Result<Self> {
+    fn decode(bytes: &[u8], beside: Option<Beside>, custom: &[Operator]) -> Result<Self> {
         #[cfg(feature = "tflite")]
         if crate::format::is_tflite(bytes) {
             let is_users = |domain: &str, name: &str| custom.iter().any(|operator| operator.is_named(domain, name));
             let (graph, info) = crate::tflite::load(bytes, &is_users)?;
             return Self::described(graph, info, custom);
         }
-        Self::new(crate::onnx::load(bytes, path, &supported_with(custom))?, custom)
+        Self::new(crate::onnx::load(bytes, beside, &supported_with(custom))?, custom)
     }
 
     /// Loads the bytes of an ONNX or `.tflite` file that holds its own weights. Their content tells the format.
@@ -66,6 +66,14 @@ impl Model {
     /// [`Self::from_bytes`] for a model that uses operators of your own.
     pub fn from_bytes_with(bytes: &[u8], custom: &[Operator]) -> Result<Self> {
         Self::decode(bytes, None, custom)
+    }
+
+    /// [`Self::from_bytes`] with the names and the bytes of files of weights.
+    ///
+    /// It is for the npm package, and no part of the API.
+    #[doc(hidden)]
+    pub fn from_files(bytes: &[u8], files: &[(String, Vec<u8>)]) -> Result<Self> {
+        Self::decode(bytes, Some(Beside::Files(files)), &[])
     }
 
     /// [`Self::from_bytes`] for ONNX alone.
@@ -92,7 +100,7 @@ impl Model {
                 bail!(TooLarge, "the file is past the limit of 2 GiB; ONNX can keep larger weights in files beside it");
             }
             let bytes = std::fs::read(path).map_err(|error| Error::Io(error.to_string()))?;
-            Self::decode(&bytes, Some(path), custom)
+            Self::decode(&bytes, Some(Beside::Path(path)), custom)
         };
         load().map_err(|error| error.within(path.display()))
     }

@@ -54,6 +54,9 @@ impl Cargo {
 
     /// A source and a target to plan with. They name no objects, and must not be given to a run.
     pub fn stand_ins(&self) -> (ImageSource, ImageTarget) {
+        #[cfg(target_arch = "wasm32")]
+        let nothing = glow::Texture::default();
+        #[cfg(not(target_arch = "wasm32"))]
         let nothing = glow::NativeTexture(std::num::NonZero::<u32>::MAX);
         self.ends(&[nothing; 3], nothing)
     }

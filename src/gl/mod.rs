@@ -11,7 +11,7 @@ pub(crate) mod custom;
 mod device;
 mod executable;
 mod fence;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 mod ferry;
 mod framebuffer;
 mod host;
@@ -31,7 +31,7 @@ use std::rc::Rc;
 pub use capabilities::DeviceInfo;
 pub use device::Device;
 pub(crate) use executable::{Executable, Kept, Refusal, Refused, Supply};
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 pub(crate) use ferry::{Cargo, Ferry};
 use glow::HasContext;
 pub use image::{ImageSource, ImageTarget};

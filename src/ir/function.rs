@@ -148,7 +148,7 @@ pub(crate) struct Function {
     pub sampled: Option<super::Sampled>,
     pub iterations: usize,
     /// How each of four axes depends on input `x`. Any other input is weights.
-    #[cfg(not(target_arch = "wasm32"))]
+    #[cfg(not(feature = "lean"))]
     pub reach: Option<Rc<[Reach; 4]>>,
 }
 
@@ -169,7 +169,7 @@ impl Function {
             meaning: None,
             sampled: None,
             iterations: 0,
-            #[cfg(not(target_arch = "wasm32"))]
+            #[cfg(not(feature = "lean"))]
             reach: None,
         }
     }
@@ -230,12 +230,12 @@ impl Function {
     }
 
     /// Lets a picture pass through it in tiles.
-    #[cfg(not(target_arch = "wasm32"))]
+    #[cfg(not(feature = "lean"))]
     pub fn reaching(self, reach: impl FnOnce() -> Option<[Reach; 4]>) -> Self {
         Self { reach: reach().map(Rc::new), ..self }
     }
 
-    #[cfg(target_arch = "wasm32")]
+    #[cfg(feature = "lean")]
     pub fn reaching(self, _: impl FnOnce() -> Option<[Reach; 4]>) -> Self {
         self
     }

@@ -5,7 +5,7 @@ mod io;
 mod ladder;
 #[cfg(not(target_arch = "wasm32"))]
 mod profile;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 mod rehearsal;
 mod relay;
 mod routing;
@@ -18,7 +18,7 @@ use std::rc::Rc;
 
 pub use io::{Input, Output};
 use ladder::Ladder;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 pub(crate) use rehearsal::{Rehearsal, Sides};
 use relay::{Canvases, Relay};
 use routing::Arrival;

@@ -109,7 +109,7 @@ impl Network {
         share: &[Tensor],
     ) -> Result<(Vec<Arrival>, Vec<Feed>)> {
         let (arrivals, mut feeds) = self.order(source, outputs)?;
-        self.runner.request.sweep = Some(sweep.clone());
+        self.runner.request.sweep = (*sweep != Sweep::default() || !share.is_empty()).then(|| sweep.clone());
         feeds.extend(share.iter().map(Feed::of));
         Ok((arrivals, feeds))
     }
@@ -132,6 +132,18 @@ impl Network {
         Ok(most)
     }
 
+    /// [`Self::prepare_with`] for a tile.
+    pub(crate) fn prepare_sweep(
+        &mut self,
+        source: ImageSource,
+        outputs: &[Output],
+        sweep: &Sweep,
+        share: &[Tensor],
+    ) -> Result<bool> {
+        let (_, feeds) = self.order_sweep(source, outputs, sweep, share)?;
+        self.enter(|network| network.runner.prepare(&network.gl, &feeds))
+    }
+
     /// [`Self::begin_with`] for a tile. A sweep that gathers a statistic takes the tile's share of it.
     pub(crate) fn begin_sweep(
         &mut self,
@@ -140,11 +152,7 @@ impl Network {
         sweep: &Sweep,
         share: &[Tensor],
     ) -> Result<()> {
-        let (arrivals, feeds) = if *sweep == Sweep::default() && share.is_empty() {
-            self.order(source, outputs)?
-        } else {
-            self.order_sweep(source, outputs, sweep, share)?
-        };
+        let (arrivals, feeds) = self.order_sweep(source, outputs, sweep, share)?;
         self.start(&[Input::Image(source)], &arrivals, &feeds, share)
     }
 }

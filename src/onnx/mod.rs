@@ -14,8 +14,8 @@ mod upgrade;
 mod upgrade_tests;
 
 use std::collections::HashSet;
-use std::path::Path;
 
+pub(crate) use external::Beside;
 use prost::Message;
 
 use crate::error::{Error, Result, bail};
@@ -26,14 +26,14 @@ use crate::tensor::{DType, Tensor};
 pub(crate) const LOADER_OPERATORS: &[&str] =
     &["Affine", "Constant", "Crop", "DynamicSlice", "ImageScaler", "Scale", "Scan", "Upsample"];
 
-/// Reads a model. Its external data may be beside the file at `path`.
-pub(crate) fn load(bytes: &[u8], path: Option<&Path>, is_supported: IsSupported) -> Result<Graph> {
+/// Reads a model, and any external data.
+pub(crate) fn load(bytes: &[u8], beside: Option<Beside>, is_supported: IsSupported) -> Result<Graph> {
     let (source, opset) = decode(bytes, is_supported)?;
     let unsupported = summarise(&source, is_supported).unsupported;
     if !unsupported.is_empty() {
         return Err(Error::UnsupportedOperators(unsupported));
     }
-    let mut folder = path.map(tensor::Folder::new);
+    let mut folder = beside.map(tensor::Folder::new);
     reader::read(source, opset, folder.as_mut())
 }
 

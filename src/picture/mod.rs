@@ -2,7 +2,7 @@
 
 mod affine;
 mod encoding;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 mod frame;
 mod framing;
 mod paint;
@@ -10,7 +10,7 @@ mod yuv;
 
 pub(crate) use affine::{Affine, Rectangle};
 pub use encoding::{Axes, Channels, Encoding, Quantisation};
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 pub use frame::{Frame, PixelFormat};
 pub use framing::{Crop, Filter, Fit, Mapping};
 pub(crate) use framing::{Framing, check_size};

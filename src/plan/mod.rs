@@ -33,7 +33,7 @@ mod summary;
 mod target;
 #[cfg(test)]
 mod tests;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 mod tiling;
 #[cfg(not(target_arch = "wasm32"))]
 mod trial;
@@ -56,7 +56,7 @@ pub(crate) use stage::{Cut, Goal, Held, Purpose, Slot, Stage, find};
 pub use summary::PlanSummary;
 pub(crate) use summary::summarise;
 pub(crate) use target::Target;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(not(feature = "lean"))]
 pub(crate) use tiling::{Statistic, Survey, Sweep, Tally};
 pub(crate) use work::{Dispatch, Draw, Work};
 
@@ -196,7 +196,7 @@ impl Plan {
         choices: &mut Choices,
     ) -> Result<Self> {
         let mut lowered = Lowered::new(graph, feeds, request)?;
-        #[cfg(not(target_arch = "wasm32"))]
+        #[cfg(not(feature = "lean"))]
         if let Some(sweep) = &request.sweep {
             sweep.apply(&mut lowered, feeds, graph.inputs.len())?;
         }

@@ -96,7 +96,7 @@ pub(crate) struct Request {
     /// Unless the plan is for the model's first stage, which is all of most models.
     pub stage: Option<Stage>,
     /// The picture is one tile of a larger one, whose statistics count.
-    #[cfg(not(target_arch = "wasm32"))]
+    #[cfg(not(feature = "lean"))]
     pub sweep: Option<super::Sweep>,
 }
 

@@ -3,6 +3,7 @@
 mod cutting;
 mod layout;
 mod patch;
+mod pause;
 mod recipe;
 mod strips;
 mod tiled;
@@ -10,9 +11,11 @@ mod trial;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
+#[cfg(not(target_arch = "wasm32"))]
 use std::time::Duration;
 
 use layout::Layout;
+use pause::{pause, until_compiled, without_pauses};
 pub use recipe::Recipe;
 use tiled::TiledRun;
 
@@ -81,9 +84,18 @@ impl Processor {
     }
 
     /// Gives a frame's picture, and waits for it. `report` is told how far the work has come, in units of its own.
-    pub fn apply(&mut self, frame: &Frame, mut report: impl FnMut(Progress)) -> Result<Frame> {
+    pub fn apply(&mut self, frame: &Frame, report: impl FnMut(Progress)) -> Result<Frame> {
+        without_pauses(self.apply_with_pauses(frame, report))
+    }
+
+    /// [`Self::apply`], which is pending wherever it would wait for the GPU, and wakes nobody.
+    ///
+    /// It is for the npm package, and no part of the API.
+    #[doc(hidden)]
+    pub async fn apply_with_pauses(&mut self, frame: &Frame, mut report: impl FnMut(Progress)) -> Result<Frame> {
         self.unload()?;
-        self.run(frame, Some(&mut report))?;
+        self.run(frame, Some(&mut report)).await?;
+        pause().await;
         self.unload()?;
         self.arrived.pop_back().ok_or_else(|| Error::Gl("the picture did not come back".into()))
     }
@@ -91,7 +103,7 @@ impl Processor {
     /// Hands the GPU a frame of a video. To keep it busy, send the next frame before you [receive](Self::receive) this
     /// one's picture. A frame that needs tiles is done at once.
     pub fn send(&mut self, frame: &Frame) -> Result<()> {
-        self.run(frame, None)
+        without_pauses(self.run(frame, None))
     }
 
     /// Waits for the picture of the oldest frame that was sent and not yet received, if there is one.
@@ -103,6 +115,7 @@ impl Processor {
     }
 
     /// [`Network::tune_for`] for frames like this one.
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn tune_for(&mut self, frame: &Frame, budget: Duration) -> Result<Progress> {
         let layout = self.layout(frame)?;
         let (source, target) = layout.cargo.stand_ins();
@@ -128,7 +141,7 @@ impl Processor {
         Ok(())
     }
 
-    fn run(&mut self, frame: &Frame, mut report: Option<&mut dyn FnMut(Progress)>) -> Result<()> {
+    async fn run(&mut self, frame: &Frame, mut report: Option<&mut dyn FnMut(Progress)>) -> Result<()> {
         let layout = self.layout(frame)?;
         if self.ferry.as_ref().is_some_and(|ferry| ferry.cargo != layout.cargo || layout.tiles.is_some()) {
             self.unload()?;
@@ -141,7 +154,8 @@ impl Processor {
         let (network, recipe) = (&mut self.network, &self.recipe);
         if let Some(tiles) = &layout.tiles {
             let run = TiledRun { network, recipe, layout: &layout, ferry, frame };
-            let picture = run.finish(tiles, &mut |progress| report.iter_mut().for_each(|report| report(progress)));
+            let picture =
+                run.finish(tiles, &mut |progress| report.iter_mut().for_each(|report| report(progress))).await;
             // After a failure it may hold tiles, which nobody must receive.
             self.arrived.push_back(picture.inspect_err(|_| self.ferry = None)?);
             return Ok(());
@@ -150,7 +164,9 @@ impl Processor {
             self.arrived.extend(ferry.take()?);
         }
         let (source, target) = ferry.load(frame)?;
-        network.begin_with(&[Input::Image(recipe.source(source))], &recipe.outputs(network, layout.output, target))?;
+        let (inputs, outputs) = ([Input::Image(recipe.source(source))], recipe.outputs(network, layout.output, target));
+        until_compiled(|| network.prepare_with(&inputs, &outputs)).await?;
+        network.begin_with(&inputs, &outputs)?;
         loop {
             let progress = network.step(if report.is_some() { 1 } else { usize::MAX })?;
             report.iter_mut().for_each(|report| report(progress));

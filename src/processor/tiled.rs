@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::Recipe;
 use super::layout::{Layout, Tiles};
 use super::patch::{Placing, cut, paste};
+use super::pause::{pause, until_compiled};
 use super::strips::Strip;
 use crate::error::Result;
 use crate::gl::Ferry;
@@ -42,7 +43,7 @@ pub(super) struct TiledRun<'a> {
 
 impl TiledRun<'_> {
     /// There is a sweep over all tiles for each statistic, and a last one that draws.
-    pub fn finish(mut self, tiles: &Tiles, report: &mut dyn FnMut(Progress)) -> Result<Frame> {
+    pub async fn finish(mut self, tiles: &Tiles, report: &mut dyn FnMut(Progress)) -> Result<Frame> {
         let mut result = Frame::blank(self.frame.format(), self.layout.plan.size)?;
         // Each sweep goes further into the model than the one before, and so counts for more.
         let sweeps = tiles.statistics.len() + 1;
@@ -60,8 +61,8 @@ impl TiledRun<'_> {
                     let edge = |edge: Option<usize>, outer: f64| edge.map_or(outer, |edge| (edge - origin) as f64);
                     edge(from, 0.0)..edge(to, f64::INFINITY)
                 }))?;
-                self.issue(tile, &sweep, &share)?;
-                tally.add(&share, &self.network.wait()?);
+                self.issue(tile, &sweep, &share).await?;
+                tally.add(&share, &self.outputs().await?);
                 advance(&sweep);
             }
             sweep.known.push(tally.finish());
@@ -70,22 +71,33 @@ impl TiledRun<'_> {
         let (mut waiting, mut sent) = (tiles.all().peekable(), VecDeque::new());
         loop {
             if let Some(tile) = waiting.next_if(|_| !self.ferry.is_full()) {
-                self.issue(tile, &sweep, &[])?;
+                self.issue(tile, &sweep, &[]).await?;
                 self.ferry.send_back()?;
                 sent.push_back(tile);
                 continue;
             }
+            pause().await;
             let Some((tile, picture)) = sent.pop_front().zip(self.ferry.take()?) else { return Ok(result) };
             paste(&mut result, &picture, [0, 1].map(|side| tiles.placing(side, tile[side])));
             advance(&sweep);
         }
     }
 
-    fn issue(&mut self, tile: [Strip; 2], sweep: &Sweep, share: &[Tensor]) -> Result<()> {
+    async fn outputs(&mut self) -> Result<Vec<Tensor>> {
+        if let Some(outputs) = self.network.poll()? {
+            return Ok(outputs);
+        }
+        pause().await;
+        self.network.wait()
+    }
+
+    async fn issue(&mut self, tile: [Strip; 2], sweep: &Sweep, share: &[Tensor]) -> Result<()> {
         let window = cut(self.frame, tile.map(|strip| strip.origin), self.layout.cargo.source)?;
         let (source, target) = self.ferry.load(&window)?;
         let outputs = self.recipe.outputs(self.network, self.layout.output, target);
-        self.network.begin_sweep(self.recipe.source(source), &outputs, sweep, share)?;
+        let source = self.recipe.source(source);
+        until_compiled(|| self.network.prepare_sweep(source, &outputs, sweep, share)).await?;
+        self.network.begin_sweep(source, &outputs, sweep, share)?;
         self.network.step(usize::MAX).map(drop)
     }
 }

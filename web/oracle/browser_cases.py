@@ -2,6 +2,8 @@
 
 import argparse
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +47,9 @@ PLAIN = {
     "invert": "(float[1,3,h,w] x) => (float[1,3,h,w] y) { one = Constant <value = float {1}> () y = Sub (one, x) }",
     "double": """(float[1,3,h,w] x) => (float[1,3,a,b] y) {
         scales = Constant <value = float[4] {1, 1, 2, 2}> () y = Resize (x, , scales) }""",
+    "normalising": """(float[1,3,h,w] x) => (float[1,3,h,w] y) {
+        gain = Constant <value = float[3] {0.2, 0.2, 0.2}> () middle = Constant <value = float[3] {0.5, 0.5, 0.5}> ()
+        y = InstanceNormalization (x, gain, middle) }""",
     "types": """(float16[n] a, int64[2] b, bool[2] c) => (float16[n] p, int64[2] q, bool[2] r) {
         p = Add (a, a) q = Add (b, b) r = Not (c) }""",
     "rare_and_unknown": "(float[1,1,1] x) => (float[1,1,1,1] y) { h = RNN (x, x, x) y = Imagine (h) }",
@@ -65,6 +70,12 @@ def write_layer(folder: Path, tensors: str, nodes: str) -> None:
     data = model.SerializeToString()
     outputs = onnxruntime.InferenceSession(data, providers=["CPUExecutionProvider"]).run(None, {"x": arrays["x"]})
     write_case(folder, data, [arrays["x"]], outputs)
+
+
+def write_external(folder: Path) -> None:
+    model = parse("(float[2] x) => (float[2] y) { y = Add (x, w) }")
+    model.graph.initializer.append(numpy_helper.from_array(np.array([10, 20], np.float32), "w"))
+    onnx.save(model, folder / "external.onnx", save_as_external_data=True, location="external.data", size_threshold=0)
 
 
 def write_node_case(folder: Path, source: Path, refused: bool) -> None:
@@ -116,6 +127,8 @@ def main() -> None:
         write_layer(folder / "layers" / name, tensors, nodes)
     for name, graph in PLAIN.items():
         onnx.save(parse(graph), folder / f"{name}.onnx")
+    write_external(folder)
+    subprocess.run([sys.executable, OWN_CASES.parent / "hosts/cases.py", folder / "hosts"], check=True)
 
     refused = {line.split(":")[0] for line in REFUSALS.read_text().splitlines()}
     cases = {case: f"node/{case.name}" in refused for case in sorted(NODE_CASES.glob("test_*"))}

@@ -1,25 +1,33 @@
 import { failure } from "./errors.js";
 
-/** Where a model comes from: an address, a file, or its bytes. */
-export type ModelSource = string | URL | Blob | ArrayBuffer | ArrayBufferView;
+/** Where a model comes from: an address, an answer to a request, a file, or its bytes. */
+export type ModelSource = string | URL | Response | Blob | ArrayBuffer | ArrayBufferView;
 
 /** Told how many bytes have come, and how many there are if the server says. */
 export type OnProgress = (loaded: number, total: number | undefined) => void;
 
 export async function bytesOf(source: ModelSource, onProgress?: OnProgress, signal?: AbortSignal): Promise<Uint8Array> {
-  if (typeof source === "string" || source instanceof URL) return download(source, onProgress, signal);
+  if (typeof source === "string" || source instanceof URL || source instanceof Response) {
+    return download(source, onProgress, signal);
+  }
   if (source instanceof Blob) return new Uint8Array(await source.arrayBuffer());
   if (source instanceof ArrayBuffer) return new Uint8Array(source);
   if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-  throw failure("InvalidInputError", "a model is a URL, a Blob, an ArrayBuffer or a Uint8Array");
+  throw failure("InvalidInputError", "a model is a URL, a Response, a Blob, an ArrayBuffer or a Uint8Array");
 }
 
-async function download(url: string | URL, onProgress?: OnProgress, signal?: AbortSignal): Promise<Uint8Array> {
-  const refuse = (cause: string) => failure("DownloadError", `${url.toString()}: ${cause}`);
+async function download(
+  from: string | URL | Response,
+  onProgress?: OnProgress,
+  signal?: AbortSignal,
+): Promise<Uint8Array> {
+  const url = from instanceof Response ? from.url || "the response" : from.toString();
+  const refuse = (cause: string) => failure("DownloadError", `${url}: ${cause}`);
   const explain = (error: unknown) => {
     throw error instanceof TypeError ? refuse(error.message) : error;
   };
-  const response = await fetch(url, { signal }).catch(explain);
+  const response = from instanceof Response ? from : await fetch(from, { signal }).catch(explain);
+  if (response.bodyUsed) throw refuse("its body has been read already");
   if (!response.ok) throw refuse(`the server answered ${String(response.status)}`);
   const { body, headers } = response;
   // The length of a compressed answer is not that of the bytes counted here.
@@ -32,7 +40,7 @@ async function download(url: string | URL, onProgress?: OnProgress, signal?: Abo
       output.enqueue(chunk);
     },
   });
-  const counted = onProgress ? new Response(body?.pipeThrough(counter)) : response;
+  const counted = onProgress ? new Response(body?.pipeThrough(counter, { signal })) : response;
   const bytes = new Uint8Array(await counted.arrayBuffer().catch(explain));
   // Development servers answer a wrong path with the app's page.
   if (headers.get("Content-Type")?.startsWith("text/html") && bytes[0] === "<".charCodeAt(0)) {

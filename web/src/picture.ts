@@ -1,6 +1,10 @@
-import { failure } from "./errors.js";
+/** Red, green and blue in 0..1. */
+export type Colour = readonly [number, number, number];
 
-/** How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`. */
+/**
+ * How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`. For a quantised input or
+ * output, they are the real numbers that its integers stand for.
+ */
 export interface Encoding {
   /** What white is multiplied to: 1 by default, and 255 for style networks. */
   scale?: number;
@@ -14,125 +18,91 @@ export interface Encoding {
   axes?: "auto" | "nchw" | "nhwc";
 }
 
-interface Colours {
-  /** Stands in for the one given to `load`. */
-  encoding?: Encoding;
+interface Pixels {
   /** The row at `y = 0` is the picture's bottom, as in whatever WebGL renders. */
   flipped?: boolean;
   /** The texture takes and gives linear light, as an sRGB format does. The model still sees sRGB values. */
   linearLight?: boolean;
+  /**
+   * The colours are multiplied by alpha. For an `ImageBitmap` this is found out at the cost of a copy, unless you say
+   * it. Other kinds of image ignore it.
+   */
+  premultiplied?: boolean;
+}
+
+/** A rectangle in a source's pixels, with `(0, 0)` at the top left corner. It may reach outside the picture. */
+export interface Crop {
+  centre: readonly [number, number];
+  size: readonly [number, number];
+  /** How far it is turned clockwise about its centre, in radians. The model sees it upright. */
+  angle?: number;
+}
+
+/** How a picture goes into a model. */
+export interface Fitting {
+  /** Stands in for the one given to `load`, and for what a `.tflite` file says. */
+  encoding?: Encoding;
+  /** For a picture of other proportions than the input: distorted (the default), between two bars, or cut. */
+  fit?: "stretch" | "contain" | "cover";
+  /** The colour of the bars, and of whatever else lies outside the picture. */
+  fill?: Colour;
 }
 
 /** A picture as a model's input. It is resized to the model's size, or to `width` by `height` if that is free. */
-export interface Source extends Colours {
+export interface Source extends Pixels, Fitting {
   /** A texture is a `TEXTURE_2D` of the network's context, and needs `width` and `height`. */
   image: TexImageSource | WebGLTexture;
+  /** The input that it is for. Without a name, it is for the next one in order. */
+  name?: string;
+  /** Either alone keeps the picture's shape. */
   width?: number;
   height?: number;
+  /** The part that the model sees. */
+  crop?: Crop;
+  /** How it is shrunk. The default takes the mean of an area once a side shrinks to a third. */
+  filter?: "auto" | "bilinear" | "area";
+}
+
+/** What an output is shown as. */
+export interface Painting {
+  /** Stands in for the one given to `load`, which holds only where all channels are drawn as colours. */
+  encoding?: Encoding;
+  /**
+   * Its colours (the default), a colour map as for depth, a colour for each class, or the source cut out by it.
+   * A `backdrop` or a `blur` makes it a cutout.
+   */
+  paint?: "colours" | "heat" | "classes" | "cutout";
+  /** Up to 32 colours of your own, for `"heat"` or `"classes"`. */
+  palette?: readonly Colour[];
+  /** What lies behind a cutout. With neither this nor a `blur`, the mask becomes its alpha. */
+  backdrop?: Colour;
+  /** Puts the source itself behind a cutout, blurred by this many of its pixels. */
+  blur?: number;
+  /** The one channel to draw, counted from 0. */
+  channel?: number;
+  /** The numbers for black and white, or the least and greatest of each run. That is the default for `"heat"`. */
+  range?: "auto" | readonly [number, number];
 }
 
 /** Where a model's output is drawn, resized to fit. */
-export interface Target extends Colours {
+export interface Target extends Pixels, Painting {
   /** A `TEXTURE_2D` of the network's context, which needs `width` and `height`. Without it, the network's canvas. */
   texture?: WebGLTexture;
+  /** For a canvas, either alone keeps the picture's shape. */
   width?: number;
   height?: number;
+  /** The output to draw. The default is the first. */
+  output?: string;
+  /** `false` draws the output as the model gave it, with its bars, and does not put a crop back in its place. */
+  mapsBack?: boolean;
 }
 
-/** What `../wasm/src/picture.rs` reads. @internal */
-export interface Picture extends Required<Encoding> {
-  texture: WebGLTexture | undefined;
+/** How a model's input lies on its source, for taking boxes and landmarks back. */
+export interface Mapping {
+  /** The input's size. */
   width: number;
   height: number;
-  flipped: boolean;
-  linearLight: boolean;
-}
-
-/** @internal */
-export function describe(texture: WebGLTexture | undefined, side: Target, fallback: Encoding = {}): Picture {
-  const { width = NaN, height = NaN, flipped = false, linearLight = false, encoding = fallback } = side;
-  const { scale = 1, mean = [0, 0, 0], std = [1, 1, 1], channels = "rgb", axes = "auto" } = encoding;
-  const require = (holds: boolean, message: string) => {
-    if (!holds) throw failure("InvalidInputError", message);
-  };
-  require([width, height].every(
-    (side) => side >= 1 && side === side >>> 0,
-  ), "a picture needs a width and a height in whole pixels, from 1 up");
-  require([mean, std].every((list: readonly number[]) => list.length === 3), "mean and std have three numbers each");
-  require(["rgb", "bgr", "luma"].includes(channels), 'channels is "rgb", "bgr" or "luma"');
-  require(["auto", "nchw", "nhwc"].includes(axes), 'axes is "auto", "nchw" or "nhwc"');
-  return { texture, width, height, flipped, linearLight, scale, mean, std, channels, axes };
-}
-
-/** The size of the pixels, which is not an element's size on the page. @internal */
-export function sizeOf(image: TexImageSource): { width: number; height: number } {
-  const sizes = Object(image) as Partial<HTMLVideoElement & HTMLImageElement & VideoFrame>;
-  const width = sizes.videoWidth ?? sizes.naturalWidth ?? sizes.displayWidth ?? sizes.width;
-  const height = sizes.videoHeight ?? sizes.naturalHeight ?? sizes.displayHeight ?? sizes.height;
-  if (width === undefined || height === undefined) {
-    throw failure("InvalidInputError", "a picture is an image, a video, a canvas, an ImageBitmap or a texture");
-  }
-  const HAVE_CURRENT_DATA = 2;
-  if (!width || !height || sizes.complete === false || (sizes.readyState ?? Infinity) < HAVE_CURRENT_DATA) {
-    throw failure("InvalidInputError", "the picture has no pixels: it has not loaded yet, or is empty or closed");
-  }
-  return { width, height };
-}
-
-/** WebGL would drop the draws without a word. @internal */
-export function checkFormat(gl: WebGL2RenderingContext, texture: WebGLTexture, role: "source" | "target"): void {
-  const [place, attachment] = [gl.READ_FRAMEBUFFER, gl.COLOR_ATTACHMENT0];
-  const [bound, probe] = [
-    gl.getParameter(gl.READ_FRAMEBUFFER_BINDING) as WebGLFramebuffer | null,
-    gl.createFramebuffer(),
-  ];
-  gl.bindFramebuffer(place, probe);
-  gl.framebufferTexture2D(place, attachment, gl.TEXTURE_2D, texture, 0);
-  const isDrawable = gl.checkFramebufferStatus(place) === gl.FRAMEBUFFER_COMPLETE;
-  // Every integer format can be drawn to, but those of three channels.
-  const numbers: unknown =
-    isDrawable && gl.getFramebufferAttachmentParameter(place, attachment, gl.FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE);
-  gl.bindFramebuffer(place, bound);
-  gl.deleteFramebuffer(probe);
-  if (numbers === gl.INT || numbers === gl.UNSIGNED_INT) {
-    throw failure("InvalidInputError", `the ${role} has an integer format, not a normalised or float one`);
-  }
-  if (role === "target" && !isDrawable) {
-    throw failure("InvalidInputError", "the target has no storage, or a format that cannot be drawn to");
-  }
-}
-
-/** Copies a picture to a texture, whatever state the context is in. @internal */
-export function upload(
-  gl: WebGL2RenderingContext,
-  texture: WebGLTexture,
-  image: TexImageSource,
-  savesState: boolean,
-): void {
-  const neutral = new Map<number, number | boolean>([
-    [gl.UNPACK_FLIP_Y_WEBGL, false],
-    [gl.UNPACK_PREMULTIPLY_ALPHA_WEBGL, false],
-    [gl.UNPACK_COLORSPACE_CONVERSION_WEBGL, gl.BROWSER_DEFAULT_WEBGL],
-    [gl.UNPACK_ROW_LENGTH, 0],
-    [gl.UNPACK_SKIP_PIXELS, 0],
-    [gl.UNPACK_SKIP_ROWS, 0],
-  ]);
-  const set = (texture: WebGLTexture | null, buffer: WebGLBuffer | null, settings: typeof neutral) => {
-    gl.bindTexture(gl.TEXTURE_2D, texture);
-    gl.bindBuffer(gl.PIXEL_UNPACK_BUFFER, buffer);
-    for (const [name, value] of settings) gl.pixelStorei(name, value);
-  };
-  const after: Parameters<typeof set> = savesState
-    ? [
-        gl.getParameter(gl.TEXTURE_BINDING_2D) as WebGLTexture | null,
-        gl.getParameter(gl.PIXEL_UNPACK_BUFFER_BINDING) as WebGLBuffer | null,
-        new Map([...neutral.keys()].map((name) => [name, gl.getParameter(name) as number | boolean])),
-      ]
-    : [null, null, neutral];
-  set(texture, null, neutral);
-  try {
-    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, image);
-  } finally {
-    set(...after);
-  }
+  /** From the input's pixels to the source's: `toSource.transformPoint({ x, y })`. */
+  toSource: DOMMatrixReadOnly;
+  toInput: DOMMatrixReadOnly;
 }

@@ -5,6 +5,7 @@ const EAGER_MS = 2;
  * Asks until there is an answer, and lets the page run in between. WebGL has no events for fences or the compiler.
  *
  * A timer that a timer set is held to 4 ms or more. One that a message set is not, so every wait ends with a message.
+ * In a hidden tab any timer is held to a second, so there it is messages alone.
  */
 export async function poll<T>(ask: () => T | undefined | false): Promise<T> {
   let answer = ask();
@@ -13,7 +14,8 @@ export async function poll<T>(ask: () => T | undefined | false): Promise<T> {
   const start = performance.now();
   try {
     while (!answer) {
-      if (performance.now() - start > EAGER_MS) await new Promise((resolve) => setTimeout(resolve, 1));
+      const isHidden = typeof document !== "undefined" && document.hidden;
+      if (performance.now() - start > EAGER_MS && !isHidden) await new Promise((resolve) => setTimeout(resolve, 1));
       await new Promise((resolve) => {
         port1.onmessage = resolve;
         port2.postMessage(null);
@@ -24,4 +26,11 @@ export async function poll<T>(ask: () => T | undefined | false): Promise<T> {
   } finally {
     port1.close();
   }
+}
+
+/** Lets the page run between two long pieces of work. */
+export async function breathe(signal: AbortSignal | undefined): Promise<void> {
+  let asked = 0;
+  await poll(() => asked++ > 0);
+  signal?.throwIfAborted();
 }

@@ -6,9 +6,10 @@ import * as full from "./wasm/glownet_full.js";
 import * as small from "./wasm/glownet.js";
 
 /** One module's classes. Its objects mean nothing to the other module. */
-export type Runtime = Pick<typeof small, "Model" | "Network" | "Tensor">;
+export type Runtime = Pick<typeof small, "Device" | "Model" | "Network" | "Tensor">;
+export type FullRuntime = typeof full;
 
-type Address = string | URL;
+export type Address = string | URL;
 
 const FULL_FILE = "glownet_full_bg.wasm";
 
@@ -28,11 +29,6 @@ export function smallRuntime(wasmUrl: Address | undefined): Promise<Runtime> {
   ));
 }
 
-/** Only the full module reads these. */
-export function isTflite(file: Uint8Array): boolean {
-  return String.fromCharCode(...file.subarray(4, 8)) === "TFL3";
-}
-
 /** Whether a module refused an ONNX model for its operators, which is all that the two differ in there. */
 export function lacksOperators(error: unknown): error is Error {
   return (
@@ -41,7 +37,11 @@ export function lacksOperators(error: unknown): error is Error {
 }
 
 /** `lack` says why the small module will not do. */
-export async function fullRuntime(fullWasmUrl: Address | undefined, lack: string): Promise<Runtime> {
+export async function fullRuntime(
+  { wasmUrl, fullWasmUrl }: { wasmUrl?: Address; fullWasmUrl?: Address },
+  lack: string,
+): Promise<FullRuntime> {
+  smallAddress ??= wasmUrl;
   let cause: unknown;
   for (const address of fullWasmUrl ? [fullWasmUrl] : [...besideSmall(), undefined]) {
     try {

@@ -1,4 +1,5 @@
-import { failure } from "./errors.js";
+import { ensure, isWhole } from "./checks.js";
+import type { Encoding } from "./picture.js";
 import type { Runtime } from "./runtime.js";
 import type * as wasm from "./wasm/glownet.js";
 
@@ -23,10 +24,17 @@ export type ElementType = keyof typeof ARRAYS;
 
 type Elements = (typeof ARRAYS)[ElementType]["prototype"];
 
-/** Elements in row-major order. `float16` goes in a `Float32Array`, and `bool` in a `Uint8Array`. */
+/** A `Float16Array`, which not every TypeScript library declares. */
+interface Halves extends ArrayBufferView, ArrayLike<number> {
+  readonly [Symbol.toStringTag]: "Float16Array";
+}
+
+/** Elements in row-major order. `float16` goes in a `Float32Array` or a `Float16Array`, and `bool` in a `Uint8Array`. */
 export interface Tensor {
-  data: Elements | Uint8ClampedArray;
+  data: Elements | Uint8ClampedArray | Halves;
   shape: readonly number[];
+  /** The input that it is for. Without a name, it is for the next one in order. */
+  name?: string;
 }
 
 /** One of a run's outputs. It can be another run's input. */
@@ -41,28 +49,55 @@ export interface Port {
   readonly type: ElementType | undefined;
   /** A string is an axis of free size. */
   readonly shape: readonly (number | string)[] | undefined;
+  /** What its integers stand for, if a `.tflite` file has quantised it: `number = (integer - zeroPoint) * scale`. */
+  readonly quantisation?: { scale: number; zeroPoint: number };
+  /** How a `.tflite` file says that an input wants its picture. */
+  readonly encoding?: Encoding;
 }
+
+type Triple = [number, number, number];
+type Row = [Port["name"], Port["type"], Port["shape"], [number, number]?, [number, Triple, Triple]?];
 
 /** @internal */
 export function portsOf(rows: unknown[]): Port[] {
-  return (rows as [Port["name"], Port["type"], Port["shape"]][]).map(([name, type, shape]) => ({ name, type, shape }));
+  return (rows as Row[]).map(([name, type, shape, grid, stated]) => ({
+    name,
+    type,
+    shape,
+    ...(grid && { quantisation: { scale: grid[0], zeroPoint: grid[1] } }),
+    ...(stated && { encoding: { scale: stated[0], mean: stated[1], std: stated[2] } }),
+  }));
 }
 
-/** A conversion alone would turn -1 or 2.5 into another size without a word. */
-function extentsOf(shape: unknown): Uint32Array {
-  if (!Array.isArray(shape) || !shape.every((extent: unknown) => extent === Number(extent) >>> 0)) {
-    throw failure("InvalidInputError", `a shape is an array of whole numbers, not ${String(shape)}`);
-  }
+/** A conversion alone would turn -1 or 2.5 into another size without a word. @internal */
+export function extentsOf(shape: unknown): Uint32Array {
+  ensure(Array.isArray(shape) && shape.every(isWhole), `a shape is an array of whole numbers, not ${String(shape)}`);
   return Uint32Array.from(shape);
+}
+
+function isHalves(data: Tensor["data"]): data is Halves {
+  return data[Symbol.toStringTag] === "Float16Array";
+}
+
+const NOT_TYPED = "a tensor's data is a typed array, such as a Float32Array";
+
+/** One that later changes to the original do not reach. @internal */
+export function copyOf(tensor: Tensor): Tensor {
+  const { data, shape } = Object(tensor) as Tensor;
+  ensure(ArrayBuffer.isView(data) && "slice" in data, NOT_TYPED);
+  return { ...tensor, data: (data as Elements).slice(), shape: [...extentsOf(shape)] };
 }
 
 /** @internal */
 export function toWasm(runtime: Runtime, { data, shape }: Tensor, declared: ElementType | undefined): wasm.Tensor {
-  const elements = data instanceof Uint8ClampedArray ? new Uint8Array(data) : data;
+  ensure(ArrayBuffer.isView(data), NOT_TYPED);
+  const widened = isHalves(data) ? Float32Array.from(data) : data;
+  const elements = widened instanceof Uint8ClampedArray ? new Uint8Array(widened) : widened;
   const types = (Object.keys(ARRAYS) as ElementType[]).filter((type) => elements instanceof ARRAYS[type]);
   const type = types.find((type) => type === declared) ?? types[0];
-  if (!type) throw failure("InvalidInputError", "a tensor's data is a typed array, such as a Float32Array");
-  return new runtime.Tensor(type, extentsOf(shape), new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  ensure(type, NOT_TYPED);
+  const bytes = new Uint8Array(elements.buffer, elements.byteOffset, elements.byteLength);
+  return new runtime.Tensor(type, extentsOf(shape), bytes);
 }
 
 /** @internal */

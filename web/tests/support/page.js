@@ -1,7 +1,8 @@
 // Runs in the page or a worker: what tests are handed.
 
-export { load } from "../../dist/lib/index.js";
+export { apply, inspect, load, selfTest } from "../../dist/lib/index.js";
 export * from "./cases.js";
+export * as hosts from "./hosts.js";
 
 /** An opaque picture in which every flip and every swap of channels shows. */
 export function pattern(width = 13, height = 10) {

@@ -1,11 +1,16 @@
 //! glownet's types as JavaScript classes. Nothing here waits: `../src` polls, and is the public interface.
 
+mod device;
 mod error;
 mod maths;
 mod model;
 mod network;
 mod picture;
+#[cfg(feature = "full")]
+mod processing;
 mod tensor;
+#[cfg(feature = "full")]
+mod tools;
 
 use wasm_bindgen::prelude::*;
 

@@ -16,23 +16,29 @@ impl Model {
         Ok(Self(glownet::Model::from_bytes(file)?))
     }
 
-    /// A name, a type and a shape for each input.
+    /// What `portsOf` in `../src/tensor.ts` reads.
     pub fn inputs(&self) -> Array {
         self.0.info().inputs.iter().map(describe).collect()
     }
 
-    /// A name, a type and a shape for each output.
     pub fn outputs(&self) -> Array {
         self.0.info().outputs.iter().map(describe).collect()
     }
 }
 
-fn describe(port: &glownet::Port) -> Array {
+pub fn describe(port: &glownet::Port) -> Array {
     let extent = |dim: &Dim| match dim {
         Dim::Fixed(extent) => JsValue::from(*extent),
         Dim::Free(name) => name.into(),
         _ => "".into(),
     };
     let shape = port.shape.as_ref().map(|shape| shape.iter().map(extent).collect::<Array>());
-    Array::of3(&(&port.name).into(), &port.dtype.map(|dtype| dtype.to_string()).into(), &shape.into())
+    let row = Array::of3(&(&port.name).into(), &port.dtype.map(|dtype| dtype.to_string()).into(), &shape.into());
+    // Only a `.tflite` file has these.
+    if cfg!(feature = "full") {
+        let list = |numbers: &[f32]| numbers.iter().map(|&number| JsValue::from(number)).collect::<Array>();
+        row.push(&port.quantisation.map(|grid| list(&[grid.scale, grid.zero_point as f32])).into());
+        row.push(&port.encoding.map(|own| Array::of3(&own.scale.into(), &list(&own.mean), &list(&own.std))).into());
+    }
+    row
 }

@@ -1,22 +1,27 @@
 //! A model on a WebGL2 context.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use glownet::{Device, Error, ImageSource, Input, Options, Output, Precision};
+use glownet::{ImageSource, Input, Output};
 use wasm_bindgen::prelude::*;
-use web_sys::WebGl2RenderingContext;
 
+use crate::device::{Device, options};
 use crate::error::Result;
 use crate::model::Model;
-use crate::picture::{Picture, Textures};
+use crate::picture::{Source, Target, Textures};
 use crate::tensor::Tensor;
+
+type Shared = Rc<RefCell<glownet::Network>>;
 
 enum Given {
     Tensor(glownet::Tensor),
     Image(Box<ImageSource>),
+    /// Of another network than the job's own.
+    Output(Shared, usize),
 }
 
-/// The inputs and outputs of one run.
+/// The inputs and outputs of one run. An output is unread until something else is said of it.
 #[wasm_bindgen]
 pub struct Job {
     inputs: Vec<Given>,
@@ -27,82 +32,103 @@ pub struct Job {
 #[wasm_bindgen]
 impl Job {
     #[wasm_bindgen(js_name = addTensor)]
-    pub fn add_tensor(&mut self, tensor: &Tensor) {
-        self.inputs.push(Given::Tensor(tensor.0.clone()));
+    pub fn add_tensor(&mut self, tensor: Tensor) {
+        self.inputs.push(Given::Tensor(tensor.0));
     }
 
     #[wasm_bindgen(js_name = addPicture)]
-    pub fn add_picture(&mut self, picture: &Picture) -> Result<()> {
-        let source = self.textures.source(picture).ok_or(Error::InvalidInput("a source needs a texture".into()))?;
-        self.inputs.push(Given::Image(Box::new(source)));
+    pub fn add_picture(&mut self, source: &Source) {
+        self.inputs.push(Given::Image(Box::new(self.textures.source(source))));
+    }
+
+    #[wasm_bindgen(js_name = addOutput)]
+    pub fn add_output(&mut self, other: &Network, output: usize) {
+        self.inputs.push(Given::Output(other.network.clone(), output));
+    }
+
+    pub fn keep(&mut self, output: usize) {
+        self.outputs[output] = Output::Tensor;
+    }
+
+    pub fn draw(&mut self, output: usize, target: &Target) -> Result<()> {
+        self.outputs[output] = Output::Image(self.textures.target(target)?);
         Ok(())
     }
 
-    /// Draws the first output.
-    #[wasm_bindgen(js_name = drawTo)]
-    pub fn draw_to(&mut self, picture: &Picture) {
-        self.outputs.iter_mut().take(1).for_each(|first| *first = Output::Image(self.textures.target(picture)));
-    }
-
-    fn inputs(&self) -> Vec<Input<'_>> {
-        let inputs = self.inputs.iter().map(|given| match given {
-            Given::Tensor(tensor) => Input::Tensor(tensor),
-            Given::Image(source) => Input::Image(**source),
-        });
-        inputs.collect()
+    fn with_inputs<T>(&self, work: impl FnOnce(&[Input]) -> T) -> T {
+        let others: Vec<_> = self
+            .inputs
+            .iter()
+            .map(|given| if let Given::Output(other, _) = given { Some(other.borrow()) } else { None })
+            .collect();
+        let mut inputs = Vec::new();
+        for (given, other) in self.inputs.iter().zip(&others) {
+            inputs.extend(match given {
+                Given::Tensor(tensor) => Some(Input::Tensor(tensor)),
+                Given::Image(source) => Some(Input::Image(**source)),
+                Given::Output(_, output) => other.as_ref().map(|other| Input::Output(other, *output)),
+            });
+        }
+        work(&inputs)
     }
 }
 
 #[wasm_bindgen]
 pub struct Network {
-    network: glownet::Network,
+    network: Shared,
     gl: Rc<glow::Context>,
-    outputs: usize,
 }
 
 #[wasm_bindgen]
 impl Network {
-    /// The context must not be lost.
     #[wasm_bindgen(constructor)]
-    pub fn new(context: WebGl2RenderingContext, model: &Model, precision: &str, saves_state: bool) -> Result<Self> {
-        let gl = Rc::new(glow::Context::from_webgl2_context(context.clone()));
-        let device = Device::from_webgl2(context, gl.clone())?;
-        device.set_state_saving(saves_state);
-        let mut options = Options::default();
-        options.precision = match precision {
-            "f16" => Precision::F16,
-            "fast" => Precision::Fast,
-            _ => Precision::F32,
-        };
-        let network = glownet::Network::new(&device, &model.0, options)?;
-        Ok(Self { network, gl, outputs: model.0.info().outputs.len() })
+    pub fn new(device: &Device, model: &Model, precision: usize) -> Result<Self> {
+        let network = glownet::Network::new(&device.device, &model.0, options(precision))?;
+        Ok(Self { network: Rc::new(RefCell::new(network)), gl: device.gl.clone() })
     }
 
     pub fn job(&self) -> Job {
-        Job { inputs: Vec::new(), outputs: vec![Output::Tensor; self.outputs], textures: Textures::new(&self.gl) }
+        let outputs = vec![Output::Unread; self.network.borrow().model().info().outputs.len()];
+        Job { inputs: Vec::new(), outputs, textures: Textures::new(&self.gl) }
     }
 
     /// Says whether the compiler is done.
-    pub fn prepare(&mut self, job: &Job) -> Result<bool> {
-        Ok(self.network.prepare_with(&job.inputs(), &job.outputs)?)
-    }
-
-    /// The width and height of the output that the prepared job draws.
-    #[wasm_bindgen(js_name = drawnSize)]
-    pub fn drawn_size(&self) -> Vec<u32> {
-        self.network.drawn_size(0).unwrap_or_default().to_vec()
+    pub fn prepare(&self, job: &Job) -> Result<bool> {
+        Ok(job.with_inputs(|inputs| self.network.borrow_mut().prepare_with(inputs, &job.outputs))?)
     }
 
     /// Issues the whole job, and reads nothing back.
-    pub fn submit(&mut self, job: &Job) -> Result<()> {
-        Ok(self.network.submit(&job.inputs(), &job.outputs)?)
+    pub fn submit(&self, job: &Job) -> Result<()> {
+        Ok(job.with_inputs(|inputs| self.network.borrow_mut().submit(inputs, &job.outputs))?)
     }
 
-    pub fn begin(&mut self, job: &Job) -> Result<()> {
-        Ok(self.network.begin_with(&job.inputs(), &job.outputs)?)
+    pub fn poll(&self) -> Result<Option<Vec<Tensor>>> {
+        Ok(self.network.borrow_mut().poll()?.map(|outputs| outputs.into_iter().map(Tensor).collect()))
     }
 
-    pub fn poll(&mut self) -> Result<Option<Vec<Tensor>>> {
-        Ok(self.network.poll()?.map(|outputs| outputs.into_iter().map(Tensor).collect()))
+    /// The width and height of an output that the prepared job draws, or nothing.
+    #[wasm_bindgen(js_name = drawnSize)]
+    pub fn drawn_size(&self, output: usize) -> Vec<u32> {
+        self.network.borrow().drawn_size(output).map(Vec::from).unwrap_or_default()
+    }
+
+    /// The input's width and height, and where three of its corners lie on the source. Or nothing.
+    pub fn mapping(&self) -> Vec<f32> {
+        let Some(mapping) = self.network.borrow().mapping() else { return Vec::new() };
+        let size @ [width, height] = mapping.input_size().map(|side| side as f32);
+        let [origin, right, down] = [[0.0; 2], [width, 0.0], [0.0, height]].map(|corner| mapping.to_source(corner));
+        [size, origin, right, down].as_flattened().to_vec()
+    }
+
+    pub fn carry(&self, output: &str, input: &str, start: Option<Tensor>) -> Result<()> {
+        Ok(self.network.borrow_mut().carry(output, input, start.map(|start| start.0))?)
+    }
+
+    pub fn fix(&self, input: &str, value: Tensor) -> Result<()> {
+        Ok(self.network.borrow_mut().fix(input, value.0)?)
+    }
+
+    pub fn reset(&self) {
+        self.network.borrow_mut().reset();
     }
 }

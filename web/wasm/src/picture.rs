@@ -1,17 +1,20 @@
 //! WebGL textures and the canvas, as a network's inputs and outputs.
+//!
+//! `../src/describe.ts` makes and checks the objects that are read here. A choice is its place in a list there, and an
+//! empty list stands for a setting that is not given.
 
 use std::rc::Rc;
 
-use glownet::{Axes, Channels, Encoding, ImageSource, ImageTarget};
+use glownet::{Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, ImageSource, ImageTarget, Paint, Palette, Range};
 use wasm_bindgen::prelude::*;
 use web_sys::WebGlTexture;
 
+use crate::error::Result;
+
 #[wasm_bindgen]
 extern "C" {
-    /// `Picture` of `../src/picture.ts`, which has checked it.
     #[wasm_bindgen(typescript_type = "object")]
     pub type Picture;
-
     #[wasm_bindgen(method, getter)]
     fn texture(this: &Picture) -> Option<WebGlTexture>;
     #[wasm_bindgen(method, getter)]
@@ -23,34 +26,88 @@ extern "C" {
     #[wasm_bindgen(method, getter, js_name = linearLight)]
     fn linear_light(this: &Picture) -> bool;
     #[wasm_bindgen(method, getter)]
-    fn axes(this: &Picture) -> String;
+    fn premultiplied(this: &Picture) -> bool;
     #[wasm_bindgen(method, getter)]
-    fn channels(this: &Picture) -> String;
+    fn axes(this: &Picture) -> usize;
     #[wasm_bindgen(method, getter)]
-    fn scale(this: &Picture) -> f32;
+    fn channels(this: &Picture) -> usize;
+    /// The scale, three means and three deviations.
     #[wasm_bindgen(method, getter)]
-    fn mean(this: &Picture) -> Vec<f32>;
+    fn numbers(this: &Picture) -> Vec<f32>;
+
+    #[wasm_bindgen(extends = Picture, typescript_type = "object")]
+    pub type Source;
+    #[wasm_bindgen(method, getter, js_name = fit)]
+    fn fit_index(this: &Source) -> usize;
     #[wasm_bindgen(method, getter)]
-    fn std(this: &Picture) -> Vec<f32>;
+    fn filter(this: &Source) -> usize;
+    #[wasm_bindgen(method, getter, js_name = fill)]
+    fn fill_list(this: &Source) -> Vec<f32>;
+    #[wasm_bindgen(method, getter)]
+    fn crop(this: &Source) -> Vec<f32>;
+    #[wasm_bindgen(method, getter)]
+    fn resized(this: &Source) -> Vec<f32>;
+
+    #[wasm_bindgen(extends = Picture, typescript_type = "object")]
+    pub type Target;
+    #[wasm_bindgen(method, getter, js_name = paint)]
+    fn paint_index(this: &Target) -> usize;
+    #[wasm_bindgen(method, getter)]
+    fn palette(this: &Target) -> Vec<u8>;
+    /// A colour, or the deviation of a blur.
+    #[wasm_bindgen(method, getter)]
+    fn backdrop(this: &Target) -> Vec<f32>;
+    #[wasm_bindgen(method, getter)]
+    pub fn channel(this: &Target) -> Option<u32>;
+    /// Black and white, or any one number for an automatic range.
+    #[wasm_bindgen(method, getter, js_name = range)]
+    fn range_list(this: &Target) -> Vec<f32>;
+    #[wasm_bindgen(method, getter, js_name = mapsBack)]
+    fn maps_back(this: &Target) -> bool;
 }
 
 impl Picture {
-    fn encoding(&self) -> Encoding {
+    pub fn encoding(&self) -> Encoding {
         let mut encoding = Encoding::UNIT;
-        encoding.axes = match self.axes().as_str() {
-            "nchw" => Axes::ChannelsFirst,
-            "nhwc" => Axes::ChannelsLast,
-            _ => Axes::Auto,
-        };
-        encoding.channels = match self.channels().as_str() {
-            "bgr" => Channels::Bgr,
-            "luma" => Channels::Luma,
-            _ => Channels::Rgb,
-        };
-        encoding.scale = self.scale();
-        encoding.mean = self.mean().try_into().unwrap_or([f32::NAN; 3]);
-        encoding.std = self.std().try_into().unwrap_or([f32::NAN; 3]);
+        encoding.axes = [Axes::Auto, Axes::ChannelsFirst, Axes::ChannelsLast][self.axes()];
+        encoding.channels = [Channels::Rgb, Channels::Bgr, Channels::Luma][self.channels()];
+        if let [scale, a, b, c, d, e, f] = self.numbers()[..] {
+            (encoding.scale, encoding.mean, encoding.std) = (scale, [a, b, c], [d, e, f]);
+        }
         encoding
+    }
+}
+
+impl Source {
+    pub fn fit(&self) -> Fit {
+        [Fit::Stretch, Fit::Contain, Fit::Cover][self.fit_index()]
+    }
+
+    pub fn fill(&self) -> [f32; 3] {
+        self.fill_list().try_into().unwrap_or_default()
+    }
+}
+
+impl Target {
+    pub fn paint(&self) -> Result<Paint> {
+        let colours = self.palette();
+        let palette = |usual: Palette| if colours.is_empty() { Ok(usual) } else { Palette::new(colours.as_chunks().0) };
+        Ok(match (self.paint_index(), &self.backdrop()[..]) {
+            (0, _) => Paint::Colours,
+            (1, _) => Paint::ColourMap(palette(Palette::HEAT)?),
+            (2, _) => Paint::Classes(palette(Palette::CLASSES)?),
+            (_, &[deviation]) => Paint::Cutout(Backdrop::Blur(deviation)),
+            (_, &[red, green, blue]) => Paint::Cutout(Backdrop::Colour([red, green, blue])),
+            _ => Paint::Cutout(Backdrop::Transparent),
+        })
+    }
+
+    pub fn range(&self) -> Range {
+        match self.range_list()[..] {
+            [] => Range::Encoded,
+            [black, white] => Range::Given(black, white),
+            _ => Range::Auto,
+        }
     }
 }
 
@@ -72,18 +129,40 @@ impl Textures {
         Some(key)
     }
 
-    pub fn source(&mut self, picture: &Picture) -> Option<ImageSource> {
-        let source = unsafe { ImageSource::texture(self.key(picture)?, picture.width(), picture.height()) };
-        Some(source.encoding(picture.encoding()).flipped(picture.flipped()).linear_light(picture.linear_light()))
+    pub fn source(&mut self, given: &Source) -> ImageSource {
+        let mut source =
+            unsafe { ImageSource::texture(self.key(given).unwrap_or_default(), given.width(), given.height()) }
+                .encoding(given.encoding())
+                .flipped(given.flipped())
+                .linear_light(given.linear_light())
+                .premultiplied(given.premultiplied())
+                .fit(given.fit())
+                .fill(given.fill())
+                .filter([Filter::Auto, Filter::Bilinear, Filter::Area][given.filter()]);
+        if let [x, y, width, height, angle] = given.crop()[..] {
+            source = source.crop(Crop::new([x, y], [width, height]).rotated(angle));
+        }
+        if let [width, height] = given.resized()[..] {
+            source = source.resized(width as u32, height as u32);
+        }
+        source
     }
 
     /// A picture with no texture is the canvas.
-    pub fn target(&mut self, picture: &Picture) -> ImageTarget {
-        let target = match self.key(picture) {
-            Some(key) => unsafe { ImageTarget::texture(key, picture.width(), picture.height()) },
-            None => unsafe { ImageTarget::framebuffer(None, picture.width(), picture.height()) },
+    pub fn target(&mut self, given: &Target) -> Result<ImageTarget> {
+        let surface = match self.key(given) {
+            Some(key) => unsafe { ImageTarget::texture(key, given.width(), given.height()) },
+            None => unsafe { ImageTarget::framebuffer(None, given.width(), given.height()) },
         };
-        target.encoding(picture.encoding()).flipped(picture.flipped()).linear_light(picture.linear_light())
+        let target = surface
+            .encoding(given.encoding())
+            .flipped(given.flipped())
+            .linear_light(given.linear_light())
+            .premultiplied(given.premultiplied())
+            .paint(given.paint()?)
+            .range(given.range())
+            .maps_back(given.maps_back());
+        Ok(given.channel().map_or(target, |channel| target.channel(channel)))
     }
 }
 

@@ -1,0 +1,81 @@
+import { checkFields, ensure, isWhole } from "./checks.js";
+import { type Precision, contextLost, finished, onOwnDevice, precisionIndex } from "./context.js";
+import { PAINTING, describeSource, describeTarget } from "./describe.js";
+import type { ModelSource } from "./download.js";
+import { FILE_OPTIONS, type FileOptions, fetchFiles, modelOf } from "./files.js";
+import { indexOf } from "./inputs.js";
+import type { Fitting, Painting } from "./picture.js";
+import { fullRuntime } from "./runtime.js";
+import { portsOf } from "./tensor.js";
+import { pixelsOf } from "./upload.js";
+import type * as wasm from "./wasm/glownet.js";
+
+/** Options for {@link apply}. With no `fit`, an upscaler of fixed size runs in tiles of that size. */
+export interface ApplyOptions extends Fitting, FileOptions {
+  /** The output to draw, and how. The default is the first that is a picture, as colours. */
+  draw?: Painting & { output?: string };
+  precision?: Precision;
+  /** The bytes of GPU memory that it may take. By default, tiles begin at 768 MiB. */
+  memory?: number;
+  /** Cuts the picture into tiles of about this many pixels a side, even if it would fit. */
+  tile?: number;
+  /** Told how much of the work is done, from 0 to 1. */
+  onProgress?: (done: number) => void;
+}
+
+const OPTIONS = ["encoding", "fit", "fill", "draw", "precision", "memory", "tile", "onProgress", ...FILE_OPTIONS];
+
+/** What `../wasm/src/processing.rs` reads. */
+function settingsOf(model: wasm.Model, options: ApplyOptions): object {
+  const { draw = {}, tile, memory } = options;
+  checkFields(draw, ["output", ...PAINTING], "draw");
+  ensure(tile === undefined || isWhole(tile), "tile is a whole number of pixels");
+  ensure(memory === undefined || memory > 0, "memory is a number of bytes");
+  const [[input], outputs] = [portsOf(model.inputs()), portsOf(model.outputs())];
+  const output = outputs[indexOf(outputs, draw.output, "output")];
+  // Another output than the first may turn out to be the picture, unless the quantisation decides.
+  const name = draw.output ?? (output?.quantisation && output.name);
+  const [source, target] = [describeSource(options, input), describeTarget(draw, output, options.encoding)];
+  const precision = precisionIndex(options.precision);
+  return { source, target, output: name, hasFit: options.fit !== undefined, tile, memory, precision };
+}
+
+/**
+ * Runs a picture-to-picture model on a photo of any size, in tiles if it is too large for the GPU.
+ * The result has the photo's size times the model's own scale.
+ *
+ * ```js
+ * const large = await apply("upscaler.onnx", photo, { onProgress: (done) => (bar.value = done) });
+ * ```
+ */
+export async function apply(
+  source: ModelSource,
+  photo: TexImageSource,
+  options: ApplyOptions = {},
+): Promise<ImageData> {
+  checkFields(options, OPTIONS, "the third argument of apply");
+  const { data, width, height } = pixelsOf(photo);
+  const [full, files] = await Promise.all([fullRuntime(options, "apply has tiles"), fetchFiles(source, options)]);
+  options.signal?.throwIfAborted();
+  const model = modelOf(full, files);
+  return onOwnDevice(full, async (device, gl) => {
+    const check = () => {
+      options.signal?.throwIfAborted();
+      if (gl.isContextLost()) throw contextLost();
+    };
+    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.length);
+    const work = new full.Processing(device, model, settingsOf(model, options), width, height, bytes);
+    try {
+      let pixels;
+      while (!(pixels = work.advance())) {
+        options.onProgress?.(work.done());
+        await finished(gl, check);
+      }
+      return new ImageData(new Uint8ClampedArray(pixels.buffer as ArrayBuffer), work.width());
+    } finally {
+      work.free();
+    }
+  }).finally(() => {
+    model.free();
+  });
+}

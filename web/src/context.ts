@@ -1,0 +1,86 @@
+/** WebGL2 contexts, and the runtime's device for each. */
+
+import { choice } from "./checks.js";
+import { failure } from "./errors.js";
+import { poll } from "./poll.js";
+import type { Runtime } from "./runtime.js";
+import type * as wasm from "./wasm/glownet.js";
+
+/** What has 16 bits: nothing (the default), feature maps, or also the weights and products of convolutions. */
+export type Precision = "f32" | "f16" | "fast";
+
+const PRECISIONS = ["f32", "f16", "fast"];
+
+/** @internal */
+export function precisionIndex(precision: Precision | undefined): number {
+  return choice(precision, PRECISIONS, "precision");
+}
+
+/** @internal */
+export function contextLost(): Error {
+  return failure("ContextLostError", "the WebGL context was lost; the network works again once it is restored");
+}
+
+/** A canvas that is not shown. Safari before 17 has WebGL only on an element. @internal */
+export function hiddenCanvas(): HTMLCanvasElement | OffscreenCanvas {
+  if (typeof document === "undefined") return new OffscreenCanvas(1, 1);
+  return Object.assign(document.createElement("canvas"), { width: 1, height: 1 });
+}
+
+/** @internal */
+export function contextOf(canvas: HTMLCanvasElement | OffscreenCanvas): WebGL2RenderingContext {
+  const attributes = { antialias: false, depth: false, premultipliedAlpha: false, preserveDrawingBuffer: true };
+  const gl = canvas.getContext("webgl2", { ...attributes, powerPreference: "high-performance" });
+  if (gl) return gl;
+  throw failure("ContextError", "WebGL2 is not available, or the canvas already has another kind of context");
+}
+
+/** Browsers allow few contexts, and are slow to collect them. @internal */
+export function giveUp(gl: WebGL2RenderingContext): void {
+  gl.getExtension("WEBGL_lose_context")?.loseContext();
+}
+
+/** Resolves when the GPU has done all that it was given. `check` throws if waiting has lost its point. @internal */
+export async function finished(gl: WebGL2RenderingContext, check: () => void): Promise<void> {
+  const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
+  gl.flush();
+  await poll(() => {
+    check();
+    return !fence || gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.SIGNALED;
+  }).finally(() => {
+    gl.deleteSync(fence);
+  });
+}
+
+const shared = new WeakMap<WebGL2RenderingContext, Map<Runtime, { device: wasm.Device; users: number }>>();
+
+/** Networks must be on one device to feed each other. The last to let go of it frees it. @internal */
+export function borrowDevice(runtime: Runtime, gl: WebGL2RenderingContext) {
+  const devices = shared.get(gl) ?? new Map<Runtime, { device: wasm.Device; users: number }>();
+  const entry = devices.get(runtime) ?? { device: new runtime.Device(gl), users: 0 };
+  shared.set(gl, devices.set(runtime, entry));
+  entry.users++;
+  const release = () => {
+    if (--entry.users) return;
+    devices.delete(runtime);
+    entry.device.free();
+  };
+  return { device: entry.device, release };
+}
+
+/** Does some work on a context of its own. @internal */
+export async function onOwnDevice<T>(
+  runtime: Runtime,
+  work: (device: wasm.Device, gl: WebGL2RenderingContext) => T | Promise<T>,
+): Promise<T> {
+  const gl = contextOf(hiddenCanvas());
+  let device: wasm.Device | undefined;
+  try {
+    device = new runtime.Device(gl);
+    device.saveState(false);
+    return await work(device, gl);
+  } finally {
+    device?.free();
+    giveUp(gl);
+  }
+}

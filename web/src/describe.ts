@@ -1,0 +1,96 @@
+/** Checks sources and targets, and makes of them what `../wasm/src/picture.rs` reads. */
+
+import { checkFields, choice, ensure, isWhole, numbers } from "./checks.js";
+import type { Crop, Encoding, Painting, Source, Target } from "./picture.js";
+import type { Port } from "./tensor.js";
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+const PIXELS = ["width", "height", "flipped", "linearLight", "premultiplied"];
+export const PAINTING = ["encoding", "paint", "palette", "backdrop", "blur", "channel", "range"];
+export const SOURCE = ["image", "name", "encoding", "fit", "fill", "crop", "filter", ...PIXELS];
+export const TARGET = ["texture", "output", "mapsBack", ...PAINTING, ...PIXELS];
+
+export function checkedSize({ width, height }: Partial<Size>): Size {
+  const message = "a picture needs a width and a height in whole pixels, from 1 up";
+  ensure(isWhole(width) && isWhole(height) && width && height, message);
+  return { width, height };
+}
+
+/** The size that was asked for. A side that is left out follows from the shape of `natural`. */
+export function completed({ width, height }: Partial<Size>, natural: Size): Size {
+  const scaled = (side: number, scale: number) => Math.max(1, Math.round(side * scale));
+  return checkedSize({
+    width: width ?? scaled(natural.width, (height ?? natural.height) / natural.height),
+    height: height ?? scaled(natural.height, (width ?? natural.width) / natural.width),
+  });
+}
+
+/** For a quantised port, it gives the integers. */
+export function describeEncoding(encoding: Encoding = {}, port?: Port) {
+  checkFields(encoding, ["scale", "mean", "std", "channels", "axes"], "an encoding");
+  const { scale: step, zeroPoint } = port?.quantisation ?? { scale: 1, zeroPoint: 0 };
+  const std = numbers(encoding.std ?? [1, 1, 1], 3, "std").map((real) => real * step);
+  const mean = numbers(encoding.mean ?? [0, 0, 0], 3, "mean").map((real, i) => real - zeroPoint * (std[i] ?? 1));
+  return {
+    numbers: [encoding.scale ?? 1, ...mean, ...std],
+    channels: choice(encoding.channels, ["rgb", "bgr", "luma"], "channels"),
+    axes: choice(encoding.axes, ["auto", "nchw", "nhwc"], "axes"),
+  };
+}
+
+function describeCrop(crop: Crop): number[] {
+  checkFields(crop, ["centre", "size", "angle"], "a crop");
+  return [...numbers(crop.centre, 2, "a crop's centre"), ...numbers(crop.size, 2, "a crop's size"), crop.angle ?? 0];
+}
+
+/** `usual` is the network's encoding. */
+export function describeSource(source: Omit<Source, "image">, port: Port | undefined, usual?: Encoding) {
+  return {
+    ...describeEncoding(source.encoding ?? usual ?? port?.encoding, port),
+    flipped: Boolean(source.flipped),
+    linearLight: Boolean(source.linearLight),
+    fit: choice(source.fit, ["stretch", "contain", "cover"], "fit"),
+    filter: choice(source.filter, ["auto", "bilinear", "area"], "filter"),
+    fill: numbers(source.fill ?? [0, 0, 0], 3, "fill"),
+    crop: source.crop ? describeCrop(source.crop) : [],
+  };
+}
+
+export function paintOf({ paint, backdrop, blur }: Painting): NonNullable<Painting["paint"]> {
+  return paint ?? (backdrop === undefined && blur === undefined ? "colours" : "cutout");
+}
+
+function describeRange(range: Painting["range"], port: Port | undefined): number[] {
+  if (range === undefined) return [];
+  if (range === "auto") return [0];
+  const { scale, zeroPoint } = port?.quantisation ?? { scale: 1, zeroPoint: 0 };
+  return numbers(range, 2, 'a range that is not "auto"').map((real) => real / scale + zeroPoint);
+}
+
+export function describeTarget(target: Target, port: Port | undefined, usual?: Encoding) {
+  const { backdrop, blur, channel, palette } = target;
+  const paint = paintOf(target);
+  const backdrops = [backdrop, blur].filter((given) => given !== undefined).length;
+  ensure(backdrops <= Number(paint === "cutout"), "a backdrop or a blur goes with a cutout, and only one of them");
+  ensure(!palette || paint === "heat" || paint === "classes", 'a palette goes with "heat" or "classes"');
+  ensure(channel === undefined || isWhole(channel), "a channel is a whole number from 0 up");
+  // A mask is in 0..1, whatever range the model takes its picture in.
+  const isLikeInput = paint === "colours" && channel === undefined;
+  const bytes = palette?.flatMap((colour) => numbers(colour, 3, "a colour").map((part) => part * 255));
+  return {
+    ...describeEncoding(target.encoding ?? (isLikeInput ? usual : undefined), port),
+    flipped: target.flipped ?? !target.texture,
+    linearLight: Boolean(target.linearLight),
+    premultiplied: Boolean(target.premultiplied),
+    paint: choice(paint, ["colours", "heat", "classes", "cutout"], "paint"),
+    palette: Uint8ClampedArray.from(bytes ?? []),
+    backdrop: blur === undefined ? (backdrop ? numbers(backdrop, 3, "backdrop") : []) : [blur],
+    channel,
+    range: describeRange(target.range ?? (paint === "heat" ? "auto" : undefined), port),
+    mapsBack: target.mapsBack ?? true,
+  };
+}

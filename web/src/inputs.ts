@@ -1,0 +1,59 @@
+/** Tells a run's inputs apart, and finds the port for each. */
+
+import { checkFields, ensure } from "./checks.js";
+import { SOURCE } from "./describe.js";
+import type { Network } from "./network.js";
+import type { Source } from "./picture.js";
+import type { Port, Tensor } from "./tensor.js";
+
+/** An output that another network on the same context has kept on the GPU. */
+export interface KeptOutput {
+  network: Network;
+  /** Its name there. The default is that network's first. */
+  output?: string;
+  /** The input that it is for. Without a name, it is for the next one in order. */
+  name?: string;
+}
+
+/** What a model's input can be given. */
+export type Input = Tensor | TexImageSource | Source | KeptOutput;
+
+/** @internal */
+export type Checked = Tensor | Source | KeptOutput;
+
+/** @internal */
+export function checked(input: Input): Checked {
+  ensure(!ArrayBuffer.isView(input), "an input is a typed array, as { data, shape }, or a picture");
+  const has = (field: string) => field in Object(input);
+  if (has("image")) checkFields(input, SOURCE, "a source");
+  else if (has("network")) checkFields(input, ["network", "output", "name"], "a kept output");
+  // `ImageData` has `data` too.
+  else if (has("data") && !(input instanceof ImageData))
+    checkFields(input, ["data", "shape", "type", "name"], "a tensor");
+  else return { image: input as TexImageSource };
+  return input as Checked;
+}
+
+/** The place of the port with this name, or else of the first. @internal */
+export function indexOf(ports: readonly Port[], name: string | undefined, kind: "input" | "output"): number {
+  const index = name === undefined ? 0 : ports.findIndex((port) => port.name === name);
+  const names = JSON.stringify(ports.map((port) => port.name));
+  ensure(index >= 0, `no ${kind} is called "${String(name)}"; the model's ${kind}s are ${names}`);
+  return index;
+}
+
+/** An input for each of the `open` ports: named ones by name, and the others in order. @internal */
+export function inOrder(inputs: readonly Checked[], all: readonly Port[], open: readonly Port[]): Checked[] {
+  const named = new Map<Port | undefined, Checked>();
+  for (const input of inputs.filter(({ name }) => name !== undefined)) {
+    const port = all[indexOf(all, input.name, "input")];
+    const isFree = open.some((other) => other === port) && !named.has(port);
+    ensure(isFree, `input "${String(input.name)}" is given twice, or is carried or fixed`);
+    named.set(port, input);
+  }
+  const beside = open.length < all.length ? " beside those that are carried or fixed" : "";
+  const counts = `the model takes ${String(open.length)} inputs${beside}, but ${String(inputs.length)} were given`;
+  ensure(inputs.length === open.length, counts);
+  const others = inputs.filter(({ name }) => name === undefined);
+  return open.flatMap((port) => named.get(port) ?? others.splice(0, 1));
+}

@@ -1,0 +1,66 @@
+import { checkFields, ensure } from "./checks.js";
+import { type Precision, precisionIndex } from "./context.js";
+import type { ModelSource } from "./download.js";
+import { FILE_OPTIONS, type FileOptions, fetchFiles, modelOf } from "./files.js";
+import { fullRuntime } from "./runtime.js";
+import { type Port, extentsOf, portsOf } from "./tensor.js";
+
+/** Options for {@link inspect}. */
+export interface InspectOptions extends FileOptions {
+  /** A shape for each input. Without them there is a plan only if the model fixes all axes after the first. */
+  shapes?: readonly (readonly number[])[];
+  precision?: Precision;
+}
+
+/** What a run would take on the least device that WebGL2 allows. */
+export interface Plan {
+  passes: number;
+  /** All GPU memory, weights included. */
+  bytes: number;
+  /** It is empty if only a run can tell. */
+  outputShapes: number[][];
+}
+
+/** What is in a model. */
+export interface Inspection {
+  inputs: Port[];
+  outputs: Port[];
+  /** How often each operator is used. */
+  operators: Record<string, number>;
+  /** The operators that glownet lacks. With any, there is no plan. */
+  unsupported: string[];
+  plan?: Plan;
+}
+
+/** A free first axis is taken for a batch of one. */
+function declaredShapes(inputs: readonly Port[]): number[][] | undefined {
+  const extent = (declared: number | string, axis: number) =>
+    typeof declared === "number" ? declared : axis ? NaN : 1;
+  const shapes = inputs.map(({ shape }) => shape?.map(extent) ?? [NaN]);
+  return shapes.flat().includes(NaN) ? undefined : shapes;
+}
+
+/** Describes a model, even one that glownet cannot run. It needs no WebGL. */
+export async function inspect(source: ModelSource, options: InspectOptions = {}): Promise<Inspection> {
+  checkFields(options, ["shapes", "precision", ...FILE_OPTIONS], "the second argument of inspect");
+  ensure(options.shapes === undefined || Array.isArray(options.shapes), "shapes is an array of shapes");
+  const [full, files] = await Promise.all([fullRuntime(options, "inspect has plans"), fetchFiles(source, options)]);
+  options.signal?.throwIfAborted();
+  const [inputs, outputs, operators, unsupported] = full.describeFile(files.model) as [
+    unknown[],
+    unknown[],
+    [string, number][],
+    string[],
+  ];
+  const found = { inputs: portsOf(inputs), outputs: portsOf(outputs), operators: Object.fromEntries(operators) };
+  const shapes = options.shapes ?? declaredShapes(found.inputs);
+  if (unsupported.length || !shapes) return { ...found, unsupported };
+  const model = modelOf(full, files);
+  try {
+    const planned = full.plan(model, shapes.map(extentsOf), precisionIndex(options.precision));
+    const [passes, bytes, outputShapes] = planned as [number, number, number[][]];
+    return { ...found, unsupported, plan: { passes, bytes, outputShapes } };
+  } finally {
+    model.free();
+  }
+}

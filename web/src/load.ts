@@ -1,0 +1,52 @@
+import { checkFields, ensure } from "./checks.js";
+import { contextOf, hiddenCanvas, precisionIndex } from "./context.js";
+import { describeEncoding } from "./describe.js";
+import type { ModelSource, OnProgress } from "./download.js";
+import { failure } from "./errors.js";
+import { FILE_OPTIONS, type FileOptions, openModel } from "./files.js";
+import { Network, type NetworkOptions } from "./network.js";
+import { breathe } from "./poll.js";
+
+/** Options for {@link load}. */
+export interface LoadOptions extends NetworkOptions, FileOptions {
+  /** Called as a model is downloaded. */
+  onProgress?: OnProgress;
+  /** Takes the full wasm module even if the small one would do. Networks that feed each other must have the same. */
+  full?: boolean;
+}
+
+const OPTIONS = ["canvas", "context", "saveState", "precision", "encoding", "onProgress", "full", ...FILE_OPTIONS];
+
+/**
+ * Loads an ONNX or `.tflite` model.
+ *
+ * ```js
+ * const network = await load("mobilenetv2.onnx");
+ * const [scores] = await network.run([{ data: pixels, shape: [1, 3, 224, 224] }]);
+ * ```
+ */
+export async function load(source: ModelSource, options: LoadOptions = {}): Promise<Network> {
+  checkFields(options, OPTIONS, "the second argument of load");
+  const { canvas, context, encoding, saveState = true } = options;
+  ensure(!(canvas && context), "give a canvas or a context, not both");
+  if (context && !(context instanceof WebGL2RenderingContext)) {
+    throw failure("ContextError", "the context is not a WebGL2 one");
+  }
+  describeEncoding(encoding);
+  const isGuest = Boolean(context);
+  const settings = {
+    precision: precisionIndex(options.precision),
+    isGuest,
+    savesState: isGuest && saveState,
+    encoding,
+  };
+  const { runtime, model } = await openModel(source, options);
+  try {
+    await breathe(options.signal);
+    const gl = context ?? contextOf(canvas ?? hiddenCanvas());
+    return new Network({ runtime, model, gl, ownsContext: !canvas && !context, settings });
+  } catch (error) {
+    model.free();
+    throw error;
+  }
+}

@@ -1,0 +1,97 @@
+//! One photo on its way through a model, in tiles if need be.
+
+use std::cell::Cell;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+
+use glownet::{Frame, Network, PixelFormat, Processor, Recipe};
+use wasm_bindgen::prelude::*;
+
+use crate::device::{Device, options};
+use crate::error::Result;
+use crate::model::Model;
+use crate::picture::{Source, Target};
+
+#[wasm_bindgen]
+extern "C" {
+    /// What `../src/apply.ts` has checked.
+    #[wasm_bindgen(typescript_type = "object")]
+    pub type Settings;
+    #[wasm_bindgen(method, getter)]
+    fn source(this: &Settings) -> Source;
+    #[wasm_bindgen(method, getter)]
+    fn target(this: &Settings) -> Target;
+    #[wasm_bindgen(method, getter, js_name = hasFit)]
+    fn has_fit(this: &Settings) -> bool;
+    #[wasm_bindgen(method, getter)]
+    fn output(this: &Settings) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    fn tile(this: &Settings) -> Option<u32>;
+    #[wasm_bindgen(method, getter)]
+    fn memory(this: &Settings) -> Option<f64>;
+    #[wasm_bindgen(method, getter)]
+    fn precision(this: &Settings) -> usize;
+}
+
+impl Settings {
+    fn recipe(&self) -> Result<Recipe> {
+        let (source, target, mut recipe) = (self.source(), self.target(), Recipe::default());
+        (recipe.input, recipe.fill) = (source.encoding(), source.fill());
+        recipe.fit = self.has_fit().then(|| source.fit());
+        (recipe.output, recipe.output_name) = (target.encoding(), self.output());
+        (recipe.paint, recipe.channel, recipe.range) = (target.paint()?, target.channel(), Some(target.range()));
+        (recipe.tile, recipe.memory) = (self.tile(), self.memory().map(|bytes| bytes as u64));
+        Ok(recipe)
+    }
+}
+
+#[wasm_bindgen]
+pub struct Processing {
+    work: Pin<Box<dyn Future<Output = glownet::Result<Frame>>>>,
+    done: Rc<Cell<f64>>,
+    size: [u32; 2],
+}
+
+#[wasm_bindgen]
+impl Processing {
+    #[wasm_bindgen(constructor)]
+    pub fn new(
+        device: &Device,
+        model: &Model,
+        settings: &Settings,
+        width: u32,
+        height: u32,
+        rgba: Vec<u8>,
+    ) -> Result<Self> {
+        let network = Network::new(&device.device, &model.0, options(settings.precision()))?;
+        let (mut processor, frame) =
+            (Processor::new(network, settings.recipe()?)?, Frame::new(PixelFormat::Rgba, width, height, rgba)?);
+        let (size, done) = (processor.plan(&frame)?.size, Rc::new(Cell::new(0.0)));
+        let share = done.clone();
+        let work = async move {
+            processor
+                .apply_with_pauses(&frame, |progress| share.set(progress.done as f64 / progress.total as f64))
+                .await
+        };
+        Ok(Self { work: Box::pin(work), done, size })
+    }
+
+    /// Goes on until it would wait for the GPU or the compiler. Once it has given the pixels or failed, it must be freed.
+    pub fn advance(&mut self) -> Result<Option<Vec<u8>>> {
+        match self.work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(frame) => Ok(Some(frame?.into_bytes())),
+            Poll::Pending => Ok(None),
+        }
+    }
+
+    /// From 0 to 1.
+    pub fn done(&self) -> f64 {
+        self.done.get()
+    }
+
+    /// The result's.
+    pub fn width(&self) -> u32 {
+        self.size[0]
+    }
+}

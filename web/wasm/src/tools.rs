@@ -1,0 +1,48 @@
+//! What only the full module has beside its tiles: external data, inspection and the self-test.
+
+use glownet::{Backend, Limits, ModelInfo, Options};
+use js_sys::{Array, Uint8Array, Uint32Array};
+use wasm_bindgen::prelude::*;
+
+use crate::device::{Device, options};
+use crate::error::Result;
+use crate::model::{Model, describe};
+
+fn row<const N: usize>(entries: [JsValue; N]) -> Array {
+    entries.into_iter().collect()
+}
+
+#[wasm_bindgen(js_name = modelWithData)]
+pub fn model_with_data(file: &[u8], names: Vec<String>, contents: Vec<Uint8Array>) -> Result<Model> {
+    let files: Vec<_> = names.into_iter().zip(contents.iter().map(Uint8Array::to_vec)).collect();
+    Ok(Model(glownet::Model::from_files(file, &files)?))
+}
+
+/// The inputs, the outputs, a name and a count for each operator, and the unsupported ones.
+#[wasm_bindgen(js_name = describeFile)]
+pub fn describe_file(file: &[u8]) -> Result<Array> {
+    let info = ModelInfo::from_bytes(file)?;
+    let [inputs, outputs] = [&info.inputs, &info.outputs].map(|ports| ports.iter().map(describe).collect::<Array>());
+    let operators: Array = info.operators.iter().map(|(name, &count)| row([name.into(), count.into()])).collect();
+    let unsupported: Array = info.unsupported.iter().map(JsValue::from).collect();
+    Ok(row([inputs, outputs, operators, unsupported].map(JsValue::from)))
+}
+
+/// The number of passes, the GPU memory and the shapes of the outputs, on the least device that WebGL2 allows.
+#[wasm_bindgen]
+pub fn plan(model: &Model, shapes: Vec<Uint32Array>, precision: usize) -> Result<Array> {
+    let extents = |shape: &Uint32Array| shape.to_vec().into_iter().map(|extent| extent as usize).collect();
+    let (shapes, mut options): (Vec<Vec<usize>>, _) = (shapes.iter().map(extents).collect(), options(precision));
+    options.backend = Some(Backend::Fragment);
+    let plan = model.0.plan(&shapes.iter().map(Vec::as_slice).collect::<Vec<_>>(), &options, &Limits::minimum())?;
+    let shape = |shape: &Vec<usize>| shape.iter().copied().map(JsValue::from).collect::<Array>();
+    let shapes: Array = plan.output_shapes.iter().map(shape).collect();
+    Ok(row([plan.passes.len().into(), (plan.peak_bytes as f64).into(), shapes.into()]))
+}
+
+/// The name of each check, and why it failed if it did.
+#[wasm_bindgen(js_name = selfTest)]
+pub fn self_test(device: &Device) -> Result<Array> {
+    let checks = device.device.self_test(&Options::default())?;
+    Ok(checks.into_iter().map(|check| row([check.name.into(), check.failure.into()])).collect())
+}
