@@ -8,7 +8,7 @@ import type { Fitting, Painting } from "./picture.js";
 import { fullRuntime } from "./runtime.js";
 import { portsOf } from "./tensor.js";
 import { pixelsOf } from "./upload.js";
-import type * as wasm from "./wasm/glownet.js";
+import type * as wasm from "./wasm/glownet_full.js";
 
 /** Options for {@link apply}. With no `fit`, an upscaler of fixed size runs in tiles of that size. */
 export interface ApplyOptions extends Fitting, FileOptions {

@@ -4,7 +4,7 @@ import { choice } from "./checks.js";
 import { failure } from "./errors.js";
 import { poll } from "./poll.js";
 import type { Runtime } from "./runtime.js";
-import type * as wasm from "./wasm/glownet.js";
+import type * as wasm from "./wasm/glownet_full.js";
 
 /** What has 16 bits: nothing (the default), feature maps, or also the weights and products of convolutions. */
 export type Precision = "f32" | "f16" | "fast";

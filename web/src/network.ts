@@ -9,7 +9,7 @@ import { type Order, Session } from "./session.js";
 import { type OutputTensor, type Port, type Tensor, copyOf, portsOf, toWasm } from "./tensor.js";
 import type { Settings } from "./textures.js";
 import { Turns } from "./turns.js";
-import type * as wasm from "./wasm/glownet.js";
+import type * as wasm from "./wasm/glownet_full.js";
 
 /** Where and how a network runs. With neither a canvas nor a context, it makes a canvas of its own. */
 export interface NetworkOptions {

@@ -6,7 +6,7 @@ import * as full from "./wasm/glownet_full.js";
 import * as small from "./wasm/glownet.js";
 
 /** One module's classes. Its objects mean nothing to the other module. */
-export type Runtime = Pick<typeof small, "Device" | "Model" | "Network" | "Tensor">;
+export type Runtime = Pick<typeof full, "Device" | "Model" | "Network" | "Tensor">;
 export type FullRuntime = typeof full;
 
 export type Address = string | URL;

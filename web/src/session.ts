@@ -4,7 +4,7 @@ import { poll } from "./poll.js";
 import type { Runtime } from "./runtime.js";
 import { type OutputTensor, type Port, type Tensor, fromWasm, toWasm } from "./tensor.js";
 import { type Lead, type Settings, Textures } from "./textures.js";
-import type * as wasm from "./wasm/glownet.js";
+import type * as wasm from "./wasm/glownet_full.js";
 
 /** An output that another session holds. */
 interface Link {

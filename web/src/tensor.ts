@@ -1,7 +1,7 @@
 import { ensure, isWhole } from "./checks.js";
 import type { Encoding } from "./picture.js";
 import type { Runtime } from "./runtime.js";
-import type * as wasm from "./wasm/glownet.js";
+import type * as wasm from "./wasm/glownet_full.js";
 
 // Of two types that share an array, the first is the one that the array means by itself.
 const ARRAYS = {

@@ -5,7 +5,7 @@ export class Turns {
 
   /** Whether a call that also follows the calls of `others` would have to wait. */
   mustWait(others: readonly Turns[] = []): boolean {
-    return [this, ...others].some((turns) => turns.#busy);
+    return [this, ...others].some((turns) => turns.#busy !== undefined);
   }
 
   /** Starts `work` at once if it need not wait. */
