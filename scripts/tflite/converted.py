@@ -23,7 +23,7 @@ def segmenter(side: int | None, curve: str = "hard_swish") -> Any:
     x = layers.DepthwiseConv2D(3, 2, "same", activation=curve)(layers.Conv2D(16, 1, activation="relu")(stem))
     gate = layers.Conv2D(4, 1, activation="relu")(layers.GlobalAveragePooling2D(keepdims=True)(x))
     x = layers.Conv2D(8, 1)(x * layers.Conv2D(16, 1, activation="sigmoid")(gate))
-    x += layers.Conv2D(8, 3, padding="same", dilation_rate=2)(x)
+    x += layers.Conv2D(8, 3, padding="same", dilation_rate=2)(x) * layers.DepthwiseConv2D(3, 1, "same", 1, None, 2)(x)
     classes = layers.Dense(5, activation="softmax", name="classes")(layers.GlobalMaxPooling2D()(x))
     x = layers.Concatenate()([layers.UpSampling2D(interpolation="bilinear")(x), stem])
     return keras.Model(image, [layers.Conv2DTranspose(2, 3, 2, "same", name="mask")(x), classes])

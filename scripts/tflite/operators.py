@@ -157,6 +157,8 @@ def maths() -> Iterator[Case]:
     for operator in ["DIV", "FLOOR_DIV", "FLOOR_MOD"]:
         yield Case(operator, [integers(-20, 20, 4, 5), divisors], outputs=["int32"], kinds=FLOAT)
         yield Case(operator, [SMALL, np.array([0.7, -0.3, 1.1, -1.7, 0.4], np.float32)], kinds=FLOAT)
+    extremes = Plain(np.array([1 - 2**31, 2**31 - 1, 1 - 2**31, 2**31 - 1, -7], np.int32))
+    yield Case("FLOOR_DIV", [extremes, divisors], outputs=["int32"], kinds=FLOAT)
     yield Case("POW", [POSITIVE, row], kinds=FLOAT)
     for operator in ["MAXIMUM", "MINIMUM"]:
         yield Case(operator, [SMALL, row], moves=True)
@@ -211,7 +213,7 @@ def reductions() -> Iterator[Case]:
 def moving() -> Iterator[Case]:
     yield Case("RESHAPE", [SMALL, [5, -1]])
     yield Case("RESHAPE", [SMALL], options("Reshape", new_shape=[3, 10]))
-    yield Case("SQUEEZE", [X([1, 3, 1, 2])], options("Squeeze", squeeze_dims=[-2]))
+    yield Case("SQUEEZE", [X([1, 3, 1, 2])], options("Squeeze", squeeze_dims=[-2, 2]))
     yield Case("SQUEEZE", [X([1, 3, 1, 2])], options("Squeeze"), kinds=FLOAT)
     yield Case("EXPAND_DIMS", [SMALL, -2])
     yield Case("TRANSPOSE", [SMALL, [2, 0, 1]])
@@ -225,6 +227,7 @@ def moving() -> Iterator[Case]:
         ([0, 1, -2, 1], [1, 99, 0, -1], [1, 2, -1, 1], {}),
         ([0, 0, 0, 0], [0, 0, 0, 3], [1, -2, 1, 1], {"begin_mask": 7, "end_mask": 7}),
         ([0, -1, 2, 0], [1, 0, 3, 4], [1, 1, 1, 3], {"shrink_axis_mask": 3, "end_mask": 4}),
+        ([0, -9, 0, 0], [1, -20, 6, 5], [1, -1, 1, 1], {"begin_mask": 1}),
         ([0, 0, 1], [0, 0, 4], [1, 1, 2], {"ellipsis_mask": 1, "new_axis_mask": 2}),
         ([0, 1, 2, 1], [1, 3, 2, 2], [1, 1, 1, 1], {"offset": True}),
     ]

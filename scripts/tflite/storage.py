@@ -10,7 +10,7 @@ from flatbuffers import flexbuffers
 from litert import Array
 
 from tflite.builder import Builder, Grid, normalisation_metadata, table, with_buffers_after
-from tflite.operators import SAME, mediapipe, options, sliding
+from tflite.operators import SAME, VALID, mediapipe, options, sliding
 
 RANDOM = np.random.default_rng(2)
 # A folder's name, a file, its inputs and its outputs.
@@ -123,6 +123,31 @@ def composite() -> Network:
     return "composite", file, [x], litert.run(file, [x], reference=True)
 
 
+def as_from_pytorch() -> Network:
+    """Channels first at its ends, a padding in the layout of the layers, and a pixel shuffle that is spelt out."""
+    builder, x = Builder(), floats(1, 3, 8, 8)
+    last = builder.input("x", "float32", x.shape)
+    strided, plain = sliding("Conv2D", VALID, 2, 2), sliding("Conv2D", SAME, 1, 1)
+    steps: list[tuple[str, list[Any], Any, list[int]]] = [
+        ("TRANSPOSE", [[0, 2, 3, 1]], None, [1, 8, 8, 3]),
+        ("PAD", [[[0, 0], [1, 1], [1, 1], [0, 0]]], None, [1, 10, 10, 3]),
+        ("CONV_2D", [floats(16, 3, 3, 3), floats(16)], strided, [1, 4, 4, 16]),
+        ("RESHAPE", [[4, 4, 4, 2, 2]], None, [4, 4, 4, 2, 2]),
+        ("TRANSPOSE", [[0, 3, 1, 4, 2]], None, [4, 2, 4, 2, 4]),
+        ("RESHAPE", [[1, 8, 8, 4]], None, [1, 8, 8, 4]),
+        ("CONV_2D", [floats(2, 3, 3, 4), floats(2)], plain, [1, 8, 8, 2]),
+        ("TRANSPOSE", [[0, 3, 1, 2]], None, [1, 2, 8, 8]),
+    ]
+    for index, (operator, constants, own, shape) in enumerate(steps):
+        arrays = [np.array(constant, np.int32) if isinstance(constant, list) else constant for constant in constants]
+        result = builder.tensor(f"step{index}", "float32", shape)
+        builder.operator(operator, [last, *map(builder.constant, arrays)], [result], own)
+        last = result
+    builder.graph.outputs.append(last)
+    file = builder.finish()
+    return "pytorch", file, [x], litert.run(file, [x], reference=True)
+
+
 def channel_mixer(name: str, grid: Grid | None, mean_and_std: Sequence[Sequence[float]] | None) -> Network:
     """Turns red to green, green to blue and blue to red, in a picture of any size."""
     builder, x, dtype = Builder(), floats(1, 3, 5, 3), grid.dtype if grid else "float32"
@@ -161,6 +186,15 @@ def refused() -> Iterator[tuple[str, bytes]]:
     yield "recursive", builder.finish()
 
     builder = Builder()
+    shapes = [[1, 0, 4], [1, 0, 1 << 29], [0, 4]]
+    ends = [builder.input(f"in{index}", "float32", shape) for index, shape in enumerate(shapes)]
+    counts = {"num_classes": 1 << 29, "max_detections": 1, "max_classes_per_detection": 1, "use_regular_nms": True}
+    numbers = dict.fromkeys(["y_scale", "x_scale", "h_scale", "w_scale", "nms_iou_threshold"], 0.5)
+    results = [builder.output(f"out{index}", "float32", []) for index in range(4)]
+    builder.operator("TFLite_Detection_PostProcess", ends, results, bytes(flexbuffers.Dumps(counts | numbers)))
+    yield "no-boxes", builder.finish()
+
+    builder = Builder()
     vast = sparse(builder, np.zeros((1, 1), np.float32), [0, 1], {}, {0, 1})
     builder.graph.tensors[vast].shape = [1 << 15, 1 << 15]
     builder.operator("DENSIFY", [vast], [builder.output("y", "float32", [1 << 15, 1 << 15])])
@@ -174,6 +208,7 @@ def networks() -> list[Network]:
         conversions(),
         pool_and_unpool(),
         composite(),
+        as_from_pytorch(),
         channel_mixer("mixer-float", None, ([120, 110, 100], [60])),
         channel_mixer("mixer-uint8", Grid.of("uint8", 1 / 128, 128), ([128], [128])),
         channel_mixer("mixer-int8", Grid.of("int8", 0.02, -14), None),

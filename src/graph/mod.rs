@@ -68,6 +68,8 @@ pub struct Port {
     pub dtype: Option<DType>,
     /// Its shape, unless the model leaves even the rank open.
     pub shape: Option<Vec<Dim>>,
+    /// What the signature of a `.tflite` file calls it, which often says more. Calls take its `name`.
+    pub signature_name: Option<String>,
     /// What its integers stand for, if a `.tflite` file has quantised it.
     pub quantisation: Option<Quantisation>,
     /// For an input of a `.tflite` file, how the model wants a picture: as the file's metadata says, or else spread over
@@ -80,7 +82,7 @@ impl Eq for Port {}
 
 impl Port {
     pub(crate) fn new(name: String, dtype: Option<DType>, shape: Option<Vec<Dim>>) -> Self {
-        Self { name, dtype, shape, quantisation: None, encoding: None }
+        Self { name, dtype, shape, signature_name: None, quantisation: None, encoding: None }
     }
 
     /// Whether an axis after the batch is free.

@@ -4,12 +4,12 @@ use super::arithmetic::binary;
 use super::unary::real;
 use super::{Call, Operator, op};
 use crate::error::{Result, bail};
-use crate::ir::maths::{GELU, GELU_TANH, MAX, MIN, SIGMOID, TANH, sigmoid};
+use crate::ir::maths::{GELU, GELU_TANH, MAX, MIN, RELU, SIGMOID, TANH, sigmoid};
 use crate::ir::{Elementwise, Ir, Value, elementwise};
 use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[
-    op("Relu", |ir, call| ir.map(elementwise("op_relu", |x| x[0].max(0.0)), &[call.input(0)?])),
+    op("Relu", |ir, call| ir.map(RELU, &[call.input(0)?])),
     op("PRelu", |ir, call| binary(ir, call, PRELU)),
     op("LeakyRelu", |ir, call| shaped(ir, call, PRELU, &[("alpha", 0.01)])),
     op("ThresholdedRelu", |ir, call| shaped(ir, call, THRESHOLDED_RELU, &[("alpha", 1.0)])),

@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use super::seen::{Scaled, Seen, both_orders, operands};
-use crate::ir::maths::{INVERSE_DEVIATION, MAX, MULTIPLY_ADD, POW, RECIPROCAL, SQRT, SQUARE};
+use crate::ir::maths::{INVERSE_DEVIATION, MAX, MULTIPLY_ADD, POW, RECIPROCAL, RELU, SQRT, SQUARE};
 use crate::ir::{ADD, DIV, Ir, Kind, MUL, Node, Reduce, Reduction, SUB, Statistic, Value, Walk, kept_shape};
 
 /// A statistic of each row of something, repeated along that row.
@@ -94,6 +94,8 @@ fn mean_square(ir: &Ir, seen: &Seen) -> Option<OfRows> {
     let mut seen = seen.clone();
     // Keras takes off the square of a centred value's mean, which is 0, and then guards against rounding.
     if let Some([inner, _]) = seen.operands(ir, MAX).filter(|[_, floor]| floor.number(ir) == Some(0.0)) {
+        seen = inner;
+    } else if let Some([inner]) = seen.operands(ir, RELU) {
         seen = inner;
     }
     let correction = seen.operands(ir, SUB);

@@ -15,30 +15,39 @@ pub(super) fn find(file: &File, subgraph: &Subgraph) -> Result<Dilations> {
     let mut readers: HashMap<usize, Vec<&Operator>> = HashMap::new();
     for operator in &subgraph.operators {
         file.allowance.spend(16 * operator.inputs.len() as u64)?;
-        operator.inputs.iter().flatten().for_each(|&tensor| readers.entry(tensor).or_default().push(operator));
+        for &tensor in operator.inputs.iter().flatten() {
+            let list = readers.entry(tensor).or_default();
+            if list.last().is_none_or(|&last| !std::ptr::eq(last, operator)) {
+                list.push(operator);
+            }
+        }
     }
     subgraph.outputs.iter().for_each(|output| _ = readers.remove(output));
     let is = |operator: &Operator, name: &str| file.codes[operator.code].is(name);
-    // An operator's one result, and the only operator that reads it, as its first input.
+    // An operator's one result, and its readers, if all of them have it as their first input only.
     let next = |operator: &Operator| {
         let &[tensor] = &operator.outputs[..] else { return None };
-        let &[reader] = &readers.get(&tensor)?[..] else { return None };
-        (reader.inputs[0] == Some(tensor)).then_some((tensor, reader))
+        let is_first = |reader: &&Operator| reader.inputs.iter().rposition(|&input| input == Some(tensor)) == Some(0);
+        Some((tensor, readers.get(&tensor).filter(|readers| readers.iter().all(is_first))?))
     };
     let block = |operator: &Operator| {
         let block = subgraph.tensors[operator.inputs.get(1).copied()??].constant(file).ok()??;
         (block.shape() == [2]).then(|| [0, 1].map(|axis| block.get(axis) as i64))
     };
 
+    // The result of a plain convolution that goes straight back from blocks of this size.
+    let gathered = |conv: &Operator, own: [i64; 2]| {
+        let field = [("CONV_2D", 4), ("DEPTHWISE_CONV_2D", 5)].into_iter().find(|(name, _)| is(conv, name))?.1;
+        let (output, readers) = next(conv).filter(|_| is_plain(conv, field) == Ok(true))?;
+        readers.iter().all(|reader| is(reader, "BATCH_TO_SPACE_ND") && block(reader) == Some(own)).then_some(output)
+    };
+
     let mut dilations = Dilations::new();
     for spreading in subgraph.operators.iter().filter(|operator| is(operator, "SPACE_TO_BATCH_ND")) {
-        if let Some((input, conv)) = next(spreading)
-            && let Some((output, gathering)) = next(conv)
-            && is(gathering, "BATCH_TO_SPACE_ND")
-            && (is(conv, "CONV_2D") && is_plain(conv, 4)? || is(conv, "DEPTHWISE_CONV_2D") && is_plain(conv, 5)?)
-            && let Some(block) = block(spreading).filter(|&own| block(gathering) == Some(own))
+        if let Some(((input, convs), block)) = next(spreading).zip(block(spreading))
+            && let Some(outputs) = convs.iter().map(|conv| gathered(conv, block)).collect::<Option<Vec<_>>>()
         {
-            dilations.extend([(input, block), (output, block)]);
+            dilations.extend(outputs.into_iter().chain([input]).map(|tensor| (tensor, block)));
         }
     }
     Ok(dilations)

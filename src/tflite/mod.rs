@@ -62,10 +62,12 @@ fn summarise(file: &File, is_users: IsSupported) -> Result<ModelInfo> {
     let main = &file.subgraphs[0];
     let ports = |tensors: Vec<usize>, is_input: bool| {
         let port = |tensor: usize| {
+            let signature_name = file.signature[usize::from(!is_input)].get(&tensor);
+            file.allowance.spend(signature_name.map_or(0, String::len) as u64)?;
             let tensor = &main.tensors[tensor];
             let extents = tensor.shape.len() + tensor.signature.len();
             file.allowance.spend((tensor.name.len() + 32 * extents + 4 * tensor.grids.scales.len()) as u64)?;
-            Ok(tensor.port(is_input))
+            Ok(Port { signature_name: signature_name.cloned(), ..tensor.port(is_input) })
         };
         tensors.into_iter().map(port).collect::<Result<Vec<Port>>>()
     };

@@ -103,6 +103,15 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         }
     }
 
+    /// A list of the first input's axes. LiteRT lets it name one twice, and ONNX does not.
+    pub fn distinct_axes(&mut self, mut axes: Vec<i64>) -> Result<ValueId> {
+        let rank = self.declared(0)?.shape.len() as i64;
+        axes.iter_mut().filter(|axis| (-rank..0).contains(axis)).for_each(|axis| *axis += rank);
+        axes.sort_unstable();
+        axes.dedup();
+        self.list(&axes)
+    }
+
     /// The type that the first output is computed in.
     pub fn result_type(&self) -> Result<DType> {
         let Some(&output) = self.source.outputs.first() else { bail!(InvalidModel, "it has no output") };

@@ -1,5 +1,7 @@
 //! The tables of a `.tflite` file that glownet reads. The numbers are those of their fields in LiteRT's schema.
 
+use std::collections::HashMap;
+
 use super::names::builtin_name;
 use super::table::{Allowance, Table, damaged};
 use crate::error::{Result, bail, ensure};
@@ -20,6 +22,8 @@ pub(super) struct File<'a> {
     buffers: Vec<&'a [u8]>,
     /// A flatbuffer that describes the inputs and outputs, or nothing.
     pub metadata: &'a [u8],
+    /// What the first subgraph's signature calls its inputs and its outputs, by their places among its tensors.
+    pub signature: [HashMap<usize, String>; 2],
     pub allowance: &'a Allowance,
 }
 
@@ -87,7 +91,13 @@ impl<'a> File<'a> {
         let entries = model.tables(6, "entries of metadata", |table| Ok((table.text(0)?, table.get::<u32>(1)?)))?;
         let described = entries.iter().find(|(name, _)| name == "TFLITE_METADATA");
         let metadata = described.and_then(|&(_, buffer)| buffers.get(buffer as usize).copied()).unwrap_or_default();
-        Ok(Self { codes, subgraphs, buffers, metadata, allowance })
+        let mut signature = [HashMap::new(), HashMap::new()];
+        if let Some(own) = model.tables(7, "signatures", Ok)?.iter().find(|table| table.get::<u32>(4) == Ok(0)) {
+            for (field, names) in signature.iter_mut().enumerate() {
+                names.extend(own.tables(field, "ports", |port| Ok((port.get::<u32>(1)? as usize, port.text(0)?)))?);
+            }
+        }
+        Ok(Self { codes, subgraphs, buffers, metadata, signature, allowance })
     }
 
     /// A constant's elements. Any other tensor has none.

@@ -66,6 +66,9 @@ fn as_json(info: &ModelInfo, plan: Option<PlanSummary>, explains: bool) -> Value
     let port = |port: &Port| {
         let shape = port.shape.as_ref().map(|dims| dims.iter().map(dim).collect::<Value>());
         let mut entry = json!({"name": port.name, "dtype": port.dtype.map(|dtype| dtype.to_string()), "shape": shape});
+        if let Some(name) = &port.signature_name {
+            entry["signature_name"] = json!(name);
+        }
         if let Some(Quantisation { scale, zero_point, .. }) = port.quantisation {
             entry["quantisation"] = json!({"scale": scale, "zero_point": zero_point});
         }
@@ -99,6 +102,9 @@ fn as_text(info: &ModelInfo, plan: Planned, explains: bool) -> Result<String> {
     for (label, list) in [("input", &info.inputs), ("output", &info.outputs)] {
         for port in list {
             writeln!(report, "{label:13}{port}")?;
+            if let Some(name) = &port.signature_name {
+                writeln!(report, "{:13}called {name:?} in the signature", "")?;
+            }
             if let Some(Quantisation { scale, zero_point, .. }) = port.quantisation {
                 writeln!(report, "{:13}quantised with scale {scale} and zero point {zero_point}", "")?;
             }

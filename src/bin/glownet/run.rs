@@ -118,7 +118,10 @@ fn read(path: &Path, port: &Port) -> Result<InputFile> {
     if !dtype.is_float() {
         let back = converted.cast(tensor.dtype());
         if (back.as_f32(), back.as_i64()) != (tensor.as_f32(), tensor.as_i64()) {
-            return Err(format!("it holds {} values that input {port} cannot", tensor.dtype()).into());
+            let advice = port.quantisation.map_or(String::new(), |grid| {
+                format!("; it is quantised, and takes round(x / {}) + {}", grid.scale, grid.zero_point)
+            });
+            return Err(format!("it holds {} values that input {port} cannot{advice}", tensor.dtype()).into());
         }
     }
     Ok(InputFile { tensor: converted, is_picture })

@@ -106,7 +106,7 @@ impl Selection {
 fn detections_outlines(_: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
     let (boxes, scores, selection) = (call.float_input(0)?, call.float_input(1)?, Selection::of(call)?);
     // The first column may be the background's.
-    let fits = matches!((boxes.shape(), scores.shape()), (&[1, count, 4], &[1, scored, columns])
+    let fits = matches!((boxes.shape(), scores.shape()), (&[1, count @ 1..=usize::MAX, 4], &[1, scored, columns])
         if count == scored && matches!(columns.checked_sub(selection.classes), Some(0 | 1)));
     ensure!(fits, "boxes {:?} and scores {:?} do not fit {} classes", boxes.shape(), scores.shape(), selection.classes);
     let rows = selection.rows()?;

@@ -55,7 +55,10 @@ pub(super) fn strided_slice(ir: &mut Ir, call: &Call) -> Result<Value> {
                 [begin, begin.rem_euclid(extent) + 1, axis as i64, 1]
             } else {
                 sources.push(Some(axis));
-                [begin, if no_end.has(entry) { past } else { end }, axis as i64, step]
+                // ONNX moves a beginning before the first element up to that, even on the way back.
+                let is_empty = step < 0 && begin < -extent;
+                let end = if no_end.has(entry) { past } else { end };
+                if is_empty { [0, 0, axis as i64, 1] } else { [begin, end, axis as i64, step] }
             };
             lists.iter_mut().zip(range).for_each(|(list, number)| list.push(number));
             axis += 1;

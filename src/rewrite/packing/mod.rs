@@ -7,7 +7,7 @@
 mod frame;
 mod wishes;
 
-use frame::{Frame, channels_of};
+use frame::{Frame, axis_with_stride, channels_of};
 
 use super::seen::Seen;
 use super::{Outcome, tidy};
@@ -31,7 +31,7 @@ pub(super) fn choose_packed_axes(ir: &mut Ir, roots: &mut [Value]) -> Result<()>
             }
             Kind::Map(function) => map(ir, node, *function, wish),
             Kind::Concat { axis } => concat(ir, node, *axis, wish),
-            Kind::Pad(padding) => pad(ir, node, padding),
+            Kind::Pad(padding) => pad(ir, node, padding, wish),
             Kind::Conv(conv) if conv.is_pointwise() => pointwise(ir, node, conv),
             Kind::Product(Product { transposed: false }) => product(ir, node),
             Kind::Reduce(reduction) if reduction.reduction != Reduction::Moments => reduce(ir, node, reduction),
@@ -120,12 +120,17 @@ fn concat(ir: &mut Ir, node: &Node, axis: usize, wish: Option<usize>) -> Outcome
     frame.leave(ir, whole, shape).map(Some)
 }
 
-fn pad(ir: &mut Ir, node: &Node, pad: &Pad) -> Outcome {
-    let x = node.inputs[0];
-    let Some(frame) = Frame::keeping_lanes(&produced(ir, x), x.shape()) else { return Ok(None) };
+/// A padding costs nothing inside its reader, so it packs what that wishes for.
+fn pad(ir: &mut Ir, node: &Node, pad: &Pad, wish: Option<usize>) -> Outcome {
+    let (x, shape) = (node.inputs[0], node.value.shape());
+    let frame = match wish.filter(|&stride| axis_with_stride(shape, stride).is_some()) {
+        Some(stride) => Frame::packing_stride(shape, stride),
+        None => Frame::keeping_lanes(&produced(ir, x), x.shape()),
+    };
+    let Some(frame) = frame else { return Ok(None) };
     let moved = frame.enter(ir, x)?;
     let padded = ir.pad(moved, Pad { mode: pad.mode, widths: frame.arrange(&pad.widths, [0; 2]) })?;
-    frame.leave(ir, padded, node.value.shape()).map(Some)
+    frame.leave(ir, padded, shape).map(Some)
 }
 
 /// The digits of a view that only rearranges, from its own shape to that of its source's texture.

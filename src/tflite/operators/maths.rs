@@ -89,10 +89,13 @@ fn floor_div(op: &mut Operation) -> Result<ValueId> {
     if op.result_type()?.is_float() {
         return then(op, "Div", "Floor");
     }
-    let [x, divisor] = op.inputs()?;
-    let rest = op.node("Mod", &[x, divisor], &[])?;
-    let multiple = op.node("Sub", &[x, rest], &[])?;
-    op.node("Div", &[multiple, divisor], &[])
+    // Div rounds towards zero, which is one too many where the two kinds of remainder differ.
+    let (inputs, dtype) = (op.inputs::<2>()?, op.result_type()?);
+    let rests = [op.node("Mod", &inputs, &[])?, op.node("Mod", &inputs, &[("fmod", 1.into())])?];
+    let is_exact = op.node("Equal", &rests, &[])?;
+    let excess = op.node("Not", &[is_exact], &[]).and_then(|differs| op.cast(differs, dtype))?;
+    let quotient = op.node("Div", &inputs, &[])?;
+    op.node("Sub", &[quotient, excess], &[])
 }
 
 fn square(op: &mut Operation, x: ValueId) -> Result<ValueId> {
@@ -152,15 +155,11 @@ fn dequantise(op: &mut Operation) -> Result<ValueId> {
 }
 
 fn reduce(op: &mut Operation, operator: &str) -> Result<ValueId> {
-    let (x, mut axes) = (op.input(0)?, op.input(1)?);
-    // LiteRT lets a list name an axis twice.
-    if let Ok(mut list) = op.constant_ints(1) {
-        let rank = op.declared(0)?.shape.len() as i64;
-        list.iter_mut().filter(|axis| (-rank..0).contains(axis)).for_each(|axis| *axis += rank);
-        list.sort_unstable();
-        list.dedup();
-        axes = op.list(&list)?;
-    }
+    let x = op.input(0)?;
+    let axes = match op.constant_ints(1) {
+        Ok(axes) => op.distinct_axes(axes)?,
+        Err(_) => op.input(1)?,
+    };
     let attributes = [("keepdims", op.flag(0)?.into()), ("noop_with_empty_axes", 1.into())];
     op.node(operator, &[x, axes], &attributes)
 }

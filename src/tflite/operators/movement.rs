@@ -65,7 +65,7 @@ fn reshape(op: &mut Operation) -> Result<ValueId> {
 
 fn squeeze(op: &mut Operation) -> Result<ValueId> {
     let (x, axes) = (op.input(0)?, op.options().ints(0)?);
-    let axes = op.list(&axes)?;
+    let axes = op.distinct_axes(axes)?;
     op.node("Squeeze", &[x, axes], &[])
 }
 

@@ -24,6 +24,9 @@ fn all_unsupported_operators_are_listed() {
 fn a_small_file_cannot_ask_for_much() {
     assert!(matches!(refusal(&file("recursive.tflite")), Error::TooLarge(cause) if cause.contains("24 levels")));
     assert!(matches!(refusal(&file("vast.tflite")), Error::TooLarge(cause) if cause.contains("256 MiB")));
+    // It has no boxes, and half a billion classes to go through.
+    let (model, shapes) = (Model::open(path("no-boxes.tflite")).unwrap(), [&[1, 0, 4][..], &[1, 0, 1 << 29], &[0, 4]]);
+    assert!(matches!(model.plan(&shapes, &Options::default(), &Limits::minimum()), Err(Error::InvalidModel(_))));
 }
 
 #[test]

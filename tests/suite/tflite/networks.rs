@@ -38,6 +38,7 @@ fn ports_are_as_the_file_has_them() {
     let Case { model, .. } = Case::load("network-free");
     let free = Dim::Free(String::new());
     assert_eq!(model.info().inputs[0].shape, Some(vec![free.clone(), free.clone(), free, 3.into()]));
+    assert_eq!(model.info().inputs[0].signature_name.as_deref(), Some("image"));
     assert_eq!(model.info().operators["TRANSPOSE_CONV"], 1);
 }
 
@@ -72,6 +73,14 @@ fn no_pass_only_changes_a_layout_or_rounds() {
         // The first pass takes the input in.
         assert_eq!(passes[1..].iter().filter(is_overhead).count(), 0, "{name}: {passes:#?}");
     }
+}
+
+#[test]
+fn paddings_join_their_layers_and_a_normalisation_is_one_pass() {
+    // The input, two layers, the shuffle between them, and the output.
+    assert_eq!(plan("pytorch").passes.len(), 5, "{:#?}", plan("pytorch").passes);
+    let passes = plan("network-transformer").passes;
+    assert_eq!(passes.iter().filter(|pass| pass.contains("reduce")).count(), 0, "{passes:#?}");
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn detection_matches_litert() {
 
 #[test]
 fn each_way_to_store_weights_matches_litert() {
-    for name in ["sparse", "narrow", "conversions", "unpooling", "composite", "mixer-float", "mixer-uint8"] {
+    for name in ["sparse", "narrow", "conversions", "unpooling", "composite", "pytorch", "mixer-float", "mixer-uint8"] {
         Case::load(name).check(&backends(), is_within_rounding);
     }
 }
