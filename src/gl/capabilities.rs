@@ -49,6 +49,8 @@ pub(crate) struct Capabilities {
     pub viewport: [i32; 2],
     /// The extension that gives compute shaders `f16vec4`. Without one, 16-bit arithmetic is `mediump`.
     pub half_types: Option<&'static str>,
+    /// Firefox warns on the console of much that is valid, so glownet takes other ways there.
+    pub is_firefox: bool,
     /// The flags for this driver's faults. `limits` carries them to the planner.
     pub workarounds: Workarounds,
 }
@@ -78,14 +80,18 @@ impl Capabilities {
             |name: &str| [name, &format!("GL_{name}")].iter().any(|name| gl.supported_extensions().contains(*name));
 
         let web = cfg!(target_arch = "wasm32");
-        // A browser gives its own name unless it is asked for the driver's.
-        let names = if has("WEBGL_debug_renderer_info") { UNMASKED_NAMES } else { [glow::VENDOR, glow::RENDERER] };
+        let is_firefox = web && text(glow::VENDOR) == "Mozilla";
+        // Other browsers give their own name unless they are asked for the driver's. Firefox deprecates that question.
+        let is_masked = !is_firefox && has("WEBGL_debug_renderer_info");
+        let names = if is_masked { UNMASKED_NAMES } else { [glow::VENDOR, glow::RENDERER] };
         let ([vendor, renderer], version) = (names.map(text), text(glow::VERSION));
         let (api, release) = if web { (Api::Gles, (3, 0)) } else { usable_version(&version)? };
         let embedded = api == Api::Gles;
         let at_least = |es, desktop| release >= if embedded { es } else { desktop };
         let name = DriverName::new(&vendor, &renderer);
-        let (family, workarounds) = (name.family(), Workarounds::for_driver(&name));
+        let (family, mut workarounds) = (name.family(), Workarounds::for_driver(&name));
+        // That takes a viewport larger than the target, which Firefox warns of.
+        workarounds.avoids_seams &= !is_firefox;
 
         let compute = at_least((3, 1), (4, 3));
         let for_compute = |name| if compute { number(name) } else { 0 };
@@ -127,6 +133,7 @@ impl Capabilities {
                 && number(glow::CONTEXT_PROFILE_MASK) as u32 & glow::CONTEXT_COMPATIBILITY_PROFILE_BIT != 0,
             viewport,
             half_types: HALF_TYPES.into_iter().find(|name| has(name)),
+            is_firefox,
             workarounds,
         })
     }

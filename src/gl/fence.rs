@@ -22,7 +22,9 @@ impl Fence {
     }
 
     pub fn is_reached(&self) -> bool {
-        unsafe { self.gl.client_wait_sync(self.handle, 0, 0) != glow::TIMEOUT_EXPIRED }
+        // Firefox overlooks the flush above, and warns after 100 questions without this flag.
+        let flags = if self.gl.capabilities.is_firefox { glow::SYNC_FLUSH_COMMANDS_BIT } else { 0 };
+        unsafe { self.gl.client_wait_sync(self.handle, flags, 0) != glow::TIMEOUT_EXPIRED }
     }
 }
 

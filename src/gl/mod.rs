@@ -19,6 +19,7 @@ mod image;
 mod pacer;
 mod program;
 mod resources;
+mod stocking;
 mod texture;
 mod transfer;
 
@@ -36,6 +37,7 @@ pub(crate) use ferry::{Cargo, Ferry};
 use glow::HasContext;
 pub use image::{ImageSource, ImageTarget};
 pub(crate) use resources::Resources;
+pub(crate) use stocking::Stocking;
 
 use crate::error::{Error, Result};
 use capabilities::Capabilities;

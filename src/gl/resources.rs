@@ -30,13 +30,27 @@ fn kept<K: Hash + Eq, V>(map: &mut HashMap<K, Rc<V>>, key: K, make: impl FnOnce(
 }
 
 impl Resources {
-    pub(super) fn program(
+    /// Compiles and links those that are new, without waiting for either.
+    pub(super) fn start_programs(
         &mut self,
         gl: &Rc<Gl>,
-        program: &plan::Program,
+        programs: &[plan::Program],
         cache: Option<&Cache>,
-    ) -> Result<Rc<Program>> {
-        kept(&mut self.programs, program.source.text().to_owned(), || Program::for_plan(gl, program, cache))
+    ) -> Result<Vec<Rc<Program>>> {
+        let programs = programs.iter().map(|program| {
+            kept(&mut self.programs, program.source.text().to_owned(), || Program::for_plan(gl, program, cache))
+        });
+        let programs = programs.collect::<Result<Vec<_>>>()?;
+        programs.iter().for_each(|program| program.link());
+        Ok(programs)
+    }
+
+    pub(super) fn lacks_constant(&self, texture: &plan::Texture) -> bool {
+        texture.contents.as_ref().is_some_and(|contents| !self.textures.contains_key(contents))
+    }
+
+    pub(super) fn lacks_buffer(&self, contents: &Weights) -> bool {
+        !self.buffers.contains_key(contents)
     }
 
     /// Only a constant texture is kept.

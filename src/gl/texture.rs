@@ -5,6 +5,7 @@ use std::rc::Rc;
 use glow::{HasContext, PixelUnpackData};
 
 use super::Gl;
+use super::framebuffer::Framebuffer;
 use crate::error::{Error, Result};
 use crate::plan::{Format, TextureSpec};
 
@@ -61,12 +62,26 @@ impl Texture {
             gl.tex_parameter_i32(KIND, glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE as i32);
         }
         gl.check(format_args!("making a texture of {} MiB", spec.bytes() >> 20))?;
+        // Firefox warns when it has to clear a texture for a read or a partial write. For a draw to one layer, it
+        // clears all of them in silence.
+        if gl.capabilities.is_firefox && texture.is_renderable() {
+            Framebuffer::new(gl, &texture, 0..1)?.clear(&texture, 1);
+        }
         if spec.zero_column {
             let zeros = vec![0; 16 * height as usize * layers as usize];
             let zeros = PixelUnpackData::Slice(Some(&zeros));
             unsafe { gl.tex_sub_image_3d(KIND, 0, width - 1, 0, 0, 1, height, layers, format, kind, zeros) };
         }
         Ok(texture)
+    }
+
+    fn is_renderable(&self) -> bool {
+        let limits = &self.gl.capabilities.limits;
+        match self.spec.format {
+            Format::F32 => limits.float32_targets,
+            Format::F16 => limits.float16_targets,
+            Format::Bits => true,
+        }
     }
 
     fn extent(&self) -> [i32; 3] {

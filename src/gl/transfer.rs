@@ -50,6 +50,8 @@ pub(super) type Loan = RefCell<Rc<Pages>>;
 
 pub(super) struct Upload {
     texture: Rc<Texture>,
+    /// A browser needs none: it never waits for an upload, and Firefox warns of one from a buffer.
+    #[cfg(not(target_arch = "wasm32"))]
     buffer: Buffer,
     /// For an input that is carried from run to run, and so from plan to plan.
     pub pages: Option<Rc<Pages>>,
@@ -57,10 +59,27 @@ pub(super) struct Upload {
 
 impl Upload {
     pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>, is_carried: bool) -> Result<Self> {
-        let buffer = Buffer::empty(gl, glow::PIXEL_UNPACK_BUFFER, texture.spec.bytes(), glow::STREAM_DRAW)?;
-        Ok(Self { texture: texture.clone(), buffer, pages: is_carried.then(|| Pages::new(gl, texture)).transpose()? })
+        Ok(Self {
+            texture: texture.clone(),
+            #[cfg(not(target_arch = "wasm32"))]
+            buffer: Buffer::empty(gl, glow::PIXEL_UNPACK_BUFFER, texture.spec.bytes(), glow::STREAM_DRAW)?,
+            pages: is_carried.then(|| Pages::new(gl, texture)).transpose()?,
+        })
     }
 
+    #[cfg(target_arch = "wasm32")]
+    pub fn send(&self, _: &Gl, words: &[u32]) {
+        // The elements may end before the texture does.
+        let spec = self.texture.spec;
+        let mut texels = std::borrow::Cow::Borrowed(words);
+        let count = spec.width * spec.height * spec.layers * 4;
+        if words.len() != count {
+            texels.to_mut().resize(count, 0);
+        }
+        self.texture.fill(Some(&texels));
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn send(&self, gl: &Gl, words: &[u32]) {
         self.buffer.bound(glow::PIXEL_UNPACK_BUFFER, || {
             unsafe { gl.buffer_sub_data_u8_slice(glow::PIXEL_UNPACK_BUFFER, 0, bytemuck::cast_slice(words)) };
@@ -112,6 +131,10 @@ impl Download {
         let spec = self.pages.texture.spec;
         let (_, format, kind) = formats(spec.format);
         self.buffer.bound(glow::PIXEL_PACK_BUFFER, || {
+            // Chromium keeps a copy for each write, and warns at the next one unless the buffer has new storage.
+            if cfg!(target_arch = "wasm32") {
+                unsafe { gl.buffer_data_size(glow::PIXEL_PACK_BUFFER, spec.bytes() as i32, glow::STREAM_READ) };
+            }
             for (index, page) in self.pages.layers.iter().enumerate() {
                 let offset = PixelPackData::BufferOffset((index * spec.width * spec.height * 16) as u32);
                 page.bind();

@@ -134,6 +134,7 @@ impl Network {
     /// Gets ready for inputs of these shapes, and says whether the compiler is done. Call it again until it is.
     ///
     /// A driver without `KHR_parallel_shader_compile` cannot tell, so there this says yes and the first run may wait.
+    /// In a browser it can always tell, and each call does a piece of the work: let the page run between calls.
     pub fn prepare(&mut self, shapes: &[&[usize]]) -> Result<bool> {
         self.check_count(shapes.len())?;
         let arrival =

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::ladder::Ladder;
 use crate::cache::Cache;
 use crate::error::{Error, Result};
-use crate::gl::{Executable, Gl, Refusal, Resources};
+use crate::gl::{Executable, Gl, Refusal, Resources, Stocking};
 use crate::graph::Graph;
 use crate::plan::Choices;
 use crate::plan::{Feed, Plan, Request};
@@ -22,6 +22,8 @@ pub(super) enum State {
     Outdated,
 }
 
+const IS_WEB: bool = cfg!(target_arch = "wasm32");
+
 pub(crate) struct Runner {
     pub(super) graph: Arc<Graph>,
     pub ladder: Ladder,
@@ -31,6 +33,8 @@ pub(crate) struct Runner {
     /// Shared by all the stages of a network.
     pub(super) resources: Rc<RefCell<Resources>>,
     pub executable: Option<Executable>,
+    /// The plan that is to be the executable, until it is. Only in a browser does it outlast a call.
+    stocking: Option<Stocking>,
     pub(super) state: State,
     /// The first refusal and the latest rung, until the driver accepts a plan.
     descent: Option<(Error, &'static str)>,
@@ -45,6 +49,7 @@ impl Runner {
             request: Request::default(),
             resources: Rc::default(),
             executable: None,
+            stocking: None,
             state: State::Outdated,
             descent: None,
         }
@@ -59,7 +64,8 @@ impl Runner {
     /// changed.
     pub fn load(&mut self, gl: &Rc<Gl>, feeds: &[Feed]) -> Result<&mut Executable> {
         loop {
-            self.start_loading(gl, feeds)?;
+            self.plan_for(feeds)?;
+            self.make_executable(gl)?;
             if self.check()? {
                 return self.loaded();
             }
@@ -67,18 +73,29 @@ impl Runner {
     }
 
     /// Goes as far with [`Self::load`] as it can without waiting for the compiler, and says whether that is done.
+    /// In a browser, a call does only a piece of the work.
     pub fn prepare(&mut self, gl: &Rc<Gl>, feeds: &[Feed]) -> Result<bool> {
-        self.start_loading(gl, feeds)?;
-        if !gl.capabilities.parallel_compile {
+        let is_new = self.plan_for(feeds)?;
+        if IS_WEB
+            && let Some(stocking) = &mut self.stocking
+            && (is_new || !stocking.advance(gl, &mut self.resources.borrow_mut())?)
+        {
+            return Ok(false);
+        }
+        self.make_executable(gl)?;
+        if self.state == State::Accepted || !(IS_WEB || gl.capabilities.parallel_compile) {
             return Ok(true);
         }
         Ok(self.loaded()?.is_compiled() && self.check()?)
     }
 
-    fn start_loading(&mut self, gl: &Rc<Gl>, feeds: &[Feed]) -> Result<()> {
-        let fits = |executable: &Executable| executable.plan.fits(feeds) && executable.plan.request == self.request;
-        if self.state != State::Outdated && self.executable.as_ref().is_some_and(fits) {
-            return Ok(());
+    /// Says whether these inputs needed a new plan.
+    fn plan_for(&mut self, feeds: &[Feed]) -> Result<bool> {
+        let loaded = self.executable.as_ref().map(|executable| &executable.plan);
+        let current = loaded.or(self.stocking.as_ref().map(|stocking| &stocking.plan));
+        if self.state != State::Outdated && current.is_some_and(|plan| plan.fits(feeds) && plan.request == self.request)
+        {
+            return Ok(false);
         }
         let plan = Plan::new(&self.graph, feeds, &self.request, self.ladder.target, &mut self.choices)?;
         log::debug!("a new plan has {} passes and takes {} KiB", plan.passes.len(), plan.bytes() >> 10);
@@ -88,9 +105,16 @@ impl Runner {
             old.bequeath(&plan, &mut self.resources.borrow_mut());
         }
         self.executable = None;
-        self.executable =
-            Some(Executable::new(gl, plan, &mut self.resources.borrow_mut(), self.choices.cache.as_ref())?);
+        self.stocking = Some(Stocking::new(plan));
         self.state = State::Unchecked;
+        Ok(true)
+    }
+
+    fn make_executable(&mut self, gl: &Rc<Gl>) -> Result<()> {
+        if let Some(Stocking { plan, .. }) = self.stocking.take() {
+            let resources = &mut self.resources.borrow_mut();
+            self.executable = Some(Executable::new(gl, plan, resources, self.choices.cache.as_ref())?);
+        }
         Ok(())
     }
 
@@ -116,6 +140,7 @@ impl Runner {
     /// Keeps nothing that a failure of the driver may have spoilt.
     pub fn start_over(&mut self) {
         self.executable = None;
+        self.stocking = None;
         self.resources.borrow_mut().keep_only_linked_programs();
     }
 

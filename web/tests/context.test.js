@@ -113,34 +113,63 @@ for (const browser of ["swiftshader", ...BROWSERS]) {
       assert.deepEqual(late, Array(2).fill("DisposedError: the network was disposed"));
     });
 
+    it("links one program a task without parallel compilation, and asks of none until all are done", async () => {
+      const tasks = await suite.inPage(async ({ load }) => {
+        const context = new OffscreenCanvas(1, 1).getContext("webgl2");
+        const extensions = context.getSupportedExtensions().filter((name) => !name.includes("parallel"));
+        context.getSupportedExtensions = () => extensions;
+        const tasks = [];
+        let calls;
+        for (const name of ["linkProgram", "getProgramParameter"]) {
+          const original = context[name].bind(context);
+          context[name] = (...rest) => {
+            if (!calls) tasks.push((calls = []));
+            calls.push(name);
+            queueMicrotask(() => (calls = undefined));
+            return original(...rest);
+          };
+        }
+        const network = await load("/cases/invert.onnx", { context });
+        await network.run([{ data: new Float32Array(3), shape: [1, 3, 1, 1] }]);
+        return tasks;
+      });
+      const questions = tasks.pop();
+      assert.ok(questions.length > 1, "the model has too few programs");
+      assert.deepEqual(tasks, Array(questions.length).fill(["linkProgram"]));
+    });
+
     for (const owner of ["canvas", "context"]) {
       it(`rejects while lost and recovers, given as a ${owner}`, async () => {
-        const { outcomes, gaps } = await suite.inPage(async (tools, owner) => {
-          const { load, pattern, inverted, pixelsOf, gap, outcome } = tools;
-          const canvas = Object.assign(document.createElement("canvas"), { width: 13, height: 10 });
-          const next = (type) => new Promise((resolve) => canvas.addEventListener(type, resolve, { once: true }));
-          if (owner === "context") canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
-          const network = await load(
-            "/cases/invert.onnx",
-            owner === "canvas" ? { canvas } : { context: canvas.getContext("webgl2") },
-          );
-          const control = canvas.getContext("webgl2").getExtension("WEBGL_lose_context");
-          const [picture, outcomes, gaps] = [pattern(13, 10), [], []];
-          // The loss comes first while compiling, and then while reading back.
-          for (let round = 0; round < 2; round++) {
-            const underWay = [network.run([picture]), network.run([picture]), network.finish()].map(outcome);
-            const lost = next("webglcontextlost");
-            control.loseContext();
-            await lost;
-            outcomes.push(...(await Promise.all(underWay)), await outcome(network.render(picture)));
-            setTimeout(() => control.restoreContext());
-            await next("webglcontextrestored");
-            await network.render(picture);
-            gaps.push(gap(pixelsOf(canvas), inverted(picture.data)));
-            await network.run([picture]);
-          }
-          return { outcomes, gaps };
-        }, owner);
+        const { outcomes, gaps } = await suite.inPage(
+          async (tools, owner) => {
+            const { load, pattern, inverted, pixelsOf, gap, outcome } = tools;
+            const canvas = Object.assign(document.createElement("canvas"), { width: 13, height: 10 });
+            const next = (type) => new Promise((resolve) => canvas.addEventListener(type, resolve, { once: true }));
+            if (owner === "context") canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
+            const network = await load(
+              "/cases/invert.onnx",
+              owner === "canvas" ? { canvas } : { context: canvas.getContext("webgl2") },
+            );
+            const control = canvas.getContext("webgl2").getExtension("WEBGL_lose_context");
+            const [picture, outcomes, gaps] = [pattern(13, 10), [], []];
+            // The loss comes first while compiling, and then while reading back.
+            for (let round = 0; round < 2; round++) {
+              const underWay = [network.run([picture]), network.run([picture]), network.finish()].map(outcome);
+              const lost = next("webglcontextlost");
+              control.loseContext();
+              await lost;
+              outcomes.push(...(await Promise.all(underWay)), await outcome(network.render(picture)));
+              setTimeout(() => control.restoreContext());
+              await next("webglcontextrestored");
+              await network.render(picture);
+              gaps.push(gap(pixelsOf(canvas), inverted(picture.data)));
+              await network.run([picture]);
+            }
+            return { outcomes, gaps };
+          },
+          owner,
+          { expected: /context was lost/ },
+        );
         for (const outcome of outcomes) assert.match(outcome, /^ContextLostError: the WebGL context was lost/);
         assert.deepEqual(gaps, [0, 0]);
       });

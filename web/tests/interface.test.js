@@ -55,55 +55,61 @@ for (const browser of BROWSERS) {
     });
 
     it("rejects with an Error that names the cause, and works afterwards", async () => {
-      const outcomes = await suite.inPage(async ({ load, outcome, pattern }) => {
-        const network = await load("/cases/invert.onnx");
-        const [data, shape] = [new Float32Array(3), [1, 3, 1, 1]];
-        const taken = new OffscreenCanvas(1, 1);
-        taken.getContext("2d");
-        const style = await (await fetch("/dist/styles/wave.onnx")).arrayBuffer();
-        const gl = network.canvas.getContext("webgl2");
-        const [empty, integers] = [0, 1].map(() => gl.createTexture());
-        for (const texture of [empty, integers]) gl.bindTexture(gl.TEXTURE_2D, texture);
-        gl.texStorage2D(gl.TEXTURE_2D, 1, gl.RGBA8UI, 2, 2);
-        const size = { width: 2, height: 2 };
-        const withoutMemory = () => {
-          gl.getError = () => (delete gl.getError, gl.OUT_OF_MEMORY);
-          return network.run([{ data, shape }]);
-        };
-        const calls = {
-          "^InvalidModelError": () => load(style.slice(0, 1000)),
-          "^UnsupportedError: unsupported operators: Imagine": () => load("/cases/unknown.onnx"),
-          "^DownloadError: /none.onnx: the server answered 404": () => load("/none.onnx"),
-          "^DownloadError: .* a web page": () => load("/dist/index.html"),
-          "^AbortError": () => load("/cases/invert.onnx", { signal: AbortSignal.abort() }),
-          "^InvalidInputError: a model is": () => load(7),
-          "^InvalidInputError: precision": () => load(style, { precision: "f8" }),
-          "^ContextError: .* another kind of context": () => load(style, { canvas: taken }),
-          "^ContextError: .* not a WebGL2": () =>
-            load(style, { context: new OffscreenCanvas(1, 1).getContext("webgl") }),
-          "^InvalidInputError: run takes an array": () => network.run({ data, shape }),
-          "^InvalidInputError: the model takes 1 inputs": () => network.run([]),
-          "^InvalidInputError: .* but 12 were given": () => network.run([{ data, shape: [1, 3, 2, 2] }]),
-          "^InvalidInputError: .* given int32": () => network.run([{ data: new Int32Array(3), shape }]),
-          "^InvalidInputError: .* typed array": () => network.run([{ data: [1, 2, 3], shape }]),
-          "^InvalidInputError: a shape is": () => network.run([{ data, shape: [1, 3, -1, 1.5] }]),
-          "^InvalidInputError: .* a typed array, .* or a picture": () => network.run([data]),
-          "^InvalidInputError: a picture is": () => network.render(null),
-          "^InvalidInputError: .* not loaded yet": () => network.render(document.createElement("video")),
-          "^InvalidInputError: .* std other than 0": () => network.render({ image: pattern(), encoding: { scale: 0 } }),
-          "^InvalidInputError: .* from 1 up": () => network.render(pattern(), { width: 0 }),
-          "^TooLargeError: the picture": () => network.render(new ImageData(40000, 1)),
-          "^TooLargeError": () => network.render({ image: pattern(), width: 60000, height: 60000 }),
-          "^InvalidInputError: a target is": () => network.render(pattern(), empty),
-          "^InvalidInputError: the target has no storage": () => network.render(pattern(), { texture: empty, ...size }),
-          "^InvalidInputError: the source has an integer format": () => network.render({ image: integers, ...size }),
-          "^OutOfMemoryError": withoutMemory,
-          "^resolved": () => network.run([{ data, shape }]),
-        };
-        const outcomes = [];
-        for (const [expected, call] of Object.entries(calls)) outcomes.push([await outcome(call()), expected]);
-        return outcomes;
-      });
+      const outcomes = await suite.inPage(
+        async ({ load, outcome, pattern }) => {
+          const network = await load("/cases/invert.onnx");
+          const [data, shape] = [new Float32Array(3), [1, 3, 1, 1]];
+          const taken = new OffscreenCanvas(1, 1);
+          taken.getContext("2d");
+          const style = await (await fetch("/dist/styles/wave.onnx")).arrayBuffer();
+          const gl = network.canvas.getContext("webgl2");
+          const [empty, integers] = [0, 1].map(() => gl.createTexture());
+          for (const texture of [empty, integers]) gl.bindTexture(gl.TEXTURE_2D, texture);
+          gl.texStorage2D(gl.TEXTURE_2D, 1, gl.RGBA8UI, 2, 2);
+          const size = { width: 2, height: 2 };
+          const withoutMemory = () => {
+            gl.getError = () => (delete gl.getError, gl.OUT_OF_MEMORY);
+            return network.run([{ data, shape }]);
+          };
+          const calls = {
+            "^InvalidModelError": () => load(style.slice(0, 1000)),
+            "^UnsupportedError: unsupported operators: Imagine": () => load("/cases/unknown.onnx"),
+            "^DownloadError: /none.onnx: the server answered 404": () => load("/none.onnx"),
+            "^DownloadError: .* a web page": () => load("/dist/index.html"),
+            "^AbortError": () => load("/cases/invert.onnx", { signal: AbortSignal.abort() }),
+            "^InvalidInputError: a model is": () => load(7),
+            "^InvalidInputError: precision": () => load(style, { precision: "f8" }),
+            "^ContextError: .* another kind of context": () => load(style, { canvas: taken }),
+            "^ContextError: .* not a WebGL2": () =>
+              load(style, { context: new OffscreenCanvas(1, 1).getContext("webgl") }),
+            "^InvalidInputError: run takes an array": () => network.run({ data, shape }),
+            "^InvalidInputError: the model takes 1 inputs": () => network.run([]),
+            "^InvalidInputError: .* but 12 were given": () => network.run([{ data, shape: [1, 3, 2, 2] }]),
+            "^InvalidInputError: .* given int32": () => network.run([{ data: new Int32Array(3), shape }]),
+            "^InvalidInputError: .* typed array": () => network.run([{ data: [1, 2, 3], shape }]),
+            "^InvalidInputError: a shape is": () => network.run([{ data, shape: [1, 3, -1, 1.5] }]),
+            "^InvalidInputError: .* a typed array, .* or a picture": () => network.run([data]),
+            "^InvalidInputError: a picture is": () => network.render(null),
+            "^InvalidInputError: .* not loaded yet": () => network.render(document.createElement("video")),
+            "^InvalidInputError: .* std other than 0": () =>
+              network.render({ image: pattern(), encoding: { scale: 0 } }),
+            "^InvalidInputError: .* from 1 up": () => network.render(pattern(), { width: 0 }),
+            "^TooLargeError: the picture": () => network.render(new ImageData(40000, 1)),
+            "^TooLargeError": () => network.render({ image: pattern(), width: 60000, height: 60000 }),
+            "^InvalidInputError: a target is": () => network.render(pattern(), empty),
+            "^InvalidInputError: the target has no storage": () =>
+              network.render(pattern(), { texture: empty, ...size }),
+            "^InvalidInputError: the source has an integer format": () => network.render({ image: integers, ...size }),
+            "^OutOfMemoryError": withoutMemory,
+            "^resolved": () => network.run([{ data, shape }]),
+          };
+          const outcomes = [];
+          for (const [expected, call] of Object.entries(calls)) outcomes.push([await outcome(call()), expected]);
+          return outcomes;
+        },
+        null,
+        { expected: /404|Attachment has no width or height/ },
+      );
       assert.deepEqual(
         outcomes.filter(([actual, expected]) => !new RegExp(expected).test(actual)),
         [],

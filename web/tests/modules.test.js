@@ -55,6 +55,7 @@ for (const browser of BROWSERS) {
           return [...outcomes, await outcome(load(LSTM))];
         },
         { LSTM, FULL },
+        { expected: /404/ },
       );
       assert.match(failed, /^DownloadError: unsupported operators: LSTM. glownet-full.wasm.* fullWasmUrl .*404/);
       assert.deepEqual(later, ["resolved", "resolved"]);
@@ -68,6 +69,7 @@ for (const browser of BROWSERS) {
           return [(await outcome(load(model, options))).split(":")[0], ...fetched];
         },
         { model: LSTM, options, moves },
+        { expected: /404/ },
       );
 
     it("is where the app says, or beside the app's small module, or beside the script", async () => {

@@ -41,6 +41,8 @@ pub(crate) struct Executable {
     is_set_up: bool,
     /// Set while the outputs are on their way back.
     fence: Option<Fence>,
+    /// In a browser, it follows the calls that made all this.
+    made: Option<Fence>,
 }
 
 impl Executable {
@@ -50,9 +52,7 @@ impl Executable {
         let readers = sampled.map(|sampled| Ok((sampled.input, ImageReader::new(gl, sampled.planes)?)));
         let readers = readers.collect::<Result<_>>()?;
         let spare = plan.pictures().next().map(|_| Framebuffer::empty(gl)).transpose()?;
-        let programs = plan.programs.iter().map(|program| resources.program(gl, program, cache));
-        let programs = programs.collect::<Result<Vec<_>>>()?;
-        programs.iter().for_each(|program| program.link());
+        let programs = resources.start_programs(gl, &plan.programs, cache)?;
         let textures =
             plan.textures.iter().map(|texture| resources.texture(gl, texture)).collect::<Result<Vec<_>>>()?;
         let buffers = plan.buffers.iter().map(|contents| resources.buffer(gl, contents)).collect::<Result<_>>()?;
@@ -90,11 +90,14 @@ impl Executable {
             spare,
             is_set_up: false,
             fence: None,
+            made: cfg!(target_arch = "wasm32").then(|| Fence::new(gl)).transpose()?,
         })
     }
 
+    /// Whether [`Self::refusal`] would not wait. A browser without parallel compilation reaches a fence only once it has
+    /// linked what came before.
     pub fn is_compiled(&self) -> bool {
-        self.programs.iter().all(|program| program.is_compiled())
+        self.made.as_ref().is_none_or(Fence::is_reached) && self.programs.iter().all(|program| program.is_compiled())
     }
 
     /// Leaves the next plan those of its textures that fit, and waits until the driver can free the others. Without that,

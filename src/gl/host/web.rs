@@ -4,8 +4,8 @@ use std::borrow::Borrow;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use web_sys::WebGl2RenderingContext;
 use web_sys::wasm_bindgen::{JsCast, JsValue};
+use web_sys::{WebGl2RenderingContext, WebGlTransformFeedback};
 
 use super::Host;
 use super::bindings::{Binding, SavedBindings};
@@ -22,7 +22,7 @@ impl Device {
             return Err(Error::ContextLost);
         }
         let mut gl = Gl::new(Box::new(context))?;
-        let saved = Box::new(Objects { webgl: webgl.clone(), stack: Vec::new() });
+        let saved = Box::new(Objects { webgl: webgl.clone(), stack: Vec::new(), feedback: None });
         gl.host = Some(RefCell::new(Host::new(&gl.capabilities, saved, None)));
         gl.webgl = Some(webgl);
         Ok(Self { gl: Rc::new(gl) })
@@ -33,10 +33,35 @@ struct Objects {
     webgl: WebGl2RenderingContext,
     /// Each object, with the start and the size of a buffer's range.
     stack: Vec<(JsValue, [f64; 2])>,
+    /// The host's paused transform feedback, and the idle one that is bound in its place.
+    feedback: Option<(JsValue, Option<WebGlTransformFeedback>)>,
+}
+
+impl Objects {
+    /// On Mesa, Firefox and WebKit cannot make a program while transform feedback is under way, even if it is paused.
+    fn set_feedback_aside(&mut self) {
+        let parameter = |name| self.webgl.get_parameter(name).unwrap_or_default();
+        if parameter(glow::TRANSFORM_FEEDBACK_ACTIVE).as_bool() == Some(true) {
+            let (paused, idle) = (parameter(glow::TRANSFORM_FEEDBACK_BINDING), self.webgl.create_transform_feedback());
+            self.webgl.bind_transform_feedback(glow::TRANSFORM_FEEDBACK, idle.as_ref());
+            self.feedback = Some((paused, idle));
+        }
+    }
+
+    fn put_feedback_back(&mut self) {
+        if let Some((paused, idle)) = self.feedback.take() {
+            let paused = paused.is_object().then(|| paused.unchecked_ref());
+            self.webgl.bind_transform_feedback(glow::TRANSFORM_FEEDBACK, paused);
+            self.webgl.delete_transform_feedback(idle.as_ref());
+        }
+    }
 }
 
 impl SavedBindings for Objects {
     fn push(&mut self, _: &glow::Context, binding: Binding) {
+        if binding == Binding::Program {
+            self.set_feedback_aside();
+        }
         let Binding::IndexedBuffer(_, index) = binding else {
             return self.stack.push((self.webgl.get_parameter(binding.parameter()).unwrap_or_default(), [0.0; 2]));
         };
@@ -49,6 +74,9 @@ impl SavedBindings for Objects {
     }
 
     fn pop(&mut self, gl: &glow::Context, binding: Binding) {
+        if binding == Binding::Program {
+            self.put_feedback_back();
+        }
         let Some((object, [start, size])) = self.stack.pop().filter(|(object, _)| object.is_object()) else {
             return binding.clear(gl);
         };
