@@ -1,0 +1,84 @@
+// Guesses what a model is and which range it wants, since a file seldom says. It tries the model on the picture.
+
+import { sampleMap } from "./outputs.js";
+import { encodingOf, rangesOf } from "./ranges.js";
+import { sampleColours } from "./views.js";
+
+/** Pictures are compared at this many places along each side. */
+const GRID = 16;
+/** A grey output that differs from the picture by less than this is taken to be a version of it. */
+const LIKENESS = 0.12;
+
+function mean(numbers) {
+  return numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
+}
+
+function brightnessOf(image) {
+  const canvas = Object.assign(document.createElement("canvas"), { width: GRID, height: GRID });
+  const context = canvas.getContext("2d");
+  context.drawImage(image, 0, 0, GRID, GRID);
+  const { data } = context.getImageData(0, 0, GRID, GRID);
+  return Array.from({ length: GRID * GRID }, (_, cell) => mean([...data.subarray(4 * cell, 4 * cell + 3)]) / 255);
+}
+
+/** How badly an output passes for the picture: by differing from it, and more by leaving the range. */
+function misfit(output, encoding, brightness) {
+  const channels = sampleColours(output, encoding, GRID);
+  const difference = mean(
+    brightness.map((wanted, cell) => Math.abs(mean(channels.map((list) => list[cell])) - wanted)),
+  );
+  const overshoot = mean(channels.flat().map((colour) => Math.max(0, -colour, colour - 1)));
+  return difference + 8 * overshoot;
+}
+
+/** Tries the usual ranges of picture-to-picture models. Of two that do about as well, the first wins. */
+async function bestRange(run, input, index, image) {
+  const brightness = brightnessOf(image);
+  let best = { range: "unit", misfit: Infinity };
+  for (const range of rangesOf(input).stated ? ["stated"] : ["unit", "bytes", "signed"]) {
+    const encoding = encodingOf(input, range, "rgb");
+    const tried = { range, misfit: misfit((await run(encoding))[index], encoding, brightness) };
+    if (tried.misfit < best.misfit - 0.01) best = tried;
+  }
+  return best;
+}
+
+function looksLikeMask(output) {
+  const { least, greatest } = output;
+  if (least < -0.01 || greatest > 1.01) return least < -4 && greatest > 2;
+  const samples = sampleMap(output, output.map.channels - 1, GRID);
+  return samples.filter((number) => number < 0.1 || number > 0.9).length > 0.6 * samples.length;
+}
+
+function kindOfMap(output) {
+  const { channels } = output.map;
+  if (channels === 3 || channels === 4) return "picture";
+  if (channels === 1 && output.holdsIntegers && output.type !== "uint8") return "classes";
+  if (channels === 1) return looksLikeMask(output) ? "mask" : "depth";
+  return channels === 2 && output.least >= 0 && looksLikeMask(output) ? "mask" : "classes";
+}
+
+/** Gives `{ view, range, order }`. `run(encoding)` gives the model's outputs, and `input` is the one for the picture. */
+export async function guessSettings(run, input, image) {
+  const { picture } = input;
+  const fixedRange = rangesOf(input).stated ? "stated" : input.type === "uint8" ? "bytes" : undefined;
+  const usual = { range: fixedRange ?? "unit", order: "rgb" };
+  const outputs = await run(encodingOf(input, usual.range, usual.order));
+
+  // A detector's grids have the picture's proportions too, but are much coarser.
+  const index = outputs.findIndex(({ map }) => map?.width >= picture.width / 4.5);
+  if (index < 0) {
+    const isClassifier = outputs.length === 1 && outputs[0].shape.filter((extent) => extent > 1).length === 1;
+    if (!isClassifier) return { ...usual, view: "table" };
+    return { ...usual, view: "top 0", range: fixedRange ?? (picture.channels === 3 ? "imagenet" : "unit") };
+  }
+
+  const kind = kindOfMap(outputs[index]);
+  const mayBeGrey = picture.channels === 1 && outputs[index].map.channels === 1;
+  if (kind === "picture" || mayBeGrey) {
+    const { range, misfit } = await bestRange(run, input, index, image);
+    if (kind === "picture" || misfit < LIKENESS)
+      return { ...usual, view: `picture ${index}`, range: fixedRange ?? range };
+  }
+  return { ...usual, view: `${kind} ${index}` };
+}

@@ -1,0 +1,17 @@
+// The words under a model's settings: what was guessed, and what to try if the result looks wrong.
+
+import { formatNumber } from "../format.js";
+
+/** `stretched` is the output, if its numbers had to be stretched to make a picture. */
+export function hintFor({ inputs, range, isGuessed, stretched }) {
+  const sentences = [];
+  if (stretched) {
+    const [least, greatest] = [stretched.least, stretched.greatest].map(formatNumber);
+    sentences.push(`The output goes from ${least} to ${greatest}, so it is stretched to fit. Try another range.`);
+  } else if (isGuessed && range !== "stated" && inputs.some((input) => input.picture)) {
+    sentences.push("The range is a guess, as the file does not say. If the result looks wrong, try another.");
+  }
+  const others = inputs.filter((input) => !input.picture).map((input) => `“${input.name}”`);
+  if (others.length) sentences.push(`Stand-in numbers go to ${others.join(", ")}, where a picture would not fit.`);
+  return sentences.join(" ");
+}

@@ -1,0 +1,75 @@
+// What a model is given: the picture for each input that looks like one, and stand-in numbers for the others.
+
+/** Few models take a side under this, so a thin picture is stretched to it. */
+const LEAST_SIDE = 16;
+
+const ARRAYS = {
+  float64: Float64Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  bool: Uint8Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+};
+
+function isFixed(extent) {
+  return typeof extent === "number";
+}
+
+/** Where a port has its channels and its height, if it looks like one picture. The width follows the height. */
+function layoutOf({ shape = [] }) {
+  const isBatchOfOne = shape.length === 4 && (shape[0] === 1 || !isFixed(shape[0]));
+  if (!isBatchOfOne && shape.length !== 3) return undefined;
+  const first = shape.length - 3;
+  // With three axes, [1, a, b] is more often a sequence than a grey picture.
+  const counts = isBatchOfOne ? [1, 3, 4] : [3];
+  return [
+    { axes: "nchw", channels: shape[first], heightAxis: first + 1 },
+    { axes: "nhwc", channels: shape[first + 2], heightAxis: first },
+  ].find(({ channels, heightAxis }) => {
+    const sides = shape.slice(heightAxis, heightAxis + 2);
+    return counts.includes(channels) && sides.every((side) => !isFixed(side) || side > 4);
+  });
+}
+
+/** Gives each port with a `shape` for a picture of this size. One that takes the picture has `picture` too. */
+export function inputsFor(ports, size, multiple = 1) {
+  const rounded = (side) => Math.max(LEAST_SIDE, Math.round(side / multiple) * multiple);
+  return ports.map((port) => {
+    const shape = (port.shape ?? []).map((extent) => (isFixed(extent) ? extent : 1));
+    const layout = layoutOf(port);
+    if (!layout) return { ...port, shape };
+    const sides = port.shape.slice(layout.heightAxis, layout.heightAxis + 2);
+    const height = isFixed(sides[0]) ? sides[0] : rounded(size.height);
+    const width = isFixed(sides[1]) ? sides[1] : rounded(size.width);
+    shape.splice(layout.heightAxis, 2, height, width);
+    return { ...port, shape, picture: { ...layout, width, height, isFixed: sides.every(isFixed) } };
+  });
+}
+
+export function paddedShape({ shape, picture }, multiple) {
+  if (!picture || picture.isFixed) return shape;
+  const isSide = (axis) => axis === picture.heightAxis || axis === picture.heightAxis + 1;
+  return shape.map((extent, axis) => (isSide(axis) ? Math.ceil(extent / multiple) * multiple : extent));
+}
+
+/** Zeros, but a lone number is 1, since it is often a scale. */
+function standIn({ type, shape }) {
+  const data = new (ARRAYS[type] ?? Float32Array)(shape.reduce((count, extent) => count * extent, 1));
+  if (data.length === 1) data[0] = typeof data[0] === "bigint" ? 1n : 1;
+  return { data, shape };
+}
+
+/** The arguments for `network.run`. */
+export function feed(inputs, image, encoding) {
+  return inputs.map((input) => {
+    if (!input.picture) return standIn(input);
+    const { width, height, axes, channels } = input.picture;
+    const order = channels === 1 ? "luma" : encoding.channels;
+    return { image, width, height, encoding: { ...encoding, axes, channels: order } };
+  });
+}

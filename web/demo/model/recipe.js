@@ -1,0 +1,95 @@
+// Works out how to get what is wanted from a model and a picture.
+
+import { drawPicture, longestSide, scaled, sizeWithin } from "../picture.js";
+import { guessSettings } from "./guess.js";
+import { hintFor } from "./hint.js";
+import { feed, inputsFor } from "./inputs.js";
+import { describeOutputs } from "./outputs.js";
+import { encodingOf, rangesOf } from "./ranges.js";
+import { TABLE, isDrawn, paintOf, viewsOf } from "./views.js";
+
+/** How large the picture is shown beside a model that has a size of its own. */
+const SHOWN_SIDE = 1280;
+const STYLE_ENCODING = { scale: 255, channels: "rgb" };
+/** A style halves the picture twice, and so gives back only sides that are multiples of this. */
+const STYLE_MULTIPLE = 4;
+const ORDERS = [
+  { value: "rgb", text: "RGB" },
+  { value: "bgr", text: "BGR" },
+];
+
+/** A model's guesses are made once, so that its settings hold still while the visitor changes one. */
+const guesses = new WeakMap();
+
+async function draw(network, source, target) {
+  await network.render(source, target);
+  await network.finish();
+  return { width: network.canvas.width, height: network.canvas.height };
+}
+
+function styleRecipe({ network }, picture, wanted) {
+  const size = sizeWithin(picture, wanted.size);
+  const inputs = inputsFor(network.inputs, size, STYLE_MULTIPLE);
+  const apply = (image) => draw(network, feed(inputs, image, STYLE_ENCODING)[0], { ...size, encoding: STYLE_ENCODING });
+  return { size, inputs, apply };
+}
+
+function optionsFor(input) {
+  if (!input) return { ranges: [], orders: [] };
+  const ranges = Object.entries(rangesOf(input)).map(([value, { text }]) => ({ value, text }));
+  return { ranges, orders: input.picture.channels === 1 ? [{ value: "rgb", text: "Luma" }] : ORDERS };
+}
+
+async function ownRecipe(model, picture, wanted, signal) {
+  const { network } = model;
+  const inputs = inputsFor(network.inputs, sizeWithin(picture, wanted.size));
+  const input = inputs.find((input) => input.picture);
+  const hasOwnSize = !input || input.picture.isFixed;
+  let size = sizeWithin(picture, hasOwnSize ? SHOWN_SIDE : wanted.size);
+
+  const run = async (image, encoding) => {
+    signal.throwIfAborted();
+    return describeOutputs(await network.run(feed(inputs, image, encoding)), network.outputs, input?.picture);
+  };
+  const still = document.createElement("canvas");
+  drawPicture(picture, still, size);
+  if (input && !guesses.has(model)) {
+    guesses.set(model, await guessSettings((encoding) => run(still, encoding), input, still));
+  }
+  const { view: viewName, range, order } = { ...guesses.get(model), ...wanted.settings };
+  const encoding = input && encodingOf(input, range, order);
+  const outputs = await run(still, encoding);
+  const views = viewsOf(outputs, inputs);
+  const view = views.find(({ value }) => value === viewName) ?? TABLE;
+
+  let apply = async (image) => ({ view, outputs: await run(image, encoding) });
+  let stretched;
+  if (isDrawn(view)) {
+    const output = outputs[view.output];
+    // The original is shown with no more detail than the model saw, or the comparison would be unfair.
+    if (view.kind === "picture" && hasOwnSize) size = scaled(size, longestSide(input.picture) / longestSide(size));
+    const gain = view.kind === "picture" ? longestSide(output.map) / longestSide(input.picture) : 1;
+    const target = { ...paintOf(view.kind, output, encoding, longestSide(size)), ...scaled(size, gain) };
+    if (view.kind === "picture" && target.range) stretched = output;
+    apply = (image) => draw(network, feed(inputs, image, encoding)[0], target);
+  }
+
+  const { ranges, orders } = optionsFor(input);
+  const settings = {
+    view: { options: views.map(({ value, text }) => ({ value, text })), value: view.value },
+    range: { options: ranges, value: range },
+    order: { options: orders, value: order },
+    hint: hintFor({ inputs, range, isGuessed: !wanted.settings.range, stretched }),
+  };
+  return { size, inputs, apply, settings, sizeNote: hasOwnSize ? "Set by the model" : undefined };
+}
+
+/**
+ * The recipe has the `size` to draw the picture at, and `apply(image)`, which gives a result for that drawing.
+ * Its `inputs`, `settings` and `sizeNote` are for the page to show.
+ */
+export async function recipeFor(model, picture, wanted, signal) {
+  const { width, height } = picture.size();
+  const recipe = await (model.isStyle ? styleRecipe : ownRecipe)(model, picture, wanted, signal);
+  return { ...recipe, suitsPicture: () => picture.size().width === width && picture.size().height === height };
+}

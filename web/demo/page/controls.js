@@ -1,0 +1,75 @@
+// The form. It shows what is wanted, and changes it.
+
+import { longestSide } from "../picture.js";
+import { onWanted, retry, want, wanted } from "../wanted.js";
+import { $, element } from "./dom.js";
+
+const SIZES = [128, 256, 384, 512, 720, 1280];
+const SETTINGS = ["view", "range", "order"];
+
+/** The visitor's last model stays in the list while a style is chosen. */
+let ownModel;
+let shownModel;
+
+function fillList(list, options, value) {
+  list.replaceChildren(...options.map((option) => element("option", [], option)));
+  list.value = value;
+  list.disabled = options.length < 2;
+}
+
+/** A picture is never enlarged, so sizes past its own are marked. A `note` says why none applies. */
+export function showSizes(size, picture, note) {
+  if (note) return fillList($("size"), [{ value: size, text: note }], size);
+  const side = picture ? longestSide(picture.size()) : Infinity;
+  const fullSize = SIZES.find((value) => value >= side) ?? Infinity;
+  const options = SIZES.map((value) => {
+    if (value > fullSize) return { value, text: `${value} px (over full size)`, disabled: true };
+    return { value, text: value === fullSize ? `${side} px (full size)` : `${value} px` };
+  });
+  fillList($("size"), options, Math.min(size, fullSize));
+}
+
+/** Each setting is `{ options, value }`. A style has none. */
+export function showSettings(settings) {
+  $("settings").hidden = !settings;
+  if (!settings) return;
+  for (const id of SETTINGS) {
+    fillList($(id), settings[id].options, settings[id].value);
+    $(id).parentElement.hidden = settings[id].options.length === 0;
+  }
+  $("hint").textContent = settings.hint;
+}
+
+function showWanted({ model, usesWebcam, size }) {
+  if (model.file) {
+    ownModel = model;
+    $("own-name").textContent = model.name;
+    $("own").hidden = false;
+  }
+  if (model !== shownModel) showSettings();
+  if (!shownModel) showSizes(size);
+  shownModel = model;
+  $("controls").elements.model.value = model.style ?? "own";
+  $("webcam").setAttribute("aria-pressed", usesWebcam);
+}
+
+function modelOf(radio) {
+  if (radio.value === "own") return ownModel;
+  return { name: radio.parentElement.querySelector("b").textContent, style: radio.value };
+}
+
+export function connectControls() {
+  onWanted(showWanted);
+  for (const radio of $("controls").elements.model) {
+    radio.onchange = () => want({ model: modelOf(radio), settings: {} });
+    // A tap on the chosen one changes nothing, but after a failure it means "again".
+    radio.onclick = () => {
+      if (radio.value === (wanted.model.style ?? "own") && $("stage").dataset.state === "failed") retry();
+    };
+  }
+  for (const id of SETTINGS) $(id).onchange = () => want({ settings: { ...wanted.settings, [id]: $(id).value } });
+  $("size").onchange = () => want({ size: Number($("size").value) });
+  $("webcam").onclick = () => want({ usesWebcam: !wanted.usesWebcam });
+  // A page that Back brings out of the browser's cache may have had its form reset.
+  addEventListener("pageshow", (event) => event.persisted && retry());
+}

@@ -1,0 +1,37 @@
+// What the visitor has asked for. It changes at once, however long the result takes to follow.
+
+/**
+ * - `model` is `{ name, style }` for a bundled style, or `{ name, file, externalData }`.
+ * - `settings` has the `view`, `range` and `order` that were chosen for that model. The others are guessed.
+ * - `photo` is `{ name, file }`, or the sample. The webcam stands in for it while `usesWebcam`.
+ * - `size` is the picture's longest side.
+ */
+export let wanted = { settings: {}, usesWebcam: false };
+
+const listeners = [];
+const changedAt = {};
+let clock = 0;
+
+export function onWanted(listener) {
+  listeners.push(listener);
+}
+
+/** Gives a `want` for a choice that is made now but takes time to read. It leaves alone what is chosen meanwhile. */
+export function wantLater() {
+  const time = ++clock;
+  return (changes) => {
+    const fresh = Object.entries(changes).filter(([field]) => (changedAt[field] ?? 0) < time);
+    for (const [field] of fresh) changedAt[field] = time;
+    wanted = { ...wanted, ...Object.fromEntries(fresh) };
+    for (const listener of listeners) listener(wanted);
+  };
+}
+
+export function want(changes) {
+  wantLater()(changes);
+}
+
+/** Asks for the same again, after a failure. */
+export function retry() {
+  want({});
+}
