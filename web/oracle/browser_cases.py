@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from case_folder import write_case, write_photo_case
+from demo_models import write_demo_models
 from oracle import EXAMPLES, Array
 
 import onnx
@@ -129,6 +130,7 @@ def main() -> None:
         onnx.save(parse(graph), folder / f"{name}.onnx")
     write_external(folder)
     subprocess.run([sys.executable, OWN_CASES.parent / "hosts/cases.py", folder / "hosts"], check=True)
+    write_demo_models(folder / "demo")
 
     refused = {line.split(":")[0] for line in REFUSALS.read_text().splitlines()}
     cases = {case: f"node/{case.name}" in refused for case in sorted(NODE_CASES.glob("test_*"))}
