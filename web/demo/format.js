@@ -1,7 +1,7 @@
 // Numbers and shapes as the page writes them.
 
 export function formatShape(shape) {
-  return shape.join(" × ") || "scalar";
+  return shape.join("×") || "scalar";
 }
 
 export function formatNumber(number) {

@@ -46,7 +46,7 @@ async function play(wanted, model, picture, signal) {
   const recipe = await recipeFor(model, picture, wanted, signal);
   signal.throwIfAborted();
   showSettings(recipe.settings);
-  showSizes(wanted.size, picture, recipe.sizeNote);
+  showSizes(wanted.size, picture);
 
   const frame = async () => {
     showOriginal(picture, recipe.size);

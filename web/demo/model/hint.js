@@ -3,9 +3,11 @@
 import { formatNumber } from "../format.js";
 
 /** `stretched` is the output, if its numbers had to be stretched to make a picture. */
-export function hintFor({ inputs, range, isGuessed, stretched }) {
+export function hintFor({ inputs, outputs, range, isGuessed, stretched }) {
   const sentences = [];
-  if (stretched) {
+  if (outputs.some(({ numbers, mean }) => numbers.length > 0 && !Number.isFinite(mean))) {
+    sentences.push("Some of the output is infinite or NaN, which a wrong range can cause.");
+  } else if (stretched) {
     const [least, greatest] = [stretched.least, stretched.greatest].map(formatNumber);
     sentences.push(`The output goes from ${least} to ${greatest}, so it is stretched to fit. Try another range.`);
   } else if (isGuessed && range !== "stated" && inputs.some((input) => input.picture)) {

@@ -2,6 +2,7 @@
 
 import { inspect, load } from "../lib/index.js";
 import { unlessStalled } from "../patience.js";
+import { remembered } from "../remembered.js";
 import { paddedShape } from "./inputs.js";
 
 /** A run pads a picture's sides to a multiple that the model takes, but `inspect` has to be told the padded shape. */
@@ -36,17 +37,7 @@ export async function openModel(choice, { canvas, signal, onProgress }) {
   const network = await (style
     ? loadStyle(style, { canvas, signal, onProgress })
     : load(file, { canvas, signal, externalData }));
-  const plans = new Map();
-  return {
-    network,
-    isStyle: Boolean(style),
-    close: () => network.dispose(),
-    /** Its passes and memory. A style goes without, since `inspect` would download the larger wasm module. */
-    async planFor(inputs) {
-      if (style) return undefined;
-      const key = JSON.stringify(inputs);
-      if (!plans.get(key)) plans.set(key, await findPlan(choice, inputs));
-      return plans.get(key);
-    },
-  };
+  // A style goes without its passes and memory, since `inspect` would download the larger wasm module.
+  const planFor = remembered(async (inputs) => (style ? undefined : findPlan(choice, inputs)));
+  return { network, isStyle: Boolean(style), planFor, close: () => network.dispose() };
 }

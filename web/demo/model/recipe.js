@@ -1,6 +1,7 @@
 // Works out how to get what is wanted from a model and a picture.
 
 import { drawPicture, longestSide, scaled, sizeWithin } from "../picture.js";
+import { remembered } from "../remembered.js";
 import { guessSettings } from "./guess.js";
 import { hintFor } from "./hint.js";
 import { feed, inputsFor } from "./inputs.js";
@@ -21,8 +22,8 @@ const ORDERS = [
 /** A model's guesses are made once, so that its settings hold still while the visitor changes one. */
 const guesses = new WeakMap();
 
-async function draw(network, source, target) {
-  await network.render(source, target);
+async function draw(network, sources, target) {
+  await network.render(sources, target);
   await network.finish();
   return { width: network.canvas.width, height: network.canvas.height };
 }
@@ -30,7 +31,7 @@ async function draw(network, source, target) {
 function styleRecipe({ network }, picture, wanted) {
   const size = sizeWithin(picture, wanted.size);
   const inputs = inputsFor(network.inputs, size, STYLE_MULTIPLE);
-  const apply = (image) => draw(network, feed(inputs, image, STYLE_ENCODING)[0], { ...size, encoding: STYLE_ENCODING });
+  const apply = (image) => draw(network, feed(inputs, image, STYLE_ENCODING), { ...size, encoding: STYLE_ENCODING });
   return { size, inputs, apply };
 }
 
@@ -53,13 +54,12 @@ async function ownRecipe(model, picture, wanted, signal) {
   };
   const still = document.createElement("canvas");
   drawPicture(picture, still, size);
-  if (input && !guesses.has(model)) {
-    guesses.set(model, await guessSettings((encoding) => run(still, encoding), input, still));
-  }
+  const tryOut = remembered((encoding) => run(still, encoding));
+  if (input && !guesses.has(model)) guesses.set(model, await guessSettings(tryOut, input, still));
   const { view: viewName, range, order } = { ...guesses.get(model), ...wanted.settings };
   const encoding = input && encodingOf(input, range, order);
-  const outputs = await run(still, encoding);
-  const views = viewsOf(outputs, inputs);
+  const outputs = await tryOut(encoding);
+  const views = viewsOf(outputs);
   const view = views.find(({ value }) => value === viewName) ?? TABLE;
 
   let apply = async (image) => ({ view, outputs: await run(image, encoding) });
@@ -71,7 +71,7 @@ async function ownRecipe(model, picture, wanted, signal) {
     const gain = view.kind === "picture" ? longestSide(output.map) / longestSide(input.picture) : 1;
     const target = { ...paintOf(view.kind, output, encoding, longestSide(size)), ...scaled(size, gain) };
     if (view.kind === "picture" && target.range) stretched = output;
-    apply = (image) => draw(network, feed(inputs, image, encoding)[0], target);
+    apply = (image) => draw(network, feed(inputs, image, encoding), target);
   }
 
   const { ranges, orders } = optionsFor(input);
@@ -79,14 +79,15 @@ async function ownRecipe(model, picture, wanted, signal) {
     view: { options: views.map(({ value, text }) => ({ value, text })), value: view.value },
     range: { options: ranges, value: range },
     order: { options: orders, value: order },
-    hint: hintFor({ inputs, range, isGuessed: !wanted.settings.range, stretched }),
+    hint: hintFor({ inputs, outputs, range, isGuessed: !wanted.settings.range, stretched }),
+    hasOwnSize,
   };
-  return { size, inputs, apply, settings, sizeNote: hasOwnSize ? "Set by the model" : undefined };
+  return { size, inputs, apply, settings };
 }
 
 /**
  * The recipe has the `size` to draw the picture at, and `apply(image)`, which gives a result for that drawing.
- * Its `inputs`, `settings` and `sizeNote` are for the page to show.
+ * Its `inputs` and `settings` are for the page to show.
  */
 export async function recipeFor(model, picture, wanted, signal) {
   const { width, height } = picture.size();

@@ -18,11 +18,10 @@ export function isDrawn({ kind }) {
   return kind !== "top" && kind !== "table";
 }
 
-/** Only a model of one input can be drawn. */
-export function viewsOf(outputs, inputs) {
+export function viewsOf(outputs) {
   const views = outputs.flatMap((output, index) =>
     Object.entries(KINDS)
-      .filter(([kind, { suits }]) => suits(output) && (inputs.length === 1 || !isDrawn({ kind })))
+      .filter(([, { suits }]) => suits(output))
       .map(([kind, { text }]) => ({
         kind,
         output: index,

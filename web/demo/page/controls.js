@@ -10,6 +10,8 @@ const SETTINGS = ["view", "range", "order"];
 /** The visitor's last model stays in the list while a style is chosen. */
 let ownModel;
 let shownModel;
+/** The model has a size of its own. */
+let isSizeFixed = false;
 
 function fillList(list, options, value) {
   list.replaceChildren(...options.map((option) => element("option", [], option)));
@@ -17,9 +19,9 @@ function fillList(list, options, value) {
   list.disabled = options.length < 2;
 }
 
-/** A picture is never enlarged, so sizes past its own are marked. A `note` says why none applies. */
-export function showSizes(size, picture, note) {
-  if (note) return fillList($("size"), [{ value: size, text: note }], size);
+/** A picture is never enlarged, so sizes past its own are marked.  */
+export function showSizes(size, picture) {
+  if (isSizeFixed) return fillList($("size"), [{ value: size, text: "Set by the model" }], size);
   const side = picture ? longestSide(picture.size()) : Infinity;
   const fullSize = SIZES.find((value) => value >= side) ?? Infinity;
   const options = SIZES.map((value) => {
@@ -29,9 +31,10 @@ export function showSizes(size, picture, note) {
   fillList($("size"), options, Math.min(size, fullSize));
 }
 
-/** Each setting is `{ options, value }`. A style has none. */
+/** `view`, `range` and `order` are each `{ options, value }`. A style has no settings. */
 export function showSettings(settings) {
   $("settings").hidden = !settings;
+  isSizeFixed = Boolean(settings?.hasOwnSize);
   if (!settings) return;
   for (const id of SETTINGS) {
     fillList($(id), settings[id].options, settings[id].value);

@@ -1,12 +1,14 @@
 // The Download button. It saves the result of what is wanted now, and waits for that if it must.
 
 import { $, element } from "./dom.js";
+import { showNotice } from "./stage.js";
 
 /** `{ model, result }`, only while that is what the controls describe. */
 let offer;
 let isWaiting = false;
 
 function saveFile(blob, name) {
+  if (!blob) return showNotice("The browser could not make a file of this picture. Choose a smaller size.");
   const link = element("a", [], { href: URL.createObjectURL(blob), download: name });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
