@@ -25,7 +25,7 @@ function assertFailed(shown, message) {
 }
 
 function testDownloads(suite) {
-  it("paints the sample with a real style, and marks the sizes that it is too small for", async () => {
+  it("paints the sample with a real style, and fetches only the small module", async () => {
     const { shown, facts, origins, modules } = await suite.inPage(async () => {
       const { openDemo } = await import("/tests/support/demo.js");
       const demo = await openDemo({ hasRealStyles: true, keepsSample: true });
@@ -209,12 +209,12 @@ function testModels(suite) {
       return { classes, facts, swapped, detector, file, other: await demo.settled() };
     });
     assert.deepEqual([classes.view, classes.after], ["Top classes", undefined]);
-    assert.deepEqual(classes.rows[0], ["Class 0", "", "89.8%"]);
+    assert.deepEqual(classes.rows[0], ["Class 0", "", "89.5%"]);
     assert.equal(swapped.rows[0][0], "Class 2");
-    assert.match(Object.values(facts).join(), /^float32 1 × 3 × 32 × 32,\d+,\d+ KB,[\d.]+ ms$/);
+    assert.match(Object.values(facts).join(), /^float32 1×3×32×32,\d+,\d+ KB,[\d.]+ ms$/);
 
     assert.deepEqual([detector.view, detector.order, detector.after], ["Table of outputs", "RGB", undefined]);
-    assert.deepEqual(detector.rows[0], ["boxes float32 1 × 768 × 4", "0.157", "0.471", "0.941"]);
+    assert.deepEqual(detector.rows[0], ["boxes float32 1×768×4", "0.157", "0.471", "0.941"]);
     assert.deepEqual(
       [file.name, ...file.json.map(({ name, data }) => `${name} ${data.length}`)],
       ["glownet-detector.json", "boxes 3072", "scores 3072"],
@@ -396,12 +396,14 @@ function testScreens(suite) {
       const demo = await openDemo({ width: 844, height: 390 });
       await demo.drop(demo.file("bad.onnx", "not a model"), demo.photo({ width: 32, height: 48 }));
       await demo.settled();
-      return [0, 1000].flatMap((top) => {
+      return [0, 1000].map((top) => {
         demo.window.scrollTo(0, top);
-        return [demo.isInView("#before"), demo.isInView("#failure")];
+        const isApart =
+          demo.$("#before").getBoundingClientRect().bottom <= demo.$("#failure").getBoundingClientRect().top;
+        return demo.isInView("#before") && demo.isInView("#failure") && isApart;
       });
     });
-    assert.deepEqual(inView, [true, true, true, true]);
+    assert.deepEqual(inView, [true, true]);
   });
 
   it("has readable names, large targets and errors in view at 320 pixels", async () => {

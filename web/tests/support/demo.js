@@ -231,16 +231,18 @@ function addFrame(width, height) {
 }
 
 /** Opens the demo, and waits only for its scripts. `prepare(demo)` is called before they run. */
-export async function startDemo({ width = 1100, height = 700, hasRealStyles = false, prepare } = {}) {
+export async function startDemo({ width = 560, height = 360, hasRealStyles = false, prepare } = {}) {
   const html = await (await fetch("/dist/index.html")).text();
   const demo = new Demo(addFrame(width, height));
   demo.frame.prepare = () => {
     demo.intercept(hasRealStyles);
     prepare?.(demo);
   };
+  // The frame takes its base address from this page.
+  document.head.append(Object.assign(document.createElement("base"), { href: "/dist/" }));
   const { promise: loaded, resolve } = Promise.withResolvers();
   demo.frame.onload = () => demo.$("main") && resolve();
-  demo.frame.srcdoc = html.replace("<head>", '<head><base href="/dist/"><script>frameElement.prepare()</script>');
+  demo.frame.srcdoc = html.replace("<head>", "<head><script>frameElement.prepare()</script>");
   await loaded;
   return demo;
 }
@@ -256,7 +258,7 @@ export async function openDemo({ keepsSample = false, ...options } = {}) {
 
 /** Opens the demo at its own address, which gives it a place in the history. Nothing is intercepted. */
 export async function visitDemo() {
-  const demo = new Demo(addFrame(1100, 700));
+  const demo = new Demo(addFrame(560, 360));
   demo.frame.src = "/dist/index.html";
   await demo.until(() => demo.$("#size option"));
   return demo;
