@@ -223,7 +223,7 @@ class Demo {
 }
 
 function addFrame(width, height) {
-  const frame = Object.assign(document.createElement("iframe"), { width, height, allow: "camera; autoplay" });
+  const frame = Object.assign(document.createElement("iframe"), { width, height });
   // A browser pauses the animation frames of a frame that is out of view.
   frame.style = "position: fixed; top: 0; left: 0; border: 0";
   document.body.append(frame);
