@@ -10,6 +10,7 @@ use crate::error::{Error, Result, bail};
 pub(super) struct Buffer {
     gl: Rc<Gl>,
     pub handle: glow::Buffer,
+    size: i32,
 }
 
 impl Buffer {
@@ -18,7 +19,7 @@ impl Buffer {
         let Ok(size) = i32::try_from(bytes) else {
             bail!(TooLarge, "a buffer of {} MiB is needed, and the limit is 2047", bytes >> 20);
         };
-        let buffer = Self { gl: gl.clone(), handle: unsafe { gl.create_buffer() }.map_err(Error::Gl)? };
+        let buffer = Self { gl: gl.clone(), handle: unsafe { gl.create_buffer() }.map_err(Error::Gl)?, size };
         buffer.bound(target, || allocate(size));
         gl.check(format_args!("making a buffer of {} MiB", bytes >> 20))?;
         Ok(buffer)
@@ -41,6 +42,17 @@ impl Buffer {
         let result = work();
         unsafe { self.gl.bind_buffer(target, None) };
         result
+    }
+
+    /// Has `read_pixels` write to it.
+    pub fn take_pixels(&self, read_pixels: impl FnOnce()) {
+        self.bound(glow::PIXEL_PACK_BUFFER, || {
+            // Chromium keeps a copy for each write, and warns at the next one unless the buffer has new storage.
+            if cfg!(target_arch = "wasm32") {
+                unsafe { self.gl.buffer_data_size(glow::PIXEL_PACK_BUFFER, self.size, glow::STREAM_READ) };
+            }
+            read_pixels();
+        });
     }
 
     /// The first `count` words or bytes, in the memory of `words`. It waits for the GPU to write them.

@@ -226,7 +226,7 @@ impl Ferry {
         gl.enter(|| {
             self.framebuffer.bind();
             self.packer.iter().try_for_each(|packer| packer.pack(gl, &self.canvas))?;
-            self.berths[self.sent % Self::BERTHS].bound(glow::PIXEL_PACK_BUFFER, || unsafe {
+            self.berths[self.sent % Self::BERTHS].take_pixels(|| unsafe {
                 gl.read_pixels(0, 0, width, height, glow::RGBA, glow::UNSIGNED_BYTE, PixelPackData::BufferOffset(0));
             });
             gl.pacer.flush(gl);

@@ -8,7 +8,7 @@ use glow::HasContext;
 use super::Gl;
 use super::texture::Texture;
 use crate::error::{Error, Result};
-use crate::plan::Format;
+use crate::plan::{Format, TextureSpec};
 
 pub(super) struct Framebuffer {
     gl: Rc<Gl>,
@@ -41,7 +41,9 @@ impl Framebuffer {
             return Ok(None);
         }
         self.gl.check("making a framebuffer")?;
-        Ok(Some(Error::Gl(format!("the driver cannot render to {:?} (status {status:#06x})", texture.spec))))
+        let TextureSpec { format, width, height, layers, .. } = texture.spec;
+        let target = format!("a {format:?} texture of {width}x{height}x{layers}");
+        Ok(Some(Error::Gl(format!("the driver cannot render to {target} (status {status:#06x})"))))
     }
 
     /// Zeroes its targets, which keeps a texture's column of zeros; invalidating them would not. It must be bound.

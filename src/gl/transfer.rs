@@ -130,11 +130,7 @@ impl Download {
     pub fn start(&self, gl: &Gl) {
         let spec = self.pages.texture.spec;
         let (_, format, kind) = formats(spec.format);
-        self.buffer.bound(glow::PIXEL_PACK_BUFFER, || {
-            // Chromium keeps a copy for each write, and warns at the next one unless the buffer has new storage.
-            if cfg!(target_arch = "wasm32") {
-                unsafe { gl.buffer_data_size(glow::PIXEL_PACK_BUFFER, spec.bytes() as i32, glow::STREAM_READ) };
-            }
+        self.buffer.take_pixels(|| {
             for (index, page) in self.pages.layers.iter().enumerate() {
                 let offset = PixelPackData::BufferOffset((index * spec.width * spec.height * 16) as u32);
                 page.bind();

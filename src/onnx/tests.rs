@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use super::*;
 use crate::graph::{Node, ValueId};
 
@@ -37,7 +39,7 @@ fn add(weight: proto::Tensor) -> Vec<u8> {
 }
 
 fn open(bytes: &[u8], path: Option<&Path>) -> Result<Graph> {
-    load(bytes, path, &|domain, operator| domain.is_empty() && !matches!(operator, "If" | "LSTM"))
+    load(bytes, path.map(Beside::Path), &|domain, operator| domain.is_empty() && !matches!(operator, "If" | "LSTM"))
 }
 
 #[track_caller]

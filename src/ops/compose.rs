@@ -13,8 +13,10 @@ pub(super) fn results_of(
     inputs: &[Option<Value>],
     attributes: &[(&str, Attribute)],
 ) -> Result<Vec<Value>> {
-    let attributes = attributes.iter().map(|(name, value)| (name.to_string(), value.clone())).collect();
-    lower_part(ir, &Node { operator: operator.into(), attributes, ..Node::default() }, inputs)
+    let mut node = Node { operator: operator.into(), ..Node::default() };
+    // Collecting them would bring a sort into the small wasm module.
+    node.attributes.extend(attributes.iter().map(|(name, value)| (name.to_string(), value.clone())));
+    lower_part(ir, &node, inputs)
 }
 
 /// The first result of one that omits no input.

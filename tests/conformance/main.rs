@@ -1,10 +1,6 @@
 //! Runs ONNX's own test cases. Each must give the right result, or be refused for the reason in `refusals.txt`.
 //!
-//! `scripts/conformance` fetches the cases and starts this. Its arguments:
-//! - `--compute`, `--fragment`: one back end only.
-//! - `--minimum`: plan for the least that the specification guarantees.
-//! - `--update`: rewrite `refusals.txt`.
-//! - Anything else: run only the cases whose names contain one of these. Each must match a case.
+//! `scripts/conformance` fetches the cases and starts this. Its `--help` lists the arguments.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -40,13 +40,34 @@ export function giveUp(gl: WebGL2RenderingContext): void {
   gl.getExtension("WEBGL_lose_context")?.loseContext();
 }
 
+/** Firefox warns on the console of much that is valid. */
+function isFirefox(gl: WebGL2RenderingContext): boolean {
+  return gl.getParameter(gl.VENDOR) === "Mozilla";
+}
+
+/** The GL bindings ask for each extension that they know, and Firefox warns of one that it has no need for. */
+function deviceOn(runtime: Runtime, gl: WebGL2RenderingContext): wasm.Device {
+  if (!isFirefox(gl)) return new runtime.Device(gl);
+  const [own, original] = [Object.getOwnPropertyDescriptor(gl, "getExtension"), gl.getExtension.bind(gl)];
+  const value = (name: string): unknown => (name === "WEBGL_debug_renderer_info" ? null : original(name));
+  Object.defineProperty(gl, "getExtension", { value, configurable: true });
+  try {
+    return new runtime.Device(gl);
+  } finally {
+    if (own) Object.defineProperty(gl, "getExtension", own);
+    else Reflect.deleteProperty(gl, "getExtension");
+  }
+}
+
 /** Resolves when the GPU has done all that it was given. `check` throws if waiting has lost its point. @internal */
 export async function finished(gl: WebGL2RenderingContext, check: () => void): Promise<void> {
   const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
   gl.flush();
+  // Firefox overlooks that flush, and warns after 100 questions without this flag.
+  const flags = isFirefox(gl) ? gl.SYNC_FLUSH_COMMANDS_BIT : 0;
   await poll(() => {
     check();
-    return !fence || gl.getSyncParameter(fence, gl.SYNC_STATUS) === gl.SIGNALED;
+    return !fence || gl.clientWaitSync(fence, flags, 0) !== gl.TIMEOUT_EXPIRED;
   }).finally(() => {
     gl.deleteSync(fence);
   });
@@ -57,7 +78,7 @@ const shared = new WeakMap<WebGL2RenderingContext, Map<Runtime, { device: wasm.D
 /** Networks must be on one device to feed each other. The last to let go of it frees it. @internal */
 export function borrowDevice(runtime: Runtime, gl: WebGL2RenderingContext) {
   const devices = shared.get(gl) ?? new Map<Runtime, { device: wasm.Device; users: number }>();
-  const entry = devices.get(runtime) ?? { device: new runtime.Device(gl), users: 0 };
+  const entry = devices.get(runtime) ?? { device: deviceOn(runtime, gl), users: 0 };
   shared.set(gl, devices.set(runtime, entry));
   entry.users++;
   const release = () => {
@@ -76,7 +97,7 @@ export async function onOwnDevice<T>(
   const gl = contextOf(hiddenCanvas());
   let device: wasm.Device | undefined;
   try {
-    device = new runtime.Device(gl);
+    device = deviceOn(runtime, gl);
     device.saveState(false);
     return await work(device, gl);
   } finally {

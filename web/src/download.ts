@@ -32,19 +32,29 @@ async function download(
   const { body, headers } = response;
   // The length of a compressed answer is not that of the bytes counted here.
   const total = headers.has("Content-Encoding") ? undefined : Number(headers.get("Content-Length")) || undefined;
+  const chunks: Uint8Array[] = [];
   let loaded = 0;
-  const counter = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, output) {
-      loaded += chunk.length;
-      onProgress?.(loaded, total !== undefined && loaded <= total ? total : undefined);
-      output.enqueue(chunk);
-    },
-  });
-  const counted = onProgress ? new Response(body?.pipeThrough(counter, { signal })) : response;
-  const bytes = new Uint8Array(await counted.arrayBuffer().catch(explain));
+  // A `Response` could gather them, but Firefox prints an error when one is cancelled.
+  const write = (chunk: Uint8Array) => {
+    chunks.push(chunk);
+    loaded += chunk.length;
+    onProgress?.(loaded, total !== undefined && loaded <= total ? total : undefined);
+  };
+  await body?.pipeTo(new WritableStream({ write }), { signal }).catch(explain);
+  const bytes = joined(chunks, loaded);
   // Development servers answer a wrong path with the app's page.
   if (headers.get("Content-Type")?.startsWith("text/html") && bytes[0] === "<".charCodeAt(0)) {
     throw refuse("the server answered with a web page, not a model");
+  }
+  return bytes;
+}
+
+function joined(chunks: readonly Uint8Array[], length: number): Uint8Array {
+  const bytes = new Uint8Array(length);
+  let start = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, start);
+    start += chunk.length;
   }
   return bytes;
 }

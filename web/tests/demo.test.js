@@ -371,6 +371,8 @@ function testFailures(suite) {
       const demo = await openDemo();
       const alone = await demo.tryModel("split");
       await demo.pick("model", demo.model("demo/split.weights"), demo.model("demo/split.onnx"));
+      await demo.settled();
+      demo.select("range", "unit");
       return { alone, together: await demo.settled() };
     });
     assertFailed(alone, /^split.onnx keeps its weights in split.weights. Open or drop the two files together/);

@@ -63,8 +63,8 @@ for (const browser of BROWSERS) {
 
     const loadWith = (options, moves) =>
       suite.inPage(
-        async ({ load, outcome, watchModules }, { model, options, moves }) => {
-          if (options.bytesOf) options.wasmUrl = await (await fetch(options.bytesOf)).arrayBuffer();
+        async ({ load, outcome, watchModules }, { model, options: { bytesOf, ...options }, moves }) => {
+          if (bytesOf) options.wasmUrl = await (await fetch(bytesOf)).arrayBuffer();
           const fetched = watchModules(moves);
           return [(await outcome(load(model, options))).split(":")[0], ...fetched];
         },

@@ -95,8 +95,11 @@ for (const browser of BROWSERS) {
       const errors = await suite.inPage(async ({ load, gap, hosts }) => {
         const [same, image, errors] = [await load(hosts.modelAt("same")), await hosts.picture("premultiplied"), {}];
         const opaque = image.data.map((part, index) => (index % 4 === 3 ? 255 : part));
+        // WebKit spoils a plain bitmap that it makes straight from an ImageData.
+        const canvas = new OffscreenCanvas(image.width, image.height);
+        canvas.getContext("2d").putImageData(image, 0, 0);
         for (const [premultiplyAlpha, premultiplied] of [["none"], ["premultiply"], ["premultiply", true]]) {
-          const bitmap = await createImageBitmap(image, { premultiplyAlpha });
+          const bitmap = await createImageBitmap(canvas, { premultiplyAlpha });
           const [{ data }] = await same.run([{ image: bitmap, premultiplied, encoding: { scale: 255 } }]);
           const seen = opaque.map((_, index) => (index % 4 === 3 ? 255 : data[(index % 4) * 128 + (index >> 2)]));
           errors[`${premultiplyAlpha} ${premultiplied}`] = gap(seen, opaque);

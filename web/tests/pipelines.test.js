@@ -17,10 +17,7 @@ for (const browser of BROWSERS) {
         const network = await load(hosts.modelAt("recurrent"));
         await network.carry("remembered", "memory");
         await network.fix("gain", { data: new Float32Array([0.75]), shape: [1] });
-        const [calls, show] = [
-          countCalls(network.canvas.getContext("webgl2")),
-          await hosts.videoOf(await hosts.picture("frame-0")),
-        ];
+        const [calls, show] = [countCalls(network.canvas.getContext("webgl2")), hosts.projector()];
         const errorAt = async (index) => {
           await network.render(await show(await hosts.picture(`frame-${index}`)));
           return hosts.levelsFrom(`picture-${index}`, pixelsOf(network.canvas));
@@ -47,7 +44,7 @@ for (const browser of BROWSERS) {
         const first = await load(hosts.modelAt("same"));
         const second = await load(hosts.modelAt("upscaler"), { canvas: first.canvas });
         const [calls, photo] = [countCalls(first.canvas.getContext("webgl2")), await hosts.picture("photo")];
-        const [video, copy] = [await (await hosts.videoOf(photo))(photo), { network: first, output: "copy" }];
+        const [video, copy] = [await hosts.projector()(photo), { network: first, output: "copy" }];
         await first.prepare([video]);
         await second.prepare([copy], { draw: [{}] });
         const programs = calls.linkProgram;

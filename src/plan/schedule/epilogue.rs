@@ -1,7 +1,5 @@
 //! The maps that a kernel applies as it stores.
 
-use std::collections::BTreeSet;
-
 use super::load::{Load, MOST_SIZE};
 use super::{Chain, Links, role};
 use crate::ir::{NodeId, Role};
@@ -16,9 +14,9 @@ pub(super) fn after(links: &Links, kernel: NodeId, is_free: impl Fn(NodeId) -> b
     // The size of each member with those before it inlined.
     let mut sizes = vec![0];
     let (mut textures, mut closed_maps) = (0, 0);
-    let mut waiting = BTreeSet::<NodeId>::new();
-    waiting.extend(&links.readers[kernel]);
-    while let Some(next) = waiting.pop_first() {
+    let mut waiting = links.readers[kernel].clone();
+    while let Some(&next) = waiting.iter().min() {
+        waiting.retain(|&reader| reader != next);
         let node = &nodes[next];
         if role(node) != Some(Role::Map) || !is_free(next) || node.constant != nodes[kernel].constant {
             break;

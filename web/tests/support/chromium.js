@@ -2,7 +2,7 @@
 
 import { blankPage, launch, serve } from "./browser.js";
 
-const FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"];
+export const FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"];
 
 /** Collects the uncaught exceptions, and the warnings and errors on the console, of a page and its frames. */
 export function watch(page) {

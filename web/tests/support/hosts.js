@@ -35,22 +35,23 @@ export function canvasFrom(name, { canvas }) {
   return levelsFrom(name, pixels);
 }
 
-/** A playing video that shows each picture that it is given, exactly. */
-export async function videoOf(first) {
-  const canvas = Object.assign(document.createElement("canvas"), { width: first.width, height: first.height });
-  const context = canvas.getContext("2d");
-  context.putImageData(first, 0, 0);
-  const video = Object.assign(document.createElement("video"), { srcObject: canvas.captureStream(), muted: true });
-  const shows = ({ data, width, height }) =>
-    video.readyState >= 2 && gap(pixelsOf(Object.assign(video, { width, height })), data) === 0;
-  const show = async (image) => {
-    for (let tries = 0; !shows(image); tries++) {
-      if (tries > 500) throw new Error("the video does not show its picture");
-      context.putImageData(image, 0, 0);
+/** Gives a function that makes one playing video show a picture, exactly. */
+export function projector() {
+  const video = Object.assign(document.createElement("video"), { muted: true });
+  return async (image) => {
+    const { width, height } = image;
+    const canvas = Object.assign(document.createElement("canvas"), { width, height });
+    const paint = () => canvas.getContext("2d").putImageData(image, 0, 0);
+    paint();
+    // WebKitGTK shows only the first frame of a canvas's stream.
+    Object.assign(video, { width, height, srcObject: canvas.captureStream() });
+    const playing = video.play();
+    for (let tries = 0; video.readyState < 2 || gap(pixelsOf(video), image.data) !== 0; tries++) {
+      if (tries > 2000) throw new Error("the video does not show its picture");
+      paint();
       await new Promise((resolve) => setTimeout(resolve, 10));
     }
+    await playing;
     return video;
   };
-  await Promise.all([video.play(), show(first)]);
-  return show;
 }
