@@ -162,8 +162,10 @@ const SOFTWARE: Profile = Profile {
     has_tall_tiles: false,
     winograd: &[],
     compute: Blocks { full: None, fast: Some(Block::of(2, 2, 2)) },
-    fragment: Blocks { full: None, fast: Some(Block::of(2, 2, 1)) },
+    // llvmpipe shades squares of 4x4 fragments, which a wider block would leave half empty on a small map.
+    fragment: Blocks { full: Some(Block::of(2, 4, 1)), fast: Some(Block::of(2, 2, 1)) },
     direct: (8, 2),
+    depthwise_span: 9,
     // llvmpipe reads a storage buffer one lane at a time, and a texture three times as fast.
     prefers_weight_textures: true,
     is_cpu: true,

@@ -23,6 +23,7 @@ OWN_CASES = REFUSALS.parent.parent / "cases"
 # inputs, which are random, and its nodes. An input in capitals is a constant.
 LAYERS = {
     "conv_3x3": ("x 1,70,9,11; W 37,70,3,3; B 37", "c = Conv <pads = [1, 1, 1, 1]> (x, W, B) y = Relu (c)"),
+    "conv_large": ("x 1,18,26,28; W 9,18,3,3", "y = Conv (x, W)"),
     "conv_1x1": ("x 2,300,5,4; W 130,300,1,1", "y = Conv (x, W)"),
     "conv_9x9": ("x 1,3,21,18; W 8,3,9,9", "y = Conv <strides = [2, 2], pads = [4, 4, 4, 4]> (x, W)"),
     "conv_grouped": ("x 1,12,9,8; W 18,4,3,3", "y = Conv <group = 3, dilations = [2, 1]> (x, W)"),

@@ -14,13 +14,18 @@ const casesOf = (group) => readdirSync(`${CASES}/cases/${group}`).map((name) => 
 const models = ["styles", "layers", "tflite", ...(existsSync(`${CASES}/cases/zoo`) ? ["zoo"] : [])].flatMap(casesOf);
 const FEW_MODELS = ["styles/starry", ...casesOf("layers"), "tflite/selfie_segmentation"];
 
-async function distance({ load, fetchCase, relativeError }, { name, precision, hidden }) {
+async function distance({ load, fetchCase, relativeError }, { name, precision, hidden, renderer }) {
   const canvas = new OffscreenCanvas(1, 1);
   if (hidden) {
     const gl = canvas.getContext("webgl2");
     const [extensions, getExtension] = [gl.getSupportedExtensions(), gl.getExtension.bind(gl)];
     gl.getSupportedExtensions = () => extensions.filter((extension) => !extension.includes(hidden));
     gl.getExtension = (extension) => (extension.includes(hidden) ? null : getExtension(extension));
+  }
+  if (renderer) {
+    const gl = canvas.getContext("webgl2");
+    const [UNMASKED_RENDERER, getParameter] = [0x9246, gl.getParameter.bind(gl)];
+    gl.getParameter = (name) => ([gl.RENDERER, UNMASKED_RENDERER].includes(name) ? renderer : getParameter(name));
   }
   const { inputs, outputs } = await fetchCase(`/cases/${name}`);
   const actual = await (await load(`/cases/${name}/model.onnx`, { canvas, precision })).run(inputs);
@@ -56,7 +61,7 @@ async function judgeNodeCases({ load, fetchCase, difference }, names) {
 for (const browser of ["swiftshader", ...BROWSERS]) {
   describe(browser, () => {
     const suite = useBrowser(browser);
-    const runsAll = IS_WIDE || ["swiftshader", "llvmpipe"].includes(browser);
+    const runsAll = IS_WIDE || browser === "llvmpipe";
     const matches = (title, settings) =>
       it(title, async () => {
         const { shapes, error, isHalf } = await suite.inPage(distance, settings);
@@ -68,6 +73,11 @@ for (const browser of ["swiftshader", ...BROWSERS]) {
     matches("a style with half storage", { name: "styles/wave", precision: "f16" });
     matches("a style with half arithmetic", { name: "styles/wave", precision: "fast" });
     matches("a device that cannot render to floats", { name: "layers/conv_3x3", hidden: "color_buffer" });
+    for (const renderer of ["NVIDIA GeForce RTX 3060", "Adreno (TM) 740"]) {
+      for (const name of ["layers/conv_1x1", "layers/conv_large"]) {
+        matches(`${name} with the kernels of ${renderer}`, { name, renderer });
+      }
+    }
 
     if (!runsAll) return;
     it("passes and refuses the same ONNX node cases as the native back ends", async (test) => {

@@ -216,8 +216,8 @@ impl Layer {
         let (Size { width, height, .. }, profile, targets) =
             (self.output, target.profile(), target.limits.draw_buffers);
         let is_sequence = height == 1 && width >= 4;
-        // Half of a square lies outside a thin map. On a CPU that costs less than a further program.
-        let is_thin = (width < 2 || height < 2) && !profile.is_cpu;
+        // Half of a square would lie outside it.
+        let is_thin = width < 2 || height < 2;
         let block = match targets {
             ..2 => ONE_TEXEL,
             2..4 => Block { columns: 1, rows: 1, slices: 2 },
@@ -227,9 +227,8 @@ impl Layer {
         };
         let winograd = profile.has_tiles && self.inputs >= 16;
         let uniforms = |winograd| self.accumulate(block, Some(Limits::minimum().uniform_block_bytes), winograd, target);
-        // On a CPU, uniforms gain a 1x1 layer less than its further programs cost.
         // A tile of one row would fill half of each quad that its draw runs.
-        let pays = width * height >= UNIFORM_PIXELS && !is_sequence && (self.taps() > 1 || !profile.is_cpu);
+        let pays = width * height >= UNIFORM_PIXELS && !is_sequence;
         let uniforms = [uniforms(winograd), uniforms(false)].into_iter().filter(|_| pays);
         let mut kernels = uniforms.chain([self.accumulate(block, None, false, target)]).map(Kernel::Accumulate);
         kernels.find(|kernel| kernel.fits(self, target))
