@@ -454,10 +454,13 @@ GlownetStatus glownet_network_drawn_size(const struct GlownetNetwork *network,
                                          uint32_t *width,
                                          uint32_t *height);
 
-// Loads an ONNX file, and any files of weights that it names in its own folder.
+// Loads an ONNX or .tflite file, and any files of weights that an ONNX file names in its own folder.
 GlownetStatus glownet_model_open(const char *path, struct GlownetModel **model);
 
-// Loads the bytes of an ONNX file that holds its own weights. They are not needed afterwards.
+// Loads the bytes of an ONNX or .tflite file that holds its own weights. They are not needed afterwards.
+GlownetStatus glownet_model_from_bytes(const void *data, size_t bytes, struct GlownetModel **model);
+
+// Another name for `glownet_model_from_bytes`. It takes either format too.
 GlownetStatus glownet_model_from_onnx(const void *data, size_t bytes, struct GlownetModel **model);
 
 // The model's inputs, which last as long as it does.
@@ -465,6 +468,19 @@ GlownetStatus glownet_model_inputs(const struct GlownetModel *model, const struc
 
 // The model's outputs, which last as long as it does.
 GlownetStatus glownet_model_outputs(const struct GlownetModel *model, const struct GlownetPort **ports, size_t *count);
+
+// What the integers of an input or an output stand for: `number = (integer - zero_point) * scale`. Unless a .tflite file
+// has quantised it, they are 1 and 0.
+GlownetStatus glownet_model_quantisation(const struct GlownetModel *model,
+                                         bool is_output,
+                                         size_t index,
+                                         float *scale,
+                                         int32_t *zero_point);
+
+// How an input wants a picture: as a .tflite file says, or else in 0..1. For a quantised input it gives the integers.
+GlownetStatus glownet_model_input_encoding(const struct GlownetModel *model,
+                                           size_t index,
+                                           struct GlownetEncoding *encoding);
 
 // Frees a model, or nothing if it is null. Its networks go on working.
 void glownet_model_free(struct GlownetModel *model);
