@@ -228,10 +228,11 @@ audited() {
     say "$(find "$shaders" -type f | wc -l) shaders pass glslangValidator"
 }
 
-# CI runs these tests once. Only the release script repeats them, on strict contexts and in the audit mode.
+# scripts/test leaves these out, and CI runs them once. Only the release script repeats them, on strict contexts and in
+# the audit mode.
 slow_tests=(budgets:: exported:: more_scores_than thousands_of_keys rotary_embedding_in_each the_scores_can_be_seen
     reference_for_any_family a_long_pass the_driver_itself_runs_out processor::tiles:: flow::each_kind never_ends
-    tflite::operators tflite::bad_files)
+    tflite::operators tflite::bad_files audit::random_graphs plan::conv::tests)
 # shellcheck disable=SC2034
 without_slow_tests=("${slow_tests[@]/#/--skip=}")
 

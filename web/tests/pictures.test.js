@@ -99,7 +99,7 @@ for (const browser of BROWSERS) {
         const canvas = new OffscreenCanvas(image.width, image.height);
         canvas.getContext("2d").putImageData(image, 0, 0);
         for (const [premultiplyAlpha, premultiplied] of [["none"], ["premultiply"], ["premultiply", true]]) {
-          const bitmap = await createImageBitmap(canvas, { premultiplyAlpha });
+          const bitmap = await createImageBitmap(premultiplyAlpha === "none" ? canvas : image, { premultiplyAlpha });
           const [{ data }] = await same.run([{ image: bitmap, premultiplied, encoding: { scale: 255 } }]);
           const seen = opaque.map((_, index) => (index % 4 === 3 ? 255 : data[(index % 4) * 128 + (index >> 2)]));
           errors[`${premultiplyAlpha} ${premultiplied}`] = gap(seen, opaque);
