@@ -15,6 +15,7 @@ A MODEL is an .onnx file, a bundled style, or a name in the zoo. The default is 
   --zoo FOLDER        where to find models by name
   --alone             leave the peers out
   --size N            height and width, where a model leaves them free (256)
+  --starts N          first results to take the median of (3)
   --runs N            runs to take the median of (9)
   --driver NAME       llvmpipe, swiftshader or gpu (llvmpipe)
   --precision NAME    glownet's: f32, f16 or fast (f32)
@@ -26,6 +27,7 @@ const { values: options, positionals } = parseArgs({
     zoo: { type: "string" },
     alone: { type: "boolean" },
     size: { type: "string", default: "256" },
+    starts: { type: "string", default: "3" },
     runs: { type: "string", default: "9" },
     driver: { type: "string", default: "llvmpipe" },
     precision: { type: "string", default: "f32" },
@@ -61,9 +63,15 @@ function find(model) {
 
 const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
-/** Each engine has a new browser. They then take turns to run, so that a busy moment falls on all alike. */
+/** Each start has a new browser. The engines take turns, so that a busy moment falls on all alike. */
 async function measure(server, folder) {
-  const entries = (options.alone ? [GLOWNET] : [GLOWNET, ...PEERS]).map((engine) => ({ engine, times: [], error: 0 }));
+  const entries = (options.alone ? [GLOWNET] : [GLOWNET, ...PEERS]).map((engine) => ({
+    engine,
+    firsts: [],
+    times: [],
+    error: 0,
+  }));
+  const working = () => entries.filter(({ failure }) => !failure);
   const call = async (entry, name, ...rest) => {
     const inPage = async ([name, rest]) => (await import("/bench/engines.js"))[name](...rest);
     try {
@@ -77,22 +85,25 @@ async function measure(server, folder) {
     }
   };
   try {
-    for (const entry of entries) {
-      entry.browser = await launch(options.driver, NO_SHADER_CACHE);
-      entry.page = await blankPage(entry.browser, server);
-      entry.renderer = await rendererOf(entry.page);
-      entry.first = await call(entry, "first", entry.engine.library, folder, entry.engine.settings);
+    for (let start = 0; start < Number(options.starts); start++) {
+      for (const entry of working()) {
+        await entry.browser?.close();
+        entry.browser = await launch(options.driver, NO_SHADER_CACHE);
+        entry.page = await blankPage(entry.browser, server);
+        entry.renderer = await rendererOf(entry.page);
+        entry.firsts.push(await call(entry, "first", entry.engine.library, folder, entry.engine.settings));
+      }
     }
     for (let run = 0; run < Number(options.runs); run++) {
-      for (const entry of entries.filter(({ failure }) => !failure)) entry.times.push(await call(entry, "again"));
+      for (const entry of working()) entry.times.push(await call(entry, "again"));
     }
   } finally {
     await Promise.all(entries.map((entry) => entry.browser?.close()));
   }
-  const results = entries.map(({ engine: { name }, first, times, error, failure }) =>
+  const results = entries.map(({ engine: { name }, firsts, times, error, failure }) =>
     failure
       ? { name, failure }
-      : { name, first_result_ms: first, run_ms: median(times), fastest_ms: Math.min(...times), error },
+      : { name, first_result_ms: median(firsts), run_ms: median(times), fastest_ms: Math.min(...times), error },
   );
   const [ours, ...peers] = results.filter(({ failure }) => !failure);
   const ratio = (key) => ours[key] / Math.min(...peers.map((peer) => peer[key]));
@@ -112,7 +123,9 @@ function print(model, { renderer, results, ratios }) {
 }
 
 async function main() {
-  if (!(options.runs >= 1 && options.size >= 1)) throw new Error("--runs and --size take a number from 1 up");
+  for (const name of ["starts", "runs", "size"]) {
+    if (!(options[name] >= 1)) throw new Error(`--${name} takes a number from 1 up`);
+  }
   const paths = (positionals.length ? positionals : ["starry", ...(options.zoo ? ["mobilenetv2"] : [])]).map(find);
   const cases = mkdtempSync(join(tmpdir(), "glownet-bench-"));
   const server = await serve(WEB, cases);
