@@ -27,13 +27,15 @@ pub(super) const OPERATORS: &[Operator] = &[
 ];
 
 type Attributes = [(&'static str, Attribute)];
+/// The attributes for a layer's padding and strides.
+type Window = Vec<(&'static str, Attribute)>;
 
 fn padding(is_same: bool) -> (&'static str, Attribute) {
     ("auto_pad", if is_same { "SAME_UPPER" } else { "VALID" }.into())
 }
 
 /// The first three options of each layer that slides over rows and columns.
-fn padding_and_strides(op: &Operation) -> Result<Vec<(&'static str, Attribute)>> {
+fn padding_and_strides(op: &Operation) -> Result<Window> {
     Ok(vec![padding(op.options().get::<u8>(0)? == 0), ("strides", [op.int(2)?, op.int(1)?].into())])
 }
 
@@ -113,7 +115,7 @@ fn transpose_conv(op: &mut Operation) -> Result<ValueId> {
 }
 
 /// MediaPipe's options are a C struct of integers. It begins with the padding, which is 1 for SAME, and the strides.
-fn mediapipe_options<const N: usize>(op: &Operation) -> Result<([i64; N], Vec<(&'static str, Attribute)>)> {
+fn mediapipe_options<const N: usize>(op: &Operation) -> Result<([i64; N], Window)> {
     let words = op.source.custom_options.as_chunks().0.first_chunk::<N>();
     let words = words.ok_or_else(|| Error::InvalidModel("its options are missing".into()))?;
     let words = words.map(|word| i64::from(i32::from_le_bytes(word)));
