@@ -12,6 +12,8 @@ import java.util.Objects;
  * names, it leaves out the inputs that are carried or fixed.
  */
 public final class Glownet implements AutoCloseable {
+    private static final String NO_MODEL = "the model must be the bytes of an .onnx or .tflite file";
+
     final Handle handle;
 
     /** Loads the bytes of an ONNX or .tflite file, on a device of its own. */
@@ -20,7 +22,7 @@ public final class Glownet implements AutoCloseable {
     }
 
     public Glownet(byte[] model, Options options) {
-        Objects.requireNonNull(model, "model");
+        Objects.requireNonNull(model, NO_MODEL);
         try (Device device = new Device()) {
             handle = load(device, model, options);
         }
@@ -28,7 +30,7 @@ public final class Glownet implements AutoCloseable {
 
     /** The same on a device that other networks share, so that they can feed each other. */
     public Glownet(Device device, byte[] model, Options options) {
-        handle = load(device, Objects.requireNonNull(model, "model"), options);
+        handle = load(device, Objects.requireNonNull(model, NO_MODEL), options);
     }
 
     private static Handle load(Device device, byte[] model, Options options) {
