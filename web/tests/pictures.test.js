@@ -94,12 +94,14 @@ for (const browser of BROWSERS) {
     it("sees the same colours in a premultiplied bitmap as in a plain one", async () => {
       const errors = await suite.inPage(async ({ load, gap, hosts }) => {
         const [same, image, errors] = [await load(hosts.modelAt("same")), await hosts.picture("premultiplied"), {}];
+        // Browsers round in their own ways as they premultiply. These colours and alphas leave nothing to round.
+        image.data.set(image.data.map((part, index) => part - (part % (index % 4 === 3 ? 17 : 15))));
         const opaque = image.data.map((part, index) => (index % 4 === 3 ? 255 : part));
         // WebKit spoils a plain bitmap that it makes straight from an ImageData.
         const canvas = new OffscreenCanvas(image.width, image.height);
         canvas.getContext("2d").putImageData(image, 0, 0);
         for (const [premultiplyAlpha, premultiplied] of [["none"], ["premultiply"], ["premultiply", true]]) {
-          const bitmap = await createImageBitmap(premultiplyAlpha === "none" ? canvas : image, { premultiplyAlpha });
+          const bitmap = await createImageBitmap(canvas, { premultiplyAlpha });
           const [{ data }] = await same.run([{ image: bitmap, premultiplied, encoding: { scale: 255 } }]);
           const seen = opaque.map((_, index) => (index % 4 === 3 ? 255 : data[(index % 4) * 128 + (index >> 2)]));
           errors[`${premultiplyAlpha} ${premultiplied}`] = gap(seen, opaque);
