@@ -62,15 +62,21 @@ impl Texture {
             gl.tex_parameter_i32(KIND, glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE as i32);
         }
         gl.check(format_args!("making a texture of {} MiB", spec.bytes() >> 20))?;
+        let zero_columns_from = |first: i32| {
+            let columns = width - first;
+            let zeros = vec![0; 16 * columns as usize * height as usize * layers as usize];
+            let zeros = PixelUnpackData::Slice(Some(&zeros));
+            unsafe { gl.tex_sub_image_3d(KIND, 0, first, 0, 0, columns, height, layers, format, kind, zeros) };
+        };
         // Firefox warns when it has to clear a texture for a read or a partial write. For a draw to one layer, it
         // clears all of them in silence.
         if gl.capabilities.is_firefox && texture.is_renderable() {
             Framebuffer::new(gl, &texture, 0..1)?.clear(&texture, 1);
+        } else if gl.capabilities.is_firefox {
+            zero_columns_from(0);
         }
         if spec.zero_column {
-            let zeros = vec![0; 16 * height as usize * layers as usize];
-            let zeros = PixelUnpackData::Slice(Some(&zeros));
-            unsafe { gl.tex_sub_image_3d(KIND, 0, width - 1, 0, 0, 1, height, layers, format, kind, zeros) };
+            zero_columns_from(width - 1);
         }
         Ok(texture)
     }
