@@ -1,7 +1,9 @@
 import { failure } from "./errors.js";
 
+export type Address = string | URL;
+
 /** Where a model comes from: an address, an answer to a request, a file, or its bytes. */
-export type ModelSource = string | URL | Response | Blob | ArrayBuffer | ArrayBufferView;
+export type ModelSource = Address | Response | Blob | ArrayBuffer | ArrayBufferView;
 
 /** Told how many bytes have come, and how many there are if the server says. */
 export type OnProgress = (loaded: number, total: number | undefined) => void;
@@ -16,11 +18,7 @@ export async function bytesOf(source: ModelSource, onProgress?: OnProgress, sign
   throw failure("InvalidInputError", "a model is a URL, a Response, a Blob, an ArrayBuffer or a Uint8Array");
 }
 
-async function download(
-  from: string | URL | Response,
-  onProgress?: OnProgress,
-  signal?: AbortSignal,
-): Promise<Uint8Array> {
+async function download(from: Address | Response, onProgress?: OnProgress, signal?: AbortSignal): Promise<Uint8Array> {
   const url = from instanceof Response ? from.url || "the response" : from.toString();
   const refuse = (cause: string) => failure("DownloadError", `${url}: ${cause}`);
   const explain = (error: unknown) => {

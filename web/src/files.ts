@@ -1,9 +1,9 @@
 /** From a model's files to the model, in the wasm module that can run it. */
 
 import { ensure } from "./checks.js";
-import { type ModelSource, type OnProgress, bytesOf } from "./download.js";
+import { type Address, type ModelSource, type OnProgress, bytesOf } from "./download.js";
 import { breathe } from "./poll.js";
-import { type Address, type FullRuntime, type Runtime, fullRuntime, lacksOperators, smallRuntime } from "./runtime.js";
+import { type FullRuntime, type Runtime, fullRuntime, lacksOperators, smallRuntime } from "./runtime.js";
 import type * as wasm from "./wasm/glownet_full.js";
 
 /** Where the wasm modules are, for a bundler that does not follow `new URL(..., import.meta.url)`. */

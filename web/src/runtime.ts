@@ -1,5 +1,6 @@
 /** The two wasm modules: a small one for most models, and a full one that is fetched for the others. */
 
+import type { Address } from "./download.js";
 import { failure } from "./errors.js";
 // A dynamic import would split the app's code, which a bundler cannot do for every target, such as a classic worker.
 import * as full from "./wasm/glownet_full.js";
@@ -8,8 +9,6 @@ import * as small from "./wasm/glownet.js";
 /** One module's classes. Its objects mean nothing to the other module. */
 export type Runtime = Pick<typeof full, "Device" | "Model" | "Network" | "Tensor">;
 export type FullRuntime = typeof full;
-
-export type Address = string | URL;
 
 const FULL_FILE = "glownet_full_bg.wasm";
 
