@@ -28,6 +28,12 @@ pub(crate) struct Workarounds {
     pub avoids_powers_of_two: bool,
     /// On a CPU, the range checks of `texelFetch` cost more than sampling at a texel's centre.
     pub samples_texels: bool,
+    /// llvmpipe compiles a shader with one target twice, unless it may discard a fragment.
+    pub feigns_discard: bool,
+    /// Firefox warns on the console when it has to clear a texture for a read or a partial write.
+    pub initialises_textures: bool,
+    /// Firefox overlooks a flush, and warns once it has been asked about a fence 100 times without the flag for one.
+    pub flushes_in_polls: bool,
 }
 
 impl Workarounds {
@@ -42,6 +48,9 @@ impl Workarounds {
         avoids_seams: false,
         avoids_powers_of_two: false,
         samples_texels: false,
+        feigns_discard: false,
+        initialises_textures: false,
+        flushes_in_polls: false,
     };
 
     pub fn for_driver(name: &DriverName) -> Self {
@@ -58,9 +67,16 @@ impl Workarounds {
             avoids_seams: family == Family::Software,
             avoids_powers_of_two: family == Family::Software,
             samples_texels: family == Family::Software,
+            feigns_discard: family == Family::Software,
             ..Self::NONE
         };
         own.with_those_of(family)
+    }
+
+    /// These, and the ways around what Firefox warns of though it is valid. Avoiding seams takes a viewport larger than
+    /// the target, which is one such thing.
+    pub fn in_firefox(self) -> Self {
+        Self { initialises_textures: true, flushes_in_polls: true, avoids_seams: false, ..self }
     }
 
     /// These, and what every driver of a family gets. A plan for that family then runs as it would there.
@@ -74,6 +90,7 @@ impl Workarounds {
             guards_against_fast_maths: self.guards_against_fast_maths || family == Family::Apple,
             clears_targets: self.clears_targets || is_tile_based,
             samples_texels: self.samples_texels && family == Family::Software,
+            feigns_discard: self.feigns_discard && family == Family::Software,
             ..self
         }
     }

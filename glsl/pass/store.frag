@@ -37,5 +37,10 @@ ivec4 position() {
     value *= <%gains%>(ivec4(p.z, 0, 0, 0));
 #endif
     kernel_result = value;
-    return <%ENCODE%>(<%result%>(p));
+    <%STORED%> texel = <%ENCODE%>(<%result%>(p));
+#if TARGETS == 1 && <%MAY_DISCARD%>
+    // No layer is negative. Any earlier in the shader, this would make it slower to compile.
+    if (layer.x < 0) discard;
+#endif
+    return texel;
 }

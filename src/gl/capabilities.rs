@@ -49,8 +49,6 @@ pub(crate) struct Capabilities {
     pub viewport: [i32; 2],
     /// The extension that gives compute shaders `f16vec4`. Without one, 16-bit arithmetic is `mediump`.
     pub half_types: Option<&'static str>,
-    /// Firefox warns on the console of much that is valid, so glownet takes other ways there.
-    pub is_firefox: bool,
     /// The flags for this driver's faults. `limits` carries them to the planner.
     pub workarounds: Workarounds,
 }
@@ -89,9 +87,8 @@ impl Capabilities {
         let embedded = api == Api::Gles;
         let at_least = |es, desktop| release >= if embedded { es } else { desktop };
         let name = DriverName::new(&vendor, &renderer);
-        let (family, mut workarounds) = (name.family(), Workarounds::for_driver(&name));
-        // That takes a viewport larger than the target, which Firefox warns of.
-        workarounds.avoids_seams &= !is_firefox;
+        let (family, workarounds) = (name.family(), Workarounds::for_driver(&name));
+        let workarounds = if is_firefox { workarounds.in_firefox() } else { workarounds };
 
         let compute = at_least((3, 1), (4, 3));
         let for_compute = |name| if compute { number(name) } else { 0 };
@@ -133,7 +130,6 @@ impl Capabilities {
                 && number(glow::CONTEXT_PROFILE_MASK) as u32 & glow::CONTEXT_COMPATIBILITY_PROFILE_BIT != 0,
             viewport,
             half_types: HALF_TYPES.into_iter().find(|name| has(name)),
-            is_firefox,
             workarounds,
         })
     }

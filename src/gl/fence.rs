@@ -22,8 +22,7 @@ impl Fence {
     }
 
     pub fn is_reached(&self) -> bool {
-        // Firefox overlooks the flush above, and warns after 100 questions without this flag.
-        let flags = if self.gl.capabilities.is_firefox { glow::SYNC_FLUSH_COMMANDS_BIT } else { 0 };
+        let flags = if self.gl.capabilities.workarounds.flushes_in_polls { glow::SYNC_FLUSH_COMMANDS_BIT } else { 0 };
         unsafe { self.gl.client_wait_sync(self.handle, flags, 0) != glow::TIMEOUT_EXPIRED }
     }
 }

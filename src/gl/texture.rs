@@ -68,26 +68,18 @@ impl Texture {
             let zeros = PixelUnpackData::Slice(Some(&zeros));
             unsafe { gl.tex_sub_image_3d(KIND, 0, first, 0, 0, columns, height, layers, format, kind, zeros) };
         };
-        // Firefox warns when it has to clear a texture for a read or a partial write. For a draw to one layer, it
-        // clears all of them in silence.
-        if gl.capabilities.is_firefox && texture.is_renderable() {
-            Framebuffer::new(gl, &texture, 0..1)?.clear(&texture, 1);
-        } else if gl.capabilities.is_firefox {
-            zero_columns_from(0);
+        if gl.capabilities.workarounds.initialises_textures {
+            if spec.format.is_renderable(&gl.capabilities.limits) {
+                // For a draw to one layer, Firefox clears all of them in silence.
+                Framebuffer::new(gl, &texture, 0..1)?.clear(&texture, 1);
+            } else {
+                zero_columns_from(0);
+            }
         }
         if spec.zero_column {
             zero_columns_from(width - 1);
         }
         Ok(texture)
-    }
-
-    fn is_renderable(&self) -> bool {
-        let limits = &self.gl.capabilities.limits;
-        match self.spec.format {
-            Format::F32 => limits.float32_targets,
-            Format::F16 => limits.float16_targets,
-            Format::Bits => true,
-        }
     }
 
     fn extent(&self) -> [i32; 3] {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Draw, Target};
 use crate::error::{Result, bail};
 use crate::ir::{Number, Size};
+use crate::limits::Limits;
 
 /// The most render targets of one draw.
 pub(crate) const MAX_TARGETS: usize = 8;
@@ -22,11 +23,19 @@ pub(crate) enum Format {
 impl Format {
     /// The format for numbers that may be stored in 16 bits if `half`.
     pub fn of(number: Number, half: bool, target: &Target) -> Self {
-        let compute = target.is_compute();
+        let can_write = |format: Self| target.is_compute() || format.is_renderable(&target.limits);
         match number {
-            Number::Float if half && (compute || target.limits.float16_targets) => Self::F16,
-            Number::Float if compute || target.limits.float32_targets => Self::F32,
+            Number::Float if half && can_write(Self::F16) => Self::F16,
+            Number::Float if can_write(Self::F32) => Self::F32,
             _ => Self::Bits,
+        }
+    }
+
+    pub fn is_renderable(self, limits: &Limits) -> bool {
+        match self {
+            Self::F32 => limits.float32_targets,
+            Self::F16 => limits.float16_targets,
+            Self::Bits => true,
         }
     }
 }

@@ -77,8 +77,8 @@ export class Session {
   /** The outputs that the last run has kept, by their places in the model. */
   async read(): Promise<Map<number, OutputTensor>> {
     const known = this.live().poll();
-    // Each call into the runtime saves the app's state, which can mean waiting for the GPU. This fence does not.
-    if (!known && this.#settings.savesState) await this.finish();
+    // Each call into the runtime sets GL state, and saving the app's can mean waiting for the GPU. A fence does neither.
+    if (!known) await this.finish();
     const tensors = (known ?? (await poll(() => this.live().poll()))).map(fromWasm);
     return new Map(tensors.map((tensor, place) => [this.#kept[place] ?? place, tensor]));
   }

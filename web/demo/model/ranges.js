@@ -8,18 +8,8 @@ const COMMON = {
   caffe: { text: "0 to 255, less mean", encoding: { scale: 255, mean: [123, 117, 104] } },
 };
 
-/** What a file says of an input. Converters fit a quantised one's integers to the pictures, from black to white. */
-function statedEncoding({ encoding, quantisation, type }) {
-  if (encoding || !quantisation) return encoding;
-  const steps = type.endsWith("16") ? 65_535 : 255;
-  const least = type.startsWith("u") ? 0 : -(steps + 1) / 2;
-  const mean = (quantisation.zeroPoint - least) * quantisation.scale;
-  return { scale: steps * quantisation.scale, mean: [mean, mean, mean] };
-}
-
 /** The ranges to offer for an input, by name. */
-export function rangesOf(input) {
-  const encoding = statedEncoding(input);
+export function rangesOf({ encoding }) {
   return encoding ? { stated: { text: "As the file says", encoding }, ...COMMON } : COMMON;
 }
 
