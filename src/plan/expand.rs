@@ -3,8 +3,14 @@
 use super::kernel::Task;
 use super::{Choices, Target, attention, normalise};
 use crate::error::Result;
-use crate::ir::{Function, Ir, Kind, Meaning, Node, Pad, PadMode, Padding, Reduce, Role, Size, Value, components};
+use crate::ir::{
+    Function, Ir, Kind, Meaning, Node, Normalise, Pad, PadMode, Padding, Reduce, Role, Size, Statistic, Value,
+    components,
+};
 use crate::template::glsl;
+
+/// The most reads of a sweep in which each texel reads its whole vector: one vector of 1,024 elements.
+const VECTOR_READS: usize = 1 << 16;
 
 pub(super) fn expand(ir: &mut Ir, roots: &mut [Value], target: &Target, choices: &Choices) -> Result<()> {
     ir.rebuild(roots, &mut |ir, node| {
@@ -18,6 +24,9 @@ pub(super) fn expand(ir: &mut Ir, roots: &mut [Value], target: &Target, choices:
                 if has_teams && normalise::suits(&rows, choices.resizable()) =>
             {
                 Ok(None)
+            }
+            (Kind::Normalise(normalise), _) if is_vector_softmax(normalise, node.inputs[0]) => {
+                vector_softmax(ir, node.inputs[0]).map(Some)
             }
             (Kind::Normalise(normalise), _) => ir.normalise_in_steps(normalise, node.inputs[0]).map(Some),
             (Kind::Conv(conv), _) if !conv.depthwise => zero_unused_lanes(ir, node),
@@ -35,6 +44,19 @@ fn align(ir: &mut Ir, node: &Node, reduce: &Reduce) -> Result<Value> {
     let (x, axes) = ir.align_axes(node.inputs[0], &reduce.axes)?;
     let result = ir.reduce(reduce.reduction, x, &axes)?;
     ir.reshape(result, node.value.shape())
+}
+
+/// Whether it is a softmax over a few short vectors, such as a classifier's scores.
+fn is_vector_softmax(normalise: &Normalise, x: Value) -> bool {
+    let size = x.size();
+    let is_over_channels = matches!(components(x, &normalise.axes), Some([_, _, true, false]));
+    let is_small = size.width * size.height == 1 && size.texel_count().saturating_mul(size.slices()) <= VECTOR_READS;
+    normalise.statistic == Statistic::Softmax && is_over_channels && is_small
+}
+
+fn vector_softmax(ir: &mut Ir, x: Value) -> Result<Value> {
+    let softmax = Function::texel(Role::Heavy, glsl!("normalise/vector_softmax.glsl")).input("x", x);
+    ir.apply(softmax.calls(3).iterations(2 * x.size().slices()), x.dtype, x.shape())
 }
 
 /// A convolution adds lanes together, so those past the last channel must be zero.

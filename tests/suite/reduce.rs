@@ -100,9 +100,19 @@ fn running_sums_span_several_levels() {
 
 #[test]
 fn softmax_takes_large_inputs_on_any_axis() {
-    let shape = [2, 5, 3, 2, 7];
-    let large: Vec<f32> = random(&shape, 1).as_f32().unwrap().iter().map(|x| x * 3.0 + 1000.0 * x.signum()).collect();
-    let inputs = [floats(&shape, &large)];
+    check_softmax_on_each_axis(&[2, 5, 3, 2, 7]);
+}
+
+#[test]
+fn softmax_takes_vectors_of_any_length() {
+    for shape in [&[1, 1][..], &[1, 3], &[1, 1001], &[1, 1025], &[3, 10, 1, 1], &[7]] {
+        check_softmax_on_each_axis(shape);
+    }
+}
+
+fn check_softmax_on_each_axis(shape: &[usize]) {
+    let large: Vec<f32> = random(shape, 1).as_f32().unwrap().iter().map(|x| x * 3.0 + 1000.0 * x.signum()).collect();
+    let inputs = [floats(shape, &large)];
     for axis in 0..shape.len() {
         let (all, group_of) = groups(&inputs[0], &[axis]);
         let log = |(x, &group): (f64, &usize)| {
@@ -112,7 +122,7 @@ fn softmax_takes_large_inputs_on_any_axis() {
         let logs: Vec<_> = values(&inputs[0]).into_iter().zip(&group_of).map(log).collect();
         let (shares, axis): (Vec<_>, _) =
             (logs.iter().map(|log| log.exp()).collect(), [("axis", (axis as i64).into())]);
-        check_operator("Softmax", &inputs, &[], &axis, &shape, &shares, 1e-6);
-        check_operator("LogSoftmax", &inputs, &[], &axis, &shape, &logs, 1e-6);
+        check_operator("Softmax", &inputs, &[], &axis, shape, &shares, 1e-6);
+        check_operator("LogSoftmax", &inputs, &[], &axis, shape, &logs, 1e-6);
     }
 }

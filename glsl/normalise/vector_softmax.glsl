@@ -1,0 +1,20 @@
+// Softmax over the channels of a single pixel. Each texel finds the peak and the sum for itself, which takes less than
+// the two passes and two programs that would share them.
+vec4 <%self%>(ivec4 p) {
+    ivec4 size = <%self%>_size;
+    int slices = texels(size).z;
+    vec4 own = <%x%>(p);
+
+    vec4 peak = own.xxxx;
+    for (int slice = 0; slice < slices; slice++) {
+        peak = max(peak, choose(used_lanes(slice, size), <%x%>(ivec4(0, 0, slice, p.w)), peak));
+    }
+    peak = max(peak, peak.zwxy);
+    peak = max(peak, peak.yxwz);
+
+    vec4 sum = vec4(0.0);
+    for (int slice = 0; slice < slices; slice++) {
+        sum += choose(used_lanes(slice, size), op_shifted_exp(<%x%>(ivec4(0, 0, slice, p.w)), peak), vec4(0.0));
+    }
+    return op_div(op_shifted_exp(own, peak), vec4((sum.x + sum.z) + (sum.y + sum.w)));
+}
