@@ -71,7 +71,7 @@ impl Kernel {
             Self::Registers(block) => {
                 let sums = Sums::in_32_bits(block.texels(layer.output.slices()));
                 shader.begin_sums(sink, sums)?;
-                shader.begin_block(block, layer.output.slices())?;
+                shader.begin_block(block, layer.output.slices(), false)?;
                 let fill = add_operands(&mut shader, node, product)?.with("steps", shader.uniform(layer.steps()));
                 shader.add(&glsl!("product/block.glsl"), &fill)?;
                 shader.end_block(sink, block, sums)?

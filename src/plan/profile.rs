@@ -162,7 +162,7 @@ const SOFTWARE: Profile = Profile {
     has_tall_tiles: false,
     winograd: &[],
     compute: Blocks { full: None, fast: Some(Block::of(2, 2, 2)) },
-    // llvmpipe shades squares of 4x4 fragments, which a wider block would leave half empty on a small map.
+    // llvmpipe shades squares of 4x4 fragments, which a wider block would leave half empty on the smallest maps.
     fragment: Blocks { full: Some(Block::of(2, 4, 1)), fast: Some(Block::of(2, 2, 1)) },
     direct: (8, 2),
     depthwise_span: 9,

@@ -42,10 +42,12 @@ impl Shader<'_> {
     }
 
     /// Adds what comes before a kernel that defines `convolve` for a block of a result with this many slices.
-    pub fn begin_block(&mut self, block: Block, slices: usize) -> Result<()> {
+    /// If the block `can_turn`, its width is a uniform, and one program serves it lying either way.
+    pub fn begin_block(&mut self, block: Block, slices: usize, can_turn: bool) -> Result<()> {
+        let column_bits = block.columns.ilog2() as usize;
         let fill = Fill::default()
-            .with("BLOCK_X", block.columns)
-            .with("BLOCK_Y", block.rows)
+            .with("column_bits", if can_turn { self.uniform(column_bits) } else { column_bits.to_string() })
+            .with("PIXELS", block.columns * block.rows)
             .with("BLOCK_SLICES", block.slices.min(slices));
         self.add(&glsl!("conv/block.glsl"), &fill)
     }

@@ -184,6 +184,15 @@ proptest! {
     }
 }
 
+/// The first map has its blocks upright, and the others have them on their side.
+#[test]
+fn pointwise_blocks_lie_either_way_on_a_cpu() {
+    for [height, width] in [[7, 7], [14, 14], [5, 27]] {
+        Problem { batch: 2, ..Problem::dense(9, 6, &[same(height, 1), same(width, 1)]) }.check_for(Family::Software);
+    }
+    Problem::dense(5, 5, &[Axis { stride: 2, ..same(27, 1) }; 2]).check_for(Family::Software);
+}
+
 /// Each is large enough for a block in registers, and none fills its blocks, slices or groups.
 #[test]
 fn padded_blocks_on_phones() {

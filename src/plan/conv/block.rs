@@ -23,7 +23,7 @@ impl Site<'_> {
     /// Adds what comes before a kernel that defines `convolve` for a block.
     pub(super) fn begin_block(&self, shader: &mut Shader, block: Block, sums: Sums) -> Result<()> {
         self.begin(shader, sums)?;
-        shader.begin_block(block, self.layer.output.slices())
+        shader.begin_block(block, self.layer.output.slices(), false)
     }
 }
 
@@ -81,7 +81,8 @@ impl Dense {
         let mut shader = planner.shader();
         let texels = self.block.texels(layer.output.slices());
         let sums = Sums { texels, half: self.half, are_shared: self.shares_totals };
-        site.begin_block(&mut shader, self.block, sums)?;
+        site.begin(&mut shader, sums)?;
+        shader.begin_block(self.block, layer.output.slices(), layer.turns_blocks(&target))?;
         site.add_input(&mut shader, Unpadded::of(planner, site.node).as_ref())?;
         let weights = match texture {
             Some(texture) => shader.fetch(texture, Some("weightTexture"))?,

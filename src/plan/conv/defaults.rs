@@ -118,10 +118,27 @@ impl Layer {
         matrix.map(Kernel::Matrix).filter(|kernel| kernel.fits(self, target))
     }
 
+    /// A window's taps share their columns' and rows' addresses only in a block whose shape is compiled in.
+    pub(super) fn turns_blocks(&self, target: &Target) -> bool {
+        target.profile().is_cpu && !target.is_compute() && self.taps() == 1
+    }
+
+    /// llvmpipe shades squares of four fragments a side, which a map should fill. If both ways do, the lower block makes
+    /// a taller texture, and so more work that its threads can share.
+    fn better_way_round(&self, block: Block) -> Block {
+        let Size { width, height, .. } = self.output;
+        let turned = Block { columns: block.rows, rows: block.columns, ..block };
+        let cost = |block: Block| {
+            (width.next_multiple_of(4 * block.columns) * height.next_multiple_of(block.rows), block.rows)
+        };
+        if cost(turned) < cost(block) { turned } else { block }
+    }
+
     fn default_dense(&self, target: &Target) -> Option<Kernel> {
         let (block, profile) = (target.block()?, target.profile());
         if !target.is_compute() {
             let is_one_pixel = self.output.width * self.output.height == 1;
+            let block = if self.turns_blocks(target) { self.better_way_round(block) } else { block };
             return Some(Kernel::Dense(self.dense(if is_one_pixel { ONE_TEXEL } else { block }, target)));
         }
         // Otherwise the direct kernel fills its groups from the whole batch, and shares the input channels out.
