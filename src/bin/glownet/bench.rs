@@ -12,10 +12,12 @@ use crate::Result;
 use crate::ports::InputFlags;
 use crate::settings::{Settings, spelling};
 
-/// Each figure is measured for this long, within the bounds on the number of runs.
-const TIME_BUDGET: Duration = Duration::from_secs(3);
-const MIN_RUNS: usize = 3;
-const MAX_RUNS: usize = 50;
+/// Each figure is the median of this many runs, unless they take longer or shorter than the times below.
+const USUAL_RUNS: usize = 50;
+const LEAST_RUNS: usize = 3;
+const MOST_TIME: Duration = Duration::from_secs(3);
+/// A GPU or its driver can be slow for some hundredths of a second, which must not be most of the runs.
+const LEAST_TIME: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -85,7 +87,8 @@ fn milliseconds(time: Duration) -> f64 {
 
 fn median_ms(mut work: impl FnMut() -> glownet::Result<()>) -> Result<f64> {
     let (mut times, start) = (Vec::new(), Instant::now());
-    while times.len() < MIN_RUNS || (times.len() < MAX_RUNS && start.elapsed() < TIME_BUDGET) {
+    let time_for = |runs: usize| if runs < USUAL_RUNS { MOST_TIME } else { LEAST_TIME };
+    while times.len() < LEAST_RUNS || start.elapsed() < time_for(times.len()) {
         let run = Instant::now();
         work()?;
         times.push(run.elapsed());
