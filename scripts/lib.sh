@@ -216,36 +216,12 @@ need_browser() {
     export FIREFOX MINIBROWSER
 }
 
-# audited COMMAND...: runs it in the audit mode, for which it must be built. Then checks each shader that it made.
-audited() {
-    need_packages glslang-tools
-    local shaders
-    shaders=$(mktemp -d -p "$scratch")
-    GLOWNET_AUDIT=1 GLOWNET_AUDIT_SHADERS=$shaders "$@"
-    [[ $(ls "$shaders") ]] || fail "no shader was saved: was it built with the audit feature?"
-    find "$shaders" -type f -print0 | xargs -0 -n 200 -P "$(nproc)" glslangValidator >"$shaders.log" ||
-        fail "glslangValidator refuses shaders: $(grep -B1 ERROR "$shaders.log")"
-    say "$(find "$shaders" -type f | wc -l) shaders pass glslangValidator"
-}
-
-# scripts/test leaves these out, and CI runs them once. Only the release script repeats them, on strict contexts and in
-# the audit mode.
+# scripts/test leaves these out, and CI runs them once. Only the release script repeats them on strict contexts.
 slow_tests=(budgets:: exported:: more_scores_than thousands_of_keys rotary_embedding_in_each the_scores_can_be_seen
     reference_for_any_family a_long_pass the_driver_itself_runs_out processor::tiles:: flow::each_kind never_ends
     tflite::operators tflite::bad_files audit::random_graphs plan::conv::tests)
 # shellcheck disable=SC2034
 without_slow_tests=("${slow_tests[@]/#/--skip=}")
-
-# audited_suite [ARGUMENT...]: runs tests/suite in the audit mode. The arguments go to the tests.
-audited_suite() {
-    # The audit waits for each pass and reads it back, which these forbid.
-    local skipped=(--skip steady_frames --skip embedding::stalls --skip without_a_read_back)
-    skipped+=(--skip makes_nothing_in_its_first_frame --skip makes_no_object_after --skip no_object_is_made_after)
-    skipped+=(--skip embedding::stages)
-    # One has a broken shader. The other counts clears, which the audit leaves out to find texels that no draw covers.
-    skipped+=(--skip a_compile_error --skip has_each_target_cleared)
-    audited cargo test --locked --features audit --test suite -- "${skipped[@]}" "$@"
-}
 
 # in_context es3.0|gl3.3|gl4.1 COMMAND...: runs it on a Mesa context that has nothing newer than that version.
 # es3.0-16f renders to no float format but RGBA16F, and es3.0-no-float to none.
