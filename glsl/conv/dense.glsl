@@ -15,9 +15,10 @@ Matrix weight_matrix(int step, int block, int slice) {
 // No coordinate takes arithmetic: x is the step, y the block, and each column of each matrix has a layer.
 Matrix weight_matrix(int step, int block, int slice) {
     ivec4 at = ivec4(step, block, 4 * slice, 0), next = ivec4(0, 0, 1, 0);
-    return matrix(
-        real(<%weights%>(at)), real(<%weights%>(at + next)),
-        real(<%weights%>(at + 2 * next)), real(<%weights%>(at + 3 * next)));
+    // NVIDIA refuses to return an array of 16-bit vectors that is made straight from fetches.
+    Real a = real(<%weights%>(at)), b = real(<%weights%>(at + next));
+    Real c = real(<%weights%>(at + 2 * next)), d = real(<%weights%>(at + 3 * next));
+    return matrix(a, b, c, d);
 }
 #else
 #define weight_matrix(step, block, slice) nth_matrix((step) * BLOCK_SLICES + (slice))
