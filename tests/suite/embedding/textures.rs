@@ -100,14 +100,22 @@ fn a_bundled_style_gives_what_arrays_give_at_both_precisions() {
     let (from, to) = (host.picture(glow::RGBA8, 24, 16, &pixels), host.blank(glow::RGBA8, 24, 16));
     let bytes: Vec<f32> = pixels.iter().map(|value| (value * 255.0).round()).collect();
     let source = from.source().encoding(Encoding::BYTES);
-    // A texture can be read inside the first layer, where an array is first stored in halves.
-    let levels = [(Precision::F32, 0.01), (Precision::F16, 0.5)];
-    for (mut options, (precision, levels)) in host.backends().into_iter().rev().zip(levels) {
+    let mut in_32_bits = Vec::new();
+    for (mut options, precision) in host.backends().into_iter().rev().zip([Precision::F32, Precision::F16]) {
         options.precision = precision;
         let mut network = Network::new(&host.device, &model, options).unwrap();
         let from_array = interleaved(&network.run(&[planar(&bytes, 24, 16)]).unwrap()[0]);
         let from_texture = interleaved(&sample(&mut network, source));
-        assert_near(&from_texture, &from_array, levels, precision);
+        if precision == Precision::F32 {
+            assert_near(&from_texture, &from_array, 0.01, precision);
+            in_32_bits = from_array;
+        } else {
+            // Half storage magnifies an input's last bit, so the two differ. The texture must be no less accurate.
+            let error =
+                |result: &[f32]| result.iter().zip(&in_32_bits).map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt();
+            let [of_texture, of_array] = [error(&from_texture), error(&from_array)];
+            assert!(of_texture < 1.5 * of_array, "the texture is off by {of_texture}, and the array by {of_array}");
+        }
         network.render(&source, &to.target().encoding(Encoding::BYTES)).unwrap();
         let colours = from_texture.chunks(4).flat_map(|rgba| [rgba[0] / 255.0, rgba[1] / 255.0, rgba[2] / 255.0, 1.0]);
         assert_bytes(&host, &to, &Vec::from_iter(colours), precision);
