@@ -16,7 +16,7 @@ use crate::settings::{Settings, spelling};
 const USUAL_RUNS: usize = 50;
 const LEAST_RUNS: usize = 3;
 const MOST_TIME: Duration = Duration::from_secs(3);
-/// A GPU or its driver can be slow for some hundredths of a second, which must not be most of the runs.
+/// The first hundred runs of a small model can be 15% slower than the rest, and must not decide its median.
 const LEAST_TIME: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
