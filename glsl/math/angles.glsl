@@ -76,3 +76,13 @@ vec4 op_tan(vec4 x) {
     vec4 rest = rest_of_angle(x, quarters);
     return sine_of_parts(quarters, rest) / sine_of_parts(quarters + 1, rest);
 }
+
+// The built-in function is undefined at the origin, and need not tell the two zeros apart.
+vec4 op_atan2(vec4 y, vec4 x) {
+    vec4 less = min(abs(x), abs(y)), more = max(abs(x), abs(y));
+    vec4 angle = atan(choose(equal(less, more), sign(more), less / more));
+    angle = choose(greaterThan(abs(y), abs(x)), 1.57079633 - angle, angle);
+    angle = choose(lessThan(floatBitsToInt(x), ivec4(0)), 3.14159265 - angle, angle);
+    angle = choose(lessThan(floatBitsToInt(y), ivec4(0)), -angle, angle);
+    return nan_unless(not(bvec4(op_is_nan(x) | op_is_nan(y))), angle);
+}

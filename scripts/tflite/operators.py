@@ -1,7 +1,7 @@
 """The cases of each operator, by family."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -286,10 +286,48 @@ def detection() -> Iterator[Case]:
         yield Case("TFLite_Detection_PostProcess", operands, packed, outputs=["float32"] * 4, kinds=kinds)
 
 
+def stablehlo() -> Iterator[Case]:
+    yield Case("ATAN2", [SMALL, SMALL], kinds=FLOAT)
+    ys, xs = np.meshgrid(*[np.array([-np.inf, -2, -1e-20, -0.0, 0, 2, 1e20, np.inf], np.float32)] * 2)
+    yield Case("ATAN2", [Plain(ys), Plain(xs)], kinds=FLOAT)
+    for update, starts in [([1, 2, 2], [1, 0, 2]), ([2, 2, 3], [-3, 9, 1]), ([2, 3, 5], [0, 1, 0])]:
+        yield Case("DYNAMIC_UPDATE_SLICE", [SMALL, X(update), Plain(np.array(starts, np.int32))], kinds=FLOAT)
+    yield Case("DYNAMIC_UPDATE_SLICE", [SMALL, X([2, 1, 5]), [0, 2, 0]], moves=True, kinds=SIGNED)
+    for dtype in ["int8", "uint8", "int16", "int32"]:
+        limits = np.iinfo(dtype)
+        numbers = Plain(np.array([limits.min, limits.max, limits.max, limits.min // 3, 77, 77], dtype))
+        distances = Plain(np.array([3, 1, 40, 40, -2, 0]).astype(dtype))
+        yield Case("RIGHT_SHIFT", [numbers, distances], outputs=[dtype], kinds=FLOAT)
+        if limits.min:
+            distances = Plain(np.array([3, 1, 7, 2, 5, 0], dtype))
+            yield Case("STABLEHLO_SHIFT_LEFT", [numbers, distances], outputs=[dtype], kinds=FLOAT)
+
+    # LiteRT's package has no kernels for the rest.
+    cubes = Plain(np.arange(-30, 30, 3, dtype=np.float32))
+    yield Case("STABLEHLO_CBRT", [cubes], kinds=FLOAT, oracle=lambda x: [np.cbrt(x)])
+    for bounds in [X([], -1, 0), X([], 0, 1)], [SMALL, SMALL]:
+        operands = [bounds[0], SMALL, bounds[1]]
+        yield Case("STABLEHLO_CLAMP", operands, kinds=FLOAT, oracle=lambda low, x, high: [np.clip(x, low, high)])
+    divisors = Plain(np.array([3, -3, 2, -4, 7, 1], np.int32))
+    of_floats = [SMALL, X([2, 3, 5], -1, -0.2)]
+    remainder = Case("STABLEHLO_REMAINDER", of_floats, kinds=FLOAT, oracle=lambda a, b: [np.fmod(a, b)])
+    yield remainder
+    yield replace(remainder, operands=[integers(-20, 20, 6), divisors], outputs=["int32"])
+    spreadings: list[tuple[list[int], list[int], Callable[..., list[Array]]]] = [
+        ([3, 1, 2], [3, 0, 1], lambda x: [np.einsum("dab,c->abcd", x.repeat(4, 1), np.ones(5, np.float32))]),
+        ([2, 3], [0, 1], lambda x: [x]),
+        ([], [], lambda x: [np.full([2, 3], x)]),
+    ]
+    for shape, axes, oracle in spreadings:
+        places = options("StablehloBroadcastInDim", broadcast_dimensions=axes)
+        yield Case("STABLEHLO_BROADCAST_IN_DIM", [X(shape)], places, kinds=FLOAT, oracle=oracle)
+
+
 FAMILIES = {
     "convolutions": [*convolutions()],
     "layers": [*layers()],
     "maths": [*maths(), *reductions()],
     "movement": [*(replace(case, moves=True) for case in moving()), *shapes()],
     "detection": [*detection()],
+    "stablehlo": [*stablehlo()],
 }

@@ -112,10 +112,15 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         self.list(&axes)
     }
 
+    /// What the file declares of the first output.
+    pub fn declared_result(&self) -> Result<&'f schema::Tensor<'f>> {
+        let Some(&output) = self.source.outputs.first() else { bail!(InvalidModel, "it has no output") };
+        Ok(&self.reader.subgraph.tensors[output])
+    }
+
     /// The type that the first output is computed in.
     pub fn result_type(&self) -> Result<DType> {
-        let Some(&output) = self.source.outputs.first() else { bail!(InvalidModel, "it has no output") };
-        let tensor = &self.subgraph.tensors[output];
+        let tensor = self.declared_result()?;
         if tensor.is_quantised() { Ok(DType::F32) } else { tensor.dtype() }
     }
 

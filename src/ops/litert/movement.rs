@@ -1,13 +1,16 @@
 //! Operators that move elements.
 
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Ir, Pad, PadMode, Value, Widths};
+use crate::ir::maths::{MAX, MIN};
+use crate::ir::{Ir, Pad, PadMode, SUB, Value, Widths};
 use crate::ops::Call;
-use crate::ops::compose::result_of;
+use crate::ops::compose::{map_with, result_of};
 use crate::ops::concat::join;
-use crate::ops::gather::take_in_batches;
+use crate::ops::gather::{take, take_in_batches};
+use crate::ops::generate::places;
+use crate::ops::logic::{EQUAL, compare, integer, select};
 use crate::ops::shape::extents;
-use crate::tensor::{MAX_RANK, Tensor, element_count};
+use crate::tensor::{DType, MAX_RANK, Tensor, element_count};
 
 /// Which entries of StridedSlice's lists have a special meaning.
 struct Mask(i64);
@@ -157,4 +160,36 @@ pub(super) fn batch_gather(ir: &mut Ir, call: &Call) -> Result<Value> {
     let fits = batch <= axis && indices.shape().starts_with(&x.shape()[..batch]);
     ensure!(fits, "indices {:?} and batch_dims do not fit data {:?}", indices.shape(), x.shape());
     take_in_batches(ir, x, indices, axis, batch)
+}
+
+fn clamp(ir: &mut Ir, x: Value, last: usize) -> Result<Value> {
+    let raised = map_with(ir, MAX, x, 0.0)?;
+    map_with(ir, MIN, raised, last as f64)
+}
+
+/// The first input with the second written over a part of it. That part begins where the third says, or as near to
+/// there as it fits.
+pub(super) fn update_slice(ir: &mut Ir, call: &Call) -> Result<Value> {
+    let (x, mut update, starts) = (call.input(0)?, call.input(1)?, integer(call.input(2)?)?);
+    let fits = update.rank() == x.rank() && update.shape().iter().zip(x.shape()).all(|(part, whole)| part <= whole);
+    ensure!(fits, "an update of {:?} does not fit into shape {:?}", update.shape(), x.shape());
+    ensure!(starts.shape() == [x.rank()], "it needs a start for each of {} axes", x.rank());
+    if update.count() == 0 {
+        return Ok(x);
+    }
+    // The update grows to the whole shape, by repeating its edges. Each axis that grows says where it is the update.
+    let (starts, mut insides) = (ir.cast(starts, DType::I64)?, Vec::new());
+    for (axis, &whole) in x.shape().iter().enumerate() {
+        let part = update.shape()[axis];
+        if part == whole {
+            continue;
+        }
+        let start = ir.slice(starts, 0, axis, 1).and_then(|start| clamp(ir, start, whole - part))?;
+        let offsets = places(ir, &[whole], 0).and_then(|places| ir.map(SUB, &[places, start]))?;
+        let nearest = clamp(ir, offsets, part - 1)?;
+        update = take(ir, update, nearest, axis)?;
+        let is_inside = compare(ir, EQUAL, offsets, nearest)?;
+        insides.push(ir.along_axis(is_inside, x, axis)?);
+    }
+    insides.into_iter().try_fold(update, |update, is_inside| select(ir, is_inside, update, x))
 }

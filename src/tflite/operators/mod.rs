@@ -6,6 +6,7 @@ mod layers;
 mod lstm;
 mod maths;
 mod movement;
+mod stablehlo;
 
 use super::operation::Operation;
 use super::reader::Held;
@@ -72,6 +73,7 @@ const FAMILIES: &[&[Operator]] = &[
     lstm::OPERATORS,
     maths::OPERATORS,
     movement::OPERATORS,
+    stablehlo::OPERATORS,
     &[many(COMPOSITE, composite)],
 ];
 

@@ -7,7 +7,7 @@ use glownet::{Input, Network, Output};
 use super::*;
 
 const KINDS: [&str; 5] = ["float", "dynamic", "int8", "uint8", "int16"];
-const FAMILIES: [&str; 5] = ["convolutions", "layers", "maths", "movement", "detection"];
+const FAMILIES: [&str; 6] = ["convolutions", "layers", "maths", "movement", "detection", "stablehlo"];
 
 fn cases_of(family: &str, kinds: &[&str]) -> Vec<String> {
     kinds.iter().map(|kind| format!("{family}-{kind}")).filter(|name| path(name).exists()).collect()
@@ -47,6 +47,11 @@ fn detection_matches_litert() {
 }
 
 #[test]
+fn what_comes_from_stablehlo_matches_litert() {
+    check_family("stablehlo");
+}
+
+#[test]
 fn each_way_to_store_weights_matches_litert() {
     for name in ["sparse", "narrow", "conversions", "unpooling", "composite", "pytorch", "mixer-float", "mixer-uint8"] {
         Case::load(name).check(&backends(), is_within_rounding);
@@ -62,11 +67,12 @@ fn operators_in(kinds: &[&str], others: &[&str]) -> BTreeSet<String> {
 #[test]
 fn each_operator_has_a_case_in_floats_and_a_quantised_one() {
     /// They take no real numbers, or LiteRT has no kernel that heeds their quantisation.
-    const NEVER_QUANTISED: &str = "ADD_N BITWISE_XOR BROADCAST_ARGS CEIL CONV_3D COS CUMSUM FLOOR FLOOR_DIV FLOOR_MOD \
-        L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION LOGICAL_AND LOGICAL_NOT LOGICAL_OR NEG NON_MAX_SUPPRESSION_V4 \
-        NON_MAX_SUPPRESSION_V5 ONE_HOT POW RANGE REDUCE_ALL REDUCE_ANY ROUND SCATTER_ND SIGN SIN SQUARE \
-        STABLEHLO_COMPOSITE WHERE ZEROS_LIKE custom.Convolution2DTransposeBias custom.MaxPoolingWithArgmax2D \
-        custom.MaxUnpooling2D custom.Resampler";
+    const NEVER_QUANTISED: &str = "ADD_N ATAN2 BITWISE_XOR BROADCAST_ARGS CEIL CONV_3D COS CUMSUM FLOOR FLOOR_DIV \
+        FLOOR_MOD L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION LOGICAL_AND LOGICAL_NOT LOGICAL_OR NEG \
+        NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 ONE_HOT POW RANGE REDUCE_ALL REDUCE_ANY RIGHT_SHIFT ROUND \
+        SCATTER_ND SIGN SIN SQUARE STABLEHLO_BROADCAST_IN_DIM STABLEHLO_CBRT STABLEHLO_CLAMP STABLEHLO_COMPOSITE \
+        STABLEHLO_REMAINDER STABLEHLO_SHIFT_LEFT WHERE ZEROS_LIKE custom.Convolution2DTransposeBias \
+        custom.MaxPoolingWithArgmax2D custom.MaxUnpooling2D custom.Resampler";
     let manual = include_str!("../../../docs/operators.md").split("<!-- generated from the reader -->").nth(1).unwrap();
     let listed: BTreeSet<String> = manual.split('`').skip(1).step_by(2).map(String::from).collect();
     assert_eq!(operators_in(&KINDS[..1], &["sparse", "conversions", "composite"]), listed);
