@@ -1,5 +1,6 @@
 """The cases of each operator, by family."""
 
+import itertools
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -323,6 +324,20 @@ def stablehlo() -> Iterator[Case]:
         yield Case("STABLEHLO_BROADCAST_IN_DIM", [X(shape)], places, kinds=FLOAT, oracle=oracle)
 
 
+def bitcasts() -> Iterator[Case]:
+    """Between any two types, of an input and of a constant. Each is a view of the same floats, so none makes a NaN."""
+    floats = np.array([[1, -1e-30, 3.1415927], [-0.0, -2.7182817e30, 0.33333334]], np.float32)
+    dtypes = ["float32", "int32", "uint32", "int16", "uint16", "int8", "uint8"]
+    for source, target in itertools.permutations(dtypes, 2):
+        parts = np.dtype(target).itemsize // np.dtype(source).itemsize
+        array = floats.view(source).reshape([2, -1, parts] if parts > 1 else [2, -1])
+        for operand in Plain(array), array:
+            yield Case("BITCAST", [operand], outputs=[target], kinds=FLOAT)
+    yield Case("BITCAST", [Plain(np.array(-2, np.int32))], outputs=["uint8"], kinds=FLOAT)
+    yield Case("BITCAST", [Plain(np.array([1, 2, 3, 250], np.uint8))], outputs=["int32"], kinds=FLOAT)
+    yield Case("BITCAST", [SMALL], outputs=["uint8"], kinds=("int8",))
+
+
 FAMILIES = {
     "convolutions": [*convolutions()],
     "layers": [*layers()],
@@ -330,4 +345,5 @@ FAMILIES = {
     "movement": [*(replace(case, moves=True) for case in moving()), *shapes()],
     "detection": [*detection()],
     "stablehlo": [*stablehlo()],
+    "bits": [*bitcasts()],
 }

@@ -200,6 +200,10 @@ def refused() -> Iterator[tuple[str, bytes]]:
     builder.operator("DENSIFY", [vast], [builder.output("y", "float32", [1 << 15, 1 << 15])])
     yield "vast", builder.finish()
 
+    builder = Builder()
+    builder.operator("BITCAST", [builder.input("x", "int64", [3])], [builder.output("y", "int32", [3, 2])])
+    yield "wide-bitcast", builder.finish()
+
 
 def networks() -> list[Network]:
     return [

@@ -35,10 +35,12 @@ const IS_INF: Elementwise =
 const NOT: Elementwise = elementwise("op_not", |x| 1.0 - x[0]);
 const INVERT: Elementwise = elementwise("op_invert", |x| -1.0 - x[0]);
 const AND: Elementwise = elementwise("op_and", |x| (x[0] as i64 & x[1] as i64) as f64);
-const OR: Elementwise = elementwise("op_or", |x| (x[0] as i64 | x[1] as i64) as f64);
+pub(super) const OR: Elementwise = elementwise("op_or", |x| (x[0] as i64 | x[1] as i64) as f64);
 const XOR: Elementwise = elementwise("op_xor", |x| (x[0] as i64 ^ x[1] as i64) as f64);
-const SHIFT_LEFT: Elementwise = elementwise("op_shift_left", |x| (x[0] as i64).unbounded_shl(x[1] as u32) as f64);
-const SHIFT_RIGHT: Elementwise = elementwise("op_shift_right", |x| (x[0] as i64).unbounded_shr(x[1] as u32) as f64);
+pub(super) const SHIFT_LEFT: Elementwise =
+    elementwise("op_shift_left", |x| (x[0] as i64).unbounded_shl(x[1] as u32) as f64);
+pub(super) const SHIFT_RIGHT: Elementwise =
+    elementwise("op_shift_right", |x| (x[0] as i64).unbounded_shr(x[1] as u32) as f64);
 
 fn truth(x: Value) -> Result<Value> {
     ensure!(x.dtype == DType::Bool, "an input is {}, but must be bool", x.dtype);

@@ -41,6 +41,12 @@ impl schema::Tensor<'_> {
         Ok(element_type(self.kind)?.0)
     }
 
+    /// Whether a shader holds its elements with the bits that they have in the file.
+    pub fn keeps_its_bits(&self) -> bool {
+        use Encoding::{I8, I16, I32, U8, U16};
+        matches!(element_type(self.kind), Ok((DType::F32 | DType::U32, None) | (_, Some(I8 | I16 | I32 | U8 | U16))))
+    }
+
     /// Old converters leave scales on floats, and scales of 0 on plain integers. Only a bias is wider than 16 bits.
     pub fn is_quantised(&self) -> bool {
         let is_narrow = matches!(self.dtype(), Ok(DType::I8 | DType::U8 | DType::I16 | DType::U16));

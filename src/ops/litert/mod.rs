@@ -1,5 +1,6 @@
 //! What LiteRT's operators do that ONNX's cannot say, or not without the shapes. Only the `.tflite` reader uses these.
 
+mod bits;
 mod layers;
 mod movement;
 
@@ -12,6 +13,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     own("Atan2", atan2),
     own("BatchGather", movement::batch_gather),
     own("BatchToSpace", movement::batch_to_space),
+    own("Bitcast", bits::bitcast),
     own("ConvTranspose", layers::conv_transpose),
     Operator { domain: OWN_DOMAIN, ..op_many("MaxPoolWithPlaces", layers::max_pool_with_places) },
     own("SpaceToBatch", movement::space_to_batch),

@@ -1,7 +1,7 @@
 //! Elementwise operators, conversions and reductions.
 
 use super::{Operator, many, one, same};
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::graph::ValueId;
 use crate::tflite::operation::Operation;
 
@@ -55,6 +55,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     same("BITWISE_XOR", "BitwiseXor"),
     one("SELECT", select).moving(),
     same("SELECT_V2", "Where").moving(),
+    one("BITCAST", bitcast).storing(),
     one("CAST", cast).storing(),
     one("QUANTIZE", |op| op.input(0)),
     one("DEQUANTIZE", dequantise),
@@ -146,6 +147,15 @@ fn cast(op: &mut Operation) -> Result<ValueId> {
     let (index, dtype) = (op.index(0)?, op.result_type()?);
     let x = op.stored(index)?;
     op.cast(x, dtype)
+}
+
+fn bitcast(op: &mut Operation) -> Result<ValueId> {
+    let (index, result) = (op.index(0)?, op.declared_result()?);
+    if !op.declared(0)?.keeps_its_bits() || !result.keeps_its_bits() {
+        bail!(Unsupported, "it takes only float32 and integers of 8, 16 or 32 bits");
+    }
+    let (x, like) = (op.stored(index)?, op.number(result.dtype()?, 0.0)?);
+    op.node("glownet.Bitcast", &[x, like], &[])
 }
 
 /// It widens float16 too.

@@ -21,6 +21,12 @@ fn all_unsupported_operators_are_listed() {
 }
 
 #[test]
+fn a_bitcast_of_64_bits_names_the_types_that_it_takes() {
+    let error = refusal(&file("wide-bitcast.tflite"));
+    assert!(matches!(&error, Error::Unsupported(cause) if cause.contains("8, 16 or 32 bits")), "{error}");
+}
+
+#[test]
 fn a_small_file_cannot_ask_for_much() {
     assert!(matches!(refusal(&file("recursive.tflite")), Error::TooLarge(cause) if cause.contains("24 levels")));
     assert!(matches!(refusal(&file("vast.tflite")), Error::TooLarge(cause) if cause.contains("256 MiB")));

@@ -32,7 +32,8 @@ impl Case {
         for line in std::fs::read_to_string(path(name).join("ports.txt")).unwrap().lines() {
             let mut words = line.split(' ');
             let named = words.next().unwrap();
-            let dtype = [F32, F16, Bool, I8, U8, I16, I32, I64].into_iter().find(|dtype| dtype.to_string() == named);
+            let dtype =
+                [F32, F16, Bool, I8, U8, I16, U16, I32, U32, I64].into_iter().find(|dtype| dtype.to_string() == named);
             let (dtype, shape): (_, Vec<usize>) = (dtype.unwrap(), words.map(|word| word.parse().unwrap()).collect());
             let bytes = rest.split_off(..dtype.size() * shape.iter().product::<usize>()).unwrap();
             inputs.push(Tensor::from_bytes(dtype, &shape, bytes).unwrap());

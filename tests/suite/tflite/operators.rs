@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use glownet::{Input, Network, Output};
+use glownet::{Input, Network, Output, Precision};
 
 use super::*;
 
 const KINDS: [&str; 5] = ["float", "dynamic", "int8", "uint8", "int16"];
-const FAMILIES: [&str; 6] = ["convolutions", "layers", "maths", "movement", "detection", "stablehlo"];
+const FAMILIES: [&str; 7] = ["convolutions", "layers", "maths", "movement", "detection", "stablehlo", "bits"];
 
 fn cases_of(family: &str, kinds: &[&str]) -> Vec<String> {
     kinds.iter().map(|kind| format!("{family}-{kind}")).filter(|name| path(name).exists()).collect()
@@ -49,6 +49,17 @@ fn detection_matches_litert() {
 #[test]
 fn what_comes_from_stablehlo_matches_litert() {
     check_family("stablehlo");
+}
+
+#[test]
+fn a_bitcast_is_exact_in_any_precision() {
+    let mut all_options = backends();
+    all_options.iter_mut().for_each(|options| options.precision = Precision::Fast);
+    all_options.extend(backends());
+    let bits = |numbers: &[f64]| numbers.iter().map(|number| number.to_bits()).collect::<Vec<_>>();
+    for name in ["bits-float", "bits-int8"] {
+        Case::load(name).check(&all_options, |_, actual, expected| bits(actual) == bits(expected));
+    }
 }
 
 #[test]
