@@ -96,15 +96,17 @@ def first_result_ms(binary: str, model: Path, backend: str, without: str) -> flo
     return float(json.loads(subprocess.check_output(command, env=os.environ | cold))["first_result_ms"])
 
 
-def planning_ms(binary: str, models: list[Path]) -> list[float]:
-    """The models take turns, so that all meet the same load on the machine."""
-    least = [float("inf")] * len(models)
-    for _ in range(5):
-        for index, model in enumerate(models):
-            start = time.perf_counter()
-            subprocess.check_output([binary, "inspect", str(model), "--json", "--limits", "minimum"])
-            least[index] = min(least[index], (time.perf_counter() - start) * 1e3)
-    return least
+def planning_ms(binary: str, model: Path, repeats: int) -> float:
+    start = time.perf_counter()
+    for _ in range(repeats):
+        subprocess.check_output([binary, "inspect", str(model), "--json", "--limits", "minimum"])
+    return (time.perf_counter() - start) * 1e3 / repeats
+
+
+def growth_ms(binary: str, short: Path, long: Path) -> tuple[float, float]:
+    """The round with the median ratio. Its halves last about as long, so that both meet the machine's busy spells."""
+    rounds = [(planning_ms(binary, short, 10), planning_ms(binary, long, 1)) for _ in range(7)]
+    return sorted(rounds, key=lambda times: times[1] / times[0])[len(rounds) // 2]
 
 
 def report(name: str, base: float, other: float, limit: float) -> bool:
@@ -129,8 +131,7 @@ def main() -> None:
         print(f"{'planning, ms':36}{'2,000':>10}{'20,000':>10}{'ratio':>8}")
         for step in (plain, layer, shifted):
             chains = [save_chain(step, nodes, Path(scratch)) for nodes in (2_000, 20_000)]
-            times = planning_ms(arguments.binary, chains)
-            verdicts.append(report(step.__name__, times[0], times[1], MOST_GROWTH))
+            verdicts.append(report(step.__name__, *growth_ms(arguments.binary, *chains), MOST_GROWTH))
     sys.exit(0 if all(verdicts) else 1)
 
 
