@@ -53,12 +53,13 @@ fn what_comes_from_stablehlo_matches_litert() {
 
 #[test]
 fn a_bitcast_is_exact_in_any_precision() {
-    let mut all_options = backends();
-    all_options.iter_mut().for_each(|options| options.precision = Precision::Fast);
-    all_options.extend(backends());
     let bits = |numbers: &[f64]| numbers.iter().map(|number| number.to_bits()).collect::<Vec<_>>();
-    for name in ["bits-float", "bits-int8"] {
-        Case::load(name).check(&all_options, |_, actual, expected| bits(actual) == bits(expected));
+    for precision in [Precision::F32, Precision::F16, Precision::Fast] {
+        let mut all_options = backends();
+        all_options.iter_mut().for_each(|options| options.precision = precision);
+        for name in ["bits-float", "bits-int8"] {
+            Case::load(name).check(&all_options, |_, actual, expected| bits(actual) == bits(expected));
+        }
     }
 }
 
