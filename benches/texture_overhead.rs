@@ -5,6 +5,10 @@
 
 #[cfg(target_os = "linux")]
 #[allow(dead_code)]
+#[path = "../tests/suite/claim.rs"]
+mod claim;
+#[cfg(target_os = "linux")]
+#[allow(dead_code)]
 #[path = "../tests/suite/embedding/faults.rs"]
 mod faults;
 #[cfg(target_os = "linux")]

@@ -46,6 +46,7 @@ mod template;
 mod tensor;
 #[cfg(feature = "tflite")]
 mod tflite;
+mod turn;
 mod workarounds;
 
 pub use api::Api;

@@ -2,7 +2,22 @@
 //!
 //! They are probed once, as part of `Capabilities`, and are plain data so that plans can follow them too.
 
+use std::ops::Range;
+
 use crate::family::{DriverName, Family};
+
+/// From the release of Mesa that made llvmpipe look at other contexts, up to the one that gave it a lock for that.
+const RACY_LLVMPIPE: Range<[u32; 3]> = [22, 1, 6]..[23, 1, 6];
+
+/// Such as `[22, 3, 6]` for "OpenGL ES 3.2 Mesa 22.3.6-1". A browser does not tell it.
+fn mesa_release(version: &str) -> Option<[u32; 3]> {
+    if cfg!(target_arch = "wasm32") {
+        return None;
+    }
+    let (_, release) = version.split_once("Mesa ")?;
+    let mut numbers = release.split(|c: char| !c.is_ascii_digit()).map(|digits| digits.parse().ok());
+    Some([numbers.next()??, numbers.next()??, numbers.next()??])
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Workarounds {
@@ -30,6 +45,8 @@ pub(crate) struct Workarounds {
     pub samples_texels: bool,
     /// llvmpipe compiles a shader with one target twice, unless it may discard a fragment.
     pub feigns_discard: bool,
+    /// Some releases of llvmpipe read every context's queued work without a lock, while its own thread may free it.
+    pub takes_turns: bool,
     /// Firefox warns on the console when it has to clear a texture for a read or a partial write.
     pub initialises_textures: bool,
     /// Firefox overlooks a flush, and warns once it has been asked about a fence 100 times without the flag for one.
@@ -49,15 +66,18 @@ impl Workarounds {
         avoids_powers_of_two: false,
         samples_texels: false,
         feigns_discard: false,
+        takes_turns: false,
         initialises_textures: false,
         flushes_in_polls: false,
     };
 
-    pub fn for_driver(name: &DriverName) -> Self {
+    /// `version` is the text of `GL_VERSION`.
+    pub fn for_driver(name: &DriverName, version: &str) -> Self {
         let family = name.family();
         let is_old_adreno = name.adreno_model().is_some_and(|model| model < 600);
         let is_old_iphone = name.number_after("apple", "a").is_some_and(|chip| chip < 11);
         let is_direct3d = name.has_any(&["direct3d11", "d3d11"]);
+        let is_racy_mesa = mesa_release(version).is_some_and(|release| RACY_LLVMPIPE.contains(&release));
         let own = Self {
             most_targets: is_old_iphone.then_some(2),
             separates_uniform_windows: is_direct3d,
@@ -68,6 +88,7 @@ impl Workarounds {
             avoids_powers_of_two: family == Family::Software,
             samples_texels: family == Family::Software,
             feigns_discard: family == Family::Software,
+            takes_turns: name.has_any(&["llvmpipe"]) && is_racy_mesa,
             ..Self::NONE
         };
         own.with_those_of(family)

@@ -8,18 +8,16 @@ mod common;
 #[cfg_attr(not(any(target_os = "macos", windows)), path = "egl.rs")]
 mod platform;
 
-use std::sync::{Mutex, PoisonError};
-
 pub(crate) use platform::Headless;
 
 use crate::Api;
 use crate::error::{Error, Result};
+use crate::turn::Turn;
 
 /// Makes a context on the best device, and leaves it current.
 pub(crate) fn open(api: Api) -> Result<(Headless, glow::Context)> {
     // Drivers do not all survive being started from two threads at once.
-    static STARTING: Mutex<()> = Mutex::new(());
-    let _alone = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = Turn::take();
     let headless = Headless::open(api).map_err(|cause| {
         let wanted = if api == Api::Gles { "OpenGL ES 3.0" } else { "OpenGL 3.3" };
         Error::Context(format!("no {wanted} context could be made ({cause}). {}", platform::ADVICE))

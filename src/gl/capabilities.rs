@@ -87,7 +87,7 @@ impl Capabilities {
         let embedded = api == Api::Gles;
         let at_least = |es, desktop| release >= if embedded { es } else { desktop };
         let name = DriverName::new(&vendor, &renderer);
-        let (family, workarounds) = (name.family(), Workarounds::for_driver(&name));
+        let (family, workarounds) = (name.family(), Workarounds::for_driver(&name, &version));
         let workarounds = if is_firefox { workarounds.in_firefox() } else { workarounds };
 
         let compute = at_least((3, 1), (4, 3));

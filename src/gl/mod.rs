@@ -40,6 +40,7 @@ pub(crate) use resources::Resources;
 pub(crate) use stocking::Stocking;
 
 use crate::error::{Error, Result};
+use crate::turn::Turn;
 use capabilities::Capabilities;
 use host::{Binding, Host};
 use pacer::Pacer;
@@ -133,7 +134,13 @@ impl Gl {
         self.is_lost.get()
     }
 
-    /// Several headless devices can take turns on one thread.
+    /// To be held around all calls into the driver.
+    fn turn(&self) -> Option<Turn> {
+        let is_needed = !cfg!(target_arch = "wasm32") && self.capabilities.workarounds.takes_turns;
+        is_needed.then(Turn::take).flatten()
+    }
+
+    /// Several headless devices can share one thread.
     fn make_current(&self) -> Result<()> {
         if self.is_lost() {
             return Err(Error::ContextLost);
@@ -151,6 +158,7 @@ impl Gl {
         if self.is_entered.get() {
             return work();
         }
+        let _turn = self.turn();
         let _visit = Visit::begin(self)?;
         let result = work();
         // Also after a failure: it may be how a lost context shows, and no error of ours is left for the host.
@@ -177,6 +185,7 @@ impl Gl {
 
     /// Frees an object, from a `Drop`.
     fn release(&self, delete: impl FnOnce(&glow::Context)) {
+        let _turn = self.turn();
         if self.make_current().is_ok() {
             delete(self);
         }
@@ -257,6 +266,10 @@ impl Drop for Visit<'_> {
 
 impl Drop for Gl {
     fn drop(&mut self) {
+        let _turn = self.turn();
         self.release(|gl| unsafe { gl.delete_vertex_array(self.empty_vertex_array) });
+        // Closing a context flushes it, so that too is done in turn.
+        #[cfg(feature = "headless")]
+        drop(self.headless.take());
     }
 }

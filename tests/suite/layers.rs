@@ -9,6 +9,7 @@ const ORDER: &[&str] = &[
     "tensor",
     "template",
     "family",
+    "turn",
     "workarounds",
     "limits",
     "picture",

@@ -5,6 +5,7 @@ mod attention;
 mod budgets;
 mod cache;
 mod cache_folder;
+mod claim;
 mod conv;
 mod custom;
 mod deform;

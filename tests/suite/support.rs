@@ -17,6 +17,7 @@ thread_local! {
 }
 
 pub fn device() -> Device {
+    crate::claim::driver_shared();
     DEVICE.with(Device::clone)
 }
 

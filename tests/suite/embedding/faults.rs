@@ -1,7 +1,7 @@
 //! Makes the driver pass for another, refuse things, or miscompile them. [`super::spy`] asks here at each call.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 
 use glownet::glow;
 
@@ -13,6 +13,8 @@ type Rewrite = Box<dyn Fn(&str) -> Option<String>>;
 thread_local! {
     /// `GL_RENDERER`.
     pub static RENDERER: Cell<Option<&'static CStr>> = const { Cell::new(None) };
+    /// `GL_VERSION`, where [`RENDERER`] is set too.
+    pub static VERSION: RefCell<Option<CString>> = RefCell::default();
     /// A parameter of `glGetIntegerv`, and its value.
     pub static LIMIT: Cell<Option<(u32, i32)>> = const { Cell::new(None) };
     /// A framebuffer with more draw buffers than this is unsupported.
@@ -41,6 +43,7 @@ pub fn name(parameter: u32) -> Option<usize> {
     match parameter {
         glow::RENDERER => Some(renderer.as_ptr() as usize),
         glow::VENDOR => Some(c"".as_ptr() as usize),
+        glow::VERSION => VERSION.with_borrow(|version| version.as_ref().map(|text| text.as_ptr() as usize)),
         _ => None,
     }
 }

@@ -1,11 +1,15 @@
 //! Each workaround is forced by giving the driver another's name. It must show in the calls, and change no result.
 
-use std::ffi::CStr;
+use std::cell::OnceCell;
+use std::ffi::{CStr, CString};
+use std::rc::Rc;
+use std::sync::mpsc::channel;
+use std::time::Duration;
 
 use glownet::{Backend, Cache, Family, Network, Options, glow};
 
-use super::faults::{LIMIT, MOST_TARGETS, RENDERER, SIDES, SOURCES, WINDOWS};
-use super::host::Host;
+use super::faults::{LIMIT, MOST_TARGETS, RENDERER, REWRITE, SIDES, SOURCES, VERSION, WINDOWS};
+use super::host::{Host, new_context};
 use super::layer::Normalised;
 use super::spy::{self, Calls};
 use crate::support::*;
@@ -145,6 +149,45 @@ fn a_software_driver_avoids_seams_powers_of_two_and_range_checks() {
         assert_eq!(SIDES.take().as_flattened().iter().all(|side| side.count_ones() > 1), is_software);
         // The audit takes the path that GPUs take.
         assert_eq!(some_shader_has("#if 1\n    vec2 centre"), is_software && !some_shader_has("#define AUDIT"));
+    }
+}
+
+/// Whether a second thread gets through a call within `patience`, while the first is stopped in the middle of one.
+fn lets_a_second_thread_in(renderer: &'static CStr, mesa: &str, patience: Duration) -> bool {
+    let own = Host::new().device.info().version.clone();
+    let version = CString::new(format!("{} Mesa {mesa}", own.split(" Mesa").next().unwrap())).unwrap();
+    let play_the_driver = |context| {
+        RENDERER.set(Some(renderer));
+        VERSION.set(Some(version.clone()));
+        Host::on(context)
+    };
+    let (first, second) = (play_the_driver(new_context(None)), new_context(None));
+    let ((start, started), (finish, finished)) = (channel(), channel());
+    let got_in = Rc::new(OnceCell::new());
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            started.recv().unwrap();
+            play_the_driver(second).device.finish().unwrap();
+            finish.send(()).unwrap();
+        });
+        let got_in = got_in.clone();
+        REWRITE.set(Some(Box::new(move |_| {
+            got_in.get_or_init(|| start.send(()).is_ok() && finished.recv_timeout(patience).is_ok());
+            None
+        })));
+        Normalised::new(4, 4, 8).checked(&first, &fragment());
+    });
+    REWRITE.take();
+    *got_in.get().unwrap()
+}
+
+#[test]
+fn threads_take_turns_on_the_releases_of_llvmpipe_that_lack_a_lock() {
+    for mesa in ["22.1.6", "22.3.6-1+deb12u1", "23.1.5"] {
+        assert!(!lets_a_second_thread_in(CPU, mesa, Duration::from_millis(300)), "{mesa}");
+    }
+    for (renderer, mesa) in [(CPU, "22.1.5"), (CPU, "23.1.6"), (CPU, "25.0.0-devel"), (MALI, "22.3.6")] {
+        assert!(lets_a_second_thread_in(renderer, mesa, Duration::from_secs(60)), "{renderer:?} {mesa}");
     }
 }
 
