@@ -223,6 +223,10 @@ slow_tests=(budgets:: exported:: more_scores_than thousands_of_keys rotary_embed
 # shellcheck disable=SC2034
 without_slow_tests=("${slow_tests[@]/#/--skip=}")
 
+# `cargo test` in a process for each core. Only names and `--skip` may follow `--`, and it cannot run doctests.
+# shellcheck disable=SC2034
+cargo_test_spread=(cargo test --locked --config "target.'cfg(all())'.runner='$root/scripts/test-runner'")
+
 # in_context es3.0|gl3.3|gl4.1 COMMAND...: runs it on a Mesa context that has nothing newer than that version.
 # es3.0-16f renders to no float format but RGBA16F, and es3.0-no-float to none.
 # A version override alone is not enough: the extensions would still let newer shaders compile.
