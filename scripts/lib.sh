@@ -56,6 +56,12 @@ hurry_shader_compiler() {
     export GALLIVM_PERF=${GALLIVM_PERF-nopt}
 }
 
+prepare_for_tests() {
+    need_basics
+    need_packages glslang-tools
+    hurry_shader_compiler
+}
+
 need_release_build() {
     need_basics
     cargo build --locked --release
@@ -225,7 +231,7 @@ without_slow_tests=("${slow_tests[@]/#/--skip=}")
 
 # `cargo test` in a process for each core. Only names and `--skip` may follow `--`, and it cannot run doctests.
 # shellcheck disable=SC2034
-cargo_test_spread=(cargo test --locked --config "target.'cfg(all())'.runner='$root/scripts/test-runner'")
+cargo_test_spread=(cargo test --locked --config "target.'cfg(all())'.runner='scripts/test-runner'")
 
 # in_context es3.0|gl3.3|gl4.1 COMMAND...: runs it on a Mesa context that has nothing newer than that version.
 # es3.0-16f renders to no float format but RGBA16F, and es3.0-no-float to none.
