@@ -82,9 +82,8 @@ def resize(rng: Random) -> Case:
     axes, roi = len(shape) - 2, None
     if transform == "tf_crop_and_resize":
         roi = floats([0, 0, *some(rng, [-0.21, 0.13], axes), 1, 1, *some(rng, [0.77, 1.19], axes)])
-    # With scales, onnxruntime aligns corners otherwise than ONNX's own cases do.
-    if transform in transforms and rng.random() < 0.5:
-        constants = [roi, floats([1, 1, *some(rng, [0.3, 0.5, 0.7, 1.5, 2, 2, 3], axes)])]
+    if roi is None and rng.random() < 0.5:
+        constants = [roi, floats([1, 1, *some(rng, [0.3, 0.5, 0.7, 1.05, 1.5, 2, 2, 3], axes)])]
     else:
         sizes = [rng.choice([2 * extent, rng.randint(2, extent - 1), extent + 5]) for extent in shape[2:]]
         constants = [roi, None, np.array([2, 5, *sizes])]

@@ -55,7 +55,7 @@ impl Model {
             let (graph, info) = crate::tflite::load(bytes, &is_users)?;
             return Self::described(graph, info, custom);
         }
-        Self::new(crate::onnx::load(bytes, beside, &supported_with(custom))?, custom)
+        Self::new(crate::onnx::load(bytes, beside, &supported_with(custom), custom)?, custom)
     }
 
     /// Loads the bytes of an ONNX or `.tflite` file that holds its own weights. Their content tells the format.
@@ -83,7 +83,7 @@ impl Model {
 
     /// [`Self::from_onnx`] for a model that uses operators of your own.
     pub fn from_onnx_with(bytes: &[u8], custom: &[Operator]) -> Result<Self> {
-        Self::new(crate::onnx::load(bytes, None, &supported_with(custom))?, custom)
+        Self::new(crate::onnx::load(bytes, None, &supported_with(custom), custom)?, custom)
     }
 
     /// Loads an ONNX or `.tflite` file, whatever its name, and any files of weights that an ONNX file names in its own
@@ -219,6 +219,6 @@ impl GraphBuilder {
 
     /// [`Self::build`] for a graph that uses operators of your own.
     pub fn build_with(self, custom: &[Operator]) -> Result<Model> {
-        Model::new(self.into_graph()?, custom)
+        Model::new(self.into_graph(custom)?, custom)
     }
 }

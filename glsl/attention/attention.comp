@@ -129,11 +129,14 @@ void main() {
     for (int member = 0; member < <%members%>; member++) {
         sum += reports[member * LANES + local.x];
     }
-    vec4 factor = choose(equal(sum, vec4(0.0)), vec4(<%blind%>), 1.0 / sum);
+    // A softmax is NaN throughout if every key is hidden, or if any score is NaN or infinitely high.
+    bvec4 is_undefined = bvec4(op_is_nan(sum) | ivec4(equal(sum, vec4(0.0))));
+    vec4 factor = 1.0 / sum;
     for (int i = 0; i < QUERIES * SLICES; i++) {
         int token = group.x * ROWS + i / SLICES * LANES + local.x, slice = i % SLICES * TEAM + local.y;
         if (token < output_size.x * output_size.y && slice < VALUE_DEPTH) {
-            store(ivec4(pixel_of(token, output_size), group.y * VALUE_DEPTH + slice, group.z), totals[i] * factor[i / SLICES]);
+            vec4 result = is_undefined[i / SLICES] ? vec4(<%undefined%>) : totals[i] * factor[i / SLICES];
+            store(ivec4(pixel_of(token, output_size), group.y * VALUE_DEPTH + slice, group.z), result);
         }
     }
 }

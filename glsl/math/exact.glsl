@@ -37,13 +37,21 @@ vec4 round_away_from_zero(vec4 x) {
     return trunc(x) + sign(x) * step(0.5, abs(x - trunc(x)));
 }
 
-// A value that fast maths can neither move arithmetic across nor assume to be finite: it passes through a uniform that
-// is never set. Where ANGLE sees isnan, it turns fast maths off as well.
+// The same value, but a compiler cannot tell how it was computed: its bits pass through a uniform that stays zero.
+uniform int never_set;
+vec4 opaque(vec4 x) { return intBitsToFloat(floatBitsToInt(x) | never_set); }
+
+// A value that fast maths can neither move arithmetic across nor assume to be finite. Where ANGLE sees isnan, it turns
+// fast maths off as well.
 vec4 as_written(vec4 x) {
 #ifdef FAST_MATHS
-    int zero = isnan(intBitsToFloat(never_set)) ? 1 : never_set;
-    return intBitsToFloat(floatBitsToInt(x) | zero);
+    return isnan(intBitsToFloat(never_set)) ? vec4(0.0) : opaque(x);
 #else
     return x;
 #endif
 }
+
+// For an operand that is itself a sum. GLSL lets a compiler regroup the terms, and so make x of (x + c) - c.
+vec4 op_add_in_order(vec4 a, vec4 b) { return opaque(a) + opaque(b); }
+
+vec4 op_sub_in_order(vec4 a, vec4 b) { return opaque(a) - opaque(b); }

@@ -1,3 +1,2 @@
 // The driver compiles with fast maths. See `as_written`.
 #define FAST_MATHS
-uniform int never_set;

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{Attribute, Dim, Graph, Node, Port, ValueId, check_node_count};
+use super::schema::NEWEST_OPSET;
+use super::{Attribute, Dim, Graph, Node, Operator, Port, ValueId, check_node_count};
 use crate::error::{Error, Result, bail};
 use crate::tensor::{DType, Tensor};
 
@@ -115,11 +116,14 @@ impl GraphBuilder {
         }
     }
 
-    pub(crate) fn into_graph(mut self) -> Result<Graph> {
+    pub(crate) fn into_graph(mut self, custom: &[Operator]) -> Result<Graph> {
         self.mistake.map_or(Ok(()), Err)?;
         check_node_count(self.graph.nodes.len(), "nodes")?;
         if self.graph.outputs.is_empty() {
             bail!(InvalidModel, "the graph has no outputs");
+        }
+        for node in &self.graph.nodes {
+            node.check_attributes(NEWEST_OPSET, custom).map_err(|error| error.within(node))?;
         }
         self.graph.prune();
         Ok(self.graph)
@@ -174,7 +178,7 @@ mod tests {
         g.node("Relu", &[x], &[]);
         let y = g.node("com.example.Glow", &[x, Value::NONE, x], &[("radius", 2.0.into()), ("taps", 3.into())]);
         g.output("y", y);
-        let [node] = &g.into_graph().unwrap().nodes[..] else { panic!("the Relu is dead") };
+        let [node] = &g.into_graph(&[]).unwrap().nodes[..] else { panic!("the Relu is dead") };
         assert_eq!((&node.domain[..], &node.operator[..]), ("com.example", "Glow"));
         assert_eq!(node.inputs, [Some(0), None, Some(0)]);
         assert_eq!((node.float("radius"), node.int("taps")), (Ok(Some(2.0)), Ok(Some(3))));
@@ -186,7 +190,7 @@ mod tests {
         let refusal = |misuse: &dyn Fn(&mut GraphBuilder)| {
             let mut g = GraphBuilder::new();
             misuse(&mut g);
-            g.into_graph().unwrap_err().to_string()
+            g.into_graph(&[]).unwrap_err().to_string()
         };
         assert!(refusal(&|_| ()).contains("no outputs"));
         assert!(refusal(&|g| g.output("y", Value::NONE)).contains("not a value of this builder"));

@@ -7,6 +7,7 @@ mod custom;
 mod info;
 mod item;
 mod order;
+mod schema;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -18,6 +19,8 @@ pub(crate) use info::IsSupported;
 pub use info::ModelInfo;
 pub(crate) use item::Item;
 pub(crate) use order::{check_nesting, check_node_count};
+#[cfg(test)]
+pub(crate) use schema::{NEWEST_OPSET, attributes_of};
 
 use crate::error::{Error, Result, abridged};
 use crate::picture::{Encoding, Quantisation};
@@ -38,6 +41,10 @@ pub(crate) const ALIGN_AXIS: &str = "glownet.align_axis";
 pub(crate) const WHEN_EMPTY: &str = "glownet.when_empty";
 /// On Conv: there are as many groups as the input's channels and the weights make.
 pub(crate) const INFERS_GROUPS: &str = "glownet.infers_groups";
+/// On Resize and MaxUnpool: it gives onnxruntime's result where that is not the one that ONNX specifies.
+pub(crate) const AS_ONNXRUNTIME: &str = "glownet.as_onnxruntime";
+/// On Conv: it sums whole numbers, and must not leave fractions.
+pub(crate) const EXACT_SUMS: &str = "glownet.exact_sums";
 /// A coordinate transformation of Resize that picks pixels exactly as LiteRT does. It goes with that operator's flags.
 pub(crate) const LITERT_NEAREST: &str = "glownet.litert_nearest";
 

@@ -18,8 +18,8 @@ pub(crate) struct Attention {
     pub scale: f32,
     /// For each bias, whether it is a mask: where that is negative it takes the score's place, and elsewhere it is 0.
     pub masks: [bool; Self::MAX_BIASES],
-    /// A query from which every key is hidden gives zeros, and not NaN.
-    pub zeroes_blind_queries: bool,
+    /// A query whose softmax is NaN, such as one from which every key is hidden, gives zeros.
+    pub zeroes_nans: bool,
 }
 
 impl Attention {
@@ -71,10 +71,10 @@ impl Ir {
         self.nodes[scores.id].precise = true;
         let softmax = Normalise { statistic: Statistic::Softmax, axes: vec![1], members: 1 };
         let weights = self.normalise_in_steps(&softmax, scores)?;
-        if !attention.zeroes_blind_queries {
+        if !attention.zeroes_nans {
             return Ok(weights);
         }
-        let (is_blind, zero) = (self.map_to(DType::Bool, IS_NAN, &[weights])?, self.scalar(DType::F32, 0.0)?);
-        self.map_to(weights.dtype, WHERE, &[is_blind, zero, weights])
+        let (is_nan, zero) = (self.map_to(DType::Bool, IS_NAN, &[weights])?, self.scalar(DType::F32, 0.0)?);
+        self.map_to(weights.dtype, WHERE, &[is_nan, zero, weights])
     }
 }

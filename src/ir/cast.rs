@@ -28,6 +28,9 @@ impl Ir {
         if fits_unchanged(x.dtype, dtype) {
             return Ok(Value { dtype, ..x });
         }
+        if let (DType::F32, Some(&floats)) = (dtype, self.float_twins.get(&x.id)) {
+            return self.reshape(floats, x.shape());
+        }
         let convert = match dtype {
             DType::Bool => elementwise("op_to_bool", |x| x[0]),
             DType::F16 => elementwise("op_to_half", |x| half::f16::from_f64(x[0]).to_f64()),

@@ -17,12 +17,14 @@ pub(crate) struct Conv {
     pub dilation: [usize; 2],
     /// Each output has one input: the channel with its own index.
     pub depthwise: bool,
+    /// It must sum each window's own products, and so cannot use Winograd's transform.
+    pub is_direct: bool,
 }
 
 impl Conv {
     /// Dense, with no stride and no dilation.
     pub fn plain(weights: Tensor) -> Self {
-        Self { weights, stride: [1, 1], dilation: [1, 1], depthwise: false }
+        Self { weights, stride: [1, 1], dilation: [1, 1], depthwise: false, is_direct: false }
     }
 
     /// Whether each output pixel depends on the input pixel at its own place alone.

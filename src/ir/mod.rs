@@ -24,7 +24,7 @@ mod resample;
 mod view;
 mod walk;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 pub(crate) use attention::Attention;
 pub(crate) use conv::Conv;
@@ -191,6 +191,8 @@ pub(crate) struct Ir {
     /// The last value that was to decide a shape, and that only the GPU computes.
     pub awaited: Option<Value>,
     pub lineage: Lineage,
+    /// For an integer node, the same numbers as floats that cost less to compute. A cast to float32 takes those.
+    pub float_twins: HashMap<NodeId, Value>,
     /// New nodes stand for one that is precise.
     is_precise: bool,
     folding: fold::Folding,

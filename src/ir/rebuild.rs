@@ -29,6 +29,7 @@ impl Ir {
         let old = std::mem::take(&mut self.nodes);
         self.folding = self.folding.carried_over();
         self.kept_precise.clear();
+        self.float_twins.clear();
         let mut new_ids = vec![0; old.len()];
         for mut node in old.into_iter().filter(|node| readers[node.value.id] > 0) {
             node.inputs.iter_mut().for_each(|input| *input = input.on_node(new_ids[input.id]));

@@ -1,6 +1,7 @@
 //! From the bytes of an ONNX file to a graph.
 
 mod census;
+mod conventions;
 mod external;
 mod inline;
 mod loops;
@@ -19,22 +20,35 @@ pub(crate) use external::Beside;
 use prost::Message;
 
 use crate::error::{Error, Result, bail};
-use crate::graph::{Attribute, Dim, Graph, HAS_CONTROL_FLOW, IsSupported, ModelInfo, Port};
+use crate::graph::{Attribute, Dim, Graph, HAS_CONTROL_FLOW, IsSupported, ModelInfo, Operator, Port};
 use crate::tensor::{DType, Tensor};
 
 /// Operators that end here: Constant, and those that are gone from ONNX and become others.
 pub(crate) const LOADER_OPERATORS: &[&str] =
     &["Affine", "Constant", "Crop", "DynamicSlice", "ImageScaler", "Scale", "Scan", "Upsample"];
 
-/// Reads a model, and any external data.
-pub(crate) fn load(bytes: &[u8], beside: Option<Beside>, is_supported: IsSupported) -> Result<Graph> {
-    let (source, opset) = decode(bytes, is_supported)?;
+/// What a file says of all its nodes.
+#[derive(Clone, Copy)]
+struct Header {
+    /// The version of ONNX's own operators.
+    opset: Option<i64>,
+    is_from_pytorch: bool,
+}
+
+/// Reads a model, and any external data. `custom` are the operators that the user has added.
+pub(crate) fn load(
+    bytes: &[u8],
+    beside: Option<Beside>,
+    is_supported: IsSupported,
+    custom: &[Operator],
+) -> Result<Graph> {
+    let (source, header) = decode(bytes, is_supported)?;
     let unsupported = summarise(&source, is_supported).unsupported;
     if !unsupported.is_empty() {
         return Err(Error::UnsupportedOperators(unsupported));
     }
     let mut folder = beside.map(tensor::Folder::new);
-    reader::read(source, opset, folder.as_mut())
+    reader::read(source, header, custom, folder.as_mut())
 }
 
 /// Summarises a model as its file has it, whether or not it could be loaded.
@@ -42,10 +56,10 @@ pub(crate) fn describe(bytes: &[u8], is_supported: IsSupported) -> Result<ModelI
     Ok(summarise(&decode(bytes, is_supported)?.0, is_supported))
 }
 
-/// The graph with its functions inlined, and the version of ONNX's own operators.
-fn decode(bytes: &[u8], is_supported: IsSupported) -> Result<(proto::Graph, Option<i64>)> {
+/// The graph with its functions inlined.
+fn decode(bytes: &[u8], is_supported: IsSupported) -> Result<(proto::Graph, Header)> {
     census::Census::check_model(bytes)?;
-    let Ok(proto::Model { graph: Some(mut graph), opsets, functions }) = proto::Model::decode(bytes) else {
+    let Ok(proto::Model { producer, graph: Some(mut graph), opsets, functions }) = proto::Model::decode(bytes) else {
         return Err(crate::format::diagnose(bytes));
     };
     if HAS_CONTROL_FLOW {
@@ -54,7 +68,7 @@ fn decode(bytes: &[u8], is_supported: IsSupported) -> Result<(proto::Graph, Opti
     tidy(&mut graph);
     let mut opsets = opsets.iter().chain(functions.iter().flat_map(|function| &function.opsets));
     let opset = opsets.find(|opset| matches!(&opset.domain[..], "" | "ai.onnx"));
-    Ok((graph, opset.map(|opset| opset.version)))
+    Ok((graph, Header { opset: opset.map(|opset| opset.version), is_from_pytorch: producer == b"pytorch" }))
 }
 
 /// Gives ONNX's domain one name, and drops the inputs that have initializers.

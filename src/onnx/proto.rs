@@ -4,6 +4,8 @@ use prost::Message;
 
 #[derive(Clone, Message)]
 pub struct Model {
+    #[prost(bytes = "vec", tag = "2")]
+    pub producer: Vec<u8>,
     #[prost(message, optional, tag = "7")]
     pub graph: Option<Graph>,
     #[prost(message, repeated, tag = "8")]

@@ -4,15 +4,19 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::tensor::{self, Folder};
-use super::{as_tensor, port, proto, upgrade};
+use super::{Header, as_tensor, conventions, port, proto, upgrade};
 use crate::error::{Error, Result, bail, ensure};
-use crate::graph::{Attribute, Body, Dim, Graph, HAS_CONTROL_FLOW, Node, Port, ValueId};
+use crate::graph::{Attribute, Body, Dim, Graph, HAS_CONTROL_FLOW, Node, Operator, Port, ValueId};
 use crate::tensor::{DType, element_count};
 
-/// `opset` is the version of ONNX's own operators.
-pub(super) fn read(source: proto::Graph, opset: Option<i64>, folder: Option<&mut Folder>) -> Result<Graph> {
+pub(super) fn read(
+    source: proto::Graph,
+    header: Header,
+    custom: &[Operator],
+    folder: Option<&mut Folder>,
+) -> Result<Graph> {
     ensure!(!source.outputs.is_empty(), "the model has no outputs");
-    let mut reader = Reader { graph: Graph::default(), names: HashMap::new(), captures: None, opset, folder };
+    let mut reader = Reader { graph: Graph::default(), names: HashMap::new(), captures: None, header, custom, folder };
     reader.read(source)?;
     Ok(reader.graph)
 }
@@ -35,7 +39,8 @@ struct Reader<'a, 'b> {
     names: HashMap<String, ValueId>,
     /// In a subgraph, the names that it reads and does not define.
     captures: Option<Vec<String>>,
-    opset: Option<i64>,
+    header: Header,
+    custom: &'a [Operator],
     folder: Option<&'a mut Folder<'b>>,
 }
 
@@ -76,7 +81,8 @@ impl Reader<'_, '_> {
             self.graph.outputs.push(entry);
         }
         self.graph.sort()?;
-        upgrade::upgrade(&mut self.graph, self.opset)?;
+        upgrade::upgrade(&mut self.graph, self.header.opset)?;
+        conventions::mark_nodes(&mut self.graph, !is_subgraph && !self.header.is_from_pytorch);
         self.graph.prune();
         Ok(())
     }
@@ -102,7 +108,8 @@ impl Reader<'_, '_> {
 
     fn read_body(&mut self, name: String, source: proto::Graph) -> Result<Body> {
         let (captures, folder) = (Some(Vec::new()), self.folder.as_deref_mut());
-        let mut inner = Reader { graph: Graph::default(), names: HashMap::new(), captures, opset: self.opset, folder };
+        let (header, custom) = (self.header, self.custom);
+        let mut inner = Reader { graph: Graph::default(), names: HashMap::new(), captures, header, custom, folder };
         inner.read(source)?;
         let Reader { graph, captures, .. } = inner;
         let captures = captures.iter().flatten().map(|name| self.find(name)).collect::<Result<_>>()?;
@@ -133,8 +140,10 @@ impl Reader<'_, '_> {
             };
             node.attributes.insert(attribute.name, value);
         }
+        // With no opset, the model is refused when its nodes are upgraded.
+        self.header.opset.map_or(Ok(()), |opset| node.check_attributes(opset, self.custom))?;
         if node.domain.is_empty() && node.operator == "Constant" {
-            let (&[Some(value)], Some(content)) = (&node.outputs[..], node.attributes.into_values().next()) else {
+            let (&[Some(value)], Some(content)) = (&node.outputs[..], node.attributes.into_values().next_back()) else {
                 bail!(InvalidModel, "it needs one output and a value");
             };
             self.graph.constants.push((value, as_tensor(content)?));

@@ -27,6 +27,7 @@ pub(super) fn model(version: i64, nodes: Vec<proto::Node>, initializers: Vec<pro
     let inputs = initializers.iter().map(|tensor| info(&tensor.name)).chain([info("x")]).collect();
     let graph = proto::Graph { nodes, initializers, inputs, outputs: vec![info("y")], ..Default::default() };
     let model = proto::Model {
+        producer: Vec::new(),
         graph: Some(graph),
         opsets: vec![proto::Opset { domain: "".into(), version }],
         functions: vec![],
@@ -39,7 +40,12 @@ fn add(weight: proto::Tensor) -> Vec<u8> {
 }
 
 fn open(bytes: &[u8], path: Option<&Path>) -> Result<Graph> {
-    load(bytes, path.map(Beside::Path), &|domain, operator| domain.is_empty() && !matches!(operator, "If" | "LSTM"))
+    load(
+        bytes,
+        path.map(Beside::Path),
+        &|domain, operator| domain.is_empty() && !matches!(operator, "If" | "LSTM"),
+        &[],
+    )
 }
 
 #[track_caller]

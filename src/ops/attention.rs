@@ -28,6 +28,11 @@ const KEYS: usize = 3;
 const TOKENS_FIRST: [usize; 4] = [0, 2, 1, 3];
 
 fn attention(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
+    for window in ["left_window_size", "right_window_size"] {
+        if call.int(window)?.is_some_and(|size| size >= 0) {
+            bail!(Unsupported, "{window} is not supported");
+        }
+    }
     let queries = operand(ir, call, 0, "q_num_heads")?;
     let (keys, values) = (operand(ir, call, 1, "kv_num_heads")?, operand(ir, call, 2, "kv_num_heads")?);
     let (all_keys, all_values) = (after_past(ir, call, PAST_KEYS, keys)?, after_past(ir, call, PAST_VALUES, values)?);

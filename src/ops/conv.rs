@@ -3,7 +3,7 @@
 use super::window::{Window, innermost_first, per_axis};
 use super::{Call, Operator, op};
 use crate::error::{Result, ensure};
-use crate::graph::INFERS_GROUPS;
+use crate::graph::{EXACT_SUMS, INFERS_GROUPS};
 use crate::ir::{Conv, Function, Ir, PadMode, Padding, Role, Size, Value};
 use crate::template::glsl;
 use crate::tensor::MAX_ELEMENTS;
@@ -68,7 +68,8 @@ fn conv(ir: &mut Ir, call: &Call) -> Result<Value> {
         let y = if is_constant {
             let weights = ir.known(weights)?.reshaped(&weights.size().shape())?;
             let (stride, dilation) = (planar(&window.stride, 1), planar(&window.dilation, 1));
-            ir.conv(padded, Conv { weights, stride, dilation, depthwise: groups > 1 })?
+            let is_direct = call.flag(EXACT_SUMS, false)?;
+            ir.conv(padded, Conv { weights, stride, dilation, depthwise: groups > 1, is_direct })?
         } else {
             computed_depthwise(ir, padded, weights, &window, &shape)?
         };

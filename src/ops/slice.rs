@@ -40,7 +40,10 @@ fn slice(ir: &mut Ir, call: &Call) -> Result<Value> {
         ensure!(steps[i] != 0, "a step is 0");
         let extent = x.shape()[axis] as i64;
         let (step, back) = (steps[i].clamp(-extent.max(1), extent.max(1)), i64::from(steps[i] < 0));
-        let [start, end] = [starts[i], ends[i]].map(|at| if at < 0 { at + extent } else { at });
+        // As in onnxruntime, the largest integer stands for the far end in either direction.
+        let is_open = steps[i] < 0 && [i32::MAX.into(), i64::MAX].contains(&ends[i]);
+        let [start, end] =
+            [starts[i], if is_open { i64::MIN } else { ends[i] }].map(|at| if at < 0 { at + extent } else { at });
         let (start, end) = (start.max(0).min(extent - back), end.max(-back).min(extent - back));
         let count = ((end - start + step - step.signum()) / step).max(0);
         runs[axis] = Run { start: start.max(0) as usize, count: count as usize, step: step as isize };

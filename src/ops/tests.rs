@@ -1,15 +1,24 @@
 use proptest::prelude::*;
 
 use super::registry;
+use crate::graph::{NEWEST_OPSET, OWN_DOMAIN, attributes_of};
 use crate::{Attribute, DType, GraphBuilder, Limits, Options, Tensor, Value};
 
 #[test]
 fn the_manual_lists_the_registry() {
     let name = |domain: &str, name| if domain.is_empty() { format!("`{name}`") } else { format!("`{domain}.{name}`") };
-    let public = registry().filter(|operator| operator.domain != crate::graph::OWN_DOMAIN);
+    let public = registry().filter(|operator| operator.domain != OWN_DOMAIN);
     let registered = public.map(|operator| name(operator.domain, operator.name));
     let names = registered.chain(crate::onnx::LOADER_OPERATORS.iter().map(|op| name("", op))).collect();
     crate::manual::check_list("<!-- generated from the registry -->\n", names);
+}
+
+#[test]
+fn each_operator_of_onnx_and_onnxruntime_has_a_schema() {
+    for operator in registry().filter(|operator| matches!(operator.domain, "" | "com.microsoft")) {
+        let schema = attributes_of(operator.domain, operator.name, NEWEST_OPSET);
+        assert!(schema.is_some(), "run scripts/make_attributes.py for {}", operator.name);
+    }
 }
 
 fn integer() -> impl Strategy<Value = i64> {
@@ -65,6 +74,9 @@ proptest! {
                 });
             }
             let name = format!("{}.{}", operator.domain, operator.name);
+            let known = attributes_of(operator.domain, operator.name, NEWEST_OPSET);
+            let mut attributes = attributes.clone();
+            attributes.retain(|(name, _)| known.is_none_or(|known| known.contains(name)));
             let result = graph.node_with_outputs(&name, &inputs, &attributes, outputs)[0];
             graph.output("y", result);
             let model = graph.build().unwrap();

@@ -10,7 +10,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("Neg", |ir, call| ir.map(NEG, &[call.input(0)?])),
     op("Sign", |ir, call| ir.map(SIGN, &[call.input(0)?])),
     op("Ceil", |ir, call| real(ir, call, elementwise("ceil", |x| x[0].ceil()))),
-    op("Floor", |ir, call| real(ir, call, elementwise("floor", |x| x[0].floor()))),
+    op("Floor", |ir, call| real(ir, call, FLOOR)),
     op("Round", |ir, call| real(ir, call, elementwise("roundEven", |x| x[0].round_ties_even()))),
     op("Reciprocal", |ir, call| real(ir, call, RECIPROCAL)),
     op("Sqrt", |ir, call| real(ir, call, SQRT)),
@@ -31,6 +31,7 @@ pub(super) const OPERATORS: &[Operator] = &[
 ];
 
 pub(super) const ABS: Elementwise = elementwise("op_abs", |x| x[0].abs());
+pub(super) const FLOOR: Elementwise = elementwise("floor", |x| x[0].floor());
 pub(super) const LOG: Elementwise = elementwise("op_log", |x| x[0].ln());
 const SIGN: Elementwise = elementwise("op_sign", |x| if x[0] == 0.0 { 0.0 } else { x[0].signum() });
 

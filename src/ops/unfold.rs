@@ -10,6 +10,7 @@ use super::shape::{distinct_axes, extents};
 use super::window::{Window, innermost_first, per_axis};
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
+use crate::graph::AS_ONNXRUNTIME;
 use crate::ir::maths::MIN;
 use crate::ir::{ADD, Function, Ir, MUL, Meaning, Number, Role, SUB, Sliding, Value};
 use crate::template::glsl;
@@ -76,7 +77,7 @@ fn max_unpool(ir: &mut Ir, call: &Call) -> Result<Value> {
     }
     // ONNX's own case counts indices in the covered shape and pads the result. MaxPool counts them in its whole input.
     let can_pad = covered.iter().zip(&shape).all(|(covered, extent)| covered <= extent);
-    if !can_pad || come_from_map_of(ir, indices, &shape) {
+    if !can_pad || call.flag(AS_ONNXRUNTIME, false)? || come_from_map_of(ir, indices, &shape) {
         return unpool(ir, x, indices, &shape);
     }
     let mut y = unpool(ir, x, indices, &covered)?;

@@ -142,7 +142,7 @@ impl Tile {
             .with("members", shader.bound(self.team, self.stages))
             .with("groups", shader.uniform(groups))
             .with("scale", shader.uniform(attention.scale))
-            .with("blind", shader.uniform(if attention.zeroes_blind_queries { 0.0 } else { f32::NAN }));
+            .with("undefined", shader.uniform(if attention.zeroes_nans { 0.0 } else { f32::NAN }));
         shader.add(&glsl!("attention/tokens.comp"), &fill)?;
         shader.add(&glsl!("attention/attention.comp"), &fill)?;
         let job = Job::new(shader, sink, Work::in_a_row(groups.iter().product()), heads.cost())?;

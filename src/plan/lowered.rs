@@ -1,6 +1,8 @@
 //! From a graph to the primitives that a target's passes are made of.
 
-use super::{Choices, Composed, Cut, Drawing, Feed, Purpose, Request, Style, Target, Wish, expand, spell};
+use super::{
+    Choices, Composed, Cut, Drawing, Feed, Place, Purpose, Request, Style, Target, Wish, accuracy, expand, spell,
+};
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::ir::{Ir, Origin, PictureAxes, Reduction, Value};
@@ -46,7 +48,11 @@ pub(super) struct Lowered {
 impl Lowered {
     /// As the operators compose it.
     pub fn new(graph: &Graph, feeds: &[Feed], request: &Request) -> Result<Self> {
-        let Composed { ir, results, cut, given, backdrops, padded } = Composed::new(graph, feeds, request)?;
+        let Composed { mut ir, results, cut, given, backdrops, padded } = Composed::new(graph, feeds, request)?;
+        accuracy::shield_from_outliers(&mut ir, &|input| match request.stage {
+            None => !request.ties.iter().any(|tie| tie.input == input),
+            Some(_) => feeds[input].place != Place::Gpu,
+        });
         let unpadded = given.zip(padded).filter(|(sides, padded)| sides != padded);
         let share = unpadded.map(|(sides, padded)| [0, 1].map(|axis| sides[axis] as f64 / padded[axis] as f64));
         let whole = || (0..results.len()).map(Purpose::Model).collect();
@@ -130,6 +136,7 @@ impl Lowered {
         if target.switches.rewrites() {
             rewrite::compose_views(ir, roots)?;
         }
+        accuracy::keep_order_of_sums(ir);
         spell::spell(ir, roots, target)
     }
 }

@@ -1,5 +1,6 @@
 //! From a graph, input shapes and a device's limits to passes, as plain data. Nothing here calls GL.
 
+mod accuracy;
 mod attention;
 pub(crate) mod audit;
 mod budget;

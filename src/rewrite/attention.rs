@@ -61,7 +61,7 @@ pub(super) fn recognise(ir: &mut Ir, node: &Node) -> Outcome {
         *is_mask = matches!(bias, Bias::Mask { .. });
         inputs.push(bias.shaped(ir, &size.shape())?);
     }
-    let result = ir.attention(Attention { heads, scale, masks, zeroes_blind_queries: guarded.is_some() }, inputs)?;
+    let result = ir.attention(Attention { heads, scale, masks, zeroes_nans: guarded.is_some() }, inputs)?;
     ir.reshape(result, node.value.shape()).map(Some)
 }
 

@@ -57,7 +57,7 @@ impl Sibling {
     }
 
     fn is_like(&self, other: &Self) -> bool {
-        let window = |conv: &Conv| (conv.weights.shape()[1..].to_vec(), conv.stride, conv.dilation);
+        let window = |conv: &Conv| (conv.weights.shape()[1..].to_vec(), conv.stride, conv.dilation, conv.is_direct);
         let form = |map: &TailMap| (map.function, map.operands.iter().map(Option::is_some).collect::<Vec<_>>());
         window(&self.conv) == window(&other.conv) && self.tail.iter().map(form).eq(other.tail.iter().map(form))
     }

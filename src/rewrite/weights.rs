@@ -12,6 +12,9 @@ use crate::tensor::{DType, Tensor};
 /// About how many numbers one folding lists for each channel.
 const CHANNEL_COST: usize = 16;
 
+/// A larger shift is not merged with another. Adding it rounds, and models use that: `(x + 12582912) - 12582912`.
+const LARGEST_SHIFT: f64 = 1024.0;
+
 /// `x * scale + shift`, with a scale and a shift for each channel.
 struct Affine {
     x: Value,
@@ -108,6 +111,9 @@ fn fold(ir: &mut Ir, mut affine: Affine) -> Outcome {
         return folded.map(|phases| ir.weave(phases, factors, start, size)).transpose();
     }
     if let Some(bias) = Affine::of(ir, ir.node(affine.x)) {
+        if affine.shift.iter().chain(&bias.shift).any(|shift| shift.abs() > LARGEST_SHIFT) {
+            return Ok(None);
+        }
         affine = affine.after(bias);
     }
     let Some(layer) = scaled_layer(ir, &affine)? else { return Ok(None) };

@@ -42,7 +42,7 @@ const FAST_DEPTHWISE: [Kind; 1] = [kind("16-bit depthwise convolution", 256, |_|
 pub(super) fn cases(target: &Target) -> Result<Vec<(&'static str, Case)>> {
     // Nothing is a whole number of slices or tiles, and the weights do not fit one uniform block.
     let output = Size::of(&[1, 14, 7, 19]);
-    let dense = Layer { inputs: 62, output, kernel: [3, 3], stride: [1, 1], dilation: [1, 1], depthwise: false };
+    let dense = Layer { kernel: [3, 3], ..Layer::pointwise(62, output) };
     let depthwise = Layer { inputs: 1, depthwise: true, ..dense };
     let groups: [(Layer, Precision, &[Kind]); 4] = [
         (dense, Precision::F32, &DENSE),
@@ -92,6 +92,8 @@ impl Case {
         // Winograd's output transform multiplies some sums, and their errors, by up to 8.
         let is_magnified = self.precision == Precision::Fast && matches!(kernel, Kernel::Winograd(_));
         let tolerance = self.tolerance * if is_magnified { 4.0 } else { 1.0 };
+        // The layer reads the model's input. A kernel that is picked for it applies all the same, Winograd's too.
+        let layer = Layer { is_direct: layer.kernel == [3, 3], ..layer };
         Self { kernel: Some((Task::Conv(layer), plan::Kernel::Conv(kernel))), tolerance, ..self.clone() }
     }
 }

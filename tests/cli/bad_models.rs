@@ -46,7 +46,7 @@ fn model(shape: &[i64], nodes: Vec<Node>, initializers: Vec<Tensor>) -> Vec<u8> 
     let inputs = vec![proto::ValueInfo { name: "x".into(), kind: Some(proto::Type { tensor }) }];
     let outputs = vec![proto::ValueInfo { name: "y".into(), kind: None }];
     let graph = Some(proto::Graph { nodes, initializers, inputs, outputs, ..Default::default() });
-    proto::Model { graph, opsets: vec![proto::Opset { domain: String::new(), version: 18 }], functions: Vec::new() }
+    proto::Model { graph, opsets: vec![proto::Opset { domain: String::new(), version: 18 }], ..Default::default() }
         .encode_to_vec()
 }
 

@@ -115,10 +115,15 @@ impl Problem {
             ("pads", list([self.each(|a| a.before), self.each(|a| a.after)].concat())),
         ];
         let (inputs, constants) = tensors.split_at(if self.constant_weights { 1 } else { 3 });
-        (
-            operator(if self.transposed { "ConvTranspose" } else { "Conv" }, inputs, constants, &attributes),
-            inputs.to_vec(),
-        )
+        let model = model(inputs, |graph, inputs| {
+            let mut operands = inputs.to_vec();
+            operands.extend(constants.iter().map(|tensor| graph.constant(tensor.clone())));
+            if self.each(|a| a.kernel) == [3, 3] {
+                operands[0] = bounded(graph, operands[0], 1.0);
+            }
+            graph.node(if self.transposed { "ConvTranspose" } else { "Conv" }, &operands, &attributes)
+        });
+        (model, inputs.to_vec())
     }
 
     fn check(&self) {

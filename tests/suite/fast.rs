@@ -37,7 +37,8 @@ fn check_conv(x: Tensor, weights: Tensor, groups: usize, scale: f32, tolerance: 
     let x = [x];
     let model = model(&x, |graph, x| {
         let [weights, scale] = [weights, floats(&[], &[scale])].map(|constant| graph.constant(constant));
-        let y = graph.node("Conv", &[x[0], weights], &[("group", (groups as i64).into())]);
+        let x = bounded(graph, x[0], 65_504.0);
+        let y = graph.node("Conv", &[x, weights], &[("group", (groups as i64).into())]);
         graph.node("Mul", &[y, scale], &[])
     });
     for options in settings() {

@@ -2,6 +2,7 @@
 
 mod angles;
 mod attention;
+mod attributes;
 mod budgets;
 mod cache;
 mod cache_folder;
@@ -13,6 +14,7 @@ mod einsum;
 mod elementwise;
 #[cfg(target_os = "linux")]
 mod embedding;
+mod exact;
 mod exported;
 mod fast;
 mod flow;

@@ -85,6 +85,12 @@ pub fn operator(name: &str, inputs: &[Tensor], constants: &[Tensor], attributes:
     })
 }
 
+/// An input that lies within a bound already. Only one that is known to do so can go to Winograd's kernel.
+pub fn bounded(graph: &mut GraphBuilder, x: Value, bound: f32) -> Value {
+    let [low, high] = [-bound, bound].map(|bound| graph.constant(floats(&[], &[bound])));
+    graph.node("Clip", &[x, low, high], &[])
+}
+
 pub fn run(model: &Model, inputs: &[Tensor], options: &Options) -> Vec<Tensor> {
     let outputs = Network::new(&device(), model, options.clone()).and_then(|mut network| network.run(inputs));
     outputs.unwrap_or_else(|error| panic!("{error}\nwith {options:?}"))

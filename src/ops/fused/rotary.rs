@@ -13,6 +13,9 @@ pub(super) fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
     if call.float("scale")?.is_some_and(|scale| scale != 1.0) {
         bail!(Unsupported, "a scale other than 1 is not supported");
     }
+    if call.flag("is_packed_batching", false)? {
+        bail!(Unsupported, "is_packed_batching is not supported");
+    }
     let ([_, tokens, width] | [_, _, tokens, width]) = *x.shape() else {
         bail!(InvalidModel, "input {:?} must have 3 or 4 axes", x.shape());
     };

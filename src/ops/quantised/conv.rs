@@ -1,18 +1,24 @@
 //! ConvInteger and QLinearConv.
 
 use super::Channels;
+use super::exact::integer_sums;
 use super::operand::{Operand, Per, Sums, result_grid};
 use crate::error::{Result, ensure};
+use crate::graph::{EXACT_SUMS, Node};
 use crate::ir::{Ir, MUL, Value};
 use crate::ops::Call;
-use crate::ops::compose::delegate;
+use crate::ops::compose::{delegate, lower_part};
 use crate::tensor::DType;
 
 pub(super) fn integer(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = Operand::new(call.input(0)?, Per::Tensor)?.steps(ir, call.optional(2))?;
     let weights = Operand::new(call.input(1)?, Per::Output)?.steps(ir, call.optional(3))?;
-    let sums = delegate(ir, call, "Conv", &[Some(x), Some(weights)])?;
-    Sums::new(ir, sums).integers(ir)
+    let terms = weights.shape().iter().skip(1).product();
+    integer_sums(ir, x, terms, &|ir, x, is_exact| {
+        let mut node = Node { operator: "Conv".into(), attributes: call.attributes.clone(), ..Node::default() };
+        node.attributes.insert(EXACT_SUMS.into(), i64::from(is_exact).into());
+        Ok(lower_part(ir, &node, &[Some(x), Some(weights)])?[0])
+    })
 }
 
 pub(super) fn requantised(ir: &mut Ir, call: &Call) -> Result<Value> {

@@ -2,6 +2,7 @@
 
 use super::conv::integer_bias;
 use super::dynamic::spanning_grid;
+use super::exact::integer_sums;
 use super::operand::{Operand, Per, Sums, result_grid};
 use crate::error::{Result, ensure};
 use crate::ir::{ADD, Ir, MUL, Value};
@@ -53,7 +54,10 @@ pub(super) fn with_bias(ir: &mut Ir, y: Value, bias: Option<Value>) -> Result<Va
 }
 
 pub(super) fn integer(ir: &mut Ir, call: &Call) -> Result<Value> {
-    Factors::new(call.input(0)?, call.input(1)?)?.sums(ir, [call.optional(2), call.optional(3)])?.integers(ir)
+    let factors = Factors::new(call.input(0)?, call.input(1)?)?;
+    let (left, right) = (factors.left.steps(ir, call.optional(2))?, factors.right.steps(ir, call.optional(3))?);
+    let terms = left.shape().last().copied().unwrap_or(1);
+    integer_sums(ir, left, terms, &|ir, left, _| multiply(ir, left, right))
 }
 
 pub(super) fn requantised(ir: &mut Ir, call: &Call) -> Result<Value> {

@@ -1,10 +1,11 @@
 //! Layers that take and give quantised tensors.
 //!
 //! All of them run on the float kernels. A convolution or a product is given its operands' distances from their zero
-//! points, so its sums are whole numbers, and exact as far as a float32 is.
+//! points, so its sums are whole numbers.
 
 mod conv;
 mod dynamic;
+mod exact;
 mod matmul;
 mod operand;
 mod packed;

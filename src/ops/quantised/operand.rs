@@ -2,13 +2,10 @@
 
 use crate::error::{Result, bail, ensure};
 use crate::ir::maths::DEQUANTISE;
-use crate::ir::{DIV, Elementwise, Ir, MUL, Value, broadcast_shape, elementwise};
+use crate::ir::{DIV, Ir, MUL, Value, broadcast_shape};
 use crate::ops::Call;
 use crate::ops::grid::Grid;
 use crate::tensor::DType;
-
-const NEAREST_INT: Elementwise =
-    elementwise("op_nearest_int", |x| x[0].round_ties_even().clamp(-2_147_483_648.0, 2_147_483_520.0));
 
 /// What a vector of scales or zero points has an element for.
 #[derive(Clone, Copy)]
@@ -99,11 +96,6 @@ impl Sums {
     pub fn new(ir: &mut Ir, sums: Value) -> Self {
         ir.keep_precise(sums);
         Self(sums)
-    }
-
-    /// Winograd's transform leaves fractions.
-    pub fn integers(self, ir: &mut Ir) -> Result<Value> {
-        ir.map_to(DType::I32, NEAREST_INT, &[self.0])
     }
 
     /// `unit` is what a sum of 1 stands for.

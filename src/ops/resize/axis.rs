@@ -81,7 +81,8 @@ pub(super) struct Axis {
     pub transform: Transform,
     pub extent: usize,
     pub resized: usize,
-    /// `resized` before it was rounded down.
+    /// The length over which [`Transform::AlignCorners`] spreads the input: `resized`, or in ONNX's specification the
+    /// number that it was rounded down from.
     pub length: f32,
     pub scale: f32,
     /// The part that [`Transform::Crop`] takes, as fractions of the axis.

@@ -6,6 +6,7 @@ use axis::{Axis, Filter, OUTSIDE, Transform};
 
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
+use crate::graph::AS_ONNXRUNTIME;
 use crate::ir::{Function, Ir, Reach, Reduction, Role, Size, Value};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor, element_count};
@@ -58,6 +59,7 @@ fn axes(ir: &mut Ir, call: &Call, x: Value) -> Result<Vec<Axis>> {
     for (&axis, &scale) in named.iter().zip(&scales) {
         ensure!(scale > 0.0 && scale.is_finite(), "the scale of axis {axis} must be positive and finite");
         let length = scale as f32 * axes[axis].extent as f32;
+        let length = if call.flag(AS_ONNXRUNTIME, false)? { length.floor() } else { length };
         axes[axis] = Axis { resized: length as usize, length, scale: scale as f32, ..axes[axis] };
     }
     ensure!(sizes.iter().all(|&size| size >= 0.0), "sizes must not be negative");
@@ -98,7 +100,10 @@ fn resize(ir: &mut Ir, call: &Call) -> Result<Value> {
         }
         ir.spend(axis.resized * (taps + 1))?;
     }
-    if changed.is_empty() {
+    let as_onnxruntime = call.flag(AS_ONNXRUNTIME, false)?;
+    // PyTorch and onnxruntime both copy a tensor whose shape does not change, whatever the scales.
+    let keeps_shape = shape == x.shape() && axes.iter().all(|axis| axis.transform != Transform::Crop);
+    if changed.is_empty() || (as_onnxruntime && keeps_shape) {
         return Ok(x);
     }
     if changed.iter().all(|&axis| axes[axis].extent == 1 && axes[axis].transform != Transform::Crop) {
@@ -120,8 +125,10 @@ fn resize(ir: &mut Ir, call: &Call) -> Result<Value> {
         return Ok(y);
     }
     let [lowest, highest] = [Reduction::Max, Reduction::Min].map(|end| end.identity(x.dtype) as f32);
+    let is_plain_linear = matches!(mode, Mode::Filtered(Filter { cubic: None, antialias: false, .. }));
     let round = Function::texel(Role::Map, glsl!("resize/to_integer.glsl"))
         .input("x", y)
+        .flag("TRUNCATES", as_onnxruntime && is_plain_linear)
         .constant("CONVERT", x.number().conversion());
     ir.apply(round.uniform("range", [lowest, highest, 0.0, 0.0]), x.dtype, &shape)
 }

@@ -216,7 +216,7 @@ impl Tiled {
     }
 
     pub(super) fn fits_winograd(&self, layer: &Layer, target: &Target) -> bool {
-        layer.is_plain_3x3()
+        layer.allows_winograd()
             && (self.winograd_strips()..=target.limits.invocations).contains(&self.winograd_threads())
             && self.winograd_room(target) <= target.limits.shared_bytes / packed_bytes(target)
             && self.weights_fit(layer, 3 * POINTS, &target.limits)

@@ -44,7 +44,7 @@ impl Accumulate {
     }
 
     pub(super) fn fits(&self, layer: &Layer, limits: &Limits) -> bool {
-        let transforms = layer.is_plain_3x3() && self.block.columns == 2 && self.rows == 3 && !self.weight_texture;
+        let transforms = layer.allows_winograd() && self.block.columns == 2 && self.rows == 3 && !self.weight_texture;
         (transforms || !self.winograd)
             && self.block.texels(layer.output.slices()) <= limits.draw_buffers
             && (self.weight_texture || self.block_bytes(layer) <= limits.uniform_block_bytes)

@@ -40,12 +40,14 @@ pub(crate) struct Layer {
     pub stride: [usize; 2],
     pub dilation: [usize; 2],
     pub depthwise: bool,
+    /// See [`Conv::is_direct`].
+    pub is_direct: bool,
 }
 
 impl Layer {
     pub(super) fn of(node: &Node, conv: &Conv) -> Self {
         let weights = Size::of(conv.weights.shape());
-        let Conv { stride, dilation, depthwise, .. } = *conv;
+        let Conv { stride, dilation, depthwise, is_direct, .. } = *conv;
         Self {
             inputs: weights.channels,
             output: node.value.size(),
@@ -53,11 +55,13 @@ impl Layer {
             stride,
             dilation,
             depthwise,
+            // Any other layer is direct anyway, and so shares its tuning with those that need not be.
+            is_direct: is_direct && [weights.height, weights.width] == [3, 3],
         }
     }
 
-    pub(super) fn pointwise(inputs: usize, output: Size) -> Self {
-        Self { inputs, output, kernel: [1, 1], stride: [1, 1], dilation: [1, 1], depthwise: false }
+    pub(crate) fn pointwise(inputs: usize, output: Size) -> Self {
+        Self { inputs, output, kernel: [1, 1], stride: [1, 1], dilation: [1, 1], depthwise: false, is_direct: false }
     }
 
     /// The texels that one output texel reads.
@@ -73,9 +77,8 @@ impl Layer {
         self.kernel[0] * self.kernel[1]
     }
 
-    /// Whether Winograd's transforms apply.
-    fn is_plain_3x3(&self) -> bool {
-        (self.kernel, self.stride, self.dilation) == ([3, 3], [1, 1], [1, 1])
+    fn allows_winograd(&self) -> bool {
+        !self.is_direct && (self.kernel, self.stride, self.dilation) == ([3, 3], [1, 1], [1, 1])
     }
 
     pub(super) fn pixels(&self) -> usize {

@@ -36,7 +36,15 @@ fn check(layer: Layer, precision: Precision, nominal_sides: &[usize], select: fn
 }
 
 fn layer(inputs: usize, output: [usize; 4], kernel: [usize; 2]) -> Layer {
-    Layer { inputs, output: Size::of(&output), kernel, stride: [1, 1], dilation: [1, 1], depthwise: false }
+    Layer {
+        inputs,
+        output: Size::of(&output),
+        kernel,
+        stride: [1, 1],
+        dilation: [1, 1],
+        depthwise: false,
+        is_direct: false,
+    }
 }
 
 #[test]
