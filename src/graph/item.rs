@@ -22,6 +22,13 @@ impl<T> Item<T> {
         Ok(tensor)
     }
 
+    pub fn try_map<U>(&self, mut change: impl FnMut(&T) -> Result<U>) -> Result<Item<U>> {
+        Ok(match self {
+            Self::Tensor(tensor) => Item::Tensor(change(tensor)?),
+            Self::Sequence(tensors) => Item::Sequence(tensors.iter().map(change).collect::<Result<_>>()?),
+        })
+    }
+
     pub fn map<U>(&self, mut change: impl FnMut(&T) -> U) -> Item<U> {
         match self {
             Self::Tensor(tensor) => Item::Tensor(change(tensor)),

@@ -8,7 +8,7 @@ use crate::tensor::DType;
 fn fits_unchanged(from: DType, to: DType) -> bool {
     let is_signed = |dtype| matches!(dtype, DType::I8 | DType::I16 | DType::I32 | DType::I64);
     let widens = from == DType::Bool || (from.size() < to.size() && (is_signed(to) || !is_signed(from)));
-    from == to || (Number::of(from) == Number::of(to) && (widens || to == DType::F32))
+    from == to || (Number::of(from) == Number::of(to) && widens)
 }
 
 impl Number {

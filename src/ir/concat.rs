@@ -2,7 +2,6 @@
 
 use super::{Ir, Kind, Value};
 use crate::error::Result;
-use crate::tensor::Tensor;
 
 impl Ir {
     /// There is at least one part. None is empty, and they differ on this axis only.
@@ -16,10 +15,13 @@ impl Ir {
     }
 }
 
-/// The CPU's twin.
-pub(super) fn fold(parts: &[Tensor], axis: usize) -> impl Iterator<Item = f64> {
+/// For the CPU's twin: the part that each element comes from, and its index there, given the parts' shapes.
+pub(super) fn sources(parts: &[Value], axis: usize) -> impl Iterator<Item = (usize, usize)> {
     let runs: usize = parts[0].shape()[..axis].iter().product();
     (0..runs).flat_map(move |run| {
-        parts.iter().flat_map(move |part| (0..part.len() / runs).map(move |i| part.get(run * (part.len() / runs) + i)))
+        parts.iter().enumerate().flat_map(move |(part, value)| {
+            let length = value.count() / runs;
+            (run * length..(run + 1) * length).map(move |index| (part, index))
+        })
     })
 }

@@ -1,8 +1,9 @@
 //! Constants and shape arithmetic, computed on the CPU while planning.
 
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
-use super::{Function, Ir, Kind, Node, Recipe, Role, Size, Value, concat, elementwise};
+use super::{Fold, Function, Ir, Kind, Recipe, Role, Size, Value, elementwise, twins};
 use crate::error::{Error, Result, bail};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor, element_count};
@@ -68,7 +69,7 @@ impl Ir {
         let row = Size::row(element_count(shape)?.div_ceil(4));
         let upload = self.push(dtype, &row.shape(), Kind::Upload(index), Vec::new())?;
         let unpack = Function::element(Role::Gather, glsl!("view/unpack.glsl")).input("row", upload);
-        self.apply(unpack.fold(|inputs, index| inputs[0].get(index)), dtype, shape)
+        self.apply(unpack.copies(&["row"]).fold_as(Fold::Copied(Rc::new(|_, index| index))), dtype, shape)
     }
 
     /// A value's elements in row-major order, in a row of texels that can be read back.
@@ -104,8 +105,9 @@ impl Ir {
             let cost = match node.kind {
                 _ if self.folding.freed.contains(&id) => 0,
                 Kind::Reduce(_) => node.inputs[0].count(),
+                Kind::Product(_) => node.value.count().saturating_mul(node.inputs[0].size().slices()),
                 Kind::Constant(_) => 0,
-                _ if node.kind.has_twin() => node.value.count(),
+                _ if node.kind.has_twin(node.value.dtype) => node.value.count(),
                 _ => 0,
             };
             self.spend(cost).map_err(|error| self.blame(id, error))?;
@@ -168,7 +170,6 @@ impl Ir {
     fn compute(&mut self, id: usize) -> Result<Tensor> {
         let node = &self.nodes[id];
         let inputs = node.inputs.iter().map(|&input| self.folded(input)).collect::<Result<Vec<_>>>()?;
-        let (dtype, shape) = (computed_as(node.value.dtype), node.value.shape());
         match &node.kind {
             Kind::Constant(tensor) => Ok(tensor.clone()),
             Kind::Upload(index) => {
@@ -177,19 +178,9 @@ impl Ir {
                     format!("the elements of {} decide a shape, so the shape alone gives no plan", node.origin.label);
                 self.folding.inputs.get(index).cloned().ok_or(Error::InvalidInput(missing))
             }
-            Kind::View(walk) if walk.is_in_order(inputs[0].len()) => inputs[0].reshaped(shape),
-            Kind::View(walk) => Recipe::View(walk.clone()).apply(inputs, dtype, shape),
-            Kind::Map(function) => Recipe::Map(*function).apply(inputs, dtype, shape),
-            Kind::Pad(pad) => Tensor::from_fn(dtype, shape, |index| pad.element(&inputs[0], shape, index)),
-            Kind::Concat { axis } => {
-                let mut elements = concat::fold(&inputs, *axis);
-                Tensor::from_fn(dtype, shape, |_| elements.next().unwrap_or_default())
-            }
-            Kind::Function(Function { fold: Some(element), .. }) => {
-                Tensor::from_fn(dtype, shape, |index| element(&inputs, index))
-            }
-            Kind::Reduce(reduce) if node.kind.has_twin() => reduce.fold(&inputs[0], shape),
-            _ => bail!(Unsupported, "a shape depends on {}, which only the GPU computes", node.origin.label),
+            _ => twins::compute(node, inputs, computed_as(node.value.dtype)).unwrap_or_else(|| {
+                bail!(Unsupported, "a shape depends on {}, which only the GPU computes", node.origin.label)
+            }),
         }
     }
 
@@ -203,20 +194,12 @@ impl Ir {
                 continue;
             }
             // A broadcast stays a view: folded, it would be as large as the feature map.
-            if node.foldable && !node.inputs.is_empty() && !spreads(node) {
+            if node.foldable && !node.inputs.is_empty() && !node.spreads() {
                 self.nodes[id].kind = Kind::Constant(self.unrounded(node.value)?);
                 self.nodes[id].inputs.clear();
             }
             self.nodes[id].inputs.iter().for_each(|input| is_needed[input.id] = true);
         }
         Ok(())
-    }
-}
-
-fn spreads(node: &Node) -> bool {
-    match &node.kind {
-        Kind::View(walk) => walk.repeats(),
-        Kind::Function(function) => function.rereads,
-        _ => false,
     }
 }

@@ -16,7 +16,7 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::{Ir, Kind, Reach, Value};
+use super::{Ir, Kind, Reach, Reduction, Value};
 use crate::error::{Result, bail};
 use crate::template::{Fill, Template};
 use crate::tensor::{DType, Tensor};
@@ -124,8 +124,32 @@ uniform_from! {
     &[usize] => |values: &[usize]| Uniform::Ints(values.iter().map(|&value| value as i32).collect()),
 }
 
-/// The CPU's twin of a function: from the inputs and a row-major index to that element.
-pub(crate) type Fold = Rc<dyn Fn(&[Tensor], usize) -> f64>;
+/// From the elements of a function's inputs and a row-major index of its result.
+type PerElement<T> = Rc<dyn Fn(&[Tensor], usize) -> T>;
+
+/// The CPU's twin of a function. It finds the element at a row-major index in one of these ways.
+#[derive(Clone)]
+pub(crate) enum Fold {
+    Computed(PerElement<f64>),
+    /// It gives the index of the element in the first input.
+    Copied(PerElement<usize>),
+    /// It gives the indices in the first input of the elements to merge.
+    Merged(Reduction, Rc<dyn Fn(usize) -> Vec<usize>>),
+}
+
+/// What a function's results are. That tells whether a 64-bit number fits the GPU's 32 bits.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Yields {
+    Anything,
+    /// Whole numbers from 0 up to this one, which is not among them.
+    Indices(usize),
+    /// Elements of the named inputs, each merged from up to `terms` of them.
+    Elements {
+        inputs: &'static [&'static str],
+        reduction: Reduction,
+        terms: usize,
+    },
+}
 
 #[derive(Clone)]
 pub(crate) struct Function {
@@ -143,6 +167,7 @@ pub(crate) struct Function {
     pub constants: Fill,
     pub uniforms: Vec<(Cow<'static, str>, Uniform)>,
     pub fold: Option<Fold>,
+    pub yields: Yields,
     pub meaning: Option<Meaning>,
     /// The host's texture that it reads.
     pub sampled: Option<super::Sampled>,
@@ -166,6 +191,7 @@ impl Function {
             constants: Fill::default(),
             uniforms: Vec::new(),
             fold: None,
+            yields: Yields::Anything,
             meaning: None,
             sampled: None,
             iterations: 0,
@@ -226,7 +252,20 @@ impl Function {
 
     /// Lets constants and shape arithmetic pass through on the CPU.
     pub fn fold(self, element: impl Fn(&[Tensor], usize) -> f64 + 'static) -> Self {
-        Self { fold: Some(Rc::new(element)), ..self }
+        self.fold_as(Fold::Computed(Rc::new(element)))
+    }
+
+    pub fn fold_as(self, fold: Fold) -> Self {
+        Self { fold: Some(fold), ..self }
+    }
+
+    pub fn yields(self, yields: Yields) -> Self {
+        Self { yields, ..self }
+    }
+
+    /// States that each of its results is an element of one of these inputs.
+    pub fn copies(self, inputs: &'static [&'static str]) -> Self {
+        self.yields(Yields::Elements { inputs, reduction: Reduction::Max, terms: 1 })
     }
 
     /// Lets a picture pass through it in tiles.

@@ -22,12 +22,22 @@ impl PartialEq for Elementwise {
 impl Elementwise {
     /// The CPU's result at an index of operands that have one shape.
     pub(super) fn element(self, dtype: DType, operands: &[Tensor], index: usize) -> f64 {
+        if let Some(result) = self.integer(dtype, operands, index) {
+            return dtype.wrap(result as i64) as f64;
+        }
         let mut arguments = [0.0; MAX_OPERANDS];
         arguments.iter_mut().zip(operands).for_each(|(argument, operand)| *argument = operand.get(index));
-        let result = (self.cpu)(&arguments[..operands.len()]);
-        // As on the GPU, an integer division by zero gives 0.
-        let takes_integers = || !dtype.is_float() && operands.iter().all(|operand| !operand.dtype().is_float());
-        if !result.is_finite() && takes_integers() { 0.0 } else { result }
+        (self.cpu)(&arguments[..operands.len()])
+    }
+
+    /// The same with all 64 bits, where it takes and gives integers.
+    pub(super) fn integer(self, dtype: DType, operands: &[Tensor], index: usize) -> Option<i128> {
+        if dtype.is_float() || operands.iter().any(|operand| operand.dtype().is_float()) {
+            return None;
+        }
+        let mut arguments = [0; MAX_OPERANDS];
+        arguments.iter_mut().zip(operands).for_each(|(argument, operand)| *argument = operand.integer(index));
+        self.on_integers(&arguments)
     }
 }
 

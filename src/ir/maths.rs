@@ -12,6 +12,7 @@ pub(crate) const MULTIPLY_ADD: Elementwise = elementwise("op_multiply_add", |x| 
 pub(crate) const MAX: Elementwise = elementwise("max", |x| x[0].max(x[1]));
 pub(crate) const MIN: Elementwise = elementwise("min", |x| x[0].min(x[1]));
 pub(crate) const RELU: Elementwise = elementwise("op_relu", |x| x[0].max(0.0));
+pub(crate) const ABS: Elementwise = elementwise("op_abs", |x| x[0].abs());
 pub(crate) const NEG: Elementwise = elementwise("op_neg", |x| -x[0]);
 pub(crate) const POW: Elementwise = elementwise("op_pow", |x| x[0].powf(x[1]));
 pub(crate) const RECIPROCAL: Elementwise = elementwise("op_reciprocal", |x| 1.0 / x[0]);

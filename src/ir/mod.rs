@@ -10,6 +10,8 @@ mod conv;
 mod fold;
 mod function;
 mod image;
+mod integers;
+mod interval;
 mod map;
 pub(crate) mod maths;
 mod node;
@@ -21,6 +23,7 @@ mod rebuild;
 mod recipe;
 mod reduce;
 mod resample;
+mod twins;
 mod view;
 mod walk;
 
@@ -28,8 +31,9 @@ use std::collections::{BTreeSet, HashMap};
 
 pub(crate) use attention::Attention;
 pub(crate) use conv::Conv;
-pub(crate) use function::{Function, Meaning, Reading, Role, Sliding, Uniform};
+pub(crate) use function::{Fold, Function, Meaning, Reading, Role, Sliding, Uniform, Yields};
 pub(crate) use image::{BLUR_TEXELS, PictureAxes, Planes, Sampled};
+pub(crate) use interval::Interval;
 pub(crate) use map::{Elementwise, MAX_OPERANDS, broadcast_shape, elementwise};
 pub(crate) use maths::{ADD, DIV, MUL, SUB};
 pub(crate) use node::{Kind, Lineage, Node, NodeId, Origin};
@@ -215,8 +219,8 @@ impl Ir {
             bail!(InvalidModel, "cannot compute shape {shape:?} from an empty tensor of shape {:?}", empty.shape());
         }
         let constant = !kind.is_input() && inputs.iter().all(|input| self.nodes[input.id].constant);
-        let foldable = kind.has_twin() && inputs.iter().all(|input| self.nodes[input.id].foldable);
-        let is_for_gpu = !kind.has_twin() && !matches!(kind, Kind::Upload(_));
+        let foldable = kind.has_twin(dtype) && inputs.iter().all(|input| self.nodes[input.id].foldable);
+        let is_for_gpu = !kind.has_twin(dtype) && !matches!(kind, Kind::Upload(_));
         let needs_gpu = is_for_gpu || inputs.iter().any(|input| self.nodes[input.id].needs_gpu);
         // Below rank 3 are boxes, scores and statistics, and no feature maps.
         let precise = self.is_precise || shape.len() < 3 || matches!(kind, Kind::Reduce(_));

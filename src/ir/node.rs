@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::{Attention, Conv, Elementwise, Function, Normalise, Pad, Product, Reduce, Reduction, Role, Value, Walk};
-use crate::tensor::Tensor;
+use crate::tensor::{DType, Tensor};
 
 /// An index into [`Ir::nodes`](super::Ir::nodes).
 pub(crate) type NodeId = usize;
@@ -59,12 +59,14 @@ impl Kind {
         )
     }
 
-    /// Whether the CPU can compute it.
-    pub(super) fn has_twin(&self) -> bool {
+    /// Whether the CPU computes it, where it can, for a result of this type.
+    pub fn has_twin(&self, dtype: DType) -> bool {
         match self {
             Self::Constant(_) | Self::View(_) | Self::Map(_) | Self::Concat { .. } | Self::Pad(_) => true,
             Self::Function(function) => function.fold.is_some(),
             Self::Reduce(reduce) => reduce.reduction != Reduction::Moments,
+            // Any other product is far quicker on the GPU, even one of constants.
+            Self::Product(_) => dtype.is_wide(),
             _ => false,
         }
     }
@@ -91,6 +93,15 @@ impl Node {
     /// Whether a rule that has come to it from a reader can be sure that there is no other.
     pub fn is_read_once(&self) -> bool {
         self.readers <= 1
+    }
+
+    /// Whether it repeats its input's elements, so that as a constant it would be far larger.
+    pub fn spreads(&self) -> bool {
+        match &self.kind {
+            Kind::View(walk) => walk.repeats(),
+            Kind::Function(function) => function.rereads,
+            _ => false,
+        }
     }
 }
 

@@ -49,7 +49,7 @@ impl Ir {
             Statistic::Standard { epsilon } if normalise.members == 1 => (epsilon, self.moments(x, axes)?),
             Statistic::Standard { epsilon } => (epsilon, self.moments_of_groups(x, axes, normalise.members)?),
             Statistic::Rms { epsilon } => {
-                let squares = self.map_to(DType::F32, SQUARE, &[x])?;
+                let squares = self.map_to(if x.dtype == DType::F64 { x.dtype } else { DType::F32 }, SQUARE, &[x])?;
                 (epsilon, [self.scalar(DType::F32, 0.0)?, self.mean(squares, axes)?])
             }
             Statistic::Softmax => {

@@ -2,7 +2,7 @@
 
 use super::{Ir, Kind, Size, Value};
 use crate::error::{Result, ensure};
-use crate::tensor::{MAX_ELEMENTS, Tensor};
+use crate::tensor::MAX_ELEMENTS;
 
 /// What lies outside a tensor.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -39,18 +39,20 @@ pub(crate) struct Pad {
 }
 
 impl Pad {
-    /// The CPU's twin.
-    pub(super) fn element(&self, x: &Tensor, shape: &[usize], mut index: usize) -> f64 {
+    /// For the CPU's twin: where the element with an index comes from in an input of shape `from`, unless it is the fill.
+    pub(super) fn source(&self, from: &[usize], shape: &[usize], mut index: usize) -> Option<usize> {
         let (mut source, mut stride) = (0, 1);
         for axis in (0..shape.len()).rev() {
             let wanted = (index % shape[axis]) as i64 - self.widths[axis][0];
-            match (self.mode.source(wanted, x.shape()[axis]), self.mode) {
-                (None, PadMode::Constant(fill)) => return fill,
-                (place, _) => source += place.unwrap_or(0) * stride,
-            }
-            (index, stride) = (index / shape[axis], stride * x.shape()[axis]);
+            source += self.mode.source(wanted, from[axis])? * stride;
+            (index, stride) = (index / shape[axis], stride * from[axis]);
         }
-        x.get(source)
+        Some(source)
+    }
+
+    /// What it pads with, if that is a constant.
+    pub fn fill(&self) -> Option<f64> {
+        if let PadMode::Constant(fill) = self.mode { Some(fill) } else { None }
     }
 
     /// What it does to the last two of four axes, and whether that is all.

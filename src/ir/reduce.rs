@@ -3,7 +3,7 @@
 use super::{Function, Ir, Kind, Number, Role, Size, Value, Walk};
 use crate::error::{Result, ensure};
 use crate::template::glsl;
-use crate::tensor::{DType, Tensor};
+use crate::tensor::DType;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reduction {
@@ -39,23 +39,6 @@ pub(crate) struct Reduce {
     pub reduction: Reduction,
     /// The input's axes that are reduced to extent 1.
     pub axes: Vec<usize>,
-}
-
-impl Reduce {
-    pub(super) fn fold(&self, x: &Tensor, shape: &[usize]) -> Result<Tensor> {
-        let result_of = Walk::spreading(shape, x.shape());
-        let mut totals = vec![self.reduction.identity(x.dtype()); shape.iter().product()];
-        for (element, value) in x.values().enumerate() {
-            let index = result_of.source(element);
-            totals[index] = match self.reduction {
-                Reduction::Max => totals[index].max(value),
-                Reduction::Min => totals[index].min(value),
-                Reduction::Product => totals[index] * value,
-                Reduction::Sum | Reduction::Moments => totals[index] + value,
-            };
-        }
-        Tensor::from_fn(x.dtype(), shape, |index| totals[index])
-    }
 }
 
 /// The shape of `x` with the axes reduced to extent 1.
@@ -114,6 +97,12 @@ impl Ir {
             return Ok([if x.count() == 0 { zeros } else { x }, zeros]);
         }
         ensure!(axes.iter().all(|&axis| axis < x.rank()), "axes {axes:?} are outside shape {:?}", x.shape());
+        if x.dtype == DType::F64 && self.is_foldable(x) {
+            let mean = self.mean(x, axes)?;
+            let centred = self.map(super::SUB, &[x, mean])?;
+            let squares = self.map(super::maths::SQUARE, &[centred])?;
+            return Ok([mean, self.mean(squares, axes)?]);
+        }
         let (x, axes) = self.align_axes(x, axes)?;
         let size = Size::of(&kept_shape(x, &axes));
         let reduce = Kind::Reduce(Reduce { reduction: Reduction::Moments, axes });

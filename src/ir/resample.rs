@@ -14,6 +14,7 @@ impl Ir {
         }
         let repeat = Function::texel(Role::View, glsl!("view/repeat.glsl"))
             .input("x", x)
+            .copies(&["x"])
             .constant("ROWS", factors[0])
             .constant("COLUMNS", factors[1])
             .reaching(|| Reach::of_planes(factors.map(|factor| Reach::spreading(factor, 0))));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::error::{Error, Result, bail, ensure};
 use crate::gl::Kept;
 use crate::graph::{Body, Graph, HAS_CONTROL_FLOW, Item, Node, Repetition, ValueId, count_iteration};
-use crate::ops::host_operator;
+use crate::ops::{compute_on_cpu, host_operator};
 use crate::plan::{Cut, Feed, Goal, Held, Place, Stage, find};
 use crate::tensor::Tensor;
 
@@ -189,6 +189,10 @@ impl Flow {
                     results.iter().map(|result| Item::Tensor(Kept::on_host(Feed::of(result)))).collect(),
                 );
                 self.is_after_operator = true;
+            } else if node.bodies.is_empty() {
+                let results = compute_on_cpu(&graph, node, &|value| frame.item(value)?.try_map(elements))?;
+                let kept = |item: &Item<Tensor>| item.map(|result| Kept::on_host(Feed::of(result)));
+                frame.finish_node(node, results.iter().map(kept).collect());
             } else if HAS_CONTROL_FLOW {
                 let body = frame.control(node, body_outputs.take(), &mut self.iterations)?;
                 self.frames.extend(body);

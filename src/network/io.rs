@@ -1,7 +1,7 @@
 //! Where a run's inputs come from, and where its outputs go.
 
 use super::routing::Arrival;
-use super::{Network, Progress};
+use super::{Network, Progress, ranges};
 use crate::error::{Result, bail};
 use crate::gl::{ImageSource, ImageTarget, Supply};
 use crate::picture::Mapping;
@@ -164,6 +164,8 @@ impl Network {
         feeds: &[Feed],
         further: &[Tensor],
     ) -> Result<()> {
+        self.check_ranges(false)?;
+        let mut repeatable_feeds = None;
         self.progress = Some(self.enter(|network| {
             let mut given = inputs.iter().zip(arrivals);
             let mut supplies = Vec::new();
@@ -175,6 +177,7 @@ impl Network {
             let executable = network.runner.load(&network.gl, feeds).map_err(|error| network.state.explain(error))?;
             executable.supply(&supplies)?;
             let plan = &executable.plan;
+            repeatable_feeds = ranges::repeatable_feeds(plan, feeds);
             plan.cut.iter().for_each(|cut| network.relay.begin(&network.model.graph, cut.clone(), feeds));
             let done = plan.passes.iter().rposition(|pass| pass.image.is_some()).map_or(0, |last| last + 1);
             let has_last_step =
@@ -185,6 +188,7 @@ impl Network {
             }
             Ok(Progress { done, total })
         })?);
+        self.repeatable_feeds = repeatable_feeds;
         Ok(())
     }
 
@@ -201,6 +205,9 @@ impl Network {
             bail!(InvalidInput, "output {output:?} was drawn or left unread");
         };
         self.enter(|network| {
+            if network.repeat_if_out_of_range()? {
+                network.step(usize::MAX)?;
+            }
             if !network.has_later_stages() {
                 return network.runner.loaded()?.output(place);
             }

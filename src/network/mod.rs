@@ -5,6 +5,7 @@ mod io;
 mod ladder;
 #[cfg(not(target_arch = "wasm32"))]
 mod profile;
+mod ranges;
 #[cfg(not(feature = "lean"))]
 mod rehearsal;
 mod relay;
@@ -30,7 +31,7 @@ use crate::gl::{Device, Gl};
 use crate::model::Model;
 use crate::options::{Backend, Options};
 use crate::picture::Mapping;
-use crate::plan::{Choices, Target};
+use crate::plan::{Choices, Feed, Target};
 use crate::tensor::Tensor;
 
 /// How far a run has been handed to the driver, in passes, or how far tuning has come, in variants.
@@ -61,6 +62,8 @@ pub struct Network {
     /// Of the run's first picture, without its padding.
     mapping: Option<Mapping>,
     state: State,
+    /// See [`ranges::repeatable_feeds`].
+    repeatable_feeds: Option<Vec<Feed>>,
     #[cfg(not(target_arch = "wasm32"))]
     tuner: Option<tune::Tuner>,
 }
@@ -84,6 +87,7 @@ impl Network {
             is_issued: false,
             outputs: Vec::new(),
             mapping: None,
+            repeatable_feeds: None,
             state: State::new(model.info().inputs.len()),
             #[cfg(not(target_arch = "wasm32"))]
             tuner: None,
@@ -228,7 +232,11 @@ impl Network {
             } else {
                 let executable = network.runner.loaded()?;
                 executable.request_outputs()?;
-                (waits || executable.has_outputs()).then(|| executable.outputs()).transpose()?
+                let outputs = (waits || executable.has_outputs()).then(|| executable.outputs()).transpose()?;
+                if outputs.is_some() && network.repeat_if_out_of_range()? {
+                    return network.collect(waits);
+                }
+                outputs
             };
             network.progress = outputs.is_none().then_some(progress);
             Ok(outputs)

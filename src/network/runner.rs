@@ -30,6 +30,8 @@ pub(crate) struct Runner {
     pub choices: Choices,
     /// What the next plan is to do with its outputs.
     pub request: Request,
+    /// A run has failed the GPU's range check, so no later request allows one.
+    pub(super) avoids_checks: bool,
     /// Shared by all the stages of a network.
     pub(super) resources: Rc<RefCell<Resources>>,
     pub executable: Option<Executable>,
@@ -47,6 +49,7 @@ impl Runner {
             ladder,
             choices: Choices::new(cache),
             request: Request::default(),
+            avoids_checks: false,
             resources: Rc::default(),
             executable: None,
             stocking: None,
@@ -91,6 +94,7 @@ impl Runner {
 
     /// Says whether these inputs needed a new plan.
     fn plan_for(&mut self, feeds: &[Feed]) -> Result<bool> {
+        self.request.avoids_checks = self.avoids_checks;
         let loaded = self.executable.as_ref().map(|executable| &executable.plan);
         let current = loaded.or(self.stocking.as_ref().map(|stocking| &stocking.plan));
         if self.state != State::Outdated && current.is_some_and(|plan| plan.fits(feeds) && plan.request == self.request)

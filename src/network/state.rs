@@ -130,7 +130,7 @@ impl State {
                 Some(multiple) => Composed::padded_to(graph, &feeds, request, multiple)?,
                 None => Composed::padded_as_needed(graph, &feeds, request)?,
             };
-            let results = composed.outputs()?;
+            let results = composed.outputs(graph)?;
             Ok(open.iter().map(|tie| results[tie.output].shape().to_vec()).collect())
         };
 

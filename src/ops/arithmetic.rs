@@ -73,6 +73,6 @@ fn pow(ir: &mut Ir, call: &Call) -> Result<Value> {
         }
     }
     let is_real = base.dtype.is_float() || exponent.dtype.is_float();
-    let exponent = ir.cast(exponent, if is_real { DType::F32 } else { DType::I64 })?;
+    let exponent = if is_real { ir.cast_to_float(exponent)? } else { ir.cast(exponent, DType::I64)? };
     ir.map_to(base.dtype, POW, &[base, exponent])
 }

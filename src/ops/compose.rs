@@ -48,7 +48,7 @@ pub(super) fn lower_part(ir: &mut Ir, node: &Node, inputs: &[Option<Value>]) -> 
 
 /// A function of `x` and a number.
 pub(super) fn map_with(ir: &mut Ir, function: Elementwise, x: Value, number: f64) -> Result<Value> {
-    let number = ir.scalar(if x.dtype.is_float() { DType::F32 } else { x.dtype }, number)?;
+    let number = ir.scalar(if x.dtype == DType::F16 { DType::F32 } else { x.dtype }, number)?;
     ir.map(function, &[x, number])
 }
 

@@ -1,11 +1,12 @@
 //! Operators that look elements up by index.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::logic::integer;
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{Function, Ir, Role, Value, strides};
+use crate::ir::{Fold, Function, Ir, Role, Value, strides};
 use crate::template::glsl;
 use crate::tensor::element_count;
 
@@ -85,6 +86,7 @@ impl Lookup {
         let mut function = Function::element(Role::Gather, glsl!("ops/gather.glsl"))
             .indexed_input("x", x)
             .indexed_input("indices", indices)
+            .copies(&["x"])
             .constant("AXES", walks.len())
             .constant("CHOSEN", chosen.len())
             .uniform("extent", list(&walks, |walk| walk.extent))
@@ -93,7 +95,7 @@ impl Lookup {
             .uniform("chosen_extent", list(&chosen, |axis| axis.extent))
             .uniform("chosen_stride", list(&chosen, |axis| axis.data));
         function.rereads = !ir.is_foldable(x) && element_count(&shape)? > x.count();
-        let function = function.fold(move |inputs, mut rest| {
+        let function = function.fold_as(Fold::Copied(Rc::new(move |inputs, mut rest| {
             let (mut source, mut entry) = (0, 0);
             for walk in walks.iter().rev() {
                 source += rest % walk.extent * walk.data;
@@ -105,8 +107,8 @@ impl Lookup {
                 let index = if index < 0.0 { index + axis.extent as f64 } else { index };
                 source += (index as usize).min(axis.extent - 1) * axis.data;
             }
-            inputs[0].get(source)
-        });
+            source
+        })));
         ir.apply(function, x.dtype, &shape)
     }
 }

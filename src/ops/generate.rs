@@ -5,7 +5,7 @@ use super::logic::{EQUAL, LESS_OR_EQUAL, compare, select};
 use super::shape::{distinct_axes, extents};
 use super::{Call, Operator, op};
 use crate::error::{Result, ensure};
-use crate::ir::{ADD, Function, Ir, MUL, Role, SUB, Value};
+use crate::ir::{ADD, Function, Ir, MUL, Role, SUB, Value, Yields};
 use crate::template::glsl;
 use crate::tensor::DType;
 
@@ -21,7 +21,7 @@ pub(super) const OPERATORS: &[Operator] = &[
 pub(super) fn places(ir: &mut Ir, shape: &[usize], axis: usize) -> Result<Value> {
     let shape: Vec<_> = (0..shape.len()).map(|i| if i == axis { shape[i] } else { 1 }).collect();
     let count = Function::element(Role::View, glsl!("ops/count.glsl")).rereading();
-    ir.apply(count.fold(|_, index| index as f64), DType::I64, &shape)
+    ir.apply(count.yields(Yields::Indices(shape[axis])).fold(|_, index| index as f64), DType::I64, &shape)
 }
 
 fn constant_of_shape(ir: &mut Ir, call: &Call) -> Result<Value> {
@@ -38,11 +38,14 @@ fn constant_of_shape(ir: &mut Ir, call: &Call) -> Result<Value> {
 
 fn range(ir: &mut Ir, call: &Call) -> Result<Value> {
     let [start, limit, delta] = [call.scalar(ir, 0)?, call.scalar(ir, 1)?, call.scalar(ir, 2)?];
-    let steps = (ir.known(limit)?.get(0) - ir.known(start)?.get(0)) / ir.known(delta)?.get(0);
+    let (first, end) = (ir.known(start)?, ir.known(limit)?);
+    let is_whole = !start.dtype.is_float() && !limit.dtype.is_float();
+    let span = if is_whole { (end.integer(0) - first.integer(0)) as f64 } else { end.get(0) - first.get(0) };
+    let steps = span / ir.known(delta)?.get(0);
     ensure!(steps.is_finite(), "the range has no end");
     let places = places(ir, &[steps.ceil() as usize], 0)?;
     // float16 cannot count past 2,048.
-    let places = ir.cast(places, if start.dtype.is_float() { DType::F32 } else { start.dtype })?;
+    let places = ir.cast(places, if start.dtype == DType::F16 { DType::F32 } else { start.dtype })?;
     let offsets = ir.map(MUL, &[places, delta])?;
     let values = ir.map(ADD, &[offsets, start])?;
     ir.cast(values, start.dtype)

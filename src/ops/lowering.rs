@@ -7,6 +7,7 @@ use super::{Call, Lower, Operator, custom, find};
 use crate::error::{Error, Result, bail};
 use crate::graph::{self, Body, Graph, Item, Node, ValueId, check_node_count};
 use crate::ir::{Ir, Origin, Value};
+use crate::tensor::Tensor;
 
 /// What has become of a graph's nodes, by their places in it.
 pub(crate) struct Lowering {
@@ -24,8 +25,8 @@ pub(crate) struct Lowering {
 #[derive(Debug, Clone)]
 pub(crate) struct HostStep {
     pub place: usize,
-    /// Its results at their largest. That is not known for If and Loop.
-    pub largest: Vec<Outline>,
+    /// Its results at their largest. That is not known for every If and Loop.
+    pub largest: Vec<Item<Outline>>,
 }
 
 /// What has become of one node.
@@ -95,7 +96,7 @@ pub(crate) fn lower(
                 values.set_outputs(node, results);
             }
             Outcome::OnHost { reads, largest } => {
-                for_host.push(HostStep { place: index, largest });
+                for_host.push(HostStep { place: index, largest: largest.into_iter().map(Item::Tensor).collect() });
                 wanted.extend(node.inputs.iter().take(reads).flatten());
             }
             Outcome::Waits(inputs) => {
@@ -108,12 +109,31 @@ pub(crate) fn lower(
     Ok(Lowering { values: values.0, for_host, waiting, left, wanted })
 }
 
+/// Computes one of a graph's nodes on the CPU, with all 64 bits. `read` gives the values that it reads.
+pub(crate) fn compute_on_cpu(
+    graph: &Graph,
+    node: &Node,
+    read: &dyn Fn(ValueId) -> Result<Item<Tensor>>,
+) -> Result<Vec<Item<Tensor>>> {
+    let (mut ir, mut values) = (Ir::default(), Values(vec![None; graph.value_count]));
+    for value in node.reads() {
+        values.0[value] = Some(read(value)?.try_map(|tensor| ir.weight(tensor.clone()))?);
+    }
+    let outcome = Scope { ir: &mut ir, custom: &graph.custom, inlined: 0, iterations: 0 }.apply(node, &values)?;
+    match outcome {
+        Outcome::Done(results) if results.iter().flat_map(Item::tensors).all(|&result| ir.is_foldable(result)) => {
+            results.iter().map(|item| item.try_map(|&result| ir.known(result))).collect()
+        }
+        _ => bail!(Unsupported, "its numbers need 64 bits, and only the GPU, which has 32, runs this operator"),
+    }
+}
+
 impl Scope<'_> {
     fn first_values(
         &mut self,
         graph: &Graph,
         given: Vec<(ValueId, Item<Value>)>,
-        add_constant: fn(&mut Ir, crate::Tensor) -> Result<Value>,
+        add_constant: fn(&mut Ir, Tensor) -> Result<Value>,
     ) -> Result<Values> {
         let mut values = vec![None; graph.value_count];
         for (value, tensor) in &graph.constants {

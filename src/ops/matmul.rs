@@ -14,7 +14,8 @@ fn operands(call: &Call) -> Result<(Value, Value)> {
 
 /// Whether `b` is the weights of a layer, which the convolution's tuned kernels can apply.
 fn is_layer(ir: &Ir, a: Value, b: Value) -> bool {
-    b.rank() == 2 && b.dtype.is_float() && ir.is_foldable(b) && a.count() > 0 && b.count() > 0
+    // Only a product has a twin on the CPU, which doubles may need.
+    b.rank() == 2 && b.dtype.is_float() && !b.dtype.is_wide() && ir.is_foldable(b) && a.count() > 0 && b.count() > 0
 }
 
 fn matmul(ir: &mut Ir, call: &Call) -> Result<Value> {

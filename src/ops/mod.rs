@@ -53,7 +53,7 @@ use std::sync::Arc;
 
 use host::HostOperator;
 pub(crate) use host::host_operator;
-pub(crate) use lowering::{HostStep, Lowering, lower};
+pub(crate) use lowering::{HostStep, Lowering, compute_on_cpu, lower};
 use lowering::{Outcome, Scope, Values};
 use registry::find;
 pub(crate) use registry::is_supported;

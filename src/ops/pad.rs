@@ -4,7 +4,7 @@ use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
 use crate::ir::{Function, Ir, Pad, PadMode, Role, Value, Widths};
 use crate::template::glsl;
-use crate::tensor::{MAX_ELEMENTS, element_count};
+use crate::tensor::{DType, MAX_ELEMENTS, element_count};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Pad", pad)];
 
@@ -34,7 +34,7 @@ fn pad(ir: &mut Ir, call: &Call) -> Result<Value> {
         None => ir.scalar(x.dtype, 0.0)?,
     };
     let mode = match call.text("mode")?.unwrap_or("constant") {
-        "constant" if x.count() > 0 && ir.is_foldable(fill) => PadMode::Constant(ir.known(fill)?.get(0)),
+        "constant" if x.count() > 0 && is_plain_number(ir, fill)? => PadMode::Constant(ir.known(fill)?.get(0)),
         "constant" => return pad_with_value(ir, x, fill, &widths, &shape),
         "edge" => PadMode::Edge,
         "reflect" => PadMode::Reflect,
@@ -50,6 +50,15 @@ fn pad(ir: &mut Ir, call: &Call) -> Result<Value> {
     ir.pad(cut, Pad { mode, widths: part(i64::max) })
 }
 
+/// Whether it is a constant that an `f64` holds, as it does not every 64-bit integer.
+fn is_plain_number(ir: &mut Ir, fill: Value) -> Result<bool> {
+    if !ir.is_foldable(fill) || !fill.dtype.is_wide_integer() {
+        return Ok(ir.is_foldable(fill));
+    }
+    let fill = ir.known(fill)?;
+    Ok(fill.cast(DType::F64).cast(fill.dtype()) == fill)
+}
+
 /// Pads with a value that need not be constant, and an input that may be empty.
 fn pad_with_value(ir: &mut Ir, x: Value, fill: Value, widths: &[Widths], shape: &[usize]) -> Result<Value> {
     let fill =
@@ -61,6 +70,7 @@ fn pad_with_value(ir: &mut Ir, x: Value, fill: Value, widths: &[Widths], shape: 
     let pad = Function::element(Role::Gather, glsl!("pad/computed_fill.glsl"))
         .indexed_input("x", x)
         .input("fill", fill)
+        .copies(&["x", "fill"])
         .constant("AXES", x.rank())
         .uniform("extent", x.shape())
         .uniform("padded", shape)

@@ -3,7 +3,7 @@
 use super::window::{Window, innermost_first, per_axis};
 use super::{Call, Operator, op, op_many};
 use crate::error::{Result, ensure};
-use crate::ir::{DIV, Elementwise, Function, Ir, Meaning, Reduction, Role, Value, strides};
+use crate::ir::{DIV, Elementwise, Function, Ir, Meaning, Reduction, Role, Value, Yields, strides};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor};
 
@@ -146,7 +146,7 @@ fn pool(x: Value, pooling: Pooling, window: &Window, shape: &[usize]) -> Result<
         .reaching(|| window.reach())
         .iterations(iterations);
     pool.rereads = window.kernel.iter().zip(&window.stride).any(|(kernel, stride)| kernel > stride);
-    Ok(pool)
+    Ok(if pooling == Pooling::Max { pool.copies(&["x"]) } else { pool })
 }
 
 fn max_pool(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
@@ -160,6 +160,7 @@ fn max_pool(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
             false => strides(extents),
         };
         let mut indices = pool(x, Pooling::Max, &window, &shape)?.flag("INDICES", true).reaching(|| None);
+        indices = indices.yields(Yields::Indices(x.count()));
         if !is_column_major {
             indices = indices.meaning(Meaning::PlacesOfMaxima(window.sliding()));
         }

@@ -58,6 +58,7 @@ fn depth_to_space(ir: &mut Ir, call: &Call) -> Result<Value> {
     };
     let spread = Function::texel(Role::Gather, glsl!("ops/depth_to_space.glsl"))
         .input("x", x)
+        .copies(&["x"])
         .constant("BLOCK", block)
         .uniform("stride", [channel_stride, pixel_stride, 0, 0])
         .reaching(|| Reach::of_planes([Reach::spreading(block, 0); 2]));

@@ -1,15 +1,17 @@
 //! The Reduce family, ArgMax and ArgMin, and running totals.
 
+use std::rc::Rc;
+
 use super::arithmetic::divide;
 use super::generate::places;
 use super::logic::{EQUAL, compare, select};
 use super::shape::{distinct_axes, drop_axes};
-use super::unary::{ABS, LOG};
+use super::unary::LOG;
 use super::{Call, Operator, op};
 use crate::error::{Result, ensure};
 use crate::ir::Reduction::{self, Max, Min, Product, Sum};
-use crate::ir::maths::{SHIFTED_EXP, SQRT, SQUARE};
-use crate::ir::{ADD, Elementwise, Function, Ir, Role, Value, elementwise, strides};
+use crate::ir::maths::{ABS, SHIFTED_EXP, SQRT, SQUARE};
+use crate::ir::{ADD, Elementwise, Fold, Function, Ir, Role, Value, Yields, elementwise, strides};
 use crate::template::glsl;
 use crate::tensor::DType;
 
@@ -70,7 +72,7 @@ pub(super) fn l1_norm(ir: &mut Ir, x: Value, axes: &[usize]) -> Result<Value> {
 }
 
 pub(super) fn l2_norm(ir: &mut Ir, x: Value, axes: &[usize]) -> Result<Value> {
-    let real = ir.cast(x, DType::F32)?;
+    let real = if x.dtype == DType::F64 { x } else { ir.cast(x, DType::F32)? };
     let sum = sum_of(ir, SQUARE, &[real], axes)?;
     ir.map_to(if x.dtype.is_float() { x.dtype } else { DType::F32 }, SQRT, &[sum])
 }
@@ -127,12 +129,16 @@ fn running(ir: &mut Ir, call: &Call, merge: Reduction) -> Result<Value> {
             .uniform("gap", gap as i32)
             .uniform("taps", taps as i32)
             .iterations(taps as usize)
-            .fold(move |inputs, index| {
-                let place = index as i64 / stride % extent;
-                let offsets = (0..taps).map(|tap| first + tap * gap).filter(|by| (0..extent).contains(&(place + by)));
-                let items = offsets.map(|by| inputs[0].get((index as i64 + by * stride) as usize));
-                items.fold(identity, |total, item| if merge == Sum { total + item } else { total * item })
-            });
+            .yields(Yields::Elements { inputs: &["x"], reduction: merge, terms: taps as usize })
+            .fold_as(Fold::Merged(
+                merge,
+                Rc::new(move |index| {
+                    let place = index as i64 / stride % extent;
+                    let offsets =
+                        (0..taps).map(|tap| first + tap * gap).filter(|by| (0..extent).contains(&(place + by)));
+                    offsets.map(|by| (index as i64 + by * stride) as usize).collect()
+                }),
+            ));
         x = ir.apply_precisely(level, x.dtype, x.shape())?;
         (first, covered) = (0, covered * RADIX as i64);
     }

@@ -7,7 +7,7 @@ use super::generate::places;
 use super::logic::alike;
 use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
-use crate::ir::{ADD, Function, Ir, Kind, MUL, Number, Role, Value, strides};
+use crate::ir::{ADD, Function, Ir, Kind, MUL, Number, Reduction, Role, Value, Yields, strides};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor};
 
@@ -76,6 +76,7 @@ pub(super) fn replace(ir: &mut Ir, x: Value, targets: Value, updates: Value) -> 
         .indexed_input("updates", updates)
         .indexed_input("sorted", sorted[0])
         .indexed_input("order", sorted[1])
+        .copies(&["x", "updates"])
         .uniform("count", count)
         .calls(2)
         .iterations(count.ilog2() as usize + 1);
@@ -131,10 +132,16 @@ impl Rows {
     }
 
     fn search(self, ir: &mut Ir, x: Value, updates: Value, merge: Option<&str>) -> Result<Value> {
+        let reduction = match merge {
+            Some("op_add") => Reduction::Sum,
+            Some("op_mul") => Reduction::Product,
+            _ => Reduction::Max,
+        };
         let search = Function::element(Role::Heavy, glsl!("ops/scatter.glsl"))
             .indexed_input("x", x)
             .indexed_input("targets", self.targets)
             .indexed_input("updates", updates)
+            .yields(Yields::Elements { inputs: &["x", "updates"], reduction, terms: self.count + 1 })
             .flag("REPLACE", merge.is_none())
             .constant("MERGE", merge.unwrap_or_default())
             .uniform("slots", self.slots)

@@ -1,8 +1,9 @@
 //! TopK, as a merge sort that keeps the first `k` of each run. An axis of 25,200 takes 15 passes of one program.
 
+use super::compose::result_of;
 use super::{Call, Operator, op_many};
 use crate::error::{Result, bail};
-use crate::ir::{Function, Ir, Number, Role, Value};
+use crate::ir::{Function, Ir, Number, Role, Value, Yields};
 use crate::template::glsl;
 use crate::tensor::{DType, Tensor};
 
@@ -22,6 +23,12 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         let empty = |dtype| ir.constant(Tensor::from_fn(dtype, &shape, |_| 0.0)?);
         return [x.dtype, DType::I64].map(empty).into_iter().collect();
     }
+    let largest = call.flag("largest", true)?;
+    if x.dtype.is_wide() && ir.is_foldable(x) {
+        let places = sorted_places(&ir.known(x)?, &shape, axis, largest)?;
+        let places = ir.constant(places)?;
+        return Ok(vec![result_of(ir, "GatherElements", &[x, places], &[("axis", (axis as i64).into())])?, places]);
+    }
     // Rounding would make ties of scores that differ.
     ir.keep_precise(x);
     let rows = x.count() / extent;
@@ -31,7 +38,7 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         .flag("FLOAT", x.number() == Number::Float)
         .flag("UNSIGNED", x.number() == Number::Uint)
         .uniform("inner", inner)
-        .uniform("invert", if call.flag("largest", true)? { 0 } else { -1 });
+        .uniform("invert", if largest { 0 } else { -1 });
     let mut sorted = ir.apply(entries, DType::I32, &[1, 2, rows, extent])?;
     let (mut runs, mut run) = (extent, 1);
     while runs > 1 {
@@ -46,6 +53,29 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         .uniform("inner", inner)
         .uniform("extent", extent)
         .uniform("k", k);
-    let values = ir.apply_precisely(pick.clone().flag("VALUES", true).indexed_input("x", x), x.dtype, &shape)?;
-    Ok(vec![values, ir.apply(pick.flag("VALUES", false).constant("x", ""), DType::I64, &shape)?])
+    let values =
+        ir.apply_precisely(pick.clone().flag("VALUES", true).indexed_input("x", x).copies(&["x"]), x.dtype, &shape)?;
+    let places = pick.flag("VALUES", false).constant("x", "").yields(Yields::Indices(extent));
+    Ok(vec![values, ir.apply(places, DType::I64, &shape)?])
+}
+
+/// The places along an axis of the first elements in sorted order, found on the CPU with all 64 bits.
+fn sorted_places(x: &Tensor, shape: &[usize], axis: usize, largest: bool) -> Result<Tensor> {
+    let (extent, k, inner) = (x.shape()[axis], shape[axis], shape[axis + 1..].iter().product::<usize>());
+    let compare = |a: usize, b: usize| match x.dtype().is_float() {
+        // Adding zero makes both zeros the same.
+        true => (x.get(a) + 0.0).total_cmp(&(x.get(b) + 0.0)),
+        false => x.integer(a).cmp(&x.integer(b)),
+    };
+    let mut places = vec![0; x.len() / extent * k];
+    for row in 0..x.len() / extent {
+        let (outer, within) = (row / inner, row % inner);
+        let index = |place: usize| (outer * extent + place) * inner + within;
+        let mut order: Vec<usize> = (0..extent).collect();
+        order.sort_by(|&a, &b| if largest { compare(index(b), index(a)) } else { compare(index(a), index(b)) });
+        for (rank, &place) in order[..k].iter().enumerate() {
+            places[(outer * k + rank) * inner + within] = place as i64;
+        }
+    }
+    Tensor::from_i64(shape, places)
 }

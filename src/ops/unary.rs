@@ -2,7 +2,7 @@
 
 use super::{Call, Operator, op};
 use crate::error::Result;
-use crate::ir::maths::{ERF, NEG, RECIPROCAL, SQRT};
+use crate::ir::maths::{ABS, ERF, NEG, RECIPROCAL, SQRT};
 use crate::ir::{Elementwise, Ir, Value, elementwise};
 
 pub(super) const OPERATORS: &[Operator] = &[
@@ -30,7 +30,6 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("Atanh", |ir, call| real(ir, call, elementwise("op_atanh", |x| x[0].atanh()))),
 ];
 
-pub(super) const ABS: Elementwise = elementwise("op_abs", |x| x[0].abs());
 pub(super) const FLOOR: Elementwise = elementwise("floor", |x| x[0].floor());
 pub(super) const LOG: Elementwise = elementwise("op_log", |x| x[0].ln());
 const SIGN: Elementwise = elementwise("op_sign", |x| if x[0] == 0.0 { 0.0 } else { x[0].signum() });

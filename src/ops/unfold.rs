@@ -12,7 +12,7 @@ use super::{Call, Operator, op};
 use crate::error::{Result, bail, ensure};
 use crate::graph::AS_ONNXRUNTIME;
 use crate::ir::maths::MIN;
-use crate::ir::{ADD, Function, Ir, MUL, Meaning, Number, Role, SUB, Sliding, Value};
+use crate::ir::{ADD, Function, Ir, MUL, Meaning, Number, Reduction, Role, SUB, Sliding, Value, Yields};
 use crate::template::glsl;
 use crate::tensor::{DType, MAX_ELEMENTS, Tensor, element_count};
 
@@ -56,7 +56,11 @@ fn col2im(ir: &mut Ir, call: &Call) -> Result<Value> {
 
     let shape = [&[batch, rows / taps], &image[..]].concat();
     let by_tap = ir.reshape(x, &[batch, rows / taps, taps, columns])?;
-    let sum = covering_windows(by_tap, window.sliding(), &windows, &shape);
+    let sum = covering_windows(by_tap, window.sliding(), &windows, &shape).yields(Yields::Elements {
+        inputs: &["x"],
+        reduction: Reduction::Sum,
+        terms: taps,
+    });
     // The cast wraps a narrow integer around, and makes a bool 0 or 1 again.
     let wide = if x.number() == Number::Int && x.dtype.size() < 4 { DType::I32 } else { x.dtype };
     let sums = ir.apply(sum.flag("UNPOOL", false).constant("indices", ""), wide, &shape)?;

@@ -3,10 +3,11 @@
 //! ONNX files do not say that they need sides in multiples of 8 or 32, so such sizes are tried in turn.
 
 use super::stage::{Ends, Padded};
+use super::wide::{self, Bounds};
 use super::{Cut, Drawing, Feed, Goal, Place, Request, Stage, Style, Wish};
-use crate::error::{Error, Result, bail};
-use crate::graph::{Attribute, Dim, Graph, Item, Port};
-use crate::ir::{Ir, Origin, PictureAxes, Value};
+use crate::error::{Error, Result};
+use crate::graph::{Attribute, Dim, Graph, Item, Port, ValueId};
+use crate::ir::{Interval, Ir, Origin, PictureAxes, Value};
 use crate::ops::lower;
 use crate::picture::Axes;
 
@@ -28,6 +29,21 @@ pub(crate) struct Composed {
     pub backdrops: Vec<Option<Value>>,
     /// The width and height of the first picture among the inputs, with its padding.
     pub padded: Option<[usize; 2]>,
+    pub(super) bounds: Bounds,
+    /// For each result, what is known of its size, if it holds 64-bit integers.
+    pub(super) intervals: Vec<Option<Interval>>,
+}
+
+/// A stage whose inputs have their primitives.
+struct Beginning<'a> {
+    ir: Ir,
+    /// A value for each feed.
+    inputs: &'a [Value],
+    /// The graph's values that those are.
+    items: Vec<(ValueId, Item<Value>)>,
+    /// The nodes that are still to do.
+    places: &'a [usize],
+    goal: Goal,
 }
 
 /// The multiples that a model may need, in rising order: powers of two, times the odd part of any of its strides.
@@ -73,11 +89,10 @@ impl Composed {
     }
 
     /// The graph's outputs, if one stage computes them all.
-    pub fn outputs(&self) -> Result<&[Value]> {
-        if self.cut.is_some() {
-            bail!(Unsupported, "the model has a step on the host, so only a run gives the shapes of its outputs");
-        }
-        Ok(&self.results)
+    pub fn outputs(&self, graph: &Graph) -> Result<&[Value]> {
+        let Some(cut) = &self.cut else { return Ok(&self.results) };
+        let cause = "the model has a step on the host, so only a run gives the shapes of its outputs";
+        Err(cut.blame(graph, Error::Unsupported(cause.into())))
     }
 
     /// With the least padding that the model takes, and with which what it draws lies on its input.
@@ -126,12 +141,16 @@ impl Composed {
             });
         }
         let items = graph.inputs.iter().zip(&inputs).map(|((value, _), input)| (*value, Item::Tensor(*input)));
-        let lowering = lower(&mut ir, graph, items.collect(), &Vec::from_iter(0..graph.nodes.len()))?;
         let given = feeds.iter().find_map(Feed::sides);
         let goal = Goal::Model(given.zip(padded).map(|(given, padded)| Padded { given, padded }));
-        let mut ends = Ends { ir: &mut ir, feeds, inputs: &inputs, results: Vec::new() };
-        let (cut, results) = (Cut::new(graph, lowering, request, goal, &mut ends)?, ends.results);
-        Ok(Self { ir, results, cut, given, backdrops, padded })
+        let stage = Beginning {
+            ir,
+            inputs: &inputs,
+            items: items.collect(),
+            places: &Vec::from_iter(0..graph.nodes.len()),
+            goal,
+        };
+        Ok(Self { backdrops, ..Self::lowered(graph, feeds, request, stage)? })
     }
 
     fn later(graph: &Graph, feeds: &[Feed], request: &Request, stage: &Stage) -> Result<Self> {
@@ -141,18 +160,31 @@ impl Composed {
             inputs.push(input(&mut ir, index, feed, None)?);
         }
         let items = stage.given.iter().map(|(value, item)| (*value, item.map(|&feed| inputs[feed])));
-        let lowering = lower(&mut ir, graph, items.collect(), &stage.places)?;
-        let mut ends = Ends { ir: &mut ir, feeds, inputs: &inputs, results: Vec::new() };
-        let (cut, results) = (Cut::new(graph, lowering, request, stage.goal, &mut ends)?, ends.results);
-        let sides = if let Goal::Model(sides) = stage.goal { sides } else { None };
+        let stage = Beginning { ir, inputs: &inputs, items: items.collect(), places: &stage.places, goal: stage.goal };
+        Self::lowered(graph, feeds, request, stage)
+    }
+
+    fn lowered(graph: &Graph, feeds: &[Feed], request: &Request, stage: Beginning) -> Result<Self> {
+        let Beginning { mut ir, inputs, items, places, goal } = stage;
+        let mut lowering = lower(&mut ir, graph, items, places)?;
+        let mut ends = Ends { ir: &mut ir, feeds, inputs, results: Vec::new() };
+        let placement = wide::place(graph, places, &mut lowering, request, &mut ends)?;
+        let cut = Cut::new(graph, lowering, request, goal, placement.hands_on_input, &mut ends)?;
+        let results = ends.results;
+
+        // A loop's results come back as its inputs, and their intervals would grow with each iteration.
+        let may_return = matches!(goal, Goal::Body { .. }) && cut.as_ref().is_some_and(Cut::is_last);
+        let intervals = results.iter().map(|&result| placement.interval_of(result).filter(|_| !may_return)).collect();
+        let sides = if let Goal::Model(sides) = goal { sides } else { None };
         let (given, padded) = sides.map(|sides| (sides.given, sides.padded)).unzip();
-        Ok(Self { ir, results, cut, given, backdrops: vec![None; graph.outputs.len()], padded })
+        let backdrops = vec![None; graph.outputs.len()];
+        Ok(Self { ir, results, cut, given, backdrops, padded, bounds: placement.bounds, intervals })
     }
 
     /// For each output that is drawn, its size over the input's, if that is a plain ratio.
     fn scales(&self, request: &Request) -> Vec<Option<f64>> {
         let mut scales = Vec::new();
-        for (wish, result) in request.wishes.iter().zip(self.outputs().unwrap_or_default()) {
+        for (wish, result) in request.wishes.iter().zip(&self.results).filter(|_| self.cut.is_none()) {
             if let (Wish::Drawn(drawing), Some(input)) = (wish, self.padded) {
                 let axes = PictureAxes::of_output(result.shape(), drawing.axes, Some(input));
                 scales.push(axes.ok().and_then(|axes| axes.scale(result.shape(), input)));

@@ -1,14 +1,18 @@
 //! From a graph to the primitives that a target's passes are made of.
 
+use std::rc::Rc;
+
+use super::wide::Bounds;
 use super::{
     Choices, Composed, Cut, Drawing, Feed, Place, Purpose, Request, Style, Target, Wish, accuracy, expand, spell,
 };
 use crate::error::Result;
 use crate::graph::Graph;
-use crate::ir::{Ir, Origin, PictureAxes, Reduction, Value};
+use crate::ir::maths::ABS;
+use crate::ir::{Interval, Ir, Origin, PictureAxes, Reduction, Value};
 use crate::picture::{Axes, Rectangle};
 use crate::rewrite;
-use crate::tensor::Tensor;
+use crate::tensor::{DType, Tensor};
 
 const PLANAR: PictureAxes = PictureAxes { channels: Some(1), height: 2 };
 
@@ -35,6 +39,7 @@ pub(super) struct Canvas {
 }
 
 /// A graph as primitives, for some inputs.
+#[derive(Default)]
 pub(super) struct Lowered {
     pub ir: Ir,
     pub endings: Vec<Ending>,
@@ -43,12 +48,19 @@ pub(super) struct Lowered {
     pub cut: Option<Cut>,
     /// See [`Composed::padded`].
     pub padded: Option<[usize; 2]>,
+    pub bounds: Bounds,
+    /// See [`Composed::intervals`].
+    pub intervals: Vec<Option<Interval>>,
+    /// The operators whose results the GPU checks against those bounds. The results are the last roots until the graph
+    /// is prepared, and then the last root holds their magnitudes.
+    pub checked: Vec<Rc<str>>,
 }
 
 impl Lowered {
     /// As the operators compose it.
     pub fn new(graph: &Graph, feeds: &[Feed], request: &Request) -> Result<Self> {
-        let Composed { mut ir, results, cut, given, backdrops, padded } = Composed::new(graph, feeds, request)?;
+        let Composed { mut ir, results, cut, given, backdrops, padded, bounds, intervals } =
+            Composed::new(graph, feeds, request)?;
         accuracy::shield_from_outliers(&mut ir, &|input| match request.stage {
             None => !request.ties.iter().any(|tie| tie.input == input),
             Some(_) => feeds[input].place != Place::Gpu,
@@ -57,7 +69,8 @@ impl Lowered {
         let share = unpadded.map(|(sides, padded)| [0, 1].map(|axis| sides[axis] as f64 / padded[axis] as f64));
         let whole = || (0..results.len()).map(Purpose::Model).collect();
         let purposes: Vec<Purpose> = cut.as_ref().map_or_else(whole, |cut| cut.purposes.clone());
-        let mut lowered = Self { ir, endings: Vec::new(), roots: Vec::new(), cut, padded };
+        let mut lowered =
+            Self { ir, endings: Vec::new(), roots: Vec::new(), cut, padded, bounds, intervals, checked: Vec::new() };
 
         let own = purposes.iter().enumerate().map(|(result, purpose)| match *purpose {
             Purpose::Model(output) => (result, Some(output), request.wish(output), !request.wishes.is_empty()),
@@ -76,6 +89,10 @@ impl Lowered {
                 Wish::Unread => Ok(Ending::Unread),
             };
             lowered.endings.push(ending.map_err(|error| error.within(label))?);
+        }
+        for value in std::mem::take(&mut lowered.bounds.checked) {
+            lowered.checked.push(lowered.ir.node(value).origin.label.clone());
+            lowered.add_root(value);
         }
         Ok(lowered)
     }
@@ -122,8 +139,30 @@ impl Lowered {
         Ok(Ending::Drawn(Canvas { style, picture: self.add_root(picture), range, backdrop }))
     }
 
+    /// Puts the greatest magnitude of each checked result in one root.
+    fn measure_checked(&mut self) -> Result<()> {
+        let (ir, mut magnitudes) = (&mut self.ir, Vec::new());
+        for value in self.roots.split_off(self.roots.len() - self.checked.len()) {
+            let Origin { index, label } = &ir.node(value).origin;
+            ir.origin = Origin { index: *index, label: format!("the range check of {label}").into() };
+            let floats = ir.cast(value, DType::F32)?;
+            let sizes = ir.map(ABS, &[floats])?;
+            for node in [floats, sizes] {
+                ir.nodes[node.id].precise = true;
+            }
+            let most = ir.reduce(Reduction::Max, sizes, &Vec::from_iter(0..value.rank()))?;
+            magnitudes.push(ir.reshape(most, &[1])?);
+        }
+        if !magnitudes.is_empty() {
+            let all = ir.concat(&magnitudes, 0)?;
+            self.roots.push(ir.pack(all)?);
+        }
+        Ok(())
+    }
+
     /// Rewrites it, and leaves only what the target has shaders for.
     pub fn prepare(&mut self, target: &Target, choices: &Choices) -> Result<()> {
+        self.measure_checked()?;
         let (ir, roots) = (&mut self.ir, &mut self.roots[..]);
         if target.switches.rewrites() {
             rewrite::rewrite(ir, roots)?;

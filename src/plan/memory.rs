@@ -62,5 +62,10 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
         Output::Picture(picture) => &mut picture.sources,
         Output::Known(_) | Output::Unread => &mut [],
     });
-    in_passes.chain(outputs).chain(plan.uploads.iter_mut().map(|upload| &mut upload.1)).for_each(|id| *id = home[*id]);
+    let checked = plan.range_check.iter_mut().map(|check| &mut check.texture);
+    in_passes
+        .chain(outputs)
+        .chain(checked)
+        .chain(plan.uploads.iter_mut().map(|upload| &mut upload.1))
+        .for_each(|id| *id = home[*id]);
 }

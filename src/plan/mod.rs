@@ -38,6 +38,7 @@ mod tests;
 mod tiling;
 #[cfg(not(target_arch = "wasm32"))]
 mod trial;
+mod wide;
 mod work;
 
 use std::collections::BTreeSet;
@@ -63,7 +64,7 @@ pub(crate) use work::{Dispatch, Draw, Work};
 
 use crate::error::{Result, bail};
 use crate::graph::Graph;
-use crate::ir::Lineage;
+use crate::ir::{Interval, Lineage};
 use crate::options::Backend;
 use crate::template::{Dialect, Fill, Source, glsl};
 use crate::tensor::{DType, Tensor};
@@ -149,6 +150,16 @@ pub(crate) enum Output {
     Unread,
 }
 
+/// The GPU's check of numbers that must stay small for the plan's 64-bit arithmetic to be right.
+#[derive(Debug, Clone)]
+pub(crate) struct RangeCheck {
+    /// It holds the greatest magnitude of each, in row-major order.
+    pub texture: TextureId,
+    /// The operators that they come from.
+    pub labels: Vec<Rc<str>>,
+    pub limit: f64,
+}
+
 #[derive(Debug, Clone)]
 pub(crate) struct Plan {
     pub target: Target,
@@ -168,6 +179,11 @@ pub(crate) struct Plan {
     /// Unless the plan is for the whole model.
     pub cut: Option<Rc<Cut>>,
     pub lineage: Lineage,
+    pub range_check: Option<RangeCheck>,
+    /// The plan holds only while these inputs lie within these intervals.
+    input_intervals: Vec<(usize, Interval)>,
+    /// See [`Composed::intervals`].
+    output_intervals: Vec<Option<Interval>>,
 }
 
 impl Plan {
@@ -186,6 +202,9 @@ impl Plan {
             outputs: Vec::new(),
             cut: None,
             lineage: Lineage::default(),
+            range_check: None,
+            input_intervals: Vec::new(),
+            output_intervals: Vec::new(),
         }
     }
 
@@ -210,6 +229,8 @@ impl Plan {
         for (index, feed) in plan.feeds.iter_mut().enumerate() {
             feed.elements.take_if(|_| !lowered.ir.deciding.contains(&index));
         }
+        (plan.input_intervals, plan.output_intervals) = (lowered.bounds.inputs, lowered.intervals);
+        plan.input_intervals.retain(|(input, _)| plan.uploads.iter().any(|(uploaded, _)| uploaded == input));
         (plan.cut, plan.lineage) = (lowered.cut.map(Rc::new), lowered.ir.lineage);
         Ok(plan)
     }
@@ -235,14 +256,20 @@ impl Plan {
                 || (planned.place, given.place) == (Place::Gpu, Place::Host);
             planned.is_like(given) && is_in_place && (planned.elements.is_none() || planned.elements == given.elements)
         };
-        self.feeds.len() == feeds.len() && self.feeds.iter().zip(feeds).all(fits)
+        let is_within = |&(input, interval): &(usize, Interval)| feeds[input].is_within(interval);
+        self.feeds.len() == feeds.len()
+            && self.feeds.iter().zip(feeds).all(fits)
+            && self.input_intervals.iter().all(is_within)
     }
 
     /// An output as the input of another plan.
     pub fn feed_from(&self, output: usize) -> Result<Feed> {
         match self.outputs.get(output) {
             Some(Output::Known(tensor)) => Ok(Feed::of(tensor)),
-            Some(Output::Packed { dtype, shape, .. }) => Ok(Feed { place: Place::Gpu, ..Feed::shaped(*dtype, shape) }),
+            Some(Output::Packed { dtype, shape, .. }) => {
+                let interval = self.output_intervals.get(output).copied().flatten();
+                Ok(Feed { place: Place::Gpu, interval, ..Feed::shaped(*dtype, shape) })
+            }
             Some(Output::Picture(_)) => bail!(InvalidInput, "output {output} of the other network was drawn, not kept"),
             Some(Output::Unread) => bail!(InvalidInput, "output {output} of the other network was left unread"),
             None => bail!(InvalidInput, "the other network has no output {output}"),
@@ -266,7 +293,11 @@ impl Plan {
             Output::Packed { texture, .. } => Some(*texture),
             _ => None,
         });
-        self.uploads.iter().map(|(_, texture)| *texture).chain(outputs)
+        self.uploads
+            .iter()
+            .map(|(_, texture)| *texture)
+            .chain(outputs)
+            .chain(self.range_check.iter().map(|check| check.texture))
     }
 
     /// All GPU memory: textures, weights, and a pixel buffer for each transfer.

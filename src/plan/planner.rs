@@ -10,8 +10,8 @@ use super::schedule::{Links, Schedule, Stop};
 use super::shader::{Shader, Sink, Stored};
 use super::work::STEP_COST;
 use super::{
-    Choices, HAS_COMPUTE_KERNELS, Output, Pass, Picture, Plan, Target, Texture, TextureId, Weights, Work, drawing,
-    excite, reduce,
+    Choices, HAS_COMPUTE_KERNELS, Output, Pass, Picture, Plan, RangeCheck, Target, Texture, TextureId, Weights, Work,
+    drawing, excite, reduce,
 };
 use crate::error::{Result, bail};
 use crate::ir::{Kind, Node, NodeId, Number, Size};
@@ -97,6 +97,7 @@ pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices) -> 
     for ending in &lowered.endings {
         read_back.extend(if let Ending::Packed { root, .. } = ending { Some(lowered.roots[*root].id) } else { None });
     }
+    read_back.extend(lowered.roots.last().filter(|_| !lowered.checked.is_empty()).map(|magnitudes| magnitudes.id));
     for stop in schedule.stored() {
         let stored = planner.compute(stop, read_back.contains(&stop.result), kernels.get(&stop.kernel));
         planner.stored[stop.result] = Some(stored.map_err(|error| error.within(&nodes[stop.kernel].origin.label))?);
@@ -219,6 +220,10 @@ impl Planner<'_> {
                 Ending::Unread => Output::Unread,
             };
             self.plan.outputs.push(output);
+        }
+        if let Some(magnitudes) = roots.last().filter(|_| !lowered.checked.is_empty()) {
+            let (labels, limit) = (lowered.checked.clone(), lowered.bounds.limit);
+            self.plan.range_check = Some(RangeCheck { texture: magnitudes.texture, labels, limit });
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! What a plan is asked for: its inputs, and what becomes of each output.
 
 use super::Stage;
-use crate::ir::{PictureAxes, Sampled};
+use crate::ir::{Interval, PictureAxes, Sampled};
 use crate::picture::{Axes, Rectangle};
 use crate::tensor::{DType, Tensor};
 
@@ -21,6 +21,8 @@ pub(crate) struct Feed {
     pub shape: Vec<usize>,
     /// Needed only where the elements decide a shape. A plan keeps them only then.
     pub elements: Option<Tensor>,
+    /// For integers on the GPU, what the plan that computed them knows of their size.
+    pub interval: Option<Interval>,
     pub place: Place,
     /// It is a picture, and so is padded if the model needs that.
     pub picture: Option<PictureAxes>,
@@ -30,7 +32,15 @@ pub(crate) struct Feed {
 
 impl Feed {
     pub fn shaped(dtype: DType, shape: &[usize]) -> Self {
-        Self { dtype, shape: shape.to_vec(), elements: None, place: Place::Host, picture: None, sampled: None }
+        Self {
+            dtype,
+            shape: shape.to_vec(),
+            elements: None,
+            interval: None,
+            place: Place::Host,
+            picture: None,
+            sampled: None,
+        }
     }
 
     pub fn of(tensor: &Tensor) -> Self {
@@ -95,6 +105,8 @@ pub(crate) struct Request {
     pub ties: Vec<Tie>,
     /// Unless the plan is for the model's first stage, which is all of most models.
     pub stage: Option<Stage>,
+    /// The host computes what may need 64 bits, where otherwise the GPU would check that it does not.
+    pub avoids_checks: bool,
     /// The picture is one tile of a larger one, whose statistics count.
     #[cfg(not(feature = "lean"))]
     pub sweep: Option<super::Sweep>,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Feed, Place, Request, Style, Wish};
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail};
 use crate::graph::{Graph, Item, ValueId};
 use crate::ir::{Ir, Value};
 use crate::ops::{HostStep, Lowering};
@@ -114,23 +114,30 @@ impl Cut {
         self.for_host.is_empty() && self.left.is_empty()
     }
 
+    /// Names the first node that needs the host.
+    pub fn blame(&self, graph: &Graph, error: Error) -> Error {
+        let places = self.for_host.iter().map(|step| &step.place).chain(&self.waiting);
+        places.min().into_iter().fold(error, |error, &place| error.within(&graph.nodes[place]))
+    }
+
     /// [`Self::handed`], given the stage's feeds and outputs.
     pub fn hand_on<T>(&self, tensor: &dyn Fn(Slot) -> T) -> Vec<(ValueId, Item<T>)> {
         self.handed.iter().map(|(value, item)| (*value, item.map(|&source| tensor(source)))).collect()
     }
 
-    /// Nothing for a model that one stage computes whole. Either way, `ends` then has the plan's outputs.
+    /// Nothing for a model that one stage computes whole, unless it `hands_on_input` as it is. Either way, `ends` then has the plan's outputs.
     pub(super) fn new(
         graph: &Graph,
         mut lowering: Lowering,
         request: &Request,
         goal: Goal,
+        hands_on_input: bool,
         ends: &mut Ends,
     ) -> Result<Option<Self>> {
         let live = drop_unneeded(graph, &mut lowering, request);
         let Lowering { values, for_host, waiting, left, wanted } = lowering;
         let mut cut = Self { for_host, waiting, left, handed: Vec::new(), purposes: Vec::new(), goal };
-        if cut.is_last() && request.stage.is_none() {
+        if cut.is_last() && request.stage.is_none() && !hands_on_input {
             let nothing = ends.ir.scalar(crate::DType::F32, 0.0)?;
             for (value, port) in &graph.outputs {
                 let result = values[*value].as_ref().map_or(Ok(&nothing), Item::tensor);
@@ -138,7 +145,7 @@ impl Cut {
             }
             return Ok(None);
         }
-        check_request(request)?;
+        check_request(request).map_err(|error| cut.blame(graph, error))?;
         let item = |value: ValueId| values[value].as_ref();
         if !cut.is_last() {
             let is_model = matches!(goal, Goal::Model(_));
@@ -197,22 +204,22 @@ impl Cut {
 }
 
 /// Takes out the nodes that no wanted output needs, and gives the values that the others and those outputs need.
-fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Request) -> Vec<ValueId> {
+pub(super) fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Request) -> Vec<ValueId> {
     let (mut is_live, mut is_for_host) = (vec![false; graph.value_count], vec![false; graph.value_count]);
     for (index, &(value, _)) in graph.outputs.iter().enumerate() {
         is_live[value] |= request.wish(index) != Wish::Unread || request.ties.iter().any(|tie| tie.output == index);
     }
-    let mut is_needed = |place: usize| {
+    let mut places: Vec<usize> = lowering.for_host.iter().map(|step| step.place).chain(lowering.left.clone()).collect();
+    places.sort_unstable();
+    // A node comes after those that it reads.
+    let mut is_needed = vec![false; graph.nodes.len()];
+    for &place in places.iter().rev() {
         let node = &graph.nodes[place];
-        let is_needed = node.outputs.iter().flatten().any(|&output| is_live[output]);
-        node.reads().for_each(|value| is_live[value] |= is_needed);
-        is_needed
-    };
-    // A node comes after those that it reads, and those for the host read nothing that is left.
-    lowering.left.reverse();
-    lowering.left.retain(|&place| is_needed(place));
-    lowering.left.reverse();
-    lowering.for_host.retain(|step| is_needed(step.place));
+        is_needed[place] = node.outputs.iter().flatten().any(|&output| is_live[output]);
+        node.reads().for_each(|value| is_live[value] |= is_needed[place]);
+    }
+    lowering.left.retain(|&place| is_needed[place]);
+    lowering.for_host.retain(|step| is_needed[step.place]);
     lowering.waiting.retain(|place| lowering.left.binary_search(place).is_ok());
     // Each stage has the graph's constants, so only the host needs them handed on.
     lowering

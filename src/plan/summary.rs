@@ -113,12 +113,16 @@ impl Forecast {
     }
 
     fn host_step(&mut self, node: &Node, step: &HostStep, held: &Held<Feed>) -> Result<Foreseen> {
-        if !HAS_CONTROL_FLOW || host_operator(node).is_some() {
-            let shape = step.largest.first().map_or(&[][..], |(_, shape)| shape);
-            self.note(node, &format!("on the host, at most {shape:?}"));
-            self.target = self.target.after_host_step();
+        if !HAS_CONTROL_FLOW || node.bodies.is_empty() {
+            let shape = step.largest.iter().flat_map(Item::tensors).next().map_or(&[][..], |(_, shape)| shape);
+            if host_operator(node).is_some() {
+                self.note(node, &format!("on the host, at most {shape:?}"));
+                self.target = self.target.after_host_step();
+            } else {
+                self.note(node, &format!("on the host, in 64 bits, {shape:?}"));
+            }
             return Ok(Some(
-                step.largest.iter().map(|(dtype, shape)| Item::Tensor(Feed::shaped(*dtype, shape))).collect(),
+                step.largest.iter().map(|item| item.map(|(dtype, shape)| Feed::shaped(*dtype, shape))).collect(),
             ));
         }
         if node.is("Loop") { self.one_iteration(node, held) } else { self.branches(node, held) }

@@ -41,7 +41,7 @@ impl Plan {
         let mut choices = choices.clone();
         choices.picked.insert(site.task, kernel);
         let endings = vec![Ending::Packed { root: 0, like: sample }];
-        Self::of(&Lowered { ir, endings, roots, cut: None, padded: None }, target, &mut choices)
+        Self::of(&Lowered { ir, endings, roots, ..Lowered::default() }, target, &mut choices)
     }
 }
 

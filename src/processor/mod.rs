@@ -108,10 +108,12 @@ impl Processor {
 
     /// Waits for the picture of the oldest frame that was sent and not yet received, if there is one.
     pub fn receive(&mut self) -> Result<Option<Frame>> {
-        match (self.arrived.pop_front(), &mut self.ferry) {
-            (None, Some(ferry)) => ferry.take(),
-            (arrived, _) => Ok(arrived),
-        }
+        let picture = match (self.arrived.pop_front(), &mut self.ferry) {
+            (None, Some(ferry)) => ferry.take()?,
+            (arrived, _) => arrived,
+        };
+        self.network.check_ranges(false)?;
+        Ok(picture)
     }
 
     /// [`Network::tune_for`] for frames like this one.
@@ -138,7 +140,7 @@ impl Processor {
         while let Some(picture) = self.ferry.as_mut().map(Ferry::take).transpose()?.flatten() {
             self.arrived.push_back(picture);
         }
-        Ok(())
+        self.network.check_ranges(true).inspect_err(|_| self.arrived.clear())
     }
 
     async fn run(&mut self, frame: &Frame, mut report: Option<&mut dyn FnMut(Progress)>) -> Result<()> {

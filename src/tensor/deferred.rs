@@ -41,7 +41,8 @@ impl Deferred {
         let value = self.formula.element(self.dtype, &self.sources, index);
         match self.dtype {
             DType::F16 => f16::from_f64(value).to_f64(),
-            DType::F32 | DType::F64 => (value as f32).into(),
+            DType::F32 => (value as f32).into(),
+            DType::F64 => value,
             DType::Bool => (value != 0.0).into(),
             dtype => dtype.wrap(value as i64) as f64,
         }
@@ -57,12 +58,11 @@ impl PartialEq for Deferred {
 }
 
 impl Tensor {
-    /// The formula's results. They are the same whether or not they are deferred.
+    /// The formula's results. They are the same whether or not they are deferred. Each passes through an `f64`, so the
+    /// type must not be an integer of 64 bits.
     pub(crate) fn derive(formula: Box<dyn Formula>, sources: Vec<Self>, dtype: DType, shape: &[usize]) -> Result<Self> {
         let steps = 1 + formula.steps(&sources.iter().map(Self::steps).collect::<Vec<_>>());
-        // A deferred element passes through an `f64`, which cannot hold them all.
-        let is_long = matches!(dtype, DType::I64 | DType::U64);
-        if element_count(shape)? < LEAST_ELEMENTS || steps > MOST_STEPS || is_long {
+        if element_count(shape)? < LEAST_ELEMENTS || steps > MOST_STEPS {
             return Self::from_fn(dtype, shape, |index| formula.element(dtype, &sources, index));
         }
         Ok(Self::new(dtype, shape, Elements::Deferred(Deferred { dtype, formula, sources, steps })))

@@ -11,18 +11,15 @@ use std::fmt;
 pub enum DType {
     F32,
     F16,
-    /// Computed in 32 bits.
     F64,
     Bool,
     I8,
     I16,
     I32,
-    /// Computed in 32 bits.
     I64,
     U8,
     U16,
     U32,
-    /// Computed in 32 bits.
     U64,
 }
 
@@ -30,6 +27,16 @@ impl DType {
     /// Whether this is one of the floating-point types.
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F16 | Self::F64)
+    }
+
+    /// Whether it has 64 bits, where a GPU computes in 32.
+    pub(crate) fn is_wide(self) -> bool {
+        self.size() == 8
+    }
+
+    /// Whether this is int64 or uint64, not all of whose values an `f64` holds.
+    pub(crate) fn is_wide_integer(self) -> bool {
+        matches!(self, Self::I64 | Self::U64)
     }
 
     /// Bytes for each element in [`Tensor::from_bytes`] and [`Tensor::to_bytes`].
@@ -43,7 +50,7 @@ impl DType {
     }
 
     /// An integer as this type holds it: narrow types wrap around.
-    pub(super) fn wrap(self, value: i64) -> i64 {
+    pub(crate) fn wrap(self, value: i64) -> i64 {
         match self {
             Self::Bool => (value != 0).into(),
             Self::I8 => (value as i8).into(),
@@ -56,12 +63,11 @@ impl DType {
         }
     }
 
-    /// Whether each of its values is also one of another type of the same kind.
+    /// Whether each of its values is also one of another type, which holds its elements in the same form.
     pub(super) fn fits_in(self, other: Self) -> bool {
         let is_signed = |dtype| matches!(dtype, Self::I8 | Self::I16 | Self::I32 | Self::I64);
         match (self.is_float(), other.is_float()) {
-            // A double is held as a float.
-            (true, true) => other != Self::F16,
+            (true, true) => (self, other) == (Self::F16, Self::F32),
             (false, false) => self.size() < other.size() && (is_signed(other) || !is_signed(self)),
             _ => false,
         }

@@ -24,6 +24,7 @@ impl ByOrigin {
 fn held_bytes(tensor: &Tensor) -> &[u8] {
     match &tensor.data.elements {
         Elements::Float(values) => bytemuck::cast_slice(values),
+        Elements::Double(values) => bytemuck::cast_slice(values),
         Elements::Integer(values) => bytemuck::cast_slice(values),
         Elements::Narrow(narrow) => &narrow.bytes,
         Elements::Deferred(_) => &[],

@@ -51,28 +51,25 @@ fn check_count(shape: &[usize], given: usize) -> Result<()> {
 /// the model's file. All other tensors are wide.
 enum Elements {
     Float(Vec<f32>),
+    Double(Vec<f64>),
     Integer(Vec<i64>),
     Narrow(Narrow),
     Deferred(Deferred),
-}
-
-/// Elements in the form that the public API lends.
-enum Wide<'a> {
-    Float(&'a [f32]),
-    Integer(&'a [i64]),
 }
 
 struct Data {
     elements: Elements,
     /// Narrow or deferred elements, once someone has borrowed them as a slice.
     widened: OnceLock<Tensor>,
+    /// Doubles, once someone has borrowed them as floats.
+    rounded: OnceLock<Vec<f32>>,
     /// Weights are looked up for every new plan, so they are hashed only once.
     hash: OnceLock<u64>,
 }
 
 /// An immutable array in row-major order. Clones share their elements.
 ///
-/// Floating-point types are lent as `f32`; integer types and `bool` as `i64`.
+/// Floating-point types are lent as `f32`, and float64 as `f64` too. Integer types and `bool` are lent as `i64`.
 ///
 /// ```
 /// let tensor = glownet::Tensor::from_f32(&[2, 2], vec![1.0, 2.0, 3.0, 4.0])?;
@@ -88,7 +85,7 @@ pub struct Tensor {
 
 impl Tensor {
     fn new(dtype: DType, shape: &[usize], elements: Elements) -> Self {
-        let data = Data { elements, widened: OnceLock::new(), hash: OnceLock::new() };
+        let data = Data { elements, widened: OnceLock::new(), rounded: OnceLock::new(), hash: OnceLock::new() };
         Self { dtype, shape: shape.to_vec(), data: Arc::new(data) }
     }
 
@@ -100,6 +97,11 @@ impl Tensor {
     /// A float32 tensor.
     pub fn from_f32(shape: &[usize], elements: Vec<f32>) -> Result<Self> {
         Self::new(DType::F32, shape, Elements::Float(elements)).checked()
+    }
+
+    /// A float64 tensor.
+    pub fn from_f64(shape: &[usize], elements: Vec<f64>) -> Result<Self> {
+        Self::new(DType::F64, shape, Elements::Double(elements)).checked()
     }
 
     /// An int64 tensor.
@@ -119,7 +121,7 @@ impl Tensor {
         let elements = match (dtype, dtype.size()) {
             (DType::F16, _) => Elements::Float(decode(bytes, |b| f16::from_le_bytes(b).to_f32())),
             (DType::F32, _) => Elements::Float(decode(bytes, f32::from_le_bytes)),
-            (DType::F64, _) => Elements::Float(decode(bytes, |b| f64::from_le_bytes(b) as f32)),
+            (DType::F64, _) => Elements::Double(decode(bytes, f64::from_le_bytes)),
             (_, 1) => Elements::Integer(decode(bytes, |b| dtype.wrap(u8::from_le_bytes(b).into()))),
             (_, 2) => Elements::Integer(decode(bytes, |b| dtype.wrap(u16::from_le_bytes(b).into()))),
             (_, 4) => Elements::Integer(decode(bytes, |b| dtype.wrap(u32::from_le_bytes(b).into()))),
@@ -134,34 +136,44 @@ impl Tensor {
         Ok(Self::new(dtype, shape, Self::convert(dtype, values)))
     }
 
+    /// [`Self::from_fn`] for an integer type, with all 64 bits. An element that the type does not hold wraps around.
+    pub(crate) fn from_integers(dtype: DType, shape: &[usize], element: impl FnMut(usize) -> i128) -> Result<Self> {
+        let values = (0..element_count(shape)?).map(element).map(|value| dtype.wrap(value as i64));
+        Ok(Self::new(dtype, shape, Elements::Integer(values.collect())))
+    }
+
     fn convert(dtype: DType, values: impl Iterator<Item = f64>) -> Elements {
         match dtype {
             DType::F16 => Elements::Float(values.map(|v| f16::from_f64(v).to_f32()).collect()),
-            DType::F32 | DType::F64 => Elements::Float(values.map(|v| v as f32).collect()),
+            DType::F32 => Elements::Float(values.map(|v| v as f32).collect()),
+            DType::F64 => Elements::Double(values.collect()),
+            // A cast of a negative float wraps around.
+            DType::U64 => Elements::Integer(values.map(|v| if v < 0.0 { v as i64 } else { v as u64 as i64 }).collect()),
             DType::Bool => Elements::Integer(values.map(|v| (v != 0.0).into()).collect()),
             _ => Elements::Integer(values.map(|v| dtype.wrap(v as i64)).collect()),
         }
     }
 
     fn is_wide(&self) -> bool {
-        matches!(self.data.elements, Elements::Float(_) | Elements::Integer(_))
+        matches!(self.data.elements, Elements::Float(_) | Elements::Double(_) | Elements::Integer(_))
     }
 
-    /// The same tensor with its elements as `f32` or `i64`. Unlike [`Self::as_f32`], this leaves no copy behind.
+    /// The same tensor with its elements as `f32`, `f64` or `i64`. Unlike [`Self::as_f32`], this leaves no copy behind.
     pub(crate) fn widened(&self) -> Self {
         if self.is_wide() {
             return self.clone();
         }
-        let wide = if self.dtype.is_float() { DType::F32 } else { DType::I64 };
+        let wide = match self.dtype {
+            DType::F64 => DType::F64,
+            DType::F32 | DType::F16 => DType::F32,
+            _ => DType::I64,
+        };
         Self::new(self.dtype, &self.shape, Self::convert(wide, self.values()))
     }
 
-    fn wide(&self) -> Wide<'_> {
-        match &self.data.elements {
-            Elements::Float(values) => Wide::Float(values),
-            Elements::Integer(values) => Wide::Integer(values),
-            Elements::Narrow(_) | Elements::Deferred(_) => self.data.widened.get_or_init(|| self.widened()).wide(),
-        }
+    /// The elements in a form that the public API lends.
+    fn wide(&self) -> &Elements {
+        if self.is_wide() { &self.data.elements } else { self.data.widened.get_or_init(|| self.widened()).wide() }
     }
 
     /// The type of the elements.
@@ -174,31 +186,41 @@ impl Tensor {
         &self.shape
     }
 
-    /// The elements, if the type is a floating-point one.
+    /// The elements, if the type is a floating-point one. Those of float64 are rounded.
     pub fn as_f32(&self) -> Option<&[f32]> {
         match self.dtype.is_float().then(|| self.wide())? {
-            Wide::Float(values) => Some(values),
-            Wide::Integer(_) => None,
+            Elements::Float(values) => Some(values),
+            Elements::Double(values) => {
+                Some(self.data.rounded.get_or_init(|| values.iter().map(|&v| v as f32).collect()))
+            }
+            _ => None,
+        }
+    }
+
+    /// The elements, if the type is float64.
+    pub fn as_f64(&self) -> Option<&[f64]> {
+        if let Elements::Double(values) = (self.dtype == DType::F64).then(|| self.wide())? {
+            Some(values)
+        } else {
+            None
         }
     }
 
     /// The elements, if the type is an integer one or `bool`.
     pub fn as_i64(&self) -> Option<&[i64]> {
-        match (!self.dtype.is_float()).then(|| self.wide())? {
-            Wide::Float(_) => None,
-            Wide::Integer(values) => Some(values),
-        }
+        if let Elements::Integer(values) = (!self.dtype.is_float()).then(|| self.wide())? { Some(values) } else { None }
     }
 
     /// The elements as little-endian bytes of the tensor's own type.
     pub fn to_bytes(&self) -> Vec<u8> {
-        match (self.widened().wide(), self.dtype) {
-            (Wide::Float(all), DType::F16) => all.iter().flat_map(|&v| f16::from_f32(v).to_le_bytes()).collect(),
-            (Wide::Float(all), DType::F64) => all.iter().flat_map(|&v| f64::from(v).to_le_bytes()).collect(),
-            (Wide::Float(all), _) => all.iter().flat_map(|v| v.to_le_bytes()).collect(),
-            (Wide::Integer(all), dtype) => {
+        match (&self.data.elements, self.dtype) {
+            (Elements::Float(all), DType::F16) => all.iter().flat_map(|&v| f16::from_f32(v).to_le_bytes()).collect(),
+            (Elements::Float(all), _) => all.iter().flat_map(|v| v.to_le_bytes()).collect(),
+            (Elements::Double(all), _) => all.iter().flat_map(|v| v.to_le_bytes()).collect(),
+            (Elements::Integer(all), dtype) => {
                 all.iter().flat_map(|v| v.to_le_bytes().into_iter().take(dtype.size())).collect()
             }
+            (Elements::Narrow(_) | Elements::Deferred(_), _) => self.widened().to_bytes(),
         }
     }
 
@@ -218,6 +240,7 @@ impl Tensor {
     pub(crate) fn len(&self) -> usize {
         match &self.data.elements {
             Elements::Float(values) => values.len(),
+            Elements::Double(values) => values.len(),
             Elements::Integer(values) => values.len(),
             Elements::Narrow(_) | Elements::Deferred(_) => self.shape.iter().product(),
         }
@@ -227,10 +250,20 @@ impl Tensor {
     pub(crate) fn get(&self, index: usize) -> f64 {
         match &self.data.elements {
             Elements::Float(values) => values[index].into(),
+            Elements::Double(values) => values[index],
             Elements::Integer(values) if self.dtype == DType::U64 => values[index] as u64 as f64,
             Elements::Integer(values) => values[index] as f64,
             Elements::Narrow(narrow) => narrow.get(index),
             Elements::Deferred(deferred) => deferred.get(index),
+        }
+    }
+
+    /// [`Self::get`] for an integer type, with all 64 bits.
+    pub(crate) fn integer(&self, index: usize) -> i128 {
+        match &self.data.elements {
+            Elements::Integer(values) if self.dtype == DType::U64 => (values[index] as u64).into(),
+            Elements::Integer(values) => values[index].into(),
+            _ => self.get(index) as i128,
         }
     }
 
@@ -282,8 +315,8 @@ impl Tensor {
     /// The inverse of [`Self::words`].
     pub(crate) fn from_words(dtype: DType, shape: &[usize], words: Vec<u32>) -> Result<Self> {
         match dtype {
-            DType::F32 | DType::F64 => Self::new(dtype, shape, Elements::Float(bytemuck::cast_vec(words))),
-            DType::F16 => {
+            DType::F32 => Self::new(dtype, shape, Elements::Float(bytemuck::cast_vec(words))),
+            DType::F16 | DType::F64 => {
                 Self::new(dtype, shape, Self::convert(dtype, words.iter().map(|&w| f32::from_bits(w).into())))
             }
             DType::U32 | DType::U64 => Self::new(dtype, shape, Self::convert(dtype, words.iter().map(|&w| w.into()))),

@@ -43,3 +43,4 @@ mod suppression;
 mod tflite;
 mod top_k;
 mod unfold;
+mod wide;

@@ -1,7 +1,7 @@
 //! What the tests share: devices, data, and comparison with a reference.
 
 use glownet::{
-    Api, Attribute, Backend, Device, Dim, Family, GraphBuilder, Limits, Model, Network, Options, Tensor, Value,
+    Api, Attribute, Backend, DType, Device, Dim, Family, GraphBuilder, Limits, Model, Network, Options, Tensor, Value,
 };
 
 pub const FAMILIES: [Family; 9] = {
@@ -58,10 +58,7 @@ pub fn ints(values: &[i64]) -> Tensor {
 }
 
 pub fn values(tensor: &Tensor) -> Vec<f64> {
-    match tensor.as_f32() {
-        Some(values) => values.iter().map(|&value| value.into()).collect(),
-        None => tensor.as_i64().unwrap().iter().map(|&value| value as f64).collect(),
-    }
+    tensor.cast(DType::F64).as_f64().unwrap().to_vec()
 }
 
 /// A model whose inputs are like the given tensors, with the one output that `build` makes of them.

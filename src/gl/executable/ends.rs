@@ -40,13 +40,12 @@ impl Kept {
         Self { feed, loan: None }
     }
 
-    /// The same, but no constant. What is too large for the GPU saturates, as it would have in one.
+    /// The same, but no constant.
     pub fn as_variable(&self) -> Self {
         let Some(tensor) = self.feed.elements.as_ref().filter(|_| self.feed.place == Place::Constant) else {
             return self.clone();
         };
-        let saturated = Tensor::from_words(tensor.dtype(), tensor.shape(), tensor.saturated_words().into_owned());
-        Self::on_host(Feed::of(saturated.as_ref().unwrap_or(tensor)))
+        Self::on_host(Feed::of(tensor))
     }
 }
 
@@ -150,7 +149,7 @@ impl Executable {
     }
 
     /// Only a plan that dispatches needs one, or may have one.
-    fn barrier(&self, bits: u32) {
+    pub(super) fn barrier(&self, bits: u32) {
         if self.plan.passes.iter().chain(&self.plan.setup).any(|pass| matches!(pass.work, Work::Dispatches(_))) {
             unsafe { self.gl.memory_barrier(bits) };
         }
@@ -159,6 +158,7 @@ impl Executable {
     /// Starts reading the outputs back, unless that has begun.
     pub fn request_outputs(&mut self) -> Result<()> {
         if self.fence.is_none() {
+            self.request_ranges()?;
             self.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
             for output in (0..self.downloads.len()).filter(|&output| self.is_read_back(output)) {
                 self.downloads[output].iter().for_each(|download| download.start(&self.gl));

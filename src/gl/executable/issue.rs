@@ -18,7 +18,8 @@ impl Executable {
             self.plan.setup.iter().try_for_each(|pass| self.issue_pass(pass))?;
             self.is_set_up = true;
         }
-        self.plan.passes[passes].iter().try_for_each(|pass| self.issue_pass(pass))
+        self.plan.passes[passes.clone()].iter().try_for_each(|pass| self.issue_pass(pass))?;
+        if !passes.is_empty() && passes.end == self.plan.passes.len() { self.note_new_ranges() } else { Ok(()) }
     }
 
     fn issue_pass(&self, pass: &Pass) -> Result<()> {

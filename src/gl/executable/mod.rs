@@ -2,6 +2,7 @@
 
 mod ends;
 mod issue;
+mod range_check;
 mod refusal;
 
 use std::collections::HashMap;
@@ -10,6 +11,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 pub(crate) use ends::{Kept, Supply};
+use range_check::RangeReader;
 pub(crate) use refusal::{Refusal, Refused};
 
 use super::Gl;
@@ -34,6 +36,7 @@ pub(crate) struct Executable {
     framebuffers: HashMap<(TextureId, Range<usize>), Framebuffer>,
     uploads: Vec<Upload>,
     downloads: Vec<Option<Download>>,
+    range_reader: Option<RangeReader>,
     /// For each input that comes from a texture.
     readers: HashMap<usize, ImageReader>,
     /// For drawing to the host's textures.
@@ -76,6 +79,8 @@ impl Executable {
             _ => Ok(None),
         });
         let downloads = downloads.collect::<Result<_>>()?;
+        let range_reader =
+            plan.range_check.as_ref().map(|check| RangeReader::new(gl, &textures[check.texture])).transpose()?;
         gl.check("loading a network")?;
         Ok(Self {
             gl: gl.clone(),
@@ -86,6 +91,7 @@ impl Executable {
             framebuffers,
             uploads,
             downloads,
+            range_reader,
             readers,
             spare,
             is_set_up: false,

@@ -132,6 +132,7 @@ impl Sweep {
         };
         if let Some(next) = statistics.get(self.known.len()) {
             lowered.roots.clear();
+            lowered.checked.clear();
             lowered.endings.fill_with(|| Ending::Unread);
             for part in next.gather(&mut lowered.ir, model_inputs)? {
                 let ending = lowered.packed(part, None)?;

@@ -6,6 +6,28 @@ use super::{Net, difference, photo, processor, recipe};
 use crate::support::{backends, device, floats, run, tabulate, values};
 
 #[test]
+fn a_number_that_outgrows_its_64_bit_arithmetic_fails_the_frame() {
+    let through_integers = |scale: f32| {
+        Net::model([0, 0], |net, x| {
+            let scale = net.graph.constant(floats(&[], &[scale]));
+            let levels = net.op("Mul", &[x, scale], &[]);
+            let whole = net.graph.node("Cast", &[levels], &[("to", 7.into())]);
+            let real = net.graph.node("Cast", &[whole], &[("to", 1.into())]);
+            net.op("Div", &[real, scale], &[])
+        })
+    };
+    let frame = Frame::new(PixelFormat::Rgba, 4, 2, vec![255; 32]).unwrap();
+    for options in backends() {
+        let apply = |scale: f32| {
+            let network = Network::new(&device(), &through_integers(scale), options.clone()).unwrap();
+            Processor::new(network, Recipe::default()).unwrap().apply(&frame, |_| ())
+        };
+        assert_eq!(apply(4096.0).unwrap(), frame);
+        assert!(apply(3e9).unwrap_err().to_string().starts_with("Cast \"node 1\": it has a number past"));
+    }
+}
+
+#[test]
 fn a_picture_is_the_models_output_in_bytes() {
     let halving = |net: &mut Net, x| {
         let half = net.conv(x, [3, 3], 2, 1);
