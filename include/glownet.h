@@ -192,12 +192,15 @@ typedef struct GlownetProcessor GlownetProcessor;
 // Gives the address of an OpenGL function, or null, as `eglGetProcAddress` does.
 typedef void *(*GlownetLoader)(const char *name, void *user);
 
-// How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`.
+// How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`. For a quantised input or
+// output, the numbers are its integers.
 typedef struct GlownetEncoding {
   // A `GlownetAxes`.
   uint32_t axes;
   // A `GlownetChannels`.
   uint32_t channels;
+  // 0 leaves the numbers to the model, as long as `mean` is 0 and `std` is 1: they are then what a .tflite file says,
+  // with its quantisation, bytes for plain integers, and otherwise 0..1. Beside another mean or deviation, 0 counts as 1.
   float scale;
   float mean[3];
   float std[3];
@@ -261,7 +264,7 @@ typedef struct GlownetImage {
   uint32_t height;
   // Row 0 is the picture's bottom, as in whatever OpenGL rendered.
   bool flipped;
-  // It gives or takes linear light, as an sRGB format does.
+  // It holds linear light, as a float texture may. An sRGB format is found out, except in an external texture.
   bool linear_light;
   // For a source, a column-major matrix from (u, v, 0, 1) to texture coordinates.
   float transform[16];
@@ -269,6 +272,7 @@ typedef struct GlownetImage {
   uint32_t axes;
   // A `GlownetChannels`.
   uint32_t channels;
+  // 0 leaves the numbers to the model, as in a `GlownetEncoding`.
   float scale;
   float mean[3];
   float std[3];
@@ -343,6 +347,13 @@ typedef struct GlownetMapping {
   float to_source[6];
   float to_input[6];
 } GlownetMapping;
+
+// A new shape for one of a model's inputs.
+typedef struct GlownetInputShape {
+  const char *name;
+  size_t rank;
+  const size_t *shape;
+} GlownetInputShape;
 
 // One of a model's inputs or outputs.
 typedef struct GlownetPort {
@@ -431,10 +442,10 @@ GlownetStatus glownet_device_mark_lost(struct GlownetDevice *device);
 // Frees a device, or nothing if it is null. Its networks go on working, but can no longer be marked lost.
 GlownetStatus glownet_device_free(struct GlownetDevice *device);
 
-// A recipe for a model that takes and gives RGB in 0..1.
+// A recipe whose RGB numbers are left to the model.
 struct GlownetRecipe glownet_recipe(void);
 
-// An image with no flip and no transform, for a model that has RGB in 0..1.
+// An image with no flip and no transform, whose RGB numbers are left to the model.
 struct GlownetImage glownet_image(uint32_t kind, uint32_t name, uint32_t width, uint32_t height);
 
 // Gives an image further settings, or none if they are null. They are not copied: they are read whenever the image,
@@ -463,6 +474,14 @@ GlownetStatus glownet_model_from_bytes(const void *data, size_t bytes, struct Gl
 // Another name for `glownet_model_from_bytes`. It takes either format too.
 GlownetStatus glownet_model_from_onnx(const void *data, size_t bytes, struct GlownetModel **model);
 
+// Makes another model of a .tflite file, with new shapes for some inputs, as after LiteRT's `resizeInput`. Its outputs
+// have the shapes that follow, or -1 where only a run can tell. A model whose layers cannot follow is refused. The two
+// share their weights, and each must be freed.
+GlownetStatus glownet_model_resize(const struct GlownetModel *model,
+                                   const struct GlownetInputShape *inputs,
+                                   size_t input_count,
+                                   struct GlownetModel **resized);
+
 // The model's inputs, which last as long as it does.
 GlownetStatus glownet_model_inputs(const struct GlownetModel *model, const struct GlownetPort **ports, size_t *count);
 
@@ -477,7 +496,7 @@ GlownetStatus glownet_model_quantisation(const struct GlownetModel *model,
                                          float *scale,
                                          int32_t *zero_point);
 
-// How an input wants a picture: as a .tflite file says, or else in 0..1. For a quantised input it gives the integers.
+// How an input is given a picture whose numbers are left to the model. For a quantised input it gives the integers.
 GlownetStatus glownet_model_input_encoding(const struct GlownetModel *model,
                                            size_t index,
                                            struct GlownetEncoding *encoding);

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Write tests/data/styles and tests/data/cli again: onnxruntime's outputs, and files as other programs save them."""
+"""Write the folders of tests/data again: the oracles' outputs, and files as other programs save them."""
 
 from pathlib import Path
 
+import litert
 import numpy as np
 import onnx.parser
 from oracle import EXAMPLES, STYLE, Array, reference
@@ -122,12 +123,24 @@ def write_photos(folder: Path) -> None:
         sideways.save(folder / f"sideways.{extension}", exif=exif, lossless=True)
 
 
+def write_resized(folder: Path) -> None:
+    """LiteRT's result for the folder's model.tflite, one convolution that was saved at 16x8, on input.npy of 8x16."""
+    runner, array = litert.interpreter((folder / "model.tflite").read_bytes(), reference=True), np.load(folder / "input.npy")
+    [source], [result] = runner.get_input_details(), runner.get_output_details()
+    runner.resize_tensor_input(source["index"], array.shape)
+    runner.allocate_tensors()
+    runner.set_tensor(source["index"], array)
+    runner.invoke()
+    np.save(folder / "output.npy", runner.get_tensor(result["index"]))
+
+
 def main() -> None:
     writers = {
         "styles": write_styles,
         "cli/models": write_models,
         "cli/arrays": write_arrays,
         "cli/photos": write_photos,
+        "resized": write_resized,
     }
     for name, write in writers.items():
         (DATA / name).mkdir(parents=True, exist_ok=True)

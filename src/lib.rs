@@ -59,6 +59,8 @@ pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
 pub use limits::Limits;
 pub use model::Model;
+#[cfg(not(feature = "lean"))]
+pub use network::FrameSource;
 pub use network::{Input, Network, Output, Progress};
 pub use options::{Backend, Options, Precision};
 pub use picture::{

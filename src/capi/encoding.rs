@@ -2,7 +2,7 @@
 
 use super::choice;
 use crate::error::Result;
-use crate::{Axes, Channels, Encoding, Yuv};
+use crate::{Axes, Channels, Encoding, Port, Yuv};
 
 /// The values of `axes`.
 #[repr(C)]
@@ -25,7 +25,8 @@ pub enum GlownetChannels {
     Luma,
 }
 
-/// How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`.
+/// How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`. For a quantised input or
+/// output, the numbers are its integers.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct GlownetEncoding {
@@ -33,22 +34,33 @@ pub struct GlownetEncoding {
     pub axes: u32,
     /// A `GlownetChannels`.
     pub channels: u32,
+    /// 0 leaves the numbers to the model, as long as `mean` is 0 and `std` is 1: they are then what a .tflite file says,
+    /// with its quantisation, bytes for plain integers, and otherwise 0..1. Beside another mean or deviation, 0 counts as 1.
     pub scale: f32,
     pub mean: [f32; 3],
     pub std: [f32; 3],
 }
 
 impl GlownetEncoding {
-    /// RGB in 0..1.
-    pub(super) fn unit() -> Self {
-        let Encoding { scale, mean, std, .. } = Encoding::UNIT;
+    /// RGB, with the numbers left to the model.
+    pub(super) fn automatic() -> Self {
+        Self { scale: 0.0, ..Self::rgb(Encoding::AUTO) }
+    }
+
+    /// How an input wants a picture, in the numbers that it holds.
+    pub(super) fn of_input(port: &Port) -> Self {
+        Self::rgb(port.input_encoding(Encoding::AUTO))
+    }
+
+    fn rgb(Encoding { scale, mean, std, .. }: Encoding) -> Self {
         Self { axes: GlownetAxes::Auto as u32, channels: GlownetChannels::Rgb as u32, scale, mean, std }
     }
 
     pub(super) fn read(&self) -> Result<Encoding> {
         let axes = choice(self.axes, &[Axes::Auto, Axes::ChannelsFirst, Axes::ChannelsLast], "order of axes")?;
         let channels = choice(self.channels, &[Channels::Rgb, Channels::Bgr, Channels::Luma], "order of channels")?;
-        Ok(Encoding { axes, channels, scale: self.scale, mean: self.mean, std: self.std })
+        let base = if self.scale == 0.0 { Encoding::AUTO } else { Encoding { scale: self.scale, ..Encoding::UNIT } };
+        Ok(Encoding { axes, channels, mean: self.mean, std: self.std, ..base })
     }
 }
 

@@ -76,12 +76,12 @@ pub struct GlownetRecipe {
     pub reserved: [u64; 8],
 }
 
-/// A recipe for a model that takes and gives RGB in 0..1.
+/// A recipe whose RGB numbers are left to the model.
 #[unsafe(no_mangle)]
 pub extern "C" fn glownet_recipe() -> GlownetRecipe {
     GlownetRecipe {
-        input: GlownetEncoding::unit(),
-        output: GlownetEncoding::unit(),
+        input: GlownetEncoding::automatic(),
+        output: GlownetEncoding::automatic(),
         output_name: null(),
         fit: 0,
         fill: [0.0; 3],

@@ -40,7 +40,7 @@ pub struct GlownetImage {
     pub height: u32,
     /// Row 0 is the picture's bottom, as in whatever OpenGL rendered.
     pub flipped: bool,
-    /// It gives or takes linear light, as an sRGB format does.
+    /// It holds linear light, as a float texture may. An sRGB format is found out, except in an external texture.
     pub linear_light: bool,
     /// For a source, a column-major matrix from (u, v, 0, 1) to texture coordinates.
     pub transform: [f32; 16],
@@ -48,6 +48,7 @@ pub struct GlownetImage {
     pub axes: u32,
     /// A `GlownetChannels`.
     pub channels: u32,
+    /// 0 leaves the numbers to the model, as in a `GlownetEncoding`.
     pub scale: f32,
     pub mean: [f32; 3],
     pub std: [f32; 3],
@@ -55,10 +56,10 @@ pub struct GlownetImage {
     pub reserved: [u64; 4],
 }
 
-/// An image with no flip and no transform, for a model that has RGB in 0..1.
+/// An image with no flip and no transform, whose RGB numbers are left to the model.
 #[unsafe(no_mangle)]
 pub extern "C" fn glownet_image(kind: u32, name: u32, width: u32, height: u32) -> GlownetImage {
-    let GlownetEncoding { axes, channels, scale, mean, std } = GlownetEncoding::unit();
+    let GlownetEncoding { axes, channels, scale, mean, std } = GlownetEncoding::automatic();
     GlownetImage {
         kind,
         name,

@@ -8,7 +8,7 @@ use super::status::{GlownetStatus, c_string, guard};
 use super::tensor::type_number;
 use super::{array, required, result, text};
 use crate::error::{Error, Result};
-use crate::{Dim, Encoding, Model, Port};
+use crate::{Dim, Model, Port};
 
 /// A neural network and its weights, in host memory. Any thread may use it.
 pub struct GlownetModel {
@@ -90,6 +90,35 @@ pub unsafe extern "C" fn glownet_model_from_onnx(
     unsafe { glownet_model_from_bytes(data, bytes, model) }
 }
 
+/// A new shape for one of a model's inputs.
+#[repr(C)]
+pub struct GlownetInputShape {
+    pub name: *const c_char,
+    pub rank: usize,
+    pub shape: *const usize,
+}
+
+/// Makes another model of a .tflite file, with new shapes for some inputs, as after LiteRT's `resizeInput`. Its outputs
+/// have the shapes that follow, or -1 where only a run can tell. A model whose layers cannot follow is refused. The two
+/// share their weights, and each must be freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_resize(
+    model: *const GlownetModel,
+    inputs: *const GlownetInputShape,
+    input_count: usize,
+    resized: *mut *mut GlownetModel,
+) -> GlownetStatus {
+    unsafe {
+        load(resized, || {
+            let mut shapes = Vec::new();
+            for input in array(inputs, input_count, "inputs")? {
+                shapes.push((text(input.name, "an input's name")?, array(input.shape, input.rank, "shape")?));
+            }
+            required(model, "model")?.model.resized(&shapes)
+        })
+    }
+}
+
 /// The model's inputs, which last as long as it does.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_inputs(
@@ -133,18 +162,14 @@ pub unsafe extern "C" fn glownet_model_quantisation(
     })
 }
 
-/// How an input wants a picture: as a .tflite file says, or else in 0..1. For a quantised input it gives the integers.
+/// How an input is given a picture whose numbers are left to the model. For a quantised input it gives the integers.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_input_encoding(
     model: *const GlownetModel,
     index: usize,
     encoding: *mut GlownetEncoding,
 ) -> GlownetStatus {
-    guard(|| {
-        let port = unsafe { port(model, false, index) }?;
-        let Encoding { scale, mean, std, .. } = port.encoding.unwrap_or_default().quantised(port.quantisation);
-        unsafe { result(encoding, GlownetEncoding { scale, mean, std, ..GlownetEncoding::unit() }) }.map(drop)
-    })
+    guard(|| unsafe { result(encoding, GlownetEncoding::of_input(port(model, false, index)?)) }.map(drop))
 }
 
 /// Frees a model, or nothing if it is null. Its networks go on working.

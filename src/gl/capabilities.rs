@@ -37,8 +37,16 @@ pub(crate) struct Capabilities {
     pub external_textures: bool,
     /// `FRAMEBUFFER_SRGB` decides whether writes to an sRGB target are encoded. Without it they always are.
     pub srgb_switch: bool,
-    /// Each draw buffer has its own blending and colour mask.
-    pub indexed_draw_buffers: bool,
+    /// A texture can be asked for its format.
+    pub texture_level_queries: bool,
+    /// Each draw buffer has its own blending and colour mask. It is the suffix of those functions' names.
+    pub indexed_draw_buffers: Option<&'static str>,
+    /// The same for several viewports, each with its scissor box and test.
+    pub viewport_arrays: Option<&'static str>,
+    /// The same for `glPolygonMode`.
+    pub polygon_mode: Option<&'static str>,
+    /// How many clip distances can be on.
+    pub clip_distances: u32,
     /// Transform feedback can be paused.
     pub pausable_feedback: bool,
     /// Linked programs can be saved and loaded.
@@ -115,6 +123,14 @@ impl Capabilities {
         };
         let mut viewport = [0; 2];
         unsafe { gl.get_parameter_i32_slice(glow::MAX_VIEWPORT_DIMS, &mut viewport) };
+        let suffix = |is_core: bool, vendors: &[&'static str], extension: &str| {
+            let from_extension = || vendors.iter().copied().find(|vendor| has(&format!("{vendor}_{extension}")));
+            is_core.then_some("").or_else(from_extension)
+        };
+        let has_clip_distances = !web
+            && (!embedded
+                || suffix(false, &["EXT", "ANGLE"], "clip_cull_distance").is_some()
+                || has("APPLE_clip_distance"));
         let has_binaries = !web && at_least((3, 0), (4, 1)) && number(glow::NUM_PROGRAM_BINARY_FORMATS) > 0;
         Ok(Self {
             info: DeviceInfo { vendor, renderer, version, api, software: family == Family::Software, family },
@@ -123,7 +139,15 @@ impl Capabilities {
             program_binaries: has_binaries && !workarounds.distrusts_binaries,
             external_textures: embedded && has("OES_EGL_image_external_essl3"),
             srgb_switch: !embedded || has("EXT_sRGB_write_control"),
-            indexed_draw_buffers: at_least((3, 2), (3, 0)),
+            texture_level_queries: at_least((3, 1), (3, 0)),
+            indexed_draw_buffers: suffix(at_least((3, 2), (3, 0)), &["OES", "EXT"], "draw_buffers_indexed"),
+            viewport_arrays: suffix(
+                !embedded && (release >= (4, 1) || has("ARB_viewport_array")),
+                &["OES", "NV"],
+                "viewport_array",
+            ),
+            polygon_mode: suffix(!embedded, &["NV", "ANGLE"], "polygon_mode"),
+            clip_distances: if has_clip_distances { number(glow::MAX_CLIP_DISTANCES) as u32 } else { 0 },
             pausable_feedback: at_least((3, 0), (4, 0)),
             parallel_compile: has("KHR_parallel_shader_compile") || has("ARB_parallel_shader_compile"),
             compatibility_profile: !embedded

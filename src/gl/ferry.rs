@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use glow::{HasContext, PixelPackData, PixelUnpackData};
+use glow::{HasContext, PixelPackData};
 
 use super::buffer::Buffer;
+use super::frame_textures::{FrameTextures, Sheet, stand_in_texture};
 use super::framebuffer::Framebuffer;
 use super::program::Program;
 use super::{Gl, ImageSource, ImageTarget};
-use crate::error::{Error, Result, bail};
+use crate::error::Result;
 use crate::options::Backend;
 use crate::picture::{Frame, PixelFormat, Yuv};
 use crate::plan;
@@ -39,88 +40,17 @@ impl Cargo {
     }
 
     pub fn check(&self, gl: &Gl) -> Result<()> {
-        let longest =
-            gl.capabilities.viewport.iter().fold(gl.capabilities.limits.texture_size, |a, &b| a.min(b as usize));
-        for [width, height] in [self.source, self.result] {
-            if width.max(height) as usize > longest || self.format.bytes(width, height) > i32::MAX as usize / 2 {
-                bail!(
-                    TooLarge,
-                    "a picture of {width}x{height} is too large for this device, whose longest side is {longest}"
-                );
-            }
-        }
-        Ok(())
+        FrameTextures::check_size(gl, self.format, self.source)?;
+        FrameTextures::check_size(gl, self.format, self.result)
     }
 
     /// A source and a target to plan with. They name no objects, and must not be given to a run.
     pub fn stand_ins(&self) -> (ImageSource, ImageTarget) {
-        #[cfg(target_arch = "wasm32")]
-        let nothing = glow::Texture::default();
-        #[cfg(not(target_arch = "wasm32"))]
-        let nothing = glow::NativeTexture(std::num::NonZero::<u32>::MAX);
-        self.ends(&[nothing; 3], nothing)
+        (FrameTextures::stand_in(self.format, self.source), self.target(stand_in_texture()))
     }
 
-    fn ends(&self, planes: &[glow::Texture], canvas: glow::Texture) -> (ImageSource, ImageTarget) {
-        let [width, height] = self.source;
-        let source = match self.format {
-            PixelFormat::Rgba => unsafe { ImageSource::texture(planes[0], width, height) },
-            PixelFormat::I420(yuv) => unsafe { ImageSource::i420([0, 1, 2].map(|i| planes[i]), width, height, yuv) },
-        };
-        (source, unsafe { ImageTarget::texture(canvas, self.result[0], self.result[1]) })
-    }
-}
-
-/// A 2D texture of one or four bytes a texel.
-struct Sheet {
-    gl: Rc<Gl>,
-    handle: glow::Texture,
-    size: [i32; 2],
-    format: u32,
-}
-
-impl Sheet {
-    fn new(gl: &Rc<Gl>, size: [usize; 2], texel_bytes: usize) -> Result<Self> {
-        let (internal, format) = if texel_bytes == 1 { (glow::R8, glow::RED) } else { (glow::RGBA8, glow::RGBA) };
-        let size @ [width, height] = size.map(|side| side as i32);
-        let sheet = Self { gl: gl.clone(), handle: unsafe { gl.create_texture() }.map_err(Error::Gl)?, size, format };
-        sheet.bind();
-        unsafe {
-            let nothing = PixelUnpackData::Slice(None);
-            gl.tex_image_2d(
-                glow::TEXTURE_2D,
-                0,
-                internal as i32,
-                width,
-                height,
-                0,
-                format,
-                glow::UNSIGNED_BYTE,
-                nothing,
-            );
-            gl.tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
-        }
-        gl.check(format_args!("making a texture of {width}x{height}")).map(|()| sheet)
-    }
-
-    fn bind(&self) {
-        self.gl.bind_unit(0, glow::TEXTURE_2D, self.handle);
-    }
-
-    fn fill(&self, bytes: &[u8]) {
-        let (gl, [width, height], bytes) = (&self.gl, self.size, PixelUnpackData::Slice(Some(bytes)));
-        self.bind();
-        unsafe {
-            gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 1);
-            gl.tex_sub_image_2d(glow::TEXTURE_2D, 0, 0, 0, width, height, self.format, glow::UNSIGNED_BYTE, bytes);
-            gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 4);
-        }
-    }
-}
-
-impl Drop for Sheet {
-    fn drop(&mut self) {
-        self.gl.release(|gl| unsafe { gl.delete_texture(self.handle) });
+    fn target(&self, canvas: glow::Texture) -> ImageTarget {
+        unsafe { ImageTarget::texture(canvas, self.result[0], self.result[1]) }
     }
 }
 
@@ -147,7 +77,7 @@ impl Packer {
         unsafe {
             gl.uniform_4_i32_slice(uniforms.params.as_ref(), &[width, 0, 0, 0]);
             gl.uniform_4_f32_slice(uniforms.image.as_ref(), self.yuv.to_planes().as_flattened());
-            gl.viewport(0, 0, width, height);
+            gl.set_viewport([0, 0, width, height]);
             gl.draw_arrays(glow::TRIANGLES, 0, 3);
         }
         Ok(())
@@ -158,7 +88,7 @@ impl Packer {
 pub(crate) struct Ferry {
     gl: Rc<Gl>,
     pub cargo: Cargo,
-    planes: Vec<Sheet>,
+    planes: FrameTextures,
     canvas: Sheet,
     packer: Option<Packer>,
     /// On the texture that is read back.
@@ -176,8 +106,7 @@ impl Ferry {
     pub fn new(gl: &Rc<Gl>, cargo: Cargo) -> Result<Self> {
         cargo.check(gl)?;
         gl.enter(|| {
-            let planes = cargo.format.planes(cargo.source).into_iter();
-            let planes = planes.map(|plane| Sheet::new(gl, plane.size, plane.sample_bytes)).collect::<Result<_>>()?;
+            let planes = FrameTextures::new(gl, cargo.format, cargo.source)?;
             let canvas = Sheet::new(gl, cargo.result.map(|side| side as usize), 4)?;
             let packer = match cargo.format {
                 PixelFormat::Rgba => None,
@@ -186,15 +115,7 @@ impl Ferry {
             let (framebuffer, read) =
                 (Framebuffer::empty(gl)?, packer.as_ref().map_or(&canvas, |packer| &packer.bytes));
             framebuffer.bind();
-            unsafe {
-                gl.framebuffer_texture_2d(
-                    glow::FRAMEBUFFER,
-                    glow::COLOR_ATTACHMENT0,
-                    glow::TEXTURE_2D,
-                    Some(read.handle),
-                    0,
-                )
-            };
+            Framebuffer::attach_2d(gl, Some(read.handle), 0);
             let bytes = 4 * read.size[0] as u64 * read.size[1] as u64;
             let berths =
                 (0..Self::BERTHS).map(|_| Buffer::empty(gl, glow::PIXEL_PACK_BUFFER, bytes, glow::STREAM_READ));
@@ -205,14 +126,7 @@ impl Ferry {
 
     /// Uploads a frame of the cargo's format and size. The source and the target last as long as the ferry.
     pub fn load(&self, frame: &Frame) -> Result<(ImageSource, ImageTarget)> {
-        if (frame.format(), frame.size()) != (self.cargo.format, self.cargo.source) {
-            bail!(InvalidInput, "{frame:?} does not fit the textures that were made for it");
-        }
-        self.gl.enter(|| {
-            self.planes.iter().zip(frame.planes()).for_each(|(sheet, plane)| sheet.fill(&frame.bytes()[plane.bytes()]));
-            let planes: Vec<_> = self.planes.iter().map(|sheet| sheet.handle).collect();
-            Ok(self.cargo.ends(&planes, self.canvas.handle))
-        })
+        Ok((self.planes.load(frame)?, self.cargo.target(self.canvas.handle)))
     }
 
     /// Whether a picture must be [taken](Self::take) before another is sent back.

@@ -56,6 +56,13 @@ impl Framebuffer {
         }
     }
 
+    /// Makes a level of a 2D texture, or nothing, the first attachment of the bound framebuffer.
+    pub fn attach_2d(gl: &Gl, texture: Option<glow::Texture>, level: i32) {
+        unsafe {
+            gl.framebuffer_texture_2d(glow::FRAMEBUFFER, glow::COLOR_ATTACHMENT0, glow::TEXTURE_2D, texture, level)
+        }
+    }
+
     pub fn bind(&self) {
         unsafe { self.gl.bind_framebuffer(glow::FRAMEBUFFER, Some(self.handle)) }
     }

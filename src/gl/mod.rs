@@ -13,6 +13,8 @@ mod executable;
 mod fence;
 #[cfg(not(feature = "lean"))]
 mod ferry;
+#[cfg(not(feature = "lean"))]
+mod frame_textures;
 mod framebuffer;
 mod host;
 mod image;
@@ -26,7 +28,7 @@ mod transfer;
 use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg(feature = "headless")]
 use std::rc::Rc;
 
 pub use capabilities::DeviceInfo;
@@ -34,6 +36,8 @@ pub use device::Device;
 pub(crate) use executable::{Executable, Kept, Refusal, Refused, Supply};
 #[cfg(not(feature = "lean"))]
 pub(crate) use ferry::{Cargo, Ferry};
+#[cfg(not(feature = "lean"))]
+pub(crate) use frame_textures::FrameTextures;
 use glow::HasContext;
 pub use image::{ImageSource, ImageTarget};
 pub(crate) use resources::Resources;
@@ -42,7 +46,7 @@ pub(crate) use stocking::Stocking;
 use crate::error::{Error, Result};
 use crate::turn::Turn;
 use capabilities::Capabilities;
-use host::{Binding, Host};
+use host::{Binding, Functions, Host};
 use pacer::Pacer;
 
 const CONTEXT_LOST_WEBGL: u32 = 0x9242;
@@ -57,6 +61,8 @@ pub(crate) struct Gl {
     empty_vertex_array: glow::VertexArray,
     /// Whose context it is, unless it is glownet's own.
     host: Option<RefCell<Host>>,
+    /// For the host's state that glow cannot reach. glownet's own context needs none.
+    functions: Functions,
     pacer: Pacer,
     is_entered: Cell<bool>,
     /// Once set, no GL function is called again: by then the same names may be another context's objects.
@@ -65,6 +71,9 @@ pub(crate) struct Gl {
     headless: Option<crate::context::Headless>,
     #[cfg(target_arch = "wasm32")]
     webgl: Option<web_sys::WebGl2RenderingContext>,
+    /// What is known of the formats of the host's textures.
+    #[cfg(target_arch = "wasm32")]
+    srgb_textures: web_sys::js_sys::WeakMap,
 }
 
 impl Deref for Gl {
@@ -86,6 +95,7 @@ impl Gl {
             capabilities,
             empty_vertex_array,
             host: None,
+            functions: Functions::default(),
             pacer: Pacer::default(),
             is_entered: Cell::new(false),
             is_lost: Cell::new(false),
@@ -93,6 +103,8 @@ impl Gl {
             headless: None,
             #[cfg(target_arch = "wasm32")]
             webgl: None,
+            #[cfg(target_arch = "wasm32")]
+            srgb_textures: web_sys::js_sys::WeakMap::new(),
         })
     }
 
@@ -110,20 +122,13 @@ impl Gl {
         Ok(Rc::new(gl))
     }
 
-    /// On a context that a host keeps current.
-    #[cfg(not(target_arch = "wasm32"))]
-    fn hosted(
-        context: Box<dyn Borrow<glow::Context>>,
-        saved: Box<dyn host::SavedBindings>,
-        queries: Option<host::DrawBufferQueries>,
-    ) -> Result<Rc<Self>> {
-        let mut gl = Self::new(context)?;
-        gl.host = Some(RefCell::new(Host::new(&gl.capabilities, saved, queries)));
-        Ok(Rc::new(gl))
-    }
-
     pub fn set_state_saving(&self, saves: bool) {
         self.host.iter().for_each(|host| host.borrow_mut().saves = saves);
+    }
+
+    #[cfg(target_arch = "wasm32")]
+    fn saves_state(&self) -> bool {
+        self.host.as_ref().is_some_and(|host| host.borrow().saves)
     }
 
     pub fn mark_lost(&self) {
@@ -181,6 +186,17 @@ impl Gl {
         self.borrow_binding(Binding::Texture(target, unit));
         self.borrow_binding(Binding::Sampler(unit));
         unsafe { self.bind_texture(target, Some(texture)) };
+    }
+
+    /// `glViewport` would overwrite all of a host's viewports, and this sets only the first.
+    fn set_viewport(&self, rectangle: [i32; 4]) {
+        self.functions.set_viewport(self, rectangle.map(|number| number as f32));
+    }
+
+    /// The same for the scissor box and its test. With no box, the test is off.
+    fn set_scissor(&self, rectangle: Option<[i32; 4]>) {
+        self.functions.set_scissor_test(self, rectangle.is_some());
+        rectangle.into_iter().for_each(|rectangle| self.functions.set_scissor(self, rectangle));
     }
 
     /// Frees an object, from a `Drop`.
@@ -248,7 +264,7 @@ impl<'a> Visit<'a> {
                 Err(error) => log::warn!("{error}"),
                 Ok(()) => {}
             }
-            host.borrow_mut().set_aside(gl);
+            host.borrow_mut().set_aside(gl, &gl.functions);
         }
         gl.is_entered.set(true);
         unsafe { gl.bind_vertex_array(Some(gl.empty_vertex_array)) };
@@ -260,7 +276,7 @@ impl Drop for Visit<'_> {
     fn drop(&mut self) {
         let gl = self.0;
         gl.is_entered.set(false);
-        gl.host.iter().filter(|_| !gl.is_lost()).for_each(|host| host.borrow_mut().put_back(gl));
+        gl.host.iter().filter(|_| !gl.is_lost()).for_each(|host| host.borrow_mut().put_back(gl, &gl.functions));
     }
 }
 

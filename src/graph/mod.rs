@@ -4,6 +4,7 @@ mod appending;
 mod builder;
 mod control;
 mod custom;
+mod encoding;
 mod info;
 mod item;
 mod order;
@@ -80,7 +81,7 @@ pub struct Port {
     /// What its integers stand for, if a `.tflite` file has quantised it.
     pub quantisation: Option<Quantisation>,
     /// For an input of a `.tflite` file, how the model wants a picture: as the file's metadata says, or else spread over
-    /// all integers of a quantised input. It gives real numbers, so see [`Encoding::quantised`].
+    /// all integers of a quantised input. It is [real](Encoding::real), and the default for a picture.
     pub encoding: Option<Encoding>,
 }
 

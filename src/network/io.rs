@@ -23,6 +23,9 @@ pub enum Input<'a> {
     Output(&'a Network, usize),
     /// An array that holds a picture, which is padded as a texture would be.
     Picture(&'a Tensor),
+    /// A picture in host memory, which is fitted, encoded and padded as a texture would be.
+    #[cfg(not(feature = "lean"))]
+    Frame(super::FrameSource<'a>),
 }
 
 /// Where one of a run's outputs goes.
@@ -150,6 +153,8 @@ impl Network {
     /// [`Self::begin`] for such a run. Source textures are read now, and the last step draws to the targets.
     pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
         self.abandon_run();
+        #[cfg(not(feature = "lean"))]
+        let inputs = &self.upload_frames(inputs)?;
         let arrivals = self.arrivals(inputs)?;
         self.request(outputs, &arrivals)?;
         let feeds = self.feeds(&arrivals)?;
@@ -170,7 +175,7 @@ impl Network {
             let mut given = inputs.iter().zip(arrivals);
             let mut supplies = Vec::new();
             for slot in &network.state.slots {
-                let own = || given.next().map(|(input, arrival)| input.supply(network, arrival.mapping));
+                let own = || given.next().map(|(input, arrival)| input.supply(network, arrival));
                 supplies.extend(slot.supply().map(Ok).or_else(own).transpose()?);
             }
             supplies.extend(further.iter().map(Supply::Tensor));

@@ -1,6 +1,8 @@
 //! A model on a device.
 
 mod flow;
+#[cfg(not(feature = "lean"))]
+mod frames;
 mod io;
 mod ladder;
 #[cfg(not(target_arch = "wasm32"))]
@@ -17,6 +19,8 @@ mod tune;
 
 use std::rc::Rc;
 
+#[cfg(not(feature = "lean"))]
+pub use frames::FrameSource;
 pub use io::{Input, Output};
 use ladder::Ladder;
 #[cfg(not(feature = "lean"))]
@@ -64,6 +68,9 @@ pub struct Network {
     state: State,
     /// See [`ranges::repeatable_feeds`].
     repeatable_feeds: Option<Vec<Feed>>,
+    /// For each [`Input::Frame`] of the latest run.
+    #[cfg(not(feature = "lean"))]
+    frame_textures: Vec<crate::gl::FrameTextures>,
     #[cfg(not(target_arch = "wasm32"))]
     tuner: Option<tune::Tuner>,
 }
@@ -89,6 +96,8 @@ impl Network {
             mapping: None,
             repeatable_feeds: None,
             state: State::new(model.info().inputs.len()),
+            #[cfg(not(feature = "lean"))]
+            frame_textures: Vec::new(),
             #[cfg(not(target_arch = "wasm32"))]
             tuner: None,
         }
@@ -141,8 +150,7 @@ impl Network {
     /// In a browser it can always tell, and each call does a piece of the work: let the page run between calls.
     pub fn prepare(&mut self, shapes: &[&[usize]]) -> Result<bool> {
         self.check_count(shapes.len())?;
-        let arrival =
-            |(input, shape): (usize, &&[usize])| Arrival { feed: self.model.feed_for(input, shape), mapping: None };
+        let arrival = |(input, shape): (usize, &&[usize])| Arrival::array(self.model.feed_for(input, shape), None);
         let arrivals: Vec<Arrival> = self.state.given().zip(shapes).map(arrival).collect();
         self.abandon_run();
         self.prepare_for(&arrivals, &self.usual_outputs())

@@ -16,6 +16,31 @@ pub(crate) struct Arrival {
     pub feed: Feed,
     /// For a picture. Its padding is not known yet.
     pub mapping: Option<Mapping>,
+    /// For a texture, with the encoding of the numbers that the input holds.
+    source: Option<ImageSource>,
+    /// It is a texture whose encoding the caller has left to the model.
+    is_automatic: bool,
+}
+
+impl Arrival {
+    pub fn array(feed: Feed, mapping: Option<Mapping>) -> Self {
+        Self { feed, mapping, source: None, is_automatic: false }
+    }
+
+    /// It has the shape that the model declares, with the source's size for what that leaves open.
+    fn image(source: &ImageSource, input: usize, port: &Port) -> Result<Self> {
+        let resolved = source.encoding(port.input_encoding(source.encoding));
+        resolved.check()?;
+        let (axes, shape) = picture_shape(port, source.encoding.axes, source.framing.natural_size())?;
+        axes.planar(&shape, true)?;
+        let (picture, sampled) = (Some(axes), Some(Sampled { input, planes: source.planes }));
+        Ok(Self {
+            feed: Feed { picture, sampled, ..Feed::shaped(port.dtype.unwrap_or(DType::F32), &shape) },
+            mapping: Some(source.framing.mapping(axes.sides(&shape).map(|side| side as u32))),
+            source: Some(resolved),
+            is_automatic: source.encoding.is_automatic(),
+        })
+    }
 }
 
 impl Network {
@@ -54,19 +79,23 @@ impl Network {
 
     /// Notes where the next run's outputs go.
     pub(super) fn request(&mut self, outputs: &[Output], arrivals: &[Arrival]) -> Result<()> {
-        let count = self.model.info().outputs.len();
+        let info = self.model.info();
+        let count = info.outputs.len();
         if outputs.len() != count {
             bail!(InvalidInput, "the model has {count} outputs, but {} were given", outputs.len());
         }
         let lead = arrivals.iter().find(|arrival| arrival.mapping.is_some());
         let (sampled, mut wishes) = (lead.and_then(|lead| lead.feed.sampled), Vec::new());
         self.mapping = lead.and_then(|lead| lead.mapping);
+        let automatic = sampled.filter(|_| lead.is_some_and(|lead| lead.is_automatic));
+        let automatic_input = automatic.map(|sampled| &info.inputs[sampled.input]);
         self.outputs = outputs.to_vec();
-        for output in outputs {
+        for (output, port) in self.outputs.iter_mut().zip(&info.outputs) {
             wishes.push(match output {
                 Output::Tensor => Wish::Packed,
                 Output::Unread => Wish::Unread,
                 Output::Image(target) => {
+                    target.brush = port.output_brush(target.brush, automatic_input);
                     target.check()?;
                     Wish::Drawn(target.drawing(sampled, self.mapping.as_ref())?)
                 }
@@ -114,36 +143,36 @@ impl Network {
 }
 
 impl Input<'_> {
-    /// `mapping` is that of its arrival.
-    pub(super) fn supply(&self, reader: &Network, mapping: Option<Mapping>) -> Result<Supply<'_>> {
-        Ok(match (self, mapping) {
-            (Self::Tensor(tensor) | Self::Picture(tensor), _) => Supply::Tensor(tensor),
-            (Self::Image(source), mapping) => {
-                Supply::Image(source, mapping.unwrap_or_else(|| source.framing.mapping(source.framing.size)))
-            }
-            (Self::Output(network, _), _) if !Rc::ptr_eq(&network.gl, &reader.gl) => {
+    pub(super) fn supply<'a>(&'a self, reader: &Network, arrival: &'a Arrival) -> Result<Supply<'a>> {
+        Ok(match self {
+            Self::Tensor(tensor) | Self::Picture(tensor) => Supply::Tensor(tensor),
+            Self::Output(network, _) if !Rc::ptr_eq(&network.gl, &reader.gl) => {
                 bail!(InvalidInput, "a network can only be fed by another on the same device")
             }
-            (Self::Output(network, output), _) => Supply::Kept(network.issued()?.keep(*output)?),
+            Self::Output(network, output) => Supply::Kept(network.issued()?.keep(*output)?),
+            _ => match (&arrival.source, arrival.mapping) {
+                (Some(source), Some(mapping)) => Supply::Image(source, mapping),
+                _ => bail!(InvalidInput, "the picture has no texture"),
+            },
         })
     }
 
     fn arrival(&self, index: usize, port: &Port) -> Result<Arrival> {
         let sides = |feed: &Feed| feed.sides().map(|sides| sides.map(|side| side as u32));
         match self {
-            Self::Tensor(tensor) => Ok(Arrival { feed: Feed::of(tensor), mapping: None }),
+            Self::Tensor(tensor) => Ok(Arrival::array(Feed::of(tensor), None)),
             Self::Picture(tensor) => {
                 let axes = PictureAxes::of_output(tensor.shape(), Axes::Auto, None)?;
                 if tensor.len() == 0 {
                     bail!(InvalidInput, "a picture cannot have the empty shape {:?}", tensor.shape());
                 }
                 let feed = Feed { picture: Some(axes), ..Feed::of(tensor) };
-                Ok(Arrival { mapping: sides(&feed).map(|size| Framing::whole(size).mapping(size)), feed })
+                let mapping = sides(&feed).map(|size| Framing::whole(size).mapping(size));
+                Ok(Arrival::array(feed, mapping))
             }
-            Self::Image(source) => {
-                let feed = image_feed(source, index, port)?;
-                Ok(Arrival { mapping: sides(&feed).map(|size| source.framing.mapping(size)), feed })
-            }
+            Self::Image(source) => Arrival::image(source, index, port),
+            #[cfg(not(feature = "lean"))]
+            Self::Frame(source) => Arrival::image(&source.stand_in(), index, port),
             Self::Output(network, output) => {
                 let plan = &network.planned()?.plan;
                 if *output >= plan.own_outputs() {
@@ -152,7 +181,7 @@ impl Input<'_> {
                 let mut feed = plan.feed_from(*output)?;
                 feed.picture = network.mapping.and_then(|mapping| axes_on(&mapping, &feed.shape));
                 let mapping = network.mapping.zip(sides(&feed));
-                Ok(Arrival { mapping: mapping.map(|(mapping, size)| Mapping { size, padded: size, ..mapping }), feed })
+                Ok(Arrival::array(feed, mapping.map(|(mapping, size)| Mapping { size, padded: size, ..mapping })))
             }
         }
     }
@@ -165,15 +194,6 @@ fn axes_on(mapping: &Mapping, shape: &[usize]) -> Option<PictureAxes> {
     let [across, down] = axes.sides(shape).map(|side| side as u64);
     let is_alike = (across * height as u64).abs_diff(down * width as u64) < width.max(height) as u64;
     (is_alike && across.min(down) > 1).then_some(axes)
-}
-
-/// The shape that the model declares, with the source's size for what it leaves open.
-fn image_feed(source: &ImageSource, input: usize, port: &Port) -> Result<Feed> {
-    source.check()?;
-    let (axes, shape) = picture_shape(port, source.encoding.axes, source.framing.natural_size())?;
-    let (picture, sampled) = (Some(axes), Some(Sampled { input, planes: source.planes }));
-    axes.planar(&shape, true)?;
-    Ok(Feed { picture, sampled, ..Feed::shaped(port.dtype.unwrap_or(DType::F32), &shape) })
 }
 
 pub(super) fn picture_shape(port: &Port, axes: Axes, [width, height]: [u32; 2]) -> Result<(PictureAxes, Vec<usize>)> {

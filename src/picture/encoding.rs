@@ -31,6 +31,8 @@ pub enum Channels {
 
 /// How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`.
 ///
+/// For a quantised input or output, the numbers are its integers unless the encoding is [real](Self::real).
+///
 /// ```
 /// let mut as_in_caffe = glownet::Encoding::BYTES;
 /// as_in_caffe.channels = glownet::Channels::Bgr;
@@ -49,6 +51,11 @@ pub struct Encoding {
     pub mean: [f32; 3],
     /// For each channel, in the model's order.
     pub std: [f32; 3],
+    /// The mean and the deviation of a fourth channel.
+    pub(crate) alpha: (f32, f32),
+    /// It was made from [`Self::AUTO`].
+    pub(crate) started_automatic: bool,
+    pub(crate) is_real: bool,
 }
 
 /// What a tensor's integers stand for: `number = (integer - zero_point) * scale`.
@@ -63,14 +70,30 @@ pub struct Quantisation {
 
 impl Default for Encoding {
     fn default() -> Self {
-        Self::UNIT
+        Self::AUTO
     }
 }
 
 impl Encoding {
-    /// RGB in 0..1, the default.
-    pub const UNIT: Self =
-        Self { axes: Axes::Auto, channels: Channels::Rgb, scale: 1.0, mean: [0.0; 3], std: [1.0; 3] };
+    /// The default, which leaves the numbers to the model.
+    ///
+    /// An input gets its [known encoding](crate::Port::known_encoding), or else 0..1. An output that is drawn as colours is
+    /// read as bytes if it has plain integers, or else as the input is if that was left to the model too. Any other output is
+    /// read as 0..1. Quantisation is applied on both sides.
+    ///
+    /// Its axes and channels can be set. Once its scale, mean or deviation is changed, it is [`Self::UNIT`] with that change.
+    pub const AUTO: Self = Self { started_automatic: true, ..Self::UNIT };
+    /// RGB in 0..1.
+    pub const UNIT: Self = Self {
+        axes: Axes::Auto,
+        channels: Channels::Rgb,
+        scale: 1.0,
+        mean: [0.0; 3],
+        std: [1.0; 3],
+        alpha: (0.0, 1.0),
+        started_automatic: false,
+        is_real: false,
+    };
     /// RGB in 0..255, as style networks have it.
     pub const BYTES: Self = Self { scale: 255.0, ..Self::UNIT };
     /// RGB in -1..1, as many of MediaPipe's models have it.
@@ -78,8 +101,15 @@ impl Encoding {
     /// RGB with ImageNet's mean and standard deviation, as most classifiers have it.
     pub const IMAGENET: Self = Self { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], ..Self::UNIT };
 
+    /// The same encoding, but of the real numbers that a quantised input or output stands for. So a quantised model takes
+    /// the same one as its float twin. A target's [given range](crate::Range::Given) is then in real numbers too.
+    #[must_use]
+    pub fn real(self) -> Self {
+        Self { is_real: true, ..self }
+    }
+
     /// The encoding of the integers that stand for these numbers in a [port](crate::Port::quantisation). A port that is
-    /// not quantised leaves it as it is.
+    /// not quantised leaves it as it is. A run takes this step by itself for an encoding that is [real](Self::real).
     ///
     /// ```
     /// # let model = glownet::Model::open("tests/tflite/network-int8/model.tflite")?;
@@ -88,13 +118,30 @@ impl Encoding {
     /// # Ok::<(), glownet::Error>(())
     /// ```
     pub fn quantised(mut self, quantisation: Option<Quantisation>) -> Self {
-        if let Some(Quantisation { scale, zero_point }) = quantisation {
-            for (mean, std) in self.mean.iter_mut().zip(&mut self.std) {
-                *std *= scale;
-                *mean -= zero_point as f32 * *std;
-            }
+        let Some(Quantisation { scale, zero_point }) = quantisation else { return self };
+        let alpha = (&mut self.alpha.0, &mut self.alpha.1);
+        for (mean, std) in self.mean.iter_mut().zip(&mut self.std).chain([alpha]) {
+            *std *= scale;
+            *mean -= zero_point as f32 * *std;
         }
-        self
+        Self { started_automatic: false, is_real: false, ..self }
+    }
+
+    /// Real numbers that are a colour's bytes, less a mean and over a deviation. Alpha is treated as the first channel is.
+    pub(crate) fn of_bytes(mean: [f32; 3], std: [f32; 3]) -> Self {
+        Self { mean, std, alpha: (mean[0], std[0]), ..Self::BYTES }.real()
+    }
+
+    /// Whether it leaves the numbers to the model.
+    pub(crate) fn is_automatic(&self) -> bool {
+        self.started_automatic && (self.scale, self.mean, self.std) == (1.0, [0.0; 3], [1.0; 3])
+    }
+
+    /// The encoding of the numbers that a port holds. `default` is for an automatic one, and speaks of real numbers.
+    pub(crate) fn resolved(self, default: Self, quantisation: Option<Quantisation>) -> Self {
+        let default = Self { axes: self.axes, channels: self.channels, ..default.real() };
+        let chosen = if self.is_automatic() { default } else { self };
+        if chosen.is_real { chosen.quantised(quantisation) } else { chosen }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -105,7 +152,7 @@ impl Encoding {
     }
 
     fn mean_and_std(&self) -> [(f32, f32); 4] {
-        [0, 1, 2, 3].map(|i| if i < 3 { (self.mean[i], self.std[i]) } else { (0.0, 1.0) })
+        [0, 1, 2, 3].map(|i| if i < 3 { (self.mean[i], self.std[i]) } else { self.alpha })
     }
 
     /// The gain and bias from a colour to the model's numbers.

@@ -1,6 +1,6 @@
 //! The ways to show an output.
 
-use super::Encoding;
+use super::{Encoding, Quantisation};
 use crate::error::{Result, bail};
 
 const MAX_COLOURS: usize = 32;
@@ -97,7 +97,8 @@ pub enum Range {
     /// As the [`Encoding`] says.
     #[default]
     Encoded,
-    /// These two. The first may be the larger, which turns the picture into its negative.
+    /// These two. The first may be the larger, which turns the picture into its negative. For a quantised output they
+    /// are its integers, unless the encoding is [real](Encoding::real).
     Given(f32, f32),
     /// The least and the greatest in this run, found on the GPU. Padding and the bars of a letterbox do not count.
     Auto,
@@ -128,6 +129,20 @@ impl Brush {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether all channels are drawn as they are.
+    pub fn draws_colours(&self) -> bool {
+        self.paint == Paint::Colours && self.channel.is_none()
+    }
+
+    /// The brush for the numbers that an output holds. The arguments are those of [`Encoding::resolved`].
+    pub fn resolved(mut self, default: Encoding, quantisation: Option<Quantisation>) -> Self {
+        if let (Range::Given(black, white), Some(grid), true) = (self.range, quantisation, self.encoding.is_real) {
+            let integer = |number: f32| number / grid.scale + grid.zero_point as f32;
+            self.range = Range::Given(integer(black), integer(white));
+        }
+        Self { encoding: self.encoding.resolved(default, quantisation), ..self }
     }
 
     /// From the output's numbers to colours in 0..1. A chosen channel's are in every lane.

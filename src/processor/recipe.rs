@@ -21,9 +21,9 @@ const MOST_DISTORTION: f64 = 1.5;
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Recipe {
-    /// How the model wants its colours.
+    /// How the model wants its colours. The default is [`Encoding::AUTO`].
     pub input: Encoding,
-    /// How the model gives its colours.
+    /// How the model gives its colours. The default is [`Encoding::AUTO`].
     pub output: Encoding,
     /// The output to draw. With none, it is the first that is a picture.
     pub output_name: Option<String>,

@@ -41,7 +41,7 @@ fn stated_encoding(input: Table) -> Result<Option<Encoding>> {
                 [red, green, blue] | [red, green, blue, _] => Some([red, green, blue]),
                 _ => None,
             });
-            return Ok(mean.zip(std).map(|(mean, std)| Encoding { mean, std, ..Encoding::BYTES }));
+            return Ok(mean.zip(std).map(|(mean, std)| Encoding::of_bytes(mean, std)));
         }
     }
     Ok(None)
@@ -54,5 +54,5 @@ fn whole_range(dtype: DType, Quantisation { scale, zero_point }: Quantisation) -
         DType::I8 => zero_point as f32 + 128.0,
         _ => return None,
     };
-    Some(Encoding { mean: [zero; 3], std: [scale.recip(); 3], ..Encoding::BYTES })
+    Some(Encoding::of_bytes([zero; 3], [scale.recip(); 3]))
 }

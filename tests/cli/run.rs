@@ -2,6 +2,8 @@
 
 use std::fs::{self, File};
 
+use image::{Rgb, RgbImage};
+
 use crate::{Desk, in_project, model, photo, pixels};
 
 fn array(name: &str) -> String {
@@ -49,21 +51,90 @@ fn outputs_have_the_type_of_the_model() {
     desk.refuses(&["run", &model("integers"), "-i", &array("halves.npy"), "-o", "other"], &["halves.npy", "int32"]);
 }
 
+/// Runs a model on a picture, and gives its first output. Both back ends must agree.
+fn seen(model: &str, picture: &str, flags: &[&str]) -> (Vec<u64>, Vec<f32>) {
+    let [automatic, fragment] = ["auto", "fragment"].map(|backend| {
+        let desk = Desk::new();
+        desk.succeeds(&[&["run", model, "-i", picture, "-o", "new/out", "--backend", backend], flags].concat());
+        output::<f32>(&desk, 0)
+    });
+    assert_near(&fragment.1, &automatic.1);
+    automatic
+}
+
+#[track_caller]
+fn assert_near(actual: &[f32], expected: &[f32]) {
+    let is_near = |(actual, expected): (&f32, &f32)| (actual - expected).abs() <= 1e-6 * (1.0 + expected.abs());
+    assert!(actual.len() == expected.len() && actual.iter().zip(expected).all(is_near), "{actual:?} {expected:?}");
+}
+
 #[test]
 fn a_picture_becomes_planes_of_rgb() {
-    let desk = Desk::new();
-    desk.succeeds(&["run", &model("unchanged"), "-i", &photo("sideways.png"), "-o", "new/out"]);
-    assert_eq!(output(&desk, 0), (vec![1, 3, 10, 13], planes_of("colour.png")));
-
-    desk.succeeds(&["run", &model("unchanged_8x8"), "-i", &photo("colour.jpg"), "-o", "new/out"]);
-    assert_eq!(output::<f32>(&desk, 0).0, [1, 3, 8, 8]);
+    let (shape, planes) = seen(&model("unchanged"), &photo("sideways.png"), &["--range", "bytes"]);
+    assert_eq!(shape, [1, 3, 10, 13]);
+    assert_near(&planes, &planes_of("colour.png"));
 }
 
 #[test]
 fn a_picture_is_padded_for_a_model_that_needs_it_and_cropped_again() {
+    let (shape, planes) = seen(&model("unchanged_by_16"), &photo("colour.png"), &["--range", "bytes"]);
+    assert_eq!(shape, [1, 3, 10, 13]);
+    assert_near(&planes, &planes_of("colour.png"));
+}
+
+#[test]
+fn a_picture_takes_the_flags_of_apply() {
     let desk = Desk::new();
-    desk.succeeds(&["run", &model("unchanged_by_16"), "-i", &photo("colour.png"), "-o", "new/out"]);
-    assert_eq!(output(&desk, 0), (vec![1, 3, 10, 13], planes_of("colour.png")));
+    RgbImage::from_pixel(16, 8, Rgb([204, 153, 255])).save(desk.path("wide.png")).unwrap();
+    let seen = |flags: &[&str]| seen(&model("unchanged_8x8"), desk.path("wide.png").to_str().unwrap(), flags).1;
+    let flat = |colour: [f32; 3]| colour.map(|level| [level; 64]).concat();
+    assert_near(&seen(&["--range", "signed", "--bgr"]), &flat([1.0, 0.2, 0.6]));
+    assert_near(&seen(&["--range", "bytes", "--mean", "4,3,5", "--std", "2"]), &flat([100.0, 75.0, 125.0]));
+    assert_near(&seen(&["--mean", "0.5", "--std", "0.1,0.2,0.25"]), &flat([3.0, 0.5, 2.0]));
+    let between_bars = |(colour, bar): (f32, f32)| [[bar; 16], [colour; 16], [colour; 16], [bar; 16]].concat();
+    let contained = [(0.8, 1.0), (0.6, 0.0), (1.0, 0.0)].map(between_bars).concat();
+    assert_near(&seen(&["--range", "unit", "--fit", "contain", "--fill", "ff0000"]), &contained);
+}
+
+#[test]
+fn a_picture_is_given_as_a_tflite_file_says() {
+    let desk = Desk::new();
+    RgbImage::from_pixel(1, 1, Rgb([180, 50, 220])).save(desk.path("dot.png")).unwrap();
+    // It turns red to green and so on, and its metadata has means of 120, 110 and 100, and a deviation of 60.
+    let mixer = in_project("tests/tflite/mixer-float/model.tflite");
+    assert_near(&seen(&mixer, desk.path("dot.png").to_str().unwrap(), &[]).1, &[2.0, 1.0, -1.0]);
+}
+
+#[test]
+fn a_picture_is_refused_where_nobody_has_stated_its_range() {
+    let (desk, unchanged, picture) = (Desk::new(), model("unchanged"), photo("colour.png"));
+    let run = ["run", &unchanged, "-i", &picture, "-o", "out"];
+    for flags in [&[][..], &["--bgr"], &["--fit", "cover"], &["--mean", "127.5", "--std", "127.5"]] {
+        desk.refuses(&[&run, flags].concat(), &["--range"]);
+    }
+    let counting = array("counting.npy");
+    desk.refuses(&["run", &model("integers"), "-i", &counting, "-o", "out", "--range", "unit"], &["for pictures"]);
+}
+
+#[test]
+fn a_tflite_file_is_resized_to_an_array_and_to_a_given_shape() {
+    let (desk, file) = (Desk::new(), |name: &str| in_project(&format!("tests/data/resized/{name}")));
+    let expected: Vec<f32> = npyz::NpyFile::new(File::open(file("output.npy")).unwrap()).unwrap().into_vec().unwrap();
+    let model = file("model.tflite");
+    for backend in ["auto", "fragment"] {
+        let note = desk.remarks(0, &["run", &model, "-i", &file("input.npy"), "-o", "new/out", "--backend", backend]);
+        let (shape, values) = output::<f32>(&desk, 0);
+        assert!(shape == [1, 8, 16, 4] && note.contains("is resized"), "{shape:?} {note}");
+        assert!(
+            values.iter().zip(&expected).all(|(ours, theirs)| (ours - theirs).abs() <= 1e-5 * (1.0 + theirs.abs()))
+        );
+    }
+    let report = desk.succeeds(&["inspect", &model, "--shape", "1x5x7x4"]);
+    assert!(report.contains("\"t3\" float32 [1, 5, 7, 4]"), "{report}");
+    assert!(desk.succeeds(&["bench", &model, "--shape", "1x5x7x4"]).contains("resident"));
+    let shuffler = in_project("tests/tflite/pytorch/model.tflite");
+    desk.refuses(&["inspect", &shuffler, "--shape", "1x3x16x16"], &["cannot be resized", "Reshape"]);
+    desk.refuses(&["run", &model, "-i", &array("counting.npy"), "-o", "new"], &["[2, 3, 4]"]);
 }
 
 #[test]
@@ -79,7 +150,7 @@ fn outputs_of_an_earlier_run_are_named_and_kept() {
 
 #[test]
 fn an_output_named_like_a_picture_is_pointed_to_apply() {
-    let note = Desk::new().remarks(0, &["run", &model("unchanged"), "-i", &photo("colour.png"), "-o", "mask.png"]);
+    let note = Desk::new().remarks(0, &["run", &model("integers"), "-i", &array("int64.npy"), "-o", "mask.png"]);
     assert!(note.contains("glownet apply"), "{note}");
 }
 

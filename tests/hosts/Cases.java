@@ -18,18 +18,18 @@ public final class Cases {
 
     private static String folder;
     private static Device device;
-    private static Glownet.Options options;
+    private static boolean usesFragmentShaders;
 
     public static void main(String[] arguments) {
         folder = arguments[0];
-        options = new Glownet.Options().fragmentShaders(arguments[1].equals("fragment"));
+        usesFragmentShaders = arguments[1].equals("fragment");
         Host.makeContext();
         device = new Device();
         Recurrent.check();
         Images.check();
         Runs.check();
         Processors.check();
-        Quantised.check();
+        Tflite.check();
         System.out.println("state, images, runs and processors in Java: as expected");
     }
 
@@ -52,8 +52,16 @@ public final class Cases {
         return buffer;
     }
 
+    static Glownet.Options options() {
+        return new Glownet.Options().fragmentShaders(usesFragmentShaders);
+    }
+
     static Glownet network(String name) {
-        return new Glownet(device, file(name + ".onnx"), options);
+        return new Glownet(device, file(name + ".onnx"), options());
+    }
+
+    static Glownet tflite(String name, Glownet.Options options) {
+        return new Glownet(device, file(name + ".tflite"), options);
     }
 
     /** recurrent.onnx, with its state carried and its gain fixed. {@code memory} may be null. */

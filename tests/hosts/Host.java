@@ -12,6 +12,8 @@ final class Host {
 
     static native int makeTexture(int width, int height, ByteBuffer rgba);
 
+    static native int makeSrgbTexture(int width, int height, ByteBuffer rgba);
+
     static native int makePlane(int channels, int width, int height, ByteBuffer bytes);
 
     static native int makeFloatTexture(int width, int height);

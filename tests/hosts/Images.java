@@ -18,12 +18,22 @@ final class Images {
             fits(square);
             filters(same);
             sources(same);
+            srgb(same);
             paints(same);
         }
     }
 
     private static Image photo() {
         return Cases.source("photo");
+    }
+
+    private static void srgb(Glownet same) {
+        Image source = Image.texture(Host.makeSrgbTexture(WIDTH, HEIGHT, Cases.load("photo.u8")), WIDTH, HEIGHT);
+        Image between = Image.texture(Host.makeSrgbTexture(WIDTH, HEIGHT, Cases.load("frame-0.u8")), WIDTH, HEIGHT);
+        Cases.Canvas canvas = new Cases.Canvas(WIDTH, HEIGHT);
+        same.render(source, between);
+        same.render(between, canvas.image);
+        canvas.expect("photo", 2 * Cases.ONE_LEVEL);
     }
 
     private static void expectSeen(String name, Glownet network, Image source) {

@@ -87,6 +87,9 @@ final class Processors {
         try (Processor processor = new Processor(Cases.network("square"), new Recipe().fit(Fit.COVER))) {
             expectPicture("covered-back", processor.apply(frame("photo")));
         }
+        try (Processor processor = new Processor(Cases.tflite("mixer", Cases.options()), new Recipe())) {
+            expectPicture("mixed", processor.apply(frame("photo")));
+        }
         Paint paint = Paint.cutoutOverColour(0.25f, 0.5f, 1).channel(1);
         Recipe recipe = new Recipe().input(Encoding.bytes()).output(Encoding.bytes()).outputName("copy").paint(paint);
         Glownet network = Cases.network("same");

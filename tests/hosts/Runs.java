@@ -52,6 +52,7 @@ final class Runs {
         long[] words = new long[4];
         room.asLongBuffer().get(words);
         Expect.that(Arrays.equals(words, new long[] {16777219, 250, 14, 0}), "the sums in the caller's buffer");
+        Expect.refusal("16777219", () -> network.read("sum"));
 
         large.putLong(0, 1);
         network.submit(run);

@@ -52,14 +52,23 @@ static inline File load(const char *name, const char *ending) {
     return file;
 }
 
-static inline GlownetNetwork *network_of(const char *name) {
-    File onnx = load(name, "onnx");
+static inline GlownetModel *model_of(const char *name, const char *ending) {
+    File file = load(name, ending);
     GlownetModel *model;
+    OK(glownet_model_from_bytes(file.data, file.bytes, &model));
+    return model;
+}
+
+// It frees the model.
+static inline GlownetNetwork *network_from(GlownetModel *model) {
     GlownetNetwork *network;
-    OK(glownet_model_from_onnx(onnx.data, onnx.bytes, &model));
     OK(glownet_network_new(device, model, &options, &network));
     glownet_model_free(model);
     return network;
+}
+
+static inline GlownetNetwork *network_of(const char *name) {
+    return network_from(model_of(name, "onnx"));
 }
 
 static inline GlownetImage source_of(const char *name) {

@@ -1,6 +1,6 @@
 """Writes the small models that the C and Java tests run, their inputs, and what they must give: cases.py FOLDER.
 
-The expected values come from onnxruntime and NumPy. A file `.u8` holds bytes, and `.f32` little-endian floats.
+The expected values come from onnxruntime, LiteRT and NumPy. A file `.u8` holds bytes, and `.f32` little-endian floats.
 Pictures are RGBA unless their name says otherwise.
 """
 
@@ -19,6 +19,7 @@ from onnx import TensorProto, helper, numpy_helper
 Array = NDArray[Any]
 WIDTH, HEIGHT, FRAMES = 16, 8, 30
 ANY_PICTURE: list[int | str] = [1, 3, "height", "width"]
+TESTS = Path(__file__).parent.parent
 
 folder = Path(sys.argv[1])
 random = np.random.default_rng(13)
@@ -206,9 +207,20 @@ def integers() -> None:
 
 
 def mixer(photo: Array) -> None:
-    """A quantised .tflite model that turns red to green, green to blue and blue to red."""
-    shutil.copy(Path(__file__).parent.parent / "tflite/mixer-int8/model.tflite", folder / "mixer.tflite")
+    """.tflite models that turn red to green, green to blue and blue to red. The float one has means in its metadata."""
+    shutil.copy(TESTS / "tflite/mixer-int8/model.tflite", folder / "mixer.tflite")
+    shutil.copy(TESTS / "tflite/mixer-float/model.tflite", folder / "float-mixer.tflite")
     save_floats("mixed", rgba(np.roll(photo, 1, axis=2)))
+    save_floats("mixed-numbers", np.roll((photo * 255 - [120, 110, 100]) / 60, 1, axis=2))
+    save_floats("mixed-unit", np.roll(photo, 1, axis=2))
+
+
+def resized() -> None:
+    """A convolution that was saved at 16x8, with LiteRT's result at 8x16, and a model that reshapes to a constant."""
+    shutil.copy(TESTS / "data/resized/model.tflite", folder / "resized.tflite")
+    shutil.copy(TESTS / "tflite/pytorch/model.tflite", folder / "shuffler.tflite")
+    for name in ["input", "output"]:
+        save_floats(f"resized-{name}", np.load(TESTS / f"data/resized/{name}.npy"))
 
 
 def main() -> None:
@@ -222,6 +234,8 @@ def main() -> None:
     even_sides()
     integers()
     mixer(photo)
+    resized()
+    save_floats("photo", rgba(photo))
 
 
 if __name__ == "__main__":

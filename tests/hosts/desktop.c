@@ -13,6 +13,10 @@ JNIEXPORT jint JNICALL Java_Host_makeTexture(JNIEnv *env, jclass type, jint widt
     return make_texture(width, height, (*env)->GetDirectBufferAddress(env, rgba));
 }
 
+JNIEXPORT jint JNICALL Java_Host_makeSrgbTexture(JNIEnv *env, jclass type, jint width, jint height, jobject rgba) {
+    return make_srgb_texture(width, height, (*env)->GetDirectBufferAddress(env, rgba));
+}
+
 JNIEXPORT jint JNICALL Java_Host_makePlane(JNIEnv *env, jclass type, jint channels, jint width, jint height,
                                            jobject bytes) {
     return make_plane(channels, width, height, (*env)->GetDirectBufferAddress(env, bytes));

@@ -26,6 +26,10 @@ static inline GLuint make_texture(int width, int height, const void *rgba) {
     return new_texture(GL_RGBA8, width, height, GL_RGBA, GL_UNSIGNED_BYTE, rgba);
 }
 
+static inline GLuint make_srgb_texture(int width, int height, const void *rgba) {
+    return new_texture(GL_SRGB8_ALPHA8, width, height, GL_RGBA, GL_UNSIGNED_BYTE, rgba);
+}
+
 // A plane of a video frame, with one or two channels.
 static inline GLuint make_plane(int channels, int width, int height, const void *bytes) {
     return new_texture(channels == 1 ? GL_R8 : GL_RG8, width, height, channels == 1 ? GL_RED : GL_RG, GL_UNSIGNED_BYTE,

@@ -142,6 +142,30 @@ static void quantised(void) {
     target.mean[0] = target.mean[1] = target.mean[2] = 128;
     OK(glownet_network_render(network, &source, &target));
     expect_drawn("mixed", &target, EXACT);
+
+    // All of that is the default.
+    target = float_target(WIDTH, HEIGHT);
+    OK(glownet_network_render(network, &photo, &target));
+    expect_drawn("mixed", &target, EXACT);
+}
+
+static void stated_encoding(void) {
+    GlownetNetwork *network = network_from(model_of("float-mixer", "tflite"));
+    GlownetImage source = photo;
+    OK(glownet_network_begin(network, &(GlownetInput){.image = &source}, 1, NULL, 0));
+    expect_output("mixed-numbers", network, "out");
+    source.scale = 1;
+    OK(glownet_network_begin(network, &(GlownetInput){.image = &source}, 1, NULL, 0));
+    expect_output("mixed-unit", network, "out");
+}
+
+static void srgb(void) {
+    GlownetImage source = photo, target = float_target(WIDTH, HEIGHT), between = photo;
+    source.name = make_srgb_texture(WIDTH, HEIGHT, load("photo", "u8").data);
+    between.name = make_srgb_texture(WIDTH, HEIGHT, NULL);
+    OK(glownet_network_render(same, &source, &between));
+    OK(glownet_network_render(same, &between, &target));
+    expect_drawn("photo", &target, 2 * ONE_LEVEL);
 }
 
 int main(int argc, char **argv) {
@@ -154,6 +178,8 @@ int main(int argc, char **argv) {
     sources();
     paints();
     quantised();
+    stated_encoding();
+    srgb();
     refusals();
     puts("images in C: as expected");
 }

@@ -104,6 +104,11 @@ static void recipes(void) {
     OK(glownet_processor_apply(processor_of(network_of("same"), &recipe), &photo, NULL, NULL, &picture));
     expect_picture("over-colour", picture);
 
+    GlownetRecipe plain = glownet_recipe();
+    GlownetProcessor *mixer = processor_of(network_from(model_of("mixer", "tflite")), &plain);
+    OK(glownet_processor_apply(mixer, &photo, NULL, NULL, &picture));
+    expect_picture("mixed", picture);
+
     GlownetNetwork *network = network_of("same");
     GlownetProcessor *processor;
     recipe.output_name = "original";

@@ -58,10 +58,32 @@ static void prepared_chain(void) {
     expect_drawn("upscaled-photo", &target, EXACT);
 }
 
+static void resizing(void) {
+    const size_t shape[] = {1, 8, 16, 4};
+    File numbers = load("resized-input", "f32");
+    GlownetInput input = {.tensor = &(GlownetTensor){GLOWNET_TYPE_F32, 4, shape, numbers.data, numbers.bytes}};
+    GlownetModel *saved = model_of("resized", "tflite"), *resized;
+    OK(glownet_model_resize(saved, &(GlownetInputShape){"t0", 4, shape}, 1, &resized));
+    FAILS(glownet_network_begin(network_from(saved), &input, 1, NULL, 0), INVALID_INPUT, "[1, 8, 16, 4]");
+
+    const GlownetPort *outputs;
+    size_t count;
+    OK(glownet_model_outputs(resized, &outputs, &count));
+    assert(outputs[0].shape[1] == 8 && outputs[0].shape[2] == 16);
+    GlownetNetwork *network = network_from(resized);
+    OK(glownet_network_begin(network, &input, 1, NULL, 0));
+    expect_output("resized-output", network, "t3");
+
+    GlownetInputShape larger = {"x", 4, (size_t[]){1, 3, 16, 16}};
+    FAILS(glownet_model_resize(model_of("shuffler", "tflite"), &larger, 1, &resized), INVALID_INPUT, "Reshape");
+    assert(resized == NULL);
+}
+
 int main(int argc, char **argv) {
     start(argc, argv);
     names_and_types();
     padded_tensor();
     prepared_chain();
+    resizing();
     puts("runs in C: as expected");
 }

@@ -32,6 +32,7 @@ mod quantised;
 mod recurrent;
 mod reduce;
 mod resample;
+mod resized;
 mod rewrites;
 mod roi;
 mod seeds;

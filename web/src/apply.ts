@@ -3,12 +3,9 @@ import { type Precision, contextLost, finished, onOwnDevice, precisionIndex } fr
 import { PAINTING, describeSource, describeTarget } from "./describe.js";
 import type { ModelSource } from "./download.js";
 import { FILE_OPTIONS, type FileOptions, fetchFiles, modelOf } from "./files.js";
-import { indexOf } from "./inputs.js";
 import type { Fitting, Painting } from "./picture.js";
 import { fullRuntime } from "./runtime.js";
-import { portsOf } from "./tensor.js";
 import { pixelsOf } from "./upload.js";
-import type * as wasm from "./wasm/glownet_full.js";
 
 /** Options for {@link apply}. With no `fit`, an upscaler of fixed size runs in tiles of that size. */
 export interface ApplyOptions extends Fitting, FileOptions {
@@ -26,18 +23,14 @@ export interface ApplyOptions extends Fitting, FileOptions {
 const OPTIONS = ["encoding", "fit", "fill", "draw", "precision", "memory", "tile", "onProgress", ...FILE_OPTIONS];
 
 /** What `../wasm/src/processing.rs` reads. */
-function settingsOf(model: wasm.Model, options: ApplyOptions): object {
+function settingsOf(options: ApplyOptions): object {
   const { draw = {}, tile, memory } = options;
   checkFields(draw, ["output", ...PAINTING], "draw");
   ensure(tile === undefined || isWhole(tile), "tile is a whole number of pixels");
   ensure(memory === undefined || memory > 0, "memory is a number of bytes");
-  const [[input], outputs] = [portsOf(model.inputs()), portsOf(model.outputs())];
-  const output = outputs[indexOf(outputs, draw.output, "output")];
-  // Another output than the first may turn out to be the picture, unless the quantisation decides.
-  const name = draw.output ?? (output?.quantisation && output.name);
-  const [source, target] = [describeSource(options, input), describeTarget(draw, output, options.encoding)];
+  const [source, target] = [describeSource(options), describeTarget(draw, options.encoding)];
   const precision = precisionIndex(options.precision);
-  return { source, target, output: name, hasFit: options.fit !== undefined, tile, memory, precision };
+  return { source, target, output: draw.output, hasFit: options.fit !== undefined, tile, memory, precision };
 }
 
 /**
@@ -64,7 +57,7 @@ export async function apply(
       if (gl.isContextLost()) throw contextLost();
     };
     const bytes = new Uint8Array(data.buffer, data.byteOffset, data.length);
-    const work = new full.Processing(device, model, settingsOf(model, options), width, height, bytes);
+    const work = new full.Processing(device, model, settingsOf(options), width, height, bytes);
     try {
       let pixels;
       while (!(pixels = work.advance())) {

@@ -2,7 +2,6 @@
 
 import { checkFields, choice, ensure, isWhole, numbers } from "./checks.js";
 import type { Crop, Encoding, Painting, Source, Target } from "./picture.js";
-import type { Port } from "./tensor.js";
 
 export interface Size {
   width: number;
@@ -29,14 +28,13 @@ export function completed({ width, height }: Partial<Size>, natural: Size): Size
   });
 }
 
-/** For a quantised port, it gives the integers. */
-export function describeEncoding(encoding: Encoding = {}, port?: Port) {
+/** With no scale, mean or deviation, the numbers are left to the model. */
+export function describeEncoding(encoding: Encoding = {}) {
   checkFields(encoding, ["scale", "mean", "std", "channels", "axes"], "an encoding");
-  const { scale: step, zeroPoint } = port?.quantisation ?? { scale: 1, zeroPoint: 0 };
-  const std = numbers(encoding.std ?? [1, 1, 1], 3, "std").map((real) => real * step);
-  const mean = numbers(encoding.mean ?? [0, 0, 0], 3, "mean").map((real, i) => real - zeroPoint * (std[i] ?? 1));
+  const { scale, mean, std } = encoding;
+  const stated = [scale ?? 1, ...numbers(mean ?? [0, 0, 0], 3, "mean"), ...numbers(std ?? [1, 1, 1], 3, "std")];
   return {
-    numbers: [encoding.scale ?? 1, ...mean, ...std],
+    numbers: (scale ?? mean ?? std) === undefined ? [] : stated,
     channels: choice(encoding.channels, ["rgb", "bgr", "luma"], "channels"),
     axes: choice(encoding.axes, ["auto", "nchw", "nhwc"], "axes"),
   };
@@ -48,9 +46,9 @@ function describeCrop(crop: Crop): number[] {
 }
 
 /** `usual` is the network's encoding. */
-export function describeSource(source: Omit<Source, "image">, port: Port | undefined, usual?: Encoding) {
+export function describeSource(source: Omit<Source, "image">, usual?: Encoding) {
   return {
-    ...describeEncoding(source.encoding ?? usual ?? port?.encoding, port),
+    ...describeEncoding(source.encoding ?? usual),
     flipped: Boolean(source.flipped),
     linearLight: Boolean(source.linearLight),
     fit: choice(source.fit, ["stretch", "contain", "cover"], "fit"),
@@ -64,14 +62,12 @@ export function paintOf({ paint, backdrop, blur }: Painting): NonNullable<Painti
   return paint ?? (backdrop === undefined && blur === undefined ? "colours" : "cutout");
 }
 
-function describeRange(range: Painting["range"], port: Port | undefined): number[] {
+function describeRange(range: Painting["range"]): number[] {
   if (range === undefined) return [];
-  if (range === "auto") return [0];
-  const { scale, zeroPoint } = port?.quantisation ?? { scale: 1, zeroPoint: 0 };
-  return numbers(range, 2, 'a range that is not "auto"').map((real) => real / scale + zeroPoint);
+  return range === "auto" ? [0] : numbers(range, 2, 'a range that is not "auto"');
 }
 
-export function describeTarget(target: Target, port: Port | undefined, usual?: Encoding) {
+export function describeTarget(target: Target, usual?: Encoding) {
   const { backdrop, blur, channel, palette } = target;
   const paint = paintOf(target);
   const backdrops = [backdrop, blur].filter((given) => given !== undefined).length;
@@ -82,7 +78,7 @@ export function describeTarget(target: Target, port: Port | undefined, usual?: E
   const isLikeInput = paint === "colours" && channel === undefined;
   const bytes = palette?.flatMap((colour) => numbers(colour, 3, "a colour").map((part) => part * 255));
   return {
-    ...describeEncoding(target.encoding ?? (isLikeInput ? usual : undefined), port),
+    ...describeEncoding(target.encoding ?? (isLikeInput ? usual : undefined)),
     flipped: target.flipped ?? !target.texture,
     linearLight: Boolean(target.linearLight),
     premultiplied: Boolean(target.premultiplied),
@@ -90,7 +86,7 @@ export function describeTarget(target: Target, port: Port | undefined, usual?: E
     palette: Uint8ClampedArray.from(bytes ?? []),
     backdrop: blur === undefined ? (backdrop ? numbers(backdrop, 3, "backdrop") : []) : [blur],
     channel,
-    range: describeRange(target.range ?? (paint === "heat" ? "auto" : undefined), port),
+    range: describeRange(target.range ?? (paint === "heat" ? "auto" : undefined)),
     mapsBack: target.mapsBack ?? true,
   };
 }

@@ -53,13 +53,17 @@ export async function inspect(source: ModelSource, options: InspectOptions = {})
     string[],
   ];
   const found = { inputs: portsOf(inputs), outputs: portsOf(outputs), operators: Object.fromEntries(operators) };
-  const shapes = options.shapes ?? declaredShapes(found.inputs);
-  if (unsupported.length || !shapes) return { ...found, unsupported };
+  const hasShapes = Boolean(options.shapes ?? declaredShapes(found.inputs)) || files.shapes.size > 0;
+  if (unsupported.length || !hasShapes) return { ...found, unsupported };
   const model = modelOf(full, files);
   try {
+    // Resizing changes the ports.
+    const loaded = { ...found, inputs: portsOf(model.inputs()), outputs: portsOf(model.outputs()), unsupported };
+    const shapes = options.shapes ?? declaredShapes(loaded.inputs);
+    if (!shapes) return loaded;
     const planned = full.plan(model, shapes.map(extentsOf), precisionIndex(options.precision));
     const [passes, bytes, outputShapes] = planned as [number, number, number[][]];
-    return { ...found, unsupported, plan: { passes, bytes, outputShapes } };
+    return { ...loaded, plan: { passes, bytes, outputShapes } };
   } finally {
     model.free();
   }

@@ -20,7 +20,7 @@ export interface NetworkOptions {
   /** `false` leaves the context's state changed, for an app that resets it. Saving it waits for the browser's GPU process. */
   saveState?: boolean;
   precision?: Precision;
-  /** How the model's numbers stand for colours, in and out. The default is what a `.tflite` file says, or RGB in 0..1. */
+  /** How the model's numbers stand for colours, in and out. By default they are left to the model. */
   encoding?: Encoding;
 }
 
@@ -207,7 +207,7 @@ export class Network {
       ensure(!(target instanceof WebGLTexture), "a target is { texture, width, height }");
       checkFields(target, TARGET, "a target");
       const index = indexOf(this.outputs, target.output, "output");
-      return { index, port: this.outputs[index], target: { ...target } };
+      return { index, target: { ...target } };
     });
     const used = [...kept, ...drawn.map(({ index }) => index)];
     ensure(new Set(used).size === used.length, "an output is kept and drawn, or drawn twice");

@@ -4,9 +4,12 @@ export type Colour = readonly [number, number, number];
 /**
  * How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`. For a quantised input or
  * output, they are the real numbers that its integers stand for.
+ *
+ * With no `scale`, `mean` or `std`, the numbers are left to the model: they are what a `.tflite` file says, bytes for
+ * plain integers, and otherwise 0..1.
  */
 export interface Encoding {
-  /** What white is multiplied to: 1 by default, and 255 for style networks. */
+  /** What white is multiplied to: 1 for 0..1, and 255 for style networks. */
   scale?: number;
   /** For each channel, in the model's order. */
   mean?: readonly [number, number, number];
@@ -21,7 +24,7 @@ export interface Encoding {
 interface Pixels {
   /** The row at `y = 0` is the picture's bottom, as in whatever WebGL renders. */
   flipped?: boolean;
-  /** The texture takes and gives linear light, as an sRGB format does. The model still sees sRGB values. */
+  /** The texture holds linear light, and the model is to see sRGB values. An sRGB format is found out without this. */
   linearLight?: boolean;
   /**
    * The colours are multiplied by alpha. For an `ImageBitmap` this is found out at the cost of a copy, unless you say

@@ -17,7 +17,7 @@ export interface Order {
   inputs: { port: Port | undefined; given: Tensor | Source | Link }[];
   /** In rising order. */
   kept: number[];
-  drawn: { index: number; port: Port | undefined; target: Target }[];
+  drawn: { index: number; target: Target }[];
 }
 
 /** A network's GL objects, from its first call until the context is lost or the network is disposed. */
@@ -139,8 +139,8 @@ export class Session {
       } else job.addTensor(toWasm(this.#runtime, given, port?.type));
     }
     for (const index of kept) job.keep(index);
-    return drawn.map(({ index, port, target }) => {
-      const described = this.#textures.target(target, port);
+    return drawn.map(({ index, target }) => {
+      const described = this.#textures.target(target);
       job.draw(index, described);
       return described;
     });

@@ -37,7 +37,7 @@ export class Textures {
 
   source(source: Source, port: Port | undefined) {
     const { image, crop, premultiplied } = source;
-    const described = describeSource(source, port, this.#settings.encoding);
+    const described = describeSource(source, this.#settings.encoding);
     const isFramed = Boolean(crop ?? described.fit);
     if (image instanceof WebGLTexture) {
       const texture = this.#checked(image, "source");
@@ -58,8 +58,8 @@ export class Textures {
   }
 
   /** The size of a canvas can follow from the plan, for which any size will do. */
-  target(target: Target, port: Port | undefined) {
-    const described = describeTarget(target, port, this.#settings.encoding);
+  target(target: Target) {
+    const described = describeTarget(target, this.#settings.encoding);
     if (target.texture === undefined) return { ...described, ...completed(target, { width: 1, height: 1 }) };
     return { ...described, ...checkedSize(target), texture: this.#checked(target.texture, "target") };
   }

@@ -42,6 +42,52 @@ for (const browser of ["swiftshader", ...BROWSERS]) {
       assert.ok(error <= BOUNDS.f32, `the relative error is ${error}`);
     });
 
+    it("finds out sRGB formats, also of a texture that is given another", async () => {
+      const gaps = await suite.inPage(async ({ load, pattern, inverted, readTexture, gap }) => {
+        const context = new OffscreenCanvas(8, 8).getContext("webgl2");
+        const gaps = {};
+        for (const saveState of [true, false]) {
+          const network = await load("/cases/invert.onnx", { context, saveState });
+          const [image, texture] = [context.createTexture(), context.createTexture()];
+          const formats = [
+            ["SRGB8_ALPHA8", "RGBA8"],
+            ["RGBA8", "SRGB8_ALPHA8"],
+            ["SRGB8", "RGBA8"],
+            ["SRGB8_ALPHA8", "SRGB8_ALPHA8"],
+          ];
+          for (const [round, [from, to]] of formats.entries()) {
+            // Without saving, it takes a new size for the browser to be asked again.
+            const size = { width: saveState ? 13 : 13 + round, height: 10 };
+            const picture = pattern(size.width, size.height);
+            const fill = (texture, format, pixels) => {
+              const layout = format === "SRGB8" ? context.RGB : context.RGBA;
+              context.bindTexture(context.TEXTURE_2D, texture);
+              context.texImage2D(context.TEXTURE_2D, 0, context[format], layout, context.UNSIGNED_BYTE, pixels);
+            };
+            fill(image, from, picture);
+            for (const frame of [0, 1]) {
+              fill(texture, to, new ImageData(size.width, size.height));
+              await network.render({ image, ...size }, { texture, ...size });
+              const drawn = readTexture(context, texture, size);
+              gaps[`${from} to ${to}, frame ${frame}, saving ${saveState}`] = gap(drawn, inverted(picture.data));
+            }
+          }
+        }
+        // Not every browser can give a canvas that format.
+        if (context.drawingBufferStorage) {
+          const [network, pixels] = [await load("/cases/invert.onnx", { context }), new Uint8Array(13 * 10 * 4)];
+          context.drawingBufferStorage(context.SRGB8_ALPHA8, 13, 10);
+          await network.render(pattern(), { flipped: false });
+          context.bindFramebuffer(context.FRAMEBUFFER, null);
+          context.readPixels(0, 0, 13, 10, context.RGBA, context.UNSIGNED_BYTE, pixels);
+          gaps.canvas = gap(pixels, inverted(pattern().data));
+        }
+        return gaps;
+      });
+      // Drivers approximate the sRGB curve, here once each way.
+      for (const [name, gap] of Object.entries(gaps)) assert.ok(gap <= 2, `${name} is ${gap} levels off`);
+    });
+
     it("is shared with three.js, whose picture stays the same", async () => {
       const { colours, ...gaps } = await suite.inPage(async ({ load, pattern, inverted, pixelsOf, gap }) => {
         const three = await import("three");

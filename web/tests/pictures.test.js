@@ -112,14 +112,54 @@ for (const browser of BROWSERS) {
     });
 
     it("feeds and draws a quantised .tflite model as its file says", async () => {
-      const { error, port } = await suite.inPage(async ({ load, hosts }) => {
-        const network = await load(await fetch("/cases/hosts/mixer.tflite"));
+      const { errors, port } = await suite.inPage(async ({ apply, load, hosts }) => {
+        const [model, image, errors] = ["/cases/hosts/mixer.tflite", await hosts.picture("photo"), {}];
+        const network = await load(await fetch(model));
         const [port] = network.inputs;
-        await network.render(await hosts.picture("photo"), { encoding: port.encoding });
-        return { error: await hosts.canvasFrom("mixed", network), port };
+        for (const [name, encoding] of Object.entries({ automatic: undefined, stated: port.encoding })) {
+          await network.render({ image, encoding }, { encoding });
+          errors[name] = await hosts.canvasFrom("mixed", network);
+        }
+        errors.applied = await hosts.levelsFrom("mixed", (await apply(model, image)).data);
+        return { errors, port };
       });
-      assertNear({ error }, 0.01);
+      assertNear(errors, 0.01);
       assert.deepEqual([port.type, port.quantisation], ["int8", { scale: Math.fround(0.02), zeroPoint: -14 }]);
+    });
+
+    it("gives a picture as a .tflite file says, unless its numbers are stated", async () => {
+      const errors = await suite.inPage(async ({ load, gap, hosts }) => {
+        const [network, image] = [await load("/cases/hosts/float-mixer.tflite"), await hosts.picture("photo")];
+        const from = async (name, encoding) => {
+          const [{ data }] = await network.run([{ image, encoding }]);
+          return gap(data, await hosts.floats(name));
+        };
+        return {
+          automatic: await from("mixed-numbers"),
+          axes: await from("mixed-numbers", { axes: "nhwc" }),
+          unit: await from("mixed-unit", { scale: 1 }),
+        };
+      });
+      assertNear(errors, 1e-4);
+    });
+
+    it("resizes an input of a .tflite file when asked to, and only then", async () => {
+      const { error, shapes, refusals } = await suite.inPage(async ({ inspect, load, outcome, gap, hosts }) => {
+        const [model, shape] = ["/cases/hosts/resized.tflite", [1, 8, 16, 4]];
+        const [input, options] = [{ data: await hosts.floats("resized-input"), shape }, { resizeInputs: { t0: shape } }];
+        const [saved, resized, found] = [await load(model), await load(model, options), await inspect(model, options)];
+        const [{ data }] = await resized.run([input]);
+        const shuffler = load("/cases/hosts/shuffler.tflite", { resizeInputs: { x: [1, 3, 16, 16] } });
+        return {
+          refusals: [await outcome(shuffler), await outcome(saved.run([input]))],
+          error: gap(data, await hosts.floats("resized-output")),
+          shapes: [resized.outputs[0].shape, found.outputs[0].shape, found.plan.outputShapes[0]],
+        };
+      });
+      assertNear({ error }, 1e-4);
+      assert.deepEqual(shapes, Array(3).fill([1, 8, 16, 4]));
+      assert.match(refusals[0], /^InvalidInputError: the model cannot be resized .* Reshape/);
+      assert.match(refusals[1], /^InvalidInputError: .* was given float32 \[1, 8, 16, 4\]/);
     });
 
     it("applies a model to a photo, whole or in tiles, with progress and a way to cancel", async () => {

@@ -37,16 +37,17 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let (device, options) = (settings.device()?, settings.options());
     let model = Model::open(&args.model)?;
     let given = args.inputs.resolve(&model.info().inputs)?;
+    let model = given.resize(&model)?;
     // A wild shape is refused here, before any memory is spent on its input.
     given.plan(&model, &options, device.limits())?;
     let mut inputs = Vec::new();
-    for ((port, shape), value) in model.info().inputs.iter().zip(&given.shapes).zip(given.values) {
+    for ((port, shape), value) in model.info().inputs.iter().zip(&given.shapes).zip(given.values.clone()) {
         inputs.push(value.map_or_else(|| waves(port.dtype, shape), Ok)?);
     }
 
     // The model is loaded again, so that the first result gains nothing from the work above.
     let start = Instant::now();
-    let model = Model::open(&args.model)?;
+    let model = given.resize(&Model::open(&args.model)?)?;
     let mut network = Network::new(&device, &model, options.clone())?;
     network.run(&inputs)?;
     let first_result_ms = milliseconds(start.elapsed());

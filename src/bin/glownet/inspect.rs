@@ -31,7 +31,7 @@ type Planned = Result<PlanSummary, String>;
 
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let (info, plan) = match Model::open(&args.model) {
-        Ok(model) => (model.info().clone(), plan(&model, &args.inputs, settings)?),
+        Ok(model) => plan(&model, &args.inputs, settings)?,
         Err(Error::UnsupportedOperators(_)) => {
             let bytes = fs::read(&args.model).map_err(|error| about(&args.model, error))?;
             (ModelInfo::from_bytes(&bytes)?, Err("some operators are unsupported".into()))
@@ -41,11 +41,13 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     if args.json { Ok(as_json(&info, plan.ok(), args.explain).to_string()) } else { as_text(&info, plan, args.explain) }
 }
 
-fn plan(model: &Model, flags: &InputFlags, settings: &Settings) -> Result<Planned> {
+/// The ports are those of the model at the given shapes.
+fn plan(model: &Model, flags: &InputFlags, settings: &Settings) -> Result<(ModelInfo, Planned)> {
     let inputs = match flags.resolve(&model.info().inputs) {
-        Err(missing) if flags.is_empty() => return Ok(Err(missing.to_string())),
+        Err(missing) if flags.is_empty() => return Ok((model.info().clone(), Err(missing.to_string()))),
         resolved => resolved?,
     };
+    let model = inputs.resize(model)?;
     let options = settings.options();
     let limits = match options.limits {
         Some(limits) => limits,
@@ -54,7 +56,7 @@ fn plan(model: &Model, flags: &InputFlags, settings: &Settings) -> Result<Planne
             *device.limits()
         }
     };
-    Ok(Ok(inputs.plan(model, &options, &limits)?))
+    Ok((model.info().clone(), Ok(inputs.plan(&model, &options, &limits)?)))
 }
 
 fn as_json(info: &ModelInfo, plan: Option<PlanSummary>, explains: bool) -> Value {

@@ -35,6 +35,18 @@ pub fn assign<'a, T>(inputs: &[Port], given: impl Iterator<Item = (Option<&'a st
     Ok(values)
 }
 
+/// The model at the given shapes, where they are not those that it declares. The library decides whether it can be.
+pub fn resize<'a>(model: &Model, shapes: impl Iterator<Item = Option<&'a [usize]>>) -> Result<Model> {
+    let mut changed = Vec::new();
+    for (port, shape) in model.info().inputs.iter().zip(shapes) {
+        let (Some(declared), Some(shape)) = (fixed_extents(port), shape) else { continue };
+        if declared.iter().zip(shape).any(|(fixed, given)| fixed.is_some_and(|fixed| fixed != *given)) {
+            changed.push((&port.name[..], shape));
+        }
+    }
+    Ok(model.resized(&changed)?)
+}
+
 #[derive(Clone)]
 struct NamedShape {
     name: Option<String>,
@@ -50,7 +62,7 @@ fn parse_shape(text: &str) -> Result<NamedShape, &'static str> {
 /// What `inspect` and `bench` are told of inputs that they have no files for.
 #[derive(clap::Args)]
 pub struct InputFlags {
-    /// The shape of an input that the model leaves free, such as input=1x3x720x1280
+    /// The shape of an input that the model leaves free, or a new one for a .tflite file, such as input=1x3x720x1280
     #[arg(long = "shape", value_name = "[NAME=]SHAPE", value_parser = parse_shape)]
     shapes: Vec<NamedShape>,
     /// The numbers of an input that decides a shape, such as scales=1,1,2,2
@@ -97,6 +109,10 @@ fn declared_shape(port: &Port) -> Result<Vec<usize>> {
 }
 
 impl Inputs {
+    pub fn resize(&self, model: &Model) -> Result<Model> {
+        resize(model, self.shapes.iter().map(|shape| Some(&shape[..])))
+    }
+
     pub fn plan(&self, model: &Model, options: &Options, limits: &Limits) -> Result<PlanSummary> {
         let shapes: Vec<&[usize]> = self.shapes.iter().map(Vec::as_slice).collect();
         model.plan_with(&shapes, &self.values, options, limits).map_err(|error| match error.to_string() {

@@ -4,11 +4,10 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use glownet::{DType, Input, Model, Network, Output, Port, Tensor};
-use image::DynamicImage;
-use image::imageops::FilterType;
+use glownet::{Encoding, Frame, FrameSource, Input, Model, Network, Output, PixelFormat, Port, Tensor};
 
 use crate::output::Destination;
+use crate::recipe::PictureFlags;
 use crate::settings::Settings;
 use crate::{Result, about, npy, photo, ports, tell};
 
@@ -16,22 +15,36 @@ use crate::{Result, about, npy, photo, ports, tell};
 pub struct Args {
     /// An ONNX or .tflite file
     model: PathBuf,
-    /// A .npy file, an ONNX .pb tensor, or a picture (as RGB in 0..255); one for each input
+    /// A .npy file, an ONNX .pb tensor, or a picture; one for each input
     #[arg(short, long = "input", value_name = "[NAME=]FILE")]
     inputs: Vec<PathBuf>,
     /// The folder for output_0.npy, output_1.npy and so on; it is created
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    #[command(flatten)]
+    picture: PictureFlags,
 }
 
-struct InputFile {
-    tensor: Tensor,
-    is_picture: bool,
+enum InputFile {
+    Array(Tensor),
+    Picture(Frame, Encoding),
 }
 
 impl InputFile {
-    fn as_input(&self) -> Input<'_> {
-        if self.is_picture { Input::Picture(&self.tensor) } else { Input::Tensor(&self.tensor) }
+    fn as_input(&self, flags: &PictureFlags) -> Input<'_> {
+        match self {
+            Self::Array(tensor) => Input::Tensor(tensor),
+            Self::Picture(frame, encoding) => {
+                let mut source = FrameSource::new(frame);
+                (source.encoding, source.fit, source.fill) = (*encoding, flags.fit().unwrap_or_default(), flags.fill());
+                Input::Frame(source)
+            }
+        }
+    }
+
+    /// A picture is fitted to the model, and so has no shape of its own.
+    fn shape(&self) -> Option<&[usize]> {
+        if let Self::Array(tensor) = self { Some(tensor.shape()) } else { None }
     }
 }
 
@@ -42,7 +55,14 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let mut inputs = Vec::new();
     for (port, file) in info.inputs.iter().zip(files) {
         let file = file.ok_or_else(|| format!("input {port} needs a file: -i {}=FILE", port.name))?;
-        inputs.push(read(file, port).map_err(|error| about(file, error))?);
+        inputs.push(read(file, port, &args.picture).map_err(|error| about(file, error))?);
+    }
+    if args.picture != PictureFlags::default() && inputs.iter().all(|input| input.shape().is_some()) {
+        return Err("--range, --bgr, --mean, --std, --fit and --fill are for pictures, and no input is one".into());
+    }
+    let model = ports::resize(&model, inputs.iter().map(InputFile::shape))?;
+    for (saved, resized) in info.inputs.iter().zip(&model.info().inputs).filter(|(saved, resized)| saved != resized) {
+        tell(format_args!("note: input {saved} is resized to {resized}"));
     }
 
     fs::create_dir_all(&args.output)
@@ -52,7 +72,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
 
     let device = settings.device()?;
     let mut network = Network::new(&device, &model, settings.options())?;
-    let inputs: Vec<Input> = inputs.iter().map(InputFile::as_input).collect();
+    let inputs: Vec<Input> = inputs.iter().map(|input| input.as_input(&args.picture)).collect();
     let wanted = vec![Output::Tensor; info.outputs.len()];
     settings.tune(|budget| network.prepare_with(&inputs, &wanted).and_then(|_| network.tune_for(&inputs, budget)))?;
     network.submit(&inputs, &wanted)?;
@@ -100,19 +120,21 @@ fn split_name<'a>(argument: &'a Path, inputs: &'a [Port]) -> (Option<&'a str>, &
     }
 }
 
-fn read(path: &Path, port: &Port) -> Result<InputFile> {
+fn read(path: &Path, port: &Port, flags: &PictureFlags) -> Result<InputFile> {
     let bytes = fs::read(path)?;
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let (tensor, is_picture) = if bytes.starts_with(npy::MAGIC) || extension == "npy" {
-        (npy::decode(&bytes)?, false)
+    if bytes.starts_with(npy::MAGIC) || extension == "npy" {
+        array_for(port, npy::decode(&bytes)?)
     } else if extension == "pb" {
-        (Tensor::from_onnx(&bytes)?, false)
+        array_for(port, Tensor::from_onnx(&bytes)?)
     } else if image::guess_format(&bytes).is_ok() {
-        (picture_tensor(photo::decode(&bytes)?, port)?, true)
+        picture_for(port, &bytes, flags)
     } else {
-        return Err("this is not a .npy file, an ONNX .pb tensor or a picture".into());
-    };
+        Err("this is not a .npy file, an ONNX .pb tensor or a picture".into())
+    }
+}
 
+fn array_for(port: &Port, tensor: Tensor) -> Result<InputFile> {
     let dtype = port.dtype.unwrap_or(tensor.dtype());
     let converted = tensor.cast(dtype);
     if !dtype.is_float() {
@@ -124,39 +146,22 @@ fn read(path: &Path, port: &Port) -> Result<InputFile> {
             return Err(format!("it holds {} values that input {port} cannot{advice}", tensor.dtype()).into());
         }
     }
-    Ok(InputFile { tensor: converted, is_picture })
+    Ok(InputFile::Array(converted))
 }
 
-/// Lays a picture out as the input declares: grey, RGB or RGBA, channels first or last, with or without a batch axis.
-fn picture_tensor(mut picture: DynamicImage, port: &Port) -> Result<Tensor> {
-    let declared = ports::fixed_extents(port).unwrap_or(vec![None; 4]);
-    let batch_axes = usize::from(declared.len() == 4);
-    let (planar, channels, height, width) = match declared[batch_axes..] {
-        [Some(channels @ (1 | 3 | 4)), height, width] => (true, channels, height, width),
-        [height, width, Some(channels @ (1 | 3 | 4))] => (false, channels, height, width),
-        [None, height, width] => (true, 3, height, width),
-        _ => return Err(format!("a picture does not fit input {port}").into()),
-    };
-    let (width, height) = (width.unwrap_or(picture.width() as usize), height.unwrap_or(picture.height() as usize));
-    if (width, height) != (picture.width() as usize, picture.height() as usize) {
-        photo::check_size(width as u64, height as u64)?;
-        tell(format_args!("note: the picture is scaled to {width}x{height} for input {:?}", port.name));
-        picture = picture.resize_exact(width as u32, height as u32, FilterType::Triangle);
+fn picture_for(port: &Port, file: &[u8], flags: &PictureFlags) -> Result<InputFile> {
+    let picture = photo::decode(file)?.into_rgba8();
+    // The library would take a batch of vectors for one grey picture.
+    if port.shape.as_ref().is_some_and(|shape| shape.len() < 3) {
+        return Err(format!("a picture does not fit input {port}").into());
     }
-    let mut samples = match channels {
-        1 => picture.into_luma8().into_raw(),
-        3 => picture.into_rgb8().into_raw(),
-        _ => picture.into_rgba8().into_raw(),
-    };
-    if planar {
-        samples = (0..channels).flat_map(|channel| samples[channel..].iter().step_by(channels)).copied().collect();
+    if !flags.state_numbers() && port.known_encoding().is_none() {
+        return Err(format!(
+            "the model does not say which numbers input {port} takes for colours. Give --range unit (0..1), \
+             bytes (0..255), signed (-1..1) or imagenet, as the model's documentation says"
+        )
+        .into());
     }
-    let shape = if planar { [1, channels, height, width] } else { [1, height, width, channels] };
-    let shape = &shape[1 - batch_axes..];
-    if port.quantisation.is_some() && port.dtype == Some(DType::I8) {
-        // Black is the least integer.
-        samples.iter_mut().for_each(|sample| *sample = sample.wrapping_sub(128));
-        return Ok(Tensor::from_bytes(DType::I8, shape, &samples)?);
-    }
-    Ok(Tensor::from_bytes(DType::U8, shape, &samples)?)
+    let frame = Frame::new(PixelFormat::Rgba, picture.width(), picture.height(), picture.into_raw())?;
+    Ok(InputFile::Picture(frame, flags.input_encoding(port)?))
 }

@@ -56,10 +56,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     };
     let purpose = Purpose::Style(canvas.ok_or_else(|| not_a_style(&model))?);
     let network = Network::new(&settings.device()?, &model, settings.options())?;
-    let mut recipe = recipe::for_style();
-    recipe.input = recipe.input.quantised(info.inputs[0].quantisation);
-    recipe.output = recipe.output.quantised(info.outputs[0].quantisation);
-    job.run(&mut Painter::new(network, recipe, purpose, &args.job, settings)?)
+    job.run(&mut Painter::new(network, recipe::for_style(), purpose, &args.job, settings)?)
 }
 
 /// The sides that a port fixes, if it can be [1, 3, height, width] or [1, height, width, 3].

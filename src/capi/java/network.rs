@@ -1,17 +1,17 @@
 //! Networks, their state and their runs.
 
-use jni::objects::{JByteArray, JByteBuffer, JClass, JFloatArray, JIntArray, JObject, JObjectArray, JString};
+use jni::objects::{JByteArray, JByteBuffer, JClass, JIntArray, JObject, JObjectArray, JString};
 use jni::{Env, EnvUnowned, jni_sig, jni_str};
 
 use super::fields::{self, Fields};
 use super::handle::{Handle, Holds};
 use super::lists::{input_port, with_run};
-use super::{Result, budget, call, int, invalid, left, tensors};
+use super::{Result, budget, call, int, invalid, left, pictures, tensors};
 use crate::capi::mapping::GlownetMapping;
 use crate::capi::options::precision;
 use crate::capi::runs::GlownetNetwork;
 use crate::capi::tensor::type_number;
-use crate::{Backend, Cache, Dim, Model, Network, Options, Port};
+use crate::{Backend, Cache, Dim, Encoding, Model, Network, Options, Port};
 
 unsafe fn current<'a>(handle: i64) -> Result<&'a mut GlownetNetwork> {
     unsafe { Handle::current(handle) }?.network()
@@ -26,6 +26,14 @@ fn options(fields: &mut Fields) -> Result<Options> {
     })
 }
 
+/// The model at the shapes that the options give for its inputs.
+fn resized(fields: &mut Fields, model: &Model) -> Result<Model> {
+    let inputs =
+        fields.each("inputShapes", "Glownet$InputShape", |input| Ok((input.text("name")?, tensors::shape(input)?)))?;
+    let inputs: Vec<_> = inputs.iter().map(|(name, shape)| (name.as_deref().unwrap_or_default(), &shape[..])).collect();
+    Ok(model.resized(&inputs)?)
+}
+
 fn port<'a>(env: &mut Env<'a>, port: &Port) -> Result<JObject<'a>> {
     let extent = |dim: &Dim| if let Dim::Fixed(extent) = dim { int(*extent) } else { -1 };
     let shape = match &port.shape {
@@ -34,10 +42,7 @@ fn port<'a>(env: &mut Env<'a>, port: &Port) -> Result<JObject<'a>> {
     };
     let (name, dtype) = (env.new_string(&port.name)?, type_number(port.dtype).cast_signed());
     let (scale, zero_point) = port.quantisation.map_or((1.0, 0), |grid| (grid.scale, grid.zero_point));
-    let encoding = match port.encoding {
-        Some(encoding) => tensors::float_array(env, &[&[encoding.scale][..], &encoding.mean, &encoding.std].concat())?,
-        None => JFloatArray::default(),
-    };
+    let encoding = pictures::numbers(env, port.input_encoding(Encoding::AUTO))?;
     let arguments =
         [(&name).into(), dtype.into(), (&shape).into(), scale.into(), zero_point.into(), (&encoding).into()];
     Ok(env.new_object(jni_str!("glownet/Port"), jni_sig!("(Ljava/lang/String;I[IFI[F)V"), &arguments)?)
@@ -54,6 +59,7 @@ unsafe extern "system" fn Java_glownet_Native_newNetwork(
     call(env, |env| {
         let (handle, model) =
             (unsafe { Handle::current(device) }?, Model::from_bytes(&env.convert_byte_array(&file)?)?);
+        let model = fields::read(env, &settings, |fields| resized(fields, &model))?;
         let network = GlownetNetwork::new(&handle.device, &model, fields::read(env, &settings, options)?)?;
         Ok(handle.derive(Holds::Network(Box::new(network))))
     })

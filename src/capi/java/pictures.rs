@@ -1,13 +1,16 @@
 //! Java's `Image`, `Encoding`, `Paint`, `Recipe` and `Frame`, by way of the C structs.
 
-use super::Result;
-use super::fields::Fields;
+use jni::objects::{JClass, JFloatArray, JObject};
+use jni::{Env, EnvUnowned};
+
+use super::fields::{self, Fields};
+use super::{Result, call, tensors};
 use crate::capi::encoding::GlownetEncoding;
 use crate::capi::frame::{GlownetFrame, GlownetRecipe, glownet_recipe};
 use crate::capi::image::GlownetImage;
 use crate::capi::paint::GlownetPaint;
 use crate::capi::settings::{GlownetCrop, GlownetImageSettings};
-use crate::{Frame, ImageSource, ImageTarget, Recipe};
+use crate::{Encoding, Frame, ImageSource, ImageTarget, Quantisation, Recipe};
 
 fn encoding(fields: &mut Fields) -> Result<GlownetEncoding> {
     Ok(GlownetEncoding {
@@ -16,6 +19,25 @@ fn encoding(fields: &mut Fields) -> Result<GlownetEncoding> {
         scale: fields.float("scale")?,
         mean: fields.floats("mean")?,
         std: fields.floats("std")?,
+    })
+}
+
+/// What Java's `Encoding.withNumbers` takes.
+pub fn numbers<'a>(env: &mut Env<'a>, encoding: Encoding) -> Result<JFloatArray<'a>> {
+    tensors::float_array(env, &[&[encoding.scale][..], &encoding.mean, &encoding.std].concat())
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_glownet_Native_quantised<'a>(
+    env: EnvUnowned<'a>,
+    _: JClass,
+    real: JObject,
+    scale: f32,
+    zero_point: i32,
+) -> JFloatArray<'a> {
+    call(env, |env| {
+        let real = fields::read(env, &real, encoding)?.read()?;
+        numbers(env, real.quantised(Some(Quantisation { scale, zero_point })))
     })
 }
 

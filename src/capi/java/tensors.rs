@@ -11,11 +11,16 @@ use crate::{DType, Port, Tensor};
 
 pub const CLASS: &JNIStr = jni_str!("glownet/Glownet$Tensor");
 
-/// A `Glownet.Tensor` for an input. Floats are converted to its type.
-pub fn tensor(fields: &mut Fields, input: Option<&Port>) -> Result<Tensor> {
+/// An object's field `shape`.
+pub fn shape(fields: &mut Fields) -> Result<Vec<usize>> {
     let extents = fields.ints("shape")?;
     let shape: Option<Vec<usize>> = extents.iter().map(|&extent| extent.try_into().ok()).collect();
-    let shape = shape.ok_or_else(|| invalid(format!("shape {extents:?} has a negative extent")))?;
+    shape.ok_or_else(|| invalid(format!("shape {extents:?} has a negative extent")))
+}
+
+/// A `Glownet.Tensor` for an input. Floats are converted to its type.
+pub fn tensor(fields: &mut Fields, input: Option<&Port>) -> Result<Tensor> {
+    let shape = shape(fields)?;
     if let Some(floats) = fields.any_floats("data")? {
         return Ok(Tensor::from_f32(&shape, floats)?.cast(input.and_then(|port| port.dtype).unwrap_or(DType::F32)));
     }
@@ -76,6 +81,10 @@ fn shape_of<'a>(env: &mut Env<'a>, tensor: &Tensor) -> Result<JIntArray<'a>> {
 }
 
 pub fn as_floats<'a>(env: &mut Env<'a>, tensor: &Tensor) -> Result<JObject<'a>> {
+    let is_rounded = |&&integer: &&i64| integer as f32 as i128 != i128::from(integer);
+    if let Some(integer) = tensor.as_i64().unwrap_or_default().iter().find(is_rounded) {
+        return Err(invalid(format!("an output holds {integer}, which a float cannot; read it into a ByteBuffer")));
+    }
     let shape = shape_of(env, tensor)?;
     let data = float_array(env, tensor.cast(DType::F32).as_f32().unwrap_or_default())?;
     Ok(env.new_object(CLASS, jni_sig!("([I[F)V"), &[(&shape).into(), (&data).into()])?)

@@ -111,7 +111,7 @@ impl Kernel {
         let gl = &self.gl;
         self.run(arguments, || {
             let drawn = attach(gl, framebuffer, targets).map(|()| unsafe {
-                gl.viewport(0, 0, width, height);
+                gl.set_viewport([0, 0, width, height]);
                 gl.draw_arrays(glow::TRIANGLES, 0, 3);
             });
             // A texture that stayed attached would outlive its owner.

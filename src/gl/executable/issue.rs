@@ -84,7 +84,7 @@ impl Executable {
                 cover(gl, draw, workarounds.avoids_seams);
             }
             if workarounds.avoids_seams {
-                unsafe { gl.disable(glow::SCISSOR_TEST) };
+                gl.set_scissor(None);
             }
         }
     }
@@ -93,17 +93,14 @@ impl Executable {
 /// Draws over some rows of the bound framebuffer. With `avoids_seams` it leaves the scissor test on.
 fn cover(gl: &Gl, draw: &Draw, avoids_seams: bool) {
     let [top, width, height] = [draw.rows.start, draw.width, draw.rows.len()].map(|value| value as i32);
-    unsafe {
-        if avoids_seams {
-            gl.enable(glow::SCISSOR_TEST);
-            gl.scissor(0, top, width, height);
-        }
-        // In this larger viewport neither diagonal crosses the rows.
-        if avoids_seams && 4 * draw.width.max(draw.rows.len()) <= gl.capabilities.limits.texture_size {
-            gl.viewport(0, top - height, 4 * width, 3 * height);
-        } else {
-            gl.viewport(0, top, width, height);
-        }
-        gl.draw_arrays(glow::TRIANGLES, 0, 3);
+    if avoids_seams {
+        gl.set_scissor(Some([0, top, width, height]));
     }
+    // In this larger viewport neither diagonal crosses the rows.
+    if avoids_seams && 4 * draw.width.max(draw.rows.len()) <= gl.capabilities.limits.texture_size {
+        gl.set_viewport([0, top - height, 4 * width, 3 * height]);
+    } else {
+        gl.set_viewport([0, top, width, height]);
+    }
+    unsafe { gl.draw_arrays(glow::TRIANGLES, 0, 3) };
 }

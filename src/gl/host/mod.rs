@@ -1,15 +1,19 @@
 //! Being a guest in someone else's context: their state is set aside for the length of one call, and then put back.
 
 mod bindings;
+#[cfg_attr(target_arch = "wasm32", path = "web_functions.rs")]
+mod functions;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
+#[cfg(not(target_arch = "wasm32"))]
+mod platform;
 mod settings;
 #[cfg(target_arch = "wasm32")]
 mod web;
 
 pub(crate) use bindings::{Binding, SavedBindings, TEXTURE_EXTERNAL_OES};
+pub(super) use functions::Functions;
 use glow::HasContext;
-pub(super) use settings::DrawBufferQueries;
 use settings::Setting;
 
 use super::capabilities::Capabilities;
@@ -38,52 +42,49 @@ pub(super) struct Host {
     pub saves: bool,
     neutral: Vec<Setting>,
     compute: bool,
-    queries: Option<DrawBufferQueries>,
     /// The host's values of the settings that were not neutral.
     changed: Vec<Setting>,
     borrowed: Vec<Binding>,
     saved: Box<dyn SavedBindings>,
     active_unit: u32,
-    viewport: [i32; 4],
+    viewport: [f32; 4],
     scissor: [i32; 4],
 }
 
 impl Host {
-    pub fn new(capabilities: &Capabilities, saved: Box<dyn SavedBindings>, queries: Option<DrawBufferQueries>) -> Self {
-        let queries = queries.filter(|_| capabilities.indexed_draw_buffers);
+    pub fn new(capabilities: &Capabilities, saved: Box<dyn SavedBindings>, functions: &Functions) -> Self {
         Self {
             saves: true,
-            neutral: settings::neutral(capabilities, queries.is_some()),
+            neutral: settings::neutral(capabilities, functions),
             compute: capabilities.limits.compute,
-            queries,
             changed: Vec::new(),
             borrowed: Vec::new(),
             saved,
             active_unit: glow::TEXTURE0,
-            viewport: [0; 4],
+            viewport: [0.0; 4],
             scissor: [0; 4],
         }
     }
 
-    pub fn set_aside(&mut self, gl: &glow::Context) {
+    pub fn set_aside(&mut self, gl: &glow::Context, functions: &Functions) {
         for &wanted in &self.neutral {
             if self.saves {
-                let current = wanted.current(gl, self.queries);
+                let current = wanted.current(gl, functions);
                 if current != wanted {
                     self.changed.push(current);
                 }
                 if current != wanted || wanted.hides_others() {
-                    wanted.apply(gl);
+                    wanted.apply(gl, functions);
                 }
             } else if wanted != Setting::Capturing(false) {
-                wanted.apply(gl);
+                wanted.apply(gl, functions);
             }
         }
         self.active_unit = glow::TEXTURE0;
         unsafe {
             if self.saves {
                 self.active_unit = gl.get_parameter_i32(glow::ACTIVE_TEXTURE) as u32;
-                gl.get_parameter_i32_slice(glow::VIEWPORT, &mut self.viewport);
+                self.viewport = functions.viewport(gl);
                 gl.get_parameter_i32_slice(glow::SCISSOR_BOX, &mut self.scissor);
             }
             gl.active_texture(glow::TEXTURE0);
@@ -107,7 +108,7 @@ impl Host {
         }
     }
 
-    pub fn put_back(&mut self, gl: &glow::Context) {
+    pub fn put_back(&mut self, gl: &glow::Context, functions: &Functions) {
         while let Some(binding) = self.borrowed.pop() {
             if let Binding::Texture(_, unit) = binding {
                 unsafe { gl.active_texture(glow::TEXTURE0 + unit) };
@@ -116,12 +117,10 @@ impl Host {
         }
         unsafe { gl.active_texture(self.active_unit) };
         if self.saves {
-            let [x, y, width, height] = self.viewport;
-            unsafe { gl.viewport(x, y, width, height) };
-            let [x, y, width, height] = self.scissor;
-            unsafe { gl.scissor(x, y, width, height) };
+            functions.set_viewport(gl, self.viewport);
+            functions.set_scissor(gl, self.scissor);
         }
         // After the program, which transform feedback needs back before it resumes.
-        self.changed.drain(..).for_each(|setting| setting.apply(gl));
+        self.changed.drain(..).for_each(|setting| setting.apply(gl, functions));
     }
 }

@@ -1,14 +1,17 @@
 //! A host with a native context, whose objects are numbers.
 
 use std::borrow::Borrow;
+use std::cell::RefCell;
 use std::ffi::{CStr, c_void};
 use std::mem::transmute;
 use std::num::NonZeroU32;
+use std::rc::Rc;
 
 use glow::HasContext;
 
 use super::bindings::{Binding, SavedBindings};
-use super::settings::DrawBufferQueries;
+use super::functions::{Functions, Loader};
+use super::{Host, platform};
 use crate::error::{Result, bail};
 use crate::gl::capabilities::usable_version;
 use crate::gl::{Device, Gl};
@@ -17,15 +20,15 @@ impl Device {
     /// A device on the host's own context, which is OpenGL ES 3.0 or OpenGL 3.3, or newer.
     /// `context` is a [`glow::Context`], or an `Rc` or `Arc` of one.
     ///
-    /// glow cannot ask for the blending and colour mask of draw buffers past the first. A host that sets those apart
-    /// (`glEnablei`, `glColorMaski`) needs [`Self::from_loader`].
+    /// A few functions that glow lacks, such as those for indexed state, come from the system's EGL, GLX, WGL or CGL. A
+    /// context from anywhere else needs [`Self::from_loader`] if its host uses such state.
     ///
     /// # Safety
     ///
     /// The context must be current on this thread now, and whenever the device or anything made from it is used or
     /// dropped, unless [`Self::mark_lost`] has been called.
     pub unsafe fn from_glow(context: impl Borrow<glow::Context> + 'static) -> Result<Self> {
-        Ok(Self { gl: Gl::hosted(Box::new(context), Box::<Names>::default(), None)? })
+        unsafe { Self::hosted(Box::new(context), &mut platform::function) }
     }
 
     /// A device on the current context, given a function such as `eglGetProcAddress`.
@@ -44,11 +47,15 @@ impl Device {
             bail!(Context, "no OpenGL context is current on this thread");
         }
         usable_version(&unsafe { CStr::from_ptr(version.cast()) }.to_string_lossy())?;
-        let addresses = [c"glIsEnabledi", c"glGetBooleani_v"].map(&mut loader);
-        let queries = (!addresses.iter().any(|address| address.is_null()))
-            .then(|| unsafe { transmute::<[*const c_void; 2], DrawBufferQueries>(addresses) });
-        let context = unsafe { glow::Context::from_loader_function_cstr(loader) };
-        Ok(Self { gl: Gl::hosted(Box::new(context), Box::<Names>::default(), queries)? })
+        let context = unsafe { glow::Context::from_loader_function_cstr(&mut loader) };
+        unsafe { Self::hosted(Box::new(context), &mut loader) }
+    }
+
+    unsafe fn hosted(context: Box<dyn Borrow<glow::Context>>, loader: Loader) -> Result<Self> {
+        let mut gl = Gl::new(context)?;
+        gl.functions = unsafe { Functions::load(&gl.capabilities, loader) };
+        gl.host = Some(RefCell::new(Host::new(&gl.capabilities, Box::<Names>::default(), &gl.functions)));
+        Ok(Self { gl: Rc::new(gl) })
     }
 }
 

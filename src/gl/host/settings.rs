@@ -2,12 +2,12 @@
 
 use glow::HasContext;
 
+use super::functions::{Extra, Functions};
 use crate::api::Api;
 use crate::gl::capabilities::Capabilities;
 use crate::plan::MAX_TARGETS;
 
-const SWITCHES: [u32; 8] = [
-    glow::SCISSOR_TEST,
+const SWITCHES: [u32; 7] = [
     glow::DEPTH_TEST,
     glow::STENCIL_TEST,
     glow::CULL_FACE,
@@ -19,7 +19,6 @@ const SWITCHES: [u32; 8] = [
 const DESKTOP_SWITCHES: [u32; 3] = [glow::COLOR_LOGIC_OP, glow::POLYGON_SMOOTH, glow::SAMPLE_ALPHA_TO_ONE];
 /// `ALPHA_TEST` and `POLYGON_STIPPLE`.
 const COMPATIBILITY_SWITCHES: [u32; 2] = [0x0bc0, 0x0b42];
-const CLIP_DISTANCES: usize = 8;
 
 const PIXEL_STORE: [(u32, i32); 10] = [
     (glow::UNPACK_ALIGNMENT, 4),
@@ -37,14 +36,6 @@ const DESKTOP_PIXEL_STORE: [u32; 2] = [glow::UNPACK_SWAP_BYTES, glow::PACK_SWAP_
 /// `UNPACK_FLIP_Y_WEBGL` and `UNPACK_PREMULTIPLY_ALPHA_WEBGL`.
 const WEB_PIXEL_STORE: [u32; 2] = [0x9240, 0x9241];
 
-/// `glIsEnabledi` and `glGetBooleani_v`, which glow does not offer.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct DrawBufferQueries {
-    is_enabled: unsafe extern "system" fn(u32, u32) -> u8,
-    get_booleans: unsafe extern "system" fn(u32, u32, *mut u8),
-}
-
 /// One piece of state with a value.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Setting {
@@ -52,23 +43,19 @@ pub(super) enum Setting {
     PixelStore(u32, i32),
     PixelStoreFlag(u32, bool),
     ColourMask([bool; 4]),
-    /// For one draw buffer, as is the next.
-    BlendOf(u32, bool),
-    ColourMaskOf(u32, [bool; 4]),
-    PolygonMode(i32),
+    Extra(Extra),
     /// Transform feedback is active and not paused, which forbids a change of program.
     Capturing(bool),
 }
 
 /// What glownet's draws and transfers need, on this kind of context.
-pub(super) fn neutral(capabilities: &Capabilities, each_draw_buffer: bool) -> Vec<Setting> {
+pub(super) fn neutral(capabilities: &Capabilities, functions: &Functions) -> Vec<Setting> {
     let desktop = capabilities.info.api == Api::Gl;
     let mut switches = SWITCHES.to_vec();
     let mut settings = PIXEL_STORE.map(|(name, value)| Setting::PixelStore(name, value)).to_vec();
     if desktop {
-        switches.extend(DESKTOP_SWITCHES.into_iter().chain((glow::CLIP_DISTANCE0..).take(CLIP_DISTANCES)));
+        switches.extend(DESKTOP_SWITCHES);
         settings.extend(DESKTOP_PIXEL_STORE.map(|name| Setting::PixelStoreFlag(name, false)));
-        settings.push(Setting::PolygonMode(glow::FILL as i32));
     }
     if capabilities.compatibility_profile {
         switches.extend(COMPATIBILITY_SWITCHES);
@@ -76,16 +63,11 @@ pub(super) fn neutral(capabilities: &Capabilities, each_draw_buffer: bool) -> Ve
     if cfg!(target_arch = "wasm32") {
         settings.extend(WEB_PIXEL_STORE.map(|name| Setting::PixelStoreFlag(name, false)));
     }
+    switches.extend((0..capabilities.clip_distances).map(|index| glow::CLIP_DISTANCE0 + index));
     switches.extend((desktop || capabilities.limits.compute).then_some(glow::SAMPLE_MASK));
     switches.extend(capabilities.srgb_switch.then_some(glow::FRAMEBUFFER_SRGB));
     settings.extend(capabilities.pausable_feedback.then_some(Setting::Capturing(false)));
-    if each_draw_buffer {
-        let buffers = 0..capabilities.limits.draw_buffers.min(MAX_TARGETS) as u32;
-        settings.extend(buffers.flat_map(|i| [Setting::BlendOf(i, false), Setting::ColourMaskOf(i, [true; 4])]));
-    } else {
-        switches.push(glow::BLEND);
-        settings.push(Setting::ColourMask([true; 4]));
-    }
+    settings.extend(functions.neutral(capabilities, capabilities.limits.draw_buffers.min(MAX_TARGETS) as u32));
     settings.extend(switches.into_iter().map(|name| Setting::Switch(name, false)));
     settings
 }
@@ -97,26 +79,15 @@ impl Setting {
     }
 
     /// The same piece of state, with the value that it has now.
-    pub fn current(self, gl: &glow::Context, queries: Option<DrawBufferQueries>) -> Self {
+    pub fn current(self, gl: &glow::Context, functions: &Functions) -> Self {
         unsafe {
-            match (self, queries) {
-                (Self::Switch(name, _), _) => Self::Switch(name, gl.is_enabled(name)),
-                (Self::PixelStore(name, _), _) => Self::PixelStore(name, gl.get_parameter_i32(name)),
-                (Self::PixelStoreFlag(name, _), _) => Self::PixelStoreFlag(name, gl.get_parameter_bool(name)),
-                (Self::ColourMask(_), _) => Self::ColourMask(gl.get_parameter_bool_array(glow::COLOR_WRITEMASK)),
-                (Self::BlendOf(i, _), Some(queries)) => Self::BlendOf(i, (queries.is_enabled)(glow::BLEND, i) != 0),
-                (Self::ColourMaskOf(i, _), Some(queries)) => {
-                    let mut mask = [0; 4];
-                    (queries.get_booleans)(glow::COLOR_WRITEMASK, i, mask.as_mut_ptr());
-                    Self::ColourMaskOf(i, mask.map(|on| on != 0))
-                }
-                (Self::BlendOf(..) | Self::ColourMaskOf(..), None) => self,
-                (Self::PolygonMode(_), _) => {
-                    let mut front_and_back = [0; 2];
-                    gl.get_parameter_i32_slice(glow::POLYGON_MODE, &mut front_and_back);
-                    Self::PolygonMode(front_and_back[0])
-                }
-                (Self::Capturing(_), _) => Self::Capturing(
+            match self {
+                Self::Switch(name, _) => Self::Switch(name, gl.is_enabled(name)),
+                Self::PixelStore(name, _) => Self::PixelStore(name, gl.get_parameter_i32(name)),
+                Self::PixelStoreFlag(name, _) => Self::PixelStoreFlag(name, gl.get_parameter_bool(name)),
+                Self::ColourMask(_) => Self::ColourMask(gl.get_parameter_bool_array(glow::COLOR_WRITEMASK)),
+                Self::Extra(extra) => Self::Extra(extra.current(gl, functions)),
+                Self::Capturing(_) => Self::Capturing(
                     gl.get_parameter_bool(glow::TRANSFORM_FEEDBACK_ACTIVE)
                         && !gl.get_parameter_bool(glow::TRANSFORM_FEEDBACK_PAUSED),
                 ),
@@ -124,7 +95,7 @@ impl Setting {
         }
     }
 
-    pub fn apply(self, gl: &glow::Context) {
+    pub fn apply(self, gl: &glow::Context, functions: &Functions) {
         unsafe {
             match self {
                 Self::Switch(name, true) => gl.enable(name),
@@ -132,10 +103,7 @@ impl Setting {
                 Self::PixelStore(name, value) => gl.pixel_store_i32(name, value),
                 Self::PixelStoreFlag(name, value) => gl.pixel_store_bool(name, value),
                 Self::ColourMask([r, g, b, a]) => gl.color_mask(r, g, b, a),
-                Self::BlendOf(i, true) => gl.enable_draw_buffer(glow::BLEND, i),
-                Self::BlendOf(i, false) => gl.disable_draw_buffer(glow::BLEND, i),
-                Self::ColourMaskOf(i, [r, g, b, a]) => gl.color_mask_draw_buffer(i, r, g, b, a),
-                Self::PolygonMode(mode) => gl.polygon_mode(glow::FRONT_AND_BACK, mode as u32),
+                Self::Extra(extra) => extra.apply(gl, functions),
                 Self::Capturing(true) => gl.resume_transform_feedback(),
                 Self::Capturing(false) => gl.pause_transform_feedback(),
             }

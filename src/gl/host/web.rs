@@ -7,8 +7,8 @@ use std::rc::Rc;
 use web_sys::wasm_bindgen::{JsCast, JsValue};
 use web_sys::{WebGl2RenderingContext, WebGlTransformFeedback};
 
-use super::Host;
 use super::bindings::{Binding, SavedBindings};
+use super::{Functions, Host};
 use crate::error::{Error, Result};
 use crate::gl::{Device, Gl};
 
@@ -23,7 +23,8 @@ impl Device {
         }
         let mut gl = Gl::new(Box::new(context))?;
         let saved = Box::new(Objects { webgl: webgl.clone(), stack: Vec::new(), feedback: None });
-        gl.host = Some(RefCell::new(Host::new(&gl.capabilities, saved, None)));
+        gl.functions = Functions::load(&webgl);
+        gl.host = Some(RefCell::new(Host::new(&gl.capabilities, saved, &gl.functions)));
         gl.webgl = Some(webgl);
         Ok(Self { gl: Rc::new(gl) })
     }

@@ -2,6 +2,7 @@
 
 mod objects;
 mod source;
+mod srgb;
 mod target;
 
 pub(super) use objects::{ImageReader, draw};

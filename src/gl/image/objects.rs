@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use glow::HasContext;
 
+use super::srgb::{self, SourceProbe};
 use super::target::Surface;
 use super::{ImageSource, ImageTarget};
 use crate::error::{Error, Result, bail};
@@ -20,6 +21,8 @@ pub(in crate::gl) struct ImageReader {
     gl: Rc<Gl>,
     sampler: glow::Sampler,
     planes: Planes,
+    /// Only a plain texture can be asked for its format.
+    probe: Option<SourceProbe>,
     pub source: Option<(ImageSource, Mapping)>,
 }
 
@@ -29,6 +32,7 @@ impl ImageReader {
         if external && !gl.capabilities.external_textures {
             bail!(Unsupported, "an external texture needs OpenGL ES with GL_OES_EGL_image_external_essl3");
         }
+        let probe = (planes == Planes::Rgba).then(|| SourceProbe::new(gl)).transpose()?;
         let sampler = unsafe { gl.create_sampler() }.map_err(Error::Gl)?;
         let filter = if external { glow::LINEAR } else { glow::NEAREST };
         for (name, value) in [
@@ -39,10 +43,10 @@ impl ImageReader {
         ] {
             unsafe { gl.sampler_parameter_i32(sampler, name, value as i32) };
         }
-        Ok(Self { gl: gl.clone(), sampler, planes, source: None })
+        Ok(Self { gl: gl.clone(), sampler, planes, probe, source: None })
     }
 
-    /// Gives the current program the textures, on this unit and the next ones.
+    /// Gives the current program the textures, on this unit and the next ones. It may bind another framebuffer.
     pub fn bind(&self, first_unit: usize, uniforms: &Uniforms) -> Result<()> {
         let gl = &self.gl;
         let Some((source, mapping)) = &self.source else {
@@ -59,6 +63,8 @@ impl ImageReader {
             gl.bind_unit(unit, kind, texture);
             unsafe { gl.bind_sampler(unit as u32, Some(self.sampler)) };
         }
+        let is_srgb = |probe: &SourceProbe| probe.is_srgb(gl, source.textures()[0], source.framing.size);
+        let source = source.linear_light(source.linear || self.probe.as_ref().is_some_and(is_srgb));
         unsafe { gl.uniform_4_f32_slice(uniforms.image.as_ref(), source.params(mapping).as_flattened()) };
         Ok(())
     }
@@ -93,45 +99,53 @@ pub(in crate::gl) fn draw(
     mapping: Option<&Mapping>,
     uniforms: &Uniforms,
 ) -> Result<()> {
-    let params = target.params(picture, mapping)?;
-    let [x, y, width, height] = target.viewport();
+    let [_, _, width, height] = target.viewport();
     let [widest, tallest] = gl.capabilities.viewport;
     if width > widest || height > tallest {
         bail!(TooLarge, "the target is {width}x{height}, and this device draws at most {widest}x{tallest}");
     }
-    let attach = |texture| unsafe {
-        gl.framebuffer_texture_2d(glow::FRAMEBUFFER, glow::COLOR_ATTACHMENT0, glow::TEXTURE_2D, texture, 0)
-    };
     match target.surface {
         Surface::Framebuffer(framebuffer) => unsafe { gl.bind_framebuffer(glow::FRAMEBUFFER, framebuffer) },
         Surface::Texture(texture) => {
             spare.bind();
-            attach(Some(texture));
+            Framebuffer::attach_2d(gl, Some(texture), 0);
         }
     }
     // In a browser the question waits for the GPU's process, so the npm package asks it once for each texture.
     let is_complete = cfg!(target_arch = "wasm32")
         || unsafe { gl.check_framebuffer_status(glow::FRAMEBUFFER) } == glow::FRAMEBUFFER_COMPLETE;
-    let encodes = target.linear && gl.capabilities.srgb_switch;
-    if is_complete {
-        unsafe {
-            gl.uniform_4_f32_slice(uniforms.draw.as_ref(), params.as_flattened());
-            gl.viewport(x, y, width, height);
-            if encodes {
-                gl.enable(glow::FRAMEBUFFER_SRGB);
-            }
-            gl.draw_arrays(glow::TRIANGLES, 0, 3);
-            if encodes {
-                gl.disable(glow::FRAMEBUFFER_SRGB);
-            }
-        }
-    }
+    let drawn = is_complete.then(|| draw_to_bound(gl, target, picture, mapping, uniforms));
     if let Surface::Texture(_) = target.surface {
         // An attachment would keep the texture's memory after the host has deleted it.
-        attach(None);
+        Framebuffer::attach_2d(gl, None, 0);
     }
-    if !is_complete {
+    let Some(drawn) = drawn else {
         bail!(InvalidInput, "the target {:?} has no storage, or a format that cannot be drawn to", target.surface);
+    };
+    drawn
+}
+
+/// An sRGB format gets the model's sRGB values: as they are where the driver's encoding can be off, and else decoded first.
+fn draw_to_bound(
+    gl: &Gl,
+    target: &ImageTarget,
+    picture: &Picture,
+    mapping: Option<&Mapping>,
+    uniforms: &Uniforms,
+) -> Result<()> {
+    let is_linear = target.linear || srgb::is_encoded_on_write(gl, target.surface, target.size);
+    let params = target.linear_light(is_linear).params(picture, mapping)?;
+    let encodes = is_linear && gl.capabilities.srgb_switch;
+    gl.set_viewport(target.viewport());
+    unsafe {
+        gl.uniform_4_f32_slice(uniforms.draw.as_ref(), params.as_flattened());
+        if encodes {
+            gl.enable(glow::FRAMEBUFFER_SRGB);
+        }
+        gl.draw_arrays(glow::TRIANGLES, 0, 3);
+        if encodes {
+            gl.disable(glow::FRAMEBUFFER_SRGB);
+        }
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ pub struct ImageSource {
     fill: [f32; 3],
     transform: [f32; 16],
     flipped: bool,
-    linear: bool,
+    pub(super) linear: bool,
     premultiplied: bool,
 }
 
@@ -41,7 +41,7 @@ impl ImageSource {
             planes: Planes::Rgba,
             to_rgb: [[0.0; 4]; 3],
             framing: Framing::whole([width, height]),
-            encoding: Encoding::UNIT,
+            encoding: Encoding::AUTO,
             filter: Filter::Auto,
             fill: [0.0; 3],
             transform: IDENTITY,
@@ -128,7 +128,7 @@ impl ImageSource {
         Self { premultiplied, ..self }
     }
 
-    /// How the model wants its colours.
+    /// How the model wants its colours. The default is [`Encoding::AUTO`].
     #[must_use]
     pub fn encoding(self, encoding: Encoding) -> Self {
         Self { encoding, ..self }
@@ -147,7 +147,9 @@ impl ImageSource {
         Self { transform, ..self }
     }
 
-    /// Whether sampling gives linear light, as it does from an sRGB format. The model is then given sRGB values.
+    /// Whether the texture holds linear light, as a float one from a renderer may. The model is then given sRGB values.
+    ///
+    /// An sRGB format is found out, and this then makes no difference. Only an external texture cannot be asked.
     #[must_use]
     pub fn linear_light(self, linear: bool) -> Self {
         Self { linear, ..self }

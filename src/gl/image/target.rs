@@ -19,7 +19,7 @@ pub(super) enum Surface {
 pub struct ImageTarget {
     pub(super) surface: Surface,
     origin: [i32; 2],
-    size: [u32; 2],
+    pub(super) size: [u32; 2],
     pub(crate) brush: Brush,
     flipped: bool,
     pub(super) linear: bool,
@@ -67,7 +67,7 @@ impl ImageTarget {
         Self { origin: [x, y], ..self }
     }
 
-    /// How the model gives its colours.
+    /// How the model gives its colours. The default is [`Encoding::AUTO`].
     #[must_use]
     pub fn encoding(self, encoding: Encoding) -> Self {
         Self { brush: Brush { encoding, ..self.brush }, ..self }
@@ -118,7 +118,9 @@ impl ImageTarget {
         Self { flipped, ..self }
     }
 
-    /// Whether the target takes linear light, as an sRGB format does. The model's sRGB values are then converted.
+    /// Whether the target is to hold linear light. The model's sRGB values are then converted.
+    ///
+    /// An sRGB format is found out, and this then makes no difference.
     #[must_use]
     pub fn linear_light(self, linear: bool) -> Self {
         Self { linear, ..self }

@@ -1,11 +1,11 @@
 //! Makes the driver pass for another, refuse things, or miscompile them. [`super::spy`] asks here at each call.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 
 use glownet::glow;
 
-use super::host::address;
+use super::host::{Host, address, context_of};
 
 /// Takes a shader's text, and gives the text that the driver is to get instead.
 type Rewrite = Box<dyn Fn(&str) -> Option<String>>;
@@ -15,6 +15,8 @@ thread_local! {
     pub static RENDERER: Cell<Option<&'static CStr>> = const { Cell::new(None) };
     /// `GL_VERSION`, where [`RENDERER`] is set too.
     pub static VERSION: RefCell<Option<CString>> = RefCell::default();
+    /// An extension that the driver does not list.
+    pub static HIDDEN_EXTENSION: Cell<Option<&'static CStr>> = const { Cell::new(None) };
     /// A parameter of `glGetIntegerv`, and its value.
     pub static LIMIT: Cell<Option<(u32, i32)>> = const { Cell::new(None) };
     /// A framebuffer with more draw buffers than this is unsupported.
@@ -46,6 +48,21 @@ pub fn name(parameter: u32) -> Option<usize> {
         glow::VERSION => VERSION.with_borrow(|version| version.as_ref().map(|text| text.as_ptr() as usize)),
         _ => None,
     }
+}
+
+pub fn extension(parameter: u32, index: u32) -> Option<usize> {
+    let hidden = HIDDEN_EXTENSION.get()?;
+    let get = unsafe { driver::<extern "system" fn(u32, u32) -> *const c_char>(c"glGetStringi") };
+    (unsafe { CStr::from_ptr(get(parameter, index)) } == hidden).then_some(c"GL_hidden".as_ptr() as usize)
+}
+
+/// An OpenGL ES context that says it is 3.0, so that glownet takes the paths for that.
+pub fn host_on_es_3_0() -> Host {
+    RENDERER.set(Some(c"An old driver"));
+    VERSION.set(Some(c"OpenGL ES 3.0".into()));
+    let host = Host::on(context_of(None, None));
+    RENDERER.set(None);
+    host
 }
 
 pub fn limit(parameter: u32, values: *mut i32) -> Option<()> {

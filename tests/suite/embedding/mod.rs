@@ -1,8 +1,10 @@
 //! glownet as a guest in a context that the test owns.
 #![allow(unsafe_code)]
 
+mod encodings;
 mod faults;
 mod host;
+mod indexed;
 mod layer;
 mod lifetime;
 mod memory;
@@ -11,6 +13,7 @@ mod recurrence;
 mod refusals;
 mod sources;
 mod spy;
+mod srgb;
 mod stages;
 mod stalls;
 mod state;

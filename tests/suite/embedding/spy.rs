@@ -154,6 +154,8 @@ spies! {
     glDispatchCompute(x: u32, y: u32, z: u32) = 1, dropped();
     glFlush() = 1;
     glScissor(x: i32, y: i32, w: i32, h: i32) = 1;
+    glScissorIndexed(index: u32, x: i32, y: i32, w: i32, h: i32) = 1;
+    glScissorIndexedOES(index: u32, x: i32, y: i32, w: i32, h: i32) = 1;
     glClearBufferfv(buffer: u32, index: i32, value: usize) = 1;
     glClearBufferuiv(buffer: u32, index: i32, value: usize) = 1;
     glBindBufferRange(target: u32, index: u32, buffer: u32, offset: isize, size: isize) = 1,
@@ -162,6 +164,7 @@ spies! {
         faults::shader_source(shader, texts, lengths);
     glCheckFramebufferStatus(target: u32) -> u32 = 1, faults::framebuffer_status();
     glGetString(parameter: u32) -> usize = 1, faults::name(parameter);
+    glGetStringi(parameter: u32, index: u32) -> usize = 1, faults::extension(parameter, index);
     glGetIntegerv(parameter: u32, values: *mut i32) = 1, faults::limit(parameter, values);
     glGetError() -> u32 = 1, ERROR.take();
 }

@@ -24,6 +24,7 @@ struct Oddity {
 #[derive(Debug, Clone, Copy)]
 enum Probe {
     Plain(u32),
+    Switch(u32),
     Indexed(u32, u32),
     OnUnit(u32, u32),
     Enabled(u32, u32),
@@ -35,6 +36,7 @@ impl Probe {
         unsafe {
             match self {
                 Self::Plain(name) => gl.get_parameter_i32_slice(name, &mut values),
+                Self::Switch(name) => values[0] = gl.is_enabled(name).into(),
                 Self::Indexed(name, index) => {
                     type Get = extern "system" fn(u32, u32, &mut [i32; 4]);
                     transmute::<*const c_void, Get>(address(c"glGetIntegeri_v"))(name, index, &mut values);
@@ -96,6 +98,9 @@ fn oddities(host: &Host) -> Vec<Oddity> {
         switches.extend([COLOR_LOGIC_OP, FRAMEBUFFER_SRGB, CLIP_DISTANCE0, POLYGON_SMOOTH]);
         stores.extend([(UNPACK_SWAP_BYTES, 1), (PACK_SWAP_BYTES, 1)]);
         odd!([Plain(POLYGON_MODE)], |gl| gl.polygon_mode(FRONT_AND_BACK, LINE));
+    }
+    if host.gl.supported_extensions().contains("GL_EXT_clip_cull_distance") {
+        odd!([Switch(CLIP_DISTANCE1)], |gl| gl.enable(CLIP_DISTANCE1));
     }
     for switch in switches {
         odd!([Plain(switch)], |gl| gl.enable(switch));
@@ -263,13 +268,6 @@ fn is_disturbed(host: &Host, device: &Device, disturb: impl FnOnce(&glow::Contex
     disturb(&host.gl);
     assert_eq!(unsafe { host.gl.get_error() }, glow::NO_ERROR);
     run() != expected
-}
-
-#[test]
-fn a_later_draw_buffers_mask_is_set_aside_even_where_it_cannot_be_read() {
-    let host = Host::on(context_of(Some(GlProfile::Core), None));
-    let device = unsafe { Device::from_glow(glow::Context::from_loader_function_cstr(address)) }.unwrap();
-    assert!(!is_disturbed(&host, &device, |gl| unsafe { gl.color_mask_draw_buffer(2, false, false, false, false) }));
 }
 
 #[test]

@@ -81,8 +81,7 @@ fn textures_of_each_format_give_what_arrays_give() {
         let clamped: Vec<f32> = expected.iter().map(|value| value.clamp(0.0, 1.0)).collect();
         let mut through = |format| {
             let (from, to) = (host.picture(format, 13, 9, &pixels), host.blank(format, 13, 9));
-            let linear = format == glow::SRGB8_ALPHA8;
-            network.render(&from.source().linear_light(linear), &to.target().linear_light(linear)).unwrap();
+            network.render(&from.source(), &to.target()).unwrap();
             to
         };
         assert_near(&host.read(&through(glow::RGBA32F)), &expected, 1e-6, options);

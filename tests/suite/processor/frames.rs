@@ -1,6 +1,6 @@
 //! Whole frames: their formats, their order, and what is refused.
 
-use glownet::{DType, Error, Frame, GraphBuilder, Network, Options, PixelFormat, Processor, Recipe, Yuv};
+use glownet::{DType, Error, Frame, GraphBuilder, Model, Network, Options, PixelFormat, Processor, Recipe, Yuv};
 
 use super::{Net, difference, photo, processor, recipe};
 use crate::support::{backends, device, floats, run, tabulate, values};
@@ -130,5 +130,18 @@ fn bad_frames_and_recipes_are_invalid_input() {
     for change in changes {
         let network = Network::new(&device(), &Net::model([0, 0], |_, x| x), Options::default()).unwrap();
         assert!(matches!(Processor::new(network, recipe(change)), Err(Error::InvalidInput(_))));
+    }
+}
+
+#[test]
+fn a_file_s_encoding_and_quantisation_are_the_default() {
+    // Each turns red to green, green to blue and blue to red. The float one has means of 120, 110 and 100 in its metadata.
+    let frame = Frame::new(PixelFormat::Rgba, 8, 8, [204, 60, 120, 255].repeat(64)).unwrap();
+    for (kind, expected) in [("float", [140, 194, 50]), ("uint8", [120, 204, 60]), ("int8", [120, 204, 60])] {
+        let model = Model::open(format!("tests/tflite/mixer-{kind}/model.tflite")).unwrap();
+        for options in backends() {
+            let picture = processor(&model, &options, Recipe::default()).apply(&frame, |_| {}).unwrap();
+            assert_eq!(picture.bytes()[..3], expected, "{kind} {options:?}");
+        }
     }
 }

@@ -1,7 +1,7 @@
 // The ways in which a model's numbers can stand for colours.
 
 const COMMON = {
-  unit: { text: "0 to 1", encoding: {} },
+  unit: { text: "0 to 1", encoding: { scale: 1 } },
   signed: { text: "−1 to 1", encoding: { mean: [0.5, 0.5, 0.5], std: [0.5, 0.5, 0.5] } },
   bytes: { text: "0 to 255", encoding: { scale: 255 } },
   imagenet: { text: "ImageNet's mean, std", encoding: { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] } },

@@ -49,6 +49,7 @@ export function disturb(gl) {
   gl.scissor(0, 0, 1, 1);
   gl.cullFace(gl.FRONT_AND_BACK);
   gl.colorMask(false, true, false, false);
+  gl.getExtension("OES_draw_buffers_indexed")?.colorMaskiOES(2, true, false, false, true);
   gl.viewport(1, 2, 3, 4);
   gl.bindBufferRange(gl.UNIFORM_BUFFER, 0, buffer(gl, gl.UNIFORM_BUFFER), 256, 64);
   for (const target of ["UNIFORM", "ARRAY", "PIXEL_PACK", "PIXEL_UNPACK", "COPY_READ", "COPY_WRITE"]) {
@@ -76,6 +77,10 @@ export function stateOf(gl) {
   }
   for (const part of ["BINDING", "START", "SIZE"])
     state[part] = gl.getIndexedParameter(gl[`UNIFORM_BUFFER_${part}`], 0);
+  const buffers = gl.getExtension("OES_draw_buffers_indexed") ? gl.getParameter(gl.MAX_DRAW_BUFFERS) : 0;
+  for (let index = 0; index < buffers; index++) {
+    state[`COLOR_WRITEMASK ${index}`] = gl.getIndexedParameter(gl.COLOR_WRITEMASK, index).join();
+  }
   for (let unit = 0; unit < UNITS; unit++) {
     gl.activeTexture(gl.TEXTURE0 + unit);
     for (const name of ["TEXTURE_BINDING_2D", "TEXTURE_BINDING_2D_ARRAY", "SAMPLER_BINDING"]) {

@@ -31,7 +31,7 @@ extern "C" {
     fn axes(this: &Picture) -> usize;
     #[wasm_bindgen(method, getter)]
     fn channels(this: &Picture) -> usize;
-    /// The scale, three means and three deviations.
+    /// The scale, three means and three deviations, as real numbers.
     #[wasm_bindgen(method, getter)]
     fn numbers(this: &Picture) -> Vec<f32>;
 
@@ -68,13 +68,14 @@ extern "C" {
 
 impl Picture {
     pub fn encoding(&self) -> Encoding {
-        let mut encoding = Encoding::UNIT;
-        encoding.axes = [Axes::Auto, Axes::ChannelsFirst, Axes::ChannelsLast][self.axes()];
-        encoding.channels = [Channels::Rgb, Channels::Bgr, Channels::Luma][self.channels()];
+        let mut encoding = Encoding::AUTO;
         if let [scale, a, b, c, d, e, f] = self.numbers()[..] {
+            encoding = Encoding::UNIT;
             (encoding.scale, encoding.mean, encoding.std) = (scale, [a, b, c], [d, e, f]);
         }
-        encoding
+        encoding.axes = [Axes::Auto, Axes::ChannelsFirst, Axes::ChannelsLast][self.axes()];
+        encoding.channels = [Channels::Rgb, Channels::Bgr, Channels::Luma][self.channels()];
+        encoding.real()
     }
 }
 

@@ -1,4 +1,4 @@
-//! What only the full module has beside its tiles: external data, inspection and the self-test.
+//! What only the full module has beside its tiles: external data, resizing, inspection and the self-test.
 
 use glownet::{Backend, Limits, ModelInfo, Options};
 use js_sys::{Array, Uint8Array, Uint32Array};
@@ -18,6 +18,17 @@ pub fn model_with_data(file: &[u8], names: Vec<String>, contents: Vec<Uint8Array
     Ok(Model(glownet::Model::from_files(file, &files)?))
 }
 
+fn extents(shape: &Uint32Array) -> Vec<usize> {
+    shape.to_vec().into_iter().map(|extent| extent as usize).collect()
+}
+
+#[wasm_bindgen]
+pub fn resized(model: &Model, names: Vec<String>, shapes: Vec<Uint32Array>) -> Result<Model> {
+    let shapes: Vec<Vec<usize>> = shapes.iter().map(extents).collect();
+    let inputs: Vec<_> = names.iter().zip(&shapes).map(|(name, shape)| (&name[..], &shape[..])).collect();
+    Ok(Model(model.0.resized(&inputs)?))
+}
+
 /// The inputs, the outputs, a name and a count for each operator, and the unsupported ones.
 #[wasm_bindgen(js_name = describeFile)]
 pub fn describe_file(file: &[u8]) -> Result<Array> {
@@ -31,7 +42,6 @@ pub fn describe_file(file: &[u8]) -> Result<Array> {
 /// The number of passes, the GPU memory and the shapes of the outputs, on the least device that WebGL2 allows.
 #[wasm_bindgen]
 pub fn plan(model: &Model, shapes: Vec<Uint32Array>, precision: usize) -> Result<Array> {
-    let extents = |shape: &Uint32Array| shape.to_vec().into_iter().map(|extent| extent as usize).collect();
     let (shapes, mut options): (Vec<Vec<usize>>, _) = (shapes.iter().map(extents).collect(), options(precision));
     options.backend = Some(Backend::Fragment);
     let plan = model.0.plan(&shapes.iter().map(Vec::as_slice).collect::<Vec<_>>(), &options, &Limits::minimum())?;

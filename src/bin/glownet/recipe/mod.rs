@@ -1,36 +1,24 @@
 //! The flags that say how a model takes its picture and how its result is drawn. The window demo has them too.
 
 mod parse;
+mod picture;
 
 use clap::ValueEnum;
-use glownet::{Backdrop, Channels, Dim, Encoding, Fit, ModelInfo, Network, Paint, Palette, Port, Range, Recipe};
+use glownet::{Backdrop, Encoding, ModelInfo, Network, Paint, Palette, Port, Range, Recipe};
 
 use self::parse::Carry;
+pub use self::picture::PictureFlags;
+use self::picture::RangeFlag;
 use crate::Result;
 use crate::values::NamedValue;
 
 #[derive(Clone, clap::Args)]
-#[group(requires = "model")]
+// With a flattened field, clap leaves a group empty unless its members are listed.
+#[group(requires = "model", args = ["carry", "values", "output_name", "paint", "channel", "output_range", "backdrop", "blur"])]
 #[command(next_help_heading = "What the model takes")]
 pub struct RecipeFlags {
-    /// The numbers that stand for colours [default: what a .tflite file says, or else unit]
-    #[arg(long)]
-    range: Option<RangeFlag>,
-    /// Blue comes first, in the model's input and in its result
-    #[arg(long)]
-    bgr: bool,
-    /// Subtracted from the numbers of --range, in the model's order of channels
-    #[arg(long, value_name = "A,B,C", value_parser = parse::per_channel, allow_hyphen_values = true)]
-    mean: Option<[f32; 3]>,
-    /// What they are then divided by
-    #[arg(long, value_name = "A,B,C", value_parser = parse::per_channel)]
-    std: Option<[f32; 3]>,
-    /// How a picture is fitted to a model of fixed size [default: stretch, or tiles for an upscaler]
-    #[arg(long)]
-    fit: Option<FitFlag>,
-    /// The colour of the bars of --fit contain
-    #[arg(long, value_name = "RRGGBB", value_parser = parse::colour, default_value = "000000")]
-    fill: [f32; 3],
+    #[command(flatten)]
+    picture: PictureFlags,
     /// Make an output the next frame's input, starting from zeros
     #[arg(long, value_name = "OUTPUT=INPUT", value_parser = parse::carry)]
     carry: Vec<Carry>,
@@ -62,32 +50,10 @@ pub struct RecipeFlags {
 
 const DRAWING: &str = "How its result is drawn";
 
-#[derive(Clone, Copy, ValueEnum)]
-enum RangeFlag {
-    /// 0 to 1
-    Unit,
-    /// 0 to 255
-    Bytes,
-    /// -1 to 1
-    Signed,
-    /// 0 to 1, less ImageNet's mean and over its deviation
-    Imagenet,
-}
-
 #[derive(Clone, Copy)]
 enum OutputRange {
     Named(RangeFlag),
     Levels(Range),
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum FitFlag {
-    /// Distorted to fill the input
-    Stretch,
-    /// Whole, between two bars
-    Contain,
-    /// With two edges cut off
-    Cover,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -117,29 +83,22 @@ impl RecipeFlags {
         let (input, output) = (self.picture_input(&info)?, &info.outputs[output_index(&info, &output_name)?]);
 
         let mut recipe = Recipe::default();
-        let input_encoding = self.input_encoding(input);
-        recipe.input = input_encoding.quantised(input.quantisation);
-        recipe.fit = self.fit.map(|fit| match fit {
-            FitFlag::Stretch => Fit::Stretch,
-            FitFlag::Contain => Fit::Contain,
-            FitFlag::Cover => Fit::Cover,
-        });
-        recipe.fill = self.fill;
+        recipe.input = self.picture.input_encoding(input)?;
+        (recipe.fit, recipe.fill) = (self.picture.fit(), self.picture.fill());
         recipe.output_name = output_name;
         recipe.paint = self.paint()?;
         recipe.channel = self.channel;
 
-        // A mask is in 0..1, whatever range the model takes its picture in.
+        // What the flags say of the input's numbers holds for a result that is the same kind of picture.
         let is_like_input =
-            recipe.paint == Paint::Colours && self.channel.is_none() && is_grey(output) == is_grey(input);
-        let output_encoding = match self.output_range {
-            Some(OutputRange::Named(range)) => self.encoding(range),
-            None if is_like_input => input_encoding,
-            _ => self.encoding(RangeFlag::Unit),
+            recipe.paint == Paint::Colours && self.channel.is_none() && output.is_grey() == input.is_grey();
+        recipe.output = match self.output_range {
+            Some(OutputRange::Named(range)) => self.picture.encoding(Some(range)),
+            None if is_like_input => recipe.input,
+            _ => self.picture.encoding(None),
         };
-        recipe.output = output_encoding.quantised(output.quantisation);
         recipe.range = Some(match (self.output_range, recipe.paint) {
-            (Some(OutputRange::Levels(range)), _) => quantised(range, output),
+            (Some(OutputRange::Levels(range)), _) => range,
             (None, Paint::ColourMap(_)) => Range::Auto,
             _ => Range::Encoded,
         });
@@ -169,40 +128,6 @@ impl RecipeFlags {
         first.filter(|_| !self.carry.is_empty()).map(|port| port.name.clone())
     }
 
-    fn encoding(&self, range: RangeFlag) -> Encoding {
-        let mut encoding = match range {
-            RangeFlag::Unit => Encoding::UNIT,
-            RangeFlag::Bytes => Encoding::BYTES,
-            RangeFlag::Signed => Encoding::SIGNED,
-            RangeFlag::Imagenet => Encoding::IMAGENET,
-        };
-        if self.bgr {
-            encoding.channels = Channels::Bgr;
-            encoding.mean.reverse();
-            encoding.std.reverse();
-        }
-        encoding
-    }
-
-    fn input_encoding(&self, input: &Port) -> Encoding {
-        let is_left_to_file = self.range.is_none() && self.mean.is_none() && self.std.is_none();
-        let mut encoding = self.encoding(self.range.unwrap_or(RangeFlag::Unit));
-        if let Some(mut stated) = input.encoding.filter(|_| is_left_to_file) {
-            stated.channels = encoding.channels;
-            encoding = stated;
-        }
-        let (mean, std) = (self.mean.unwrap_or([0.0; 3]), self.std.unwrap_or([1.0; 3]));
-        for channel in 0..3 {
-            // These apply after the range's own mean and deviation.
-            encoding.mean[channel] += mean[channel] * encoding.std[channel];
-            encoding.std[channel] *= std[channel];
-        }
-        if is_grey(input) {
-            encoding.channels = Channels::Luma;
-        }
-        encoding
-    }
-
     fn paint(&self) -> Result<Paint> {
         let backdrop = self.backdrop.map(Backdrop::Colour).or(self.blur.map(Backdrop::Blur));
         Ok(match (self.paint, backdrop) {
@@ -213,17 +138,6 @@ impl RecipeFlags {
             (Some(PaintFlag::Classes), None) => Paint::Classes(Palette::CLASSES),
             (Some(PaintFlag::Cutout), None) => Paint::Cutout(Backdrop::Transparent),
         })
-    }
-}
-
-/// Flags speak of real numbers, so that a quantised model takes the same ones as its float twin.
-fn quantised(range: Range, output: &Port) -> Range {
-    match (range, output.quantisation) {
-        (Range::Given(black, white), Some(grid)) => {
-            let integer = |number: f32| number / grid.scale + grid.zero_point as f32;
-            Range::Given(integer(black), integer(white))
-        }
-        _ => range,
     }
 }
 
@@ -244,18 +158,9 @@ fn may_be_picture(port: &Port) -> bool {
     port.shape.as_ref().is_none_or(|shape| shape.len() > 2)
 }
 
-/// Whether the model declares a picture of one channel.
-fn is_grey(port: &Port) -> bool {
-    match port.shape.as_deref() {
-        Some([.., Dim::Fixed(3 | 4), _, _] | [.., _, _, Dim::Fixed(3 | 4)]) => false,
-        Some([_, _] | [.., Dim::Fixed(1), _, _] | [.., Dim::Fixed(1)]) => true,
-        _ => false,
-    }
-}
-
 /// How a style network takes and gives its picture.
 pub fn for_style() -> Recipe {
     let mut recipe = Recipe::default();
-    (recipe.input, recipe.output) = (Encoding::BYTES, Encoding::BYTES);
+    (recipe.input, recipe.output) = (Encoding::BYTES.real(), Encoding::BYTES.real());
     recipe
 }

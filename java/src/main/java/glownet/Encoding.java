@@ -1,19 +1,28 @@
 package glownet;
 
 /**
- * How a model's numbers stand for colours in 0..1: {@code number = (colour * scale - mean) / std}. Each setter changes
- * this encoding and returns it.
+ * How a model's numbers stand for colours in 0..1: {@code number = (colour * scale - mean) / std}. For a quantised
+ * input or output, the numbers are its integers. Each setter changes this encoding and returns it.
  */
 public final class Encoding {
     private int axes, channels;
-    private float scale = 1;
+    /** 0 leaves the numbers to the model. */
+    private float scale;
     private float[] mean = {0, 0, 0}, std = {1, 1, 1};
 
     private Encoding() {}
 
+    /**
+     * RGB, with the numbers left to the model, which is the default: what a .tflite file says, with its quantisation, bytes
+     * for plain integers, and otherwise 0..1. With a scale, a mean or a deviation of your own, it starts from 0..1.
+     */
+    public static Encoding automatic() {
+        return new Encoding();
+    }
+
     /** RGB in 0..1. */
     public static Encoding unit() {
-        return new Encoding();
+        return automatic().scale(1);
     }
 
     /** RGB in 0..255, as style networks have it. */
@@ -60,11 +69,12 @@ public final class Encoding {
 
     /** Turns an encoding of real numbers into that of the integers which stand for them in a port. */
     public Encoding quantised(Port port) {
-        for (int channel = 0; channel < 3; channel++) {
-            std[channel] *= port.scale;
-            mean[channel] -= port.zeroPoint * std[channel];
-        }
-        return this;
+        return withNumbers(Native.quantised(this, port.scale, port.zeroPoint));
+    }
+
+    /** From the scale, three means and three deviations. */
+    Encoding withNumbers(float[] numbers) {
+        return scale(numbers[0]).mean(numbers[1], numbers[2], numbers[3]).std(numbers[4], numbers[5], numbers[6]);
     }
 
     Encoding copy() {

@@ -3,6 +3,7 @@ package glownet;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
+import java.util.Arrays;
 import java.util.Objects;
 
 /**
@@ -156,7 +157,10 @@ public final class Glownet implements AutoCloseable {
         handle.run(Native::await);
     }
 
-    /** A kept or carried output of the latest run, as floats. Unless it has arrived, this waits for it alone. */
+    /**
+     * A kept or carried output of the latest run, as floats. Unless it has arrived, this waits for it alone. An integer that
+     * a float would round is an error, here and in {@code run}.
+     */
     public Tensor read(String output) {
         Objects.requireNonNull(output, "output");
         return handle.call(network -> Native.readFloats(network, output));
@@ -222,6 +226,7 @@ public final class Glownet implements AutoCloseable {
     public static final class Options {
         private boolean halfPrecision, fastPrecision, fragmentShaders;
         private String cacheFolder;
+        private InputShape[] inputShapes = {};
 
         /** Whether feature maps are stored in 16 bits. */
         public Options halfPrecision(boolean halfPrecision) {
@@ -245,6 +250,31 @@ public final class Glownet implements AutoCloseable {
         public Options cacheFolder(String cacheFolder) {
             this.cacheFolder = cacheFolder;
             return this;
+        }
+
+        /**
+         * Gives an input of a .tflite file another shape than it was saved with, as LiteRT's resizeInput does. The outputs
+         * then have the shapes that follow. A model whose layers cannot follow is refused.
+         */
+        public Options resizeInput(String name, int... shape) {
+            InputShape input = new InputShape(Objects.requireNonNull(name, "name"), shape.clone());
+            int place = 0;
+            while (place < inputShapes.length && !inputShapes[place].name.equals(name)) {
+                place++;
+            }
+            inputShapes = Arrays.copyOf(inputShapes, Math.max(inputShapes.length, place + 1));
+            inputShapes[place] = input;
+            return this;
+        }
+    }
+
+    private static final class InputShape {
+        final String name;
+        final int[] shape;
+
+        InputShape(String name, int[] shape) {
+            this.name = name;
+            this.shape = shape;
         }
     }
 
@@ -307,7 +337,7 @@ public final class Glownet implements AutoCloseable {
         private int x, y, fit, filter, resizedWidth, resizedHeight, secondPlane, thirdPlane, yuv;
         private boolean flipped, linearLight, premultiplied, isCropped, mapsBack = true;
         private float[] fill = new float[3], crop = new float[5];
-        private Encoding encoding = Encoding.unit();
+        private Encoding encoding = Encoding.automatic();
         private Paint paint = Paint.colours();
 
         private Image(Kind kind, int name, int width, int height) {
@@ -367,7 +397,7 @@ public final class Glownet implements AutoCloseable {
             return this;
         }
 
-        /** Whether it gives or takes linear light, as an sRGB format does. */
+        /** Whether it holds linear light, as a float texture may. An sRGB format is found out, unless it is external. */
         public Image linearLight(boolean linearLight) {
             this.linearLight = linearLight;
             return this;
@@ -445,7 +475,7 @@ public final class Glownet implements AutoCloseable {
             return this;
         }
 
-        /** 1 unless set. Style networks want 255. */
+        /** Style networks want 255. With no scale, mean or std, the numbers are {@link Encoding#automatic}. */
         public Image scale(float scale) {
             encoding.scale(scale);
             return this;

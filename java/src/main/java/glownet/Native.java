@@ -27,6 +27,8 @@ final class Native {
 
     static native long newNetwork(long device, byte[] model, Glownet.Options options);
 
+    static native float[] quantised(Encoding real, float scale, int zeroPoint);
+
     static native Port[] ports(long network, boolean outputs);
 
     static native void carry(long network, String output, String input, Glownet.Tensor start);

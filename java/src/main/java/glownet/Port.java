@@ -13,24 +13,20 @@ public final class Port {
      */
     public final float scale;
     public final int zeroPoint;
-    /** The scale, three means and three deviations, or null. */
-    private final float[] stated;
+    /** The scale, three means and three deviations. */
+    private final float[] encoding;
 
-    Port(String name, int type, int[] shape, float scale, int zeroPoint, float[] stated) {
+    Port(String name, int type, int[] shape, float scale, int zeroPoint, float[] encoding) {
         this.name = name;
         this.type = DType.of(type);
         this.shape = shape;
         this.scale = scale;
         this.zeroPoint = zeroPoint;
-        this.stated = stated;
+        this.encoding = encoding;
     }
 
-    /** How an input wants a picture: as a .tflite file says, or else in 0..1. For a quantised input it gives the integers. */
+    /** How an input is given a picture by default. For a quantised input it gives the integers. */
     public Encoding encoding() {
-        Encoding real = Encoding.unit();
-        if (stated != null) {
-            real.scale(stated[0]).mean(stated[1], stated[2], stated[3]).std(stated[4], stated[5], stated[6]);
-        }
-        return real.quantised(this);
+        return Encoding.unit().withNumbers(encoding);
     }
 }

@@ -4,14 +4,14 @@ import java.util.Objects;
 
 /** How a processor turns a frame into a picture. Each setter changes this recipe and returns it. */
 public final class Recipe {
-    private Encoding input = Encoding.unit(), output = Encoding.unit();
+    private Encoding input = Encoding.automatic(), output = Encoding.automatic();
     private String outputName;
     private int fit, tile;
     private float[] fill = new float[3];
     private Paint paint = Paint.colours();
     private long memory;
 
-    /** For a model that takes and gives RGB in 0..1. */
+    /** Its encodings are {@link Encoding#automatic}. */
     public Recipe() {}
 
     /** How the model wants its colours. It is copied. */

@@ -1,5 +1,7 @@
 //! A loaded model, which belongs to no device.
 
+mod resize;
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -27,6 +29,8 @@ const MAX_FILE_BYTES: u64 = i32::MAX as u64;
 pub struct Model {
     pub(crate) graph: Arc<Graph>,
     info: Arc<ModelInfo>,
+    /// The inputs' fixed extents are only those that the file was saved with, as in a `.tflite` file.
+    allows_resizing: bool,
 }
 
 /// Whether an operator is built in, or among `custom`.
@@ -45,7 +49,7 @@ impl Model {
             return Err(Error::UnsupportedOperators(info.unsupported));
         }
         prepare(&mut graph, custom)?;
-        Ok(Self { graph: Arc::new(graph), info: Arc::new(info) })
+        Ok(Self { graph: Arc::new(graph), info: Arc::new(info), allows_resizing: false })
     }
 
     fn decode(bytes: &[u8], beside: Option<Beside>, custom: &[Operator]) -> Result<Self> {
@@ -53,7 +57,7 @@ impl Model {
         if crate::format::is_tflite(bytes) {
             let is_users = |domain: &str, name: &str| custom.iter().any(|operator| operator.is_named(domain, name));
             let (graph, info) = crate::tflite::load(bytes, &is_users)?;
-            return Self::described(graph, info, custom);
+            return Ok(Self { allows_resizing: true, ..Self::described(graph, info, custom)? });
         }
         Self::new(crate::onnx::load(bytes, beside, &supported_with(custom), custom)?, custom)
     }
@@ -108,6 +112,22 @@ impl Model {
     /// Its inputs, outputs and operators.
     pub fn info(&self) -> &ModelInfo {
         &self.info
+    }
+
+    /// The model of a `.tflite` file with other shapes for the named inputs, as after LiteRT's `resizeInput`. The weights
+    /// are shared. A model whose layers cannot follow, such as one that reshapes to a constant, is refused.
+    ///
+    /// The outputs get the shapes that follow from these. Where only a run can tell, their axes become free, and so it
+    /// may also be the run that refuses. An ONNX file says itself which axes are free, and its fixed ones cannot change.
+    ///
+    /// ```
+    /// # let model = glownet::Model::open("tests/data/resized/model.tflite")?;
+    /// let larger = model.resized(&[("t0", &[1, 32, 24, 4])])?;
+    /// assert_eq!(larger.info().outputs[0].shape, Some([1, 32, 24, 4].map(Into::into).to_vec()));
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
+    pub fn resized(&self, inputs: &[(&str, &[usize])]) -> Result<Self> {
+        resize::resized(self, inputs)
     }
 
     /// Plans a run for a shape for each input, on a device with the given limits. No context is needed.

@@ -1,0 +1,109 @@
+//! The flags that say how a model takes a picture, which `apply` and `run` share.
+
+use clap::ValueEnum;
+use glownet::{Channels, Encoding, Fit, Port};
+
+use super::parse;
+use crate::Result;
+
+#[derive(Clone, Default, PartialEq, clap::Args)]
+#[group(requires = "model")]
+#[command(next_help_heading = "What the model takes")]
+pub struct PictureFlags {
+    /// The numbers that stand for colours [default: what the model says; for apply, else unit]
+    #[arg(long)]
+    range: Option<RangeFlag>,
+    /// Blue comes first, in the model's input and in its result
+    #[arg(long)]
+    bgr: bool,
+    /// Subtracted from the numbers of --range, in the model's order of channels
+    #[arg(long, value_name = "A,B,C", value_parser = parse::per_channel, allow_hyphen_values = true)]
+    mean: Option<[f32; 3]>,
+    /// What they are then divided by
+    #[arg(long, value_name = "A,B,C", value_parser = parse::per_channel)]
+    std: Option<[f32; 3]>,
+    /// How a picture is fitted to a model of fixed size [default: stretch; for apply, tiles for an upscaler]
+    #[arg(long)]
+    fit: Option<FitFlag>,
+    /// The colour of the bars of --fit contain [default: 000000]
+    #[arg(long, value_name = "RRGGBB", value_parser = parse::colour)]
+    fill: Option<[f32; 3]>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum RangeFlag {
+    /// 0 to 1
+    Unit,
+    /// 0 to 255
+    Bytes,
+    /// -1 to 1
+    Signed,
+    /// 0 to 1, less ImageNet's mean and over its deviation
+    Imagenet,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum FitFlag {
+    /// Distorted to fill the input
+    Stretch,
+    /// Whole, between two bars
+    Contain,
+    /// With two edges cut off
+    Cover,
+}
+
+impl PictureFlags {
+    /// Whether they say which numbers stand for colours.
+    pub fn state_numbers(&self) -> bool {
+        self.range.is_some() || self.mean.is_some() || self.std.is_some()
+    }
+
+    pub fn fit(&self) -> Option<Fit> {
+        self.fit.map(|fit| match fit {
+            FitFlag::Stretch => Fit::Stretch,
+            FitFlag::Contain => Fit::Contain,
+            FitFlag::Cover => Fit::Cover,
+        })
+    }
+
+    pub fn fill(&self) -> [f32; 3] {
+        self.fill.unwrap_or_default()
+    }
+
+    /// A range in the model's order of channels. With none, the numbers are left to the model.
+    pub fn encoding(&self, range: Option<RangeFlag>) -> Encoding {
+        let mut encoding = match range {
+            None => Encoding::AUTO,
+            Some(RangeFlag::Unit) => Encoding::UNIT,
+            Some(RangeFlag::Bytes) => Encoding::BYTES,
+            Some(RangeFlag::Signed) => Encoding::SIGNED,
+            Some(RangeFlag::Imagenet) => Encoding::IMAGENET,
+        };
+        if self.bgr {
+            encoding.channels = Channels::Bgr;
+            encoding.mean.reverse();
+            encoding.std.reverse();
+        }
+        // So that a quantised model takes the same flags as its float twin.
+        encoding.real()
+    }
+
+    pub fn input_encoding(&self, input: &Port) -> Result<Encoding> {
+        let (mean, std) = (self.mean.unwrap_or([0.0; 3]), self.std.unwrap_or([1.0; 3]));
+        if self.range.is_none() && mean.iter().any(|&mean| mean > 1.0) {
+            return Err(
+                "a --mean above 1 does not suit colours in 0..1; give --range too, such as --range bytes".into()
+            );
+        }
+        let mut encoding = self.encoding(self.range.or(self.state_numbers().then_some(RangeFlag::Unit)));
+        for channel in 0..3 {
+            // These apply after the range's own mean and deviation.
+            encoding.mean[channel] += mean[channel] * encoding.std[channel];
+            encoding.std[channel] *= std[channel];
+        }
+        if input.is_grey() {
+            encoding.channels = Channels::Luma;
+        }
+        Ok(encoding)
+    }
+}

@@ -1,0 +1,62 @@
+//! The encodings that a model's inputs and outputs have when the caller states none.
+
+use super::{Dim, Port};
+use crate::picture::{Brush, Encoding};
+use crate::tensor::DType;
+
+impl Port {
+    /// How an input wants a picture, if the model tells: as its file says, or as bytes if it takes plain integers.
+    /// The encoding is [real](Encoding::real). An input without one is given 0..1 by default, which is a guess.
+    pub fn known_encoding(&self) -> Option<Encoding> {
+        self.encoding.or_else(|| self.encoding_of_integers())
+    }
+
+    /// Whether the model declares it as a picture of one channel.
+    pub fn is_grey(&self) -> bool {
+        match self.shape.as_deref() {
+            Some([.., Dim::Fixed(3 | 4), _, _] | [.., _, _, Dim::Fixed(3 | 4)]) => false,
+            Some([_, _] | [.., Dim::Fixed(1), _, _] | [.., Dim::Fixed(1)]) => true,
+            _ => false,
+        }
+    }
+
+    /// Integers that stand for nothing else are a colour's bytes.
+    fn encoding_of_integers(&self) -> Option<Encoding> {
+        let mean = match self.dtype? {
+            dtype if dtype.is_float() || dtype == DType::Bool || self.quantisation.is_some() => return None,
+            DType::I8 => 128.0,
+            _ => 0.0,
+        };
+        Some(Encoding::of_bytes([mean; 3], [1.0; 3]))
+    }
+
+    /// The encoding of the numbers that this input holds, from what the caller has stated.
+    pub(crate) fn input_encoding(&self, stated: Encoding) -> Encoding {
+        stated.resolved(self.known_encoding().unwrap_or(Encoding::UNIT), self.quantisation)
+    }
+
+    /// The same for drawing this output. `input` is the run's first picture, if its encoding was left to the model.
+    pub(crate) fn output_brush(&self, stated: Brush, input: Option<&Port>) -> Brush {
+        // A mask is in 0..1, whatever range the model takes its picture in.
+        let like_input = input.filter(|input| input.is_grey() == self.is_grey()).and_then(Port::known_encoding);
+        let of_colours = self.encoding_of_integers().filter(|_| !self.is_grey()).or(like_input);
+        let default = of_colours.filter(|_| stated.draws_colours()).unwrap_or(Encoding::UNIT);
+        stated.resolved(default, self.quantisation)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::picture::Quantisation;
+
+    #[test]
+    fn any_channel_of_a_quantised_output_is_dequantised() {
+        let quantisation = Some(Quantisation { scale: 0.25, zero_point: 8 });
+        let scores = Port { quantisation, ..Port::new("scores".into(), Some(DType::U8), None) };
+        for channel in [0, 3, 15] {
+            let stated = Brush { channel: Some(channel), ..Brush::default() };
+            assert_eq!(scores.output_brush(stated, None).gain_and_bias(), [[0.25; 4], [-2.0; 4]]);
+        }
+    }
+}
