@@ -12,7 +12,9 @@ from onnxruntime.capi import onnxruntime_pybind11_state as runtime
 
 ROOT = Path(__file__).resolve().parent.parent
 OLDEST_OPSET = 6
-HEADER = "# An operator, the opset from which the line holds, and its attributes. scripts/make_attributes.py writes this."
+HEADER = (
+    "# An operator, the opset from which the line holds, and its attributes. scripts/make_attributes.py writes this."
+)
 
 
 def listed_operators() -> list[str]:

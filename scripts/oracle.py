@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Hold a built glownet command against onnxruntime and LiteRT on real networks.
 
-It runs the bundled styles, and every model in the folder given by --zoo, on a photo. The error is the relative L2
-distance of the worst output. The exit status is 1 if any is past its bound, or if any run fails.
+It runs the bundled styles, and every model in the folder given by --zoo, on a photo. A .tflite file with a .npy file of
+the same name takes that instead. The error is the relative L2 distance of the worst output. The exit status is 1 if
+any is past its bound, or if any run fails.
 """
 
 import argparse
@@ -43,6 +44,8 @@ class Feed:
     multiple: int = 4
     # For models that onnxruntime cannot run: a file beside the model, with its input and outputs by name.
     recorded: str | None = None
+    # It has operators that LiteRT's package lacks.
+    needs_mediapipe: bool = False
 
 
 STYLE = Feed(high=255)
@@ -54,6 +57,7 @@ ZOO = {
     "dinov2_small": IMAGENET,
     "face_detection_full_range_sparse": Feed(low=-1),
     "face_detection_short_range": Feed(low=-1),
+    "face_landmark_with_attention": Feed(needs_mediapipe=True),
     "fns_mosaic": STYLE,
     "mobilenetv2": Feed(low=-1),
     "pose_detection": Feed(low=-1),
@@ -78,10 +82,12 @@ def photo(channels: int, height: int, width: int, feed: Feed) -> Array:
 
 def litert_reference(path: Path, feed: Feed) -> tuple[Array, list[Array]]:
     model = path.read_bytes()
-    (port,) = litert.interpreter(model, reference=False).get_input_details()
-    _, height, width, channels = port["shape"]
+    if path.with_suffix(".npy").exists():
+        given = np.load(path.with_suffix(".npy"))
+        return given, litert.run(model, [given])
+    _, height, width, channels = litert.input_shape(model)
     image = np.ascontiguousarray(photo(channels, height, width, feed).transpose(0, 2, 3, 1))
-    return image, litert.run(model, [image])
+    return image, litert.run_in_mediapipe(model, image) if feed.needs_mediapipe else litert.run(model, [image])
 
 
 def reference(path: Path, feed: Feed, size: tuple[int, int] | None = None) -> tuple[Array, list[Array]]:

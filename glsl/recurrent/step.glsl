@@ -63,6 +63,9 @@ vec4 <%self%>_compute(int run, ivec4 p) {
     entering = <%self%>_activate(0, entering, p.w);
     staying = <%COUPLES_GATES%> == 1 ? 1.0 - entering : <%self%>_activate(0, staying, p.w);
     cell = staying * cell + entering * <%self%>_activate(1, <%gates%>(<%self%>_in(3, p)), p.w);
+#if <%CLIPS_CELL%>
+    cell = clamp(cell, -<%cell_clip%>, <%cell_clip%>);
+#endif
 #if <%HAS_PEEPHOLES%>
     leaving += cell * <%peepholes%>(<%self%>_in(1, ivec4(0, p.yzw)));
 #endif

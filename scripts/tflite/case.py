@@ -62,6 +62,8 @@ class Case:
     shapes: Sequence[Sequence[int]] | None = None
     # For one that LiteRT's package lacks altogether.
     oracle: Callable[..., list[Array]] | None = None
+    # The one operator of the subgraph that merges two numbers. With an empty name, that subgraph gives the second.
+    merge: str | None = None
     name: str = ""
 
 
@@ -130,6 +132,18 @@ def grids(case: Case, kind: str, arrays: list[Any], floats: list[Array]) -> tupl
     return own, [None if dtype else of_map(array) for array, dtype in zip(floats, case.outputs, strict=True)]
 
 
+def add_merge(builder: Builder, operator: str, dtype: str) -> int:
+    """Gives the place of the new subgraph."""
+    outer, builder.graph = builder.graph, builder.subgraph()
+    inputs = [builder.input("", dtype, []) for _ in range(2)]
+    if operator:
+        builder.operator(operator, inputs, [builder.output("", dtype, [])])
+    else:
+        builder.graph.outputs.append(inputs[1])
+    builder.graph = outer
+    return len(builder.model.subgraphs) - 1
+
+
 def add(builder: Builder, case: Case, arrays: list[Any], grids: Sequence[Any], shapes: Sequence[Any]) -> Made:
     """Adds the operator. `grids` has those of the operands and those of the results."""
     made, inputs = Made(), []
@@ -149,6 +163,9 @@ def add(builder: Builder, case: Case, arrays: list[Any], grids: Sequence[Any], s
         builder.output(f"{case.name}.{index}", dtype or (grid.dtype if grid else "float32"), shape, grid)
         for index, (dtype, grid, shape) in enumerate(zip(case.outputs, grids[1], shapes, strict=True))
     ]
+    if case.merge is not None:
+        field = "bodySubgraphIndex" if hasattr(case.options, "bodySubgraphIndex") else "updateComputationSubgraphIndex"
+        setattr(case.options, field, add_merge(builder, case.merge, case.outputs[0] or "float32"))
     builder.operator(case.operator, inputs, outputs, case.options)
     return made
 

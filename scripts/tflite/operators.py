@@ -66,6 +66,11 @@ def convolutions() -> Iterator[Case]:
         yield Case(
             "Convolution2DTransposeBias", operands, mediapipe(padding, 2, 2), kinds=FLOAT, shapes=[[1, *size, 3]]
         )
+    for size, padding, dilation in [([4, 5, 3], SAME, 1), ([6, 9, 6], VALID, 2), ([3, 6, 3], SAME, 2)]:
+        factors = {"dilation_h_factor": dilation, "dilation_w_factor": 1 + (padding == VALID) * 2}
+        volume = sliding("Conv3D", padding, 2, 1, RELU * (padding == VALID), stride_d=2, **factors)
+        operands = [[2, *size, 3], Weights([3, 3, 2, 3, 2]), X([2, 2, 3, 3, 2]), Bias(3)]
+        yield Case("CONV_3D_TRANSPOSE", operands, volume, kinds=FLOAT)
 
 
 def lstm(*, input_gate: bool, extras: bool) -> list[Any]:
@@ -285,6 +290,9 @@ def detection() -> Iterator[Case]:
         operands = [X([1, 20, 4]), X([1, 20, columns], 0, 1), X([20, 4], 0.2, 0.8, is_constant=True)]
         packed, kinds = bytes(flexbuffers.Dumps(common | own)), ("float", "uint8")
         yield Case("TFLite_Detection_PostProcess", operands, packed, outputs=["float32"] * 4, kinds=kinds)
+    for soft in [(0.6, 0.2, 0.3), (1, 0.05, 0.1)]:
+        numbers = [np.array(number, np.float32) for number in soft]
+        yield Case("NON_MAX_SUPPRESSION_V5", [boxes, X([30], 0, 1), 25, *numbers], outputs=scored, kinds=FLOAT)
 
 
 def stablehlo() -> Iterator[Case]:

@@ -13,12 +13,18 @@ from tflite.builder import Builder, Grid, normalisation_metadata, table, with_bu
 from tflite.operators import SAME, VALID, mediapipe, options, sliding
 
 RANDOM = np.random.default_rng(2)
-# A folder's name, a file, its inputs and its outputs.
+# A folder's name, a file, its inputs and its outputs. The inputs and outputs of any later runs follow those outputs.
 Network = tuple[str, bytes, list[Array], list[Array]]
 
 
 def floats(*shape: int) -> Array:
     return np.asarray(RANDOM.uniform(-1, 1, shape), np.float32)
+
+
+def several_runs(name: str, file: bytes, runs: list[list[Array]]) -> Network:
+    results = litert.run_in_turn(file, runs, reference=True)
+    later = [array for inputs, outputs in zip(runs[1:], results[1:], strict=True) for array in inputs + outputs]
+    return name, file, runs[0], results[0] + later
 
 
 def sparse(builder: Builder, dense: Array, order: Sequence[int], block: dict[int, int], listed: set[int]) -> int:

@@ -135,8 +135,18 @@ pub(crate) struct Graph {
     pub outputs: Vec<(ValueId, Port)>,
     pub constants: Vec<(ValueId, Tensor)>,
     pub nodes: Vec<Node>,
+    /// What the model remembers from run to run, as it is before the first. Each is one of the last inputs, and its
+    /// next value is the matching one of the last outputs. Users see neither.
+    pub variables: Vec<Tensor>,
     /// The operators that the user has added to the registry.
     pub custom: Vec<Operator>,
+}
+
+impl Graph {
+    /// How many of the outputs are not those of variables.
+    pub fn visible_outputs(&self) -> usize {
+        self.outputs.len() - self.variables.len()
+    }
 }
 
 /// Attributes by type. Each gives `None` for a missing attribute, and an error for one of another type.

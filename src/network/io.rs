@@ -206,7 +206,7 @@ impl Network {
         }
         let is_kept = matches!(self.outputs[index], Output::Tensor);
         let tie = self.runner.request.ties.iter().position(|tie| tie.output == index);
-        let Some(place) = is_kept.then_some(index).or(tie.map(|tie| self.outputs.len() + tie)) else {
+        let Some(place) = is_kept.then_some(index).or(tie.map(|tie| self.model.graph.outputs.len() + tie)) else {
             bail!(InvalidInput, "output {output:?} was drawn or left unread");
         };
         self.enter(|network| {

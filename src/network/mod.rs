@@ -95,7 +95,7 @@ impl Network {
             outputs: Vec::new(),
             mapping: None,
             repeatable_feeds: None,
-            state: State::new(model.info().inputs.len()),
+            state: State::new(&model.graph),
             #[cfg(not(feature = "lean"))]
             frame_textures: Vec::new(),
             #[cfg(not(target_arch = "wasm32"))]
@@ -165,7 +165,7 @@ impl Network {
     /// Hands the driver up to `passes` more passes of the run, so that it can be spread over frames.
     ///
     /// In a model with a step on the host these are the passes before it, and [`Self::poll`] or [`Self::wait`] does the
-    /// rest. If such a run draws, its last step does the rest, and waits for the GPU to do so.
+    /// rest. If such a run draws or has variables, its last step does the rest, and waits for the GPU to do so.
     ///
     /// ```
     /// # use glownet::{Device, Model, Network, Options, Tensor};
@@ -185,7 +185,8 @@ impl Network {
     /// ```
     pub fn step(&mut self, passes: usize) -> Result<Progress> {
         let progress = self.step_first_stage(passes)?;
-        if self.is_issued && self.has_later_stages() && !self.targets().is_empty() {
+        let has_effects = !self.targets().is_empty() || !self.model.graph.variables.is_empty();
+        if self.is_issued && self.has_later_stages() && has_effects {
             self.enter(|network| network.finish_stages(true))?;
         }
         Ok(progress)
@@ -211,7 +212,12 @@ impl Network {
 
     fn finish_stages(&mut self, waits: bool) -> Result<Option<Vec<Tensor>>> {
         let canvases = Canvases { targets: self.targets(), mapping: self.mapping() };
-        self.relay.advance(&self.gl, &mut self.runner, &canvases, waits)
+        let mut outputs = self.relay.advance(&self.gl, &mut self.runner, &canvases, waits)?;
+        if let Some(outputs) = &mut outputs {
+            let own = outputs.len().saturating_sub(self.model.graph.variables.len());
+            self.state.advance_on_host(&outputs.split_off(own));
+        }
+        Ok(outputs)
     }
 
     /// Draws to the targets, and carries the state on.
@@ -219,7 +225,7 @@ impl Network {
         let (targets, mapping) = (self.targets(), self.mapping());
         let executable = self.runner.loaded()?;
         executable.draw(&targets, mapping.as_ref())?;
-        self.state.advance(executable)
+        if executable.plan.cut.is_some() { Ok(()) } else { self.state.advance(executable) }
     }
 
     /// Issues the rest of the run, and gives its outputs if they have arrived. It never waits for the GPU.

@@ -75,7 +75,8 @@ impl Network {
         let (_, feeds) = self.order(source, &self.usual_outputs())?;
         let composed = Composed::new(&self.runner.graph, &feeds, &self.runner.request);
         let composed = composed.map_err(|error| self.state.explain(error))?;
-        let shapes = composed.outputs(&self.runner.graph)?.iter().map(|result| result.shape().to_vec()).collect();
+        let outputs = composed.outputs(&self.runner.graph)?;
+        let shapes = outputs[..self.model.info().outputs.len()].iter().map(|result| result.shape().to_vec()).collect();
         Ok((shapes, composed.padded.unwrap_or_default()))
     }
 

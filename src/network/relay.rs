@@ -132,7 +132,9 @@ impl Relay {
             }
             first.sibling(graph, ladder)
         });
-        let wishes = if let Goal::Model(_) = stage.goal { first.request.wishes.clone() } else { Vec::new() };
+        let mut wishes = if let Goal::Model(_) = stage.goal { first.request.wishes.clone() } else { Vec::new() };
+        // The model's variables come back with its outputs.
+        wishes.truncate(first.graph.visible_outputs());
         runner.request = Request::for_stage(stage, wishes);
         let executable = runner.load(gl, &feeds.iter().map(|kept| kept.feed.clone()).collect::<Vec<_>>())?;
         let Some(cut) = executable.plan.cut.clone() else { bail!(Shader, "a later stage has no end") };

@@ -53,12 +53,16 @@ impl Network {
     /// The outputs of a run that says nothing of them.
     pub(super) fn usual_outputs(&self) -> Vec<Output> {
         let mut outputs = vec![Output::Tensor; self.model.info().outputs.len()];
-        self.state.ties().iter().filter(|tie| tie.output > 0).for_each(|tie| outputs[tie.output] = Output::Unread);
+        for tie in self.state.ties() {
+            if (1..outputs.len()).contains(&tie.output) {
+                outputs[tie.output] = Output::Unread;
+            }
+        }
         outputs
     }
 
     pub(super) fn check_count(&self, inputs: usize) -> Result<()> {
-        let (count, all) = (self.state.given().count(), self.state.slots.len());
+        let (count, all) = (self.state.given().count(), self.model.info().inputs.len());
         let beside = if count < all { " beside those that are carried or fixed" } else { "" };
         if inputs != count {
             bail!(InvalidInput, "the model takes {count} inputs{beside}, but {inputs} were given");
@@ -101,12 +105,13 @@ impl Network {
                 }
             });
         }
+        wishes.resize(self.model.graph.outputs.len(), Wish::Unread);
         self.runner.request = Request::default();
         (self.runner.request.wishes, self.runner.request.ties) = (wishes, self.state.ties());
         Ok(())
     }
 
-    /// A feed for each of the model's inputs.
+    /// A feed for each of the model's inputs and variables.
     pub(super) fn feeds(&mut self, arrivals: &[Arrival]) -> Result<Vec<Feed>> {
         let mut given = Vec::new();
         for (input, arrival) in self.state.given().zip(arrivals) {
@@ -114,7 +119,7 @@ impl Network {
             given.push(arrival.feed.clone());
         }
         let feeds = self.state.feeds(&self.runner.graph, given, &self.runner.request)?;
-        self.model.check(&feeds).map(|()| feeds)
+        self.model.check(&feeds[..self.model.info().inputs.len()]).map(|()| feeds)
     }
 
     pub(super) fn targets(&self) -> Vec<ImageTarget> {

@@ -27,7 +27,7 @@ pub(super) struct Carry {
 }
 
 pub(super) struct State {
-    /// For each of the model's inputs.
+    /// For each of the graph's inputs.
     pub slots: Vec<Slot>,
     /// The other inputs that the zeros were shaped for.
     zeros_for: Option<Vec<Feed>>,
@@ -55,8 +55,13 @@ impl Slot {
 }
 
 impl State {
-    pub fn new(inputs: usize) -> Self {
-        Self { slots: (0..inputs).map(|_| Slot::Given).collect(), zeros_for: None }
+    /// The model's own variables are carried from the start.
+    pub fn new(graph: &Graph) -> Self {
+        let mut slots: Vec<Slot> = (graph.variables.len()..graph.inputs.len()).map(|_| Slot::Given).collect();
+        for (output, start) in (graph.visible_outputs()..).zip(&graph.variables) {
+            slots.push(Slot::Carried(Carry { output, start: Some(start.clone()), is_zeros: false, latest: None }));
+        }
+        Self { slots, zeros_for: None }
     }
 
     /// The inputs that the caller gives.
@@ -86,6 +91,13 @@ impl State {
             carry.latest = Some(executable.carry(tie)?);
         }
         Ok(())
+    }
+
+    /// Takes the variables of a run with a step on the host, which are read back with its outputs.
+    pub fn advance_on_host(&mut self, variables: &[Tensor]) {
+        for (carry, value) in self.carries().zip(variables) {
+            carry.latest = Some(Kept::on_host(Feed::of(value)));
+        }
     }
 
     /// A shape that does not fit may be that of the state, which the caller does not see.

@@ -73,10 +73,11 @@ impl Lowered {
             Self { ir, endings: Vec::new(), roots: Vec::new(), cut, padded, bounds, intervals, checked: Vec::new() };
 
         let own = purposes.iter().enumerate().map(|(result, purpose)| match *purpose {
-            Purpose::Model(output) => (result, Some(output), request.wish(output), !request.wishes.is_empty()),
+            Purpose::Model(output) => (result, Some(output), request.wish(output), output < request.wishes.len()),
             Purpose::Read | Purpose::Kept => (result, None, Wish::Packed, false),
         });
-        let carried = request.ties.iter().map(|tie| (tie.output, Some(tie.output), Wish::Packed, false));
+        let ties = if lowered.cut.is_some() { &[][..] } else { &request.ties };
+        let carried = ties.iter().map(|tie| (tie.output, Some(tie.output), Wish::Packed, false));
         for (result, output, wish, is_cropped) in own.chain(carried) {
             let name = |output: usize| format!("output {:?}", graph.outputs[output].1.name);
             let (result, label) = (results[result], output.map_or_else(|| "a value for later".into(), name));

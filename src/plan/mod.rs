@@ -276,9 +276,9 @@ impl Plan {
         }
     }
 
-    /// How many of the outputs are the graph's. Those of the ties follow.
+    /// How many of the outputs are the graph's. Those of the ties follow, unless the plan is only a stage.
     pub fn own_outputs(&self) -> usize {
-        self.outputs.len() - self.request.ties.len()
+        self.outputs.len() - if self.cut.is_some() { 0 } else { self.request.ties.len() }
     }
 
     pub fn pictures(&self) -> impl Iterator<Item = &Picture> {

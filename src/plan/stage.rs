@@ -145,7 +145,7 @@ impl Cut {
             }
             return Ok(None);
         }
-        check_request(request).map_err(|error| cut.blame(graph, error))?;
+        check_request(graph, request).map_err(|error| cut.blame(graph, error))?;
         let item = |value: ValueId| values[value].as_ref();
         if !cut.is_last() {
             let is_model = matches!(goal, Goal::Model(_));
@@ -231,9 +231,9 @@ pub(super) fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Re
     (0..graph.value_count).filter(|&value| is_live[value]).collect()
 }
 
-fn check_request(request: &Request) -> Result<()> {
+fn check_request(graph: &Graph, request: &Request) -> Result<()> {
     let is_cutout = |wish: &Wish| matches!(wish, Wish::Drawn(drawing) if matches!(drawing.style, Style::Cutout { .. }));
-    if !request.ties.is_empty() {
+    if request.ties.len() > graph.variables.len() {
         bail!(Unsupported, "a model with a step on the host cannot carry state");
     }
     if request.wishes.iter().any(is_cutout) {

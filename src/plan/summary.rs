@@ -37,7 +37,9 @@ pub(crate) fn summarise(graph: &Graph, inputs: &[Feed], target: Target) -> Resul
         output_shapes: Vec::new(),
     };
     let mut forecast = Forecast { summary, target, stages: 0 };
-    let outputs = forecast.follow(graph, inputs.to_vec(), Request::default())?.unwrap_or_default();
+    let feeds = inputs.iter().cloned().chain(graph.variables.iter().map(Feed::of)).collect();
+    let mut outputs = forecast.follow(graph, feeds, Request::default())?.unwrap_or_default();
+    outputs.truncate(graph.visible_outputs());
     let shapes = outputs.iter().flat_map(Item::tensors).map(|output| output.shape.clone()).collect();
     Ok(PlanSummary { output_shapes: shapes, ..forecast.summary })
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use crate::graph::Attribute;
 
 const MAX_ENTRIES: usize = 256;
+const MAX_LIST: usize = 1 << 16;
 const MAX_KEY_BYTES: usize = 256;
 
 // The types of a value.
@@ -14,6 +15,8 @@ const INT: u8 = 1;
 const UNSIGNED: u8 = 2;
 const FLOAT: u8 = 3;
 const MAP: u8 = 9;
+const INT_VECTOR: u8 = 11;
+const UNSIGNED_VECTOR: u8 = 12;
 const BOOL: u8 = 26;
 
 fn unsigned(bytes: &[u8], at: usize, width: usize) -> Option<u64> {
@@ -27,8 +30,54 @@ fn follow(bytes: &[u8], at: usize, width: usize) -> Option<usize> {
     at.checked_sub(unsigned(bytes, at, width)?.try_into().ok()?)
 }
 
+/// One of the values in a map or a list.
+#[derive(Clone, Copy)]
+struct Entry {
+    at: usize,
+    width: usize,
+    /// Its type in the upper six bits. For a list, the lower two give the width of an element.
+    packed_type: u8,
+}
+
+impl Entry {
+    /// Nothing for a value of another kind, or for one that is not there.
+    fn number(self, bytes: &[u8]) -> Option<Attribute> {
+        let (bits, spare) = (unsigned(bytes, self.at, self.width)?, 64 - 8 * self.width);
+        match self.packed_type >> 2 {
+            INT => Some(Attribute::Int((bits << spare) as i64 >> spare)),
+            UNSIGNED | BOOL => Some(Attribute::Int(bits as i64)),
+            FLOAT if self.width == 4 => Some(Attribute::Float(f32::from_bits(bits as u32))),
+            FLOAT if self.width == 8 => Some(Attribute::Float(f64::from_bits(bits) as f32)),
+            _ => None,
+        }
+    }
+}
+
 /// Each entry that is one number or a flag. Nothing, if the bytes are no such map.
 pub(super) fn numbers(bytes: &[u8]) -> Option<BTreeMap<String, Attribute>> {
+    Some(entries(bytes)?.into_iter().filter_map(|(key, entry)| Some((key, entry.number(bytes)?))).collect())
+}
+
+/// The entry of this name, if it is a typed list of integers.
+pub(super) fn integers(bytes: &[u8], name: &str) -> Option<Vec<i64>> {
+    let list = *entries(bytes)?.get(name)?;
+    let (first, width) = (follow(bytes, list.at, list.width)?, 1 << (list.packed_type & 3));
+    let count = unsigned(bytes, first.checked_sub(width)?, width).filter(|&count| count <= MAX_LIST as u64)? as usize;
+    let packed_type = match list.packed_type >> 2 {
+        INT_VECTOR => INT << 2,
+        UNSIGNED_VECTOR => UNSIGNED << 2,
+        _ => return None,
+    };
+    let mut integers = Vec::new();
+    for index in 0..count {
+        let entry = Entry { at: first + index * width, width, packed_type };
+        let Attribute::Int(integer) = entry.number(bytes)? else { return None };
+        integers.push(integer);
+    }
+    Some(integers)
+}
+
+fn entries(bytes: &[u8]) -> Option<BTreeMap<String, Entry>> {
     let &[.., root_type, root_width] = bytes else { return None };
     let (width, root_width) = (1 << (root_type & 3), usize::from(root_width));
     let values =
@@ -42,15 +91,8 @@ pub(super) fn numbers(bytes: &[u8]) -> Option<BTreeMap<String, Attribute>> {
     for index in 0..count {
         let key = &bytes[follow(bytes, keys + index * key_width, key_width)?..];
         let key = &key[..key.iter().take(MAX_KEY_BYTES).position(|&byte| byte == 0)?];
-        let (bits, spare) = (unsigned(bytes, values + index * width, width)?, 64 - 8 * width);
-        let value = match bytes.get(values + count * width + index)? >> 2 {
-            INT => Attribute::Int((bits << spare) as i64 >> spare),
-            UNSIGNED | BOOL => Attribute::Int(bits as i64),
-            FLOAT if width == 4 => Attribute::Float(f32::from_bits(bits as u32)),
-            FLOAT if width == 8 => Attribute::Float(f64::from_bits(bits) as f32),
-            _ => continue,
-        };
-        map.insert(String::from_utf8_lossy(key).into(), value);
+        let packed_type = *bytes.get(values + count * width + index)?;
+        map.insert(String::from_utf8_lossy(key).into(), Entry { at: values + index * width, width, packed_type });
     }
     Some(map)
 }

@@ -3,6 +3,8 @@
 //! Each operator becomes ONNX's nodes, or one of `ops::litert` where it takes shapes to say what it does. Layers get
 //! transposes around them and quantised tensors their conversions, all of which the rewrite stage takes out again.
 
+mod blocks;
+mod body;
 mod dilation;
 mod flex;
 mod metadata;
@@ -14,8 +16,9 @@ mod schema;
 mod sparse;
 mod table;
 mod tensor;
+mod variables;
 
-use schema::{CUSTOM_DOMAIN, File, Subgraph};
+use schema::{CUSTOM_DOMAIN, File};
 use table::Allowance;
 
 use crate::error::{Error, Result, abridged};
@@ -40,18 +43,11 @@ pub(crate) fn describe(bytes: &[u8]) -> Result<ModelInfo> {
     summarise(&File::read(bytes, &Allowance::for_file(bytes))?, &|_, _| false)
 }
 
-/// The state that a subgraph's operators keep from run to run. Each is one more input and one more output.
-fn variables(subgraph: &Subgraph) -> Vec<usize> {
-    let read = subgraph.operators.iter().flat_map(|operator| operator.inputs.iter().flatten().copied());
-    let mut variables: Vec<usize> = read.filter(|&tensor| subgraph.tensors[tensor].is_variable).collect();
-    variables.sort_unstable();
-    variables.dedup();
-    variables
-}
-
-/// The tensors that are the model's inputs, and those that are its outputs.
-fn ends(subgraph: &Subgraph) -> [Vec<usize>; 2] {
-    let variables = variables(subgraph);
+/// The tensors that are the model's inputs, and those that are its outputs. An `LSTM` does one step, and its variables
+/// are among both. The network keeps all other variables to itself.
+fn ends(file: &File) -> [Vec<usize>; 2] {
+    let subgraph = &file.subgraphs[0];
+    let variables = subgraph.variables(|operator| file.codes[operator.code].is("LSTM"));
     [&subgraph.inputs, &subgraph.outputs].map(|own| {
         let listed: std::collections::BTreeSet<_> = own.iter().collect();
         own.iter().chain(variables.iter().filter(|variable| !listed.contains(variable))).copied().collect()
@@ -71,13 +67,14 @@ fn summarise(file: &File, is_users: IsSupported) -> Result<ModelInfo> {
         };
         tensors.into_iter().map(port).collect::<Result<Vec<Port>>>()
     };
-    let [inputs, outputs] = ends(main);
+    let [inputs, outputs] = ends(file);
     let mut info = ModelInfo { inputs: ports(inputs, true)?, outputs: ports(outputs, false)?, ..ModelInfo::default() };
     metadata::add_encodings(file, &mut info.inputs);
 
     let names: Vec<_> = file.codes.iter().map(|code| abridged(&code.name, NAME_BYTES)).collect();
     let mut used = Vec::new();
     for subgraph in reachable(file)? {
+        let subgraph = &file.subgraphs[subgraph];
         used.extend(
             subgraph.operators.iter().map(|operator| [file.codes[operator.code].domain, &names[operator.code]]),
         );
@@ -87,17 +84,17 @@ fn summarise(file: &File, is_users: IsSupported) -> Result<ModelInfo> {
     Ok(info)
 }
 
-/// The model's own subgraph, and those that its composite operators stand for. Others belong to further signatures.
-fn reachable<'f, 'a>(file: &'f File<'a>) -> Result<Vec<&'f Subgraph<'a>>> {
-    let (mut found, mut is_found) = (vec![&file.subgraphs[0]], vec![false; file.subgraphs.len()]);
+/// The places of the model's own subgraph, and of those that it runs. Others belong to further signatures.
+fn reachable(file: &File) -> Result<Vec<usize>> {
+    let (mut found, mut is_found) = (vec![0], vec![false; file.subgraphs.len()]);
     is_found[0] = true;
     let mut next = 0;
-    while let Some(subgraph) = found.get(next) {
-        for operator in &subgraph.operators {
-            if let Some(index) = operator.decomposition(file)?
-                && !std::mem::replace(&mut is_found[index], true)
-            {
-                found.push(&file.subgraphs[index]);
+    while let Some(&subgraph) = found.get(next) {
+        for operator in &file.subgraphs[subgraph].operators {
+            for callee in operator.callees(file)? {
+                if !std::mem::replace(&mut is_found[callee], true) {
+                    found.push(callee);
+                }
             }
         }
         next += 1;

@@ -2,11 +2,12 @@
 
 use std::ops::{Deref, DerefMut};
 
+use super::flex;
 use super::reader::Reader;
 use super::schema;
 use super::table::Table;
 use crate::error::{Error, Result, bail};
-use crate::graph::ValueId;
+use crate::graph::{Attribute, ValueId};
 use crate::tensor::DType;
 
 /// It derefs to the reader, for adding nodes and constants.
@@ -48,6 +49,15 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         Ok(self.options().get::<bool>(field)?.into())
     }
 
+    /// A number among the options of a custom operator.
+    pub fn custom_number(&self, name: &str) -> Result<f32> {
+        match flex::numbers(self.source.custom_options).unwrap_or_default().get(name) {
+            Some(&Attribute::Float(number)) => Ok(number),
+            Some(&Attribute::Int(number)) => Ok(number as f32),
+            _ => bail!(InvalidModel, "option {name} is missing"),
+        }
+    }
+
     pub fn has(&self, input: usize) -> bool {
         self.index(input).is_ok()
     }
@@ -67,6 +77,12 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
     pub fn input(&mut self, input: usize) -> Result<ValueId> {
         let index = self.index(input)?;
         self.real(index)
+    }
+
+    /// An input in its own type.
+    pub fn stored_input(&mut self, input: usize) -> Result<ValueId> {
+        let index = self.index(input)?;
+        self.stored(index)
     }
 
     pub fn optional(&mut self, input: usize) -> Result<Option<ValueId>> {

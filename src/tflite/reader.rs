@@ -1,11 +1,13 @@
 //! Walks through a subgraph's operators, and keeps track of the value that each tensor has become.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::dilation::{self, Dilations};
 use super::operation::Operation;
-use super::schema::{self, File, Subgraph};
-use super::{ends, operators};
+use super::operators::{self, Parts};
+use super::schema::{self, Details, File, Subgraph};
+use super::variables::Variables;
+use super::{ends, reachable};
 use crate::error::{Error, Result, abridged, bail, ensure};
 use crate::graph::{Attribute, Graph, IsSupported, ModelInfo, Node, ValueId, check_nesting, check_node_count};
 use crate::tensor::{DType, Tensor, element_count};
@@ -18,8 +20,17 @@ const NODE_BYTES: u64 = 512;
 pub(super) fn read(file: &File, info: &ModelInfo, is_users: IsSupported) -> Result<Graph> {
     let subgraph = &file.subgraphs[0];
     ensure!(!subgraph.outputs.is_empty(), "the model has no outputs");
-    let mut shared = Shared { graph: Graph::default(), planar: HashMap::new(), operators: 0, is_users };
-    let (mut reader, [inputs, outputs]) = (Reader::new(file, subgraph, &mut shared, 0), ends(subgraph));
+    let (graph, variables) = (Graph::default(), Variables::default());
+    let mut shared = Shared { graph, planar: HashMap::new(), variables, operators: 0, is_users };
+    let (mut reader, [inputs, outputs]) = (Reader::new(file, 0, &mut shared, 0), ends(file));
+    for index in reachable(file)? {
+        let given: HashSet<_> = if index == 0 { &inputs } else { &file.subgraphs[index].inputs }.iter().collect();
+        for tensor in file.subgraphs[index].variables(|_| true) {
+            if !given.contains(&tensor) {
+                reader.keep_tensor(index, tensor).map_err(|error| error.within("a variable"))?;
+            }
+        }
+    }
     for (tensor, port) in inputs.into_iter().zip(&info.inputs) {
         check_port(&subgraph.tensors[tensor]).map_err(|error| error.within(format_args!("input {:?}", port.name)))?;
         let value = reader.shared.graph.new_value();
@@ -32,6 +43,7 @@ pub(super) fn read(file: &File, info: &ModelInfo, is_users: IsSupported) -> Resu
         let value = reader.stored(tensor)?;
         reader.shared.graph.outputs.push((value, port.clone()));
     }
+    reader.finish_variables()?;
     shared.graph.prune();
     Ok(shared.graph)
 }
@@ -52,6 +64,7 @@ pub(super) struct Shared<'f> {
     pub graph: Graph,
     /// For a value with its channels last, the same with its channels first.
     pub planar: HashMap<ValueId, ValueId>,
+    pub variables: Variables<'f>,
     operators: usize,
     is_users: IsSupported<'f>,
 }
@@ -75,8 +88,11 @@ struct Forms {
 pub(super) struct Reader<'r, 'f> {
     pub file: &'f File<'f>,
     pub subgraph: &'f Subgraph<'f>,
+    pub subgraph_index: usize,
     pub shared: &'r mut Shared<'f>,
     pub dilations: Dilations,
+    /// The complex tensors, which have no [`Forms`].
+    pub complex: HashMap<usize, Parts>,
     /// The name of the nodes that are being added.
     name: String,
     forms: HashMap<usize, Forms>,
@@ -84,12 +100,23 @@ pub(super) struct Reader<'r, 'f> {
 }
 
 impl<'r, 'f> Reader<'r, 'f> {
-    fn new(file: &'f File, subgraph: &'f Subgraph, shared: &'r mut Shared<'f>, depth: usize) -> Self {
-        Self { file, subgraph, shared, dilations: Dilations::new(), name: String::new(), forms: HashMap::new(), depth }
+    fn new(file: &'f File, subgraph_index: usize, shared: &'r mut Shared<'f>, depth: usize) -> Self {
+        Self {
+            file,
+            subgraph: &file.subgraphs[subgraph_index],
+            subgraph_index,
+            shared,
+            dilations: Dilations::new(),
+            complex: HashMap::new(),
+            name: String::new(),
+            forms: HashMap::new(),
+            depth,
+        }
     }
 
     fn read_operators(&mut self) -> Result<()> {
         self.dilations = dilation::find(self.file, self.subgraph)?;
+        let variables = self.load_variable_tensors();
         for source in &self.subgraph.operators {
             self.shared.operators += 1;
             check_node_count(self.shared.operators, "nodes")?;
@@ -101,20 +128,24 @@ impl<'r, 'f> Reader<'r, 'f> {
             let translated = operators::translate(&mut Operation::new(self, source), code, is_users);
             translated.map_err(|error| error.within(format_args!("{} {name:?}", code.name.escape_debug())))?;
         }
+        for (tensor, id) in variables {
+            let value = self.stored(tensor)?;
+            self.shared.variables.contents.insert(id, value);
+        }
         Ok(())
     }
 
-    /// Adds another subgraph's operators, and gives its outputs.
-    pub fn inline(&mut self, index: usize, inputs: Vec<ValueId>) -> Result<Vec<ValueId>> {
+    /// Adds another subgraph's operators, and gives its outputs. They and its inputs have their own types.
+    pub fn inline(&mut self, index: usize, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
         check_nesting(self.depth + 1)?;
         let subgraph = &self.file.subgraphs[index];
         let (wanted, given) = (subgraph.inputs.len(), inputs.len());
         ensure!(wanted == given, "its subgraph takes {wanted} inputs, but it has {given}");
         self.file.allowance.spend(64 * (given + subgraph.outputs.len()) as u64)?;
-        let mut inner = Reader::new(self.file, subgraph, self.shared, self.depth + 1);
-        subgraph.inputs.iter().zip(inputs).for_each(|(&tensor, value)| inner.set(tensor, Held::Real(value)));
+        let mut inner = Reader::new(self.file, index, self.shared, self.depth + 1);
+        subgraph.inputs.iter().zip(inputs).for_each(|(&tensor, &value)| inner.set(tensor, Held::Stored(value)));
         inner.read_operators()?;
-        subgraph.outputs.iter().map(|&tensor| inner.real(tensor)).collect()
+        subgraph.outputs.iter().map(|&tensor| inner.stored(tensor)).collect()
     }
 
     pub fn set(&mut self, tensor: usize, held: Held) {
@@ -125,6 +156,10 @@ impl<'r, 'f> Reader<'r, 'f> {
             Held::Real(value) | Held::Stored(value) => Forms { stored: Some(value), real: None },
         };
         self.forms.insert(tensor, forms);
+    }
+
+    pub fn unset(&mut self, tensor: usize) {
+        self.forms.remove(&tensor);
     }
 
     fn about(&self, tensor: usize) -> impl Fn(Error) -> Error + use<'f> {
@@ -171,12 +206,34 @@ impl<'r, 'f> Reader<'r, 'f> {
         Ok(())
     }
 
-    fn convert(&mut self, operator: &str, value: ValueId, tensor: usize) -> Result<ValueId> {
+    /// The real numbers nearest to a value's that a tensor can hold.
+    pub fn rounded_as(&mut self, value: ValueId, tensor: usize) -> Result<ValueId> {
+        if !self.subgraph.tensors[tensor].is_quantised() {
+            return Ok(value);
+        }
+        let stored = self.convert("QuantizeLinear", value, tensor)?;
+        self.convert("DequantizeLinear", stored, tensor)
+    }
+
+    /// Adds a QuantizeLinear or a DequantizeLinear with a tensor's quantisation.
+    pub fn convert(&mut self, operator: &str, value: ValueId, tensor: usize) -> Result<ValueId> {
         let source = &self.subgraph.tensors[tensor];
         self.file.allowance.spend(12 * source.grids.scales.len() as u64)?;
-        let grids = source.scales_and_zeros().map_err(self.about(tensor))?;
+        let (grids, mut attributes) = match &source.grids.details {
+            Some(Details::Blocks(blocks)) => {
+                let grids = blocks.read(self.file, self.subgraph, source).map_err(self.about(tensor))?;
+                ([grids.scales, grids.zeros], vec![("axis", grids.axis.into()), ("block_size", grids.size.into())])
+            }
+            _ => {
+                let grids = source.scales_and_zeros().map_err(self.about(tensor))?;
+                (grids, vec![("axis", i64::from(source.grids.axis).into())])
+            }
+        };
+        if let Some(code) = source.four_bit_type().filter(|_| operator == "QuantizeLinear") {
+            attributes.push(("output_dtype", code.into()));
+        }
         let [scales, zeros] = grids.map(|tensor| self.shared.graph.add_constant(tensor));
-        self.node(operator, &[value, scales, zeros], &[("axis", i64::from(source.grids.axis).into())])
+        self.node(operator, &[value, scales, zeros], &attributes)
     }
 
     /// Adds one of ONNX's operators, or one that is written `domain.Name`.

@@ -12,8 +12,6 @@ const VERSION: u32 = 3;
 const CUSTOM: i32 = 32;
 /// The domain under which such an operator is listed, and a user's own operator is found.
 pub(super) const CUSTOM_DOMAIN: &str = "custom";
-/// The operator that stands for a subgraph, as PyTorch's converter writes normalisations and attention.
-pub(super) const COMPOSITE: &str = "STABLEHLO_COMPOSITE";
 
 pub(super) struct File<'a> {
     pub codes: Vec<Code>,
@@ -31,6 +29,7 @@ pub(super) struct Code {
     /// Empty for a built-in operator.
     pub domain: &'static str,
     pub name: String,
+    pub version: i32,
 }
 
 pub(super) struct Subgraph<'a> {
@@ -60,8 +59,25 @@ pub(super) struct Grids {
     pub scales: Vec<f32>,
     pub zero_points: Vec<i64>,
     pub axis: i32,
-    /// They are for blocks or for several axes.
-    pub is_elaborate: bool,
+    pub details: Option<Details>,
+}
+
+/// A quantisation that the lists of [`Grids`] do not describe.
+#[derive(PartialEq)]
+pub(super) enum Details {
+    Blocks(Blocks),
+    Unknown,
+}
+
+/// A scale for each block of a tensor's elements.
+#[derive(PartialEq)]
+pub(super) struct Blocks {
+    /// The places of two other tensors. The second is negative if all zero points are 0.
+    pub scales: i32,
+    pub zero_points: i32,
+    /// Along the last axis. It counts only if `shape` is empty.
+    pub size: i32,
+    pub shape: Vec<i64>,
 }
 
 pub(super) struct Operator<'a> {
@@ -131,15 +147,16 @@ impl Code {
     }
 
     fn read(table: Table) -> Result<Self> {
+        let version = table.optional(2)?.unwrap_or(1);
         // Older files have only the narrow field, and newer ones stop it at 127.
         Ok(match table.get::<i32>(3)?.max(table.get::<i8>(0)?.into()) {
-            CUSTOM => Self { domain: CUSTOM_DOMAIN, name: table.text(1)? },
-            code => Self { domain: "", name: builtin_name(code) },
+            CUSTOM => Self { domain: CUSTOM_DOMAIN, name: table.text(1)?, version },
+            code => Self { domain: "", name: builtin_name(code), version },
         })
     }
 }
 
-fn tensor_index(index: i64, count: usize) -> Result<usize> {
+pub(super) fn tensor_index(index: i64, count: usize) -> Result<usize> {
     ensure!((0..count as i64).contains(&index), "tensor {index} is missing from the model");
     Ok(index as usize)
 }
@@ -157,6 +174,32 @@ impl<'a> Subgraph<'a> {
         check_node_count(inputs.len(), "inputs")?;
         check_node_count(outputs.len(), "outputs")?;
         Ok(Self { tensors, inputs, outputs, operators })
+    }
+
+    /// The variable tensors that the chosen operators read, in order.
+    pub fn variables(&self, is_chosen: impl Fn(&Operator) -> bool) -> Vec<usize> {
+        let chosen = self.operators.iter().filter(|operator| is_chosen(operator));
+        let read = chosen.flat_map(|operator| operator.inputs.iter().flatten().copied());
+        let mut variables: Vec<usize> = read.filter(|&tensor| self.tensors[tensor].is_variable).collect();
+        variables.sort_unstable();
+        variables.dedup();
+        variables
+    }
+}
+
+impl Details {
+    const BLOCKWISE: u8 = 2;
+
+    fn read(grids: Table) -> Result<Option<Self>> {
+        Ok(match grids.get::<u8>(4)? {
+            0 => None,
+            Self::BLOCKWISE => {
+                let own = grids.table(5)?;
+                let (scales, zero_points, size) = (own.get(0)?, own.get(1)?, own.get(2)?);
+                Some(Self::Blocks(Blocks { scales, zero_points, size, shape: own.ints(3)? }))
+            }
+            _ => Some(Self::Unknown),
+        })
     }
 }
 
@@ -176,7 +219,7 @@ impl<'a> Tensor<'a> {
                 scales: grids.list::<f32, f32>(2)?,
                 zero_points: grids.list::<i64, i64>(3)?,
                 axis: grids.get(6)?,
-                is_elaborate: grids.get::<u8>(4)? != 0,
+                details: Details::read(grids)?,
             },
             sparsity: table.table(6)?,
         })
@@ -199,13 +242,22 @@ impl<'a> Operator<'a> {
         })
     }
 
-    /// If it is a composite operator: the subgraph that spells it out.
-    pub fn decomposition(&self, file: &File) -> Result<Option<usize>> {
-        if !file.codes[self.code].is(COMPOSITE) {
-            return Ok(None);
-        }
-        let index = self.options.get::<u32>(1)? as usize;
+    /// The subgraphs that it runs, in the order of its options.
+    pub fn callees(&self, file: &File) -> Result<Vec<usize>> {
+        let code = &file.codes[self.code];
+        let fields: &[usize] = match (code.domain, &code.name[..]) {
+            ("", "CALL_ONCE") => &[0],
+            ("", "STABLEHLO_COMPOSITE") => &[1],
+            ("", "IF" | "WHILE") => &[0, 1],
+            _ => &[],
+        };
+        fields.iter().map(|&field| self.subgraph(file, field)).collect()
+    }
+
+    /// The subgraph that an option names.
+    pub fn subgraph(&self, file: &File, field: usize) -> Result<usize> {
+        let index = self.options.get::<u32>(field)? as usize;
         ensure!(index < file.subgraphs.len(), "subgraph {index} is missing from the model");
-        Ok(Some(index))
+        Ok(index)
     }
 }

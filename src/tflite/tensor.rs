@@ -7,6 +7,8 @@ use crate::graph::{Dim, Port};
 use crate::picture::Quantisation;
 use crate::tensor::{DType, Encoding, Tensor, element_count};
 
+const COMPLEX64: u8 = 8;
+
 /// The type that stands for one of LiteRT's, and how a constant of it is held unless that is as `f32` or `i64`.
 pub(super) fn element_type(code: u8) -> Result<(DType, Option<Encoding>)> {
     let narrow = |encoding: Encoding| Ok((encoding.dtype(), Some(encoding)));
@@ -27,7 +29,8 @@ pub(super) fn element_type(code: u8) -> Result<(DType, Option<Encoding>)> {
         18 => return narrow(Encoding::Bf16),
         20 => return narrow(Encoding::U4),
         5 => "string",
-        8 | 11 => "complex",
+        COMPLEX64 => bail!(Unsupported, "a complex tensor cannot be an input, an output or a variable"),
+        11 => "complex128",
         13 | 14 => "resource and variant",
         19 => "2-bit",
         21 | 22 => "8-bit float",
@@ -47,17 +50,49 @@ impl schema::Tensor<'_> {
         matches!(element_type(self.kind), Ok((DType::F32 | DType::U32, None) | (_, Some(I8 | I16 | I32 | U8 | U16))))
     }
 
-    /// Old converters leave scales on floats, and scales of 0 on plain integers. Only a bias is wider than 16 bits.
-    pub fn is_quantised(&self) -> bool {
-        let is_narrow = matches!(self.dtype(), Ok(DType::I8 | DType::U8 | DType::I16 | DType::U16));
-        is_narrow && (self.grids.is_elaborate || self.grids.scales.iter().any(|&scale| scale != 0.0))
+    /// ONNX's number for its type, if that has 4 bits.
+    pub fn four_bit_type(&self) -> Option<i64> {
+        match element_type(self.kind) {
+            Ok((_, Some(Encoding::U4))) => Some(21),
+            Ok((_, Some(Encoding::I4))) => Some(22),
+            _ => None,
+        }
     }
 
-    /// The scales and the zero points of a quantised tensor.
+    pub fn is_complex(&self) -> bool {
+        self.kind == COMPLEX64
+    }
+
+    /// Old converters leave scales of 0 on plain integers.
+    fn has_scales(&self) -> bool {
+        self.grids.details.is_some() || self.grids.scales.iter().any(|&scale| scale != 0.0)
+    }
+
+    /// Whether operators work on the real numbers that it stands for. Old converters leave scales on floats too.
+    pub fn is_quantised(&self) -> bool {
+        matches!(self.dtype(), Ok(DType::I8 | DType::U8 | DType::I16 | DType::U16)) && self.has_scales()
+    }
+
+    /// Such a tensor is plain integers to all operators but those that convert it.
+    pub fn is_scaled_int32(&self) -> bool {
+        self.dtype() == Ok(DType::I32) && self.has_scales()
+    }
+
+    /// If it has one scale.
+    pub fn quantisation(&self) -> Option<Quantisation> {
+        match self.grids.scales[..] {
+            [scale] if (self.is_quantised() || self.is_scaled_int32()) && scale.is_finite() => {
+                Some(Quantisation { scale, zero_point: self.grids.zero_points.first().map_or(0, |&zero| zero as i32) })
+            }
+            _ => None,
+        }
+    }
+
+    /// The scales and the zero points of a tensor that is quantised as a whole or along one axis.
     pub fn scales_and_zeros(&self) -> Result<[Tensor; 2]> {
-        let schema::Grids { scales, zero_points, is_elaborate, .. } = &self.grids;
-        if *is_elaborate {
-            bail!(Unsupported, "quantisation by blocks or along several axes is not supported");
+        let schema::Grids { scales, zero_points, details, .. } = &self.grids;
+        if details.is_some() {
+            bail!(Unsupported, "quantisation along several axes, or of a custom kind, is not supported");
         }
         ensure!(scales.iter().all(|scale| scale.is_finite() && *scale >= 0.0), "a scale is negative or not finite");
         let (count, given) = (scales.len(), zero_points.len());
@@ -81,13 +116,18 @@ impl schema::Tensor<'_> {
         let declared = if self.signature.is_empty() { &self.shape } else { &self.signature };
         let dim = |&extent: &i64| usize::try_from(extent).map_or(Dim::Free(String::new()), Dim::Fixed);
         let shape = (is_input || self.has_rank || !declared.is_empty()).then(|| declared.iter().map(dim).collect());
-        let quantisation = match self.grids.scales[..] {
-            [scale] if self.is_quantised() && scale.is_finite() => {
-                Some(Quantisation { scale, zero_point: self.grids.zero_points.first().map_or(0, |&zero| zero as i32) })
-            }
-            _ => None,
-        };
-        Port { quantisation, ..Port::new(self.name.clone(), self.dtype().ok(), shape) }
+        Port { quantisation: self.quantisation(), ..Port::new(self.name.clone(), self.dtype().ok(), shape) }
+    }
+
+    /// The elements of a complex constant, with one more axis for their two parts.
+    pub fn complex_constant(&self, file: &File) -> Result<Tensor> {
+        let (data, shape) = (file.data(self)?, [self.extents()?, vec![2]].concat());
+        ensure!(
+            data.len() as u64 == 4 * element_count(&shape)? as u64,
+            "a complex tensor is read before it is computed"
+        );
+        file.allowance.spend(data.len() as u64)?;
+        Tensor::from_bytes(DType::F32, &shape, data)
     }
 
     /// Its elements, if it is a constant.

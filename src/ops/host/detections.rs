@@ -1,6 +1,7 @@
 //! LiteRT's ways to choose boxes. Their results have a fixed size, and are filled up with zeros.
 
 use super::neighbours::Bounds;
+use super::soft_suppression::SoftSuppression;
 use super::suppression::{best_apart, bounds_of};
 use super::{HostOperator, Outline, op_on_host};
 use crate::error::{Error, Result, bail, ensure};
@@ -143,9 +144,6 @@ fn kept_outlines(ir: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
     for index in 2..call.inputs.len().max(5) {
         call.scalar(ir, index)?;
     }
-    if call.optional(5).map(|softness| ir.known(softness)).transpose()?.is_some_and(|softness| softness.get(0) != 0.0) {
-        bail!(Unsupported, "soft suppression is not supported");
-    }
     let rows = rows_within_limit(ir.known(call.input(2)?)?.get(0) as usize)?;
     Ok(vec![(DType::I64, vec![rows]), (DType::F32, vec![rows]), (DType::I64, vec![])])
 }
@@ -153,17 +151,24 @@ fn kept_outlines(ir: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
 /// Gives the places of the boxes that are kept, their scores and their number.
 fn suppress_boxes(_: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
     let (boxes, scores) = boxes_and_scores(inputs)?;
-    let [rows, overlap, least_score] =
-        [2, 3, 4].map(|index| inputs[index].as_ref().map_or(0.0, |number| number.get(0)));
+    let number = |index: usize| inputs.get(index).and_then(Option::as_ref).map_or(0.0, |number| number.get(0));
+    let [rows, overlap, least_score, softness] = [2, 3, 4, 5].map(number);
+    ensure!(softness >= 0.0, "soft_nms_sigma must not be negative");
     ensure!((0.0..=1.0).contains(&overlap), "iou_threshold must lie between 0 and 1");
     let rows = rows_within_limit(rows as usize)?;
     let candidates = scores.iter().copied().enumerate().filter(|&(_, score)| score > least_score as f32);
-    // An overlap that equals the threshold suppresses, so at 0 the best box suppresses all others.
-    let (limit, most) = if overlap > 0.0 { ((overlap as f32).next_down(), rows) } else { (0.0, rows.min(1)) };
-    let kept = best_apart(candidates, |index| bounds_of(&boxes[4 * index..], false), limit, most);
+    let bounds = |index: usize| bounds_of(&boxes[4 * index..], false);
+    let kept = if softness > 0.0 {
+        let soft = SoftSuppression { limit: overlap as f32, least_score: least_score as f32, sigma: softness as f32 };
+        soft.choose(candidates, bounds, rows)?
+    } else {
+        // An overlap that equals the threshold suppresses, so at 0 the best box suppresses all others.
+        let (limit, most) = if overlap > 0.0 { ((overlap as f32).next_down(), rows) } else { (0.0, rows.min(1)) };
+        best_apart(candidates, bounds, limit, most).into_iter().map(|index| (index, scores[index])).collect()
+    };
     Ok(vec![
-        Tensor::from_fn(DType::I64, &[rows], |row| kept.get(row).map_or(0.0, |&index| index as f64))?,
-        Tensor::from_fn(DType::F32, &[rows], |row| kept.get(row).map_or(0.0, |&index| scores[index].into()))?,
+        Tensor::from_fn(DType::I64, &[rows], |row| kept.get(row).map_or(0.0, |&(index, _)| index as f64))?,
+        Tensor::from_fn(DType::F32, &[rows], |row| kept.get(row).map_or(0.0, |&(_, score)| score.into()))?,
         Tensor::from_i64(&[], vec![kept.len() as i64])?,
     ])
 }

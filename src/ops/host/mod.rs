@@ -4,6 +4,8 @@
 pub(super) mod detections;
 mod neighbours;
 pub(super) mod selection;
+#[cfg(feature = "tflite")]
+mod soft_suppression;
 pub(super) mod suppression;
 
 use super::lowering::Outcome;

@@ -88,7 +88,7 @@ pub(super) fn best_apart(
 }
 
 /// An integer in the order of the scores. Both zeros have the same.
-fn rank(score: f32) -> i32 {
+pub(super) fn rank(score: f32) -> i32 {
     let magnitude = score.abs().to_bits() as i32;
     if score < 0.0 { -magnitude } else { magnitude }
 }

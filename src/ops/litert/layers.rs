@@ -19,16 +19,21 @@ fn map_input(call: &Call, index: usize) -> Result<Value> {
 
 /// Takes the map, the weights, the bias and the result's shape with its channels last. MediaPipe's has no shape.
 pub(super) fn conv_transpose(ir: &mut Ir, call: &Call) -> Result<Value> {
-    let (x, weights, strides) = (map_input(call, 0)?, map_input(call, 1)?, per_axis(call, "strides", 2, 1)?);
+    let (x, weights) = (call.input(0)?, call.input(1)?);
+    let fits = matches!(x.rank(), 4 | 5) && x.rank() == weights.rank() && x.count() > 0 && weights.count() > 0;
+    ensure!(fits, "weights {:?} do not fit input {:?}", weights.shape(), x.shape());
+    let axes = x.rank() - 2;
+    let (strides, dilations) = (per_axis(call, "strides", axes, 1)?, per_axis(call, "dilations", axes, 1)?);
     let stated = call.optional(3).map(|shape| extents(ir, shape)).transpose()?;
     if let Some(shape) = &stated {
-        ensure!(shape.len() == 4 && element_count(shape)? > 0, "the output cannot have shape {shape:?}");
+        ensure!(shape.len() == x.rank() && element_count(shape)? > 0, "the output cannot have shape {shape:?}");
     }
     let is_same = call.text("auto_pad")? == Some("SAME_UPPER");
-    let (mut pads, mut extra) = ([0; 4], [0; 2]);
-    for axis in 0..2 {
-        let [extent, kernel, stride] =
-            [x.shape()[2 + axis], weights.shape()[2 + axis], strides[axis]].map(|n| n as i64);
+    let (mut pads, mut extra) = (vec![0; 2 * axes], vec![0; axes]);
+    for axis in 0..axes {
+        let [extent, taps, stride, dilation] =
+            [x.shape()[2 + axis], weights.shape()[2 + axis], strides[axis], dilations[axis]].map(|n| n as i64);
+        let kernel = (taps - 1) * dilation + 1;
         let full = (extent - 1) * stride + kernel;
         // The padding is that of the convolution which would lead back from the result.
         let (output, padding) = match (stated.as_ref().map(|shape| shape[1 + axis] as i64), is_same) {
@@ -41,10 +46,11 @@ pub(super) fn conv_transpose(ir: &mut Ir, call: &Call) -> Result<Value> {
             (None, false) => (full, 0),
         };
         let after = full - padding / 2 - output;
-        (pads[axis], pads[2 + axis], extra[axis]) = (padding / 2, after.max(0), (-after).max(0));
+        (pads[axis], pads[axes + axis], extra[axis]) = (padding / 2, after.max(0), (-after).max(0));
     }
-    let strides: Vec<i64> = strides.into_iter().map(|stride| stride as i64).collect();
-    let attributes = [("strides", strides.into()), ("pads", pads.into()), ("output_padding", extra.into())];
+    let [strides, dilations] = [strides, dilations].map(|list| list.into_iter().map(|n| n as i64).collect::<Vec<_>>());
+    let attributes = [("strides", strides), ("dilations", dilations), ("pads", pads), ("output_padding", extra)];
+    let attributes = attributes.map(|(name, list)| (name, list.into()));
     Ok(results_of(ir, "ConvTranspose", &[Some(x), Some(weights), call.optional(2)], &attributes)?[0])
 }
 

@@ -1,16 +1,16 @@
 //! Operators that move elements.
 
+use super::{clamp, inverse, list};
 use crate::error::{Result, bail, ensure};
-use crate::ir::maths::{MAX, MIN};
 use crate::ir::{Ir, Pad, PadMode, SUB, Value, Widths};
 use crate::ops::Call;
-use crate::ops::compose::{map_with, result_of};
+use crate::ops::compose::result_of;
 use crate::ops::concat::join;
 use crate::ops::gather::{take, take_in_batches};
 use crate::ops::generate::places;
 use crate::ops::logic::{EQUAL, compare, integer, select};
 use crate::ops::shape::extents;
-use crate::tensor::{DType, MAX_RANK, Tensor, element_count};
+use crate::tensor::{DType, MAX_RANK, element_count};
 
 /// Which entries of StridedSlice's lists have a special meaning.
 struct Mask(i64);
@@ -19,10 +19,6 @@ impl Mask {
     fn has(&self, entry: usize) -> bool {
         self.0 >> entry & 1 == 1
     }
-}
-
-fn list(ir: &mut Ir, entries: Vec<i64>) -> Result<Value> {
-    ir.constant(Tensor::from_i64(&[entries.len()], entries)?)
 }
 
 /// Slicing as NumPy has it, with an entry for each item between the brackets.
@@ -144,9 +140,7 @@ pub(super) fn batch_to_space(ir: &mut Ir, call: &Call) -> Result<Value> {
     ensure!(shape[0].is_multiple_of(phases), "a batch of {} does not make blocks of {block:?}", shape[0]);
     shape[0] /= phases;
     let split = ir.reshape(x, &[&block[..], &shape].concat())?;
-    let mut way_back: Vec<usize> = (0..split.rank()).collect();
-    way_back.sort_by_key(|&axis| into_batch(block.len())[axis]);
-    let moved = ir.transpose(split, &way_back)?;
+    let moved = ir.transpose(split, &inverse(&into_batch(block.len())))?;
     shape[1..].iter_mut().zip(&block).for_each(|(extent, side)| *extent *= side);
     let whole = ir.reshape(moved, &shape)?;
     let widths = crops.into_iter().map(|pair| pair.map(|crop| -crop)).collect();
@@ -160,11 +154,6 @@ pub(super) fn batch_gather(ir: &mut Ir, call: &Call) -> Result<Value> {
     let fits = batch <= axis && indices.shape().starts_with(&x.shape()[..batch]);
     ensure!(fits, "indices {:?} and batch_dims do not fit data {:?}", indices.shape(), x.shape());
     take_in_batches(ir, x, indices, axis, batch)
-}
-
-fn clamp(ir: &mut Ir, x: Value, last: usize) -> Result<Value> {
-    let raised = map_with(ir, MAX, x, 0.0)?;
-    map_with(ir, MIN, raised, last as f64)
 }
 
 /// The first input with the second written over a part of it. That part begins where the third says, or as near to
@@ -184,9 +173,9 @@ pub(super) fn update_slice(ir: &mut Ir, call: &Call) -> Result<Value> {
         if part == whole {
             continue;
         }
-        let start = ir.slice(starts, 0, axis, 1).and_then(|start| clamp(ir, start, whole - part))?;
+        let start = ir.slice(starts, 0, axis, 1).and_then(|start| clamp(ir, start, 0.0, (whole - part) as f64))?;
         let offsets = places(ir, &[whole], 0).and_then(|places| ir.map(SUB, &[places, start]))?;
-        let nearest = clamp(ir, offsets, part - 1)?;
+        let nearest = clamp(ir, offsets, 0.0, (part - 1) as f64)?;
         update = take(ir, update, nearest, axis)?;
         let is_inside = compare(ir, EQUAL, offsets, nearest)?;
         insides.push(ir.along_axis(is_inside, x, axis)?);

@@ -67,6 +67,8 @@ pub(super) struct Layer {
     pub reversed: Option<usize>,
     pub is_batch_first: bool,
     pub clip: f32,
+    /// LiteRT's bound on an LSTM's cell.
+    pub cell_clip: Option<f32>,
     /// By direction.
     pub activations: Vec<Vec<Activation>>,
 }
@@ -125,7 +127,20 @@ impl Layer {
         let clip = call.float("clip")?.unwrap_or(f32::MAX);
         ensure!(clip >= 0.0, "clip must not be negative");
         let activations = activations(call, cell.default_activations(), directions)?;
-        Ok(Self { cell, dtype: x.dtype, steps, batch, hidden, directions, reversed, is_batch_first, clip, activations })
+        let (dtype, cell_clip) = (x.dtype, call.float("cell_clip")?.filter(|&bound| bound > 0.0));
+        Ok(Self {
+            cell,
+            dtype,
+            steps,
+            batch,
+            hidden,
+            directions,
+            reversed,
+            is_batch_first,
+            clip,
+            cell_clip,
+            activations,
+        })
     }
 
     /// The channels of a run.

@@ -22,7 +22,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     Operator { domain: "com.microsoft", ..op_many("DynamicQuantizeLSTM", quantised_lstm) },
 ];
 
-fn lstm(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
+pub(super) fn lstm(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     recur(ir, call, Cell::Lstm { couples_gates: call.flag("input_forget", false)? })
 }
 

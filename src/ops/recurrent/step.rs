@@ -61,6 +61,8 @@ impl Step<'_> {
             .flag("MULTIPLIES", vector.is_some())
             .flag("RESETS_LATE", operands.late_bias.is_some())
             .flag("HAS_PEEPHOLES", operands.peepholes.is_some())
+            .flag("CLIPS_CELL", layer.cell_clip.is_some())
+            .uniform("cell_clip", layer.cell_clip.unwrap_or_default())
             .uniform("hidden", layer.hidden)
             .uniform("times", [time(0), time(1), 0, 0]);
         // What a pass does not set, it does not use.

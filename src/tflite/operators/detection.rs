@@ -1,10 +1,9 @@
 //! The last steps of a detector.
 
 use super::{Operator, many, with_custom_options};
-use crate::error::{Result, bail};
-use crate::graph::{Attribute, ValueId};
+use crate::error::Result;
+use crate::graph::ValueId;
 use crate::tensor::Tensor;
-use crate::tflite::flex;
 use crate::tflite::operation::Operation;
 
 pub(super) const OPERATORS: &[Operator] = &[
@@ -27,13 +26,8 @@ fn pair(op: &mut Operation, boxes: ValueId, first: i64) -> Result<ValueId> {
 
 /// A pair over two of the options.
 fn unscaled(op: &mut Operation, pair: ValueId, names: [&str; 2]) -> Result<ValueId> {
-    let options = flex::numbers(op.source.custom_options).unwrap_or_default();
-    let scale = |name: &str| match options.get(name) {
-        Some(&Attribute::Float(scale)) => Ok(scale),
-        Some(&Attribute::Int(scale)) => Ok(scale as f32),
-        _ => bail!(InvalidModel, "option {name} is missing"),
-    };
-    let scales = op.shared.graph.add_constant(Tensor::from_f32(&[2], vec![scale(names[0])?, scale(names[1])?])?);
+    let scales = vec![op.custom_number(names[0])?, op.custom_number(names[1])?];
+    let scales = op.shared.graph.add_constant(Tensor::from_f32(&[2], scales)?);
     op.node("Div", &[pair, scales], &[])
 }
 

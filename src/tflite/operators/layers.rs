@@ -10,6 +10,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("CONV_2D", |op| conv(op, &[0, 3, 1, 2], 3)),
     one("DEPTHWISE_CONV_2D", |op| conv(op, &[3, 0, 1, 2], 4)),
     one("CONV_3D", conv_3d),
+    one("CONV_3D_TRANSPOSE", conv_3d_transpose),
     one("TRANSPOSE_CONV", transpose_conv),
     one("Convolution2DTransposeBias", transpose_conv_with_bias).custom(),
     one("FULLY_CONNECTED", fully_connected),
@@ -47,9 +48,11 @@ fn dilations(op: &Operation, fields: &[usize]) -> Result<(&'static str, Attribut
 /// A layer's weights as floats. `x` is the input that they apply to.
 pub(super) fn weights(op: &mut Operation, x: usize, input: usize) -> Result<ValueId> {
     let declared = op.declared(input)?;
+    let is_plain_byte =
+        declared.is_quantised() && declared.four_bit_type().is_none() && declared.grids.details.is_none();
     // The first converters wrote the signed weights of a float layer as uint8.
-    if declared.dtype()? == DType::U8 && declared.is_quantised() && op.declared(x)?.dtype()?.is_float() {
-        let stored = op.index(input).and_then(|index| op.stored(index))?;
+    if declared.dtype()? == DType::U8 && is_plain_byte && op.declared(x)?.dtype()?.is_float() {
+        let stored = op.stored_input(input)?;
         let (signed, [scales, _]) = (op.cast(stored, DType::I8)?, declared.scales_and_zeros()?);
         let scales = op.shared.graph.add_constant(scales);
         return op.node("DequantizeLinear", &[signed, scales], &[("axis", i64::from(declared.grids.axis).into())]);
@@ -90,12 +93,22 @@ fn conv(op: &mut Operation, order: &[i64], activation: usize) -> Result<ValueId>
 }
 
 fn conv_3d(op: &mut Operation) -> Result<ValueId> {
-    let [x, weights] = op.inputs()?;
+    volume_layer(op, "Conv", [0, 1, 2], None)
+}
+
+fn conv_3d_transpose(op: &mut Operation) -> Result<ValueId> {
+    let shape = op.input(0)?;
+    volume_layer(op, "glownet.ConvTranspose", [2, 1, 3], Some(shape))
+}
+
+/// `inputs` has the places of the volume, the weights and the bias.
+fn volume_layer(op: &mut Operation, operator: &str, inputs: [usize; 3], shape: Option<ValueId>) -> Result<ValueId> {
+    let (x, weights) = (op.input(inputs[0])?, op.input(inputs[1])?);
     let (x, weights) = (op.transpose(x, &[0, 4, 1, 2, 3])?, op.transpose(weights, &[4, 3, 0, 1, 2])?);
-    let inputs = [Some(x), Some(weights), bias(op, [0, 1, 2])?];
+    let inputs = [Some(x), Some(weights), bias(op, inputs)?, shape];
     let strides = ("strides", [op.int(1)?, op.int(3)?, op.int(2)?].into());
     let attributes = [padding(op.options().get::<u8>(0)? == 0), strides, dilations(op, &[5, 7, 6])?];
-    let y = op.nodes("Conv", &inputs, &attributes, 1)?[0];
+    let y = op.nodes(operator, &inputs, &attributes, 1)?[0];
     let y = op.fused(y, 4)?;
     op.transpose(y, &[0, 2, 3, 4, 1])
 }
@@ -129,10 +142,15 @@ fn transpose_conv_with_bias(op: &mut Operation) -> Result<ValueId> {
     op.interleaved(y)
 }
 
-/// `x` times the transpose of an input that holds weights.
-pub(super) fn linear(op: &mut Operation, x: ValueId, input: usize) -> Result<ValueId> {
+/// The transpose of an input that holds weights.
+pub(super) fn columns(op: &mut Operation, input: usize) -> Result<ValueId> {
     let weights = weights(op, 0, input)?;
-    let columns = op.transpose(weights, &[1, 0])?;
+    op.transpose(weights, &[1, 0])
+}
+
+/// `x` times that.
+pub(super) fn linear(op: &mut Operation, x: ValueId, input: usize) -> Result<ValueId> {
+    let columns = columns(op, input)?;
     op.node("MatMul", &[x, columns], &[])
 }
 
@@ -154,7 +172,27 @@ fn fully_connected(op: &mut Operation) -> Result<ValueId> {
     op.fused(y, 0)
 }
 
+/// From int8 to int32, it sums the products of the stored integers, whatever their scales and zero points.
+fn integer_matmul(op: &mut Operation) -> Result<ValueId> {
+    let mut operands = [op.stored_input(0)?, op.stored_input(1)?];
+    for (input, operand) in operands.iter_mut().enumerate() {
+        let declared = op.declared(input)?;
+        let (rank, dtype) = (declared.shape.len(), declared.dtype()?);
+        ensure!(dtype == DType::I8 && rank >= 2, "an int32 result needs two matrices of int8");
+        if op.flag(input)? != 0 {
+            op.file.allowance.spend(8 * rank as u64)?;
+            let mut order: Vec<i64> = (0..rank as i64).collect();
+            order.swap(rank - 2, rank - 1);
+            *operand = op.transpose(*operand, &order)?;
+        }
+    }
+    op.node("MatMulInteger", &operands, &[])
+}
+
 fn batch_matmul(op: &mut Operation) -> Result<ValueId> {
+    if op.result_type()? == DType::I32 && op.declared(0)?.dtype()? != DType::I32 {
+        return integer_matmul(op);
+    }
     let (inputs, attributes) = (op.inputs::<2>()?, [("transA", op.flag(0)?.into()), ("transB", op.flag(1)?.into())]);
     op.node("com.microsoft.FusedMatMul", &inputs, &attributes)
 }
@@ -215,18 +253,24 @@ fn resize_nearest(op: &mut Operation) -> Result<ValueId> {
     resize(op, &[transform, ("align_corners", aligns), ("half_pixel_centers", is_centred)])
 }
 
-/// Its second input has a column and a row for each result. GridSample has -1 and 1 for the map's outer edges.
 fn resample(op: &mut Operation) -> Result<ValueId> {
-    let (x, places, sides) = (op.planar(0)?, op.input(1)?, op.list(&[3, 2])?);
+    let (x, places) = (op.planar(0)?, op.input(1)?);
+    let (y, _) = sample(op, x, places)?;
+    op.interleaved(y)
+}
+
+/// Interpolates a planar map at a column and a row for each result. It gives the map's width and height too.
+pub(super) fn sample(op: &mut Operation, x: ValueId, places: ValueId) -> Result<(ValueId, ValueId)> {
+    let sides = op.list(&[3, 2])?;
     let shape = op.node("Shape", &[x], &[])?;
     let sides = op.node("Gather", &[shape, sides], &[])?;
     let (sides, one, two) = (op.cast(sides, DType::F32)?, op.float(1.0)?, op.float(2.0)?);
+    // GridSample has -1 and 1 for the map's outer edges.
     let mut grid = places;
     for (operator, operand) in [("Mul", two), ("Add", one), ("Div", sides), ("Sub", one)] {
         grid = op.node(operator, &[grid, operand], &[])?;
     }
-    let y = op.node("GridSample", &[x, grid], &[])?;
-    op.interleaved(y)
+    Ok((op.node("GridSample", &[x, grid], &[])?, sides))
 }
 
 fn l2_normalisation(op: &mut Operation) -> Result<ValueId> {

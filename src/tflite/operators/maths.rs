@@ -1,7 +1,7 @@
-//! Elementwise operators, conversions and reductions.
+//! Elementwise operators and reductions.
 
 use super::{Operator, many, one, same};
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::graph::ValueId;
 use crate::tflite::operation::Operation;
 
@@ -55,12 +55,6 @@ pub(super) const OPERATORS: &[Operator] = &[
     same("BITWISE_XOR", "BitwiseXor"),
     one("SELECT", select).moving(),
     same("SELECT_V2", "Where").moving(),
-    one("BITCAST", bitcast).storing(),
-    one("CAST", cast).storing(),
-    one("QUANTIZE", |op| op.input(0)),
-    one("DEQUANTIZE", dequantise),
-    // A sparse constant is dense once it is loaded.
-    one("DENSIFY", |op| op.index(0).and_then(|index| op.stored(index))).storing(),
     one("MEAN", |op| reduce(op, "ReduceMean")),
     one("SUM", |op| reduce(op, "ReduceSum")),
     one("REDUCE_PROD", |op| reduce(op, "ReduceProd")),
@@ -140,28 +134,6 @@ fn select(op: &mut Operation) -> Result<ValueId> {
         condition = op.node("Unsqueeze", &[condition, others], &[])?;
     }
     op.node("Where", &[condition, yes, no], &[])
-}
-
-/// It takes no notice of quantisation.
-fn cast(op: &mut Operation) -> Result<ValueId> {
-    let (index, dtype) = (op.index(0)?, op.result_type()?);
-    let x = op.stored(index)?;
-    op.cast(x, dtype)
-}
-
-fn bitcast(op: &mut Operation) -> Result<ValueId> {
-    let (index, result) = (op.index(0)?, op.declared_result()?);
-    if !op.declared(0)?.keeps_its_bits() || !result.keeps_its_bits() {
-        bail!(Unsupported, "it takes only float32 and integers of 8, 16 or 32 bits");
-    }
-    let (x, like) = (op.stored(index)?, op.number(result.dtype()?, 0.0)?);
-    op.node("glownet.Bitcast", &[x, like], &[])
-}
-
-/// It widens float16 too.
-fn dequantise(op: &mut Operation) -> Result<ValueId> {
-    let (x, dtype) = (op.input(0)?, op.result_type()?);
-    op.cast(x, dtype)
 }
 
 fn reduce(op: &mut Operation, operator: &str) -> Result<ValueId> {

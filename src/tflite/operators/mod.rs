@@ -1,20 +1,26 @@
 //! The operators that are read, a file for each family. A number that goes to `int`, `flag`, `fused` or a table is that
 //! of a field in the operator's own options.
 
+mod complex;
+mod control;
+mod conversion;
 mod detection;
+mod landmarks;
 mod layers;
 mod lstm;
 mod maths;
 mod movement;
+mod recurrent;
 mod stablehlo;
 
 use super::operation::Operation;
 use super::reader::Held;
-use super::schema::{COMPOSITE, Code};
+use super::schema::Code;
 use super::{CUSTOM_DOMAIN, flex};
 use crate::error::{Result, ensure};
 use crate::graph::{Attribute, ValueId};
 use crate::tensor::DType;
+pub(super) use complex::Parts;
 
 #[derive(Clone, Copy)]
 enum Translate {
@@ -22,6 +28,8 @@ enum Translate {
     Same(&'static str),
     One(fn(&mut Operation) -> Result<ValueId>),
     Many(fn(&mut Operation) -> Result<Vec<ValueId>>),
+    /// It gives its outputs their values itself, and may have none.
+    WithEffects(fn(&mut Operation) -> Result<()>),
 }
 
 /// What an operator's results need, if they are quantised.
@@ -53,6 +61,10 @@ const fn many(name: &'static str, translate: fn(&mut Operation) -> Result<Vec<Va
     Operator { translate: Translate::Many(translate), ..same(name, "") }
 }
 
+const fn with_effects(name: &'static str, translate: fn(&mut Operation) -> Result<()>) -> Operator {
+    Operator { translate: Translate::WithEffects(translate), ..same(name, "") }
+}
+
 impl Operator {
     const fn moving(self) -> Self {
         Self { results: Results::Moved, ..self }
@@ -68,22 +80,21 @@ impl Operator {
 }
 
 const FAMILIES: &[&[Operator]] = &[
+    complex::OPERATORS,
+    control::OPERATORS,
+    conversion::OPERATORS,
     detection::OPERATORS,
+    landmarks::OPERATORS,
     layers::OPERATORS,
     lstm::OPERATORS,
     maths::OPERATORS,
     movement::OPERATORS,
+    recurrent::OPERATORS,
     stablehlo::OPERATORS,
-    &[many(COMPOSITE, composite)],
 ];
 
 pub(super) fn find(domain: &str, name: &str) -> Option<&'static Operator> {
     FAMILIES.iter().copied().flatten().find(|operator| operator.name == name && operator.domain == domain)
-}
-
-fn composite(op: &mut Operation) -> Result<Vec<ValueId>> {
-    let (subgraph, inputs) = (op.source.decomposition(op.file)?.unwrap_or_default(), op.all()?);
-    op.inline(subgraph, inputs)
 }
 
 /// A node whose attributes are the numbers in the operator's custom options.
@@ -97,18 +108,36 @@ fn with_custom_options(op: &mut Operation, operator: &str, inputs: &[ValueId]) -
 /// Adds an operator's nodes, and gives its outputs their values.
 pub(super) fn translate(op: &mut Operation, code: &Code, is_users: bool) -> Result<()> {
     let operator = find(code.domain, &code.name).filter(|_| !is_users);
-    let values = match operator.map(|operator| operator.translate) {
-        Some(Translate::Same(onnx)) => vec![op.all().and_then(|inputs| op.node(onnx, &inputs, &[]))?],
-        Some(Translate::One(translate)) => vec![translate(op)?],
-        Some(Translate::Many(translate)) => translate(op)?,
+    if complex::is_involved(op) {
+        return complex::translate(op, operator);
+    }
+    let values = match operator {
+        Some(&Operator { translate: Translate::WithEffects(translate), .. }) => return translate(op),
+        Some(operator) => values(op, operator)?,
         None => {
             op.all().and_then(|inputs| with_custom_options(op, &format!("{CUSTOM_DOMAIN}.{}", code.name), &inputs))?
         }
     };
-    let (wanted, given) = (op.source.outputs.len(), values.len());
-    ensure!((1..=given).contains(&wanted), "it has {wanted} outputs, but must have {given}");
+    check_output_count(op, values.len())?;
     let results = operator.map_or(Results::Computed, |operator| operator.results);
     op.source.outputs.iter().zip(values).try_for_each(|(&output, value)| finish(op, output, value, results))
+}
+
+/// Adds an operator's nodes, and gives the values that it has yet to give to its outputs.
+fn values(op: &mut Operation, operator: &Operator) -> Result<Vec<ValueId>> {
+    Ok(match operator.translate {
+        Translate::Same(onnx) => vec![op.all().and_then(|inputs| op.node(onnx, &inputs, &[]))?],
+        Translate::One(translate) => vec![translate(op)?],
+        Translate::Many(translate) => translate(op)?,
+        Translate::WithEffects(translate) => translate(op).map(|()| Vec::new())?,
+    })
+}
+
+/// A file may leave off the last outputs.
+fn check_output_count(op: &Operation, most: usize) -> Result<()> {
+    let count = op.source.outputs.len();
+    ensure!((1..=most).contains(&count), "it has {count} outputs, but must have {most}");
+    Ok(())
 }
 
 fn finish(op: &mut Operation, output: usize, value: ValueId, results: Results) -> Result<()> {

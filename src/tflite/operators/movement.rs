@@ -42,6 +42,10 @@ pub(super) const OPERATORS: &[Operator] = &[
     same("RANGE", "Range"),
 ];
 
+pub(super) fn has(name: &str) -> bool {
+    OPERATORS.iter().any(|operator| operator.name == name)
+}
+
 fn shape_of(op: &mut Operation, input: usize) -> Result<ValueId> {
     let x = op.input(input)?;
     op.node("Shape", &[x], &[])
@@ -144,8 +148,12 @@ fn strided_slice(op: &mut Operation) -> Result<ValueId> {
 
 fn reverse(op: &mut Operation) -> Result<ValueId> {
     let (x, axes) = (op.input(0)?, op.constant_ints(1)?);
+    reversed(op, x, &axes)
+}
+
+pub(super) fn reversed(op: &mut Operation, x: ValueId, axes: &[i64]) -> Result<ValueId> {
     let (back, ends) = (op.list(&vec![-1; axes.len()])?, op.list(&vec![i32::MIN.into(); axes.len()])?);
-    let axes = op.list(&axes)?;
+    let axes = op.list(axes)?;
     op.node("Slice", &[x, back, ends, axes, back], &[])
 }
 
@@ -193,8 +201,10 @@ fn batch_to_space(op: &mut Operation) -> Result<ValueId> {
 
 fn gather(op: &mut Operation) -> Result<ValueId> {
     let (inputs, axis, batch) = (op.inputs::<2>()?, op.int(0)?, op.int(1)?);
-    let operator = if batch == 0 { "Gather" } else { "glownet.BatchGather" };
-    op.node(operator, &inputs, &[("axis", axis.into()), ("batch_dims", batch.into())])
+    match batch {
+        0 => op.node("Gather", &inputs, &[("axis", axis.into())]),
+        _ => op.node("glownet.BatchGather", &inputs, &[("axis", axis.into()), ("batch_dims", batch.into())]),
+    }
 }
 
 fn scatter(op: &mut Operation) -> Result<ValueId> {

@@ -27,9 +27,16 @@ fn a_bitcast_of_64_bits_names_the_types_that_it_takes() {
 }
 
 #[test]
+fn a_variable_with_no_first_value_is_refused() {
+    let error = refusal(&file("unassigned.tflite"));
+    assert!(matches!(&error, Error::Unsupported(cause) if cause.contains("read before it is assigned")), "{error}");
+}
+
+#[test]
 fn a_small_file_cannot_ask_for_much() {
     assert!(matches!(refusal(&file("recursive.tflite")), Error::TooLarge(cause) if cause.contains("24 levels")));
     assert!(matches!(refusal(&file("vast.tflite")), Error::TooLarge(cause) if cause.contains("256 MiB")));
+    assert!(matches!(refusal(&file("branching.tflite")), Error::TooLarge(_)));
     // It has no boxes, and half a billion classes to go through.
     let (model, shapes) = (Model::open(path("no-boxes.tflite")).unwrap(), [&[1, 0, 4][..], &[1, 0, 1 << 29], &[0, 4]]);
     assert!(matches!(model.plan(&shapes, &Options::default(), &Limits::minimum()), Err(Error::InvalidModel(_))));
@@ -64,7 +71,7 @@ fn the_loader_of_onnx_alone_names_the_other() {
 #[test]
 fn no_changed_byte_makes_a_panic() {
     let (mut planned, mut refused) = (0, 0);
-    for name in ["sparse", "composite", "mixer-uint8", "unpooling"] {
+    for name in ["sparse", "composite", "mixer-uint8", "unpooling", "blocks", "variables-host", "torch-max_3d"] {
         let (good, Case { inputs, .. }) = (bytes_of(name), Case::load(name));
         let shapes: Vec<&[usize]> = inputs.iter().map(Tensor::shape).collect();
         for (place, &byte) in good.iter().enumerate() {

@@ -7,7 +7,21 @@ use glownet::{Input, Network, Output, Precision};
 use super::*;
 
 const KINDS: [&str; 5] = ["float", "dynamic", "int8", "uint8", "int16"];
-const FAMILIES: [&str; 7] = ["convolutions", "layers", "maths", "movement", "detection", "stablehlo", "bits"];
+const FAMILIES: [&str; 8] =
+    ["convolutions", "layers", "maths", "movement", "detection", "stablehlo", "bits", "windows"];
+/// The cases of the operators that take more than one to show.
+const PROGRAMS: [&str; 10] = [
+    "sparse",
+    "conversions",
+    "composite",
+    "recurrent-lstm",
+    "recurrent-bidirectional",
+    "recurrent-rnn",
+    "control-data",
+    "variables",
+    "spectra",
+    "landmarks",
+];
 
 fn cases_of(family: &str, kinds: &[&str]) -> Vec<String> {
     kinds.iter().map(|kind| format!("{family}-{kind}")).filter(|name| path(name).exists()).collect()
@@ -52,6 +66,35 @@ fn what_comes_from_stablehlo_matches_litert() {
 }
 
 #[test]
+fn operators_on_windows_match_litert() {
+    Case::load("windows-float").check(&backends(), is_within_rounding);
+}
+
+#[test]
+fn spectra_match_litert() {
+    for name in ["spectra", "keras-spectrogram"] {
+        Case::load(name).check(&backends(), is_within_rounding);
+    }
+}
+
+#[test]
+fn crops_around_landmarks_match_mediapipe() {
+    Case::load("landmarks").check(&backends(), is_within_rounding);
+}
+
+#[test]
+fn each_pair_of_quantised_types_matches_litert() {
+    Case::load("requantised").check(&backends(), is_within_rounding);
+}
+
+#[test]
+fn what_pytorchs_converter_writes_matches_litert() {
+    for name in ["average_2d_without_padding", "max_3d", "strided_assignment", "scatter", "real_fourier"] {
+        Case::load(&format!("torch-{name}")).check(&backends(), is_within_rounding);
+    }
+}
+
+#[test]
 fn a_bitcast_is_exact_in_any_precision() {
     let bits = |numbers: &[f64]| numbers.iter().map(|number| number.to_bits()).collect::<Vec<_>>();
     for precision in [Precision::F32, Precision::F16, Precision::Fast] {
@@ -65,7 +108,9 @@ fn a_bitcast_is_exact_in_any_precision() {
 
 #[test]
 fn each_way_to_store_weights_matches_litert() {
-    for name in ["sparse", "narrow", "conversions", "unpooling", "composite", "pytorch", "mixer-float", "mixer-uint8"] {
+    for name in
+        ["sparse", "narrow", "blocks", "conversions", "unpooling", "composite", "pytorch", "mixer-float", "mixer-uint8"]
+    {
         Case::load(name).check(&backends(), is_within_rounding);
     }
 }
@@ -78,17 +123,21 @@ fn operators_in(kinds: &[&str], others: &[&str]) -> BTreeSet<String> {
 
 #[test]
 fn each_operator_has_a_case_in_floats_and_a_quantised_one() {
-    /// They take no real numbers, or LiteRT has no kernel that heeds their quantisation.
-    const NEVER_QUANTISED: &str = "ADD_N ATAN2 BITWISE_XOR BROADCAST_ARGS CEIL CONV_3D COS CUMSUM FLOOR FLOOR_DIV \
-        FLOOR_MOD L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION LOGICAL_AND LOGICAL_NOT LOGICAL_OR NEG \
-        NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 ONE_HOT POW RANGE REDUCE_ALL REDUCE_ANY RIGHT_SHIFT ROUND \
-        SCATTER_ND SIGN SIN SQUARE STABLEHLO_BROADCAST_IN_DIM STABLEHLO_CBRT STABLEHLO_CLAMP STABLEHLO_COMPOSITE \
-        STABLEHLO_REMAINDER STABLEHLO_SHIFT_LEFT WHERE ZEROS_LIKE custom.Convolution2DTransposeBias \
-        custom.MaxPoolingWithArgmax2D custom.MaxUnpooling2D custom.Resampler";
+    /// They take no real numbers, only hand them on, or have no kernel in LiteRT that heeds their quantisation.
+    const NEVER_QUANTISED: &str = "ADD_N ASSIGN_VARIABLE ATAN2 BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN \
+        BITWISE_XOR BROADCAST_ARGS CALL_ONCE CEIL COMPLEX_ABS CONV_3D CONV_3D_TRANSPOSE COS CUMSUM DILATE FLOOR \
+        FLOOR_DIV FLOOR_MOD IF IMAG L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION LOGICAL_AND LOGICAL_NOT LOGICAL_OR NEG \
+        NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 ONE_HOT POW RANGE READ_VARIABLE REAL REDUCE_ALL REDUCE_ANY \
+        RFFT2D RIGHT_SHIFT RNN ROUND SCATTER_ND SIGN SIN SQUARE STABLEHLO_ADD STABLEHLO_AND \
+        STABLEHLO_BROADCAST_IN_DIM STABLEHLO_CBRT STABLEHLO_CLAMP STABLEHLO_COMPOSITE STABLEHLO_GATHER \
+        STABLEHLO_MAXIMUM STABLEHLO_MINIMUM STABLEHLO_MULTIPLY STABLEHLO_PAD STABLEHLO_REDUCE_WINDOW \
+        STABLEHLO_REMAINDER STABLEHLO_SCATTER STABLEHLO_SHIFT_LEFT UNIDIRECTIONAL_SEQUENCE_RNN VAR_HANDLE WHERE WHILE \
+        ZEROS_LIKE custom.Convolution2DTransposeBias custom.Landmarks2TransformMatrix custom.MaxPoolingWithArgmax2D \
+        custom.MaxUnpooling2D custom.Resampler custom.TransformLandmarks custom.TransformTensorBilinear";
     let manual = include_str!("../../../docs/operators.md").split("<!-- generated from the reader -->").nth(1).unwrap();
     let listed: BTreeSet<String> = manual.split('`').skip(1).step_by(2).map(String::from).collect();
-    assert_eq!(operators_in(&KINDS[..1], &["sparse", "conversions", "composite"]), listed);
-    let quantised = operators_in(&KINDS[1..], &["sparse", "conversions"]);
+    assert_eq!(operators_in(&KINDS[..1], &PROGRAMS), listed);
+    let quantised = operators_in(&KINDS[1..], &["sparse", "conversions", "keras-lstm-int8"]);
     assert_eq!(Vec::from_iter(listed.difference(&quantised)), Vec::from_iter(NEVER_QUANTISED.split(' ')));
 }
 

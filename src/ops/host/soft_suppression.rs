@@ -1,0 +1,71 @@
+//! Soft suppression, in which a box that is kept lowers the scores of those that it overlaps.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::neighbours::Bounds;
+use super::suppression::rank;
+use crate::error::{Result, bail};
+
+/// Each candidate may be compared with each box that is kept.
+const MAX_COMPARISONS: u64 = 1 << 28;
+
+pub(super) struct SoftSuppression {
+    /// An overlap of this much drops a box outright.
+    pub limit: f32,
+    /// So does a score that has fallen this low.
+    pub least_score: f32,
+    pub sigma: f32,
+}
+
+struct Candidate {
+    index: usize,
+    score: f32,
+    /// How many of the kept boxes its score accounts for.
+    compared: usize,
+}
+
+impl SoftSuppression {
+    /// From places and scores to those of up to `most` boxes, the best first.
+    pub fn choose(
+        &self,
+        candidates: impl Iterator<Item = (usize, f32)>,
+        bounds: impl Fn(usize) -> Bounds,
+        most: usize,
+    ) -> Result<Vec<(usize, f32)>> {
+        let mut all: Vec<_> = candidates.map(|(index, score)| Candidate { index, score, compared: 0 }).collect();
+        let count = all.len();
+        if count as u64 * count.min(most) as u64 > MAX_COMPARISONS {
+            bail!(TooLarge, "keeping {most} of {count} boxes is past the limit of {MAX_COMPARISONS} comparisons");
+        }
+        let mut waiting: BinaryHeap<_> = (0..count).map(|place| (rank(all[place].score), Reverse(place))).collect();
+        let mut kept: Vec<(usize, f32)> = Vec::new();
+        // A score is brought up to date only when its box is the best, and then the box may have to wait again.
+        while kept.len() < most
+            && let Some((_, Reverse(place))) = waiting.pop()
+        {
+            let candidate = &mut all[place];
+            let own = bounds(candidate.index);
+            let overlaps = kept[candidate.compared..].iter().rev().map(|&(index, _)| bounds(index).overlap(&own));
+            let Some(score) = self.lowered(candidate.score, overlaps) else { continue };
+            if score == candidate.score {
+                kept.push((candidate.index, score));
+            } else {
+                (candidate.score, candidate.compared) = (score, kept.len());
+                waiting.push((rank(score), Reverse(place)));
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Nothing for a box that is dropped.
+    fn lowered(&self, mut score: f32, overlaps: impl Iterator<Item = f32>) -> Option<f32> {
+        for overlap in overlaps {
+            score *= (-0.5 / self.sigma * overlap * overlap).exp();
+            if overlap >= self.limit || score <= self.least_score || score.is_nan() {
+                return None;
+            }
+        }
+        Some(score)
+    }
+}
