@@ -83,7 +83,9 @@ fn output_shapes(model: &Model, graph: &Graph) -> Result<Option<Vec<Vec<usize>>>
         feeds.push(model.feed_for(index, &shape));
     }
     match Composed::new(graph, &feeds, &Request::default()) {
-        Ok(composed) => Ok(composed.outputs().ok().map(|all| all.iter().map(|one| one.shape().to_vec()).collect())),
+        Ok(composed) => {
+            Ok(composed.outputs(graph).ok().map(|all| all.iter().map(|one| one.shape().to_vec()).collect()))
+        }
         // It needs an input's elements.
         Err(Error::InvalidInput(_)) => Ok(None),
         Err(error) => Err(error),

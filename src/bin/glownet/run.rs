@@ -139,7 +139,7 @@ fn array_for(port: &Port, tensor: Tensor) -> Result<InputFile> {
     let converted = tensor.cast(dtype);
     if !dtype.is_float() {
         let back = converted.cast(tensor.dtype());
-        if (back.as_f32(), back.as_i64()) != (tensor.as_f32(), tensor.as_i64()) {
+        if (back.as_f64(), back.as_f32(), back.as_i64()) != (tensor.as_f64(), tensor.as_f32(), tensor.as_i64()) {
             let advice = port.quantisation.map_or(String::new(), |grid| {
                 format!("; it is quantised, and takes round(x / {}) + {}", grid.scale, grid.zero_point)
             });

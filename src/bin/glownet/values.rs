@@ -10,6 +10,8 @@ use crate::Result;
 pub struct NamedValue {
     pub name: String,
     numbers: Vec<f64>,
+    /// The same numbers, if all are written as integers. A double would round the largest.
+    integers: Option<Vec<i64>>,
 }
 
 impl FromStr for NamedValue {
@@ -18,8 +20,10 @@ impl FromStr for NamedValue {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const FORM: &str = "a value is written like ratio=0.25 or scales=1,1,2,2";
         let (name, numbers) = text.rsplit_once('=').ok_or(FORM)?;
-        let numbers: Result<_, _> = numbers.split(',').map(|number| number.trim().parse()).collect();
-        Ok(Self { name: name.into(), numbers: numbers.map_err(|_| FORM)? })
+        let words = || numbers.split(',').map(str::trim);
+        let integers = words().map(|word| word.parse().ok()).collect();
+        let numbers: Result<_, _> = words().map(str::parse).collect();
+        Ok(Self { name: name.into(), numbers: numbers.map_err(|_| FORM)?, integers })
     }
 }
 
@@ -34,12 +38,11 @@ impl NamedValue {
         let shape = shape_for(port, count).ok_or(format!("input {port} cannot be made of {count} numbers"))?;
         let dtype = port.dtype.unwrap_or(DType::F32);
         if dtype.is_float() {
-            let floats = self.numbers.iter().map(|&number| number as f32).collect();
-            return Ok((index, Tensor::from_f32(&shape, floats)?.cast(dtype)));
+            return Ok((index, Tensor::from_f64(&shape, self.numbers.clone())?.cast(dtype)));
         }
-        let tensor = Tensor::from_i64(&shape, self.numbers.iter().map(|&number| number as i64).collect())?.cast(dtype);
-        let held = tensor.as_i64().unwrap_or_default().iter().map(|&integer| integer as f64);
-        if !held.eq(self.numbers.iter().copied()) {
+        let cut_off = || self.numbers.iter().map(|&number| number as i64).collect();
+        let tensor = Tensor::from_i64(&shape, self.integers.clone().unwrap_or_else(cut_off))?.cast(dtype);
+        if tensor.cast(DType::F64).as_f64() != Some(&self.numbers) {
             return Err(format!("input {port} cannot hold {:?}", self.numbers).into());
         }
         Ok((index, tensor))
