@@ -20,7 +20,12 @@ from compare_operators import Array
 import onnx
 
 SHAPE = (3, 3)
-FLOAT, INT32, INT64, DOUBLE = onnx.TensorProto.FLOAT, onnx.TensorProto.INT32, onnx.TensorProto.INT64, onnx.TensorProto.DOUBLE
+FLOAT, INT32, INT64, DOUBLE = (
+    onnx.TensorProto.FLOAT,
+    onnx.TensorProto.INT32,
+    onnx.TensorProto.INT64,
+    onnx.TensorProto.DOUBLE,
+)
 
 
 class Graph:
@@ -51,11 +56,11 @@ class Graph:
 
     def constant(self, values: Any) -> str:
         self.proto.initializer.append(onnx.numpy_helper.from_array(np.asarray(values), self.name()))
-        return self.proto.initializer[-1].name
+        return str(self.proto.initializer[-1].name)
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
         self.proto.node.append(onnx.helper.make_node(operator, inputs, [self.name()], **attributes))
-        return self.proto.node[-1].output[0]
+        return str(self.proto.node[-1].output[0])
 
     def operand(self) -> str:
         return self.rng.choice(self.values[-4:]) if self.rng.random() < 0.6 else self.constant(self.integers(()))

@@ -134,7 +134,8 @@ WIDE: Cases = {
         [[TIMES]],
     ),
     "timestamps-as-features": (
-        """g (double[4] x) => (float[4] y, int64[2] latest, double[2] times) <double a = {1700000000}, int64[1] k = {2}> {
+        """g (double[4] x) => (float[4] y, int64[2] latest, double[2] times)
+            <double a = {1700000000}, int64[1] k = {2}> {
             t = Sub (x, a)
             f = Cast <to = 1> (t)
             y = Relu (f)
@@ -270,7 +271,13 @@ AS_WRITTEN: Cases = {
             weights = Where (is_nan, zero, p)
             y = MatMul (weights, v)
         }""",
-        [[np.where(np.arange(40).reshape(2, 5, 4) == 9, floats(np.nan), noise(2, 5, 4)), noise(2, 4, 6), noise(2, 6, 4)]],
+        [
+            [
+                np.where(np.arange(40).reshape(2, 5, 4) == 9, floats(np.nan), noise(2, 5, 4)),
+                noise(2, 4, 6),
+                noise(2, 6, 4),
+            ]
+        ],
     ),
     "aligned-corners": (
         """g (float[1, 2, 9, 11] x) => (float[1, 2, 4, 5] y, float[1, 2, 4, 5] cubic, float[1, 2, 4, 5] nearest)

@@ -125,7 +125,10 @@ def write_photos(folder: Path) -> None:
 
 def write_resized(folder: Path) -> None:
     """LiteRT's result for the folder's model.tflite, one convolution that was saved at 16x8, on input.npy of 8x16."""
-    runner, array = litert.interpreter((folder / "model.tflite").read_bytes(), reference=True), np.load(folder / "input.npy")
+    runner, array = (
+        litert.interpreter((folder / "model.tflite").read_bytes(), reference=True),
+        np.load(folder / "input.npy"),
+    )
     [source], [result] = runner.get_input_details(), runner.get_output_details()
     runner.resize_tensor_input(source["index"], array.shape)
     runner.allocate_tensors()

@@ -35,7 +35,8 @@ def sliding(x: Any, start: Any, merge: str, sizes: list[int], **lists: list[int]
         "window_dilations": ones,
         "padding": [0, 0] * len(sizes),
     }
-    window = options("StablehloReduceWindow", window_dimensions=sizes, **fields | lists)
+    fields.update(lists)
+    window = options("StablehloReduceWindow", window_dimensions=sizes, **fields)
     dtype = x.array.dtype.name if isinstance(x, Plain) else None
     return Case("STABLEHLO_REDUCE_WINDOW", [x, start], window, [dtype], FLOAT, merge=merge)
 

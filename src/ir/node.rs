@@ -10,6 +10,7 @@ use crate::tensor::{DType, Tensor};
 pub(crate) type NodeId = usize;
 
 #[derive(Clone, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "most nodes end up as functions")]
 pub(crate) enum Kind {
     /// The elements of the model's input with this index, as uploaded: a row of texels in row-major order.
     Upload(usize),

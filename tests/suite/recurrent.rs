@@ -57,7 +57,7 @@ impl Layer {
         if self.direction == "bidirectional" { 2 } else { 1 }
     }
 
-    fn by_operator(&self, [rnn, gru, lstm]: [usize; 3]) -> usize {
+    fn by_operator<T>(&self, [rnn, gru, lstm]: [T; 3]) -> T {
         match self.operator {
             "RNN" => rnn,
             "GRU" => gru,
@@ -101,11 +101,9 @@ impl Layer {
             ("activations", Attribute::Texts(names)),
             ("direction", self.direction.into()),
             ("layout", i64::from(self.is_batch_first).into()),
-            (
-                if self.operator == "GRU" { "linear_before_reset" } else { "input_forget" },
-                i64::from(self.is_variant).into(),
-            ),
         ]);
+        let variant = self.by_operator([None, Some("linear_before_reset"), Some("input_forget")]);
+        attributes.extend(variant.map(|name| (name, i64::from(self.is_variant).into())));
         let (mut graph, mut operands) = (GraphBuilder::new(), Vec::new());
         for (index, tensor) in self.operands().into_iter().enumerate() {
             let shape: Vec<_> = tensor.shape().iter().map(|&extent| extent.into()).collect();
