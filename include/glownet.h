@@ -171,10 +171,14 @@ typedef enum GlownetRange {
 
 // The values of `format`.
 typedef enum GlownetPixelFormat {
-  // Four bytes for each pixel.
+  // Four bytes for each pixel: red, green, blue and alpha, not premultiplied.
   GLOWNET_PIXEL_FORMAT_RGBA = 0,
   // A plane of Y, then planes of U and of V with half its width and height, rounded up.
   GLOWNET_PIXEL_FORMAT_I420,
+  // Four little-endian 16-bit integers for each pixel.
+  GLOWNET_PIXEL_FORMAT_RGBA16,
+  // Four floats for each pixel, with 1 for white.
+  GLOWNET_PIXEL_FORMAT_RGBA_F32,
 } GlownetPixelFormat;
 
 // The host's OpenGL context.
@@ -228,6 +232,21 @@ typedef struct GlownetPaint {
   uint64_t reserved[4];
 } GlownetPaint;
 
+// A view of a picture, with its top row first and no gaps between rows.
+typedef struct GlownetFrame {
+  // A `GlownetPixelFormat`.
+  uint32_t format;
+  // For I420, a `GlownetYuv`.
+  uint32_t yuv;
+  uint32_t width;
+  uint32_t height;
+  const void *data;
+  // The size of `data`.
+  size_t bytes;
+  // For later versions. It must be all zeros.
+  uint64_t reserved[4];
+} GlownetFrame;
+
 // How a processor turns a frame into a picture. Start from `glownet_recipe`.
 typedef struct GlownetRecipe {
   struct GlownetEncoding input;
@@ -244,8 +263,10 @@ typedef struct GlownetRecipe {
   uint64_t memory;
   // Unless it is 0, frames are always cut into tiles of about this many pixels a side, margins not counted.
   uint32_t tile;
+  // A picture to put behind a cutout, or null. With it, the paint is a cutout. `glownet_processor_new` copies it.
+  const struct GlownetFrame *backdrop;
   // For later versions. It must be all zeros.
-  uint64_t reserved[8];
+  uint64_t reserved[7];
 } GlownetRecipe;
 
 // One of the host's textures or framebuffers, and how the model's numbers stand for its colours in 0..1:
@@ -311,8 +332,10 @@ typedef struct GlownetImageSettings {
   bool is_unmapped;
   // For a target.
   struct GlownetPaint paint;
+  // For a target, a `GLOWNET_TEXTURE` to put behind a cutout, or null. With it, the paint is a cutout.
+  const struct GlownetImage *backdrop;
   // For later versions. It must be all zeros.
-  uint64_t reserved[8];
+  uint64_t reserved[7];
 } GlownetImageSettings;
 
 // A view of an array in row-major order.
@@ -389,21 +412,6 @@ typedef struct GlownetNamedOutput {
   // Where to draw it. If this is null, the output is kept for reading.
   const struct GlownetImage *target;
 } GlownetNamedOutput;
-
-// A view of a picture, with its top row first and no gaps between rows.
-typedef struct GlownetFrame {
-  // A `GlownetPixelFormat`.
-  uint32_t format;
-  // For I420, a `GlownetYuv`.
-  uint32_t yuv;
-  uint32_t width;
-  uint32_t height;
-  const void *data;
-  // The size of `data`.
-  size_t bytes;
-  // For later versions. It must be all zeros.
-  uint64_t reserved[4];
-} GlownetFrame;
 
 // What a processor would do with a frame.
 typedef struct GlownetFramePlan {

@@ -1,6 +1,6 @@
 // Draws an output into the host's viewport, with one of the ways in paint/. src/gl/image/target.rs sets `draw_params`
 // for each frame.
-uniform vec4 draw_params[17];
+uniform vec4 draw_params[20];
 #define TO_OUTPUT mat2(draw_params[0].xy, draw_params[0].zw)
 #define OUTPUT_ORIGIN draw_params[1].xy
 #define CHANNEL int(draw_params[1].z)
@@ -18,8 +18,21 @@ uniform vec4 draw_params[17];
 #define PICTURE_STEP draw_params[7].xy
 #define PICTURE_ORIGIN draw_params[7].zw
 #define BACKDROP draw_params[8]
+// The palette is in the next eight. These are for frame.glsl.
+#define IS_OPAQUE (draw_params[17].x != 0.0)
+#define IS_PROBE (draw_params[17].y != 0.0)
+// From fractions of the source to those of a backdrop picture.
+#define TO_BACKDROP mat2(draw_params[18].xy, draw_params[18].zw)
+#define BACKDROP_ORIGIN draw_params[19].xy
+#define BACKDROP_IS_LINEAR (draw_params[19].z != 0.0)
+#define BACKDROP_IS_PREMULTIPLIED (draw_params[19].w != 0.0)
 
+// Not every device renders to floats, so a frame of more than 8 bits is drawn as their bits.
+#if <%AS_BITS%>
+layout(location = 0) out uvec4 colour;
+#else
 layout(location = 0) out vec4 colour;
+#endif
 
 vec4 nearest(vec2 point, int slice) {
     return <%x%>(ivec4(clamp(ivec2(point), SEEN_TEXELS.xy, SEEN_TEXELS.zw), slice, 0));
@@ -53,16 +66,38 @@ vec4 palette(int index) {
     return vec4(vec3((ivec3(bits) >> ivec3(0, 8, 16)) & 255) / 255.0, 1.0);
 }
 
+// Where this fragment lies, in fractions of the source.
+vec2 source_place() {
+    return gl_FragCoord.xy * PICTURE_STEP + PICTURE_ORIGIN;
+}
+
+#if <%READS_SOURCE%>
+vec4 source_colour() {
+    return image_colour(source_place(), mat2(PICTURE_STEP.x, 0.0, 0.0, PICTURE_STEP.y), IMAGE_AREA_FROM);
+}
+#endif
+
 vec4 paint(vec2 point, bool is_seen);
+#if <%IS_FOR_FRAME%>
+vec4 finish_frame(vec4 value, vec2 point, bool is_seen);
+#endif
 
 void main() {
     vec2 point = TO_OUTPUT * gl_FragCoord.xy + OUTPUT_ORIGIN;
-    vec4 value = paint(point, all(greaterThanEqual(vec4(point, SEEN.zw), vec4(SEEN.xy, point))));
+    bool is_seen = all(greaterThanEqual(vec4(point, SEEN.zw), vec4(SEEN.xy, point)));
+    vec4 value = paint(point, is_seen);
+#if <%IS_FOR_FRAME%>
+    value = finish_frame(value, point, is_seen);
+#endif
     if (IS_PREMULTIPLIED) {
         value.rgb *= clamp(value.a, 0.0, 1.0);
     }
     if (IS_LINEAR) {
         value = linear_from_srgb(value);
     }
+#if <%AS_BITS%>
+    colour = floatBitsToUint(value);
+#else
     colour = value;
+#endif
 }

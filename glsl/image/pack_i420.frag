@@ -2,13 +2,13 @@
 uniform sampler2D picture;
 // The width of the target.
 uniform ivec4 params[1];
-// For Y, U and V, the weights of red, green, blue and 1.
-uniform vec4 image_params[3];
+// For Y, U and V, the weights of red, green, blue and 1. Then the weights of three columns around a chroma sample's first.
+uniform vec4 image_params[4];
 
 layout(location = 0) out vec4 bytes;
 
 vec4 colour_at(ivec2 pixel) {
-    vec4 colour = texelFetch(picture, min(pixel, textureSize(picture, 0) - 1), 0);
+    vec4 colour = texelFetch(picture, clamp(pixel, ivec2(0), textureSize(picture, 0) - 1), 0);
     return vec4(colour.rgb * colour.a, 1.0);
 }
 
@@ -21,8 +21,11 @@ float byte_at(int index) {
     bool is_v = index >= halved.x * halved.y;
     index -= is_v ? halved.x * halved.y : 0;
     ivec2 corner = 2 * ivec2(index % halved.x, index / halved.x);
-    vec4 sum = colour_at(corner) + colour_at(corner + ivec2(1, 0)) + colour_at(corner + ivec2(0, 1)) + colour_at(corner + 1);
-    return dot(0.25 * sum, is_v ? image_params[2] : image_params[1]);
+    vec4 sum = vec4(0.0);
+    for (int x = 0; x < 3; x++) {
+        sum += image_params[3][x] * (colour_at(corner + ivec2(x - 1, 0)) + colour_at(corner + ivec2(x - 1, 1)));
+    }
+    return dot(0.5 * sum, is_v ? image_params[2] : image_params[1]);
 }
 
 void main() {

@@ -10,12 +10,10 @@ uniform vec4 image_params[13];
 #define IMAGE_FRAMING mat2(image_params[6].xy, image_params[6].zw)
 #define IMAGE_ORIGIN image_params[7].xy
 #define IMAGE_AREA_FROM image_params[7].z
+#define IMAGE_CHROMA_SHIFT image_params[7].w
 #define IMAGE_CONTENT image_params[8]
 #define IMAGE_FILL image_params[9]
 #define IMAGE_TO_RGB mat3x4(image_params[10], image_params[11], image_params[12])
-
-// A larger area is sampled evenly, and not at every texel.
-const int IMAGE_MOST_TAPS = 64;
 
 #if <%EXTERNAL%>
 #define IMAGE_PLANE highp samplerExternalOES
@@ -46,32 +44,14 @@ vec4 image_texel(IMAGE_PLANE plane, ivec2 texel) {
 #endif
 }
 
-// The mean over a box, in texels. One that is a texel wide gives bilinear filtering, which a sampler cannot do for
-// 32-bit textures.
-vec4 image_box(IMAGE_PLANE plane, vec2 centre, vec2 span) {
-    vec2 low = centre - 0.5 * span, nearest = floor(low + 0.5);
-    // Rounding errors must not blur a picture that keeps its size.
-    if (span == vec2(1.0) && all(lessThan(abs(low - nearest), vec2(1.0 / 512.0)))) {
-        return image_texel(plane, ivec2(nearest));
-    }
-    vec2 first = floor(low), start = low - first, end = start + span;
-    vec2 stride = ceil(span / float(IMAGE_MOST_TAPS));
-    ivec2 taps = min(ivec2(ceil(end / stride)), IMAGE_MOST_TAPS + 1);
-    vec4 sum = vec4(0.0);
-    for (int y = 0; y < taps.y; y++) {
-        for (int x = 0; x < taps.x; x++) {
-            vec2 corner = vec2(x, y) * stride;
-            vec2 weight = min(corner + stride, end) - max(corner, start);
-            sum += weight.x * weight.y * image_texel(plane, ivec2(first + corner + floor(0.5 * stride)));
-        }
-    }
-    return sum / (span.x * span.y);
-}
+// box.glsl defines this.
+vec4 image_box(IMAGE_PLANE plane, vec2 centre, vec2 span);
 
 #if <%PLANES%> > 1
 // For a box in the luma's texels.
 vec4 image_chroma(IMAGE_PLANE plane, vec2 centre, vec2 span) {
     vec2 coarseness = ceil(vec2(textureSize(image0, 0)) / vec2(textureSize(plane, 0)) - 0.01);
+    centre.x += IMAGE_CHROMA_SHIFT * (coarseness.x - 1.0);
     return image_box(plane, centre / coarseness, max(span / coarseness, 1.0));
 }
 #endif

@@ -14,10 +14,14 @@ use crate::{Frame, PixelFormat, Recipe};
 #[repr(C)]
 #[allow(dead_code)]
 pub enum GlownetPixelFormat {
-    /// Four bytes for each pixel.
+    /// Four bytes for each pixel: red, green, blue and alpha, not premultiplied.
     Rgba = 0,
     /// A plane of Y, then planes of U and of V with half its width and height, rounded up.
     I420,
+    /// Four little-endian 16-bit integers for each pixel.
+    Rgba16,
+    /// Four floats for each pixel, with 1 for white.
+    RgbaF32,
 }
 
 /// A view of a picture, with its top row first and no gaps between rows.
@@ -40,7 +44,8 @@ pub struct GlownetFrame {
 impl GlownetFrame {
     pub(super) unsafe fn read(&self) -> Result<Frame> {
         check_reserved(&self.reserved)?;
-        let format = choice(self.format, &[PixelFormat::Rgba, PixelFormat::I420(yuv(self.yuv)?)], "pixel format")?;
+        let formats = [PixelFormat::Rgba, PixelFormat::I420(yuv(self.yuv)?), PixelFormat::Rgba16, PixelFormat::RgbaF32];
+        let format = choice(self.format, &formats, "pixel format")?;
         Frame::new(format, self.width, self.height, unsafe { array(self.data.cast(), self.bytes, "data") }?.to_vec())
     }
 
@@ -48,6 +53,8 @@ impl GlownetFrame {
         let (format, yuv) = match frame.format() {
             PixelFormat::Rgba => (GlownetPixelFormat::Rgba, 0),
             PixelFormat::I420(yuv) => (GlownetPixelFormat::I420, yuv_number(yuv)),
+            PixelFormat::Rgba16 => (GlownetPixelFormat::Rgba16, 0),
+            PixelFormat::RgbaF32 => (GlownetPixelFormat::RgbaF32, 0),
         };
         let ([width, height], bytes) = (frame.size(), frame.bytes());
         let (data, bytes) = (bytes.as_ptr().cast(), bytes.len());
@@ -72,8 +79,10 @@ pub struct GlownetRecipe {
     pub memory: u64,
     /// Unless it is 0, frames are always cut into tiles of about this many pixels a side, margins not counted.
     pub tile: u32,
+    /// A picture to put behind a cutout, or null. With it, the paint is a cutout. `glownet_processor_new` copies it.
+    pub backdrop: *const GlownetFrame,
     /// For later versions. It must be all zeros.
-    pub reserved: [u64; 8],
+    pub reserved: [u64; 7],
 }
 
 /// A recipe whose RGB numbers are left to the model.
@@ -88,7 +97,8 @@ pub extern "C" fn glownet_recipe() -> GlownetRecipe {
         paint: GlownetPaint::default(),
         memory: 0,
         tile: 0,
-        reserved: [0; 8],
+        backdrop: null(),
+        reserved: [0; 7],
     }
 }
 
@@ -103,6 +113,7 @@ impl GlownetRecipe {
             fit: fit(self.fit)?,
             fill: self.fill,
             paint: unsafe { self.paint.paint() }?,
+            backdrop: unsafe { self.backdrop.as_ref().map(|frame| frame.read()) }.transpose()?,
             channel: self.paint.channel(),
             range: Some(self.paint.range()?),
             memory: (self.memory > 0).then_some(self.memory),

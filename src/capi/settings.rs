@@ -1,5 +1,6 @@
 //! How a source is fitted to a model, and how an output is drawn to a target.
 
+use super::image::GlownetImage;
 use super::paint::GlownetPaint;
 use super::{check_reserved, choice};
 use crate::error::Result;
@@ -67,8 +68,10 @@ pub struct GlownetImageSettings {
     pub is_unmapped: bool,
     /// For a target.
     pub paint: GlownetPaint,
+    /// For a target, a `GLOWNET_TEXTURE` to put behind a cutout, or null. With it, the paint is a cutout.
+    pub backdrop: *const GlownetImage,
     /// For later versions. It must be all zeros.
-    pub reserved: [u64; 8],
+    pub reserved: [u64; 7],
 }
 
 impl GlownetImageSettings {
@@ -89,7 +92,10 @@ impl GlownetImageSettings {
     pub(super) unsafe fn for_target(&self, target: ImageTarget) -> Result<ImageTarget> {
         check_reserved(&self.reserved)?;
         let target = target.paint(unsafe { self.paint.paint() }?).range(self.paint.range()?);
-        let target = target.premultiplied(self.premultiplied).maps_back(!self.is_unmapped);
+        let mut target = target.premultiplied(self.premultiplied).maps_back(!self.is_unmapped);
+        if let Some(backdrop) = unsafe { self.backdrop.as_ref() } {
+            target = target.backdrop(unsafe { backdrop.source() }?);
+        }
         Ok(self.paint.channel().map_or(target, |channel| target.channel(channel)))
     }
 }

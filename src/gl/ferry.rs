@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
-use glow::{HasContext, PixelPackData};
+use glow::HasContext;
 
 use super::buffer::Buffer;
-use super::frame_textures::{FrameTextures, Sheet, stand_in_texture};
+use super::frame_textures::{FrameTextures, stand_in_texture};
 use super::framebuffer::Framebuffer;
+use super::image::{FrameTarget, PROBE_SIZE};
 use super::program::Program;
+use super::texture_2d::{Texel, Texture2d};
 use super::{Gl, ImageSource, ImageTarget};
 use crate::error::Result;
 use crate::options::Backend;
@@ -15,28 +17,35 @@ use crate::picture::{Frame, PixelFormat, Yuv};
 use crate::plan;
 use crate::template::{Fill, Source, glsl};
 
+/// The pictures that can be on their way at once. With two, the GPU works on one while the host takes the other.
+const IN_FLIGHT: usize = 2;
+
 /// The format and the sizes of what goes to the GPU and comes back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Cargo {
     pub format: PixelFormat,
     pub source: [u32; 2],
     pub result: [u32; 2],
+    /// Those of the model's input.
+    pub input_channels: usize,
 }
 
 impl Cargo {
-    /// The size of the RGBA texture that is read back.
+    /// The size of the texture that is read back.
     fn packed_size(&self) -> [usize; 2] {
         let [width, height] = self.result;
-        let row = width.div_ceil(if self.format == PixelFormat::Rgba { 1 } else { 2 }) as usize;
+        if !self.format.is_planar() {
+            return [width as usize, height as usize];
+        }
+        let row = width.div_ceil(2) as usize;
         [row, self.format.bytes(width, height).div_ceil(4 * row)]
     }
 
     /// The GPU memory of a ferry for it.
     pub fn bytes(&self) -> u64 {
-        let area = |[width, height]: [usize; 2]| 4 * width as u64 * height as u64;
-        let copies = Ferry::BERTHS + usize::from(self.format != PixelFormat::Rgba);
-        let source = self.format.bytes(self.source[0], self.source[1]) as u64;
-        source + area(self.result.map(|side| side as usize)) + copies as u64 * area(self.packed_size())
+        let (texel, copies) = (Texel::of_result(self.format), IN_FLIGHT as u64 + u64::from(self.format.is_planar()));
+        let canvas = texel.bytes(self.result.map(|side| side as usize));
+        FrameTextures::bytes(self.format, self.source) + canvas + copies * texel.bytes(self.packed_size())
     }
 
     pub fn check(&self, gl: &Gl) -> Result<()> {
@@ -46,37 +55,43 @@ impl Cargo {
 
     /// A source and a target to plan with. They name no objects, and must not be given to a run.
     pub fn stand_ins(&self) -> (ImageSource, ImageTarget) {
-        (FrameTextures::stand_in(self.format, self.source), self.target(stand_in_texture()))
+        (FrameTextures::stand_in(self.format, self.source), self.target([stand_in_texture(); 2], true))
     }
 
-    fn target(&self, canvas: glow::Texture) -> ImageTarget {
-        unsafe { ImageTarget::texture(canvas, self.result[0], self.result[1]) }
+    fn target(&self, [canvas, probe]: [glow::Texture; 2], is_opaque: bool) -> ImageTarget {
+        let mut target = unsafe { ImageTarget::texture(canvas, self.result[0], self.result[1]) };
+        let (input_channels, as_bits) = (self.input_channels, self.format.is_deep());
+        target.frame = Some(FrameTarget { input_channels, as_bits, is_opaque, probe });
+        target
     }
 }
 
 /// Turns a picture into the bytes of an I420 frame.
 struct Packer {
     program: Program,
-    bytes: Sheet,
+    picture: Texture2d,
     yuv: Yuv,
 }
 
 impl Packer {
-    fn new(gl: &Rc<Gl>, size: [usize; 2], yuv: Yuv) -> Result<Self> {
+    fn new(gl: &Rc<Gl>, size: [u32; 2], yuv: Yuv) -> Result<Self> {
         let mut source = Source::default();
         source.fill(&glsl!("image/pack_i420.frag"), &Fill::default())?;
         let samplers = vec!["picture".to_owned()];
         let program = plan::Program { backend: Backend::Fragment, source, samplers, external: false, half: false };
-        Ok(Self { program: Program::for_plan(gl, &program, None)?, bytes: Sheet::new(gl, size, 4)?, yuv })
+        let picture = Texture2d::new(gl, size.map(|side| side as usize), Texel::FourBytes)?;
+        Ok(Self { program: Program::for_plan(gl, &program, None)?, picture, yuv })
     }
 
-    /// Draws to the bound framebuffer.
-    fn pack(&self, gl: &Gl, picture: &Sheet) -> Result<()> {
-        let (uniforms, [width, height]) = (self.program.bind()?, self.bytes.size);
-        picture.bind();
+    fn pack(&self, gl: &Gl, bytes: &Readback) -> Result<()> {
+        let (uniforms, [width, height]) = (self.program.bind()?, bytes.texture.size);
+        let ([luma, u, v], shift) = (self.yuv.to_planes(), self.yuv.chroma_shift());
+        let columns = [0.5 * shift, 0.5, 0.5 - 0.5 * shift, 0.0];
+        bytes.framebuffer.bind();
+        self.picture.bind();
         unsafe {
             gl.uniform_4_i32_slice(uniforms.params.as_ref(), &[width, 0, 0, 0]);
-            gl.uniform_4_f32_slice(uniforms.image.as_ref(), self.yuv.to_planes().as_flattened());
+            gl.uniform_4_f32_slice(uniforms.image.as_ref(), [luma, u, v, columns].as_flattened());
             gl.set_viewport([0, 0, width, height]);
             gl.draw_arrays(glow::TRIANGLES, 0, 3);
         }
@@ -84,65 +99,98 @@ impl Packer {
     }
 }
 
+/// A texture that is read back, with a buffer for each picture in flight.
+struct Readback {
+    texture: Texture2d,
+    texel: Texel,
+    framebuffer: Framebuffer,
+    buffers: Vec<Buffer>,
+}
+
+impl Readback {
+    fn new(gl: &Rc<Gl>, size: [usize; 2], texel: Texel) -> Result<Self> {
+        let (texture, framebuffer) = (Texture2d::new(gl, size, texel)?, Framebuffer::empty(gl)?);
+        framebuffer.bind();
+        Framebuffer::attach_2d(gl, Some(texture.handle), 0);
+        let buffer = |_| Buffer::empty(gl, glow::PIXEL_PACK_BUFFER, texture.bytes(), glow::STREAM_READ);
+        let buffers = (0..IN_FLIGHT).map(buffer).collect::<Result<_>>()?;
+        Ok(Self { texture, texel, framebuffer, buffers })
+    }
+
+    fn start(&self, index: usize) {
+        self.framebuffer.bind();
+        self.buffers[index % IN_FLIGHT].take_pixels(|| self.texture.read());
+    }
+
+    fn finish(&self, index: usize, format: PixelFormat, [width, height]: [u32; 2]) -> Result<Frame> {
+        let (buffer, length) = (&self.buffers[index % IN_FLIGHT], format.bytes(width, height));
+        if self.texel == Texel::FourBytes {
+            return Frame::new(format, width, height, buffer.read(length, Vec::new())?);
+        }
+        let mut frame = Frame::blank(format, [width, height])?;
+        let floats = buffer.read::<f32>(length / format.component_bytes(), Vec::new())?;
+        for (float, bytes) in floats.into_iter().zip(frame.bytes.chunks_exact_mut(format.component_bytes())) {
+            format.encode(float, bytes);
+        }
+        Ok(frame)
+    }
+}
+
+/// A picture that has come back.
+pub(crate) struct Drawn {
+    pub picture: Frame,
+    /// The probe's floats, row by row.
+    pub probe: Vec<f32>,
+}
+
 /// The objects for frames of one size. Once it is made, it makes no other.
 pub(crate) struct Ferry {
     gl: Rc<Gl>,
     pub cargo: Cargo,
     planes: FrameTextures,
-    canvas: Sheet,
     packer: Option<Packer>,
-    /// On the texture that is read back.
-    framebuffer: Framebuffer,
-    berths: Vec<Buffer>,
+    result: Readback,
+    probe: Readback,
     /// How many pictures have been sent back, and how many of those have been taken.
     sent: usize,
     taken: usize,
 }
 
 impl Ferry {
-    /// The pictures that can be on their way at once. With two, the GPU works on one while the host takes the other.
-    const BERTHS: usize = 2;
-
     pub fn new(gl: &Rc<Gl>, cargo: Cargo) -> Result<Self> {
         cargo.check(gl)?;
         gl.enter(|| {
             let planes = FrameTextures::new(gl, cargo.format, cargo.source)?;
-            let canvas = Sheet::new(gl, cargo.result.map(|side| side as usize), 4)?;
             let packer = match cargo.format {
-                PixelFormat::Rgba => None,
-                PixelFormat::I420(yuv) => Some(Packer::new(gl, cargo.packed_size(), yuv)?),
+                PixelFormat::I420(yuv) => Some(Packer::new(gl, cargo.result, yuv)?),
+                _ => None,
             };
-            let (framebuffer, read) =
-                (Framebuffer::empty(gl)?, packer.as_ref().map_or(&canvas, |packer| &packer.bytes));
-            framebuffer.bind();
-            Framebuffer::attach_2d(gl, Some(read.handle), 0);
-            let bytes = 4 * read.size[0] as u64 * read.size[1] as u64;
-            let berths =
-                (0..Self::BERTHS).map(|_| Buffer::empty(gl, glow::PIXEL_PACK_BUFFER, bytes, glow::STREAM_READ));
-            let berths = berths.collect::<Result<_>>()?;
-            Ok(Self { gl: gl.clone(), cargo, planes, canvas, packer, framebuffer, berths, sent: 0, taken: 0 })
+            let texel = Texel::of_result(cargo.format);
+            let result = Readback::new(gl, cargo.packed_size(), texel)?;
+            let probe = Readback::new(gl, PROBE_SIZE.map(|side| side as usize), texel)?;
+            Ok(Self { gl: gl.clone(), cargo, planes, packer, result, probe, sent: 0, taken: 0 })
         })
     }
 
     /// Uploads a frame of the cargo's format and size. The source and the target last as long as the ferry.
     pub fn load(&self, frame: &Frame) -> Result<(ImageSource, ImageTarget)> {
-        Ok((self.planes.load(frame)?, self.cargo.target(self.canvas.handle)))
+        let canvas = self.packer.as_ref().map_or(&self.result.texture, |packer| &packer.picture);
+        let target = self.cargo.target([canvas.handle, self.probe.texture.handle], frame.is_opaque());
+        Ok((self.planes.load(frame)?, target))
     }
 
     /// Whether a picture must be [taken](Self::take) before another is sent back.
     pub fn is_full(&self) -> bool {
-        self.sent - self.taken == Self::BERTHS
+        self.sent - self.taken == IN_FLIGHT
     }
 
     /// Starts to read back what has been drawn to the target.
     pub fn send_back(&mut self) -> Result<()> {
-        let (gl, [width, height]) = (&self.gl, self.cargo.packed_size().map(|side| side as i32));
+        let gl = &self.gl;
         gl.enter(|| {
-            self.framebuffer.bind();
-            self.packer.iter().try_for_each(|packer| packer.pack(gl, &self.canvas))?;
-            self.berths[self.sent % Self::BERTHS].take_pixels(|| unsafe {
-                gl.read_pixels(0, 0, width, height, glow::RGBA, glow::UNSIGNED_BYTE, PixelPackData::BufferOffset(0));
-            });
+            self.packer.iter().try_for_each(|packer| packer.pack(gl, &self.result))?;
+            self.probe.start(self.sent);
+            self.result.start(self.sent);
             gl.pacer.flush(gl);
             Ok(())
         })?;
@@ -151,14 +199,18 @@ impl Ferry {
     }
 
     /// Waits for the oldest picture that is on its way, if there is one.
-    pub fn take(&mut self) -> Result<Option<Frame>> {
+    pub fn take(&mut self) -> Result<Option<Drawn>> {
         if self.taken == self.sent {
             return Ok(None);
         }
-        let (Cargo { format, result: [width, height], .. }, berth) =
-            (self.cargo, &self.berths[self.taken % Self::BERTHS]);
+        let index = self.taken;
         self.taken += 1;
-        let bytes = self.gl.enter(|| berth.read(format.bytes(width, height), Vec::new()))?;
-        Frame::new(format, width, height, bytes).map(Some)
+        self.gl.enter(|| {
+            let picture = self.result.finish(index, self.cargo.format, self.cargo.result)?;
+            // Each of the probe's pixels holds the four bytes of a float.
+            let probe = self.probe.finish(index, PixelFormat::Rgba, PROBE_SIZE)?;
+            let probe = probe.bytes().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
+            Ok(Some(Drawn { picture, probe }))
+        })
     }
 }

@@ -2,10 +2,9 @@
 
 use std::rc::Rc;
 
-use glow::{HasContext, PixelUnpackData};
-
+use super::texture_2d::{Texel, Texture2d};
 use super::{Gl, ImageSource};
-use crate::error::{Error, Result, bail};
+use crate::error::{Result, bail};
 use crate::picture::{Frame, PixelFormat};
 
 /// A name to plan with. It is no texture, and must not be given to a run.
@@ -21,14 +20,15 @@ pub(crate) struct FrameTextures {
     gl: Rc<Gl>,
     format: PixelFormat,
     size: [u32; 2],
-    planes: Vec<Sheet>,
+    planes: Vec<Texture2d>,
 }
 
 impl FrameTextures {
     pub fn new(gl: &Rc<Gl>, format: PixelFormat, size: [u32; 2]) -> Result<Self> {
         Self::check_size(gl, format, size)?;
         gl.enter(|| {
-            let planes = format.planes(size).into_iter().map(|plane| Sheet::new(gl, plane.size, plane.sample_bytes));
+            let planes =
+                format.planes(size).into_iter().map(|plane| Texture2d::new(gl, plane.size, Texel::of_source(format)));
             Ok(Self { gl: gl.clone(), format, size, planes: planes.collect::<Result<_>>()? })
         })
     }
@@ -36,13 +36,18 @@ impl FrameTextures {
     pub fn check_size(gl: &Gl, format: PixelFormat, [width, height]: [u32; 2]) -> Result<()> {
         let longest =
             gl.capabilities.viewport.iter().fold(gl.capabilities.limits.texture_size, |a, &b| a.min(b as usize));
-        if width.max(height) as usize > longest || format.bytes(width, height) > i32::MAX as usize / 2 {
+        if width.max(height) as usize > longest || Self::bytes(format, [width, height]) > i32::MAX as u64 / 2 {
             bail!(
                 TooLarge,
                 "a picture of {width}x{height} is too large for this device, whose longest side is {longest}"
             );
         }
         Ok(())
+    }
+
+    /// Their GPU memory.
+    pub fn bytes(format: PixelFormat, size: [u32; 2]) -> u64 {
+        format.planes(size).iter().map(|plane| Texel::of_source(format).bytes(plane.size)).sum()
     }
 
     /// A source to plan with. It names no textures, and must not be given to a run.
@@ -60,8 +65,16 @@ impl FrameTextures {
             bail!(InvalidInput, "{frame:?} does not fit the textures that were made for it");
         }
         self.gl.enter(|| {
-            self.planes.iter().zip(frame.planes()).for_each(|(sheet, plane)| sheet.fill(&frame.bytes()[plane.bytes()]));
-            let planes: Vec<_> = self.planes.iter().map(|sheet| sheet.handle).collect();
+            if self.format.is_deep() {
+                let components = frame.bytes().chunks_exact(self.format.component_bytes());
+                let floats: Vec<f32> = components.map(|component| self.format.decode(component)).collect();
+                self.planes[0].fill(bytemuck::cast_slice(&floats));
+            } else {
+                for (texture, plane) in self.planes.iter().zip(frame.planes()) {
+                    texture.fill(&frame.bytes()[plane.bytes()]);
+                }
+            }
+            let planes: Vec<_> = self.planes.iter().map(|texture| texture.handle).collect();
             Ok(source_of(self.format, self.size, &planes))
         })
     }
@@ -69,60 +82,7 @@ impl FrameTextures {
 
 fn source_of(format: PixelFormat, [width, height]: [u32; 2], planes: &[glow::Texture]) -> ImageSource {
     match format {
-        PixelFormat::Rgba => unsafe { ImageSource::texture(planes[0], width, height) },
         PixelFormat::I420(yuv) => unsafe { ImageSource::i420([0, 1, 2].map(|i| planes[i]), width, height, yuv) },
-    }
-}
-
-/// A 2D texture of one or four bytes a texel.
-pub(super) struct Sheet {
-    gl: Rc<Gl>,
-    pub handle: glow::Texture,
-    pub size: [i32; 2],
-    format: u32,
-}
-
-impl Sheet {
-    pub fn new(gl: &Rc<Gl>, size: [usize; 2], texel_bytes: usize) -> Result<Self> {
-        let (internal, format) = if texel_bytes == 1 { (glow::R8, glow::RED) } else { (glow::RGBA8, glow::RGBA) };
-        let size @ [width, height] = size.map(|side| side as i32);
-        let sheet = Self { gl: gl.clone(), handle: unsafe { gl.create_texture() }.map_err(Error::Gl)?, size, format };
-        sheet.bind();
-        unsafe {
-            let nothing = PixelUnpackData::Slice(None);
-            gl.tex_image_2d(
-                glow::TEXTURE_2D,
-                0,
-                internal as i32,
-                width,
-                height,
-                0,
-                format,
-                glow::UNSIGNED_BYTE,
-                nothing,
-            );
-            gl.tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_MIN_FILTER, glow::NEAREST as i32);
-        }
-        gl.check(format_args!("making a texture of {width}x{height}")).map(|()| sheet)
-    }
-
-    pub fn bind(&self) {
-        self.gl.bind_unit(0, glow::TEXTURE_2D, self.handle);
-    }
-
-    fn fill(&self, bytes: &[u8]) {
-        let (gl, [width, height], bytes) = (&self.gl, self.size, PixelUnpackData::Slice(Some(bytes)));
-        self.bind();
-        unsafe {
-            gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 1);
-            gl.tex_sub_image_2d(glow::TEXTURE_2D, 0, 0, 0, width, height, self.format, glow::UNSIGNED_BYTE, bytes);
-            gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 4);
-        }
-    }
-}
-
-impl Drop for Sheet {
-    fn drop(&mut self) {
-        self.gl.release(|gl| unsafe { gl.delete_texture(self.handle) });
+        _ => unsafe { ImageSource::texture(planes[0], width, height) },
     }
 }

@@ -23,6 +23,8 @@ mod program;
 mod resources;
 mod stocking;
 mod texture;
+#[cfg(not(feature = "lean"))]
+mod texture_2d;
 mod transfer;
 
 use std::borrow::Borrow;
@@ -39,6 +41,8 @@ pub(crate) use ferry::{Cargo, Ferry};
 #[cfg(not(feature = "lean"))]
 pub(crate) use frame_textures::FrameTextures;
 use glow::HasContext;
+#[cfg(not(feature = "lean"))]
+pub(crate) use image::PROBE_SIZE;
 pub use image::{ImageSource, ImageTarget};
 pub(crate) use resources::Resources;
 pub(crate) use stocking::Stocking;

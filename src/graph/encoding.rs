@@ -13,10 +13,15 @@ impl Port {
 
     /// Whether the model declares it as a picture of one channel.
     pub fn is_grey(&self) -> bool {
-        match self.shape.as_deref() {
-            Some([.., Dim::Fixed(3 | 4), _, _] | [.., _, _, Dim::Fixed(3 | 4)]) => false,
-            Some([_, _] | [.., Dim::Fixed(1), _, _] | [.., Dim::Fixed(1)]) => true,
-            _ => false,
+        self.picture_channels() == Some(1)
+    }
+
+    /// The channels that the model declares for it, if those are a picture's: 1, 3, or 4 with alpha.
+    pub fn picture_channels(&self) -> Option<usize> {
+        match self.shape.as_deref()? {
+            [.., Dim::Fixed(count @ (3 | 4)), _, _] | [.., _, _, Dim::Fixed(count @ (3 | 4))] => Some(*count),
+            [_, _] | [.., Dim::Fixed(1), _, _] | [.., Dim::Fixed(1)] => Some(1),
+            _ => None,
         }
     }
 

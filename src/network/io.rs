@@ -31,6 +31,7 @@ pub enum Input<'a> {
 /// Where one of a run's outputs goes.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "it is Copy, and a run has few")]
 pub enum Output {
     /// It stays on the GPU until [`Network::poll`] or [`Network::wait`] asks for it.
     Tensor,

@@ -6,6 +6,7 @@ use super::routing::{Arrival, picture_shape};
 use super::{Input, Network, Output};
 use crate::error::{Result, bail};
 use crate::gl::{Gl, ImageSource};
+use crate::graph::Port;
 use crate::picture::{Axes, Mapping};
 use crate::plan::{Composed, Feed, Plan, Statistic, Survey, Sweep, multiples};
 use crate::tensor::Tensor;
@@ -36,13 +37,24 @@ impl Network {
         !self.state.ties().is_empty()
     }
 
-    /// Of the one input that the caller gives.
-    pub(crate) fn sides(&self, axes: Axes) -> Result<Sides> {
+    /// The one input that the caller gives.
+    pub(crate) fn picture_input(&self) -> Result<&Port> {
         let ports: Vec<_> = self.state.given().map(|input| &self.model.info().inputs[input]).collect();
         let [port] = ports[..] else {
             let names: Vec<&str> = ports.iter().map(|port| &port.name[..]).collect();
             bail!(InvalidInput, "a picture can feed one input, but the model has {names:?}; carry or fix the others");
         };
+        Ok(port)
+    }
+
+    /// The channels of the picture that it is given.
+    pub(crate) fn picture_channels(&self, axes: Axes) -> Result<usize> {
+        let (axes, shape) = picture_shape(self.picture_input()?, axes, [1; 2])?;
+        Ok(axes.channels.map_or(1, |axis| shape[axis]))
+    }
+
+    pub(crate) fn sides(&self, axes: Axes) -> Result<Sides> {
+        let port = self.picture_input()?;
         let sides = |side: u32| {
             let shaped =
                 picture_shape(port, axes, [side; 2]).map_err(|error| error.within(format_args!("input {port}")));

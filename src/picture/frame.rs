@@ -11,6 +11,10 @@ pub enum PixelFormat {
     Rgba,
     /// A plane of Y, and then planes of U and V of half the width and height, rounded up. ffmpeg calls it `yuv420p`.
     I420(Yuv),
+    /// As [`Self::Rgba`], with a little-endian 16-bit integer for each of the four.
+    Rgba16,
+    /// As [`Self::Rgba`], with a little-endian float for each of the four. White is 1, and colours are never clipped.
+    RgbaF32,
 }
 
 /// A part of a frame's bytes.
@@ -42,8 +46,45 @@ impl PixelFormat {
         self.planes([width, height]).last().map_or(0, |plane| plane.bytes().end)
     }
 
+    /// The bytes of one component, such as red or luma.
+    pub(crate) fn component_bytes(self) -> usize {
+        match self {
+            Self::Rgba | Self::I420(_) => 1,
+            Self::Rgba16 => 2,
+            Self::RgbaF32 => 4,
+        }
+    }
+
+    pub(crate) fn is_planar(self) -> bool {
+        matches!(self, Self::I420(_))
+    }
+
+    /// Whether a component has more than 8 bits.
+    pub(crate) fn is_deep(self) -> bool {
+        self.component_bytes() > 1
+    }
+
+    /// The component that `bytes` begin with. Its range is 0..1.
+    pub(crate) fn decode(self, bytes: &[u8]) -> f32 {
+        match self {
+            Self::Rgba | Self::I420(_) => f32::from(bytes[0]) / 255.0,
+            Self::Rgba16 => f32::from(u16::from_le_bytes([bytes[0], bytes[1]])) / 65_535.0,
+            Self::RgbaF32 => f32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]),
+        }
+    }
+
+    /// Writes a component to the start of `bytes`.
+    pub(crate) fn encode(self, component: f32, bytes: &mut [u8]) {
+        match self {
+            Self::Rgba | Self::I420(_) => bytes[0] = (component * 255.0 + 0.5) as u8,
+            Self::Rgba16 => bytes[..2].copy_from_slice(&((component * 65_535.0 + 0.5) as u16).to_le_bytes()),
+            Self::RgbaF32 => bytes[..4].copy_from_slice(&component.to_le_bytes()),
+        }
+    }
+
     pub(crate) fn planes(self, size: [u32; 2]) -> Vec<Plane> {
-        let (coarsenesses, sample_bytes) = if self == Self::Rgba { (&[1][..], 4) } else { (&[1, 2, 2][..], 1) };
+        let (coarsenesses, sample_bytes) =
+            if self.is_planar() { (&[1, 2, 2][..], 1) } else { (&[1][..], 4 * self.component_bytes()) };
         let mut planes: Vec<Plane> = Vec::new();
         for &coarseness in coarsenesses {
             let offset = planes.last().map_or(0, |plane| plane.bytes().end);

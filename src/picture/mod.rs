@@ -1,6 +1,8 @@
 //! How pictures and a model's numbers stand for each other, as plain data.
 
 mod affine;
+#[cfg(not(feature = "lean"))]
+mod alpha;
 mod encoding;
 #[cfg(not(feature = "lean"))]
 mod frame;

@@ -1,6 +1,9 @@
 //! Video's colours.
 
 /// What the luma and chroma of a video frame mean. Without `Full`, luma runs from 16 to 235 and chroma from 16 to 240.
+///
+/// A chroma sample lies on the left column of its four pixels, as in H.264 and the other video codecs. In
+/// [`Self::Bt601Full`] it lies in their middle, as in JPEG.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Yuv {
@@ -40,6 +43,11 @@ impl Yuv {
             Self::Bt601 | Self::Bt709 => Levels { black: 16.0 / 255.0, luma: 219.0 / 255.0, chroma: 224.0 / 255.0 },
             Self::Bt601Full | Self::Bt709Full => Levels { black: 0.0, luma: 1.0, chroma: 1.0 },
         }
+    }
+
+    /// How far a chroma sample lies to the left of the middle of its four pixels, in pixels.
+    pub(crate) fn chroma_shift(self) -> f32 {
+        if self == Self::Bt601Full { 0.0 } else { 0.5 }
     }
 
     /// From Y, U and V to red, green and blue.

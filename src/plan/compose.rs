@@ -134,7 +134,7 @@ impl Composed {
         let mut backdrops = Vec::new();
         for output in 0..graph.outputs.len() {
             backdrops.push(match request.wish(output) {
-                Wish::Drawn(Drawing { style: Style::Cutout { source, blurred: Some(size) }, .. }) => {
+                Wish::Drawn(Drawing { style: Style::Cutout { source, blurred: Some(size), .. }, .. }) => {
                     Some(ir.blurred(source, size)?)
                 }
                 _ => None,

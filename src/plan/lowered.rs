@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::wide::Bounds;
 use super::{
-    Choices, Composed, Cut, Drawing, Feed, Place, Purpose, Request, Style, Target, Wish, accuracy, expand, spell,
+    Choices, Composed, Cut, Drawing, Feed, FrameDrawing, Place, Purpose, Request, Style, Target, Wish, accuracy,
+    expand, spell,
 };
 use crate::error::Result;
 use crate::graph::Graph;
@@ -32,6 +33,7 @@ pub(super) enum Ending {
 /// The roots that a drawing reads, by their indices.
 pub(super) struct Canvas {
     pub style: Style,
+    pub frame: Option<FrameDrawing>,
     pub picture: usize,
     /// Each channel's least and greatest number.
     pub range: Option<[usize; 2]>,
@@ -122,7 +124,7 @@ impl Lowered {
     fn drawn(
         &mut self,
         result: Value,
-        Drawing { axes, style, range_of }: Drawing,
+        Drawing { axes, style, range_of, frame }: Drawing,
         backdrop: Option<Value>,
         share: Option<[f64; 2]>,
     ) -> Result<Ending> {
@@ -137,7 +139,7 @@ impl Lowered {
             range = Some(ends.map(|end| self.add_root(end)));
         }
         let backdrop = backdrop.map(|backdrop| self.add_root(backdrop));
-        Ok(Ending::Drawn(Canvas { style, picture: self.add_root(picture), range, backdrop }))
+        Ok(Ending::Drawn(Canvas { style, frame, picture: self.add_root(picture), range, backdrop }))
     }
 
     /// Puts the greatest magnitude of each checked result in one root.

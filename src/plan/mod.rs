@@ -53,7 +53,7 @@ pub(crate) use kernel::{Kernel, Task};
 pub(crate) use layout::{Format, MAX_TARGETS, TextureSpec};
 use lowered::Lowered;
 pub(crate) use packing::Weights;
-pub(crate) use request::{Drawing, Feed, Place, Request, Style, Tie, Wish};
+pub(crate) use request::{Drawing, Feed, FrameDrawing, Place, Request, Style, Tie, Wish};
 pub(crate) use stage::{Cut, Goal, Held, Purpose, Slot, Stage, find};
 pub use summary::PlanSummary;
 pub(crate) use summary::summarise;

@@ -232,8 +232,8 @@ impl Planner<'_> {
         let mut shader = Shader::new(Target { backend: Backend::Fragment, ..self.target }, self.nodes, &self.stored);
         drawing::write(&mut shader, canvas, roots)?;
         let (program, image, shape) = (shader.program()?, shader.image(), roots[canvas.picture].layout.size.shape());
-        let Shader { params, sources, .. } = shader;
-        Ok(Picture { sources, image, program: self.program(program), params, shape })
+        let Shader { params, sources, reads_backdrop, .. } = shader;
+        Ok(Picture { sources, image, reads_backdrop, program: self.program(program), params, shape })
     }
 
     /// Half precision applies to feature maps, and not to statistics, boxes or indices.

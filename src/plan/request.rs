@@ -70,7 +70,19 @@ pub(crate) enum Style {
         source: Sampled,
         /// The width and height that the source is shrunk to, for a blurred backdrop.
         blurred: Option<[usize; 2]>,
+        /// A picture of the host's lies behind it.
+        has_backdrop: bool,
     },
+}
+
+/// What a plan knows of a drawing that becomes a processor's result.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct FrameDrawing {
+    pub source: Sampled,
+    /// Those of the model's input. What it leaves out of the source's colour and alpha is added to the result.
+    pub input_channels: usize,
+    /// The target takes the bits of floats.
+    pub as_bits: bool,
 }
 
 /// What a plan knows of an output that is drawn. All else can change from frame to frame.
@@ -80,6 +92,7 @@ pub(crate) struct Drawing {
     pub style: Style,
     /// Where to look for the least and the greatest number, in fractions of the input without its padding.
     pub range_of: Option<Rectangle>,
+    pub frame: Option<FrameDrawing>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

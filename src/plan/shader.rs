@@ -73,6 +73,7 @@ pub(super) struct Shader<'a> {
     /// The accessors that also have a form by index.
     indexed: HashSet<String>,
     accessors: usize,
+    pub reads_backdrop: bool,
     /// The most loop iterations of any function in it.
     iterations: usize,
     samplers: Vec<String>,
@@ -94,6 +95,7 @@ impl<'a> Shader<'a> {
             names: HashMap::new(),
             indexed: HashSet::new(),
             accessors: 0,
+            reads_backdrop: false,
             iterations: 0,
             samplers: Vec::new(),
             operators: BTreeSet::new(),
@@ -179,7 +181,15 @@ impl<'a> Shader<'a> {
     pub fn read_picture(&mut self, sampled: Sampled) -> Result<()> {
         self.sampled = Some(sampled);
         let fill = Fill::default().flag("EXTERNAL", sampled.planes == Planes::External);
-        self.add(&glsl!("image/source.glsl"), &fill.with("PLANES", sampled.planes.count()))
+        self.add(&glsl!("image/source.glsl"), &fill.with("PLANES", sampled.planes.count()))?;
+        self.add(&glsl!("image/box.glsl"), &Fill::default().with("name", "image").with("SAMPLER", "IMAGE_PLANE"))
+    }
+
+    /// Defines `backdrop_colour`, for the picture behind a cutout. Its texture is on the last unit.
+    pub fn read_backdrop(&mut self) -> Result<()> {
+        self.reads_backdrop = true;
+        self.add(&glsl!("image/backdrop.glsl"), &Fill::default())?;
+        self.add(&glsl!("image/box.glsl"), &Fill::default().with("name", "backdrop").with("SAMPLER", "sampler2D"))
     }
 
     fn inline(&mut self, node: &Node, function: &Function) -> Result<String> {
@@ -287,7 +297,8 @@ impl<'a> Shader<'a> {
         source.append(&library::functions_for(self.body.text())?);
         self.append_body(&mut source)?;
         let planes = (0..self.sampled.map_or(0, |sampled| sampled.planes.count())).map(|plane| format!("image{plane}"));
-        let samplers = self.samplers.iter().cloned().chain(planes).collect();
+        let backdrop = self.reads_backdrop.then(|| "backdrop".to_owned());
+        let samplers = self.samplers.iter().cloned().chain(planes).chain(backdrop).collect();
         let external = self.sampled.is_some_and(|sampled| sampled.planes == Planes::External);
         Ok(Program { backend: self.target.backend, source, samplers, external, half: self.half })
     }

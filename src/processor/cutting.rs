@@ -4,13 +4,17 @@ use super::strips::Needs;
 use super::trial::Trial;
 use crate::error::Result;
 use crate::network::Network;
-use crate::picture::{Backdrop, Paint, PixelFormat};
+use crate::picture::{Backdrop, Paint};
 use crate::plan::Survey;
 
 /// The least side of a picture that stands in for the frame.
 const PROBE_SIDE: u32 = 256;
 /// For tiles that are blended. Few models have a larger stride.
 const BLENDED_MARGIN: usize = 32;
+/// The pixels that alpha is interpolated from.
+const ALPHA_REACH: usize = 2;
+/// One pixel to interpolate a frame's chroma, and one to filter that of the result.
+const CHROMA_REACH: usize = 2;
 
 pub(super) struct Cutting {
     /// Across and down.
@@ -58,10 +62,12 @@ impl Trial<'_> {
             _ => 0,
         };
         // Chroma comes in pairs of pixels, in the frame and in the result.
-        let pairs = if self.format == PixelFormat::Rgba { 1 } else { 2 };
+        let pairs = if self.format.is_planar() { 2 } else { 1 };
         let needs = [0, 1].map(|side| {
             let resampling = if self.is_cutout() { survey.sides[side].pitch.ceil() as usize + 2 } else { 0 };
-            let margins = survey.sides[side].margins.map(|margin| blur.max(margin + resampling));
+            let chroma = if self.format.is_planar() { CHROMA_REACH } else { 0 };
+            let margins =
+                survey.sides[side].margins.map(|margin| blur.max(ALPHA_REACH).max(margin + resampling + chroma));
             Needs { margins, alignment: alignments[side] * pairs }
         });
         let scale = survey.sides.map(|side| if self.is_cutout() { 1.0 } else { side.pitch.recip() });

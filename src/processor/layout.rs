@@ -171,7 +171,7 @@ impl Trial<'_> {
             let sweeps = self.ask(window, |network, source, outputs| {
                 network.rehearse_sweeps(source, outputs, tiles.first_sweep.clone(), &tiles.statistics)
             })?;
-            run.bytes = sweeps + cargo.bytes();
+            run.bytes = sweeps + self.bytes_beside(cargo);
         }
         let beyond = |side: usize| (f64::from(self.frame[side]) - f64::from(window[side])) * scale[side];
         let (count, is_blurred) =

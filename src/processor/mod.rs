@@ -1,5 +1,7 @@
 //! From a picture in host memory to a finished one, at any size.
 
+mod backdrop;
+mod clipping;
 mod cutting;
 mod layout;
 mod patch;
@@ -14,6 +16,8 @@ use std::rc::Rc;
 #[cfg(not(target_arch = "wasm32"))]
 use std::time::Duration;
 
+use backdrop::BackdropTexture;
+use clipping::Samples;
 use layout::Layout;
 use pause::{pause, until_compiled, without_pauses};
 pub use recipe::Recipe;
@@ -40,7 +44,8 @@ pub struct FramePlan {
 
 /// A network that turns photos and video frames in host memory into pictures, in tiles where they are too large.
 ///
-/// A result has its frame's format, and its size times the model's own scale. A cutout has the frame's size.
+/// A result has its frame's format, and its size times the model's own scale. A cutout has the frame's size. What the model
+/// does not see is kept: the frame's alpha, and its colour if the model takes and gives brightness alone.
 ///
 /// ```
 /// use glownet::{Device, Encoding, Frame, Model, Network, Options, PixelFormat, Processor, Recipe};
@@ -59,17 +64,38 @@ pub struct Processor {
     /// For the latest format and size.
     layout: Option<Rc<Layout>>,
     ferry: Option<Ferry>,
+    backdrop: Option<BackdropTexture>,
+    /// The index of the output that the ferry's pictures are drawn from.
+    drawn_output: usize,
     /// The pictures of frames that were sent before any that the ferry still has.
-    arrived: VecDeque<Frame>,
+    arrived: VecDeque<(Frame, Samples)>,
+    range_warning: Option<String>,
 }
 
 impl Processor {
     /// The network must have one input left for the picture: [carry](Network::carry) or [fix](Network::fix) any others.
     pub fn new(network: Network, recipe: Recipe) -> Result<Self> {
-        recipe.check()?;
         network.sides(recipe.input.axes)?;
+        let input_channels = network.picture_channels(recipe.input.axes)?;
+        let recipe = recipe.completed(input_channels)?;
         recipe.output_name.iter().try_for_each(|name| network.model().info().output_index(name).map(drop))?;
-        Ok(Self { network, recipe, layout: None, ferry: None, arrived: VecDeque::new() })
+        let backdrop = recipe.backdrop.as_ref().map(|picture| BackdropTexture::new(network.gl(), picture));
+        Ok(Self {
+            backdrop: backdrop.transpose().map_err(|error| error.within("the backdrop"))?,
+            network,
+            recipe,
+            layout: None,
+            ferry: None,
+            drawn_output: 0,
+            arrived: VecDeque::new(),
+            range_warning: None,
+        })
+    }
+
+    /// What is wrong with the range of the latest picture, if it is largely clipped or all black although the recipe states
+    /// an encoding. With none stated, that is an error.
+    pub fn range_warning(&self) -> Option<&str> {
+        self.range_warning.as_deref()
     }
 
     /// Its network, to [reset](Network::reset) at a cut for instance. The next frame is planned anew.
@@ -97,7 +123,8 @@ impl Processor {
         self.run(frame, Some(&mut report)).await?;
         pause().await;
         self.unload()?;
-        self.arrived.pop_back().ok_or_else(|| Error::Gl("the picture did not come back".into()))
+        let arrival = self.arrived.pop_back().ok_or_else(|| Error::Gl("the picture did not come back".into()))?;
+        self.checked(arrival)
     }
 
     /// Hands the GPU a frame of a video. To keep it busy, send the next frame before you [receive](Self::receive) this
@@ -108,12 +135,12 @@ impl Processor {
 
     /// Waits for the picture of the oldest frame that was sent and not yet received, if there is one.
     pub fn receive(&mut self) -> Result<Option<Frame>> {
-        let picture = match (self.arrived.pop_front(), &mut self.ferry) {
-            (None, Some(ferry)) => ferry.take()?,
-            (arrived, _) => arrived,
-        };
+        if self.arrived.is_empty() {
+            self.take_one()?;
+        }
+        let arrival = self.arrived.pop_front();
         self.network.check_ranges(false)?;
-        Ok(picture)
+        arrival.map(|arrival| self.checked(arrival)).transpose()
     }
 
     /// [`Network::tune_for`] for frames like this one.
@@ -135,11 +162,28 @@ impl Processor {
         Ok(self.layout.insert(layout).clone())
     }
 
+    /// Fails if a picture does not fit a range that nobody has stated.
+    fn checked(&mut self, (picture, samples): (Frame, Samples)) -> Result<Frame> {
+        let output = &self.network.model().info().outputs[self.drawn_output];
+        self.range_warning = self.recipe.has_encoded_range().then(|| samples.misfit(output)).flatten();
+        match self.range_warning.take_if(|_| !self.recipe.states_numbers()) {
+            Some(misfit) => Err(Error::InvalidInput(misfit)),
+            None => Ok(picture),
+        }
+    }
+
+    /// Waits for the oldest picture that is on its way, and says whether there was one.
+    fn take_one(&mut self) -> Result<bool> {
+        let Some(drawn) = self.ferry.as_mut().map(Ferry::take).transpose()?.flatten() else { return Ok(false) };
+        let mut samples = Samples::default();
+        samples.add(&drawn.probe);
+        self.arrived.push_back((drawn.picture, samples));
+        Ok(true)
+    }
+
     /// Waits for all the pictures that are on their way.
     fn unload(&mut self) -> Result<()> {
-        while let Some(picture) = self.ferry.as_mut().map(Ferry::take).transpose()?.flatten() {
-            self.arrived.push_back(picture);
-        }
+        while self.take_one()? {}
         self.network.check_ranges(true).inspect_err(|_| self.arrived.clear())
     }
 
@@ -149,23 +193,28 @@ impl Processor {
             self.unload()?;
             self.ferry.take_if(|ferry| ferry.cargo != layout.cargo);
         }
+        if self.ferry.as_ref().is_some_and(Ferry::is_full) {
+            self.take_one()?;
+        }
+        self.drawn_output = layout.output;
+        let frame = &*frame.with_colours_bled();
         let ferry = match &mut self.ferry {
             Some(ferry) => ferry,
             none => none.insert(Ferry::new(self.network.gl(), layout.cargo)?),
         };
-        let (network, recipe) = (&mut self.network, &self.recipe);
+        let (network, recipe, backdrop) = (&mut self.network, &self.recipe, self.backdrop.as_ref());
         if let Some(tiles) = &layout.tiles {
-            let run = TiledRun { network, recipe, layout: &layout, ferry, frame };
+            let run = TiledRun { network, recipe, layout: &layout, ferry, backdrop, frame };
             let picture =
                 run.finish(tiles, &mut |progress| report.iter_mut().for_each(|report| report(progress))).await;
             // After a failure it may hold tiles, which nobody must receive.
             self.arrived.push_back(picture.inspect_err(|_| self.ferry = None)?);
             return Ok(());
         }
-        if ferry.is_full() {
-            self.arrived.extend(ferry.take()?);
+        let (source, mut target) = ferry.load(frame)?;
+        if let Some(backdrop) = backdrop {
+            target = target.backdrop(backdrop.behind(frame.size(), [0; 2], frame.size()));
         }
-        let (source, target) = ferry.load(frame)?;
         let (inputs, outputs) = ([Input::Image(recipe.source(source))], recipe.outputs(network, layout.output, target));
         until_compiled(|| network.prepare_with(&inputs, &outputs)).await?;
         network.begin_with(&inputs, &outputs)?;

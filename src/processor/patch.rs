@@ -46,8 +46,11 @@ pub(super) fn cut(frame: &Frame, origin: [usize; 2], size: [u32; 2]) -> Result<F
     Ok(window)
 }
 
-/// Tiles that fade must be pasted row by row, from the left.
-pub(super) fn paste(result: &mut Frame, tile: &Frame, placings: [Placing; 2]) {
+/// Tiles that fade must be pasted row by row, from the left. It gives how far the tile differs from its neighbours where it
+/// fades in, as a mean in 0..1.
+pub(super) fn paste(result: &mut Frame, tile: &Frame, placings: [Placing; 2]) -> f32 {
+    let (format, component) = (tile.format(), tile.format().component_bytes());
+    let (mut difference, mut compared) = (0.0, 0);
     for (to, from) in result.planes().into_iter().zip(tile.planes()) {
         let [across, down] =
             [0, 1].map(|side| placings[side].coarsened(to.coarseness, [to.size[side], from.size[side]]));
@@ -57,11 +60,15 @@ pub(super) fn paste(result: &mut Frame, tile: &Frame, placings: [Placing; 2]) {
             let old = &mut result.bytes[to.at(left, y)..][..length];
             let new = &tile.bytes[from.at(left - across.origin, y - down.origin)..][..length];
             let faded = if down.weight(y) < 1.0 { length } else { length.min(across.fade * to.sample_bytes) };
-            for (index, (old, &new)) in old.iter_mut().zip(new).take(faded).enumerate() {
-                let weight = down.weight(y) * across.weight(left + index / to.sample_bytes);
-                *old = (f32::from(*old) + weight * (f32::from(new) - f32::from(*old))).round() as u8;
+            for start in (0..faded).step_by(component) {
+                let weight = down.weight(y) * across.weight(left + start / to.sample_bytes);
+                let (theirs, own) = (format.decode(&old[start..]), format.decode(&new[start..]));
+                format.encode(theirs + weight * (own - theirs), &mut old[start..]);
+                difference += f64::from((own - theirs).abs());
+                compared += 1;
             }
             old[faded..].copy_from_slice(&new[faded..]);
         }
     }
+    (difference / f64::from(compared.max(1))) as f32
 }

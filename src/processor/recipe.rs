@@ -1,11 +1,11 @@
 //! What a processor is to do with each frame.
 
 use crate::error::{Result, bail};
-use crate::gl::{ImageSource, ImageTarget};
+use crate::gl::{FrameTextures, ImageSource, ImageTarget};
 use crate::ir::PictureAxes;
 use crate::model::Model;
 use crate::network::{Network, Output};
-use crate::picture::{Brush, Encoding, Fit, Paint, Range, check_colour};
+use crate::picture::{Backdrop, Brush, Channels, Encoding, Fit, Frame, Paint, Range, check_colour};
 
 /// How far the two scales of an output may differ, as they do where a model trims its edges.
 const MOST_DISTORTION: f64 = 1.5;
@@ -23,7 +23,8 @@ const MOST_DISTORTION: f64 = 1.5;
 pub struct Recipe {
     /// How the model wants its colours. The default is [`Encoding::AUTO`].
     pub input: Encoding,
-    /// How the model gives its colours. The default is [`Encoding::AUTO`].
+    /// How the model gives its colours. The default is [`Encoding::AUTO`]. If both encodings are left at that, a result
+    /// that does not fit its range is an error, which names the range that does.
     pub output: Encoding,
     /// The output to draw. With none, it is the first that is a picture.
     pub output_name: Option<String>,
@@ -34,6 +35,8 @@ pub struct Recipe {
     pub fill: [f32; 3],
     /// See [`ImageTarget::paint`].
     pub paint: Paint,
+    /// A picture to put behind a cutout, scaled to cover each frame. With it, the paint is a cutout. It cannot be I420.
+    pub backdrop: Option<Frame>,
     /// See [`ImageTarget::channel`].
     pub channel: Option<u32>,
     /// See [`ImageTarget::range`]. With none, it is as the output's encoding says.
@@ -50,20 +53,43 @@ impl Recipe {
         Brush { encoding: self.output, paint: self.paint, channel: self.channel, range: self.range.unwrap_or_default() }
     }
 
-    pub(super) fn check(&self) -> Result<()> {
+    /// The same recipe, with what follows from its backdrop and from the channels of the model's input.
+    pub(super) fn completed(mut self, input_channels: usize) -> Result<Self> {
         if self.tile == Some(0) {
             bail!(InvalidInput, "a tile cannot have 0 pixels");
         }
-        self.input.check().and(self.brush().check()).and(check_colour(self.fill))
+        if let Some(backdrop) = &self.backdrop {
+            let cutout = Paint::Cutout(Backdrop::Transparent);
+            if backdrop.format().is_planar() || ![Paint::Colours, cutout].contains(&self.paint) {
+                bail!(InvalidInput, "a backdrop must be RGBA, and goes with no other paint than a plain cutout");
+            }
+            self.paint = cutout;
+        }
+        if input_channels == 1 {
+            self.input.channels = Channels::Luma;
+        }
+        self.input.check().and(self.brush().check()).and(check_colour(self.fill)).map(|()| self)
+    }
+
+    /// Whether the result's range follows from its encoding, and so can be the wrong one.
+    pub(super) fn has_encoded_range(&self) -> bool {
+        self.brush().range == Range::Encoded && !matches!(self.paint, Paint::Classes(_))
+    }
+
+    pub(super) fn states_numbers(&self) -> bool {
+        !self.input.is_automatic() || !self.output.is_automatic()
     }
 
     pub(super) fn source(&self, source: ImageSource) -> ImageSource {
         source.encoding(self.input).fit(self.fit.unwrap_or_default()).fill(self.fill)
     }
 
-    /// For a run that draws the output with this index, and no other.
+    /// For a run that draws the output with this index, and no other. A target with no backdrop yet is one to plan with.
     pub(super) fn outputs(&self, network: &Network, drawn: usize, mut target: ImageTarget) -> Vec<Output> {
         target.brush = self.brush();
+        if let Some(backdrop) = self.backdrop.as_ref().filter(|_| target.shown_backdrop().is_none()) {
+            target = target.backdrop(FrameTextures::stand_in(backdrop.format(), backdrop.size()));
+        }
         let output = |index: usize| if index == drawn { Output::Image(target) } else { Output::Unread };
         (0..network.model().info().outputs.len()).map(output).collect()
     }

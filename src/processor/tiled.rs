@@ -3,16 +3,21 @@
 use std::collections::VecDeque;
 
 use super::Recipe;
+use super::backdrop::BackdropTexture;
+use super::clipping::Samples;
 use super::layout::{Layout, Tiles};
 use super::patch::{Placing, cut, paste};
 use super::pause::{pause, until_compiled};
 use super::strips::Strip;
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::gl::Ferry;
 use crate::network::{Network, Progress};
 use crate::picture::Frame;
 use crate::plan::{Sweep, Tally};
 use crate::tensor::Tensor;
+
+/// Blended tiles that differ by more than this, on average, would show as patches.
+const MOST_DISAGREEMENT: f32 = 3.0 / 255.0;
 
 impl Tiles {
     /// Row by row.
@@ -38,12 +43,13 @@ pub(super) struct TiledRun<'a> {
     pub recipe: &'a Recipe,
     pub layout: &'a Layout,
     pub ferry: &'a mut Ferry,
+    pub backdrop: Option<&'a BackdropTexture>,
     pub frame: &'a Frame,
 }
 
 impl TiledRun<'_> {
     /// There is a sweep over all tiles for each statistic, and a last one that draws.
-    pub async fn finish(mut self, tiles: &Tiles, report: &mut dyn FnMut(Progress)) -> Result<Frame> {
+    pub async fn finish(mut self, tiles: &Tiles, report: &mut dyn FnMut(Progress)) -> Result<(Frame, Samples)> {
         let mut result = Frame::blank(self.frame.format(), self.layout.plan.size)?;
         // Each sweep goes further into the model than the one before, and so counts for more.
         let sweeps = tiles.statistics.len() + 1;
@@ -69,6 +75,7 @@ impl TiledRun<'_> {
         }
 
         let (mut waiting, mut sent) = (tiles.all().peekable(), VecDeque::new());
+        let mut samples = Samples::default();
         loop {
             if let Some(tile) = waiting.next_if(|_| !self.ferry.is_full()) {
                 self.issue(tile, &sweep, &[]).await?;
@@ -77,8 +84,17 @@ impl TiledRun<'_> {
                 continue;
             }
             pause().await;
-            let Some((tile, picture)) = sent.pop_front().zip(self.ferry.take()?) else { return Ok(result) };
-            paste(&mut result, &picture, [0, 1].map(|side| tiles.placing(side, tile[side])));
+            let Some((tile, drawn)) = sent.pop_front().zip(self.ferry.take()?) else { return Ok((result, samples)) };
+            let disagreement = paste(&mut result, &drawn.picture, [0, 1].map(|side| tiles.placing(side, tile[side])));
+            if disagreement > MOST_DISAGREEMENT {
+                let levels = 255.0 * disagreement;
+                bail!(
+                    TooLarge,
+                    "this model's tiles differ by {levels:.0} levels where they overlap, so it needs the whole picture: \
+                     allow more memory, ask for no tiles, or scale the picture down"
+                );
+            }
+            samples.add(&drawn.probe);
             advance(&sweep);
         }
     }
@@ -92,8 +108,12 @@ impl TiledRun<'_> {
     }
 
     async fn issue(&mut self, tile: [Strip; 2], sweep: &Sweep, share: &[Tensor]) -> Result<()> {
-        let window = cut(self.frame, tile.map(|strip| strip.origin), self.layout.cargo.source)?;
-        let (source, target) = self.ferry.load(&window)?;
+        let origin = tile.map(|strip| strip.origin);
+        let window = cut(self.frame, origin, self.layout.cargo.source)?;
+        let (source, mut target) = self.ferry.load(&window)?;
+        if let Some(backdrop) = self.backdrop {
+            target = target.backdrop(backdrop.behind(self.frame.size(), origin, window.size()));
+        }
         let outputs = self.recipe.outputs(self.network, self.layout.output, target);
         let source = self.recipe.source(source);
         until_compiled(|| self.network.prepare_sweep(source, &outputs, sweep, share)).await?;

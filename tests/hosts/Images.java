@@ -104,6 +104,9 @@ final class Images {
         expectPainted("cutout", same, Paint.cutout().channel(GREEN));
         expectPainted("over-colour", same, Paint.cutoutOverColour(0.25f, 0.5f, 1).channel(GREEN));
         expectPainted("over-blur", same, Paint.cutoutOverBlur(1.5f).channel(GREEN));
+        Cases.Canvas canvas = new Cases.Canvas(WIDTH, HEIGHT);
+        same.render(photo(), canvas.image.paint(Paint.cutout().channel(GREEN)).backdrop(Cases.source("backdrop")));
+        canvas.expect("over-picture", Cases.ONE_LEVEL);
         Expect.refusal("32", () -> same.render(photo(), photo().paint(Paint.classes(new int[33]))));
         Expect.refusal("channel", () -> same.render(photo(), photo().paint(Paint.colours().channel(-1))));
     }

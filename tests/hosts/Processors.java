@@ -6,6 +6,7 @@ import glownet.Paint;
 import glownet.Processor;
 import glownet.Recipe;
 import glownet.Yuv;
+import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -80,6 +81,11 @@ final class Processors {
             Frame frame = Frame.i420(Cases.WIDTH, Cases.HEIGHT, Yuv.BT709, Cases.load("i420.u8"));
             Frame picture = processor.apply(frame);
             Expect.that(picture.yuv == Yuv.BT709 && picture.bytes.equals(frame.bytes), "the same planes");
+
+            ByteBuffer levels = ByteBuffer.allocateDirect(8).put(new byte[] {1, 0, 3, 100, -2, -1, 7, -100});
+            levels.rewind();
+            Frame deep = processor.apply(Frame.rgba16(1, 1, levels));
+            Expect.that(deep.yuv == null && deep.bytes.equals(levels), "the same 16 bits");
         }
     }
 
@@ -89,6 +95,10 @@ final class Processors {
         }
         try (Processor processor = new Processor(Cases.tflite("mixer", Cases.options()), new Recipe())) {
             expectPicture("mixed", processor.apply(frame("photo")));
+        }
+        Recipe overPicture = new Recipe().paint(Paint.cutout().channel(1)).backdrop(frame("backdrop"));
+        try (Processor processor = new Processor(Cases.network("same"), overPicture)) {
+            expectPicture("over-picture", processor.apply(frame("photo")));
         }
         Paint paint = Paint.cutoutOverColour(0.25f, 0.5f, 1).channel(1);
         Recipe recipe = new Recipe().input(Encoding.bytes()).output(Encoding.bytes()).outputName("copy").paint(paint);

@@ -158,6 +158,7 @@ def paints(photo: Array) -> None:
     mask = green[..., None]
     save_floats("cutout", rgba(photo * mask, green))
     save_floats("over-colour", rgba(photo * mask + np.array([0.25, 0.5, 1.0]) * (1 - mask)))
+    save_floats("over-picture", rgba(photo * mask + noise("backdrop", WIDTH, HEIGHT) * (1 - mask)))
     bell = np.exp(-0.5 * (np.arange(-6, 7) / 1.5) ** 2)
     windows = np.lib.stride_tricks.sliding_window_view(
         np.pad(photo, [(6, 6), (6, 6), (0, 0)], "edge"), (13, 13), (0, 1)

@@ -94,6 +94,12 @@ static void paints(void) {
     expect_painted("over-colour",
                    (GlownetPaint){GREEN, .kind = GLOWNET_PAINT_KIND_CUTOUT_OVER_COLOUR, .backdrop = {0.25, 0.5, 1}});
     expect_painted("over-blur", (GlownetPaint){GREEN, .kind = GLOWNET_PAINT_KIND_CUTOUT_OVER_BLUR, .blur = 1.5});
+
+    GlownetImage target = float_target(WIDTH, HEIGHT), backdrop = source_of("backdrop");
+    GlownetImageSettings over_picture = {.paint = {GREEN}, .backdrop = &backdrop};
+    OK(glownet_image_attach(&target, &over_picture));
+    OK(glownet_network_render(same, &photo, &target));
+    expect_drawn("over-picture", &target, ONE_LEVEL);
 }
 
 static GlownetStatus render_with(GlownetImageSettings settings) {
@@ -106,7 +112,7 @@ static GlownetStatus render_with(GlownetImageSettings settings) {
 static void refusals(void) {
     FAILS(render_with((GlownetImageSettings){.fit = 9}), INVALID_INPUT, "no fit 9");
     FAILS(render_with((GlownetImageSettings){.is_cropped = true}), INVALID_INPUT, "crop");
-    FAILS(render_with((GlownetImageSettings){.reserved[7] = 1}), INVALID_INPUT, "reserved");
+    FAILS(render_with((GlownetImageSettings){.reserved[6] = 1}), INVALID_INPUT, "reserved");
     FAILS(render_with((GlownetImageSettings){.paint.kind = 9}), INVALID_INPUT, "paint 9");
     FAILS(render_with((GlownetImageSettings){.paint.palette_colours = 2}), INVALID_INPUT, "palette is null");
     FAILS(glownet_image_attach(NULL, NULL), INVALID_INPUT, "image is null");

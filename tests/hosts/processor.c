@@ -90,6 +90,14 @@ static void planes(void) {
     assert(!memcmp(picture.data, frame.data, frame.bytes));
 }
 
+static void depth(void) {
+    const uint16_t levels[] = {1, 30001, 65534, 40000};
+    GlownetFrame frame = {.format = GLOWNET_PIXEL_FORMAT_RGBA16, .width = 1, .height = 1, .data = levels, .bytes = 8};
+    GlownetFrame picture;
+    OK(glownet_processor_apply(processor_of(network_of("same"), NULL), &frame, NULL, NULL, &picture));
+    assert(picture.format == frame.format && !memcmp(picture.data, levels, sizeof levels));
+}
+
 static void recipes(void) {
     GlownetFrame photo = frame_of("photo", WIDTH, HEIGHT), picture;
     GlownetRecipe recipe = glownet_recipe();
@@ -103,6 +111,13 @@ static void recipes(void) {
         .kind = GLOWNET_PAINT_KIND_CUTOUT_OVER_COLOUR, .backdrop = {0.25, 0.5, 1}, .has_channel = true, .channel = 1};
     OK(glownet_processor_apply(processor_of(network_of("same"), &recipe), &photo, NULL, NULL, &picture));
     expect_picture("over-colour", picture);
+
+    GlownetFrame backdrop = frame_of("backdrop", WIDTH, HEIGHT);
+    GlownetRecipe over_picture = glownet_recipe();
+    over_picture.paint = (GlownetPaint){.has_channel = true, .channel = 1};
+    over_picture.backdrop = &backdrop;
+    OK(glownet_processor_apply(processor_of(network_of("same"), &over_picture), &photo, NULL, NULL, &picture));
+    expect_picture("over-picture", picture);
 
     GlownetRecipe plain = glownet_recipe();
     GlownetProcessor *mixer = processor_of(network_from(model_of("mixer", "tflite")), &plain);
@@ -122,6 +137,7 @@ int main(int argc, char **argv) {
     tiles();
     video();
     planes();
+    depth();
     recipes();
     puts("processors in C: as expected");
 }

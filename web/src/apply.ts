@@ -1,6 +1,6 @@
 import { checkFields, ensure, isWhole } from "./checks.js";
 import { type Precision, contextLost, finished, onOwnDevice, precisionIndex } from "./context.js";
-import { PAINTING, describeSource, describeTarget } from "./describe.js";
+import { PAINTING, backdropPictureOf, describeSource, describeTarget } from "./describe.js";
 import type { ModelSource } from "./download.js";
 import { FILE_OPTIONS, type FileOptions, fetchFiles, modelOf } from "./files.js";
 import type { Fitting, Painting } from "./picture.js";
@@ -22,6 +22,11 @@ export interface ApplyOptions extends Fitting, FileOptions {
 
 const OPTIONS = ["encoding", "fit", "fill", "draw", "precision", "memory", "tile", "onProgress", ...FILE_OPTIONS];
 
+function bytesOf(image: TexImageSource): object {
+  const { data, width, height } = pixelsOf(image);
+  return { width, height, bytes: new Uint8Array(data.buffer, data.byteOffset, data.length) };
+}
+
 /** What `../wasm/src/processing.rs` reads. */
 function settingsOf(options: ApplyOptions): object {
   const { draw = {}, tile, memory } = options;
@@ -30,7 +35,10 @@ function settingsOf(options: ApplyOptions): object {
   ensure(memory === undefined || memory > 0, "memory is a number of bytes");
   const [source, target] = [describeSource(options), describeTarget(draw, options.encoding)];
   const precision = precisionIndex(options.precision);
-  return { source, target, output: draw.output, hasFit: options.fit !== undefined, tile, memory, precision };
+  const picture = backdropPictureOf(draw)?.image;
+  ensure(!(picture instanceof WebGLTexture), "apply has a context of its own, so its backdrop cannot be a texture");
+  const [backdrop, hasFit] = [picture && bytesOf(picture), options.fit !== undefined];
+  return { source, target, output: draw.output, backdrop, hasFit, tile, memory, precision };
 }
 
 /**
@@ -47,7 +55,7 @@ export async function apply(
   options: ApplyOptions = {},
 ): Promise<ImageData> {
   checkFields(options, OPTIONS, "the third argument of apply");
-  const { data, width, height } = pixelsOf(photo);
+  const [pixels, settings] = [bytesOf(photo), settingsOf(options)];
   const [full, files] = await Promise.all([fullRuntime(options, "apply has tiles"), fetchFiles(source, options)]);
   options.signal?.throwIfAborted();
   const model = modelOf(full, files);
@@ -56,15 +64,14 @@ export async function apply(
       options.signal?.throwIfAborted();
       if (gl.isContextLost()) throw contextLost();
     };
-    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.length);
-    const work = new full.Processing(device, model, settingsOf(options), width, height, bytes);
+    const work = new full.Processing(device, model, settings, pixels);
     try {
-      let pixels;
-      while (!(pixels = work.advance())) {
+      let result;
+      while (!(result = work.advance())) {
         options.onProgress?.(work.done());
         await finished(gl, check);
       }
-      return new ImageData(new Uint8ClampedArray(pixels.buffer as ArrayBuffer), work.width());
+      return new ImageData(new Uint8ClampedArray(result.buffer as ArrayBuffer), work.width());
     } finally {
       work.free();
     }

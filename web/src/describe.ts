@@ -1,7 +1,7 @@
 /** Checks sources and targets, and makes of them what `../wasm/src/picture.rs` reads. */
 
 import { checkFields, choice, ensure, isWhole, numbers } from "./checks.js";
-import type { Crop, Encoding, Painting, Source, Target } from "./picture.js";
+import type { BackdropPicture, Colour, Crop, Encoding, Painting, Source, Target } from "./picture.js";
 
 export interface Size {
   width: number;
@@ -62,6 +62,18 @@ export function paintOf({ paint, backdrop, blur }: Painting): NonNullable<Painti
   return paint ?? (backdrop === undefined && blur === undefined ? "colours" : "cutout");
 }
 
+function isColour(backdrop: Painting["backdrop"]): backdrop is Colour {
+  return typeof backdrop !== "object" || "length" in backdrop;
+}
+
+/** The backdrop, if it is a picture and no colour. */
+export function backdropPictureOf({ backdrop }: Painting): BackdropPicture | undefined {
+  if (!backdrop || isColour(backdrop)) return undefined;
+  if (!("image" in backdrop)) return { image: backdrop };
+  checkFields(backdrop, ["image", ...PIXELS], "a backdrop");
+  return backdrop;
+}
+
 function describeRange(range: Painting["range"]): number[] {
   if (range === undefined) return [];
   return range === "auto" ? [0] : numbers(range, 2, 'a range that is not "auto"');
@@ -76,6 +88,7 @@ export function describeTarget(target: Target, usual?: Encoding) {
   ensure(channel === undefined || isWhole(channel), "a channel is a whole number from 0 up");
   // A mask is in 0..1, whatever range the model takes its picture in.
   const isLikeInput = paint === "colours" && channel === undefined;
+  const colour = backdrop && isColour(backdrop) ? numbers(backdrop, 3, "backdrop") : [];
   const bytes = palette?.flatMap((colour) => numbers(colour, 3, "a colour").map((part) => part * 255));
   return {
     ...describeEncoding(target.encoding ?? (isLikeInput ? usual : undefined)),
@@ -84,7 +97,7 @@ export function describeTarget(target: Target, usual?: Encoding) {
     premultiplied: Boolean(target.premultiplied),
     paint: choice(paint, ["colours", "heat", "classes", "cutout"], "paint"),
     palette: Uint8ClampedArray.from(bytes ?? []),
-    backdrop: blur === undefined ? (backdrop ? numbers(backdrop, 3, "backdrop") : []) : [blur],
+    backdrop: blur === undefined ? colour : [blur],
     channel,
     range: describeRange(target.range ?? (paint === "heat" ? "auto" : undefined)),
     mapsBack: target.mapsBack ?? true,

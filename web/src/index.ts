@@ -8,6 +8,6 @@ export type { Input, KeptOutput } from "./inputs.js";
 export { type InspectOptions, type Inspection, type Plan, inspect } from "./inspect.js";
 export { type LoadOptions, load } from "./load.js";
 export type { Destinations, Network, NetworkOptions } from "./network.js";
-export type { Colour, Crop, Encoding, Mapping, Painting, Source, Target } from "./picture.js";
+export type { BackdropPicture, Colour, Crop, Encoding, Mapping, Painting, Source, Target } from "./picture.js";
 export { type KernelCheck, selfTest } from "./self-test.js";
 export type { ElementType, OutputTensor, Port, Tensor } from "./tensor.js";

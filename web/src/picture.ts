@@ -66,6 +66,9 @@ export interface Source extends Pixels, Fitting {
   filter?: "auto" | "bilinear" | "area";
 }
 
+/** A picture behind a cutout. A texture needs `width` and `height`. */
+export type BackdropPicture = Pick<Source, "image" | "width" | "height" | keyof Pixels>;
+
 /** What an output is shown as. */
 export interface Painting {
   /** Stands in for the one given to `load`, which holds only where all channels are drawn as colours. */
@@ -77,8 +80,11 @@ export interface Painting {
   paint?: "colours" | "heat" | "classes" | "cutout";
   /** Up to 32 colours of your own, for `"heat"` or `"classes"`. */
   palette?: readonly Colour[];
-  /** What lies behind a cutout. With neither this nor a `blur`, the mask becomes its alpha. */
-  backdrop?: Colour;
+  /**
+   * What lies behind a cutout: a colour, or a picture or a video that is scaled to cover it. With neither this nor a
+   * `blur`, the mask becomes its alpha.
+   */
+  backdrop?: Colour | TexImageSource | BackdropPicture;
   /** Puts the source itself behind a cutout, blurred by this many of its pixels. */
   blur?: number;
   /** The one channel to draw, counted from 0. */

@@ -139,8 +139,8 @@ export class Session {
       } else job.addTensor(toWasm(this.#runtime, given, port?.type));
     }
     for (const index of kept) job.keep(index);
-    return drawn.map(({ index, target }) => {
-      const described = this.#textures.target(target);
+    return drawn.map(({ index, target }, place) => {
+      const described = this.#textures.target(target, place);
       job.draw(index, described);
       return described;
     });

@@ -1,7 +1,15 @@
 /** The textures that a network reads and draws to, and the size of its canvas. */
 
 import { ensure } from "./checks.js";
-import { type Size, checkedSize, completed, describeSource, describeTarget, paintOf } from "./describe.js";
+import {
+  type Size,
+  backdropPictureOf,
+  checkedSize,
+  completed,
+  describeSource,
+  describeTarget,
+  paintOf,
+} from "./describe.js";
 import { failure } from "./errors.js";
 import type { Encoding, Source, Target } from "./picture.js";
 import type { Port } from "./tensor.js";
@@ -21,11 +29,14 @@ export interface Lead extends Size {
   isFramed: boolean;
 }
 
+/** An input, or the place among a run's targets of the one whose backdrop it is. */
+type Use = Port | number | undefined;
+
 export class Textures {
   readonly #gl: WebGL2RenderingContext;
   readonly #settings: Settings;
   /** For pictures that are not textures yet. */
-  readonly #uploads = new Map<Port | undefined, WebGLTexture>();
+  readonly #uploads = new Map<Use, WebGLTexture>();
   readonly #seen = { source: new WeakSet<WebGLTexture>(), target: new WeakSet<WebGLTexture>() };
   readonly #textureSize: number;
 
@@ -35,7 +46,7 @@ export class Textures {
     this.#textureSize = gl.getParameter(gl.MAX_TEXTURE_SIZE) as number;
   }
 
-  source(source: Source, port: Port | undefined) {
+  source(source: Source, use: Use) {
     const { image, crop, premultiplied } = source;
     const described = describeSource(source, this.#settings.encoding);
     const isFramed = Boolean(crop ?? described.fit);
@@ -49,8 +60,8 @@ export class Textures {
     }
     const seen = crop ? { width: crop.size[0], height: crop.size[1] } : size;
     const resized = (source.width ?? source.height) === undefined ? [] : Object.values(completed(source, seen));
-    const texture = this.#uploads.get(port) ?? this.#gl.createTexture();
-    this.#uploads.set(port, texture);
+    const texture = this.#uploads.get(use) ?? this.#gl.createTexture();
+    this.#uploads.set(use, texture);
     const isBitmap = image instanceof ImageBitmap;
     const pixels = isBitmap && premultiplied === undefined ? withPlainAlpha(image) : image;
     upload(this.#gl, texture, pixels, this.#settings.savesState);
@@ -58,8 +69,10 @@ export class Textures {
   }
 
   /** The size of a canvas can follow from the plan, for which any size will do. */
-  target(target: Target) {
-    const described = describeTarget(target, this.#settings.encoding);
+  target(target: Target, place: number) {
+    const backdrop = backdropPictureOf(target);
+    const backdropPicture = backdrop && this.source(backdrop, place);
+    const described = { ...describeTarget(target, this.#settings.encoding), backdropPicture };
     if (target.texture === undefined) return { ...described, ...completed(target, { width: 1, height: 1 }) };
     return { ...described, ...checkedSize(target), texture: this.#checked(target.texture, "target") };
   }

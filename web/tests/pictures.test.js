@@ -61,6 +61,7 @@ for (const browser of BROWSERS) {
           classes: { paint: "classes", palette },
           cutout: { channel: 1, paint: "cutout", premultiplied: true },
           "over-colour": { channel: 1, backdrop: [0.25, 0.5, 1] },
+          "over-picture": { channel: 1, backdrop: await hosts.picture("backdrop") },
           "over-blur": { channel: 1, blur: 1.5 },
         })) {
           await same.render(image, target);
@@ -171,8 +172,11 @@ for (const browser of BROWSERS) {
           const stopper = new AbortController();
           const options = { tile: 32, signal: stopper.signal, onProgress: () => stopper.abort() };
           const style = (tile) => apply("/cases/normalising.onnx", poster, { tile });
+          const draw = { channel: 1, backdrop: await hosts.picture("backdrop") };
+          const overPicture = await apply(hosts.modelAt("same"), await hosts.picture("photo"), { draw });
           return {
             errors: {
+              backdrop: await hosts.levelsFrom("over-picture", overPicture.data),
               whole: await hosts.levelsFrom("upscaled-poster", whole.data),
               tiled: await hosts.levelsFrom("upscaled-poster", tiled.data),
               statistics: gap((await style(32)).data, (await style()).data),

@@ -1,13 +1,19 @@
 // The source over a backdrop, with one channel as its mask.
 vec4 paint(vec2 point, bool is_seen) {
-    vec2 place = gl_FragCoord.xy * PICTURE_STEP + PICTURE_ORIGIN;
-    vec4 front = image_colour(place, mat2(PICTURE_STEP.x, 0.0, 0.0, PICTURE_STEP.y), IMAGE_AREA_FROM);
+    vec4 front = source_colour();
     float mask = is_seen ? clamp(level(point), 0.0, 1.0) : 0.0;
 #if <%IS_BLURRED%>
     ivec2 size = <%blurred%>_size.xy;
-    return mix(<%blurred%>_between(place * vec2(size), 0, ivec4(0, 0, size - 1)), front, mask);
+    return mix(<%blurred%>_between(source_place() * vec2(size), 0, ivec4(0, 0, size - 1)), front, mask);
+#elif <%HAS_BACKDROP%>
+    vec4 both = mix(backdrop_colour(source_place()), vec4(front.rgb, 1.0), front.a * mask);
+    return vec4(both.rgb / max(both.a, 1e-30), both.a);
 #else
     front.a *= mask;
-    return BACKDROP.a == 0.0 ? front : vec4(mix(BACKDROP.rgb, front.rgb, front.a), 1.0);
+    if (BACKDROP.a != 0.0) {
+        return vec4(mix(BACKDROP.rgb, front.rgb, front.a), 1.0);
+    }
+    // What has been cut away must not stay in the picture, hidden under its alpha.
+    return front.a < 0.5 / 255.0 ? vec4(0.0) : front;
 #endif
 }

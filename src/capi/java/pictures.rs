@@ -108,7 +108,8 @@ pub fn target(fields: &mut Fields) -> Result<ImageTarget> {
         paint: fields.object("paint", "Paint", |fields| paint(fields, &mut palette))?,
         ..GlownetImageSettings::default()
     };
-    Ok(unsafe { image(fields)?.target_with(&settings) }?)
+    let target = unsafe { image(fields)?.target_with(&settings) }?;
+    Ok(fields.optional("backdrop", "Glownet$Image", source)?.map_or(target, |backdrop| target.backdrop(backdrop)))
 }
 
 pub fn recipe(fields: &mut Fields) -> Result<Recipe> {
@@ -123,7 +124,8 @@ pub fn recipe(fields: &mut Fields) -> Result<Recipe> {
         tile: fields.unsigned("tile")?,
         ..glownet_recipe()
     };
-    Ok(Recipe { output_name: fields.text("outputName")?, ..unsafe { recipe.read() }? })
+    let backdrop = fields.optional("backdrop", "Frame", frame)?;
+    Ok(Recipe { output_name: fields.text("outputName")?, backdrop, ..unsafe { recipe.read() }? })
 }
 
 pub fn frame(fields: &mut Fields) -> Result<Frame> {

@@ -87,8 +87,15 @@ impl Executable {
                 reader.check_is_not(target)?;
                 reader.bind(picture.sources.len(), uniforms)?;
             }
-            let drawn = image::draw(&self.gl, spare, target, picture, mapping, uniforms);
+            let last_unit = picture.sources.len() + reader.map_or(0, |reader| reader.units());
+            let backdrop = self.backdrop_reader.as_ref().filter(|_| picture.reads_backdrop);
+            let target = backdrop.map_or(Ok(*target), |backdrop| backdrop.bind_backdrop(target, last_unit));
+            let drawn = target.and_then(|target| {
+                let mut both = [target].into_iter().chain(target.probe());
+                both.try_for_each(|target| image::draw(&self.gl, spare, &target, picture, mapping, uniforms))
+            });
             reader.inspect(|reader| reader.unbind(picture.sources.len()));
+            backdrop.inspect(|backdrop| backdrop.unbind(last_unit));
             drawn?;
         }
         Ok(())

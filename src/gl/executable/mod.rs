@@ -25,6 +25,7 @@ use super::texture::Texture;
 use super::transfer::{Download, Upload};
 use crate::cache::Cache;
 use crate::error::Result;
+use crate::ir::Planes;
 use crate::plan::{Output, Plan, TextureId, Work};
 
 pub(crate) struct Executable {
@@ -39,6 +40,7 @@ pub(crate) struct Executable {
     range_reader: Option<RangeReader>,
     /// For each input that comes from a texture.
     readers: HashMap<usize, ImageReader>,
+    backdrop_reader: Option<ImageReader>,
     /// For drawing to the host's textures.
     spare: Option<Framebuffer>,
     is_set_up: bool,
@@ -54,6 +56,8 @@ impl Executable {
         let sampled = plan.feeds.iter().filter_map(|feed| feed.sampled);
         let readers = sampled.map(|sampled| Ok((sampled.input, ImageReader::new(gl, sampled.planes)?)));
         let readers = readers.collect::<Result<_>>()?;
+        let has_backdrop = plan.pictures().any(|picture| picture.reads_backdrop);
+        let backdrop_reader = has_backdrop.then(|| ImageReader::new(gl, Planes::Rgba)).transpose()?;
         let spare = plan.pictures().next().map(|_| Framebuffer::empty(gl)).transpose()?;
         let programs = resources.start_programs(gl, &plan.programs, cache)?;
         let textures =
@@ -93,6 +97,7 @@ impl Executable {
             downloads,
             range_reader,
             readers,
+            backdrop_reader,
             spare,
             is_set_up: false,
             fence: None,

@@ -48,10 +48,26 @@ impl ImageReader {
 
     /// Gives the current program the textures, on this unit and the next ones. It may bind another framebuffer.
     pub fn bind(&self, first_unit: usize, uniforms: &Uniforms) -> Result<()> {
-        let gl = &self.gl;
         let Some((source, mapping)) = &self.source else {
             bail!(InvalidInput, "the network has not been given a texture yet")
         };
+        let params = self.bind_textures(source, first_unit)?.params(mapping);
+        unsafe { self.gl.uniform_4_f32_slice(uniforms.image.as_ref(), params.as_flattened()) };
+        Ok(())
+    }
+
+    /// Binds a target's backdrop, and gives the target with what has been found out about it.
+    pub fn bind_backdrop(&self, target: &ImageTarget, unit: usize) -> Result<ImageTarget> {
+        let Some(backdrop) = target.shown_backdrop() else { bail!(InvalidInput, "the target has no backdrop") };
+        if target.surface == Surface::Texture(backdrop.textures()[0]) {
+            bail!(InvalidInput, "a cutout cannot be drawn to its own backdrop");
+        }
+        Ok(target.backdrop(self.bind_textures(&backdrop, unit)?))
+    }
+
+    /// Gives the source as linear light if its format is sRGB.
+    fn bind_textures(&self, source: &ImageSource, first_unit: usize) -> Result<ImageSource> {
+        let gl = &self.gl;
         // OpenGL ES would make a texture of an unknown name, and the model would see black. WebGL has no names.
         let is_unknown =
             |texture: &&glow::Texture| !cfg!(target_arch = "wasm32") && !unsafe { gl.is_texture(**texture) };
@@ -64,14 +80,15 @@ impl ImageReader {
             unsafe { gl.bind_sampler(unit as u32, Some(self.sampler)) };
         }
         let is_srgb = |probe: &SourceProbe| probe.is_srgb(gl, source.textures()[0], source.framing.size);
-        let source = source.linear_light(source.linear || self.probe.as_ref().is_some_and(is_srgb));
-        unsafe { gl.uniform_4_f32_slice(uniforms.image.as_ref(), source.params(mapping).as_flattened()) };
-        Ok(())
+        Ok(source.linear_light(source.linear || self.probe.as_ref().is_some_and(is_srgb)))
+    }
+
+    pub fn units(&self) -> usize {
+        self.planes.count()
     }
 
     pub fn unbind(&self, first_unit: usize) {
-        (first_unit..first_unit + self.planes.count())
-            .for_each(|unit| unsafe { self.gl.bind_sampler(unit as u32, None) });
+        (first_unit..first_unit + self.units()).for_each(|unit| unsafe { self.gl.bind_sampler(unit as u32, None) });
     }
 
     /// A draw cannot read the texture that it writes.
@@ -133,7 +150,8 @@ fn draw_to_bound(
     mapping: Option<&Mapping>,
     uniforms: &Uniforms,
 ) -> Result<()> {
-    let is_linear = target.linear || srgb::is_encoded_on_write(gl, target.surface, target.size);
+    let is_linear =
+        target.linear || target.frame.is_none() && srgb::is_encoded_on_write(gl, target.surface, target.size);
     let params = target.linear_light(is_linear).params(picture, mapping)?;
     let encodes = is_linear && gl.capabilities.srgb_switch;
     gl.set_viewport(target.viewport());

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, bail};
 use crate::ir::Planes;
-use crate::picture::{Channels, Crop, Encoding, Filter, Fit, Framing, Mapping, Yuv, check_colour};
+use crate::picture::{Affine, Channels, Crop, Encoding, Filter, Fit, Framing, Mapping, Yuv, check_colour};
 
 const IDENTITY: [f32; 16] = [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1.];
 
@@ -17,6 +17,7 @@ pub struct ImageSource {
     pub(crate) planes: Planes,
     /// From the planes' values to RGB, if there are several.
     to_rgb: [[f32; 4]; 3],
+    chroma_shift: f32,
     pub(crate) framing: Framing,
     pub(crate) encoding: Encoding,
     filter: Filter,
@@ -40,6 +41,7 @@ impl ImageSource {
             textures: [texture; 3],
             planes: Planes::Rgba,
             to_rgb: [[0.0; 4]; 3],
+            chroma_shift: 0.0,
             framing: Framing::whole([width, height]),
             encoding: Encoding::AUTO,
             filter: Filter::Auto,
@@ -67,7 +69,7 @@ impl ImageSource {
     /// As for [`Self::texture`], for each of them.
     pub unsafe fn i420(textures: [glow::Texture; 3], width: u32, height: u32, yuv: Yuv) -> Self {
         let source = unsafe { Self::texture(textures[0], width, height) };
-        Self { textures, planes: Planes::Three, to_rgb: yuv.to_rgb(), ..source }
+        Self { textures, planes: Planes::Three, to_rgb: yuv.to_rgb(), chroma_shift: yuv.chroma_shift(), ..source }
     }
 
     /// A video frame in an R8 texture of luma, and an RG8 one of half the width and height with U and V.
@@ -162,6 +164,23 @@ impl ImageSource {
         self.framing.check().and(self.encoding.check()).and(check_colour(self.fill))
     }
 
+    pub(super) fn check_as_backdrop(&self) -> Result<()> {
+        if self.planes != Planes::Rgba || self.transform != IDENTITY {
+            bail!(InvalidInput, "a backdrop must be a plain 2D texture, with no transform");
+        }
+        self.framing.check()
+    }
+
+    /// The last two of `draw_params` in `glsl/image/draw.frag`, to cover a picture of this size.
+    pub(super) fn backdrop_params(&self, covered: [u32; 2]) -> [[f32; 4]; 2] {
+        let mut placement = Framing { fit: Fit::Cover, ..self.framing }.mapping(covered).to_picture;
+        if self.flipped {
+            placement = placement.then(&Affine::onto([0.0, 1.0], [1.0, -1.0]));
+        }
+        let [x, y] = placement.origin.map(|coordinate| coordinate as f32);
+        [placement.matrix(), [x, y, self.linear.into(), self.premultiplied.into()]]
+    }
+
     pub(super) fn textures(&self) -> &[glow::Texture] {
         &self.textures[..self.planes.count()]
     }
@@ -191,7 +210,7 @@ impl ImageSource {
             bias,
             flags.map(f32::from),
             mapping.to_picture.matrix(),
-            [x as f32, y as f32, area_from, 0.0],
+            [x as f32, y as f32, area_from, self.chroma_shift],
             mapping.content.uniform(),
             [red, green, blue, 1.0],
             self.to_rgb[0],

@@ -1,14 +1,31 @@
 //! Where an output is drawn, and how.
 
+use super::ImageSource;
 use crate::error::{Result, bail};
 use crate::ir::{BLUR_TEXELS, Sampled};
 use crate::picture::{Affine, Backdrop, Brush, Channels, Encoding, Mapping, Paint, Range, Rectangle, check_size};
-use crate::plan::{Drawing, Picture, Style};
+use crate::plan::{Drawing, FrameDrawing, Picture, Style};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Surface {
     Texture(glow::Texture),
     Framebuffer(Option<glow::Framebuffer>),
+}
+
+/// The width and height of a probe, which samples an output's numbers.
+pub(crate) const PROBE_SIZE: [u32; 2] = [32, 96];
+
+/// What makes a target a processor's.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "lean", allow(dead_code))]
+pub(crate) struct FrameTarget {
+    /// See [`FrameDrawing`].
+    pub input_channels: usize,
+    pub as_bits: bool,
+    /// The source has no transparency to keep.
+    pub is_opaque: bool,
+    /// A texture of [`PROBE_SIZE`], in the target's format, which is drawn to as well.
+    pub probe: glow::Texture,
 }
 
 /// A rectangle of one of the host's textures or framebuffers, which a model's output is resized to and replaces.
@@ -25,6 +42,8 @@ pub struct ImageTarget {
     pub(super) linear: bool,
     premultiplied: bool,
     maps_back: bool,
+    backdrop: Option<ImageSource>,
+    pub(crate) frame: Option<FrameTarget>,
 }
 
 impl ImageTarget {
@@ -39,6 +58,8 @@ impl ImageTarget {
             linear: false,
             premultiplied: false,
             maps_back: true,
+            backdrop: None,
+            frame: None,
         }
     }
 
@@ -87,6 +108,15 @@ impl ImageTarget {
         Self { brush: Brush { paint, ..self.brush }, ..self }
     }
 
+    /// Paints a cutout over this picture, as a virtual background. It is scaled to cover the source, whatever its `fit`.
+    ///
+    /// It must be a plain [texture](ImageSource::texture) with no transform, and last until the run's last step. A later
+    /// [`Self::paint`] takes its place, unless that is a transparent cutout.
+    #[must_use]
+    pub fn backdrop(self, picture: ImageSource) -> Self {
+        Self { backdrop: Some(picture), ..self.paint(Paint::Cutout(Backdrop::Transparent)) }
+    }
+
     /// The one channel to show, out of any number. A colour map and a cutout take the first unless this is set.
     #[must_use]
     pub fn channel(self, channel: u32) -> Self {
@@ -131,7 +161,22 @@ impl ImageTarget {
         if self.origin.iter().any(|&edge| i16::try_from(edge).is_err()) {
             bail!(InvalidInput, "a target's corner {:?} is outside every framebuffer", self.origin);
         }
+        self.shown_backdrop().map_or(Ok(()), |backdrop| backdrop.check_as_backdrop())?;
         check_size(self.size).and(self.brush.check())
+    }
+
+    pub(crate) fn shown_backdrop(&self) -> Option<ImageSource> {
+        self.backdrop.filter(|_| self.brush.paint == Paint::Cutout(Backdrop::Transparent))
+    }
+
+    /// The same drawing into the probe, if there is one.
+    pub(in crate::gl) fn probe(&self) -> Option<Self> {
+        let surface = Surface::Texture(self.frame?.probe);
+        Some(Self { surface, size: PROBE_SIZE, ..*self })
+    }
+
+    fn is_probe(&self) -> bool {
+        self.frame.is_some_and(|frame| self.surface == Surface::Texture(frame.probe))
     }
 
     pub(super) fn viewport(&self) -> [i32; 4] {
@@ -147,18 +192,25 @@ impl ImageTarget {
             (Paint::Classes(_), _) => Style::Classes,
             (Paint::Cutout(Backdrop::Blur(deviation)), Some((source, mapping))) => {
                 let shrunk = |side: u32| (side as f32 * BLUR_TEXELS / deviation.max(BLUR_TEXELS)).ceil() as usize;
-                Style::Cutout { source, blurred: Some(mapping.source.map(shrunk)) }
+                Style::Cutout { source, blurred: Some(mapping.source.map(shrunk)), has_backdrop: false }
             }
-            (Paint::Cutout(_), Some((source, _))) => Style::Cutout { source, blurred: None },
+            (Paint::Cutout(_), Some((source, _))) => {
+                Style::Cutout { source, blurred: None, has_backdrop: self.shown_backdrop().is_some() }
+            }
             (Paint::Cutout(_), None) => bail!(InvalidInput, "a cutout needs a run whose first picture is a texture"),
         };
         let content = mapping.map_or(Rectangle::UNIT, |mapping| mapping.content);
         let range_of = (self.brush.range == Range::Auto).then_some(content);
-        Ok(Drawing { axes: self.brush.encoding.axes, style, range_of })
+        let frame = self.frame.zip(sampled).map(|(FrameTarget { input_channels, as_bits, .. }, source)| FrameDrawing {
+            source,
+            input_channels,
+            as_bits,
+        });
+        Ok(Drawing { axes: self.brush.encoding.axes, style, range_of, frame })
     }
 
     /// `draw_params` of `glsl/image/draw.frag`.
-    pub(super) fn params(&self, picture: &Picture, mapping: Option<&Mapping>) -> Result<[[f32; 4]; 17]> {
+    pub(super) fn params(&self, picture: &Picture, mapping: Option<&Mapping>) -> Result<[[f32; 4]; 20]> {
         let Brush { encoding, paint, channel, .. } = self.brush;
         let (channel, channels) = (channel.unwrap_or(0), picture.shape[1]);
         if channel as usize >= channels {
@@ -181,7 +233,7 @@ impl ImageTarget {
         let [gain, bias] = self.brush.gain_and_bias();
         let flags = [self.linear, encoding.channels == Channels::Bgr, !to_output.keeps_pixels(), self.premultiplied];
 
-        let mut params = [[0.0; 4]; 17];
+        let mut params = [[0.0; 4]; 20];
         params[..8].copy_from_slice(&[
             to_output.matrix(),
             [to_output.origin[0] as f32, to_output.origin[1] as f32, channel as f32, 0.0],
@@ -195,10 +247,14 @@ impl ImageTarget {
         match paint {
             Paint::ColourMap(palette) | Paint::Classes(palette) => {
                 params[1][3] = palette.count().into();
-                params[9..].as_flattened_mut().copy_from_slice(&palette.packed());
+                params[9..17].as_flattened_mut().copy_from_slice(&palette.packed());
             }
             Paint::Cutout(Backdrop::Colour([red, green, blue])) => params[8] = [red, green, blue, 1.0],
             _ => {}
+        }
+        params[17] = [self.frame.is_some_and(|frame| frame.is_opaque), self.is_probe(), false, false].map(f32::from);
+        if let Some((backdrop, mapping)) = self.shown_backdrop().zip(mapping) {
+            params[18..].copy_from_slice(&backdrop.backdrop_params(mapping.source));
         }
         Ok(params)
     }

@@ -116,6 +116,32 @@ fn a_mask_cuts_the_source_out() {
 }
 
 #[test]
+fn a_backdrop_picture_covers_the_source_and_what_is_cut_away_is_gone() {
+    let host = Host::new();
+    // The left half has no red, and so is backdrop.
+    let pixels: Vec<f32> = (0..8 * 8).flat_map(|i| [f32::from(i % 8 >= 4), 1.0, 0.0, 1.0]).collect();
+    let (from, to) = (host.picture(glow::RGBA8, 8, 8, &pixels), host.blank(glow::RGBA32F, 8, 8));
+    let wide = host.in_bytes(&noise(12, 8, 1)).chunks(4).flat_map(|p| [p[0], p[1], p[2], 1.0]).collect::<Vec<_>>();
+    on_each_backend(&host, &segmenter(), |network, options| {
+        for (format, is_flipped) in [(glow::RGBA8, false), (glow::SRGB8_ALPHA8, true)] {
+            let behind = host.picture(format, 12, 8, &wide);
+            network.render(&from.source(), &to.target().backdrop(behind.source().flipped(is_flipped))).unwrap();
+            let colour = |i: usize| {
+                let (x, y) = (i % 8, if is_flipped { 7 - i / 8 } else { i / 8 });
+                if x < 4 { &wide[4 * (12 * y + x + 2)..][..4] } else { &pixels[4 * i..][..4] }
+            };
+            assert_near(&host.read(&to), &(0..64).flat_map(colour).copied().collect::<Vec<_>>(), 4e-3, options);
+        }
+        let onto_itself = network.render(&from.source(), &to.target().backdrop(to.source()));
+        assert!(matches!(onto_itself, Err(Error::InvalidInput(_))), "{onto_itself:?}");
+
+        network.render(&from.source(), &to.target().paint(Paint::Cutout(Backdrop::Transparent))).unwrap();
+        let kept = pixels.chunks(4).flat_map(|pixel| pixel.iter().map(|level| level * pixel[0]));
+        assert_near(&host.read(&to), &kept.collect::<Vec<_>>(), 1e-5, options);
+    });
+}
+
+#[test]
 fn a_blurred_backdrop_spreads_an_edge_as_a_gaussian_does() {
     let host = Host::new();
     // With no red, all of it is backdrop.

@@ -59,8 +59,10 @@ fn every_video_format_gives_the_colours_of_its_standard() {
             let [u, v, uv, vu] =
                 [&[0][..], &[1], &[0, 1], &[1, 0]].map(|lanes| plane(&host, halved, &bytes(&chroma, lanes)));
             let share = [0, 1].map(|side| f64::from(size[side]) / f64::from(2 * halved[side]));
-            let spread = resampled(&chroma, halved, size, |x, y| [x * share[0], y * share[1]]);
             for yuv in [Yuv::Bt601, Yuv::Bt709, Yuv::Bt601Full, Yuv::Bt709Full] {
+                // JPEG has a chroma sample between two columns, and video on the left one.
+                let shift = if yuv == Yuv::Bt601Full { 0.0 } else { 0.5 / f64::from(width) };
+                let spread = resampled(&chroma, halved, size, |x, y| [(x + shift) * share[0], y * share[1]]);
                 let colour = |(y, uv): (&[f32], &[f32])| {
                     rgb(yuv, [y[0], uv[0], uv[1]].map(|share| 255.0 * share)).into_iter().chain([1.0])
                 };

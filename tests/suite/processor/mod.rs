@@ -1,5 +1,6 @@
 //! Frames in host memory, whole and in tiles.
 
+mod fidelity;
 mod frames;
 mod tiles;
 

@@ -57,6 +57,8 @@ extern "C" {
     /// A colour, or the deviation of a blur.
     #[wasm_bindgen(method, getter)]
     fn backdrop(this: &Target) -> Vec<f32>;
+    #[wasm_bindgen(method, getter, js_name = backdropPicture)]
+    fn backdrop_picture(this: &Target) -> Option<Source>;
     #[wasm_bindgen(method, getter)]
     pub fn channel(this: &Target) -> Option<u32>;
     /// Black and white, or any one number for an automatic range.
@@ -155,7 +157,7 @@ impl Textures {
             Some(key) => unsafe { ImageTarget::texture(key, given.width(), given.height()) },
             None => unsafe { ImageTarget::framebuffer(None, given.width(), given.height()) },
         };
-        let target = surface
+        let mut target = surface
             .encoding(given.encoding())
             .flipped(given.flipped())
             .linear_light(given.linear_light())
@@ -163,6 +165,9 @@ impl Textures {
             .paint(given.paint()?)
             .range(given.range())
             .maps_back(given.maps_back());
+        if let Some(picture) = given.backdrop_picture() {
+            target = target.backdrop(self.source(&picture));
+        }
         Ok(given.channel().map_or(target, |channel| target.channel(channel)))
     }
 }

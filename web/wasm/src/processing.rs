@@ -32,6 +32,24 @@ extern "C" {
     fn memory(this: &Settings) -> Option<f64>;
     #[wasm_bindgen(method, getter)]
     fn precision(this: &Settings) -> usize;
+    #[wasm_bindgen(method, getter)]
+    fn backdrop(this: &Settings) -> Option<Pixels>;
+
+    /// A picture's RGBA bytes.
+    #[wasm_bindgen(typescript_type = "object")]
+    pub type Pixels;
+    #[wasm_bindgen(method, getter)]
+    fn width(this: &Pixels) -> u32;
+    #[wasm_bindgen(method, getter)]
+    fn height(this: &Pixels) -> u32;
+    #[wasm_bindgen(method, getter)]
+    fn bytes(this: &Pixels) -> Vec<u8>;
+}
+
+impl Pixels {
+    fn frame(&self) -> glownet::Result<Frame> {
+        Frame::new(PixelFormat::Rgba, self.width(), self.height(), self.bytes())
+    }
 }
 
 impl Settings {
@@ -42,6 +60,7 @@ impl Settings {
         (recipe.output, recipe.output_name) = (target.encoding(), self.output());
         (recipe.paint, recipe.channel, recipe.range) = (target.paint()?, target.channel(), Some(target.range()));
         (recipe.tile, recipe.memory) = (self.tile(), self.memory().map(|bytes| bytes as u64));
+        recipe.backdrop = self.backdrop().map(|pixels| pixels.frame()).transpose()?;
         Ok(recipe)
     }
 }
@@ -60,13 +79,11 @@ impl Processing {
         device: &Device,
         model: &Model,
         settings: &Settings,
-        width: u32,
-        height: u32,
-        rgba: Vec<u8>,
+        photo: &Pixels,
     ) -> Result<Self> {
         let network = Network::new(&device.device, &model.0, options(settings.precision()))?;
         let (mut processor, frame) =
-            (Processor::new(network, settings.recipe()?)?, Frame::new(PixelFormat::Rgba, width, height, rgba)?);
+            (Processor::new(network, settings.recipe()?)?, photo.frame()?);
         let (size, done) = (processor.plan(&frame)?.size, Rc::new(Cell::new(0.0)));
         let share = done.clone();
         let work = async move {

@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
  */
 public final class Frame {
     /** The C interface's GlownetPixelFormat. */
-    private static final int RGBA = 0, I420 = 1;
+    private static final int RGBA = 0, I420 = 1, RGBA16 = 2, RGBA_F32 = 3;
 
     public final int width, height;
     /** Null for RGBA. */
@@ -19,15 +19,25 @@ public final class Frame {
     private Frame(int format, int yuvNumber, int width, int height, ByteBuffer bytes) {
         this.format = format;
         this.yuvNumber = yuvNumber;
-        this.yuv = format == RGBA ? null : Yuv.values()[yuvNumber];
+        this.yuv = format == I420 ? Yuv.values()[yuvNumber] : null;
         this.width = width;
         this.height = height;
         this.bytes = Buffers.remainder(bytes);
     }
 
-    /** Four bytes for each pixel, as Bitmap.copyPixelsToBuffer writes them. */
+    /** Four bytes for each pixel, as Bitmap.copyPixelsToBuffer writes them if the bitmap is not premultiplied. */
     public static Frame rgba(int width, int height, ByteBuffer bytes) {
         return new Frame(RGBA, 0, width, height, bytes);
+    }
+
+    /** Four little-endian 16-bit integers for each pixel. */
+    public static Frame rgba16(int width, int height, ByteBuffer bytes) {
+        return new Frame(RGBA16, 0, width, height, bytes);
+    }
+
+    /** Four little-endian floats for each pixel, with 1 for white. */
+    public static Frame rgbaFloats(int width, int height, ByteBuffer bytes) {
+        return new Frame(RGBA_F32, 0, width, height, bytes);
     }
 
     /** A plane of Y, then planes of U and of V with half its width and height, rounded up. */

@@ -339,6 +339,7 @@ public final class Glownet implements AutoCloseable {
         private float[] fill = new float[3], crop = new float[5];
         private Encoding encoding = Encoding.automatic();
         private Paint paint = Paint.colours();
+        private Image backdrop;
 
         private Image(Kind kind, int name, int width, int height) {
             this.kind = kind.ordinal();
@@ -450,6 +451,12 @@ public final class Glownet implements AutoCloseable {
         /** For a target, how the output is drawn. */
         public Image paint(Paint paint) {
             this.paint = Objects.requireNonNull(paint, "paint");
+            return this;
+        }
+
+        /** For a target, a plain texture to put behind a cutout, or null. With it, the paint is a cutout. */
+        public Image backdrop(Image picture) {
+            backdrop = picture;
             return this;
         }
 

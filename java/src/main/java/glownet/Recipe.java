@@ -9,6 +9,7 @@ public final class Recipe {
     private int fit, tile;
     private float[] fill = new float[3];
     private Paint paint = Paint.colours();
+    private Frame backdrop;
     private long memory;
 
     /** Its encodings are {@link Encoding#automatic}. */
@@ -46,6 +47,12 @@ public final class Recipe {
 
     public Recipe paint(Paint paint) {
         this.paint = Objects.requireNonNull(paint, "paint");
+        return this;
+    }
+
+    /** A picture to put behind a cutout, scaled to cover each frame, or null. With it, the paint is a cutout. */
+    public Recipe backdrop(Frame picture) {
+        backdrop = picture;
         return this;
     }
 

@@ -1,0 +1,62 @@
+// What a processor adds to a painted output: the parts of the source that the model has not seen, or a probe of its range.
+
+#if <%KEEPS_ALPHA%>
+// The weights of four texels for a point between the middle two.
+vec4 catmull_rom(float t) {
+    const mat4 basis = mat4(0, 2, 0, 0, -1, 0, 1, 0, 2, -5, 4, -1, -1, 3, -3, 1);
+    return 0.5 * basis * vec4(1.0, t, t * t, t * t * t);
+}
+
+// Bilinear filtering would blur the outline of an enlarged picture more than a model blurs its colours.
+float source_alpha() {
+    vec2 size = vec2(textureSize(image0, 0)), point = source_place() * size - 0.5;
+    if (all(greaterThan(PICTURE_STEP * size, vec2(0.99)))) {
+        return source_colour().a;
+    }
+    vec4 across = catmull_rom(fract(point.x)), down = catmull_rom(fract(point.y));
+    float alpha = 0.0;
+    for (int y = 0; y < 4; y++) {
+        for (int x = 0; x < 4; x++) {
+            alpha += across[x] * down[y] * image_texel(image0, ivec2(floor(point)) + ivec2(x, y) - 1).a;
+        }
+    }
+    return clamp(alpha, 0.0, 1.0);
+}
+#endif
+
+// Rows take turns to give one of the output's numbers, its level in the range, and the source's brightness.
+// src/processor/clipping.rs reads them.
+float probe(vec2 point) {
+    int row = int(gl_FragCoord.y) % 3;
+    if (row == 2) {
+        vec4 source = texelFetch(image0, ivec2(source_place() * vec2(textureSize(image0, 0))), 0);
+        return max(source.r, max(source.g, source.b));
+    }
+#if <%DRAWS_COLOURS%>
+    int channel = int(gl_FragCoord.x) % min(<%CHANNELS%>, 3), gain = channel;
+#else
+    int channel = CHANNEL, gain = 0;
+#endif
+    float number = lane(nearest(point, channel >> 2), channel & 3);
+    return row == 0 ? number : number * lane(GAIN, gain) + lane(BIAS, gain);
+}
+
+vec4 finish_frame(vec4 value, vec2 point, bool is_seen) {
+    if (IS_PROBE) {
+        // All ones are a NaN.
+        uint bits = is_seen ? floatBitsToUint(probe(point)) : 0xffffffffu;
+        return vec4((uvec4(bits) >> uvec4(0, 8, 16, 24)) & 255u) / 255.0;
+    }
+#if <%KEEPS_CHROMA%>
+    if (is_seen) {
+        vec3 source = source_colour().rgb;
+        value.rgb += source - dot(source, vec3(0.299, 0.587, 0.114));
+    }
+#endif
+#if <%KEEPS_ALPHA%>
+    if (!IS_OPAQUE) {
+        value.a *= source_alpha();
+    }
+#endif
+    return value;
+}
