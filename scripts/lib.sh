@@ -177,6 +177,12 @@ oracle() {
     python scripts/oracle.py "$@"
 }
 
+# Photos and videos through the debug build, with the ffmpeg that is first on PATH.
+test_media() {
+    hurry_shader_compiler
+    GLOWNET=$target/debug/glownet pytest --quiet --numprocesses "$(nproc)" -p no:cacheprovider tests/media
+}
+
 # Puts a Rust that builds for wasm first on PATH: the one that is there if it can, or can be made to.
 need_wasm_rust() {
     local wasm=wasm32-unknown-unknown

@@ -10,6 +10,9 @@ mod stylist;
 mod window;
 
 // The flags of `glownet apply`, and its way of reading video.
+#[path = "../../src/bin/glownet/ffmpeg.rs"]
+#[allow(dead_code, reason = "the demo writes no video")]
+mod ffmpeg;
 #[path = "../../src/bin/glownet/recipe/mod.rs"]
 mod recipe;
 #[path = "../../src/bin/glownet/values.rs"]
@@ -17,8 +20,8 @@ mod values;
 #[path = "../../src/bin/glownet/video"]
 #[allow(dead_code, reason = "the demo writes no video")]
 mod video {
+    pub mod colours;
     pub mod decoder;
-    pub mod ffmpeg;
     pub mod probe;
 }
 

@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
-use glownet::Frame;
+use glownet::{Frame, PixelFormat};
 
 use crate::Result;
 use crate::scene::LONGEST_SIDE;
+use crate::video::colours::Colours;
 use crate::video::decoder::{Decoder, Source, TimedFrame};
-use crate::video::probe::{Colours, VideoInfo};
+use crate::video::probe::VideoInfo;
 
 /// A video that is later than this goes on from where it is, and does not race to catch up.
 const MOST_LAG: Duration = Duration::from_millis(500);
@@ -43,7 +44,8 @@ pub struct Player {
 
 impl Player {
     pub fn file(path: &Path) -> Result<Self> {
-        Self::start(Source::file(path, &VideoInfo::read(path)?), false)
+        let info = VideoInfo::read(path)?;
+        Self::start(Source::file(path, &info, PixelFormat::I420(info.colours.yuv())), false)
     }
 
     pub fn camera(name: Option<&str>) -> Result<Self> {
@@ -52,12 +54,14 @@ impl Player {
         let input = if cfg!(windows) { format!("video={name}") } else { name.into() };
         let options = format.iter().copied().chain(["-i", &input]).map(Into::into).collect();
         // Its frames are shown as they come, whatever their times.
-        let started = Self::start(Source { options, colours: Colours::default(), frame_time: Duration::ZERO }, true);
+        let started =
+            Self::start(Source::new(options, Colours::default(), PixelFormat::I420(Colours::default().yuv())), true);
         started.map_err(|error| format!("camera {name}: {error}").into())
     }
 
-    fn start(source: Source, is_live: bool) -> Result<Self> {
-        let decoder = Decoder::start(&source, Some(LONGEST_SIDE))?;
+    fn start(mut source: Source, is_live: bool) -> Result<Self> {
+        source.max_side = Some(LONGEST_SIDE);
+        let decoder = Decoder::start(&source)?;
         Ok(Self { source, is_live, decoder, early: None, origin: None })
     }
 
@@ -95,7 +99,7 @@ impl Player {
             Err(RecvTimeoutError::Disconnected) if self.is_live => Err("the camera has stopped".into()),
             Err(RecvTimeoutError::Disconnected) if self.origin.is_none() => Err("the video has no frames".into()),
             Err(RecvTimeoutError::Disconnected) => {
-                (self.decoder, self.origin) = (Decoder::start(&self.source, Some(LONGEST_SIDE))?, None);
+                (self.decoder, self.origin) = (Decoder::start(&self.source)?, None);
                 self.next_frame(true)
             }
         }

@@ -24,6 +24,20 @@ impl Canvas {
         Ok(canvas)
     }
 
+    /// The picture's top goes to the first row.
+    pub fn load(&mut self, gl: &glow::Context, path: &Path) -> Result<()> {
+        let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+        image::Limits::default().reserve(decoder.total_bytes())?;
+        let orientation = decoder.orientation()?;
+        let mut picture = DynamicImage::from_decoder(decoder)?;
+        if picture.width().max(picture.height()) > LONGEST_SIDE {
+            picture = picture.thumbnail(LONGEST_SIDE, LONGEST_SIDE);
+        }
+        picture.apply_orientation(orientation);
+        self.fill(gl, [picture.width(), picture.height()], Some(&picture.to_rgba8()));
+        Ok(())
+    }
+
     pub fn resize(&mut self, gl: &glow::Context, size: Size) {
         if self.size != size {
             self.fill(gl, size, None);
@@ -87,15 +101,7 @@ impl Scene {
     }
 
     pub fn load_picture(&mut self, path: &Path) -> Result<()> {
-        let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
-        image::Limits::default().reserve(decoder.total_bytes())?;
-        let orientation = decoder.orientation()?;
-        let mut picture = DynamicImage::from_decoder(decoder)?;
-        if picture.width().max(picture.height()) > LONGEST_SIDE {
-            picture = picture.thumbnail(LONGEST_SIDE, LONGEST_SIDE);
-        }
-        picture.apply_orientation(orientation);
-        self.picture.fill(&self.gl, [picture.width(), picture.height()], Some(&picture.to_rgba8()));
+        self.picture.load(&self.gl, path)?;
         self.picture.make_mipmaps(&self.gl);
         self.shows_picture = true;
         Ok(())

@@ -4,8 +4,8 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use glownet::{
-    Backend, Device, Frame, ImageSource, ImageTarget, Input, Model, Network, Options, Output, PixelFormat, Processor,
-    Recipe, glow,
+    Backend, Device, Frame, ImageSource, ImageTarget, Input, Model, Network, Options, Output, Paint, PixelFormat,
+    Processor, Recipe, glow,
 };
 
 use crate::recipe::{self, RecipeFlags};
@@ -51,6 +51,8 @@ pub struct Stylist {
     pub full_resolution: bool,
     pixels: f32,
     input: Canvas,
+    /// The picture of `--backdrop`, for when the effect is a cutout.
+    backdrop: Option<Canvas>,
     /// The run under way, and where it will draw.
     running: Option<Run>,
     next: Canvas,
@@ -84,8 +86,13 @@ impl Stylist {
         let device = unsafe { Device::from_glow(gl.clone()) }?;
         check_gives_picture(&device, &effect)?;
         let (network, recipe) = set_up(&device, &effect, backend)?;
+        let mut backdrop = None;
+        if let Some(path) = effect.flags.as_ref().and_then(RecipeFlags::backdrop_file) {
+            backdrop.insert(Canvas::new(gl)?).load(gl, path)?;
+        }
         Ok(Self {
             gl: gl.clone(),
+            backdrop,
             pixels: if device.info().software { FEWEST_PIXELS } else { 1280.0 * 720.0 },
             device,
             effect,
@@ -145,6 +152,9 @@ impl Stylist {
         let mut target = target.range(recipe.range.unwrap_or_default());
         if let Some(channel) = recipe.channel {
             target = target.channel(channel);
+        }
+        if let Some(Canvas { texture, size }) = self.backdrop.as_ref().filter(|_| recipe.paint != Paint::Colours) {
+            target = target.backdrop(unsafe { ImageSource::texture(*texture, size[0], size[1]) });
         }
         let mut outputs = vec![Output::Unread; model.info().outputs.len()];
         outputs[recipe::output_index(model.info(), &recipe.output_name)?] = Output::Image(target);

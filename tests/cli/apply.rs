@@ -62,7 +62,7 @@ fn a_model_of_one_channel_is_given_brightness() {
         |[red, green, blue]: [u8; 3]| 0.299 * f32::from(red) + 0.587 * f32::from(green) + 0.114 * f32::from(blue);
     assert_halves(
         "unchanged_grey",
-        &["--range", "bytes"],
+        &["--range", "bytes", "--channel", "0"],
         [LEFT, RIGHT].map(|colour| grey(luma(colour).round() as u8)),
     );
 }
@@ -126,11 +126,11 @@ fn alpha_is_scaled_with_the_picture() {
 }
 
 #[test]
-fn a_result_that_is_all_black_or_white_gets_a_hint() {
+fn a_result_that_does_not_fit_a_stated_range_gets_a_warning() {
     let (desk, model) = (desk_with_halves(), model("unchanged"));
     let remarks = |flags: &[&str]| desk.remarks(0, &[&["apply", &model, "in.png", "-o", "out.png"], flags].concat());
     let white = remarks(&["--range", "bytes", "--output-range", "unit"]);
-    assert!(white.contains("all white") && white.contains("--range"), "{white}");
+    assert!(white.contains("largely clipped") && white.contains("--range"), "{white}");
     assert!(remarks(&["--output-range", "bytes"]).contains("all black"));
     assert_eq!(remarks(&[]), "");
     RgbImage::new(4, 4).save(desk.path("in.png")).unwrap();

@@ -89,8 +89,11 @@ fn photo(name: &str) -> String {
     in_project(&format!("tests/data/cli/photos/{name}"))
 }
 
+/// A pixel that is wholly transparent has no colour.
 fn pixels(path: impl AsRef<Path>) -> RgbaImage {
-    image::open(path).unwrap().into_rgba8()
+    let mut picture = image::open(path).unwrap().into_rgba8();
+    picture.pixels_mut().filter(|pixel| pixel[3] == 0).for_each(|pixel| pixel.0 = [0; 4]);
+    picture
 }
 
 #[test]

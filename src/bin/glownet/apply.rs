@@ -1,6 +1,6 @@
 //! `glownet apply`: any picture-to-picture model on a picture, a folder or a video.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use glownet::{Model, Network};
 
@@ -8,7 +8,7 @@ use crate::job::{Job, JobFlags};
 use crate::painter::{Painter, Purpose};
 use crate::recipe::RecipeFlags;
 use crate::settings::Settings;
-use crate::{Result, tell};
+use crate::{Result, about, photo};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,17 +23,14 @@ pub struct Args {
 }
 
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
-    let job = Job::check(&args.input, &args.job)?;
+    let also_read: Vec<&Path> = [&*args.model].into_iter().chain(args.recipe.backdrop_file()).collect();
+    let job = Job::check(&args.input, &also_read, &args.job)?;
     let model = Model::open(&args.model)?;
     let mut network = Network::new(&settings.device()?, &model, settings.options())?;
-    let recipe = args.recipe.set_up(&mut network)?;
-    let mut painter = Painter::new(network, recipe, Purpose::Apply, &args.job, settings)?;
-    let report = job.run(&mut painter)?;
-    if let Some(shade) = painter.blank_results() {
-        tell(format_args!(
-            "hint: the result is all {shade}. The model may want another --range (unit, bytes, signed or imagenet), \
-             or give other numbers than it takes: try --output-range auto"
-        ));
+    let mut recipe = args.recipe.set_up(&mut network)?;
+    if let Some(path) = args.recipe.backdrop_file() {
+        let picture = photo::read(path).and_then(photo::Photo::into_srgb).and_then(photo::to_frame);
+        recipe.backdrop = Some(picture.map_err(|error| about(path, error))?);
     }
-    Ok(report)
+    job.run(&mut Painter::new(network, recipe, Purpose::Apply, args.recipe.carries(), &args.job, settings)?)
 }

@@ -1,7 +1,7 @@
 //! A photo on the canvas of a style network, so that brush strokes are not stretched even if its size is fixed.
 
-use image::RgbaImage;
-use image::imageops::{self, FilterType};
+use image::imageops::FilterType;
+use image::{DynamicImage, Rgba32FImage};
 
 use crate::{Result, photo};
 
@@ -17,17 +17,28 @@ pub struct Canvas {
 
 impl Canvas {
     /// Shrinks and pads the photo to this canvas for `paint`, and undoes both on its result.
-    pub fn around(self, photo: RgbaImage, paint: impl FnOnce(RgbaImage) -> Result<RgbaImage>) -> Result<RgbaImage> {
-        let (width, height) = photo.dimensions();
+    pub fn around(
+        self,
+        photo: DynamicImage,
+        paint: impl FnOnce(DynamicImage) -> Result<DynamicImage>,
+    ) -> Result<DynamicImage> {
+        let (width, height, kind) = (photo.width(), photo.height(), photo.color());
         if self.size_for(width, height) == [width, height] {
             return paint(photo);
         }
-        let small = photo::shrink_to_fit(photo.into(), self.width.unwrap_or(width), self.height.unwrap_or(height));
-        let padded_size = self.size_for(small.width(), small.height());
-        photo::check_size(padded_size[0].into(), padded_size[1].into())?;
-        let painting = paint(mirror_padded(&small.to_rgba8(), padded_size))?;
-        let cropped = imageops::crop_imm(&painting, 0, 0, small.width(), small.height()).to_image();
-        Ok(imageops::resize(&cropped, width, height, FilterType::CatmullRom))
+        let small = photo::shrink_to_fit(photo.clone(), self.width.unwrap_or(width), self.height.unwrap_or(height));
+        let [padded_width, padded_height] = self.size_for(small.width(), small.height());
+        photo::check_size(padded_width, padded_height)?;
+        let padded = mirror_padded(&small.to_rgba32f(), [padded_width, padded_height]);
+        let painting = paint(photo::with_type(padded.into(), kind))?.crop_imm(0, 0, small.width(), small.height());
+        let painting = painting.resize_exact(width, height, FilterType::CatmullRom);
+        if !kind.has_alpha() {
+            return Ok(painting);
+        }
+        // The photo's own alpha is sharper than that of its small copy.
+        let (kind, mut painting) = (painting.color(), painting.into_rgba32f());
+        painting.pixels_mut().zip(photo.into_rgba32f().pixels()).for_each(|(pixel, own)| pixel[3] = own[3]);
+        Ok(photo::with_type(painting.into(), kind))
     }
 
     fn size_for(self, width: u32, height: u32) -> [u32; 2] {
@@ -36,10 +47,10 @@ impl Canvas {
 }
 
 /// Fills the size with the photo and its mirror images, which keep its statistics for instance normalisation.
-fn mirror_padded(photo: &RgbaImage, [width, height]: [u32; 2]) -> RgbaImage {
+fn mirror_padded(photo: &Rgba32FImage, [width, height]: [u32; 2]) -> Rgba32FImage {
     let mirror = |position: u32, extent: u32| {
         let folded = position % (2 * extent);
         folded.min(2 * extent - 1 - folded)
     };
-    RgbaImage::from_fn(width, height, |x, y| photo[(mirror(x, photo.width()), mirror(y, photo.height()))])
+    Rgba32FImage::from_fn(width, height, |x, y| photo[(mirror(x, photo.width()), mirror(y, photo.height()))])
 }

@@ -12,38 +12,34 @@ use crate::progress::Bar;
 use crate::{Result, about, photo, picture, tell};
 
 /// One picture's two files.
-struct Entry {
-    source: PathBuf,
-    result: PathBuf,
+pub struct Entry {
+    pub source: PathBuf,
+    pub result: PathBuf,
 }
 
-pub fn paint(job: &Job, painter: &mut Painter) -> Result<String> {
-    let entries = entries(job)?;
-    let is_new = !job.output.exists();
-    fs::create_dir_all(job.output).map_err(|error| about(job.output, format!("cannot make this folder: {error}")))?;
-    let report = paint_entries(&entries, job, painter);
-    if report.is_err() && is_new {
-        // This removes only an empty folder.
-        let _ = fs::remove_dir(job.output);
-    }
-    report
-}
-
-fn paint_entries(entries: &[Entry], job: &Job, painter: &mut Painter) -> Result<String> {
+pub fn paint(entries: &[Entry], job: &Job, painter: &mut Painter) -> Result<String> {
+    let kept = entries.iter().filter(|entry| job.skips(&entry.result)).count();
+    // A model with state must see the pictures whose results are kept, too.
+    let has_state = painter.traits.has_state;
+    let entries: Vec<_> = entries.iter().filter(|entry| has_state || !job.skips(&entry.result)).collect();
     let bar = Bar::of_pictures(entries.len())?;
-    let mut failures = 0;
-    for (index, Entry { source, result }) in entries.iter().enumerate() {
+    let (mut written, mut failures) = (0, 0);
+    for (index, Entry { source, result }) in entries.into_iter().enumerate() {
         let mut paint_one = || {
-            Destination::check(result)?;
+            let is_wanted = !job.skips(result);
+            if is_wanted {
+                Destination::check(result)?;
+            }
             let photo = picture::read(source, job.flags.max_side)?;
             match picture::paint(photo, painter, |progress| bar.show_picture(index, progress)) {
-                Ok(painted) => picture::write(painted, result),
+                Ok(painted) if is_wanted => photo::write(painted, result).map(|()| 1),
+                Ok(_) => Ok(0),
                 Err(failure) if failure.is::<UnfitModel>() => Err(failure),
                 Err(failure) => Err(about(source, failure)),
             }
         };
         match paint_one() {
-            Ok(()) => {}
+            Ok(count) => written += count,
             Err(failure) if failure.is::<UnfitModel>() => return Err(failure),
             Err(failure) => {
                 tell(format_args!("error: {failure}"));
@@ -51,32 +47,37 @@ fn paint_entries(entries: &[Entry], job: &Job, painter: &mut Painter) -> Result<
             }
         }
     }
-    let (count, folder) = (entries.len(), job.output.display());
     if failures > 0 {
-        return Err(format!("{failures} of {count} pictures failed; {} are in {folder}", count - failures).into());
+        let (count, folder) = (written + failures, job.output.display());
+        return Err(format!("{failures} of {count} pictures failed; {written} are in {folder}").into());
     }
-    Ok(format!("Wrote {count} picture{} to {folder}", if count == 1 { "" } else { "s" }))
+    Ok(report(&job.output, written, kept))
 }
 
-fn entries(job: &Job) -> Result<Vec<Entry>> {
+pub fn report(folder: &Path, written: usize, kept: usize) -> String {
+    let others = if kept > 0 { format!(", and kept {kept}") } else { String::new() };
+    format!("Wrote {written} picture{} to {}{others}", if written == 1 { "" } else { "s" }, folder.display())
+}
+
+pub fn entries(input: &Path, output: &Path, format: Option<&str>) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut sources_by_result = HashMap::new();
-    for name in visible_names(job.input).map_err(|error| about(job.input, error))? {
-        let source = job.input.join(&name);
+    for name in visible_names(input).map_err(|error| about(input, error))? {
+        let source = input.join(&name);
         // A link to nothing goes on, to be reported as a failure.
-        if source.exists() && !(source.is_file() && picture::seems_to_be_one(&source)) {
+        if source.exists() && !(source.is_file() && photo::seems_to_be_one(&source)) {
             tell(format_args!("note: {} is left out, since it is not a picture", source.display()));
             continue;
         }
-        let result = result_name(Path::new(&name), job.flags.format.as_deref());
+        let result = result_name(Path::new(&name), format);
         if let Some(other) = sources_by_result.insert(result.clone(), source.clone()) {
             let (other, source, result) = (other.display(), source.display(), result.display());
             return Err(format!("{other} and {source} would both become {result}; rename one").into());
         }
-        entries.push(Entry { source, result: job.output.join(result) });
+        entries.push(Entry { source, result: output.join(result) });
     }
     if entries.is_empty() {
-        return Err(about(job.input, "this folder holds no pictures"));
+        return Err(about(input, "this folder holds no pictures"));
     }
     Ok(entries)
 }

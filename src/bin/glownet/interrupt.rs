@@ -1,4 +1,4 @@
-//! Ctrl-C and `kill`, after which no ffmpeg runs on and no unfinished file stays.
+//! Ctrl-C, `kill` and a terminal that closes, after which no ffmpeg runs on and no unfinished file stays.
 
 use std::io;
 use std::process;
@@ -9,8 +9,7 @@ use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::output;
-use crate::video::ffmpeg;
+use crate::{ffmpeg, output};
 
 const CHECK_EVERY: Duration = Duration::from_millis(50);
 
@@ -19,8 +18,21 @@ static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// A thread of its own does the watching, since the main one can be in the driver for minutes.
 pub fn watch() -> io::Result<()> {
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize)?;
+    let watch_for = |signal: i32| signal_hook::flag::register_usize(signal, SIGNAL.clone(), signal as usize);
+    watch_for(SIGINT)?;
+    watch_for(SIGTERM)?;
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGHUP, SIGQUIT, SIGXFSZ};
+        watch_for(SIGQUIT)?;
+        // `nohup` has a program ignore SIGHUP, and takes its output off the terminal.
+        if !is_ignored(SIGHUP).unwrap_or(!io::IsTerminal::is_terminal(&io::stderr())) {
+            watch_for(SIGHUP)?;
+        }
+        // With any handler, a file past the size limit is an ordinary error.
+        if is_ignored(SIGXFSZ) != Some(true) {
+            signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+        }
     }
     thread::spawn(|| {
         loop {
@@ -29,6 +41,14 @@ pub fn watch() -> io::Result<()> {
         }
     });
     Ok(())
+}
+
+/// Whether the parent process has had this one ignore a signal. Only Linux tells that to safe code.
+#[cfg(unix)]
+fn is_ignored(signal: i32) -> Option<bool> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
+    Some(u64::from_str_radix(mask.trim(), 16).ok()? >> (signal - 1) & 1 == 1)
 }
 
 pub fn end_if_signalled() {

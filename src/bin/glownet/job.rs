@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::folder::Entry;
+use crate::originals::{self, Originals};
 use crate::output::Destination;
 use crate::painter::Painter;
 use crate::progress::Bar;
@@ -14,6 +16,12 @@ pub struct JobFlags {
     /// The picture, folder or video to write; a file's extension chooses its format
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// Replace the files that a folder of results already has
+    #[arg(long)]
+    overwrite: bool,
+    /// Keep the results that are there, and make only the others
+    #[arg(long, conflicts_with = "overwrite")]
+    skip_existing: bool,
     /// First scale the input down, so that its longer side is at most this
     #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u32).range(1..))]
     pub max_side: Option<u32>,
@@ -23,7 +31,7 @@ pub struct JobFlags {
     /// The GPU memory to stay within, in MiB [default: 768; 4096 without a GPU, or if tiles would change the result]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     pub memory: Option<u32>,
-    /// The format of a folder's results [default: that of each picture]
+    /// The format of a folder's results [default: that of each picture, or png for a video's frames]
     #[arg(long, value_parser = ["png", "jpg", "webp", "bmp", "tif"])]
     pub format: Option<String>,
     /// ffmpeg's options for a video's codec and quality, such as "-c:v libx265 -crf 20"
@@ -33,60 +41,113 @@ pub struct JobFlags {
 
 enum Kind {
     Picture,
-    Folder,
+    Folder(Vec<Entry>),
     Video(Container),
+    /// From a video to a folder of pictures.
+    Frames,
 }
 
 pub struct Job<'a> {
     pub input: &'a Path,
-    pub output: &'a Path,
+    pub output: PathBuf,
     pub flags: &'a JobFlags,
     kind: Kind,
 }
 
 impl<'a> Job<'a> {
-    /// Fails now, rather than after a model is loaded, if the result could not be written.
-    pub fn check(input: &'a Path, flags: &'a JobFlags) -> Result<Self> {
-        let output = &flags.output;
-        let kind = if input.is_dir() { Kind::Folder } else { kind_of_file(input, output)? };
-        if flags.format.is_some() && !matches!(kind, Kind::Folder) {
+    /// Fails now, rather than after a model is loaded, if the result could not be written or would replace what must stay.
+    /// `also_read` are the model's file and the like.
+    pub fn check(input: &'a Path, also_read: &[&Path], flags: &'a JobFlags) -> Result<Self> {
+        let is_to_folder = input.is_dir() || is_video_to_folder(input, &flags.output);
+        let output = if is_to_folder { originals::once_made(&flags.output) } else { flags.output.clone() };
+        let read = || [input].into_iter().chain(also_read.iter().copied());
+        Originals::new(read()).protect_from(&output)?;
+
+        let (kind, results) = if input.is_dir() {
+            let entries = folder::entries(input, &output, flags.format.as_deref())?;
+            let results = entries.iter().map(|entry| entry.result.clone()).collect();
+            (Kind::Folder(entries), results)
+        } else if is_to_folder {
+            (Kind::Frames, video::pictures::in_folder(&output, flags))
+        } else {
+            (kind_of_file(input, &output)?, Vec::new())
+        };
+        if flags.format.is_some() && !is_to_folder {
             return Err("--format is for a folder; a file's format follows from the extension of OUT".into());
         }
         if flags.encode.is_some() && !matches!(kind, Kind::Video(_)) {
             return Err(format!("--encode is for a video, and OUT must then end in {}", container::EXTENSIONS).into());
         }
-        let is_input =
-            fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(input).is_ok_and(|it| it == output));
-        if is_input && !matches!(kind, Kind::Picture) {
-            return Err(about(output, "this is the input, which the result would replace; choose another name"));
+        let entries = if let Kind::Folder(entries) = &kind { &entries[..] } else { &[] };
+        let originals = Originals::new(read().chain(entries.iter().map(|entry| &*entry.source)));
+        results.iter().try_for_each(|result| originals.protect_from(result))?;
+        if !flags.overwrite && !flags.skip_existing {
+            refuse_to_replace(&output, &results)?;
         }
         Ok(Self { input, output, flags, kind })
     }
 
+    /// Whether a result is there already, and is to stay.
+    pub fn skips(&self, result: &Path) -> bool {
+        self.flags.skip_existing && result.exists()
+    }
+
     /// Gives the report.
     pub fn run(&self, painter: &mut Painter) -> Result<String> {
-        match self.kind {
+        match &self.kind {
+            Kind::Folder(entries) => self.in_folder(|| folder::paint(entries, self, painter)),
+            Kind::Frames => self.in_folder(|| video::pictures::paint(self, painter)),
+            _ if self.skips(&self.output) => Ok(format!("Kept {}", self.output.display())),
+            Kind::Video(container) => video::paint(self, *container, painter),
             Kind::Picture => {
                 let photo = picture::read(self.input, self.flags.max_side)?;
                 let bar = Bar::of_pictures(1)?;
                 let result = picture::paint(photo, painter, |progress| bar.show_picture(0, progress))?;
-                let (width, height) = (result.width(), result.height());
-                picture::write(result, self.output)?;
+                let (width, height) = (result.pixels.width(), result.pixels.height());
+                photo::write(result, &self.output)?;
                 Ok(format!("Wrote {} ({width}x{height})", self.output.display()))
             }
-            Kind::Folder => folder::paint(self, painter),
-            Kind::Video(container) => video::paint(self, container, painter),
         }
+    }
+
+    fn in_folder(&self, work: impl FnOnce() -> Result<String>) -> Result<String> {
+        let (folder, is_new) = (&self.output, !self.output.exists());
+        fs::create_dir_all(folder).map_err(|error| about(folder, format!("cannot make this folder: {error}")))?;
+        let report = work();
+        if report.is_err() && is_new {
+            // This removes only an empty folder.
+            let _ = fs::remove_dir(folder);
+        }
+        report
+    }
+}
+
+/// A name with no extension is more likely a mistake than a folder if the input seems to be a picture.
+fn is_video_to_folder(input: &Path, output: &Path) -> bool {
+    let ends_in_separator = output.to_string_lossy().ends_with(std::path::is_separator);
+    let may_be_folder = output.is_dir() || (output.extension().is_none() && !output.exists());
+    if photo::seems_to_be_one(input) {
+        ends_in_separator && photo::is_animation(input)
+    } else {
+        ends_in_separator || may_be_folder
     }
 }
 
 fn kind_of_file(input: &Path, output: &Path) -> Result<Kind> {
     Destination::check(output)?;
     match (Container::of(output), photo::format_for(output)) {
+        (Some(_), _) if photo::is_still_format(input) => Err(about(input, "this is a picture, so OUT must be one too")),
         (Some(container), _) => Ok(Kind::Video(container)),
         (None, Ok(_)) => Ok(Kind::Picture),
-        // The user may have meant two folders.
-        (None, Err(error)) if !input.exists() => Err(format!("{} does not exist; {error}", input.display()).into()),
         (None, Err(error)) => Err(format!("{error}, or for a video in {}", container::EXTENSIONS).into()),
     }
+}
+
+fn refuse_to_replace(folder: &Path, results: &[PathBuf]) -> Result<()> {
+    let existing: Vec<_> = results.iter().filter(|result| result.symlink_metadata().is_ok()).collect();
+    let Some(first) = existing.first().and_then(|first| first.file_name()) else { return Ok(()) };
+    let more = if existing.len() > 1 { format!(" and {} more files", existing.len() - 1) } else { String::new() };
+    let ways =
+        "Check which folder is which, and then give --overwrite to replace them, or --skip-existing to keep them";
+    Err(about(folder, format!("the results would replace {}{more} in this folder. {ways}", first.display())))
 }

@@ -2,14 +2,15 @@
 
 mod apply;
 mod bench;
-mod blank;
 mod canvas;
+mod ffmpeg;
 mod folder;
 mod info;
 mod inspect;
 mod interrupt;
 mod job;
 mod npy;
+mod originals;
 mod output;
 mod painter;
 mod photo;

@@ -4,17 +4,57 @@ use std::fmt;
 
 use glownet::{Backdrop, Error, Frame, Network, Paint, Processor, Progress, Recipe};
 
-use crate::blank::Blankness;
 use crate::canvas::Canvas;
 use crate::job::JobFlags;
 use crate::settings::Settings;
-use crate::{Failure, Result, style, tell};
+use crate::{Failure, Result, recipe, style, tell};
+
+const RANGE_ADVICE: &str = "Give it as --range if the model takes that range too, and otherwise as --output-range, \
+                            which can also be BLACK,WHITE or auto";
 
 #[derive(Clone, Copy)]
 pub enum Purpose {
     Apply,
     /// The result must have the size of its source.
-    Style(Canvas),
+    Style {
+        canvas: Canvas,
+        is_bundled: bool,
+    },
+}
+
+/// What a recipe's results are like, which decides how they are saved.
+#[derive(Clone, Copy)]
+pub struct Traits {
+    /// They have their sources' own colours, and so keep their profiles. Other colours are sRGB.
+    pub keeps_colours: bool,
+    /// The model decides what is transparent.
+    pub cuts_out: bool,
+    /// They are opaque, whatever their sources are.
+    pub fills_background: bool,
+    /// Each depends on those before it.
+    pub has_state: bool,
+}
+
+impl Traits {
+    fn new(network: &Network, recipe: &Recipe, purpose: Purpose, has_state: bool) -> Result<Self> {
+        let info = network.model().info();
+        let output = info.outputs[recipe::output_index(info, &recipe.output_name)?].picture_channels();
+        let takes = |channels: usize| info.inputs.iter().any(|input| input.picture_channels() == Some(channels));
+        let draws_colours = recipe.paint == Paint::Colours && recipe.channel.is_none();
+        let is_mask = output == Some(1) && takes(3);
+        let is_painting = matches!(purpose, Purpose::Style { is_bundled: true, .. });
+        let fills_background = recipe
+            .backdrop
+            .as_ref()
+            .map_or(matches!(recipe.paint, Paint::Cutout(Backdrop::Colour(_))), Frame::is_opaque);
+        let keeps_colours = match recipe.paint {
+            Paint::Cutout(_) => !fills_background && recipe.backdrop.is_none(),
+            _ => draws_colours && !is_mask && !is_painting,
+        };
+        let is_cutout = recipe.paint == Paint::Cutout(Backdrop::Transparent) && !fills_background;
+        let makes_alpha = draws_colours && output == Some(4) && takes(3);
+        Ok(Self { keeps_colours, cuts_out: is_cutout || makes_alpha, fills_background, has_state })
+    }
 }
 
 /// A failure that every other picture would meet too.
@@ -39,11 +79,11 @@ struct Sizes {
 pub struct Painter<'a> {
     processor: Processor,
     pub purpose: Purpose,
-    paint: Paint,
+    pub traits: Traits,
     settings: &'a Settings,
     prepared: Option<Sizes>,
     has_told_of_tiles: bool,
-    blankness: Blankness,
+    has_told_of_range: bool,
 }
 
 impl<'a> Painter<'a> {
@@ -51,34 +91,21 @@ impl<'a> Painter<'a> {
         network: Network,
         mut recipe: Recipe,
         purpose: Purpose,
+        has_state: bool,
         flags: &JobFlags,
         settings: &'a Settings,
     ) -> Result<Self> {
         recipe.tile = flags.tile;
         recipe.memory = flags.memory.map(|mebibytes| u64::from(mebibytes) << 20);
         Ok(Self {
-            paint: recipe.paint,
+            traits: Traits::new(&network, &recipe, purpose, has_state)?,
             processor: Processor::new(network, recipe)?,
             purpose,
             settings,
             prepared: None,
             has_told_of_tiles: false,
-            blankness: Blankness::default(),
+            has_told_of_range: false,
         })
-    }
-
-    pub fn draws_the_source(&self) -> bool {
-        matches!(self.paint, Paint::Cutout(_))
-    }
-
-    /// Whether the result's alpha is the whole point of it.
-    pub fn cuts_out(&self) -> bool {
-        self.paint == Paint::Cutout(Backdrop::Transparent)
-    }
-
-    /// "black" or "white", if every result has been that.
-    pub fn blank_results(&self) -> Option<&'static str> {
-        if let Blankness::All(shade) = self.blankness { Some(shade) } else { None }
     }
 
     /// Gets ready for frames of this size, and gives that of their results.
@@ -89,7 +116,7 @@ impl<'a> Painter<'a> {
         // What a model remembers of a picture of another size is of no use to this one.
         self.processor.network().reset();
         let plan = self.processor.plan(frame).map_err(|error| self.with_advice(error, frame))?;
-        if matches!(self.purpose, Purpose::Style(_)) && plan.size != frame.size() {
+        if matches!(self.purpose, Purpose::Style { .. }) && plan.size != frame.size() {
             return Err(UnfitModel(style::not_a_style(self.processor.network().model())).into());
         }
         if !plan.is_exact && !std::mem::replace(&mut self.has_told_of_tiles, true) {
@@ -108,8 +135,7 @@ impl<'a> Painter<'a> {
     pub fn apply(&mut self, frame: &Frame, progress: impl FnMut(Progress)) -> Result<Frame> {
         self.prepare(frame)?;
         let result = self.processor.apply(frame, progress).map_err(|error| self.with_advice(error, frame))?;
-        self.blankness.note(frame, &result);
-        Ok(result)
+        self.check_range().map(|()| result)
     }
 
     pub fn send(&mut self, frame: &Frame) -> Result<()> {
@@ -120,8 +146,22 @@ impl<'a> Painter<'a> {
     pub fn receive(&mut self, source: &Frame) -> Result<Frame> {
         let result = self.processor.receive().map_err(|error| self.with_advice(error, source))?;
         let result = result.ok_or("no frame was sent")?;
-        self.blankness.note(source, &result);
-        Ok(result)
+        self.check_range().map(|()| result)
+    }
+
+    /// The library refuses a result that does not fit a range which nobody has stated. To it, that of `style` is stated.
+    fn check_range(&mut self) -> Result<()> {
+        match (self.processor.range_warning(), self.purpose) {
+            (Some(misfit), Purpose::Style { is_bundled: false, .. }) => {
+                let way = "`glownet apply` takes a model with other ranges, as --range and --output-range";
+                return Err(format!("{misfit}, but a style network takes and gives 0..255. {way}").into());
+            }
+            (Some(misfit), Purpose::Apply) if !std::mem::replace(&mut self.has_told_of_range, true) => {
+                tell(format_args!("warning: {misfit}. {RANGE_ADVICE}"));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn with_advice(&mut self, error: Error, frame: &Frame) -> Failure {
@@ -133,10 +173,13 @@ impl<'a> Painter<'a> {
             )
             .into(),
             Error::OutOfMemory(_) => format!("{error}; try a smaller --memory, or --max-side {smaller}").into(),
+            Error::InvalidInput(cause) if cause.contains("its numbers run from") => {
+                format!("{cause}. {RANGE_ADVICE}").into()
+            }
             Error::InvalidInput(cause) if cause.contains("is not a picture") => {
                 let model = self.processor.network().model();
                 UnfitModel(match self.purpose {
-                    Purpose::Style(_) => style::not_a_style(model),
+                    Purpose::Style { .. } => style::not_a_style(model),
                     Purpose::Apply => with_other_ways(&cause, model.info().outputs.len()),
                 })
                 .into()

@@ -4,8 +4,9 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use glownet::{Encoding, Frame, FrameSource, Input, Model, Network, Output, PixelFormat, Port, Tensor};
+use glownet::{Encoding, Frame, FrameSource, Input, Model, Network, Output, Port, Tensor};
 
+use crate::originals::Originals;
 use crate::output::Destination;
 use crate::recipe::PictureFlags;
 use crate::settings::Settings;
@@ -52,6 +53,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let model = Model::open(&args.model)?;
     let info = model.info();
     let files = ports::assign(&info.inputs, args.inputs.iter().map(|argument| split_name(argument, &info.inputs)))?;
+    let originals = Originals::new(files.iter().flatten().copied());
     let mut inputs = Vec::new();
     for (port, file) in info.inputs.iter().zip(files) {
         let file = file.ok_or_else(|| format!("input {port} needs a file: -i {}=FILE", port.name))?;
@@ -68,6 +70,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     fs::create_dir_all(&args.output)
         .map_err(|error| about(&args.output, format!("cannot make this folder: {error}")))?;
     let paths: Vec<_> = (0..info.outputs.len()).map(|index| args.output.join(format!("output_{index}.npy"))).collect();
+    paths.iter().try_for_each(|path| originals.protect_from(path))?;
     let destinations = paths.iter().map(|path| Destination::check(path)).collect::<Result<Vec<_>>>()?;
 
     let device = settings.device()?;
@@ -127,8 +130,8 @@ fn read(path: &Path, port: &Port, flags: &PictureFlags) -> Result<InputFile> {
         array_for(port, npy::decode(&bytes)?)
     } else if extension == "pb" {
         array_for(port, Tensor::from_onnx(&bytes)?)
-    } else if image::guess_format(&bytes).is_ok() {
-        picture_for(port, &bytes, flags)
+    } else if photo::seems_to_be_one(path) {
+        picture_for(port, path, flags)
     } else {
         Err("this is not a .npy file, an ONNX .pb tensor or a picture".into())
     }
@@ -149,8 +152,8 @@ fn array_for(port: &Port, tensor: Tensor) -> Result<InputFile> {
     Ok(InputFile::Array(converted))
 }
 
-fn picture_for(port: &Port, file: &[u8], flags: &PictureFlags) -> Result<InputFile> {
-    let picture = photo::decode(file)?.into_rgba8();
+fn picture_for(port: &Port, path: &Path, flags: &PictureFlags) -> Result<InputFile> {
+    let frame = photo::to_frame(photo::read(path)?.into_srgb()?)?;
     // The library would take a batch of vectors for one grey picture.
     if port.shape.as_ref().is_some_and(|shape| shape.len() < 3) {
         return Err(format!("a picture does not fit input {port}").into());
@@ -162,6 +165,5 @@ fn picture_for(port: &Port, file: &[u8], flags: &PictureFlags) -> Result<InputFi
         )
         .into());
     }
-    let frame = Frame::new(PixelFormat::Rgba, picture.width(), picture.height(), picture.into_raw())?;
     Ok(InputFile::Picture(frame, flags.input_encoding(port)?))
 }

@@ -12,7 +12,7 @@ use crate::{Result, ports, recipe};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A JPEG, PNG, WebP, BMP or TIFF picture, a folder of them, or a video
+    /// A picture, a folder of pictures, or a video
     input: PathBuf,
     /// One of the bundled styles
     #[arg(long, default_value = "starry", ignore_case = true)]
@@ -44,7 +44,7 @@ impl Style {
 }
 
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
-    let job = Job::check(&args.input, &args.job)?;
+    let job = Job::check(&args.input, args.model.as_deref().as_slice(), &args.job)?;
     let model = match &args.model {
         Some(path) => Model::open(path)?,
         None => Model::from_onnx(args.style.onnx())?,
@@ -54,9 +54,10 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
         ([input], [output, ..]) => canvas_of(output).and(canvas_of(input)),
         _ => None,
     };
-    let purpose = Purpose::Style(canvas.ok_or_else(|| not_a_style(&model))?);
+    let purpose =
+        Purpose::Style { canvas: canvas.ok_or_else(|| not_a_style(&model))?, is_bundled: args.model.is_none() };
     let network = Network::new(&settings.device()?, &model, settings.options())?;
-    job.run(&mut Painter::new(network, recipe::for_style(), purpose, &args.job, settings)?)
+    job.run(&mut Painter::new(network, recipe::for_style(), purpose, false, &args.job, settings)?)
 }
 
 /// The sides that a port fixes, if it can be [1, 3, height, width] or [1, height, width, 3].

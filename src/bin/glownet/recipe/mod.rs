@@ -3,6 +3,8 @@
 mod parse;
 mod picture;
 
+use std::path::{Path, PathBuf};
+
 use clap::ValueEnum;
 use glownet::{Backdrop, Encoding, ModelInfo, Network, Paint, Palette, Port, Range, Recipe};
 
@@ -40,15 +42,21 @@ pub struct RecipeFlags {
     #[arg(long, value_name = "RANGE", value_parser = parse::output_range, help_heading = DRAWING)]
     #[arg(allow_hyphen_values = true)]
     output_range: Option<OutputRange>,
-    /// A cutout over this colour
-    #[arg(long, value_name = "RRGGBB", value_parser = parse::colour, help_heading = DRAWING)]
-    backdrop: Option<[f32; 3]>,
+    /// A cutout over this colour, or over a picture that is scaled to cover it
+    #[arg(long, value_name = "RRGGBB|PICTURE", value_parser = parse::backdrop, help_heading = DRAWING)]
+    backdrop: Option<BackdropFlag>,
     /// A cutout over the picture itself, blurred by this many pixels
     #[arg(long, value_name = "PIXELS", conflicts_with = "backdrop", help_heading = DRAWING)]
     blur: Option<f32>,
 }
 
 const DRAWING: &str = "How its result is drawn";
+
+#[derive(Clone)]
+enum BackdropFlag {
+    Colour([f32; 3]),
+    File(PathBuf),
+}
 
 #[derive(Clone, Copy)]
 enum OutputRange {
@@ -105,6 +113,16 @@ impl RecipeFlags {
         Ok(recipe)
     }
 
+    /// The picture that belongs in the recipe's `backdrop`.
+    pub fn backdrop_file(&self) -> Option<&Path> {
+        if let Some(BackdropFlag::File(path)) = &self.backdrop { Some(path) } else { None }
+    }
+
+    #[allow(dead_code, reason = "the window demo has no use for it")]
+    pub fn carries(&self) -> bool {
+        !self.carry.is_empty()
+    }
+
     /// The one input that is neither carried nor given a value.
     fn picture_input<'a>(&self, info: &'a ModelInfo) -> Result<&'a Port> {
         let carried = self.carry.iter().map(|carry| &carry.input);
@@ -129,7 +147,11 @@ impl RecipeFlags {
     }
 
     fn paint(&self) -> Result<Paint> {
-        let backdrop = self.backdrop.map(Backdrop::Colour).or(self.blur.map(Backdrop::Blur));
+        let backdrop = match self.backdrop {
+            Some(BackdropFlag::Colour(colour)) => Some(Backdrop::Colour(colour)),
+            Some(BackdropFlag::File(_)) => Some(Backdrop::Transparent),
+            None => self.blur.map(Backdrop::Blur),
+        };
         Ok(match (self.paint, backdrop) {
             (None | Some(PaintFlag::Cutout), Some(backdrop)) => Paint::Cutout(backdrop),
             (_, Some(_)) => return Err("--backdrop and --blur go with --paint cutout only".into()),

@@ -1,9 +1,11 @@
 //! How the values of the recipe's flags are written.
 
+use std::path::Path;
+
 use clap::ValueEnum;
 use glownet::Range;
 
-use super::{OutputRange, RangeFlag};
+use super::{BackdropFlag, OutputRange, RangeFlag};
 
 type Parsed<T> = Result<T, &'static str>;
 
@@ -35,6 +37,14 @@ pub fn colour(text: &str) -> Parsed<[f32; 3]> {
     let packed = u32::from_str_radix(digits, 16).ok().filter(|_| digits.len() == 6 && !digits.starts_with('+'));
     let [_, colour @ ..] = packed.ok_or("a colour has six hexadecimal digits, like 00ff00")?.to_be_bytes();
     Ok(colour.map(|level| f32::from(level) / 255.0))
+}
+
+pub fn backdrop(text: &str) -> Parsed<BackdropFlag> {
+    match colour(text) {
+        Ok(colour) => Ok(BackdropFlag::Colour(colour)),
+        Err(_) if Path::new(text).exists() => Ok(BackdropFlag::File(text.into())),
+        Err(_) => Err("no file has this name, and a colour has six hexadecimal digits, like 00ff00"),
+    }
 }
 
 pub fn output_range(text: &str) -> Parsed<OutputRange> {

@@ -34,9 +34,40 @@ impl Container {
         }
     }
 
-    /// Whether sound in this codec can be copied into it.
-    pub fn holds(self, codec: &str) -> bool {
-        let is_mpeg = ["aac", "ac3", "alac", "eac3", "mp3"].contains(&codec);
+    /// The encoder for a video with alpha, if it holds one.
+    pub fn transparent_video(self) -> Option<&'static str> {
+        match self {
+            Self::Mp4 => None,
+            Self::QuickTime => Some("prores_ks"),
+            Self::Matroska => Some("ffv1"),
+            Self::WebM => Some("libvpx-vp9"),
+        }
+    }
+
+    /// The encoder for subtitles that are text.
+    pub fn text_subtitles(self) -> &'static str {
+        match self {
+            Self::Mp4 | Self::QuickTime => "mov_text",
+            Self::Matroska => "srt",
+            Self::WebM => "webvtt",
+        }
+    }
+
+    /// Whether subtitles in this codec can be copied into it.
+    pub fn holds_subtitles(self, codec: &str) -> bool {
+        let held: &[&str] = match self {
+            Self::Mp4 => &["dvd_subtitle", "mov_text"],
+            Self::QuickTime => &["mov_text"],
+            Self::Matroska => &["ass", "dvb_subtitle", "dvd_subtitle", "hdmv_pgs_subtitle", "subrip", "webvtt"],
+            Self::WebM => &["webvtt"],
+        };
+        held.contains(&codec)
+    }
+
+    /// Whether sound in this codec, with this many samples a second, can be copied into it.
+    pub fn holds_sound(self, codec: &str, sample_rate: u32) -> bool {
+        let is_standard_mp3 = codec == "mp3" && (sample_rate >= 16_000 || self == Self::Matroska);
+        let is_mpeg = is_standard_mp3 || ["aac", "ac3", "alac", "eac3"].contains(&codec);
         let is_pcm = ["pcm_f32le", "pcm_s16be", "pcm_s16le", "pcm_s24be", "pcm_s24le", "pcm_s32le"].contains(&codec);
         let is_open = ["opus", "vorbis"].contains(&codec);
         match self {

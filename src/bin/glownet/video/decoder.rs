@@ -1,64 +1,99 @@
-//! Upright I420 frames with their times, which ffmpeg decodes ahead of their use.
+//! Upright, progressive frames with their times, which ffmpeg decodes ahead of their use.
 
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::process::{ChildStdout, Stdio};
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 use std::time::Duration;
 
 use glownet::{Frame, PixelFormat};
 
-use super::ffmpeg::{self, Process};
-use super::probe::{Colours, Ratio, VideoInfo};
+use super::colours::{Colours, name_of};
+use super::probe::{Ratio, VideoInfo};
 use crate::Result;
+use crate::ffmpeg::{self, Process};
 
 const QUEUED_FRAMES: usize = 4;
-/// Raw frames have no times, so these filters print each one's on stderr, in microseconds, before it is sent.
-const PRINT_TIMES: &str =
-    r"settb=AVTB,metadata=add:key=glownet:value=frame,metadata=print:key=glownet:direct=1:file='pipe\:2'";
-/// A frame's time is printed before the frame, so this passes only if ffmpeg prints none.
-const TIME_PATIENCE: Duration = Duration::from_secs(10);
+/// Raw frames have no size and no times. So a second muxer writes to the same pipe: first lines about the stream, and
+/// then a line before each frame.
+const MUXERS: &str = "[f=framehash:hash=murmur3:flush_packets=1]pipe:1|[f=rawvideo:flush_packets=1]pipe:1";
+/// It repeats the last frame at the time at which that ends, which not every version of ffmpeg tells otherwise.
+const MARK_THE_END: &str = "tpad=stop_mode=clone:stop=1";
 
 pub struct TimedFrame {
     pub frame: Frame,
     pub time: Duration,
+    /// When the next frame comes, or the video ends.
+    pub end: Duration,
 }
 
-/// What ffmpeg is to read.
+/// What ffmpeg is to read, and what it is to make of it.
 pub struct Source {
     /// Its options up to and including `-i` and the name.
     pub options: Vec<OsString>,
     pub colours: Colours,
-    /// The usual time from one frame to the next.
-    pub frame_time: Duration,
+    pub format: PixelFormat,
+    /// The usual time from one frame to the next. A camera has none, and its frames do not wait for the next.
+    pub frame_time: Option<Duration>,
+    pub is_interlaced: bool,
+    /// Frames with a side above this are scaled down.
+    pub max_side: Option<u32>,
+    /// Frames whose pixels are not square are stretched until they are.
+    pub has_square_pixels: bool,
+    /// The options of a further output.
+    pub beside: Vec<String>,
 }
 
 impl Source {
-    pub fn file(path: &Path, info: &VideoInfo) -> Self {
-        let mut options: Vec<OsString> = info.clock_options().map(Into::into).into();
-        options.extend(["-i".into(), ffmpeg::file(path)]);
-        Self { options, colours: info.colours, frame_time: info.frame_time() }
+    pub fn file(path: &Path, info: &VideoInfo, format: PixelFormat) -> Self {
+        let decoder = info.decoder.into_iter().flat_map(|decoder| ["-c:v".into(), decoder.into()]);
+        Self {
+            frame_time: Some(info.frame_time()),
+            is_interlaced: info.is_interlaced,
+            ..Self::new(decoder.chain(["-i".into(), ffmpeg::file(path)]).collect(), info.colours.clone(), format)
+        }
     }
-}
 
-/// What the first line of a YUV4MPEG stream says.
-#[derive(Clone, Copy)]
-struct Header {
-    width: u32,
-    height: u32,
-    pixel_aspect: Option<Ratio>,
-}
+    pub fn new(options: Vec<OsString>, colours: Colours, format: PixelFormat) -> Self {
+        let beside = Vec::new();
+        Self {
+            options,
+            colours,
+            format,
+            frame_time: None,
+            is_interlaced: false,
+            max_side: None,
+            has_square_pixels: false,
+            beside,
+        }
+    }
 
-impl Header {
-    fn parse(line: &str) -> Option<Self> {
-        let field = |letter: char| line.split_whitespace().skip(1).find_map(|word| word.strip_prefix(letter));
-        Some(Self {
-            width: field('W')?.parse().ok()?,
-            height: field('H')?.parse().ok()?,
-            pixel_aspect: Ratio::parse(field('A')?),
-        })
+    /// The options of a `scale` filter.
+    fn size(&self) -> String {
+        let (width, height) =
+            if self.has_square_pixels { ("round(iw*max(sar,1))", "round(ih/min(sar,1))") } else { ("iw", "ih") };
+        let Some(side) = self.max_side else { return format!("w='{width}':h='{height}'") };
+        // Most players need even sides.
+        let factor = format!("{side}/max({width},{height})");
+        let scaled = |old: &str| format!("'if(lt({factor},1),max(1,2*floor({old}*{factor}/2+1e-6)),{old})'");
+        format!("w={}:h={}", scaled(width), scaled(height))
+    }
+
+    fn filters(&self) -> String {
+        let mut filters = Vec::new();
+        if self.is_interlaced {
+            filters.push("bwdif=mode=send_field:deint=interlaced".into());
+        }
+        if self.max_side.is_some() && self.colours.has_alpha && !matches!(self.format, PixelFormat::I420(_)) {
+            // Otherwise the colour under transparent pixels would mix into the outline.
+            filters.push(self.colours.filters_to(self.format, "w=iw:h=ih"));
+            filters.push(format!("premultiply=inplace=1,scale={},unpremultiply=inplace=1", self.size()));
+        }
+        filters.push(self.colours.filters_to(self.format, &self.size()));
+        filters.extend(self.frame_time.map(|_| MARK_THE_END.into()));
+        filters.join(",")
     }
 }
 
@@ -71,27 +106,38 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// Frames with a side above `max_side` are scaled down.
-    pub fn start(source: &Source, max_side: Option<u32>) -> Result<Self> {
+    pub fn start(source: &Source) -> Result<Self> {
         let mut command = ffmpeg::command("ffmpeg");
-        command.args(&source.options).args(["-map", "0:V:0", "-vf", &filters(source.colours, max_side)]);
-        command.args(["-fps_mode", "passthrough", "-enc_time_base", "1:1000000", "-f", "yuv4mpegpipe", "pipe:1"]);
-        let (time_sender, times) = mpsc::channel();
-        let mut process =
-            Process::start_with(command.stdout(Stdio::piped()), move |line| send_time(line, &time_sender))?;
+        command.args(&source.options).args(["-map", "0:V:0", "-vf", &source.filters(), "-c:v", "rawvideo"]);
+        command.args(["-pix_fmt", name_of(source.format)]);
+        command.args(["-fps_mode", "passthrough", "-enc_time_base", "1:1000000", "-f", "tee", MUXERS]);
+        let mut process = Process::start(command.args(&source.beside).stdout(Stdio::piped()))?;
 
         let mut pipe = BufReader::new(process.stdout.take().ok_or("stdout is no pipe")?);
-        let mut line = String::new();
-        pipe.read_line(&mut line)?;
-        let Some(header) = Header::parse(&line) else {
+        let mut header = String::new();
+        while pipe.fill_buf()?.starts_with(b"#") {
+            pipe.read_line(&mut header)?;
+        }
+        let field = |name: &str| header.lines().find_map(|line| line.strip_prefix(name));
+        let sides = field("#dimensions 0: ").and_then(|size| size.split_once('x'));
+        let Some((Ok(width), Ok(height))) = sides.map(|(width, height)| (width.parse(), height.parse())) else {
             drop(pipe);
             return Err(process.finish()?.unwrap_or("the video has no frames".into()).into());
         };
-        let format = PixelFormat::I420(source.colours.yuv());
-        let reader = Reader { pipe, times, header, format, frame_time: source.frame_time, last_time: None };
+        let reader = Reader { pipe, size: [width, height], format: source.format, frame_time: source.frame_time };
         let (sender, frames) = mpsc::sync_channel(QUEUED_FRAMES);
-        thread::spawn(move || reader.send_all(&sender));
-        Ok(Self { process, frames, pixel_aspect: header.pixel_aspect })
+        thread::spawn(move || {
+            if let Err(error) = reader.send_all(&sender) {
+                // The receiver leaves when the frames are no longer wanted.
+                let _ = sender.send(Err(error.to_string()));
+            }
+        });
+        Ok(Self { process, frames, pixel_aspect: field("#sar 0: ").and_then(Ratio::parse) })
+    }
+
+    /// The next frame, unless the video has ended.
+    pub fn next_frame(&self) -> Result<Option<TimedFrame>> {
+        Ok(self.frames.recv().ok().transpose()?)
     }
 
     /// Call it after the last frame. Gives ffmpeg's complaints about a damaged video that it got through.
@@ -100,69 +146,45 @@ impl Decoder {
     }
 }
 
-fn filters(colours: Colours, max_side: Option<u32>) -> String {
-    let size = match max_side {
-        // Most players need even sides.
-        Some(side) => {
-            let factor = format!("{side}/max(iw,ih)");
-            let scaled = |old: &str| format!("'if(lt({factor},1),max(1,2*floor({old}*{factor}/2+1e-6)),{old})'");
-            format!("w={}:h={}", scaled("iw"), scaled("ih"))
-        }
-        None => "w=iw:h=ih".into(),
-    };
-    let (matrix, range) = (colours.matrix(), colours.range());
-    let source_matrix = if colours.is_assumed { matrix } else { "auto" };
-    let colour = format!("in_color_matrix={source_matrix}:out_color_matrix={matrix}:out_range={range}");
-    format!("scale={size}:{colour},format=yuv420p,{PRINT_TIMES}")
-}
-
-/// Says whether the line came from [`PRINT_TIMES`]. A frame may have no time.
-fn send_time(line: &str, times: &Sender<Option<Duration>>) -> bool {
-    let Some((before, _)) = line.split_once(" pts_time:") else { return line.contains("glownet=frame") };
-    let microseconds = before.rsplit_once("pts:").and_then(|(_, number)| number.trim().parse().ok());
-    // The reader leaves when the frames are no longer wanted.
-    let _ = times.send(microseconds.map(Duration::from_micros));
-    true
-}
-
 struct Reader {
     pipe: BufReader<ChildStdout>,
-    times: Receiver<Option<Duration>>,
-    header: Header,
+    size: [u32; 2],
     format: PixelFormat,
-    frame_time: Duration,
-    last_time: Option<Duration>,
+    frame_time: Option<Duration>,
 }
 
 impl Reader {
-    fn send_all(mut self, frames: &SyncSender<Result<TimedFrame, String>>) {
-        while let Some(frame) = self.read().map_err(|error| error.to_string()).transpose() {
-            let has_failed = frame.is_err();
-            if frames.send(frame).is_err() || has_failed {
-                return;
+    fn send_all(mut self, frames: &SyncSender<Result<TimedFrame, String>>) -> Result<()> {
+        let mut waiting: Option<TimedFrame> = None;
+        while let Some(mut next) = self.read()? {
+            let Some(usual) = self.frame_time else {
+                frames.send(Ok(next))?;
+                continue;
+            };
+            if let Some(before) = waiting.take() {
+                // ffmpeg moves a time that runs backwards to one tick after the last.
+                if next.time <= before.time + Duration::from_micros(1) {
+                    next.time = before.time + usual;
+                }
+                frames.send(Ok(TimedFrame { end: next.time, ..before }))?;
             }
+            waiting = Some(next);
         }
+        // What is still waiting is the copy that marks the end.
+        Ok(())
     }
 
     fn read(&mut self) -> Result<Option<TimedFrame>> {
-        let Header { width, height, .. } = self.header;
-        // Each frame follows a line that says FRAME.
-        self.pipe.skip_until(b'\n')?;
+        let ([width, height], mut line) = (self.size, String::new());
+        self.pipe.read_line(&mut line)?;
         let length = self.format.bytes(width, height);
         let mut bytes = Vec::with_capacity(length);
         if self.pipe.by_ref().take(length as u64).read_to_end(&mut bytes)? < length {
             return Ok(None);
         }
-        Ok(Some(TimedFrame { frame: Frame::new(self.format, width, height, bytes)?, time: self.next_time()? }))
-    }
-
-    /// A frame whose time is missing, or runs backwards, follows the one before it at the usual distance.
-    fn next_time(&mut self) -> Result<Duration> {
-        let printed = self.times.recv_timeout(TIME_PATIENCE).map_err(|_| "ffmpeg gave a frame without its time")?;
-        let time = match self.last_time {
-            Some(last) => printed.filter(|&time| time > last).unwrap_or(last + self.frame_time),
-            None => printed.unwrap_or_default(),
-        };
-        Ok(*self.last_time.insert(time))
+        // The line has the stream, the decoding time, the presentation time, and more.
+        let microseconds: i64 = line.split(',').nth(2).ok_or("ffmpeg gave a frame without its time")?.trim().parse()?;
+        let time = Duration::from_micros(microseconds.try_into().unwrap_or(0));
+        Ok(Some(TimedFrame { frame: Frame::new(self.format, width, height, bytes)?, time, end: time }))
     }
 }

@@ -1,6 +1,8 @@
-//! Raw I420 frames as a Matroska stream, which is the simplest way to hand ffmpeg a time with each.
+//! Raw frames as a Matroska stream, which is the simplest way to hand ffmpeg a time with each.
 
 use std::time::Duration;
+
+use glownet::PixelFormat;
 
 const EBML: u32 = 0x1a45_dfa3;
 const DOC_TYPE: u32 = 0x4282;
@@ -28,9 +30,14 @@ const NANOSECONDS_A_TICK: u64 = 1000;
 const BLOCK_HEADER: [u8; 4] = [0x81, 0, 0, 0x80];
 
 /// What comes before the first frame.
-pub fn stream_header([width, height]: [u32; 2], usual_duration: Duration) -> Vec<u8> {
+pub fn stream_header(format: PixelFormat, [width, height]: [u32; 2], usual_duration: Duration) -> Vec<u8> {
+    let fourcc = match format {
+        PixelFormat::I420(_) => b"I420",
+        PixelFormat::Rgba => b"RGBA",
+        _ => b"RBA\x40",
+    };
     let video =
-        [number(PIXEL_WIDTH, width.into()), number(PIXEL_HEIGHT, height.into()), element(UNCOMPRESSED_FOURCC, b"I420")];
+        [number(PIXEL_WIDTH, width.into()), number(PIXEL_HEIGHT, height.into()), element(UNCOMPRESSED_FOURCC, fourcc)];
     let track = [
         number(TRACK_NUMBER, 1),
         number(TRACK_TYPE, VIDEO_TRACK),

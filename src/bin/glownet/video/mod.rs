@@ -1,86 +1,107 @@
-//! A video through a model. Decoding, the GPU and encoding each work on a different frame.
+//! A video through a model, into another video.
 
+mod colours;
 pub mod container;
 mod decoder;
 mod encoder;
-pub mod ffmpeg;
 mod matroska;
+pub mod pictures;
+mod pipeline;
 mod probe;
+mod tracks;
 
 use std::path::Path;
+
+use glownet::Frame;
 
 use self::container::Container;
 use self::decoder::{Decoder, Source, TimedFrame};
 use self::encoder::{Encoder, Target};
+use self::pipeline::{Pipeline, warn_of_damage};
 use self::probe::VideoInfo;
+use self::tracks::Tracks;
 use crate::job::Job;
 use crate::output::Destination;
-use crate::painter::Painter;
-use crate::progress::Bar;
+use crate::painter::{Painter, Traits};
 use crate::{Result, about, tell};
 
 pub fn paint(job: &Job, container: Container, painter: &mut Painter) -> Result<String> {
-    let (input, output) = (&job.input, &job.output);
+    let (input, output) = (job.input, &job.output);
     let destination = Destination::check(output)?;
-    if painter.cuts_out() {
-        return Err("a video has no transparency, so a cutout needs --backdrop RRGGBB or --blur PIXELS".into());
-    }
     let info = VideoInfo::read(input).map_err(|error| about(input, error))?;
-    let decoder =
-        Decoder::start(&Source::file(input, &info), job.flags.max_side).map_err(|error| about(input, error))?;
-    let Some(first) = next_frame(&decoder, input)? else {
-        let complaints = decoder.finish().map_err(|error| about(input, error))?;
-        return Err(about(input, complaints.unwrap_or("the video has no frames".into())));
-    };
+    let source_is_transparent = has_transparent_frame(input, &info).map_err(|error| about(input, error))?;
+    let is_transparent = painter.traits.cuts_out || (source_is_transparent && !painter.traits.fills_background);
+    if is_transparent {
+        check_holds_alpha(container, &info, painter.traits).map_err(|error| about(output, error))?;
+    }
+    let tracks = Tracks::choose(input, &info, container);
+    let format =
+        if is_transparent || source_is_transparent { info.colours.rgba() } else { info.colours.opaque_format() };
+    let mut source = Source::file(input, &info, format);
+    (source.max_side, source.beside) = (job.flags.max_side, tracks.clock_options(0));
+    let pipeline = Pipeline::start(input, &info, &source)?;
 
-    let bar = Bar::of_frames(info.frames)?;
-    let size = painter.prepare(&first.frame)?;
     let draft = destination.empty_draft()?;
     let target = Target {
         path: draft.path(),
         container,
-        size,
-        pixel_aspect: decoder.pixel_aspect,
-        options: job.flags.encode.as_deref().unwrap_or_default(),
+        format,
+        size: painter.prepare(&pipeline.first.frame)?,
+        pixel_aspect: pipeline.pixel_aspect(),
+        is_transparent,
+        start: pipeline.first.time,
+        options: job.flags.encode.as_deref().unwrap_or_default().split_whitespace().collect(),
     };
-    let encoder = Encoder::start(input, &info, &target).map_err(|error| about(output, error))?;
-    let frames = paint_frames(first, || next_frame(&decoder, input), painter, &encoder, &bar)?;
-
-    // The encoder is asked first: if it failed, the decoder has not come to its end.
-    encoder.finish().map_err(|error| about(output, error))?;
-    if let Some(complaints) = decoder.finish().map_err(|error| about(input, error))? {
-        tell(format_args!("warning: {} is damaged, and frames may be missing: {complaints}", input.display()));
+    if is_transparent && !target.options.is_empty() {
+        check_codec_keeps_alpha(input, &info, &target).map_err(|error| about(output, error))?;
     }
+    let encoder = Encoder::start(input, &info, &tracks, &target).map_err(|error| about(output, error))?;
+    let (frames, complaints) = pipeline.run(painter, |result| Ok(encoder.send(result)))?;
+    let about_tracks = encoder.finish().map_err(|error| about(output, error))?;
+    warn_of_damage(input, complaints.or(about_tracks));
     draft.sync()?;
+    let [width, height] = target.size;
     draft.publish()?;
-    Ok(format!("Wrote {} ({}x{}, {frames} frames)", output.display(), size[0], size[1]))
+    Ok(format!("Wrote {} ({width}x{height}, {frames} frames)", output.display()))
 }
 
-fn next_frame(decoder: &Decoder, input: &Path) -> Result<Option<TimedFrame>> {
-    decoder.frames.recv().ok().transpose().map_err(|error| about(input, error))
-}
-
-/// Each frame goes to the GPU before the one ahead of it is read back. Gives their number.
-fn paint_frames(
-    first: TimedFrame,
-    mut next_frame: impl FnMut() -> Result<Option<TimedFrame>>,
-    painter: &mut Painter,
-    encoder: &Encoder,
-    bar: &Bar,
-) -> Result<u64> {
-    painter.send(&first.frame)?;
-    let mut on_gpu = Some(first);
-    let mut frames = 0;
-    while let Some(source) = on_gpu {
-        on_gpu = next_frame()?;
-        if let Some(next) = &on_gpu {
-            painter.send(&next.frame)?;
-        }
-        if !encoder.send(TimedFrame { frame: painter.receive(&source.frame)?, time: source.time }) {
-            break;
-        }
-        frames += 1;
-        bar.show_frames(frames);
+/// GIF and ProRes 4444 have an alpha channel whether or not they use it, so only their frames can tell.
+fn has_transparent_frame(input: &Path, info: &VideoInfo) -> Result<bool> {
+    if !info.colours.has_alpha {
+        return Ok(false);
     }
-    Ok(frames)
+    // In 8 bits, since ffmpeg widens the opaque alpha of some deeper formats to a little less than 65,535.
+    let decoder = Decoder::start(&Source::file(input, info, glownet::PixelFormat::Rgba))?;
+    while let Some(next) = decoder.next_frame()? {
+        if !next.frame.is_opaque() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn check_holds_alpha(container: Container, info: &VideoInfo, traits: Traits) -> Result<()> {
+    if container.transparent_video().is_none() {
+        let other_way = if traits.cuts_out { ", or give a cutout a --backdrop or a --blur" } else { "" };
+        return Err(
+            format!("the result is transparent, which MP4 cannot hold; write .webm, .mov or .mkv{other_way}").into()
+        );
+    }
+    if container == Container::WebM && info.colours.depth > 8 {
+        tell("note: a transparent WebM video has 8 bits; .mov and .mkv would keep the source's depth");
+    }
+    Ok(())
+}
+
+/// ffmpeg drops alpha without a word if a codec lacks it, so one frame is encoded to see.
+fn check_codec_keeps_alpha(input: &Path, info: &VideoInfo, target: &Target) -> Result<()> {
+    let ([width, height], encoder) = (target.size, Encoder::start(input, info, &Tracks::default(), target)?);
+    let frame = Frame::new(target.format, width, height, vec![0; target.format.bytes(width, height)])?;
+    // If ffmpeg does not take it, `finish` says why.
+    let _ = encoder.send(TimedFrame { frame, time: target.start, end: target.start });
+    encoder.finish()?;
+    if !VideoInfo::read(target.path)?.colours.has_alpha {
+        return Err("the result is transparent, but the codec or the pixel format of --encode has no alpha".into());
+    }
+    Ok(())
 }

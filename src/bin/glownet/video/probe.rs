@@ -3,18 +3,16 @@
 use std::fmt;
 use std::fs::File;
 use std::path::Path;
-use std::process::Stdio;
 use std::time::Duration;
 
-use glownet::Yuv;
 use serde_json::Value;
 
-use super::ffmpeg::{self, Process};
-use crate::Result;
+use super::colours::{Colours, tag};
+use crate::{Result, ffmpeg};
 
-/// Players take an untagged video above the size of standard television for BT.709.
-const LARGEST_BT601: [u64; 2] = [1279, 576];
 const FALLBACK_RATE: Ratio = Ratio { numerator: 25, denominator: 1 };
+/// A mean rate below this is more likely that of a video with pauses than its usual one.
+const LEAST_MEAN_RATE: f64 = 10.0;
 
 /// A fraction above zero.
 #[derive(Clone, Copy)]
@@ -41,97 +39,65 @@ impl fmt::Display for Ratio {
     }
 }
 
-/// How frames hold their colours between ffmpeg and the GPU.
-#[derive(Clone, Copy, Default)]
-pub struct Colours {
-    pub is_bt709: bool,
-    pub is_full_range: bool,
-    /// The source has a matrix that it does not name, and that is taken to be this one.
-    pub is_assumed: bool,
-}
-
-impl Colours {
-    fn of(stream: &Value) -> Self {
-        let is_full_range = stream["color_range"] == "pc";
-        let side = |name: &str| stream[name].as_u64().unwrap_or(0);
-        let is_large = side("width") > LARGEST_BT601[0] || side("height") > LARGEST_BT601[1];
-        match tag(stream, "color_space").as_deref() {
-            None => Self { is_bt709: is_large, is_full_range, is_assumed: true },
-            Some("bt470bg" | "smpte170m") => Self { is_bt709: false, is_full_range, is_assumed: false },
-            Some("bt709") => Self { is_bt709: true, is_full_range, is_assumed: false },
-            // ffmpeg converts RGB and the other matrices.
-            Some(_) => Self { is_bt709: true, is_full_range: false, is_assumed: false },
-        }
-    }
-
-    pub fn yuv(self) -> Yuv {
-        match (self.is_bt709, self.is_full_range) {
-            (false, false) => Yuv::Bt601,
-            (false, true) => Yuv::Bt601Full,
-            (true, false) => Yuv::Bt709,
-            (true, true) => Yuv::Bt709Full,
-        }
-    }
-
-    /// As ffmpeg's filters spell it.
-    pub fn matrix(self) -> &'static str {
-        if self.is_bt709 { "bt709" } else { "smpte170m" }
-    }
-
-    /// As ffmpeg's filters spell it.
-    pub fn range(self) -> &'static str {
-        if self.is_full_range { "pc" } else { "tv" }
-    }
-}
-
 pub struct VideoInfo {
-    /// Frames a second; the mean, if that varies.
-    rate: Ratio,
-    /// The unit of the file's timestamps, in seconds.
+    /// ffprobe's report on the video stream.
+    pub stream: Value,
+    /// Those on the file's other streams.
+    pub others: Vec<Value>,
+    /// The file's own tags.
+    pub tags: Value,
+    /// Frames a second, once any interlacing is undone.
+    rate: f64,
+    /// A unit in which each frame's time is whole, in seconds.
     pub time_base: Ratio,
-    /// The time of the file's first picture or sound, in seconds.
-    pub start: f64,
     /// An estimate, for the progress bar.
     pub frames: Option<u64>,
     pub colours: Colours,
-    pub primaries: Option<String>,
-    pub transfer: Option<String>,
-    /// The codec of each sound track.
-    pub sound_codecs: Vec<String>,
+    pub is_interlaced: bool,
+    /// The decoder to ask for, if ffmpeg's usual one would drop the video's alpha.
+    pub decoder: Option<&'static str>,
 }
 
 impl VideoInfo {
     pub fn read(path: &Path) -> Result<Self> {
-        let report = probe(path)?;
-        let streams = report["streams"].as_array().map_or(&[][..], Vec::as_slice);
-        let is_video = |stream: &&Value| stream["codec_type"] == "video" && stream["disposition"]["attached_pic"] != 1;
-        let video = streams.iter().find(is_video).ok_or("this file has no video")?;
-        let sounds = streams.iter().filter(|stream| stream["codec_type"] == "audio");
+        let mut report = probe(path)?;
+        let mut others = report["streams"].as_array().cloned().unwrap_or_default();
+        let is_video = |stream: &Value| stream["codec_type"] == "video" && stream["disposition"]["attached_pic"] != 1;
+        let stream = others.remove(others.iter().position(is_video).ok_or("this file has no video")?);
 
-        let ratio = |name: &str| Ratio::parse(video[name].as_str()?);
+        let mut formats = report["pixel_formats"].as_array().into_iter().flatten();
+        let format = formats.find(|format| format["name"] == stream["pix_fmt"]);
+        let mut colours = Colours::new(&stream, format.ok_or("this ffmpeg cannot decode the video")?)?;
+        let has_alpha_beside = stream_tag(&stream, "alpha_mode") == Some("1");
+        let decoder =
+            [("vp8", "libvpx"), ("vp9", "libvpx-vp9")].into_iter().find(|(codec, _)| stream["codec_name"] == *codec);
+        let decoder = decoder.filter(|_| has_alpha_beside).map(|(_, decoder)| decoder);
+        colours.has_alpha |= decoder.is_some();
+
+        let is_interlaced = tag(&stream, "field_order").is_some_and(|order| order != "progressive");
+        let fields = if is_interlaced { 2 } else { 1 };
+        let ratio = |name: &str| Ratio::parse(stream[name].as_str()?);
+        let (mean, usual) = (ratio("avg_frame_rate"), ratio("r_frame_rate"));
+        let rate = mean.filter(|mean| mean.value() >= LEAST_MEAN_RATE).or(usual).or(mean).unwrap_or(FALLBACK_RATE);
+        let mut time_base = ratio("time_base").ok_or("this video has no timestamps")?;
+        if time_base.value() * rate.value() > 0.1 {
+            time_base.denominator = time_base.denominator.saturating_mul(fields);
+        }
         let number = |value: &Value| value.as_str()?.parse::<f64>().ok();
-        let rate = ratio("avg_frame_rate").or(ratio("r_frame_rate")).unwrap_or(FALLBACK_RATE);
-        let seconds = number(&video["duration"]).or(number(&report["format"]["duration"]));
-        Ok(Self {
-            rate,
-            time_base: ratio("time_base").ok_or("this video has no timestamps")?,
-            start: number(&report["format"]["start_time"]).unwrap_or(0.0).max(0.0),
-            frames: seconds.map(|seconds| (seconds * rate.value()).round() as u64),
-            colours: Colours::of(video),
-            primaries: tag(video, "color_primaries"),
-            transfer: tag(video, "color_transfer"),
-            sound_codecs: sounds.map(|sound| tag(sound, "codec_name").unwrap_or_default()).collect(),
-        })
+        let seconds = number(&stream["duration"]).or(number(&report["format"]["duration"]));
+        let frames = seconds.map(|seconds| (seconds * mean.unwrap_or(rate).value() * f64::from(fields)).round() as u64);
+        let (rate, tags) = (rate.value() * f64::from(fields), report["format"]["tags"].take());
+        Ok(Self { stream, others, tags, rate, time_base, frames, colours, is_interlaced, decoder })
     }
 
     pub fn frame_time(&self) -> Duration {
-        Duration::from_secs_f64(self.rate.value().recip())
+        Duration::from_secs_f64(self.rate.recip())
     }
+}
 
-    /// ffmpeg's options for reading the file on one clock that starts at zero, whichever of its streams are used.
-    pub fn clock_options(&self) -> [String; 3] {
-        ["-copyts".into(), "-itsoffset".into(), format!("{:.6}", -self.start)]
-    }
+/// Containers differ in the case of a tag's name.
+pub fn stream_tag<'a>(stream: &'a Value, name: &str) -> Option<&'a str> {
+    stream["tags"].as_object()?.iter().find(|(own, _)| own.eq_ignore_ascii_case(name))?.1.as_str()
 }
 
 fn probe(path: &Path) -> Result<Value> {
@@ -142,14 +108,6 @@ fn probe(path: &Path) -> Result<Value> {
     if File::open(path)?.metadata()?.len() == 0 {
         return Err("the file is empty".into());
     }
-    let mut command = ffmpeg::command("ffprobe");
-    command.args(["-show_streams", "-show_format", "-of", "json"]).arg(ffmpeg::file(path));
-    let mut process = Process::start(command.stdout(Stdio::piped()))?;
-    let report = serde_json::from_reader(process.stdout.take().ok_or("stdout is no pipe")?);
-    process.finish().map_err(|error| format!("this is not a video that can be read ({error})"))?;
-    Ok(report?)
-}
-
-fn tag(stream: &Value, name: &str) -> Option<String> {
-    stream[name].as_str().filter(|tag| !["unknown", "reserved"].contains(tag)).map(str::to_owned)
+    let report = ffmpeg::probe(path, "-show_streams -show_format -show_pixel_formats");
+    Ok(report.map_err(|error| format!("this is not a video that can be read ({error})"))?)
 }

@@ -1,16 +1,24 @@
 //! The user's ffmpeg and ffprobe, as processes that never outlive this one.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 
+use serde_json::Value;
+
 use crate::{Failure, Result};
 
-/// The first messages name the cause, and a damaged video can bring any number more.
-const MESSAGES_KEPT: usize = 4;
+/// The flags with which ffmpeg's scaler converts colours to the nearest level, and interpolates chroma.
+pub const EXACT_SCALING: &str = "bicubic+accurate_rnd+full_chroma_int+full_chroma_inp";
+
+/// This many are kept from the start, where they name what is damaged, and as many from the end, where they name why
+/// ffmpeg has stopped. A damaged video can bring any number between them.
+const MESSAGES_KEPT: usize = 3;
+/// Encoders print banners and statistics whatever the log level, and those have none of these.
+const LEVELS: [&str; 3] = ["[error]", "[fatal]", "[panic]"];
 
 static STARTED: Mutex<Vec<Weak<Mutex<Child>>>> = Mutex::new(Vec::new());
 
@@ -26,7 +34,7 @@ pub struct Process {
 /// `ffmpeg` or `ffprobe`, which reports nothing but errors.
 pub fn command(program: &str) -> Command {
     let mut command = Command::new(program);
-    command.args(["-hide_banner", "-loglevel", "error"]).stdin(Stdio::null()).stdout(Stdio::null());
+    command.args(["-hide_banner", "-loglevel", "level+error"]).stdin(Stdio::null()).stdout(Stdio::null());
     command
 }
 
@@ -37,13 +45,41 @@ pub fn file(path: &Path) -> OsString {
     url
 }
 
+/// Runs a command to its end. Gives what it printed, and the errors that it got past.
+pub fn output(command: &mut Command) -> Result<(Vec<u8>, Option<String>)> {
+    let (mut process, mut bytes) = (Process::start(command.stdout(Stdio::piped()))?, Vec::new());
+    process.stdout.take().ok_or("stdout is no pipe")?.read_to_end(&mut bytes)?;
+    Ok((bytes, process.finish()?))
+}
+
+/// What ffprobe says of a file. `sections` are its options, such as `-show_streams`.
+pub fn probe(path: &Path, sections: &str) -> Result<Value> {
+    let (json, _) = output(command("ffprobe").args(sections.split(' ')).args(["-of", "json"]).arg(file(path)))?;
+    // Tags can be in any encoding.
+    Ok(serde_json::from_str(&String::from_utf8_lossy(&json))?)
+}
+
+fn read_messages(stderr: impl Read) -> Vec<String> {
+    let mut messages = Vec::new();
+    for line in BufReader::new(stderr).split(b'\n').map_while(io::Result::ok) {
+        let line = String::from_utf8_lossy(&line);
+        // The null muxer only throws packets away, and yet complains about their times.
+        let Some(level) = LEVELS.iter().find(|level| line.contains(**level) && !line.starts_with("[null @")) else {
+            continue;
+        };
+        let message = line.replacen(level, "", 1).split_whitespace().collect::<Vec<_>>().join(" ");
+        if !message.is_empty() && !messages.contains(&message) {
+            if messages.len() == 2 * MESSAGES_KEPT {
+                messages.remove(MESSAGES_KEPT);
+            }
+            messages.push(message);
+        }
+    }
+    messages
+}
+
 impl Process {
     pub fn start(command: &mut Command) -> Result<Self> {
-        Self::start_with(command, |_| false)
-    }
-
-    /// `takes` sees each line of stderr, and says whether it was data and not a message.
-    pub fn start_with(command: &mut Command, mut takes: impl FnMut(&str) -> bool + Send + 'static) -> Result<Self> {
         let name = command.get_program().to_string_lossy().into_owned();
         let mut started = lock(&STARTED);
         let mut child = command.stderr(Stdio::piped()).spawn().map_err(|error| not_started(&name, &error))?;
@@ -52,17 +88,8 @@ impl Process {
         started.retain(|other| other.strong_count() > 0);
         started.push(Arc::downgrade(&child));
 
-        let stderr = BufReader::new(stderr.ok_or("stderr is no pipe")?);
-        let messages = thread::spawn(move || {
-            let mut messages = Vec::new();
-            for line in stderr.split(b'\n').map_while(io::Result::ok) {
-                let line = String::from_utf8_lossy(&line);
-                if !takes(&line) && messages.len() < MESSAGES_KEPT {
-                    messages.push(line.trim().to_owned());
-                }
-            }
-            messages
-        });
+        let stderr = stderr.ok_or("stderr is no pipe")?;
+        let messages = thread::spawn(move || read_messages(stderr));
         Ok(Self { name, child, messages: Some(messages), stdin, stdout })
     }
 
@@ -112,5 +139,5 @@ fn not_started(name: &str, error: &io::Error) -> Failure {
         return format!("{name} could not be started: {error}").into();
     }
     let ways = "`sudo apt-get install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`";
-    format!("video needs ffmpeg, and {name} is not on PATH. Install it with {ways}, or from https://ffmpeg.org").into()
+    format!("this needs ffmpeg, and {name} is not on PATH. Install it with {ways}, or from https://ffmpeg.org").into()
 }

@@ -1,0 +1,32 @@
+//! Picture files, with their depth and their colour profiles.
+
+mod decode;
+mod encode;
+mod heif;
+mod pixels;
+pub mod profile;
+mod tiff;
+
+use image::DynamicImage;
+
+pub use self::decode::{is_animation, is_still_format, read, seems_to_be_one};
+pub use self::encode::{format_for, write};
+pub use self::pixels::{check_size, from_frame, shrink_to_fit, to_frame, with_type};
+use crate::Result;
+
+/// An upright picture whose colours are not premultiplied.
+pub struct Photo {
+    pub pixels: DynamicImage,
+    /// An ICC profile for RGB. With none, the colours are sRGB.
+    pub profile: Option<Vec<u8>>,
+}
+
+impl Photo {
+    /// The same colours in sRGB. Those that it lacks become the nearest that it has.
+    pub fn into_srgb(self) -> Result<DynamicImage> {
+        match self.profile {
+            Some(profile) => profile::to_srgb(self.pixels, &profile),
+            None => Ok(self.pixels),
+        }
+    }
+}
