@@ -40,10 +40,13 @@ pub(crate) struct Capabilities {
     /// A texture can be asked for its format.
     pub texture_level_queries: bool,
     /// Each draw buffer has its own blending and colour mask. It is the suffix of those functions' names.
+    #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "WebGL has its own way"))]
     pub indexed_draw_buffers: Option<&'static str>,
     /// The same for several viewports, each with its scissor box and test.
+    #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "WebGL has its own way"))]
     pub viewport_arrays: Option<&'static str>,
     /// The same for `glPolygonMode`.
+    #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "WebGL has its own way"))]
     pub polygon_mode: Option<&'static str>,
     /// How many clip distances can be on.
     pub clip_distances: u32,

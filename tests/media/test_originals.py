@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from clips import ffmpeg, smooth
 from command import GLOWNET, IDENTITY, all_files, apply, glownet, refuses
-from pictures import astronaut, levels
 from PIL import Image
+from viewer import astronaut, levels
 
 
 def fill(folder, names=("a.png", "b.png"), side=16):

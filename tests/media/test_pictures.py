@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import ASTRONAUT, DOUBLER, IDENTITY, PHOTOS, affine, apply, enlarger, glownet, model, redness, refuses
-from pictures import astronaut, deep_levels, difference, levels, p3_profile, shown, write_deep
 from PIL import Image, ImageOps, PngImagePlugin
+from viewer import astronaut, deep_levels, difference, levels, p3_profile, shown, write_deep
 
 
 @pytest.mark.parametrize("extension", ["png", "jpg", "webp", "tif", "bmp"])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from clips import duration, ffmpeg, frame_times, mean_difference, smooth, sound, streams, video
 from command import apply
-from pictures import astronaut, difference, p3_profile
 from PIL import Image
+from viewer import astronaut, difference, p3_profile
 
 SEEDS = range(*map(int, os.environ.get("GLOWNET_MEDIA_SEEDS", "0..16").split("..")))
 

@@ -21,8 +21,8 @@ from clips import (
     video,
 )
 from command import IDENTITY, VIDEO, affine, apply, enlarger, redness, refuses
-from pictures import levels
 from PIL import Image
+from viewer import levels
 
 COLOUR_TAGS = ["pix_fmt", "color_space", "color_range", "color_primaries", "color_transfer"]
 SOUND = "-f lavfi -i sine=duration=0.4"

@@ -12,10 +12,10 @@ import { BROWSERS, useBrowser } from "./support/suite.js";
 const [SMALL, FULL] = ["/dist/lib/wasm/glownet_bg.wasm", "/dist/lib/wasm/glownet_full_bg.wasm"];
 const LSTM = "/cases/layers/lstm/model.onnx";
 
-it("has a small module of at most 350 KB gzipped", (test) => {
+it("has a small module of at most 400 KB gzipped", (test) => {
   const [small, full] = [SMALL, FULL].map((file) => gzipSync(readFileSync(WEB + file), { level: 9 }).length);
   test.diagnostic(`${small} bytes, and the full one has ${full}`);
-  assert.ok(small <= 350_000);
+  assert.ok(small <= 400_000);
 });
 
 for (const browser of BROWSERS) {

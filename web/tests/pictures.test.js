@@ -113,17 +113,21 @@ for (const browser of BROWSERS) {
     });
 
     it("feeds and draws a quantised .tflite model as its file says", async () => {
-      const { errors, port } = await suite.inPage(async ({ apply, load, hosts }) => {
-        const [model, image, errors] = ["/cases/hosts/mixer.tflite", await hosts.picture("photo"), {}];
-        const network = await load(await fetch(model));
-        const [port] = network.inputs;
-        for (const [name, encoding] of Object.entries({ automatic: undefined, stated: port.encoding })) {
-          await network.render({ image, encoding }, { encoding });
-          errors[name] = await hosts.canvasFrom("mixed", network);
-        }
-        errors.applied = await hosts.levelsFrom("mixed", (await apply(model, image)).data);
-        return { errors, port };
-      });
+      const { errors, port } = await suite.inPage(
+        async ({ apply, load, hosts }) => {
+          const [model, image, errors] = ["/cases/hosts/mixer.tflite", await hosts.picture("photo"), {}];
+          const network = await load(await fetch(model));
+          const [port] = network.inputs;
+          for (const [name, encoding] of Object.entries({ automatic: undefined, stated: port.encoding })) {
+            await network.render({ image, encoding }, { encoding });
+            errors[name] = await hosts.canvasFrom("mixed", network);
+          }
+          errors.applied = await hosts.levelsFrom("mixed", (await apply(model, image)).data);
+          return { errors, port };
+        },
+        undefined,
+        { expected: /context.*lost|CONTEXT_LOST/i },
+      );
       assertNear(errors, 0.01);
       assert.deepEqual([port.type, port.quantisation], ["int8", { scale: Math.fround(0.02), zeroPoint: -14 }]);
     });
@@ -147,7 +151,10 @@ for (const browser of BROWSERS) {
     it("resizes an input of a .tflite file when asked to, and only then", async () => {
       const { error, shapes, refusals } = await suite.inPage(async ({ inspect, load, outcome, gap, hosts }) => {
         const [model, shape] = ["/cases/hosts/resized.tflite", [1, 8, 16, 4]];
-        const [input, options] = [{ data: await hosts.floats("resized-input"), shape }, { resizeInputs: { t0: shape } }];
+        const [input, options] = [
+          { data: await hosts.floats("resized-input"), shape },
+          { resizeInputs: { t0: shape } },
+        ];
         const [saved, resized, found] = [await load(model), await load(model, options), await inspect(model, options)];
         const [{ data }] = await resized.run([input]);
         const shuffler = load("/cases/hosts/shuffler.tflite", { resizeInputs: { x: [1, 3, 16, 16] } });

@@ -122,15 +122,10 @@ impl<'a> Job<'a> {
     }
 }
 
-/// A name with no extension is more likely a mistake than a folder if the input seems to be a picture.
 fn is_video_to_folder(input: &Path, output: &Path) -> bool {
     let ends_in_separator = output.to_string_lossy().ends_with(std::path::is_separator);
     let may_be_folder = output.is_dir() || (output.extension().is_none() && !output.exists());
-    if photo::seems_to_be_one(input) {
-        ends_in_separator && photo::is_animation(input)
-    } else {
-        ends_in_separator || may_be_folder
-    }
+    (ends_in_separator || may_be_folder) && (!photo::seems_to_be_one(input) || photo::is_animation(input))
 }
 
 fn kind_of_file(input: &Path, output: &Path) -> Result<Kind> {

@@ -13,6 +13,7 @@ const TRACKS: u32 = 0x1654_ae6b;
 const TRACK_ENTRY: u32 = 0xae;
 const TRACK_NUMBER: u32 = 0xd7;
 const TRACK_TYPE: u32 = 0x83;
+const LANGUAGE: u32 = 0x22_b59c;
 const CODEC_ID: u32 = 0x86;
 const DEFAULT_DURATION: u32 = 0x23_e383;
 const VIDEO: u32 = 0xe0;
@@ -41,6 +42,8 @@ pub fn stream_header(format: PixelFormat, [width, height]: [u32; 2], usual_durat
     let track = [
         number(TRACK_NUMBER, 1),
         number(TRACK_TYPE, VIDEO_TRACK),
+        // Without this it would be English.
+        element(LANGUAGE, b"und"),
         element(CODEC_ID, b"V_UNCOMPRESSED"),
         number(DEFAULT_DURATION, usual_duration.as_nanos() as u64),
         element(VIDEO, &video.concat()),
