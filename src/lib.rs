@@ -38,7 +38,6 @@ mod ops;
 mod options;
 mod picture;
 mod plan;
-#[cfg(not(feature = "lean"))]
 mod processor;
 mod rewrite;
 mod self_test;
@@ -59,17 +58,14 @@ pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
 pub use limits::Limits;
 pub use model::Model;
-#[cfg(not(feature = "lean"))]
 pub use network::FrameSource;
 pub use network::{Input, Network, Output, Progress};
 pub use options::{Backend, Options, Precision};
 pub use picture::{
     Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, Mapping, Paint, Palette, Quantisation, Range, Yuv,
 };
-#[cfg(not(feature = "lean"))]
 pub use picture::{Frame, PixelFormat};
 pub use plan::PlanSummary;
-#[cfg(not(feature = "lean"))]
 pub use processor::{FramePlan, Processor, Recipe};
 pub use self_test::KernelCheck;
 pub use tensor::{DType, Tensor};

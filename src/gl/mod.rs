@@ -11,9 +11,7 @@ pub(crate) mod custom;
 mod device;
 mod executable;
 mod fence;
-#[cfg(not(feature = "lean"))]
 mod ferry;
-#[cfg(not(feature = "lean"))]
 mod frame_textures;
 mod framebuffer;
 mod host;
@@ -23,7 +21,6 @@ mod program;
 mod resources;
 mod stocking;
 mod texture;
-#[cfg(not(feature = "lean"))]
 mod texture_2d;
 mod transfer;
 
@@ -36,12 +33,9 @@ use std::rc::Rc;
 pub use capabilities::DeviceInfo;
 pub use device::Device;
 pub(crate) use executable::{Executable, Kept, Refusal, Refused, Supply};
-#[cfg(not(feature = "lean"))]
 pub(crate) use ferry::{Cargo, Ferry};
-#[cfg(not(feature = "lean"))]
 pub(crate) use frame_textures::FrameTextures;
 use glow::HasContext;
-#[cfg(not(feature = "lean"))]
 pub(crate) use image::PROBE_SIZE;
 pub use image::{ImageSource, ImageTarget};
 pub(crate) use resources::Resources;

@@ -30,9 +30,6 @@ use crate::tensor::{DType, Tensor};
 /// How much of a node's name is shown. Each of its passes has a copy.
 const NAME_BYTES: usize = 200;
 
-/// The web package's small module has no subgraphs, functions or sequences.
-pub(crate) const HAS_CONTROL_FLOW: bool = !cfg!(feature = "lean");
-
 // Attributes for what an old opset means and the newest cannot say.
 /// On Softmax and its kin: the work spans `axis` and every later axis.
 pub(crate) const TRAILING_AXES: &str = "glownet.trailing_axes";

@@ -173,7 +173,6 @@ pub(crate) struct Function {
     pub sampled: Option<super::Sampled>,
     pub iterations: usize,
     /// How each of four axes depends on input `x`. Any other input is weights.
-    #[cfg(not(feature = "lean"))]
     pub reach: Option<Rc<[Reach; 4]>>,
 }
 
@@ -195,7 +194,6 @@ impl Function {
             meaning: None,
             sampled: None,
             iterations: 0,
-            #[cfg(not(feature = "lean"))]
             reach: None,
         }
     }
@@ -269,14 +267,8 @@ impl Function {
     }
 
     /// Lets a picture pass through it in tiles.
-    #[cfg(not(feature = "lean"))]
     pub fn reaching(self, reach: impl FnOnce() -> Option<[Reach; 4]>) -> Self {
         Self { reach: reach().map(Rc::new), ..self }
-    }
-
-    #[cfg(feature = "lean")]
-    pub fn reaching(self, _: impl FnOnce() -> Option<[Reach; 4]>) -> Self {
-        self
     }
 
     pub fn meaning(self, meaning: Meaning) -> Self {

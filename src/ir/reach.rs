@@ -1,5 +1,4 @@
 //! Which part of its operand each element of a result depends on. A picture can be cut into tiles only where that is known.
-#![cfg_attr(feature = "lean", allow(dead_code, reason = "the small wasm module has no tiles"))]
 
 /// How an index along one axis of a result depends on the same axis of its operand.
 #[derive(Debug, Clone, Copy, PartialEq)]

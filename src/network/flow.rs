@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result, bail, ensure};
 use crate::gl::Kept;
-use crate::graph::{Body, Graph, HAS_CONTROL_FLOW, Item, Node, Repetition, ValueId, count_iteration};
+use crate::graph::{Body, Graph, Item, Node, Repetition, ValueId, count_iteration};
 use crate::ops::{compute_on_cpu, host_operator};
 use crate::plan::{Cut, Feed, Goal, Held, Place, Stage, find};
 use crate::tensor::Tensor;
@@ -193,11 +193,9 @@ impl Flow {
                 let results = compute_on_cpu(&graph, node, &|value| frame.item(value)?.try_map(elements))?;
                 let kept = |item: &Item<Tensor>| item.map(|result| Kept::on_host(Feed::of(result)));
                 frame.finish_node(node, results.iter().map(kept).collect());
-            } else if HAS_CONTROL_FLOW {
+            } else {
                 let body = frame.control(node, body_outputs.take(), &mut self.iterations)?;
                 self.frames.extend(body);
-            } else {
-                break;
             }
         }
         bail!(Shader, "the host has a step that it cannot run")

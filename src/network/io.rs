@@ -24,7 +24,6 @@ pub enum Input<'a> {
     /// An array that holds a picture, which is padded as a texture would be.
     Picture(&'a Tensor),
     /// A picture in host memory, which is fitted, encoded and padded as a texture would be.
-    #[cfg(not(feature = "lean"))]
     Frame(super::FrameSource<'a>),
 }
 
@@ -154,7 +153,6 @@ impl Network {
     /// [`Self::begin`] for such a run. Source textures are read now, and the last step draws to the targets.
     pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
         self.abandon_run();
-        #[cfg(not(feature = "lean"))]
         let inputs = &self.upload_frames(inputs)?;
         let arrivals = self.arrivals(inputs)?;
         self.request(outputs, &arrivals)?;

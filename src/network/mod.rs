@@ -1,14 +1,12 @@
 //! A model on a device.
 
 mod flow;
-#[cfg(not(feature = "lean"))]
 mod frames;
 mod io;
 mod ladder;
 #[cfg(not(target_arch = "wasm32"))]
 mod profile;
 mod ranges;
-#[cfg(not(feature = "lean"))]
 mod rehearsal;
 mod relay;
 mod routing;
@@ -19,11 +17,9 @@ mod tune;
 
 use std::rc::Rc;
 
-#[cfg(not(feature = "lean"))]
 pub use frames::FrameSource;
 pub use io::{Input, Output};
 use ladder::Ladder;
-#[cfg(not(feature = "lean"))]
 pub(crate) use rehearsal::{Rehearsal, Sides};
 use relay::{Canvases, Relay};
 use routing::Arrival;
@@ -69,7 +65,6 @@ pub struct Network {
     /// See [`ranges::repeatable_feeds`].
     repeatable_feeds: Option<Vec<Feed>>,
     /// For each [`Input::Frame`] of the latest run.
-    #[cfg(not(feature = "lean"))]
     frame_textures: Vec<crate::gl::FrameTextures>,
     #[cfg(not(target_arch = "wasm32"))]
     tuner: Option<tune::Tuner>,
@@ -96,7 +91,6 @@ impl Network {
             mapping: None,
             repeatable_feeds: None,
             state: State::new(&model.graph),
-            #[cfg(not(feature = "lean"))]
             frame_textures: Vec::new(),
             #[cfg(not(target_arch = "wasm32"))]
             tuner: None,

@@ -176,7 +176,6 @@ impl Input<'_> {
                 Ok(Arrival::array(feed, mapping))
             }
             Self::Image(source) => Arrival::image(source, index, port),
-            #[cfg(not(feature = "lean"))]
             Self::Frame(source) => Arrival::image(&source.stand_in(), index, port),
             Self::Output(network, output) => {
                 let plan = &network.planned()?.plan;

@@ -104,7 +104,6 @@ impl Runner {
         let plan = Plan::new(&self.graph, feeds, &self.request, self.ladder.target, &mut self.choices)?;
         log::debug!("a new plan has {} passes and takes {} KiB", plan.passes.len(), plan.bytes() >> 10);
         // The old textures go first, so that two sizes never need memory at once.
-        #[cfg(not(feature = "lean"))]
         if let Some(old) = self.executable.take_if(|_| self.request.sweep.is_some()) {
             old.bequeath(&plan, &mut self.resources.borrow_mut());
         }

@@ -82,8 +82,7 @@ fn unreadable(location: &str, error: std::io::Error) -> Error {
 pub(super) fn read(entries: &[proto::Entry], size: u64, folder: Option<&mut Folder>) -> Result<Vec<u8>> {
     let entry = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value[..]);
     let location = entry("location").unwrap_or_default();
-    // The small wasm module has a size limit.
-    let Some(folder) = folder.filter(|_| !cfg!(feature = "lean")) else { return Err(missing(location)) };
+    let Some(folder) = folder else { return Err(missing(location)) };
     let (Ok(offset), Ok(length)) =
         (entry("offset").map_or(Ok(0), str::parse::<u64>), entry("length").map_or(Ok(size), str::parse))
     else {

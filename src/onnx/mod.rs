@@ -20,7 +20,7 @@ pub(crate) use external::Beside;
 use prost::Message;
 
 use crate::error::{Error, Result, bail};
-use crate::graph::{Attribute, Dim, Graph, HAS_CONTROL_FLOW, IsSupported, ModelInfo, Operator, Port};
+use crate::graph::{Attribute, Dim, Graph, IsSupported, ModelInfo, Operator, Port};
 use crate::tensor::{DType, Tensor};
 
 /// Operators that end here: Constant, and those that are gone from ONNX and become others.
@@ -62,9 +62,7 @@ fn decode(bytes: &[u8], is_supported: IsSupported) -> Result<(proto::Graph, Head
     let Ok(proto::Model { producer, graph: Some(mut graph), opsets, functions }) = proto::Model::decode(bytes) else {
         return Err(crate::format::diagnose(bytes));
     };
-    if HAS_CONTROL_FLOW {
-        inline::inline(&mut graph, &functions, is_supported)?;
-    }
+    inline::inline(&mut graph, &functions, is_supported)?;
     tidy(&mut graph);
     let mut opsets = opsets.iter().chain(functions.iter().flat_map(|function| &function.opsets));
     let opset = opsets.find(|opset| matches!(&opset.domain[..], "" | "ai.onnx"));
@@ -87,8 +85,7 @@ fn summarise(graph: &proto::Graph, is_supported: IsSupported) -> ModelInfo {
     let ports = |infos: &[proto::ValueInfo]| infos.iter().map(port).collect();
     let mut info = ModelInfo { inputs: ports(&graph.inputs), outputs: ports(&graph.outputs), ..ModelInfo::default() };
     let is_supported = |domain: &str, operator: &str| {
-        let is_loaders = LOADER_OPERATORS.contains(&operator) && (HAS_CONTROL_FLOW || operator != "Scan");
-        domain.is_empty() && is_loaders || is_supported(domain, operator)
+        domain.is_empty() && LOADER_OPERATORS.contains(&operator) || is_supported(domain, operator)
     };
     let mut operators = Vec::new();
     list_operators(graph, &mut operators);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::tensor::{self, Folder};
 use super::{Header, as_tensor, conventions, port, proto, upgrade};
 use crate::error::{Error, Result, bail, ensure};
-use crate::graph::{Attribute, Body, Dim, Graph, HAS_CONTROL_FLOW, Node, Operator, Port, ValueId};
+use crate::graph::{Attribute, Body, Dim, Graph, Node, Operator, Port, ValueId};
 use crate::tensor::{DType, element_count};
 
 pub(super) fn read(
@@ -121,7 +121,7 @@ impl Reader<'_, '_> {
         node.inputs = source.inputs.iter().map(&mut find).collect::<Result<_>>()?;
         node.outputs = source.outputs.iter().map(find).collect::<Result<_>>()?;
         for attribute in source.attributes {
-            if let Some(body) = attribute.graph.filter(|_| HAS_CONTROL_FLOW) {
+            if let Some(body) = attribute.graph {
                 node.bodies.push(self.read_body(attribute.name, *body)?);
                 continue;
             }

@@ -6,7 +6,7 @@
 
 use super::as_tensor;
 use crate::error::{Result, bail, ensure};
-use crate::graph::{ALIGN_AXIS, Attribute, Graph, HAS_CONTROL_FLOW, Node, TRAILING_AXES, ValueId};
+use crate::graph::{ALIGN_AXIS, Attribute, Graph, Node, TRAILING_AXES, ValueId};
 use crate::tensor::{MAX_RANK, Tensor};
 
 const OLDEST_OPSET: i64 = 6;
@@ -61,7 +61,7 @@ pub(super) fn upgrade(graph: &mut Graph, opset: Option<i64>) -> Result<()> {
             Some(version) => version,
         };
         upgrade_node(&mut node, graph, version).map_err(|error| error.within(&node))?;
-        if HAS_CONTROL_FLOW && (node.is("Loop") || node.is("Scan")) {
+        if node.is("Loop") || node.is("Scan") {
             let place = node.to_string();
             super::loops::add(node, graph, version).map_err(|error| error.within(place))?;
         } else {

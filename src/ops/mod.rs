@@ -61,7 +61,7 @@ pub(crate) use registry::is_supported;
 use registry::registry;
 
 use crate::error::{Error, Result, ensure};
-use crate::graph::{self, Graph, HAS_CONTROL_FLOW, Node};
+use crate::graph::{self, Graph, Node};
 use crate::ir::{Ir, Value};
 
 /// From an operator's inputs to its outputs.
@@ -148,13 +148,11 @@ impl Call<'_> {
 /// Readies a graph and its bodies for lowering, with the operators that the user has added.
 pub(crate) fn prepare(graph: &mut Graph, custom: &[graph::Operator]) -> Result<()> {
     graph.custom = custom.to_vec();
-    if HAS_CONTROL_FLOW {
-        if !custom.iter().any(|operator| operator.is_named("", "Compress")) {
-            host::selection::index_conditions(graph)?;
-        }
-        for body in graph.nodes.iter_mut().flat_map(|node| &mut node.bodies) {
-            prepare(Arc::make_mut(&mut body.graph), custom)?;
-        }
+    if !custom.iter().any(|operator| operator.is_named("", "Compress")) {
+        host::selection::index_conditions(graph)?;
+    }
+    for body in graph.nodes.iter_mut().flat_map(|node| &mut node.bodies) {
+        prepare(Arc::make_mut(&mut body.graph), custom)?;
     }
     Ok(())
 }

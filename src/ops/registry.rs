@@ -2,60 +2,52 @@
 
 use super::*;
 
-/// Whether this is the npm package's small module. What it leaves out must make a model fail to load, with
-/// [`Error::UnsupportedOperators`], since that is when the package fetches its full module.
-const IS_LEAN: bool = cfg!(feature = "lean");
-
 const FAMILIES: &[&[Operator]] = &[
     activation::OPERATORS,
     arithmetic::OPERATORS,
+    attention::OPERATORS,
     concat::OPERATORS,
+    control::OPERATORS,
     conv::OPERATORS,
     convert::OPERATORS,
+    deform::OPERATORS,
     einsum::OPERATORS,
+    fused::OPERATORS,
     gather::OPERATORS,
     generate::OPERATORS,
     grid_sample::OPERATORS,
+    #[cfg(feature = "tflite")]
+    host::detections::OPERATORS,
+    host::selection::OPERATORS,
+    host::suppression::OPERATORS,
+    #[cfg(feature = "tflite")]
+    litert::OPERATORS,
     logic::OPERATORS,
     matmul::OPERATORS,
     normalisation::OPERATORS,
     pad::OPERATORS,
     pool::OPERATORS,
     prior_box::OPERATORS,
+    quantised::OPERATORS,
     rearrange::OPERATORS,
+    recurrent::OPERATORS,
     reduce::OPERATORS,
     resize::OPERATORS,
     roi::OPERATORS,
+    rotary::OPERATORS,
     scatter::OPERATORS,
+    sequence::OPERATORS,
     shape::OPERATORS,
+    signal::OPERATORS,
     slice::OPERATORS,
     softmax::OPERATORS,
-    host::suppression::OPERATORS,
     top_k::OPERATORS,
     unary::OPERATORS,
-];
-
-/// Those that few models need. An operator that a release had in its small module cannot move here.
-const RARE_FAMILIES: &[&[Operator]] = &[
-    attention::OPERATORS,
-    control::OPERATORS,
-    deform::OPERATORS,
-    fused::OPERATORS,
-    #[cfg(feature = "tflite")]
-    host::detections::OPERATORS,
-    host::selection::OPERATORS,
-    #[cfg(feature = "tflite")]
-    litert::OPERATORS,
-    quantised::OPERATORS,
-    recurrent::OPERATORS,
-    rotary::OPERATORS,
-    sequence::OPERATORS,
-    signal::OPERATORS,
     unfold::OPERATORS,
 ];
 
 pub(super) fn registry() -> impl Iterator<Item = &'static Operator> {
-    FAMILIES.iter().chain(const { if IS_LEAN { &[] } else { RARE_FAMILIES } }).copied().flatten()
+    FAMILIES.iter().copied().flatten()
 }
 
 pub(super) fn find(domain: &str, name: &str) -> Option<&'static Operator> {

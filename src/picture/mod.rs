@@ -1,10 +1,8 @@
 //! How pictures and a model's numbers stand for each other, as plain data.
 
 mod affine;
-#[cfg(not(feature = "lean"))]
 mod alpha;
 mod encoding;
-#[cfg(not(feature = "lean"))]
 mod frame;
 mod framing;
 mod paint;
@@ -12,7 +10,6 @@ mod yuv;
 
 pub(crate) use affine::{Affine, Rectangle};
 pub use encoding::{Axes, Channels, Encoding, Quantisation};
-#[cfg(not(feature = "lean"))]
 pub use frame::{Frame, PixelFormat};
 pub use framing::{Crop, Filter, Fit, Mapping};
 pub(crate) use framing::{Framing, check_size};

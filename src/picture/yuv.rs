@@ -59,7 +59,6 @@ impl Yuv {
     }
 
     /// The way back.
-    #[cfg(not(feature = "lean"))]
     pub(crate) fn to_planes(self) -> Matrix {
         let ([red, green, blue], Levels { black, luma, chroma }) = (self.shares(), self.levels());
         let (u, v) = (chroma / (2.0 * (1.0 - blue)), chroma / (2.0 * (1.0 - red)));

@@ -34,7 +34,6 @@ mod summary;
 mod target;
 #[cfg(test)]
 mod tests;
-#[cfg(not(feature = "lean"))]
 mod tiling;
 #[cfg(not(target_arch = "wasm32"))]
 mod trial;
@@ -58,7 +57,6 @@ pub(crate) use stage::{Cut, Goal, Held, Purpose, Slot, Stage, find};
 pub use summary::PlanSummary;
 pub(crate) use summary::summarise;
 pub(crate) use target::Target;
-#[cfg(not(feature = "lean"))]
 pub(crate) use tiling::{Statistic, Survey, Sweep, Tally};
 pub(crate) use work::{Dispatch, Draw, Work};
 
@@ -216,7 +214,6 @@ impl Plan {
         choices: &mut Choices,
     ) -> Result<Self> {
         let mut lowered = Lowered::new(graph, feeds, request)?;
-        #[cfg(not(feature = "lean"))]
         if let Some(sweep) = &request.sweep {
             sweep.apply(&mut lowered, feeds, graph.inputs.len())?;
         }

@@ -121,7 +121,6 @@ pub(crate) struct Request {
     /// The host computes what may need 64 bits, where otherwise the GPU would check that it does not.
     pub avoids_checks: bool,
     /// The picture is one tile of a larger one, whose statistics count.
-    #[cfg(not(feature = "lean"))]
     pub sweep: Option<super::Sweep>,
 }
 

@@ -3,7 +3,7 @@
 use super::stage::find;
 use super::{Choices, Feed, Goal, Held, Output, Place, Plan, Purpose, Request, Slot, Stage, Target};
 use crate::error::{Error, Result};
-use crate::graph::{Body, Graph, HAS_CONTROL_FLOW, Item, Node, Repetition};
+use crate::graph::{Body, Graph, Item, Node, Repetition};
 use crate::ops::{HostStep, host_operator};
 use crate::options::Backend;
 
@@ -115,7 +115,7 @@ impl Forecast {
     }
 
     fn host_step(&mut self, node: &Node, step: &HostStep, held: &Held<Feed>) -> Result<Foreseen> {
-        if !HAS_CONTROL_FLOW || node.bodies.is_empty() {
+        if node.bodies.is_empty() {
             let shape = step.largest.iter().flat_map(Item::tensors).next().map_or(&[][..], |(_, shape)| shape);
             if host_operator(node).is_some() {
                 self.note(node, &format!("on the host, at most {shape:?}"));

@@ -113,7 +113,6 @@ impl Executable {
 
     /// Leaves the next plan those of its textures that fit, and waits until the driver can free the others. Without that,
     /// NVIDIA's holds the memory of both plans at once. No output of it may be carried.
-    #[cfg(not(feature = "lean"))]
     pub fn bequeath(self, next: &Plan, resources: &mut Resources) {
         let mut wanted: Vec<_> =
             next.textures.iter().filter(|new| new.contents.is_none()).map(|new| new.spec).collect();

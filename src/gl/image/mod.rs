@@ -8,5 +8,4 @@ mod target;
 pub(super) use objects::{ImageReader, draw};
 pub use source::ImageSource;
 pub use target::ImageTarget;
-#[cfg(not(feature = "lean"))]
 pub(crate) use target::{FrameTarget, PROBE_SIZE};

@@ -17,7 +17,6 @@ pub(crate) const PROBE_SIZE: [u32; 2] = [32, 96];
 
 /// What makes a target a processor's.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "lean", allow(dead_code))]
 pub(crate) struct FrameTarget {
     /// See [`FrameDrawing`].
     pub input_channels: usize,
