@@ -13,59 +13,39 @@
 //! # Ok::<(), glownet::Error>(())
 //! ```
 
-mod api;
 #[cfg(all(test, feature = "headless"))]
 mod audit;
-mod cache;
+mod base;
 #[cfg(feature = "capi")]
 mod capi;
-#[cfg(feature = "headless")]
-mod context;
-pub mod custom;
-mod error;
-mod family;
-mod format;
 mod gl;
 mod graph;
+mod import;
 mod ir;
-mod limits;
 #[cfg(test)]
 mod manual;
-mod model;
-mod network;
-mod onnx;
 mod ops;
-mod options;
 mod picture;
 mod plan;
-mod processor;
 mod rewrite;
-mod self_test;
-mod template;
-mod tensor;
-#[cfg(feature = "tflite")]
-mod tflite;
-mod turn;
-mod workarounds;
+mod runtime;
+mod target;
 
-pub use api::Api;
-pub use cache::{Cache, CacheStore};
-pub use error::{Error, Result};
-pub use family::Family;
+pub use base::cache::{Cache, CacheStore};
+pub use base::error::{Error, Result};
+pub use base::tensor::{DType, Tensor};
 pub use gl::{Device, DeviceInfo, ImageSource, ImageTarget};
-/// The OpenGL bindings whose context and object types appear in this API. They stay at version 0.18.
+/// The OpenGL bindings whose context and object types appear in this API.
 pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
-pub use limits::Limits;
-pub use model::Model;
-pub use network::FrameSource;
-pub use network::{Input, Network, Output, Progress};
-pub use options::{Backend, Options, Precision};
 pub use picture::{
-    Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, Mapping, Paint, Palette, Quantisation, Range, Yuv,
+    Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, Frame, Mapping, Paint, Palette, PixelFormat, Quantisation,
+    Range, Yuv,
 };
-pub use picture::{Frame, PixelFormat};
 pub use plan::PlanSummary;
-pub use processor::{FramePlan, Processor, Recipe};
-pub use self_test::KernelCheck;
-pub use tensor::{DType, Tensor};
+pub use runtime::custom;
+pub use runtime::model::Model;
+pub use runtime::network::{FrameSource, Input, Network, Output, Progress};
+pub use runtime::processor::{FramePlan, Processor, Recipe};
+pub use runtime::self_test::KernelCheck;
+pub use target::{Api, Backend, Family, Limits, Options, Precision};

@@ -6,7 +6,7 @@
 
 #[path = "../../src/error.rs"]
 mod error;
-#[path = "../../src/template/mod.rs"]
+#[path = "../../src/base/template/mod.rs"]
 mod template;
 
 // The input is the shader, the log, and then names and values in turn, with a zero byte between each two.

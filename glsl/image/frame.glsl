@@ -25,7 +25,7 @@ float source_alpha() {
 #endif
 
 // Rows take turns to give one of the output's numbers, its level in the range, and the source's brightness.
-// src/processor/clipping.rs reads them.
+// src/runtime/processor/clipping.rs reads them.
 float probe(vec2 point) {
     int row = int(gl_FragCoord.y) % 3;
     if (row == 2) {

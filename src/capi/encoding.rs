@@ -1,7 +1,7 @@
 //! How a model's numbers stand for colours, and a video's for RGB.
 
 use super::choice;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::{Axes, Channels, Encoding, Port, Yuv};
 
 /// The values of `axes`.

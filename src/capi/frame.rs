@@ -7,7 +7,7 @@ use super::encoding::{GlownetEncoding, yuv, yuv_number};
 use super::paint::GlownetPaint;
 use super::settings::fit;
 use super::{array, check_reserved, choice, text};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::{Frame, PixelFormat, Recipe};
 
 /// The values of `format`.

@@ -6,7 +6,7 @@ use super::encoding::{GlownetEncoding, yuv};
 use super::settings::GlownetImageSettings;
 use super::status::{GlownetStatus, guard};
 use super::{check_reserved, null};
-use crate::error::{Error, Result, bail};
+use crate::base::error::{Error, Result, bail};
 use crate::{Encoding, ImageSource, ImageTarget};
 
 /// A `GL_TEXTURE_2D` of a normalised or float format.

@@ -8,7 +8,7 @@ use super::status::{GlownetStatus, guard};
 use super::tensor::GlownetTensor;
 use super::{check_reserved, null, on_thread, text};
 use crate::ImageTarget;
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 
 /// Where one of a run's inputs comes from. Exactly one of the three pointers is not null.
 #[repr(C)]

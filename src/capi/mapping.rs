@@ -6,7 +6,7 @@ use super::runs::GlownetNetwork;
 use super::status::{GlownetStatus, guard};
 use super::{on_thread, result, text};
 use crate::Mapping;
-use crate::error::Error;
+use crate::base::error::Error;
 
 /// Where a model's input lies in its source, for boxes and landmarks. A matrix `m` takes the point (x, y), in pixels,
 /// to (m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5]).

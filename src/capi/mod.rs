@@ -26,7 +26,7 @@ mod tensor;
 mod version;
 
 use crate::Progress;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 fn null(name: &str) -> Error {
     Error::InvalidInput(format!("{name} is null"))

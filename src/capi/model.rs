@@ -7,7 +7,7 @@ use super::encoding::GlownetEncoding;
 use super::status::{GlownetStatus, c_string, guard};
 use super::tensor::type_number;
 use super::{array, required, result, text};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::{Dim, Model, Port};
 
 /// A neural network and its weights, in host memory. Any thread may use it.

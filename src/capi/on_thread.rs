@@ -4,7 +4,7 @@ use std::thread::{self, ThreadId};
 
 use super::null;
 use crate::Device;
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 
 /// What the pointer to a handle `T` really points at. The handle comes first, so that the two have one address.
 #[repr(C)]

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use super::status::{GlownetStatus, guard};
 use super::{check_reserved, null, text};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::{Backend, Cache, Options, Precision};
 
 /// Compute shaders where the context has them.

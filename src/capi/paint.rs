@@ -1,7 +1,7 @@
 //! The ways to draw an output.
 
 use super::{array, check_reserved, choice};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::{Backdrop, Paint, Palette, Range};
 
 /// The values of a paint's `kind`.

@@ -1,7 +1,7 @@
 //! What C and Java share: a network that keeps the outputs of its latest run until the host asks for them.
 
 use super::tensor::LentTensor;
-use crate::error::{Error, Result, bail};
+use crate::base::error::{Error, Result, bail};
 use crate::{Device, ImageSource, ImageTarget, Input, Model, ModelInfo, Network, Options, Output, Tensor};
 
 /// A model on a device.

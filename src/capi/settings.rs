@@ -3,7 +3,7 @@
 use super::image::GlownetImage;
 use super::paint::GlownetPaint;
 use super::{check_reserved, choice};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::{Crop, Filter, Fit, ImageSource, ImageTarget};
 
 /// The values of `fit`: how a picture is brought to the shape of a model's input.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// How a call ended. `glownet_last_error` has the details. Later versions may add kinds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ffi::c_void;
 
 use super::{array, choice};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::{DType, Tensor};
 
 /// The values of `dtype`.

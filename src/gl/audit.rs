@@ -9,7 +9,7 @@ use super::buffer::Buffer;
 use super::framebuffer::Framebuffer;
 use super::host::Binding;
 use super::texture::{Texture, formats};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::plan::audit::{POISON, REPORT};
 use crate::plan::{Draw, Format, Pass, Work};
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glow::HasContext;
 
 use super::Gl;
-use crate::error::{Error, Result, bail};
+use crate::base::error::{Error, Result, bail};
 
 pub(super) struct Buffer {
     gl: Rc<Gl>,

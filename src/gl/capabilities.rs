@@ -2,11 +2,11 @@
 
 use glow::HasContext;
 
-use crate::api::Api;
-use crate::error::{Result, bail};
-use crate::family::{DriverName, Family};
-use crate::limits::Limits;
-use crate::workarounds::Workarounds;
+use crate::base::error::{Result, bail};
+use crate::target::Api;
+use crate::target::Limits;
+use crate::target::Workarounds;
+use crate::target::{DriverName, Family};
 
 /// Which driver a device runs on.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::{DeviceInfo, Gl};
+use crate::base::error::Result;
 #[cfg(feature = "headless")]
-use crate::api::Api;
-use crate::error::Result;
-use crate::limits::Limits;
+use crate::target::Api;
+use crate::target::Limits;
 
 /// An OpenGL context. Clones share it, and it stays on the thread that made it.
 ///

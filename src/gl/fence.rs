@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glow::HasContext;
 
 use super::Gl;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 pub(super) struct Fence {
     gl: Rc<Gl>,

@@ -11,11 +11,11 @@ use super::image::{FrameTarget, PROBE_SIZE};
 use super::program::Program;
 use super::texture_2d::{Texel, Texture2d};
 use super::{Gl, ImageSource, ImageTarget};
-use crate::error::Result;
-use crate::options::Backend;
+use crate::base::error::Result;
+use crate::base::template::{Fill, Source, glsl};
 use crate::picture::{Frame, PixelFormat, Yuv};
 use crate::plan;
-use crate::template::{Fill, Source, glsl};
+use crate::target::Backend;
 
 /// The pictures that can be on their way at once. With two, the GPU works on one while the host takes the other.
 const IN_FLIGHT: usize = 2;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::texture_2d::{Texel, Texture2d};
 use super::{Gl, ImageSource};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::picture::{Frame, PixelFormat};
 
 /// A name to plan with. It is no texture, and must not be given to a run.

@@ -7,7 +7,7 @@ use glow::HasContext;
 
 use super::Gl;
 use super::texture::Texture;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::plan::{Format, TextureSpec};
 
 pub(super) struct Framebuffer {

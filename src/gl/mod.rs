@@ -7,6 +7,8 @@
 mod audit;
 mod buffer;
 mod capabilities;
+#[cfg(feature = "headless")]
+pub(crate) mod context;
 pub(crate) mod custom;
 mod device;
 mod executable;
@@ -23,6 +25,7 @@ mod stocking;
 mod texture;
 mod texture_2d;
 mod transfer;
+mod turn;
 
 use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};
@@ -41,8 +44,8 @@ pub use image::{ImageSource, ImageTarget};
 pub(crate) use resources::Resources;
 pub(crate) use stocking::Stocking;
 
-use crate::error::{Error, Result};
-use crate::turn::Turn;
+use crate::base::error::{Error, Result};
+use crate::gl::turn::Turn;
 use capabilities::Capabilities;
 use host::{Binding, Functions, Host};
 use pacer::Pacer;
@@ -66,7 +69,7 @@ pub(crate) struct Gl {
     /// Once set, no GL function is called again: by then the same names may be another context's objects.
     is_lost: Cell<bool>,
     #[cfg(feature = "headless")]
-    headless: Option<crate::context::Headless>,
+    headless: Option<crate::gl::context::Headless>,
     #[cfg(target_arch = "wasm32")]
     webgl: Option<web_sys::WebGl2RenderingContext>,
     /// What is known of the formats of the host's textures.
@@ -108,7 +111,7 @@ impl Gl {
 
     #[cfg(feature = "headless")]
     pub fn headless(api: crate::Api) -> Result<Rc<Self>> {
-        let (headless, context) = crate::context::open(api)?;
+        let (headless, context) = crate::gl::context::open(api)?;
         let mut gl = Self::new(Box::new(context))?;
         gl.headless = Some(headless);
         if gl.capabilities.parallel_compile {

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use glow::HasContext;
 
 use super::Gl;
-use crate::api::Api;
-use crate::cache::Cache;
-use crate::error::{Error, Result};
-use crate::options::Backend;
+use crate::base::cache::Cache;
+use crate::base::error::{Error, Result};
+use crate::base::template::{Dialect, Fill, Source, glsl};
 use crate::plan;
-use crate::template::{Dialect, Fill, Source, glsl};
+use crate::target::Api;
+use crate::target::Backend;
 
 /// WebGL has no program binaries, and its module has a size limit.
 const HAS_BINARIES: bool = !cfg!(target_arch = "wasm32");

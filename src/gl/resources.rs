@@ -9,8 +9,8 @@ use super::Gl;
 use super::buffer::Buffer;
 use super::program::Program;
 use super::texture::Texture;
-use crate::cache::Cache;
-use crate::error::Result;
+use crate::base::cache::Cache;
+use crate::base::error::Result;
 use crate::plan::{self, Weights};
 
 #[derive(Default)]

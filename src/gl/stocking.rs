@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Gl, Resources};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::plan::Plan;
 
 /// A piece ends with the weights that take it past this. Packing them takes a few milliseconds.

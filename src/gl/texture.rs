@@ -6,7 +6,7 @@ use glow::{HasContext, PixelUnpackData};
 
 use super::Gl;
 use super::framebuffer::Framebuffer;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::plan::{Format, TextureSpec};
 
 const KIND: u32 = glow::TEXTURE_2D_ARRAY;

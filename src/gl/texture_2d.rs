@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 
 use super::Gl;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::picture::PixelFormat;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -9,8 +9,8 @@ use super::Gl;
 use super::buffer::Buffer;
 use super::framebuffer::Framebuffer;
 use super::texture::{Texture, formats};
-use crate::error::Result;
-use crate::tensor::{DType, Tensor};
+use crate::base::error::Result;
+use crate::base::tensor::{DType, Tensor};
 
 /// A texture with a framebuffer on each layer, so that it can be read.
 pub(super) struct Pages {

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::schema::NEWEST_OPSET;
 use super::{Attribute, Dim, Graph, Node, Operator, Port, ValueId, check_node_count};
-use crate::error::{Error, Result, bail};
-use crate::tensor::{DType, Tensor};
+use crate::base::error::{Error, Result, bail};
+use crate::base::tensor::{DType, Tensor};
 
 /// A tensor within the [`GraphBuilder`] that made it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Graph, Item, Node, ValueId};
-use crate::error::{Result, bail, ensure};
-use crate::tensor::{DType, Tensor};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, Tensor};
 
 /// The most iterations of all loops together, in one plan and again in one run.
 const MAX_ITERATIONS: usize = 10_000;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Attribute;
-use crate::error::Result;
-use crate::template::custom::Template;
+use crate::base::error::Result;
+use crate::base::template::custom::Template;
 
 type ShapeRule = dyn Fn(&[&[usize]], &[Attribute]) -> Result<Vec<usize>> + Send + Sync;
 

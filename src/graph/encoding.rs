@@ -1,8 +1,8 @@
 //! The encodings that a model's inputs and outputs have when the caller states none.
 
 use super::{Dim, Port};
+use crate::base::tensor::DType;
 use crate::picture::{Brush, Encoding};
-use crate::tensor::DType;
 
 impl Port {
     /// How an input wants a picture, if the model tells: as its file says, or as bytes if it takes plain integers.

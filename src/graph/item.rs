@@ -1,6 +1,6 @@
 //! What passes from one node to another.
 
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 
 /// A tensor or a list of them, in whatever form a stage of the runtime knows tensors.
 #[derive(Debug, Clone, PartialEq)]

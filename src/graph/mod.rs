@@ -23,9 +23,9 @@ pub(crate) use order::{check_nesting, check_node_count};
 #[cfg(test)]
 pub(crate) use schema::{NEWEST_OPSET, attributes_of};
 
-use crate::error::{Error, Result, abridged};
+use crate::base::error::{Error, Result, abridged};
+use crate::base::tensor::{DType, Tensor};
 use crate::picture::{Encoding, Quantisation};
-use crate::tensor::{DType, Tensor};
 
 /// How much of a node's name is shown. Each of its passes has a copy.
 const NAME_BYTES: usize = 200;

@@ -1,7 +1,7 @@
 //! Puts a graph's nodes in an order in which they can run, and drops what no output needs.
 
 use super::{Graph, Node, ValueId};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
 
 /// The most nodes in one model. The same limit holds for its constants, its inputs and its outputs.
 const MAX_NODES: usize = 200_000;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::{NAME_BYTES, Node, Operator};
-use crate::error::{Result, abridged, bail};
+use crate::base::error::{Result, abridged, bail};
 
 /// The opset that stands for an operator's latest definition.
 pub(crate) const NEWEST_OPSET: i64 = i64::MAX;

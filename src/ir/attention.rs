@@ -2,8 +2,8 @@
 
 use super::maths::{IS_NAN, MASK, WHERE};
 use super::{ADD, Ir, Kind, MUL, Node, Normalise, Product, Size, Statistic, Value};
-use crate::error::Result;
-use crate::tensor::DType;
+use crate::base::error::Result;
+use crate::base::tensor::DType;
 
 /// The most scores that attention in steps holds at a time, unless one query has more.
 const SCORES: usize = 1 << 22;

@@ -1,8 +1,8 @@
 //! Conversion between types.
 
 use super::{Ir, Number, Value, elementwise};
-use crate::error::Result;
-use crate::tensor::DType;
+use crate::base::error::Result;
+use crate::base::tensor::DType;
 
 /// Whether every value of one type is a value of another, with the same bits in a shader.
 fn fits_unchanged(from: DType, to: DType) -> bool {

@@ -1,7 +1,7 @@
 //! Concatenation.
 
 use super::{Ir, Kind, Value};
-use crate::error::Result;
+use crate::base::error::Result;
 
 impl Ir {
     /// There is at least one part. None is empty, and they differ on this axis only.

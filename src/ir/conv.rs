@@ -1,8 +1,8 @@
 //! Dense and depthwise 2-D convolution with constant weights: the primitive that has tuned kernels, and what reduces to it.
 
 use super::{ADD, Ir, Kind, Meaning, PadMode, Padding, Recipe, Size, Value, Walk};
-use crate::error::{Result, ensure};
-use crate::tensor::{DType, Tensor, element_count};
+use crate::base::error::{Result, ensure};
+use crate::base::tensor::{DType, Tensor, element_count};
 
 /// The most input slices times taps in one kernel. Some drivers silently end an invocation's loops after 65,535
 /// iterations in all, and a step can take 30 where its inner loops are not unrolled.

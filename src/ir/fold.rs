@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::{Fold, Function, Ir, Kind, Recipe, Role, Size, Value, elementwise, twins};
-use crate::error::{Error, Result, bail};
-use crate::template::glsl;
-use crate::tensor::{DType, Tensor, element_count};
+use crate::base::error::{Error, Result, bail};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, Tensor, element_count};
 
 /// How many elements the CPU may compute for one plan, and how many more for each that the model holds.
 const BASE_BUDGET: u64 = 1 << 27;

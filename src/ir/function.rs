@@ -17,9 +17,9 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::{Ir, Kind, Reach, Reduction, Value};
-use crate::error::{Result, bail};
-use crate::template::{Fill, Template};
-use crate::tensor::{DType, Tensor};
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, Template};
+use crate::base::tensor::{DType, Tensor};
 
 /// Some drivers silently end an invocation's loops after 65,535 iterations in all.
 const MAX_ITERATIONS: usize = 60_000;

@@ -1,10 +1,10 @@
 //! Pictures: an input that is sampled from the host's texture, and an output that is kept to be drawn.
 
 use super::{Conv, Function, Ir, Pad, PadMode, Padding, Role, Value};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, Tensor};
 use crate::picture::Axes;
-use crate::template::glsl;
-use crate::tensor::{DType, Tensor};
 
 /// The deviation of a backdrop's blur, in its own texels. With this much, enlarging it shows no grid.
 pub(crate) const BLUR_TEXELS: f32 = 1.5;

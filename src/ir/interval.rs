@@ -1,7 +1,7 @@
 //! Interval arithmetic: the least and the greatest number that a tensor can hold.
 
 use super::{Elementwise, Reduction};
-use crate::tensor::{DType, Tensor};
+use crate::base::tensor::{DType, Tensor};
 
 /// Both ends are included, and may be infinite. It says nothing of NaNs.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,8 +1,8 @@
 //! Elementwise functions, with numpy's broadcasting.
 
 use super::{Ir, Kind, Value};
-use crate::error::{Result, bail, ensure};
-use crate::tensor::{DType, Tensor};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, Tensor};
 
 pub(crate) const MAX_OPERANDS: usize = 6;
 

@@ -45,8 +45,8 @@ pub(crate) use recipe::Recipe;
 pub(crate) use reduce::{Reduce, Reduction, components, kept_shape};
 pub(crate) use walk::{Digit, Digits, Step, Walk};
 
-use crate::error::{Result, bail, ensure};
-use crate::tensor::{DType, MAX_RANK, Tensor, element_count};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, MAX_RANK, Tensor, element_count};
 
 /// The most nodes. One operator can make any number, as a Sum of many inputs does.
 const MAX_PRIMITIVES: usize = 1 << 19;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::{Attention, Conv, Elementwise, Function, Normalise, Pad, Product, Reduce, Reduction, Role, Value, Walk};
-use crate::tensor::{DType, Tensor};
+use crate::base::tensor::{DType, Tensor};
 
 /// An index into [`Ir::nodes`](super::Ir::nodes).
 pub(crate) type NodeId = usize;

@@ -2,8 +2,8 @@
 
 use super::maths::{SHIFTED_EXP, SQUARE, STANDARDISE};
 use super::{ADD, DIV, Ir, Kind, Reduction, Value};
-use crate::error::Result;
-use crate::tensor::DType;
+use crate::base::error::Result;
+use crate::base::tensor::DType;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Statistic {

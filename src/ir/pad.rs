@@ -1,8 +1,8 @@
 //! Padding.
 
 use super::{Ir, Kind, Size, Value};
-use crate::error::{Result, ensure};
-use crate::tensor::MAX_ELEMENTS;
+use crate::base::error::{Result, ensure};
+use crate::base::tensor::MAX_ELEMENTS;
 
 /// What lies outside a tensor.
 #[derive(Debug, Clone, Copy, PartialEq)]

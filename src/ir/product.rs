@@ -2,9 +2,9 @@
 
 use super::conv::MAX_STEPS;
 use super::{ADD, Conv, Ir, Kind, Reduction, Value, Walk};
-use crate::error::Result;
-use crate::limits::Limits;
-use crate::tensor::Tensor;
+use crate::base::error::Result;
+use crate::base::tensor::Tensor;
+use crate::target::Limits;
 
 /// Up to this many rows are a convolution's batch. More become its pixels.
 pub(crate) const BATCH_ROWS: usize = 8;

@@ -1,7 +1,7 @@
 //! The one way in which a graph is changed: by building it again, a node at a time.
 
 use super::{Ir, Kind, Node, Value};
-use crate::error::Result;
+use crate::base::error::Result;
 
 impl Ir {
     /// How often each node is read on the way to the roots. A root counts as read.

@@ -3,8 +3,8 @@
 use std::any::Any;
 
 use super::{Elementwise, Walk};
-use crate::error::Result;
-use crate::tensor::{DType, Formula, Tensor};
+use crate::base::error::Result;
+use crate::base::tensor::{DType, Formula, Tensor};
 
 #[derive(PartialEq)]
 pub(crate) enum Recipe {

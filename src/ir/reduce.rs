@@ -1,9 +1,9 @@
 //! Reductions over any axes.
 
 use super::{Function, Ir, Kind, Number, Role, Size, Value, Walk};
-use crate::error::{Result, ensure};
-use crate::template::glsl;
-use crate::tensor::DType;
+use crate::base::error::{Result, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::DType;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reduction {

@@ -1,8 +1,8 @@
 //! The primitives' twins on the CPU. They compute floats in `f64`, and integers with all their bits.
 
 use super::{Fold, Function, Kind, Node, Recipe, Reduction, Size, Walk, concat};
-use crate::error::Result;
-use crate::tensor::{DType, Tensor};
+use crate::base::error::Result;
+use crate::base::tensor::{DType, Tensor};
 
 /// A number that the twins compute in.
 trait Element: Copy + PartialOrd {

@@ -3,10 +3,10 @@
 use super::arithmetic::binary;
 use super::unary::real;
 use super::{Call, Operator, op};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::DType;
 use crate::ir::maths::{GELU, GELU_TANH, MAX, MIN, RELU, SIGMOID, TANH, sigmoid};
 use crate::ir::{Elementwise, Ir, Value, elementwise};
-use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Relu", |ir, call| ir.map(RELU, &[call.input(0)?])),

@@ -1,11 +1,11 @@
 //! Arithmetic on two or more tensors, with broadcasting.
 
 use super::{Call, Operator, op};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::DType;
 use crate::graph::ALIGN_AXIS;
 use crate::ir::maths::{MAX, MIN, POW, SQRT, SQUARE};
 use crate::ir::{ADD, DIV, Elementwise, Ir, MUL, Number, SUB, Value, elementwise};
-use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Add", |ir, call| binary(ir, call, ADD)),

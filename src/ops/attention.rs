@@ -5,10 +5,10 @@ use super::generate::places;
 use super::logic::{LESS, LESS_OR_EQUAL, compare, integer, select};
 use super::matmul::product;
 use super::{Call, Operator, op_many};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::DType;
 use crate::ir::maths::TANH;
 use crate::ir::{ADD, Ir, MUL, Statistic, Value, broadcast_shape};
-use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[op_many("Attention", attention)];
 

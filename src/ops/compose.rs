@@ -1,10 +1,10 @@
 //! Operators that are made of other operators.
 
 use super::{Call, Lower, find};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::tensor::DType;
 use crate::graph::{Attribute, Node};
 use crate::ir::{Elementwise, Ir, Pad, PadMode, Value};
-use crate::tensor::DType;
 
 /// The results of one of ONNX's own operators. Only those that it gives unasked are there.
 pub(super) fn results_of(

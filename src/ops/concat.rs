@@ -2,7 +2,7 @@
 
 use super::logic::alike;
 use super::{Call, Operator, op};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 use crate::ir::{Ir, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Concat", concat)];

@@ -2,7 +2,7 @@
 
 use super::lowering::{Outcome, Scope, Values};
 use super::{Operator, op_on_items};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 use crate::graph::{Node, Repetition, count_iteration};
 use crate::ir::{Ir, Value};
 

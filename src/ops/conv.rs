@@ -2,11 +2,11 @@
 
 use super::window::{Window, innermost_first, per_axis};
 use super::{Call, Operator, op};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::MAX_ELEMENTS;
 use crate::graph::{EXACT_SUMS, INFERS_GROUPS};
 use crate::ir::{Conv, Function, Ir, PadMode, Padding, Role, Size, Value};
-use crate::template::glsl;
-use crate::tensor::MAX_ELEMENTS;
 
 pub(super) const OPERATORS: &[Operator] = &[op("Conv", conv), op("ConvTranspose", conv_transpose)];
 
@@ -156,7 +156,7 @@ fn conv_transpose(ir: &mut Ir, call: &Call) -> Result<Value> {
     check_channels(x, weights, inputs)?;
     let (window, extents) = transposed_window(call, kernel, &x.shape()[2..])?;
     let shape = [&[x.shape()[0], group_outputs * groups], &extents[..]].concat();
-    crate::tensor::element_count(&shape)?;
+    crate::base::tensor::element_count(&shape)?;
 
     let taps: usize = kernel.iter().product();
     let phases = window.stride.iter().fold(1usize, |phases, &stride| phases.saturating_mul(stride));

@@ -4,10 +4,10 @@ use half::bf16;
 
 use super::grid::{Grid, encoding_of};
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, Encoding};
 use crate::ir::maths::DEQUANTISE;
 use crate::ir::{Elementwise, Ir, Number, Value, elementwise};
-use crate::tensor::{DType, Encoding};
 
 pub(super) const OPERATORS: &[Operator] =
     &[op("Cast", cast), op("CastLike", cast_like), op("QuantizeLinear", quantise), op("DequantizeLinear", dequantise)];

@@ -1,7 +1,7 @@
 //! A user's own template as an operator.
 
 use super::Call;
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
 use crate::graph::{Attribute, Node, Operator};
 use crate::ir::{Function, Ir, Role, Uniform, Value};
 

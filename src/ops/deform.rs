@@ -4,11 +4,11 @@ use super::compose::{result_of, with_extent};
 use super::shape::extents;
 use super::window::{Window, innermost_first};
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, Tensor, element_count};
 use crate::ir::maths::MULTIPLY_ADD;
 use crate::ir::{Function, Ir, Role, Size, Value};
-use crate::template::glsl;
-use crate::tensor::{DType, Tensor, element_count};
 
 pub(super) const OPERATORS: &[Operator] = &[op("AffineGrid", affine_grid), op("DeformConv", deform_conv)];
 

@@ -2,9 +2,9 @@
 
 use super::matmul::product;
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::MAX_RANK;
 use crate::ir::{Ir, MUL, Reduction, Value, broadcast_shape, strides};
-use crate::tensor::MAX_RANK;
 
 pub(super) const OPERATORS: &[Operator] = &[op("Einsum", einsum)];
 

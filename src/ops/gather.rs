@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::logic::integer;
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::element_count;
 use crate::ir::{Fold, Function, Ir, Role, Value, strides};
-use crate::template::glsl;
-use crate::tensor::element_count;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Gather", gather),

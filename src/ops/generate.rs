@@ -4,10 +4,10 @@ use super::convert::stated_type;
 use super::logic::{EQUAL, LESS_OR_EQUAL, compare, select};
 use super::shape::{distinct_axes, extents};
 use super::{Call, Operator, op};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::DType;
 use crate::ir::{ADD, Function, Ir, MUL, Role, SUB, Value, Yields};
-use crate::template::glsl;
-use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("ConstantOfShape", constant_of_shape),

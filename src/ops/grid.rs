@@ -3,10 +3,10 @@
 //! Rounding gives *steps*: the distance from the zero point, as a float. The integer is a further map, which
 //! [`crate::rewrite`] drops where only a dequantisation reads it.
 
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::{DType, Encoding};
 use crate::ir::maths::{FROM_STEPS, RECIPROCAL};
 use crate::ir::{Elementwise, Ir, Kind, Reduction, SUB, Value, elementwise};
-use crate::tensor::{DType, Encoding};
 
 /// How many nodes are searched for the sum that a value comes from.
 const SEARCHED_NODES: usize = 32;

@@ -2,9 +2,9 @@
 
 use super::window::innermost_first;
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
 use crate::ir::{Function, Ir, Role, Value};
-use crate::template::glsl;
 
 pub(super) const OPERATORS: &[Operator] = &[op("GridSample", grid_sample)];
 

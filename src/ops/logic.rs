@@ -2,10 +2,10 @@
 
 use super::arithmetic::pair;
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::DType;
 use crate::ir::maths::{IS_NAN, WHERE};
 use crate::ir::{Elementwise, Ir, Value, elementwise};
-use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Equal", |ir, call| pair(ir, call).and_then(|[a, b]| compare(ir, EQUAL, a, b))),

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::host::{self, Outline};
 use super::{Call, Lower, Operator, custom, find};
-use crate::error::{Error, Result, bail};
+use crate::base::error::{Error, Result, bail};
+use crate::base::tensor::Tensor;
 use crate::graph::{self, Body, Graph, Item, Node, ValueId, check_node_count};
 use crate::ir::{Ir, Origin, Value};
-use crate::tensor::Tensor;
 
 /// What has become of a graph's nodes, by their places in it.
 pub(crate) struct Lowering {

@@ -1,7 +1,7 @@
 //! Matrix products.
 
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
 use crate::ir::{ADD, Ir, MUL, Value, broadcast_shape};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Gemm", gemm), op("MatMul", matmul)];
@@ -77,7 +77,7 @@ fn batched(ir: &mut Ir, a: Value, b: Value) -> Result<Value> {
     let (batch, [rows, inner, columns]) =
         (broadcast_shape(&[batch_a, batch_b])?, [matrix_a[0], matrix_a[1], matrix_b[1]]);
     let shape = [&batch[..], &[rows, columns]].concat();
-    if crate::tensor::element_count(&shape)? == 0 || inner == 0 {
+    if crate::base::tensor::element_count(&shape)? == 0 || inner == 0 {
         let zero = ir.scalar(a.dtype, 0.0)?;
         return ir.broadcast(zero, &shape);
     }

@@ -60,7 +60,7 @@ pub(crate) use registry::is_supported;
 #[cfg(test)]
 use registry::registry;
 
-use crate::error::{Error, Result, ensure};
+use crate::base::error::{Error, Result, ensure};
 use crate::graph::{self, Graph, Node};
 use crate::ir::{Ir, Value};
 

@@ -3,14 +3,14 @@
 use super::reduce::{l1_norm, l2_norm};
 use super::shape::distinct_axes;
 use super::{Call, Operator, op, op_many};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::DType;
 use crate::ir::maths::{INVERSE_DEVIATION, MULTIPLY_ADD, SQRT};
 use crate::ir::{
     ADD, DIV, Elementwise, Function, Ir, MUL, Normalise, Reach, Role, SUB, Statistic, Value, broadcast_shape,
     elementwise,
 };
-use crate::template::glsl;
-use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op_many("BatchNormalization", batch_normalisation),

@@ -1,10 +1,10 @@
 //! Pad.
 
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, MAX_ELEMENTS, element_count};
 use crate::ir::{Function, Ir, Pad, PadMode, Role, Value, Widths};
-use crate::template::glsl;
-use crate::tensor::{DType, MAX_ELEMENTS, element_count};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Pad", pad)];
 

@@ -2,10 +2,10 @@
 
 use super::window::{Window, innermost_first, per_axis};
 use super::{Call, Operator, op, op_many};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::{DIV, Elementwise, Function, Ir, Meaning, Reduction, Role, Value, Yields, strides};
-use crate::template::glsl;
-use crate::tensor::{DType, Tensor};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("AveragePool", |ir, call| windowed(ir, call, average(call)?)),

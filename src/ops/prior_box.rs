@@ -3,10 +3,10 @@
 //! Two more attributes, `offset_w` and `offset_h`, list several centres for each cell.
 
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::{Function, Ir, Role, Value};
-use crate::template::glsl;
-use crate::tensor::{DType, Tensor};
 
 const DOMAIN: &str = "org.openvinotoolkit";
 

@@ -2,9 +2,9 @@
 
 use super::shape::{distinct_axes, extents};
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
 use crate::ir::{Function, Ir, Reach, Role, Value, broadcast_shape, strides};
-use crate::template::glsl;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Transpose", transpose),

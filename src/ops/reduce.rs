@@ -8,12 +8,12 @@ use super::logic::{EQUAL, compare, select};
 use super::shape::{distinct_axes, drop_axes};
 use super::unary::LOG;
 use super::{Call, Operator, op};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::DType;
 use crate::ir::Reduction::{self, Max, Min, Product, Sum};
 use crate::ir::maths::{ABS, SHIFTED_EXP, SQRT, SQUARE};
 use crate::ir::{ADD, Elementwise, Fold, Function, Ir, Role, Value, Yields, elementwise, strides};
-use crate::template::glsl;
-use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("ReduceMax", |ir, call| reduce(ir, call, |ir, x, axes| ir.reduce(Max, x, axes))),

@@ -1,10 +1,10 @@
 //! Pooling over regions of interest.
 
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::DType;
 use crate::ir::{Function, Ir, Reduction, Role, Value};
-use crate::template::glsl;
-use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[op("MaxRoiPool", max_roi_pool), op("RoiAlign", roi_align)];
 

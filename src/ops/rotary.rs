@@ -3,7 +3,7 @@
 use super::attention::{append, split_heads};
 use super::gather::take;
 use super::{Call, Operator, op};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 use crate::ir::{ADD, Ir, MUL, SUB, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[op("RotaryEmbedding", rotary_embedding)];

@@ -6,10 +6,10 @@ use super::gather::{Lookup, take};
 use super::generate::places;
 use super::logic::alike;
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::{ADD, Function, Ir, Kind, MUL, Number, Reduction, Role, Value, Yields, strides};
-use crate::template::glsl;
-use crate::tensor::{DType, Tensor};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Scatter", |ir, call| scatter(ir, call, Lookup::elements(call)?)),

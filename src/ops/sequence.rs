@@ -4,10 +4,10 @@ use super::concat::join;
 use super::lowering::{Outcome, Scope, Values};
 use super::shape::extents;
 use super::{Operator, op_on_items};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::DType;
 use crate::graph::{Item, Node, WHEN_EMPTY, check_node_count};
 use crate::ir::{Ir, Value};
-use crate::tensor::DType;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op_on_items("SequenceEmpty", |_, _, _| sequence(Vec::new())),

@@ -1,9 +1,9 @@
 //! Operators that read a shape or give the same elements a new one.
 
 use super::{Call, Operator, op, op_many, op_on_items};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, Tensor, element_count};
 use crate::ir::{Ir, Value};
-use crate::tensor::{DType, Tensor, element_count};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Shape", shape),

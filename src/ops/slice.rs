@@ -2,7 +2,7 @@
 
 use super::shape::{distinct_axes, extents};
 use super::{Call, Operator, op, op_many};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 use crate::ir::{Ir, Value, strides};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Slice", slice), op_many("Split", split)];

@@ -5,7 +5,7 @@ use super::logic::{EQUAL, compare};
 use super::reduce::place_of_extreme;
 use super::unary::LOG;
 use super::{Call, Operator, op};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::graph::TRAILING_AXES;
 use crate::ir::{Ir, Reduction, SUB, Statistic, Value};
 

@@ -9,7 +9,7 @@ fn the_manual_lists_the_registry() {
     let name = |domain: &str, name| if domain.is_empty() { format!("`{name}`") } else { format!("`{domain}.{name}`") };
     let public = registry().filter(|operator| operator.domain != OWN_DOMAIN);
     let registered = public.map(|operator| name(operator.domain, operator.name));
-    let names = registered.chain(crate::onnx::LOADER_OPERATORS.iter().map(|op| name("", op))).collect();
+    let names = registered.chain(crate::import::onnx::LOADER_OPERATORS.iter().map(|op| name("", op))).collect();
     crate::manual::check_list("<!-- generated from the registry -->\n", names);
 }
 

@@ -2,10 +2,10 @@
 
 use super::compose::result_of;
 use super::{Call, Operator, op_many};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::{Function, Ir, Number, Role, Value, Yields};
-use crate::template::glsl;
-use crate::tensor::{DType, Tensor};
 
 pub(super) const OPERATORS: &[Operator] = &[op_many("TopK", top_k)];
 

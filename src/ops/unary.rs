@@ -1,7 +1,7 @@
 //! Mathematical functions of one number.
 
 use super::{Call, Operator, op};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::ir::maths::{ABS, ERF, NEG, RECIPROCAL, SQRT};
 use crate::ir::{Elementwise, Ir, Value, elementwise};
 

@@ -9,12 +9,12 @@ use super::scatter::replace;
 use super::shape::{distinct_axes, extents};
 use super::window::{Window, innermost_first, per_axis};
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, MAX_ELEMENTS, Tensor, element_count};
 use crate::graph::AS_ONNXRUNTIME;
 use crate::ir::maths::MIN;
 use crate::ir::{ADD, Function, Ir, MUL, Meaning, Number, Reduction, Role, SUB, Sliding, Value, Yields};
-use crate::template::glsl;
-use crate::tensor::{DType, MAX_ELEMENTS, Tensor, element_count};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("CenterCropPad", center_crop_pad),

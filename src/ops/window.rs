@@ -1,9 +1,9 @@
 //! The sliding window that convolution and pooling share.
 
 use super::Call;
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::MAX_ELEMENTS;
 use crate::ir::{Reach, Sliding, Taps};
-use crate::tensor::MAX_ELEMENTS;
 
 /// Each list has an entry for each spatial axis, outermost first.
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! How a model's numbers stand for colours.
 
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 
 /// Where a picture's channels are among a tensor's axes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! Pictures in host memory.
 
 use super::{Yuv, check_size};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 
 /// How a [`Frame`]'s bytes hold its pixels. The top row comes first, and rows have no gaps between them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,7 +1,7 @@
 //! Which part of a picture a model sees, and the way back from there.
 
 use super::{Affine, Rectangle};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 
 /// No device has a texture or a viewport with a longer side, and a float counts half pixels exactly up to here.
 const MAX_SIDE: u32 = 1 << 16;

@@ -1,7 +1,7 @@
 //! The ways to show an output.
 
 use super::{Encoding, Quantisation};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 
 const MAX_COLOURS: usize = 32;
 

@@ -3,10 +3,10 @@
 use super::planner::{Job, Planner};
 use super::shader::Sink;
 use super::{Target, Work};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
 use crate::ir::maths::{ADD, MASK};
 use crate::ir::{Attention, Node, Number, Size};
-use crate::template::{Fill, glsl};
 
 /// The most slices of the result that a thread holds for each of its queries.
 const MOST_SLICES: usize = 4;

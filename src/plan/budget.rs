@@ -2,7 +2,7 @@
 //! asking for endless time or memory.
 
 use super::{Pass, Plan, Work};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::ir::{Kind, Node};
 
 const MAX_PASSES: usize = 1 << 15;

@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use super::conv::Layer;
 use super::kernel::{Kernel, Task};
 use super::{Feed, Place, Target};
-use crate::cache::Cache;
+use crate::base::cache::Cache;
+use crate::base::tensor::MAX_ELEMENTS;
 use crate::ir::{Node, NodeId, Origin, Size};
-use crate::tensor::MAX_ELEMENTS;
 
 /// A model that takes any size is planned as for a picture of at least this many pixels.
 const NOMINAL_PIXELS: usize = 512 * 512;

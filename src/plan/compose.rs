@@ -5,7 +5,7 @@
 use super::stage::{Ends, Padded};
 use super::wide::{self, Bounds};
 use super::{Cut, Drawing, Feed, Goal, Place, Request, Stage, Style, Wish};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::graph::{Attribute, Dim, Graph, Item, Port, ValueId};
 use crate::ir::{Interval, Ir, Origin, PictureAxes, Value};
 use crate::ops::lower;

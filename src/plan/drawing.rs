@@ -3,9 +3,9 @@
 use super::lowered::Canvas;
 use super::shader::{Shader, Stored};
 use super::{FrameDrawing, Style, TextureId};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
 use crate::ir::Planes;
-use crate::template::{Fill, glsl};
 
 /// An output that is kept in a texture, with the program that draws it.
 #[derive(Debug, Clone)]

@@ -3,9 +3,9 @@
 use super::Work;
 use super::planner::{Job, Planner};
 use super::shader::Sink;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
 use crate::ir::{Elementwise, Node, Number};
-use crate::template::{Fill, glsl};
 
 /// The most slices of the result that a group computes.
 const GROUP_SLICES: usize = 32;

@@ -2,12 +2,12 @@
 
 use super::kernel::Task;
 use super::{Choices, Target, attention, normalise};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::glsl;
 use crate::ir::{
     Function, Ir, Kind, Meaning, Node, Normalise, Pad, PadMode, Padding, Reduce, Role, Size, Statistic, Value,
     components,
 };
-use crate::template::glsl;
 
 /// The most reads of a sweep in which each texel reads its whole vector: one vector of 1,024 elements.
 const VECTOR_READS: usize = 1 << 16;

@@ -6,7 +6,7 @@ use super::planner::Planner;
 use super::schedule::Reads;
 use super::shader::Sink;
 use super::{HAS_COMPUTE_KERNELS, Target, attention, normalise, product};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::ir::{Kind, Node};
 
 /// A node, as far as the choice of its kernel goes.

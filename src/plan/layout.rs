@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Draw, Target};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::ir::{Number, Size};
-use crate::limits::Limits;
+use crate::target::Limits;
 
 /// The most render targets of one draw.
 pub(crate) const MAX_TARGETS: usize = 8;

@@ -5,8 +5,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use crate::error::Result;
-use crate::template::{Fill, Source, Template, glsl, is_identifier};
+use crate::base::error::Result;
+use crate::base::template::{Fill, Source, Template, glsl, is_identifier};
 
 static FILES: &[Template] = &[
     glsl!("math/activation.glsl"),

@@ -7,13 +7,13 @@ use super::{
     Choices, Composed, Cut, Drawing, Feed, FrameDrawing, Place, Purpose, Request, Style, Target, Wish, accuracy,
     expand, spell,
 };
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::{DType, Tensor};
 use crate::graph::Graph;
 use crate::ir::maths::ABS;
 use crate::ir::{Interval, Ir, Origin, PictureAxes, Reduction, Value};
 use crate::picture::{Axes, Rectangle};
 use crate::rewrite;
-use crate::tensor::{DType, Tensor};
 
 const PLANAR: PictureAxes = PictureAxes { channels: Some(1), height: 2 };
 

@@ -3,8 +3,8 @@
 use super::conv::Layer;
 use super::shader::Shader;
 use super::{Target, Work};
-use crate::error::Result;
-use crate::template::{Fill, glsl};
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
 
 /// See `glsl/product/matrix.comp`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -60,12 +60,12 @@ pub(crate) use target::Target;
 pub(crate) use tiling::{Statistic, Survey, Sweep, Tally};
 pub(crate) use work::{Dispatch, Draw, Work};
 
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::{Dialect, Fill, Source, glsl};
+use crate::base::tensor::{DType, Tensor};
 use crate::graph::Graph;
 use crate::ir::{Interval, Lineage};
-use crate::options::Backend;
-use crate::template::{Dialect, Fill, Source, glsl};
-use crate::tensor::{DType, Tensor};
+use crate::target::Backend;
 
 /// WebGL2 has no compute shaders, and its module has a size limit.
 const HAS_COMPUTE_KERNELS: bool = !cfg!(target_arch = "wasm32");

@@ -4,9 +4,9 @@ use super::planner::{Job, Planner};
 use super::shader::Sink;
 use super::work::STEP_COST;
 use super::{Target, Work};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, glsl};
 use crate::ir::{Node, Normalise, Size, Statistic, components};
-use crate::template::{Fill, glsl};
 
 /// The longest row, in texels, that one group takes. A longer one is better spread over the GPU in stages.
 const MOST_ITEMS: usize = 2048;

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 
 use super::halves::{self, Run};
 use super::layout::{Format, Layout};
+use crate::base::tensor::{ByOrigin, Tensor};
 use crate::ir::strides;
-use crate::limits::Limits;
-use crate::tensor::{ByOrigin, Tensor};
+use crate::target::Limits;
 
 const WINOGRAD_2_3: [[f64; 3]; 4] = [[1.0, 0.0, 0.0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0.0, 0.0, 1.0]];
 const WINOGRAD_4_3: [[f64; 3]; 6] = [

@@ -13,10 +13,10 @@ use super::{
     Choices, HAS_COMPUTE_KERNELS, Output, Pass, Picture, Plan, RangeCheck, Target, Texture, TextureId, Weights, Work,
     drawing, excite, reduce,
 };
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, glsl};
 use crate::ir::{Kind, Node, NodeId, Number, Size};
-use crate::options::{Backend, Precision};
-use crate::template::{Fill, glsl};
+use crate::target::{Backend, Precision};
 
 /// The threads in a group that evaluates a function.
 const THREADS: usize = 128;

@@ -7,9 +7,9 @@ use super::planner::{Job, Planner};
 use super::registers::Sums;
 use super::shader::{Shader, Sink};
 use super::{HAS_COMPUTE_KERNELS, Target};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, glsl};
 use crate::ir::{Node, Number, Product};
-use crate::template::{Fill, glsl};
 
 const BLOCKS: [Block; 5] =
     [Block::of(4, 1, 2), Block::of(4, 1, 1), Block::of(2, 1, 2), Block::of(2, 1, 1), Block::of(8, 1, 1)];

@@ -2,7 +2,7 @@
 
 use super::conv::{Tiled, tile};
 use super::layout::Block;
-use crate::family::Family;
+use crate::target::Family;
 
 /// A thread's or a fragment's block in `glsl/conv/dense.glsl`, where that kernel is the default.
 #[derive(Debug, Clone, Copy)]

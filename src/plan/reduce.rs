@@ -5,10 +5,10 @@ use super::layout::Layout;
 use super::planner::{Job, Planner, one_layer_a_draw};
 use super::shader::{Sink, Stored};
 use super::work::STEP_COST;
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, glsl};
+use crate::base::tensor::Tensor;
 use crate::ir::{Node, Number, Reduce, Reduction, Size, components};
-use crate::template::{Fill, glsl};
-use crate::tensor::Tensor;
 
 /// The most items that one invocation takes in: rounding errors grow with it, and phones' watchdogs count it.
 const SERIAL_ITEMS: usize = 256;

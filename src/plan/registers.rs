@@ -3,8 +3,8 @@
 use super::Work;
 use super::layout::Block;
 use super::shader::{Shader, Sink};
-use crate::error::Result;
-use crate::template::{Fill, glsl};
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
 
 /// The threads in a group.
 pub(super) const THREADS: usize = 64;

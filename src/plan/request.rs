@@ -1,9 +1,9 @@
 //! What a plan is asked for: its inputs, and what becomes of each output.
 
 use super::Stage;
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::{Interval, PictureAxes, Sampled};
 use crate::picture::{Axes, Rectangle};
-use crate::tensor::{DType, Tensor};
 
 /// Where an input's elements are when a run begins.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -9,9 +9,9 @@ use super::layout::{Format, Layout};
 use super::schedule::Stop;
 use super::work::Grid;
 use super::{Program, Target, TextureId, Work, library};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, Source, Template, glsl};
 use crate::ir::{Function, Kind, Node, Number, Planes, Reading, Role, Sampled, Size, Uniform};
-use crate::template::{Fill, Source, Template, glsl};
 
 /// The samplers that a stage is sure to have.
 const SAMPLERS: usize = 16;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Feed, Place, Request, Style, Wish};
-use crate::error::{Error, Result, bail};
+use crate::base::error::{Error, Result, bail};
 use crate::graph::{Graph, Item, ValueId};
 use crate::ir::{Ir, Value};
 use crate::ops::{HostStep, Lowering};

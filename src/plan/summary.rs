@@ -2,10 +2,10 @@
 
 use super::stage::find;
 use super::{Choices, Feed, Goal, Held, Output, Place, Plan, Purpose, Request, Slot, Stage, Target};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::graph::{Body, Graph, Item, Node, Repetition};
 use crate::ops::{HostStep, host_operator};
-use crate::options::Backend;
+use crate::target::Backend;
 
 /// What running a model at some input shapes takes.
 #[derive(Debug, Clone, PartialEq, Eq)]

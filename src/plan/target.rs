@@ -4,9 +4,9 @@ use super::HAS_COMPUTE_KERNELS;
 use super::audit::Switches;
 use super::layout::{Block, MAX_TARGETS};
 use super::profile::Profile;
-use crate::error::{Result, bail};
-use crate::limits::Limits;
-use crate::options::{Backend, Options, Precision};
+use crate::base::error::{Result, bail};
+use crate::target::Limits;
+use crate::target::{Backend, Options, Precision};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Target {

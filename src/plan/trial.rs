@@ -3,10 +3,10 @@
 use super::lowered::{Ending, Lowered};
 use super::schedule::{Links, Reads, Schedule, Stop};
 use super::{Choices, Feed, Kernel, Pass, Plan, Request, Target, Task, Use, spell};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::glsl;
 use crate::graph::Graph;
 use crate::ir::{Function, Ir, Kind, Node, NodeId, Role, Value};
-use crate::template::glsl;
 
 /// The most elements of the layer's result that are read back.
 const SAMPLES: usize = 1 << 16;

@@ -5,10 +5,10 @@
 
 use super::Outcome;
 use super::seen::{Scaled, Seen};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::DType;
 use crate::ir::maths::{IS_NAN, WHERE};
 use crate::ir::{ADD, Attention, Ir, Kind, Node, Normalise, Product, Size, Statistic, Value, Walk, kept_shape};
-use crate::tensor::DType;
 
 const PLAIN_PRODUCT: Kind = Kind::Product(Product { transposed: false });
 

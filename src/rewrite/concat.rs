@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::seen::Seen;
 use super::{Outcome, tidy};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::ir::{Ir, Kind, Node, Pad, PadMode, Value, Walk};
 
 /// A part that is a run of places on one axis of a whole, which is like it on every other axis.

@@ -2,7 +2,7 @@
 //! costs more than its arithmetic.
 
 use super::Outcome;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::ir::{ADD, Conv, Ir, Kind, Node, Value};
 
 /// The most weights of the first layer, which every group of threads applies by itself.

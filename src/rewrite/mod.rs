@@ -20,7 +20,7 @@ mod weights;
 
 pub(crate) use excitation::fuse_excitations;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::ir::{Ir, Node, Value};
 
 /// What takes a node's place, unless a rule does not apply to it.

@@ -1,6 +1,6 @@
 //! A value as a rule sees it: through the views that lie on the way to it.
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::ir::{DIV, Elementwise, Ir, Kind, MUL, Node, Value, Walk};
 
 /// The elements of `value` in the order of `walk`. All that a rule sees from one node has that node's order, so two

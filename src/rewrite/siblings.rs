@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::weights::{for_channels, per_channel};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::DType;
 use crate::ir::{Conv, Elementwise, Ir, Kind, Node, Origin, Recipe, Size, Value};
-use crate::tensor::DType;
 
 /// The most layers that are joined, and so the most that one is compared with.
 const MOST_SIBLINGS: usize = 8;

@@ -2,9 +2,9 @@
 
 use super::Outcome;
 use super::seen::Seen;
+use crate::base::tensor::Tensor;
 use crate::ir::maths::{MULTIPLY_ADD, WHERE};
 use crate::ir::{ADD, DIV, Ir, Kind, MUL, Node, SUB};
-use crate::tensor::Tensor;
 
 /// How far a reader looks back. With no limit, many readers of a long chain would take quadratic time.
 const DEEPEST_VIEW: usize = 8;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use crate::base::tensor::{ByOrigin, Tensor};
 use crate::ir::{Conv, Ir, Kind, Node, Value};
-use crate::tensor::{ByOrigin, Tensor};
 
 /// How many earlier nodes with the same key are compared, so that a value with many readers takes no quadratic time.
 const COMPARED: usize = 16;

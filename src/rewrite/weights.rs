@@ -4,10 +4,10 @@
 
 use super::Outcome;
 use super::seen::Seen;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::MULTIPLY_ADD;
 use crate::ir::{ADD, Conv, DIV, Ir, Kind, MUL, Meaning, Node, Recipe, SUB, Size, Value, Walk};
-use crate::tensor::{DType, Tensor};
 
 /// About how many numbers one folding lists for each channel.
 const CHANNEL_COST: usize = 16;

@@ -1,7 +1,7 @@
 //! A bad model is refused within 2 s of CPU time and 6 GiB of address space, in words that name the node and the cause.
 
 #[allow(dead_code)]
-#[path = "../../src/onnx/proto.rs"]
+#[path = "../../src/import/onnx/proto.rs"]
 mod proto;
 
 use std::fs;

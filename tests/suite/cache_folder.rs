@@ -1,4 +1,4 @@
-//! A cache folder as networks use it. `src/cache/folder/tests.rs` has the details of eviction.
+//! A cache folder as networks use it. `src/base/cache/folder/tests.rs` has the details of eviction.
 
 use std::collections::BTreeMap;
 use std::fs;

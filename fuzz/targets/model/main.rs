@@ -7,7 +7,7 @@ mod exercise;
 mod mutate;
 mod nest;
 #[allow(dead_code)]
-#[path = "../../../src/onnx/proto.rs"]
+#[path = "../../../src/import/onnx/proto.rs"]
 mod proto;
 
 use libfuzzer_sys::{fuzz_crossover, fuzz_mutator, fuzz_target, fuzzer_mutate};

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::{DType, Tensor};
 use crate::gl::{Device, Gl, buffer};
-use crate::tensor::{DType, Tensor};
 
 /// GPU memory for a storage block or a uniform block, with 32 bits for each of a tensor's elements.
 pub struct Buffer {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use glow::{HasContext, UniformLocation};
 
 use super::{Buffer, Format, Texture};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::gl::Gl;
 use crate::gl::host::Binding;
 

@@ -8,13 +8,13 @@ use glow::HasContext;
 use super::interface::{self, Parameter};
 use super::texture::attach;
 use super::{Argument, Texture};
-use crate::api::Api;
-use crate::error::{Error, Result, bail};
+use crate::base::error::{Error, Result, bail};
+use crate::base::template::custom::Template;
+use crate::base::template::{Fill, Source, glsl, is_identifier};
 use crate::gl::framebuffer::Framebuffer;
 use crate::gl::program::Program;
 use crate::gl::{Device, Gl};
-use crate::template::custom::Template;
-use crate::template::{Fill, Source, glsl, is_identifier};
+use crate::target::Api;
 
 /// The draw buffers that every device has.
 const TARGETS: usize = 4;

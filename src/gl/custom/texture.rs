@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 
-use crate::error::{Error, Result, bail};
+use crate::base::error::{Error, Result, bail};
+use crate::base::tensor::{DType, Tensor, element_count};
 use crate::gl::framebuffer::Framebuffer;
 use crate::gl::texture::formats;
 use crate::gl::{Device, Gl};
 use crate::plan;
-use crate::tensor::{DType, Tensor, element_count};
 
 /// The kind and size of a texture.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -5,13 +5,13 @@ use std::rc::Rc;
 use glow::HasContext;
 
 use super::Executable;
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::{DType, Tensor};
 use crate::gl::fence::Fence;
 use crate::gl::image::{self, ImageSource, ImageTarget};
 use crate::gl::transfer::{Download, Loan};
 use crate::picture::Mapping;
 use crate::plan::{Feed, Output, Place, Purpose, Work};
-use crate::tensor::{DType, Tensor};
 
 /// Where an input's elements are.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glow::HasContext;
 
 use super::Executable;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::gl::Gl;
 use crate::gl::program::Uniforms;
 use crate::gl::texture::formats;

@@ -23,8 +23,8 @@ use super::program::Program;
 use super::resources::Resources;
 use super::texture::Texture;
 use super::transfer::{Download, Upload};
-use crate::cache::Cache;
-use crate::error::Result;
+use crate::base::cache::Cache;
+use crate::base::error::Result;
 use crate::ir::Planes;
 use crate::plan::{Output, Plan, TextureId, Work};
 

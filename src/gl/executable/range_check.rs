@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::Executable;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::tensor::DType;
 use crate::gl::Gl;
 use crate::gl::fence::Fence;
 use crate::gl::texture::Texture;
 use crate::gl::transfer::Download;
-use crate::tensor::DType;
 
 pub(super) struct RangeReader {
     download: Download,

@@ -1,7 +1,7 @@
 //! Asking the driver whether it takes a plan's programs and framebuffers, before anything is run.
 
 use super::Executable;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::plan::Format;
 
 /// What the driver would not take.

@@ -5,8 +5,8 @@ use std::ffi::{CStr, CString, c_void};
 use glow::HasContext;
 
 use super::settings::Setting;
-use crate::api::Api;
 use crate::gl::capabilities::Capabilities;
+use crate::target::Api;
 
 /// Gives the address of one of the context's functions, or null.
 pub(crate) type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;

@@ -12,7 +12,7 @@ use glow::HasContext;
 use super::bindings::{Binding, SavedBindings};
 use super::functions::{Functions, Loader};
 use super::{Host, platform};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::gl::capabilities::usable_version;
 use crate::gl::{Device, Gl};
 

@@ -3,9 +3,9 @@
 use glow::HasContext;
 
 use super::functions::{Extra, Functions};
-use crate::api::Api;
 use crate::gl::capabilities::Capabilities;
 use crate::plan::MAX_TARGETS;
+use crate::target::Api;
 
 const SWITCHES: [u32; 7] = [
     glow::DEPTH_TEST,

@@ -9,7 +9,7 @@ use web_sys::{WebGl2RenderingContext, WebGlTransformFeedback};
 
 use super::bindings::{Binding, SavedBindings};
 use super::{Functions, Host};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::gl::{Device, Gl};
 
 impl Device {

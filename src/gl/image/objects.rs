@@ -7,7 +7,7 @@ use glow::HasContext;
 use super::srgb::{self, SourceProbe};
 use super::target::Surface;
 use super::{ImageSource, ImageTarget};
-use crate::error::{Error, Result, bail};
+use crate::base::error::{Error, Result, bail};
 use crate::gl::Gl;
 use crate::gl::framebuffer::Framebuffer;
 use crate::gl::host::TEXTURE_EXTERNAL_OES;

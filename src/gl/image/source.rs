@@ -1,6 +1,6 @@
 //! Where a picture comes from, and which part of it a model sees.
 
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::ir::Planes;
 use crate::picture::{Affine, Channels, Crop, Encoding, Filter, Fit, Framing, Mapping, Yuv, check_colour};
 

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use glow::HasContext;
 
 use super::target::Surface;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::gl::Gl;
 use crate::gl::framebuffer::Framebuffer;
 

@@ -1,7 +1,7 @@
 //! Where an output is drawn, and how.
 
 use super::ImageSource;
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::ir::{BLUR_TEXELS, Sampled};
 use crate::picture::{Affine, Backdrop, Brush, Channels, Encoding, Mapping, Paint, Range, Rectangle, check_size};
 use crate::plan::{Drawing, FrameDrawing, Picture, Style};

@@ -1,7 +1,8 @@
 //! onnxruntime's Attention and MultiHeadAttention, as ONNX's Attention on `[batch, heads, tokens, depth]`.
 
 use super::{plus, refuse_flag, refuse_input};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::DType;
 use crate::graph::Attribute;
 use crate::ir::{ADD, Ir, Value};
 use crate::ops::Call;
@@ -9,7 +10,6 @@ use crate::ops::attention::split_heads;
 use crate::ops::compose::{result_of, results_of};
 use crate::ops::generate::places;
 use crate::ops::logic::{LESS, compare, integer, select};
-use crate::tensor::DType;
 
 /// The axis of an operand.
 pub(super) const TOKENS: usize = 2;

@@ -4,7 +4,8 @@
 use super::attention::{TOKENS, by_head, join_heads, split_in_three, stated_scale};
 use super::rotary::{counted_from, turned_depth};
 use super::{refuse_flag, refuse_input};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, element_count};
 use crate::ir::maths::MIN;
 use crate::ir::{ADD, Ir, SUB, Value};
 use crate::ops::Call;
@@ -13,7 +14,6 @@ use crate::ops::compose::{map_with, result_of, with_extent, zeros};
 use crate::ops::generate::places;
 use crate::ops::logic::{LESS, LESS_OR_EQUAL, compare, integer, select};
 use crate::ops::shape::extents;
-use crate::tensor::{DType, element_count};
 
 // The inputs after Q, K and V.
 const PAST_KEYS: usize = 3;

@@ -1,13 +1,13 @@
 //! Convolutions and products with an activation or a scale, and the GELUs.
 
 use super::plus;
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::DType;
 use crate::graph::Attribute;
 use crate::ir::maths::{SILU, TANH};
 use crate::ir::{Elementwise, Ir, MUL, Value};
 use crate::ops::Call;
 use crate::ops::compose::{delegate, map_with, result_of};
-use crate::tensor::DType;
 
 /// FusedConv's input Z, which is added before the activation.
 const RESIDUAL: usize = 3;

@@ -8,7 +8,7 @@ mod normalisation;
 mod rotary;
 
 use super::{Call, Operator, op, op_many};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::ir::maths::{GELU, GELU_TANH};
 use crate::ir::{ADD, Ir, Value};
 

@@ -1,14 +1,14 @@
 //! Layer and RMS normalisation, of one tensor or of a sum.
 
 use super::plus;
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::DType;
 use crate::ir::maths::{INVERSE_DEVIATION, SQUARE};
 use crate::ir::{Ir, Reduction, Value};
 use crate::ops::Call;
 use crate::ops::compose::{map_with, result_of, results_of, zeros};
 use crate::ops::gather::take;
 use crate::ops::logic::integer;
-use crate::tensor::DType;
 
 /// The default of those in onnxruntime's own domain.
 const SMALL_EPSILON: f32 = 1e-12;

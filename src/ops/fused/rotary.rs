@@ -1,12 +1,12 @@
 //! onnxruntime's RotaryEmbedding: ONNX's, with its inputs in another order and two more ways to say things.
 
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::DType;
 use crate::ir::{ADD, Ir, Value};
 use crate::ops::Call;
 use crate::ops::compose::result_of;
 use crate::ops::generate::places;
 use crate::ops::logic::integer;
-use crate::tensor::DType;
 
 pub(super) fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, cosines, sines) = (call.float_input(0)?, call.float_input(2)?, call.float_input(3)?);

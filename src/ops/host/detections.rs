@@ -4,11 +4,11 @@ use super::neighbours::Bounds;
 use super::soft_suppression::SoftSuppression;
 use super::suppression::{best_apart, bounds_of};
 use super::{HostOperator, Outline, op_on_host};
-use crate::error::{Error, Result, bail, ensure};
+use crate::base::error::{Error, Result, bail, ensure};
+use crate::base::tensor::{DType, Tensor};
 use crate::graph::{Node, OWN_DOMAIN};
 use crate::ir::Ir;
 use crate::ops::{Call, Operator};
-use crate::tensor::{DType, Tensor};
 
 pub(in crate::ops) const OPERATORS: &[Operator] = &[
     own("SelectDetections", HostOperator { largest: detections_outlines, run: select_detections }),

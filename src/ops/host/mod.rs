@@ -10,10 +10,10 @@ pub(super) mod suppression;
 
 use super::lowering::Outcome;
 use super::{Call, Lower, Operator, find};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::{DType, Tensor, element_count};
 use crate::graph::{Item, Node};
 use crate::ir::{Ir, Value};
-use crate::tensor::{DType, Tensor, element_count};
 
 /// The type and the shape of a result.
 pub(crate) type Outline = (DType, Vec<usize>);

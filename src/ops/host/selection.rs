@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 
 use super::{HostOperator, Outline, op_on_host};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, Tensor};
 use crate::graph::{Graph, Node};
 use crate::ir::{Ir, Value, strides};
 use crate::ops::gather::take;
 use crate::ops::{Call, Operator, op};
-use crate::tensor::{DType, Tensor};
 
 /// Marks the Compress that has its condition as indices.
 const BY_INDEX: &str = "glownet.by_index";

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::neighbours::Bounds;
 use super::suppression::rank;
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 
 /// Each candidate may be compared with each box that is kept.
 const MAX_COMPARISONS: u64 = 1 << 28;

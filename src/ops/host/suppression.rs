@@ -5,11 +5,11 @@ use std::collections::BinaryHeap;
 
 use super::neighbours::{Bounds, Neighbours};
 use super::{HostOperator, Outline, op_on_host};
-use crate::error::{Error, Result, ensure};
+use crate::base::error::{Error, Result, ensure};
+use crate::base::tensor::{DType, Tensor};
 use crate::graph::Node;
 use crate::ir::Ir;
 use crate::ops::{Call, Operator};
-use crate::tensor::{DType, Tensor};
 
 pub(in crate::ops) const OPERATORS: &[Operator] =
     &[op_on_host("NonMaxSuppression", HostOperator { largest, run: suppress })];

@@ -1,11 +1,11 @@
 //! The bits of one type, read as another.
 
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::{Elementwise, Ir, Value, elementwise};
 use crate::ops::Call;
 use crate::ops::compose::map_with;
 use crate::ops::logic::{OR, SHIFT_LEFT, SHIFT_RIGHT};
-use crate::tensor::{DType, Tensor};
 
 const BITS_OF_FLOAT: Elementwise = elementwise("floatBitsToUint", |x| (x[0] as f32).to_bits().into());
 const FLOAT_OF_BITS: Elementwise = elementwise("uintBitsToFloat", |x| f32::from_bits(x[0] as u32).into());

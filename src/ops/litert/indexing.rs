@@ -3,7 +3,8 @@
 //! Both see the data as rows. The axes that every window spans make up a row, and the others choose it.
 
 use super::{clamp, inverse};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::tensor::{DType, element_count};
 use crate::ir::{ADD, Ir, MUL, Value};
 use crate::ops::Call;
 use crate::ops::compose::{map_with, result_of, with_extent, zeros};
@@ -11,7 +12,6 @@ use crate::ops::gather::take;
 use crate::ops::generate::places;
 use crate::ops::logic::{EQUAL, compare, integer, select};
 use crate::ops::shape::distinct_axes;
-use crate::tensor::{DType, element_count};
 
 /// What the two operators have in common. The *windowed* tensor is the result of a gather, or the updates of a scatter.
 struct Layout {

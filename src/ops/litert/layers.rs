@@ -1,6 +1,7 @@
 //! Layers, on maps that have their channels first.
 
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::tensor::{DType, element_count};
 use crate::graph::Node;
 use crate::ir::{ADD, DIV, Ir, MUL, SUB, Value};
 use crate::ops::Call;
@@ -9,7 +10,6 @@ use crate::ops::generate::places;
 use crate::ops::logic::{EQUAL, compare, select};
 use crate::ops::shape::extents;
 use crate::ops::window::{Window, per_axis};
-use crate::tensor::{DType, element_count};
 
 fn map_input(call: &Call, index: usize) -> Result<Value> {
     let x = call.input(index)?;

@@ -8,11 +8,11 @@ mod windows;
 
 use super::compose::{map_with, result_of};
 use super::{Call, Operator, op, op_many, recurrent};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::Tensor;
 use crate::graph::OWN_DOMAIN;
 use crate::ir::maths::{MAX, MIN};
 use crate::ir::{Ir, MUL, Value, elementwise};
-use crate::tensor::Tensor;
 
 pub(super) const OPERATORS: &[Operator] = &[
     own("Atan2", atan2),

@@ -1,7 +1,8 @@
 //! Operators that move elements.
 
 use super::{clamp, inverse, list};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, MAX_RANK, element_count};
 use crate::ir::{Ir, Pad, PadMode, SUB, Value, Widths};
 use crate::ops::Call;
 use crate::ops::compose::result_of;
@@ -10,7 +11,6 @@ use crate::ops::gather::{take, take_in_batches};
 use crate::ops::generate::places;
 use crate::ops::logic::{EQUAL, compare, integer, select};
 use crate::ops::shape::extents;
-use crate::tensor::{DType, MAX_RANK, element_count};
 
 /// Which entries of StridedSlice's lists have a special meaning.
 struct Mask(i64);

@@ -1,13 +1,13 @@
 //! StableHLO's padding and its sliding reduction, either of which can work on any axes.
 
 use super::{inverse, list};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::element_count;
 use crate::graph::Attribute;
 use crate::ir::{Ir, Reduction, Value};
 use crate::ops::Call;
 use crate::ops::compose::{result_of, zeros};
 use crate::ops::window::per_axis;
-use crate::tensor::element_count;
 
 /// Up to so many taps, a window's maximum is a pooling layer and its sum a convolution.
 const LAYER_TAPS: usize = 64;

@@ -3,12 +3,12 @@
 use super::Channels;
 use super::exact::integer_sums;
 use super::operand::{Operand, Per, Sums, result_grid};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::tensor::DType;
 use crate::graph::{EXACT_SUMS, Node};
 use crate::ir::{Ir, MUL, Value};
 use crate::ops::Call;
 use crate::ops::compose::{delegate, lower_part};
-use crate::tensor::DType;
 
 pub(super) fn integer(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = Operand::new(call.input(0)?, Per::Tensor)?.steps(ir, call.optional(2))?;

@@ -1,10 +1,10 @@
 //! Quantisation to the range that a tensor turns out to have.
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::DType;
 use crate::ir::{Elementwise, Ir, Reduction, Value, elementwise};
 use crate::ops::Call;
 use crate::ops::grid::Grid;
-use crate::tensor::DType;
 
 /// Takes the least and the greatest element.
 const RANGE_SCALE: Elementwise = elementwise("op_range_scale", |x| {

@@ -4,11 +4,11 @@
 //! bits. Each digit's sums are exact, and they are put together in integers.
 
 use super::operand::Sums;
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::DType;
 use crate::ir::{ADD, Elementwise, Ir, MUL, SUB, Value, elementwise};
 use crate::ops::compose::map_with;
 use crate::ops::unary::FLOOR;
-use crate::tensor::DType;
 
 const LARGEST_EXACT: usize = 1 << 24;
 /// An 8-bit integer is at most this far from its zero point.

@@ -4,11 +4,11 @@ use super::conv::integer_bias;
 use super::dynamic::spanning_grid;
 use super::exact::integer_sums;
 use super::operand::{Operand, Per, Sums, result_grid};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::tensor::DType;
 use crate::ir::{ADD, Ir, MUL, Value};
 use crate::ops::Call;
 use crate::ops::matmul::multiply;
-use crate::tensor::DType;
 
 /// The two sides of a product.
 #[derive(Clone, Copy)]

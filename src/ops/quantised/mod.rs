@@ -12,7 +12,7 @@ mod packed;
 mod wrapped;
 
 use super::{Call, Operator, convert, op, op_many};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
 use crate::ir::{Ir, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[

@@ -1,11 +1,11 @@
 //! Quantised inputs and results, with their scales and zero points.
 
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::DType;
 use crate::ir::maths::DEQUANTISE;
 use crate::ir::{DIV, Ir, MUL, Value, broadcast_shape};
 use crate::ops::Call;
 use crate::ops::grid::Grid;
-use crate::tensor::DType;
 
 /// What a vector of scales or zero points has an element for.
 #[derive(Clone, Copy)]

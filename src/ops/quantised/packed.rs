@@ -3,11 +3,11 @@
 use std::any::Any;
 
 use super::matmul::with_bias;
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, Formula, MAX_ELEMENTS, Tensor, element_count};
 use crate::ir::{Ir, Value};
 use crate::ops::Call;
 use crate::ops::matmul::product;
-use crate::tensor::{DType, Formula, MAX_ELEMENTS, Tensor, element_count};
 
 /// How the zero points are given.
 #[derive(Clone, Copy, PartialEq)]

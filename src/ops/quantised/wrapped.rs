@@ -2,11 +2,11 @@
 
 use super::Channels;
 use super::operand::{Per, dequantised, result_grid};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::tensor::Tensor;
 use crate::ir::{Ir, Statistic, Value};
 use crate::ops::Call;
 use crate::ops::compose::delegate;
-use crate::tensor::Tensor;
 
 /// The first opset in which Softmax works along one axis alone.
 const ONE_AXIS_OPSET: i64 = 13;

@@ -1,7 +1,7 @@
 //! The activations that a recurrent layer names.
 
 use super::Call;
-use crate::error::{Error, Result, ensure};
+use crate::base::error::{Error, Result, ensure};
 
 /// One of those that ONNX allows, with the defaults of the numbers that it takes.
 struct Kind {

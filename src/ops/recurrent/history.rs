@@ -3,9 +3,9 @@
 //! Eight are joined as soon as they are there, then eight of those results, and so on. So few textures are alive at a
 //! time, and all joins share a program, which those of a plain concatenation would not.
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::glsl;
 use crate::ir::{Function, Ir, Role, Value};
-use crate::template::glsl;
 
 /// The operands of `join.glsl`.
 const PARTS: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];

@@ -2,11 +2,11 @@
 
 use super::Call;
 use super::activation::{Activation, activations};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::DType;
 use crate::ir::{ADD, Function, Ir, Pad, PadMode, Role, Value};
 use crate::ops::matmul::product;
-use crate::template::glsl;
-use crate::tensor::DType;
 
 /// With two passes for each, and the joins of their outputs, this many fill a plan.
 const MAX_STEPS: usize = 15_000;

@@ -11,9 +11,9 @@ use layer::{Cell, Layer, R, W};
 use step::{Step, with_optional};
 
 use super::{Call, Operator, op_many};
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::template::glsl;
 use crate::ir::{Function, Ir, MUL, Role, SUB, Value};
-use crate::template::glsl;
 
 pub(super) const OPERATORS: &[Operator] = &[
     op_many("RNN", |ir, call| recur(ir, call, Cell::Rnn)),

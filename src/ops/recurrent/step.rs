@@ -1,9 +1,9 @@
 //! The passes of one step, for all directions at once. Only uniforms tell one step's from another's.
 
 use super::layer::{Cell, Layer, Operands};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::glsl;
 use crate::ir::{Function, Ir, Role, Value};
-use crate::template::glsl;
 
 /// The branches of `step.glsl`.
 #[derive(Clone, Copy, PartialEq)]

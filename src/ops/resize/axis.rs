@@ -1,7 +1,7 @@
 //! What Resize does to one axis: where each index of the result lies in the input, and its taps there.
 
 use super::Mode;
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
 use crate::graph::{LITERT_NEAREST, Node};
 use crate::ir::{Reach, Taps};
 

@@ -5,11 +5,11 @@ mod axis;
 use axis::{Axis, Filter, OUTSIDE, Transform};
 
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, Tensor, element_count};
 use crate::graph::AS_ONNXRUNTIME;
 use crate::ir::{Function, Ir, Reach, Reduction, Role, Size, Value};
-use crate::template::glsl;
-use crate::tensor::{DType, Tensor, element_count};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Resize", resize)];
 

@@ -4,11 +4,11 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::MULTIPLY_ADD;
 use crate::ir::{Ir, MUL, Value, Walk};
 use crate::ops::compose::with_extent;
-use crate::tensor::{DType, Tensor};
 
 /// Up to this length, one product with 1 MB of weights does the whole transform.
 const DIRECT_LENGTH: usize = 256;

@@ -9,9 +9,9 @@ use fourier::Transform;
 use super::compose::{map_with, with_extent, zeros};
 use super::shape::extents;
 use super::{Call, Operator, op};
-use crate::error::{Result, bail, ensure};
+use crate::base::error::{Result, bail, ensure};
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::{Ir, MUL, Value};
-use crate::tensor::{DType, Tensor};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("BlackmanWindow", |ir, call| tables::window(ir, call, &[0.42, -0.5, 0.08])),

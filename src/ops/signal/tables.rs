@@ -3,11 +3,11 @@
 use std::f64::consts::TAU;
 
 use super::count;
-use crate::error::{Result, ensure};
+use crate::base::error::{Result, ensure};
+use crate::base::tensor::{DType, Tensor, element_count};
 use crate::ir::{Ir, Value};
 use crate::ops::Call;
 use crate::ops::convert::stated_type;
-use crate::tensor::{DType, Tensor, element_count};
 
 fn output_type(call: &Call) -> Result<DType> {
     Ok(stated_type(call, "output_datatype")?.unwrap_or(DType::F32))

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::iter::Peekable;
 
-use crate::error::{Error, Result};
-use crate::template::is_identifier;
+use crate::base::error::{Error, Result};
+use crate::base::template::is_identifier;
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Needs {

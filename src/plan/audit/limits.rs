@@ -1,9 +1,9 @@
 //! Holds a plan and its shaders against a device's limits. It shares no arithmetic with the planner.
 
 use super::declarations::Needs;
-use crate::error::{Result, bail};
-use crate::limits::Limits;
+use crate::base::error::{Result, bail};
 use crate::plan::{Draw, Format, Pass, Plan, Work};
+use crate::target::Limits;
 
 // What OpenGL ES 3.0 and 3.1 guarantee, of the limits that `Limits` does not carry.
 const SAMPLERS: usize = 16;

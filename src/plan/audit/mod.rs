@@ -10,8 +10,8 @@ use std::path::Path;
 pub(crate) use switches::Switches;
 
 use super::{Plan, Program};
-use crate::error::{Error, Result};
-use crate::options::Backend;
+use crate::base::error::{Error, Result};
+use crate::target::Backend;
 
 /// A NaN, also when cut to 16 bits. As an integer it is far from any index.
 pub(crate) const POISON: u32 = 0x7fc0_dead;

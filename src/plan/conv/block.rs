@@ -2,7 +2,8 @@
 
 use super::input::Unpadded;
 use super::{Dense, Depthwise, Layer, Site, UNROLLED_TAPS};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
 use crate::ir::{Number, Size};
 use crate::plan::halves::Run;
 use crate::plan::layout::{Block, Layout};
@@ -10,7 +11,6 @@ use crate::plan::planner::Planner;
 use crate::plan::registers::Sums;
 use crate::plan::shader::{Shader, Stored};
 use crate::plan::{Target, Weights};
-use crate::template::{Fill, glsl};
 
 /// The most input slices times taps in a run of 16-bit products: 64 of them for each sum.
 const RUN_STEPS: usize = 16;

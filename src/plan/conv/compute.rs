@@ -2,16 +2,16 @@
 
 use super::input::Unpadded;
 use super::{Direct, Layer, MATRIX_BYTES, Site, Tiled, UNROLLED_TAPS, add_weight_row, weight_row};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
 use crate::ir::Number;
-use crate::limits::Limits;
 use crate::plan::halves::{Run, halves_third_output};
 use crate::plan::matrix::{Matrix, Rows};
 use crate::plan::planner::Planner;
 use crate::plan::registers::Sums;
 use crate::plan::shader::Shader;
 use crate::plan::{Target, Weights, Work};
-use crate::template::{Fill, glsl};
+use crate::target::Limits;
 
 /// The most input texels that a thread of the tiled kernel keeps in registers.
 const COLUMN_TEXELS: usize = 24;

@@ -4,11 +4,11 @@ use super::block::DEPTHWISE_TAPS;
 use super::compute::RUN_PRODUCTS;
 use super::{Accumulate, Dense, Depthwise, Direct, Kernel, Layer, MATRIX_BYTES, Tiled};
 use crate::ir::Size;
-use crate::limits::Limits;
-use crate::options::Backend;
 use crate::plan::layout::Block;
 use crate::plan::matrix::{Matrix, Rows};
 use crate::plan::{HAS_COMPUTE_KERNELS, Target};
+use crate::target::Backend;
+use crate::target::Limits;
 
 /// Its depth is the most that it can have. [`Layer::at_depths`] gives those that suit a layer.
 pub(in crate::plan) const fn tile(group: [usize; 3], rows: usize, slices: usize, prefetch: bool) -> Tiled {

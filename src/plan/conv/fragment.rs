@@ -1,16 +1,16 @@
 //! The accumulating convolution, which only the fragment back end has.
 
 use super::{Accumulate, Layer, MATRIX_BYTES, Site, UNROLLED_TAPS, add_weight_row, weight_row};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
 use crate::ir::Number;
-use crate::limits::Limits;
 use crate::plan::halves::Run;
 use crate::plan::layout::Scheme;
 use crate::plan::planner::{Job, Planner};
 use crate::plan::registers::Sums;
 use crate::plan::shader::{Shader, Stored};
 use crate::plan::{Draw, Weights, Work};
-use crate::template::{Fill, glsl};
+use crate::target::Limits;
 
 /// The points of Winograd's F(2,3).
 const WINOGRAD_POINTS: usize = 4;

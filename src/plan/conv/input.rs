@@ -2,12 +2,12 @@
 //! fetch.
 
 use super::Site;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
 use crate::ir::{Kind, Meaning, Node, PadMode, Padding};
 use crate::plan::layout::Format;
 use crate::plan::planner::Planner;
 use crate::plan::shader::{Shader, Stored};
-use crate::template::{Fill, glsl};
 
 const NO_PADDING: Padding = Padding { mode: PadMode::Edge, before: [0; 2], after: [0; 2] };
 

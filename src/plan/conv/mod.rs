@@ -20,10 +20,10 @@ use super::registers::Sums;
 use super::shader::{Shader, Sink, Stored};
 use super::work::STEP_COST;
 use super::{HAS_COMPUTE_KERNELS, Weights, Work};
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, glsl};
+use crate::base::tensor::Tensor;
 use crate::ir::{Conv, Kind, Node, Number, Size};
-use crate::template::{Fill, glsl};
-use crate::tensor::Tensor;
 
 /// Loops over more taps than this are not unrolled, so that large kernels compile quickly and fit the code cache.
 const UNROLLED_TAPS: usize = 16;

@@ -3,7 +3,7 @@
 use super::{Kernel, Layer};
 use crate::ir::Size;
 use crate::plan::Target;
-use crate::self_test::Case;
+use crate::runtime::self_test::Case;
 use crate::{Api, Backend, Device, Family, Options, Precision};
 
 /// Runs the layer with each variant that `select` leaves of those that any family would have at the nominal sides.

@@ -2,10 +2,10 @@
 
 use super::defaults::{DEEP_TILE, TALL_TILE, TALL_WINOGRAD_TILE, THIN_TILE, USUAL_TILE, tile};
 use super::{Dense, Kernel, Layer, Tiled};
-use crate::options::Backend;
 use crate::plan::Target;
 use crate::plan::layout::Block;
 use crate::plan::matrix::Matrix;
+use crate::target::Backend;
 
 const DENSE_BLOCKS: [Block; 7] = [
     Block::of(2, 2, 2),

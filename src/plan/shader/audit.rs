@@ -1,11 +1,11 @@
 //! What the audit mode adds to a shader: `glsl/audit/`. Outside that mode, nothing.
 
 use super::{Shader, Stored};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::{Fill, Source, glsl};
 use crate::ir::{Kind, Meaning, Node};
-use crate::options::Backend;
 use crate::plan::audit::{POISON, REPORT};
-use crate::template::{Fill, Source, glsl};
+use crate::target::Backend;
 
 /// The one function whose unused lanes a reader may rely on.
 fn zeroes_lanes(node: &Node) -> bool {

@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::glsl;
 use crate::ir::{Function, Ir, Kind, Node, Role, Size, Value};
 use crate::plan::Target;
 use crate::plan::layout::Layout;
-use crate::template::glsl;
 
 /// How many maps back a kernel may lie for a part to count as that kernel's result.
 const EPILOGUE_MAPS: usize = 4;

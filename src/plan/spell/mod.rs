@@ -6,10 +6,10 @@ mod view;
 use std::collections::HashSet;
 
 use super::Target;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::glsl;
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::{Elementwise, Function, Ir, Kind, MAX_OPERANDS, Meaning, Node, Pad, PadMode, Padding, Role, Value};
-use crate::template::glsl;
-use crate::tensor::{DType, Tensor};
 
 /// The placeholders for a map's operands.
 const OPERANDS: [&str; MAX_OPERANDS] = ["a", "b", "c", "d", "e", "f"];

@@ -1,9 +1,9 @@
 //! A view as the cheapest function that can do it: whole texels where the lanes stay together, and else elements.
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::template::glsl;
+use crate::base::tensor::Tensor;
 use crate::ir::{Digit, Digits, Function, Ir, Kind, Role, Size, Step, Uniform, Value, Walk, strides};
-use crate::template::glsl;
-use crate::tensor::Tensor;
 
 /// The component of a position for each axis of [`Size::shape`], and its name.
 const COMPONENTS: [usize; 4] = [3, 2, 1, 0];

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::Survey;
 use super::track::Tracks;
-use crate::error::{Result, bail};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::{SQUARE, STANDARDISE, WHERE};
 use crate::ir::{DIV, Ir, Node, NodeId, Reduction, SUB, Value, kept_shape};
 use crate::plan::Feed;
 use crate::plan::lowered::{Ending, Lowered};
-use crate::tensor::{DType, Tensor};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Measure {

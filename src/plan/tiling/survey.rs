@@ -3,12 +3,12 @@
 use super::statistic::{Measure, Statistic, Sweep};
 use super::surveyor::{Dependence, Surveyor};
 use super::track::{Track, Tracks};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::Tensor;
 use crate::graph::Graph;
 use crate::ir::{NodeId, Reach, Taps};
 use crate::plan::lowered::{Ending, Lowered};
 use crate::plan::{Feed, Request};
-use crate::tensor::Tensor;
 
 /// Each takes a sweep over all tiles.
 const MAX_STATISTICS: usize = 64;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::statistic::{Measure, Statistic};
 use super::track::{Track, Tracks, both, through_view};
+use crate::base::tensor::Tensor;
 use crate::ir::{self, DIV, Ir, Kind, Node, NodeId, PadMode, Reach, Reduction, Role, Value};
-use crate::tensor::Tensor;
 
 /// Chroma is interpolated between samples that are two pixels apart.
 const CHROMA_REACH: i64 = 2;

@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use super::doubles::{self, Digits};
 use super::integers::{self, Bits};
 use super::{Bounds, Root};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::DType;
 use crate::ir::{Interval, Kind, Node, NodeId, Value, Yields};
 use crate::plan::stage::Ends;
 use crate::plan::{Feed, Place, Request};
-use crate::tensor::DType;
 
 /// Bounds that some nodes' integers are taken to keep.
 #[derive(Default)]

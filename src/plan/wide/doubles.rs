@@ -5,8 +5,8 @@
 
 use super::analysis::Facts;
 use super::integers::only_selects;
+use crate::base::tensor::{DType, Tensor};
 use crate::ir::{ADD, DIV, Interval, Kind, MUL, Node, SUB, Value};
-use crate::tensor::{DType, Tensor};
 
 /// An input within this may be rounded to float32 for a layer. A larger one, such as a time, may be mostly offset.
 pub(super) const ROUNDED_INPUTS: Interval = Interval::symmetric(65_536.0);

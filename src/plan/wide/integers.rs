@@ -1,8 +1,8 @@
 //! What becomes of a 64-bit integer in the GPU's 32 bits.
 
 use super::analysis::Facts;
+use crate::base::tensor::DType;
 use crate::ir::{Fold, Interval, Kind, Node, Normalise, Reduction, Statistic, Value, Yields};
-use crate::tensor::DType;
 
 /// A float's interval is widened by this much before it is cast, for the GPU's rounding errors.
 const ROUNDING: f64 = 1e-5;

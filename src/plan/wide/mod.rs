@@ -14,11 +14,11 @@ use analysis::{Analysis, Assumptions, Facts};
 
 use super::stage::{Ends, drop_unneeded};
 use super::{Feed, Place, Request, Wish};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::DType;
 use crate::graph::{Graph, ValueId};
 use crate::ir::{Interval, NodeId, Value};
 use crate::ops::Lowering;
-use crate::tensor::DType;
 
 /// The bits of the widest bound. One more, and the bound itself would not fit.
 const MOST_BITS: i32 = 30;

@@ -1,9 +1,9 @@
 //! A tensor's axes in another order, so that the one that is to share a texel comes second.
 
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::tensor::MAX_RANK;
 use crate::ir::{Ir, Value, Walk, strides};
 use crate::rewrite::seen::Seen;
-use crate::tensor::MAX_RANK;
 
 /// The stride, in a view's own row-major order, between elements that are neighbouring channels in its source.
 pub(super) fn channels_of(seen: &Seen) -> Option<usize> {

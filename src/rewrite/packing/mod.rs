@@ -11,7 +11,7 @@ use frame::{Frame, axis_with_stride, channels_of};
 
 use super::seen::Seen;
 use super::{Outcome, tidy};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::ir::{
     Attention, BATCH_ROWS, Conv, Digit, Digits, Elementwise, Ir, Kind, Node, Normalise, Pad, Product, Reduce,
     Reduction, Size, Statistic, Value, Walk, kept_shape, strides,

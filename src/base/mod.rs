@@ -1,0 +1,6 @@
+//! What every other folder builds on.
+
+pub(crate) mod cache;
+pub(crate) mod error;
+pub(crate) mod template;
+pub(crate) mod tensor;

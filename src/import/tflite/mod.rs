@@ -1,0 +1,103 @@
+//! From the bytes of a TensorFlow Lite (LiteRT) file to a graph.
+//!
+//! Each operator becomes ONNX's nodes, or one of `ops::litert` where it takes shapes to say what it does. Layers get
+//! transposes around them and quantised tensors their conversions, all of which the rewrite stage takes out again.
+
+mod blocks;
+mod body;
+mod dilation;
+mod flex;
+mod metadata;
+mod names;
+mod operation;
+mod operators;
+mod reader;
+mod schema;
+mod sparse;
+mod table;
+mod tensor;
+mod variables;
+
+use schema::{CUSTOM_DOMAIN, File};
+use table::Allowance;
+
+use crate::base::error::{Error, Result, abridged};
+use crate::graph::{Graph, IsSupported, ModelInfo, Port, check_node_count};
+
+/// How much of a custom operator's name is listed.
+const NAME_BYTES: usize = 200;
+
+/// Reads a model. `is_users` tells the custom operators that the user has added.
+pub(crate) fn load(bytes: &[u8], is_users: IsSupported) -> Result<(Graph, ModelInfo)> {
+    let allowance = Allowance::for_file(bytes);
+    let file = File::read(bytes, &allowance)?;
+    let info = summarise(&file, is_users)?;
+    if !info.unsupported.is_empty() {
+        return Err(Error::UnsupportedOperators(info.unsupported));
+    }
+    Ok((reader::read(&file, &info, is_users)?, info))
+}
+
+/// Summarises a model as its file has it, whether or not it could be loaded.
+pub(crate) fn describe(bytes: &[u8]) -> Result<ModelInfo> {
+    summarise(&File::read(bytes, &Allowance::for_file(bytes))?, &|_, _| false)
+}
+
+/// The tensors that are the model's inputs, and those that are its outputs. An `LSTM` does one step, and its variables
+/// are among both. The network keeps all other variables to itself.
+fn ends(file: &File) -> [Vec<usize>; 2] {
+    let subgraph = &file.subgraphs[0];
+    let variables = subgraph.variables(|operator| file.codes[operator.code].is("LSTM"));
+    [&subgraph.inputs, &subgraph.outputs].map(|own| {
+        let listed: std::collections::BTreeSet<_> = own.iter().collect();
+        own.iter().chain(variables.iter().filter(|variable| !listed.contains(variable))).copied().collect()
+    })
+}
+
+fn summarise(file: &File, is_users: IsSupported) -> Result<ModelInfo> {
+    let main = &file.subgraphs[0];
+    let ports = |tensors: Vec<usize>, is_input: bool| {
+        let port = |tensor: usize| {
+            let signature_name = file.signature[usize::from(!is_input)].get(&tensor);
+            file.allowance.spend(signature_name.map_or(0, String::len) as u64)?;
+            let tensor = &main.tensors[tensor];
+            let extents = tensor.shape.len() + tensor.signature.len();
+            file.allowance.spend((tensor.name.len() + 32 * extents + 4 * tensor.grids.scales.len()) as u64)?;
+            Ok(Port { signature_name: signature_name.cloned(), ..tensor.port(is_input) })
+        };
+        tensors.into_iter().map(port).collect::<Result<Vec<Port>>>()
+    };
+    let [inputs, outputs] = ends(file);
+    let mut info = ModelInfo { inputs: ports(inputs, true)?, outputs: ports(outputs, false)?, ..ModelInfo::default() };
+    metadata::add_encodings(file, &mut info.inputs);
+
+    let names: Vec<_> = file.codes.iter().map(|code| abridged(&code.name, NAME_BYTES)).collect();
+    let mut used = Vec::new();
+    for subgraph in reachable(file)? {
+        let subgraph = &file.subgraphs[subgraph];
+        used.extend(
+            subgraph.operators.iter().map(|operator| [file.codes[operator.code].domain, &names[operator.code]]),
+        );
+        check_node_count(used.len(), "nodes")?;
+    }
+    info.count(&used, &|domain, name| operators::find(domain, name).is_some() || is_users(domain, name));
+    Ok(info)
+}
+
+/// The places of the model's own subgraph, and of those that it runs. Others belong to further signatures.
+fn reachable(file: &File) -> Result<Vec<usize>> {
+    let (mut found, mut is_found) = (vec![0], vec![false; file.subgraphs.len()]);
+    is_found[0] = true;
+    let mut next = 0;
+    while let Some(&subgraph) = found.get(next) {
+        for operator in &file.subgraphs[subgraph].operators {
+            for callee in operator.callees(file)? {
+                if !std::mem::replace(&mut is_found[callee], true) {
+                    found.push(callee);
+                }
+            }
+        }
+        next += 1;
+    }
+    Ok(found)
+}

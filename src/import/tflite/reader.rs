@@ -1,0 +1,281 @@
+//! Walks through a subgraph's operators, and keeps track of the value that each tensor has become.
+
+use std::collections::{HashMap, HashSet};
+
+use super::dilation::{self, Dilations};
+use super::operation::Operation;
+use super::operators::{self, Parts};
+use super::schema::{self, Details, File, Subgraph};
+use super::variables::Variables;
+use super::{ends, reachable};
+use crate::base::error::{Error, Result, abridged, bail, ensure};
+use crate::base::tensor::{DType, Tensor, element_count};
+use crate::graph::{Attribute, Graph, IsSupported, ModelInfo, Node, ValueId, check_nesting, check_node_count};
+
+/// How much of a tensor's name goes into those of its nodes.
+const NAME_BYTES: usize = 200;
+/// What a node is counted as. An operator can become any number of them.
+const NODE_BYTES: u64 = 512;
+
+pub(super) fn read(file: &File, info: &ModelInfo, is_users: IsSupported) -> Result<Graph> {
+    let subgraph = &file.subgraphs[0];
+    ensure!(!subgraph.outputs.is_empty(), "the model has no outputs");
+    let (graph, variables) = (Graph::default(), Variables::default());
+    let mut shared = Shared { graph, planar: HashMap::new(), variables, operators: 0, is_users };
+    let (mut reader, [inputs, outputs]) = (Reader::new(file, 0, &mut shared, 0), ends(file));
+    for index in reachable(file)? {
+        let given: HashSet<_> = if index == 0 { &inputs } else { &file.subgraphs[index].inputs }.iter().collect();
+        for tensor in file.subgraphs[index].variables(|_| true) {
+            if !given.contains(&tensor) {
+                reader.keep_tensor(index, tensor).map_err(|error| error.within("a variable"))?;
+            }
+        }
+    }
+    for (tensor, port) in inputs.into_iter().zip(&info.inputs) {
+        check_port(&subgraph.tensors[tensor]).map_err(|error| error.within(format_args!("input {:?}", port.name)))?;
+        let value = reader.shared.graph.new_value();
+        reader.shared.graph.inputs.push((value, port.clone()));
+        reader.set(tensor, Held::Stored(value));
+    }
+    reader.read_operators()?;
+    for (tensor, port) in outputs.into_iter().zip(&info.outputs) {
+        check_port(&subgraph.tensors[tensor]).map_err(|error| error.within(format_args!("output {:?}", port.name)))?;
+        let value = reader.stored(tensor)?;
+        reader.shared.graph.outputs.push((value, port.clone()));
+    }
+    reader.finish_variables()?;
+    shared.graph.prune();
+    Ok(shared.graph)
+}
+
+fn check_port(tensor: &schema::Tensor) -> Result<()> {
+    if super::tensor::element_type(tensor.kind)?
+        .1
+        .is_some_and(|encoding| encoding.bits() != 8 * encoding.dtype().size())
+    {
+        bail!(Unsupported, "only weights can have 4 bits or be bfloat16");
+    }
+    let least = |extents: &[i64]| extents.iter().map(|&extent| extent.max(1) as usize).collect::<Vec<_>>();
+    element_count(&least(&tensor.shape)).and(element_count(&least(&tensor.signature))).map(drop)
+}
+
+/// What a model and the subgraphs inside it have in common.
+pub(super) struct Shared<'f> {
+    pub graph: Graph,
+    /// For a value with its channels last, the same with its channels first.
+    pub planar: HashMap<ValueId, ValueId>,
+    pub variables: Variables<'f>,
+    operators: usize,
+    is_users: IsSupported<'f>,
+}
+
+/// A tensor's value. The two forms differ only if it is quantised.
+#[derive(Clone, Copy)]
+pub(super) enum Held {
+    /// In the tensor's own type.
+    Stored(ValueId),
+    /// The floats that its integers stand for.
+    Real(ValueId),
+}
+
+/// The forms of a tensor that have been needed so far.
+#[derive(Clone, Copy, Default)]
+struct Forms {
+    stored: Option<ValueId>,
+    real: Option<ValueId>,
+}
+
+pub(super) struct Reader<'r, 'f> {
+    pub file: &'f File<'f>,
+    pub subgraph: &'f Subgraph<'f>,
+    pub subgraph_index: usize,
+    pub shared: &'r mut Shared<'f>,
+    pub dilations: Dilations,
+    /// The complex tensors, which have no [`Forms`].
+    pub complex: HashMap<usize, Parts>,
+    /// The name of the nodes that are being added.
+    name: String,
+    forms: HashMap<usize, Forms>,
+    depth: usize,
+}
+
+impl<'r, 'f> Reader<'r, 'f> {
+    fn new(file: &'f File, subgraph_index: usize, shared: &'r mut Shared<'f>, depth: usize) -> Self {
+        Self {
+            file,
+            subgraph: &file.subgraphs[subgraph_index],
+            subgraph_index,
+            shared,
+            dilations: Dilations::new(),
+            complex: HashMap::new(),
+            name: String::new(),
+            forms: HashMap::new(),
+            depth,
+        }
+    }
+
+    fn read_operators(&mut self) -> Result<()> {
+        self.dilations = dilation::find(self.file, self.subgraph)?;
+        let variables = self.load_variable_tensors();
+        for source in &self.subgraph.operators {
+            self.shared.operators += 1;
+            check_node_count(self.shared.operators, "nodes")?;
+            let code = &self.file.codes[source.code];
+            let name = source.outputs.first().map_or("", |&tensor| &self.subgraph.tensors[tensor].name);
+            let name = abridged(name, NAME_BYTES);
+            self.name = name.to_string();
+            let is_users = (self.shared.is_users)(code.domain, &code.name);
+            let translated = operators::translate(&mut Operation::new(self, source), code, is_users);
+            translated.map_err(|error| error.within(format_args!("{} {name:?}", code.name.escape_debug())))?;
+        }
+        for (tensor, id) in variables {
+            let value = self.stored(tensor)?;
+            self.shared.variables.contents.insert(id, value);
+        }
+        Ok(())
+    }
+
+    /// Adds another subgraph's operators, and gives its outputs. They and its inputs have their own types.
+    pub fn inline(&mut self, index: usize, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
+        check_nesting(self.depth + 1)?;
+        let subgraph = &self.file.subgraphs[index];
+        let (wanted, given) = (subgraph.inputs.len(), inputs.len());
+        ensure!(wanted == given, "its subgraph takes {wanted} inputs, but it has {given}");
+        self.file.allowance.spend(64 * (given + subgraph.outputs.len()) as u64)?;
+        let mut inner = Reader::new(self.file, index, self.shared, self.depth + 1);
+        subgraph.inputs.iter().zip(inputs).for_each(|(&tensor, &value)| inner.set(tensor, Held::Stored(value)));
+        inner.read_operators()?;
+        subgraph.outputs.iter().map(|&tensor| inner.stored(tensor)).collect()
+    }
+
+    pub fn set(&mut self, tensor: usize, held: Held) {
+        let forms = match held {
+            Held::Real(value) if self.subgraph.tensors[tensor].is_quantised() => {
+                Forms { stored: None, real: Some(value) }
+            }
+            Held::Real(value) | Held::Stored(value) => Forms { stored: Some(value), real: None },
+        };
+        self.forms.insert(tensor, forms);
+    }
+
+    pub fn unset(&mut self, tensor: usize) {
+        self.forms.remove(&tensor);
+    }
+
+    fn about(&self, tensor: usize) -> impl Fn(Error) -> Error + use<'f> {
+        let name = &self.subgraph.tensors[tensor].name;
+        move |error| error.within(format_args!("tensor {:?}", abridged(name, NAME_BYTES)))
+    }
+
+    /// A tensor's elements, if the file has them and no input or operator has taken their place.
+    pub fn constant(&self, tensor: usize) -> Result<Option<Tensor>> {
+        self.subgraph.tensors[tensor].constant(self.file).map_err(self.about(tensor))
+    }
+
+    /// A tensor in its own type.
+    pub fn stored(&mut self, tensor: usize) -> Result<ValueId> {
+        let value = match self.forms.get(&tensor).copied().unwrap_or_default() {
+            Forms { stored: Some(value), .. } => return Ok(value),
+            Forms { real: Some(real), .. } => self.convert("QuantizeLinear", real, tensor)?,
+            _ => {
+                let missing = || self.about(tensor)(Error::InvalidModel("it is read before it is computed".into()));
+                let constant = self.constant(tensor)?.ok_or_else(missing)?;
+                self.shared.graph.add_constant(constant)
+            }
+        };
+        self.forms.entry(tensor).or_default().stored = Some(value);
+        Ok(value)
+    }
+
+    /// The numbers that a tensor stands for.
+    pub fn real(&mut self, tensor: usize) -> Result<ValueId> {
+        if let Some(real) = self.forms.get(&tensor).and_then(|forms| forms.real) {
+            return Ok(real);
+        }
+        let stored = self.stored(tensor)?;
+        let is_quantised = self.subgraph.tensors[tensor].is_quantised();
+        let real = if is_quantised { self.convert("DequantizeLinear", stored, tensor)? } else { stored };
+        self.forms.entry(tensor).or_default().real = Some(real);
+        Ok(real)
+    }
+
+    /// Rounds a tensor's real numbers to its integers, from which they are then read.
+    pub fn round(&mut self, tensor: usize) -> Result<()> {
+        let stored = self.stored(tensor)?;
+        self.set(tensor, Held::Stored(stored));
+        Ok(())
+    }
+
+    /// The real numbers nearest to a value's that a tensor can hold.
+    pub fn rounded_as(&mut self, value: ValueId, tensor: usize) -> Result<ValueId> {
+        if !self.subgraph.tensors[tensor].is_quantised() {
+            return Ok(value);
+        }
+        let stored = self.convert("QuantizeLinear", value, tensor)?;
+        self.convert("DequantizeLinear", stored, tensor)
+    }
+
+    /// Adds a QuantizeLinear or a DequantizeLinear with a tensor's quantisation.
+    pub fn convert(&mut self, operator: &str, value: ValueId, tensor: usize) -> Result<ValueId> {
+        let source = &self.subgraph.tensors[tensor];
+        self.file.allowance.spend(12 * source.grids.scales.len() as u64)?;
+        let (grids, mut attributes) = match &source.grids.details {
+            Some(Details::Blocks(blocks)) => {
+                let grids = blocks.read(self.file, self.subgraph, source).map_err(self.about(tensor))?;
+                ([grids.scales, grids.zeros], vec![("axis", grids.axis.into()), ("block_size", grids.size.into())])
+            }
+            _ => {
+                let grids = source.scales_and_zeros().map_err(self.about(tensor))?;
+                (grids, vec![("axis", i64::from(source.grids.axis).into())])
+            }
+        };
+        if let Some(code) = source.four_bit_type().filter(|_| operator == "QuantizeLinear") {
+            attributes.push(("output_dtype", code.into()));
+        }
+        let [scales, zeros] = grids.map(|tensor| self.shared.graph.add_constant(tensor));
+        self.node(operator, &[value, scales, zeros], &attributes)
+    }
+
+    /// Adds one of ONNX's operators, or one that is written `domain.Name`.
+    pub fn nodes(
+        &mut self,
+        operator: &str,
+        inputs: &[Option<ValueId>],
+        attributes: &[(&str, Attribute)],
+        count: usize,
+    ) -> Result<Vec<ValueId>> {
+        self.file.allowance.spend(NODE_BYTES + 16 * (inputs.len() + count) as u64 + 512 * attributes.len() as u64)?;
+        let outputs: Vec<ValueId> = (0..count).map(|_| self.shared.graph.new_value()).collect();
+        let (domain, operator) = operator.rsplit_once('.').unwrap_or(("", operator));
+        self.shared.graph.nodes.push(Node {
+            name: self.name.clone(),
+            domain: domain.into(),
+            operator: operator.into(),
+            inputs: inputs.to_vec(),
+            outputs: outputs.iter().copied().map(Some).collect(),
+            attributes: attributes.iter().map(|(name, value)| (name.to_string(), value.clone())).collect(),
+            bodies: Vec::new(),
+        });
+        Ok(outputs)
+    }
+
+    /// The same for one that has one output, and omits no input.
+    pub fn node(&mut self, operator: &str, inputs: &[ValueId], attributes: &[(&str, Attribute)]) -> Result<ValueId> {
+        Ok(self.nodes(operator, &inputs.iter().copied().map(Some).collect::<Vec<_>>(), attributes, 1)?[0])
+    }
+
+    pub fn cast(&mut self, value: ValueId, dtype: DType) -> Result<ValueId> {
+        let like = self.number(dtype, 0.0)?;
+        self.node("CastLike", &[value, like], &[])
+    }
+
+    /// A constant of rank 0.
+    pub fn number(&mut self, dtype: DType, number: f64) -> Result<ValueId> {
+        Ok(self.shared.graph.add_constant(Tensor::from_fn(dtype, &[], |_| number)?))
+    }
+
+    pub fn list(&mut self, list: &[i64]) -> Result<ValueId> {
+        self.file.allowance.spend(8 * list.len() as u64)?;
+        Ok(self.shared.graph.add_constant(Tensor::from_i64(&[list.len()], list.to_vec())?))
+    }
+}

@@ -1,0 +1,244 @@
+//! A loaded model, which belongs to no device.
+
+mod resize;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::base::error::{Error, Result, bail};
+use crate::base::tensor::{DType, Tensor};
+use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator, Port};
+use crate::import::onnx::Beside;
+use crate::ops::{is_supported, prepare};
+use crate::plan::{Feed, PlanSummary, Target, summarise};
+use crate::target::Limits;
+use crate::target::Options;
+
+/// The most that a protobuf message or a flatbuffer holds.
+const MAX_FILE_BYTES: u64 = i32::MAX as u64;
+
+/// A neural network and its weights, in host memory. Clones share them, and can go to other threads.
+///
+/// ```
+/// let model = glownet::Model::open("examples/styles/wave.onnx")?;
+/// assert_eq!(model.info().inputs[0].name, "image");
+/// assert!(model.info().operators.contains_key("Conv"));
+/// # Ok::<(), glownet::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Model {
+    pub(crate) graph: Arc<Graph>,
+    info: Arc<ModelInfo>,
+    /// The inputs' fixed extents are only those that the file was saved with, as in a `.tflite` file.
+    allows_resizing: bool,
+}
+
+/// Whether an operator is built in, or among `custom`.
+fn supported_with(custom: &[Operator]) -> impl Fn(&str, &str) -> bool {
+    move |domain, name| is_supported(domain, name) || custom.iter().any(|operator| operator.is_named(domain, name))
+}
+
+impl Model {
+    fn new(graph: Graph, custom: &[Operator]) -> Result<Self> {
+        let info = ModelInfo::of(&graph, &supported_with(custom));
+        Self::described(graph, info, custom)
+    }
+
+    fn described(mut graph: Graph, info: ModelInfo, custom: &[Operator]) -> Result<Self> {
+        if !info.unsupported.is_empty() {
+            return Err(Error::UnsupportedOperators(info.unsupported));
+        }
+        prepare(&mut graph, custom)?;
+        Ok(Self { graph: Arc::new(graph), info: Arc::new(info), allows_resizing: false })
+    }
+
+    fn decode(bytes: &[u8], beside: Option<Beside>, custom: &[Operator]) -> Result<Self> {
+        #[cfg(feature = "tflite")]
+        if crate::import::format::is_tflite(bytes) {
+            let is_users = |domain: &str, name: &str| custom.iter().any(|operator| operator.is_named(domain, name));
+            let (graph, info) = crate::import::tflite::load(bytes, &is_users)?;
+            return Ok(Self { allows_resizing: true, ..Self::described(graph, info, custom)? });
+        }
+        Self::new(crate::import::onnx::load(bytes, beside, &supported_with(custom), custom)?, custom)
+    }
+
+    /// Loads the bytes of an ONNX or `.tflite` file that holds its own weights. Their content tells the format.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::from_bytes_with(bytes, &[])
+    }
+
+    /// [`Self::from_bytes`] for a model that uses operators of your own.
+    pub fn from_bytes_with(bytes: &[u8], custom: &[Operator]) -> Result<Self> {
+        Self::decode(bytes, None, custom)
+    }
+
+    /// [`Self::from_bytes`] with the names and the bytes of files of weights.
+    ///
+    /// It is for the npm package, and no part of the API.
+    #[doc(hidden)]
+    pub fn from_files(bytes: &[u8], files: &[(String, Vec<u8>)]) -> Result<Self> {
+        Self::decode(bytes, Some(Beside::Files(files)), &[])
+    }
+
+    /// [`Self::from_bytes`] for ONNX alone.
+    pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
+        Self::from_onnx_with(bytes, &[])
+    }
+
+    /// [`Self::from_onnx`] for a model that uses operators of your own.
+    pub fn from_onnx_with(bytes: &[u8], custom: &[Operator]) -> Result<Self> {
+        Self::new(crate::import::onnx::load(bytes, None, &supported_with(custom), custom)?, custom)
+    }
+
+    /// Loads an ONNX or `.tflite` file, whatever its name, and any files of weights that an ONNX file names in its own
+    /// folder. If the path is a symbolic link, the folder that it leads to counts too.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path, &[])
+    }
+
+    /// [`Self::open`] for a model that uses operators of your own.
+    pub fn open_with(path: impl AsRef<Path>, custom: &[Operator]) -> Result<Self> {
+        let path = path.as_ref();
+        let load = || {
+            if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES) {
+                bail!(TooLarge, "the file is past the limit of 2 GiB; ONNX can keep larger weights in files beside it");
+            }
+            let bytes = std::fs::read(path).map_err(|error| Error::Io(error.to_string()))?;
+            Self::decode(&bytes, Some(Beside::Path(path)), custom)
+        };
+        load().map_err(|error| error.within(path.display()))
+    }
+
+    /// Its inputs, outputs and operators.
+    pub fn info(&self) -> &ModelInfo {
+        &self.info
+    }
+
+    /// The model of a `.tflite` file with other shapes for the named inputs, as after LiteRT's `resizeInput`. The weights
+    /// are shared. A model whose layers cannot follow, such as one that reshapes to a constant, is refused.
+    ///
+    /// The outputs get the shapes that follow from these. Where only a run can tell, their axes become free, and so it
+    /// may also be the run that refuses. An ONNX file says itself which axes are free, and its fixed ones cannot change.
+    ///
+    /// ```
+    /// # let model = glownet::Model::open("tests/data/resized/model.tflite")?;
+    /// let larger = model.resized(&[("t0", &[1, 32, 24, 4])])?;
+    /// assert_eq!(larger.info().outputs[0].shape, Some([1, 32, 24, 4].map(Into::into).to_vec()));
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
+    pub fn resized(&self, inputs: &[(&str, &[usize])]) -> Result<Self> {
+        resize::resized(self, inputs)
+    }
+
+    /// Plans a run for a shape for each input, on a device with the given limits. No context is needed.
+    ///
+    /// What follows NonMaxSuppression or NonZero is planned for the most that it can keep. An If that depends on the data
+    /// is listed with both branches, and such a Loop with one iteration.
+    ///
+    /// ```
+    /// use glownet::{Limits, Model, Options};
+    ///
+    /// let model = Model::open("examples/styles/wave.onnx")?;
+    /// let plan = model.plan(&[&[1, 3, 720, 1280]], &Options::default(), &Limits::minimum())?;
+    /// assert!(plan.peak_bytes < 500 << 20, "too large for our phones");
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
+    pub fn plan(&self, shapes: &[&[usize]], options: &Options, limits: &Limits) -> Result<PlanSummary> {
+        self.plan_with(shapes, &[], options, limits)
+    }
+
+    /// [`Self::plan`] for a model in which some inputs decide a shape. Where `values` has a tensor for an input, that
+    /// takes the place of its shape.
+    pub fn plan_with(
+        &self,
+        shapes: &[&[usize]],
+        values: &[Option<Tensor>],
+        options: &Options,
+        limits: &Limits,
+    ) -> Result<PlanSummary> {
+        let target = Target::new(options, &limits.within_reason())?;
+        let mut feeds = Vec::new();
+        for (index, shape) in shapes.iter().enumerate() {
+            let value = values.get(index).and_then(Option::as_ref);
+            feeds.push(value.map_or_else(|| self.feed_for(index, shape), Feed::of));
+        }
+        self.check(&feeds)?;
+        summarise(&self.graph, &feeds, target)
+    }
+
+    /// An input of this shape, in the type that the model declares.
+    pub(crate) fn feed_for(&self, input: usize, shape: &[usize]) -> Feed {
+        Feed::shaped(self.info.inputs.get(input).and_then(|port| port.dtype).unwrap_or(DType::F32), shape)
+    }
+
+    /// Whether the inputs are what the model declares.
+    pub(crate) fn check(&self, feeds: &[Feed]) -> Result<()> {
+        let ports = &self.info.inputs;
+        if feeds.len() != ports.len() {
+            bail!(InvalidInput, "the model takes {} inputs, but {} were given", ports.len(), feeds.len());
+        }
+        feeds.iter().enumerate().try_for_each(|(input, feed)| self.check_input(input, feed))
+    }
+
+    pub(crate) fn check_input(&self, input: usize, feed: &Feed) -> Result<()> {
+        let port = &self.info.inputs[input];
+        let fits = |shape: &Vec<Dim>| {
+            shape.len() == feed.shape.len()
+                && shape.iter().zip(&feed.shape).all(|(dim, extent)| !matches!(dim, Dim::Fixed(n) if n != extent))
+        };
+        if port.dtype.is_some_and(|dtype| dtype != feed.dtype) || !port.shape.as_ref().is_none_or(fits) {
+            bail!(InvalidInput, "the model takes {port}, but was given {} {:?}", feed.dtype, feed.shape);
+        }
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_tuple("Model").field(self.info()).finish()
+    }
+}
+
+impl ModelInfo {
+    /// Describes the bytes of an ONNX or `.tflite` file, even one with unsupported operators.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        #[cfg(feature = "tflite")]
+        if crate::import::format::is_tflite(bytes) {
+            return crate::import::tflite::describe(bytes);
+        }
+        Self::from_onnx(bytes)
+    }
+
+    /// [`Self::from_bytes`] for ONNX alone.
+    pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
+        crate::import::onnx::describe(bytes, &is_supported)
+    }
+
+    pub(crate) fn input_index(&self, name: &str) -> Result<usize> {
+        index_of(&self.inputs, name, "input")
+    }
+
+    pub(crate) fn output_index(&self, name: &str) -> Result<usize> {
+        index_of(&self.outputs, name, "output")
+    }
+}
+
+fn index_of(ports: &[Port], name: &str, kind: &str) -> Result<usize> {
+    ports.iter().position(|port| port.name == name).ok_or_else(|| {
+        let names: Vec<&str> = ports.iter().map(|port| &port.name[..]).collect();
+        Error::InvalidInput(format!("the model's {kind}s are {names:?}"))
+            .within(format_args!("no {kind} is called {name:?}"))
+    })
+}
+
+impl GraphBuilder {
+    /// The model. Any misuse of the builder shows here.
+    pub fn build(self) -> Result<Model> {
+        self.build_with(&[])
+    }
+
+    /// [`Self::build`] for a graph that uses operators of your own.
+    pub fn build_with(self, custom: &[Operator]) -> Result<Model> {
+        Model::new(self.into_graph(custom)?, custom)
+    }
+}

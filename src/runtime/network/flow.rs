@@ -1,0 +1,203 @@
+//! The host's part of a run: its operators, its branches and loops, and which stage comes next. Nothing here calls GL.
+
+use std::sync::Arc;
+
+use crate::base::error::{Error, Result, bail, ensure};
+use crate::base::tensor::Tensor;
+use crate::gl::Kept;
+use crate::graph::{Body, Graph, Item, Node, Repetition, ValueId, count_iteration};
+use crate::ops::{compute_on_cpu, host_operator};
+use crate::plan::{Cut, Feed, Goal, Held, Place, Stage, find};
+
+/// In one run. A loop that reads the list that it grows takes a new and longer plan for each iteration.
+const MAX_LISTED: usize = 1 << 19;
+
+/// A graph that is under way: the model's own, or a body.
+struct Frame {
+    graph: Arc<Graph>,
+    goal: Goal,
+    held: Held<Kept>,
+    /// How many of its stages have been ordered.
+    stages: usize,
+    /// The nodes that the host has yet to finish before the next stage, the first of them last.
+    for_host: Vec<usize>,
+    /// The nodes for the next stage.
+    left: Vec<usize>,
+    /// Set while the first of the host's nodes is a loop under way.
+    repetition: Option<Repetition<Kept>>,
+}
+
+pub(super) struct Flow {
+    /// Each runs a body for the one before it.
+    frames: Vec<Frame>,
+    iterations: usize,
+    /// How many tensors its stages have been given in sequences.
+    listed: usize,
+    is_after_operator: bool,
+}
+
+/// A stage for the GPU.
+pub(super) struct Order {
+    pub graph: Arc<Graph>,
+    /// Among those of its graph.
+    pub number: usize,
+    pub stage: Stage,
+    pub feeds: Vec<Kept>,
+    /// The host has run an operator before it, and not just a branch or a loop.
+    pub is_after_operator: bool,
+}
+
+pub(super) enum Next {
+    Stage(Order),
+    /// The model's outputs that are read.
+    Done(Vec<Tensor>),
+}
+
+fn elements(kept: &Kept) -> Result<Tensor> {
+    kept.feed.elements.clone().ok_or_else(|| Error::Shader("a value that the host needs was not read".into()))
+}
+
+fn only_number(kept: &Kept) -> Result<f64> {
+    let tensor = elements(kept)?;
+    ensure!(tensor.len() == 1, "a condition or a count has shape {:?}, but must be one number", tensor.shape());
+    Ok(tensor.get(0))
+}
+
+impl Frame {
+    fn new(graph: Arc<Graph>, goal: Goal, held: Held<Kept>) -> Self {
+        let left = (0..graph.nodes.len()).collect();
+        Self { graph, goal, held, stages: 0, for_host: Vec::new(), left, repetition: None }
+    }
+
+    fn item(&self, value: ValueId) -> Result<Item<Kept>> {
+        find(&self.held, value)
+    }
+
+    fn number(&self, node: &Node, input: usize) -> Result<Option<f64>> {
+        node.input(input).map(|value| only_number(self.item(value)?.tensor()?)).transpose()
+    }
+
+    fn finish_node(&mut self, node: &Node, results: Vec<Item<Kept>>) {
+        self.for_host.pop();
+        for (output, result) in node.outputs.iter().zip(results) {
+            self.held.extend(output.map(|value| (value, result)));
+        }
+    }
+
+    fn enter(&self, body: &Body, inputs: Vec<Item<Kept>>, reads_condition: bool) -> Result<Self> {
+        let held = Held::from_iter(body.bind(inputs, &|value| self.item(value))?);
+        Ok(Self::new(body.graph.clone(), Goal::Body { reads_condition }, held))
+    }
+
+    /// Begins an If or a Loop, or goes on with it once its body has given `outputs`. It gives the body to run next.
+    fn control(
+        &mut self,
+        node: &Node,
+        outputs: Option<Vec<Item<Kept>>>,
+        iterations: &mut usize,
+    ) -> Result<Option<Self>> {
+        if node.is("If") {
+            let Some(outputs) = outputs else {
+                return self.enter(node.branch(self.number(node, 0)? != Some(0.0))?, Vec::new(), false).map(Some);
+            };
+            self.finish_node(node, outputs);
+            return Ok(None);
+        }
+        let (mut repetition, goes_on) = match self.repetition.take().zip(outputs) {
+            Some((mut repetition, outputs)) => {
+                let condition = repetition.finish_iteration(outputs)?;
+                (repetition, only_number(&condition)? != 0.0)
+            }
+            None => (
+                Repetition::new(node, self.number(node, 0)?, &|value| self.item(value))?,
+                self.number(node, 1)? != Some(0.0),
+            ),
+        };
+        if !goes_on || !repetition.may_go_on() {
+            self.finish_node(node, repetition.results());
+            return Ok(None);
+        }
+        count_iteration(iterations)?;
+        let [number, truth] = repetition.counters()?;
+        let counters = [Feed::of(&number), Feed { place: Place::Constant, ..Feed::of(&truth) }];
+        let mut inputs = repetition.arguments(counters.map(Kept::on_host));
+        // As a constant, each new value would take a new plan.
+        inputs[2..].iter_mut().for_each(|input| *input = input.map(Kept::as_variable));
+        let body = self.enter(node.body("body")?, inputs, true)?;
+        self.repetition = Some(repetition);
+        Ok(Some(body))
+    }
+}
+
+impl Flow {
+    /// For a run whose first stage has been ordered.
+    pub fn new(graph: Arc<Graph>, goal: Goal) -> Self {
+        let model = Frame { stages: 1, ..Frame::new(graph, goal, Held::new()) };
+        Self { frames: vec![model], iterations: 0, listed: 0, is_after_operator: false }
+    }
+
+    /// Names the nodes that the host is at.
+    pub fn locate(&self, error: Error) -> Error {
+        let nodes = self.frames.iter().rev().filter_map(|frame| Some(&frame.graph.nodes[*frame.for_host.last()?]));
+        nodes.fold(error, Error::within)
+    }
+
+    /// Takes what the latest stage has handed on, and does all that the host can do before another.
+    pub fn after_stage(&mut self, cut: &Cut, handed: Vec<(ValueId, Item<Kept>)>) -> Result<Next> {
+        let mut body_outputs = None;
+        if cut.is_last() {
+            let outputs: Vec<Item<Kept>> = handed.into_iter().map(|(_, item)| item).collect();
+            self.frames.pop();
+            if self.frames.is_empty() {
+                return outputs.iter().flat_map(Item::tensors).map(elements).collect::<Result<_>>().map(Next::Done);
+            }
+            body_outputs = Some(outputs);
+        } else if let Some(frame) = self.frames.last_mut() {
+            frame.held.extend(handed);
+            frame.for_host = cut.for_host.iter().rev().map(|step| step.place).collect();
+            frame.left = cut.left.clone();
+        }
+        while let Some(frame) = self.frames.last_mut() {
+            let graph = frame.graph.clone();
+            let Some(node) = frame.for_host.last().map(|&place| &graph.nodes[place]) else {
+                let (number, places, held) =
+                    (frame.stages, std::mem::take(&mut frame.left), std::mem::take(&mut frame.held));
+                let (stage, feeds) = Stage::new(number, places, held, frame.goal)?;
+                frame.stages += 1;
+                self.listed +=
+                    stage.given.iter().map(|(_, item)| item.tensors().len().saturating_sub(1)).sum::<usize>();
+                if self.listed > MAX_LISTED {
+                    bail!(
+                        TooLarge,
+                        "its sequences pass more than the limit of {MAX_LISTED} tensors from stage to stage"
+                    );
+                }
+                return Ok(Next::Stage(Order {
+                    graph,
+                    number,
+                    stage,
+                    feeds,
+                    is_after_operator: self.is_after_operator,
+                }));
+            };
+            if let Some(operator) = host_operator(node) {
+                let read =
+                    |input: &Option<ValueId>| input.map(|value| elements(frame.item(value)?.tensor()?)).transpose();
+                let results = (operator.run)(node, &node.inputs.iter().map(read).collect::<Result<Vec<_>>>()?)?;
+                frame.finish_node(
+                    node,
+                    results.iter().map(|result| Item::Tensor(Kept::on_host(Feed::of(result)))).collect(),
+                );
+                self.is_after_operator = true;
+            } else if node.bodies.is_empty() {
+                let results = compute_on_cpu(&graph, node, &|value| frame.item(value)?.try_map(elements))?;
+                let kept = |item: &Item<Tensor>| item.map(|result| Kept::on_host(Feed::of(result)));
+                frame.finish_node(node, results.iter().map(kept).collect());
+            } else {
+                let body = frame.control(node, body_outputs.take(), &mut self.iterations)?;
+                self.frames.extend(body);
+            }
+        }
+        bail!(Shader, "the host has a step that it cannot run")
+    }
+}

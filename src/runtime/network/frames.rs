@@ -1,0 +1,65 @@
+//! Pictures in host memory as a run's inputs.
+
+use super::{Input, Network};
+use crate::base::error::Result;
+use crate::gl::{FrameTextures, ImageSource};
+use crate::picture::{Encoding, Fit, Frame};
+
+/// A picture in host memory, and how it goes into a model. It is uploaded, and then treated as a texture would be.
+///
+/// ```
+/// use glownet::{Encoding, Fit, Frame, FrameSource, Input, Network, Output, Tensor};
+///
+/// fn classify(classifier: &mut Network, photo: &Frame) -> glownet::Result<Vec<Tensor>> {
+///     let mut source = FrameSource::new(photo);
+///     (source.encoding, source.fit) = (Encoding::IMAGENET, Fit::Cover);
+///     classifier.submit(&[Input::Frame(source)], &[Output::Tensor])?;
+///     classifier.wait()
+/// }
+/// ```
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct FrameSource<'a> {
+    /// The picture.
+    pub frame: &'a Frame,
+    /// See [`ImageSource::encoding`].
+    pub encoding: Encoding,
+    /// See [`ImageSource::fit`].
+    pub fit: Fit,
+    /// See [`ImageSource::fill`].
+    pub fill: [f32; 3],
+}
+
+impl<'a> FrameSource<'a> {
+    /// With the defaults of an [`ImageSource`].
+    pub fn new(frame: &'a Frame) -> Self {
+        Self { frame, encoding: Encoding::AUTO, fit: Fit::default(), fill: [0.0; 3] }
+    }
+
+    fn on(&self, textures: ImageSource) -> ImageSource {
+        textures.encoding(self.encoding).fit(self.fit).fill(self.fill)
+    }
+
+    /// A source to plan with, which names no textures.
+    pub(super) fn stand_in(&self) -> ImageSource {
+        self.on(FrameTextures::stand_in(self.frame.format(), self.frame.size()))
+    }
+}
+
+impl Network {
+    /// The same inputs, with each frame uploaded and replaced by its textures.
+    pub(super) fn upload_frames<'a>(&mut self, inputs: &[Input<'a>]) -> Result<Vec<Input<'a>>> {
+        let mut earlier = std::mem::take(&mut self.frame_textures).into_iter();
+        let mut inputs = inputs.to_vec();
+        for input in &mut inputs {
+            let Input::Frame(source) = *input else { continue };
+            let textures = match earlier.next().filter(|textures| textures.fits(source.frame)) {
+                Some(textures) => textures,
+                None => FrameTextures::new(&self.gl, source.frame.format(), source.frame.size())?,
+            };
+            *input = Input::Image(source.on(textures.load(source.frame)?));
+            self.frame_textures.push(textures);
+        }
+        Ok(inputs)
+    }
+}

@@ -1,0 +1,222 @@
+//! Where a run's inputs come from, and where its outputs go.
+
+use super::routing::Arrival;
+use super::{Network, Progress, ranges};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::Tensor;
+use crate::gl::{ImageSource, ImageTarget, Supply};
+use crate::picture::Mapping;
+use crate::plan::{Feed, Wish};
+
+/// Where one of a run's inputs comes from.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "it is Copy, and a run has few")]
+pub enum Input<'a> {
+    /// An array in host memory.
+    Tensor(&'a Tensor),
+    /// One of the host's textures. If the model needs sides in multiples of some number, the picture is continued to the
+    /// right and below by its mirror image, and outputs that have its proportions are cropped again.
+    Image(ImageSource),
+    /// The [`Output::Tensor`] with this index in the model of another network on the same device, whose run has been
+    /// issued. It is copied on the GPU. To prepare this network, it is enough that the other has been prepared.
+    Output(&'a Network, usize),
+    /// An array that holds a picture, which is padded as a texture would be.
+    Picture(&'a Tensor),
+    /// A picture in host memory, which is fitted, encoded and padded as a texture would be.
+    Frame(super::FrameSource<'a>),
+}
+
+/// Where one of a run's outputs goes.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "it is Copy, and a run has few")]
+pub enum Output {
+    /// It stays on the GPU until [`Network::poll`] or [`Network::wait`] asks for it.
+    Tensor,
+    /// It is drawn to one of the host's textures or framebuffers.
+    Image(ImageTarget),
+    /// Nobody wants it, so it is not computed unless it is carried.
+    Unread,
+}
+
+impl Network {
+    /// Runs a model of one input from a texture, and draws its first output. Nothing is read back or waited for.
+    ///
+    /// Textures, transforms and encodings can differ in each call at no cost.
+    ///
+    /// ```
+    /// use glownet::{Encoding, ImageSource, ImageTarget, Network, glow};
+    ///
+    /// /// Styles a frame that OpenGL rendered into a window of 1280x720.
+    /// unsafe fn show(network: &mut Network, frame: glow::Texture) -> glownet::Result<()> {
+    ///     let source = unsafe { ImageSource::texture(frame, 640, 360) }.flipped(true);
+    ///     let window = unsafe { ImageTarget::framebuffer(None, 1280, 720) }.flipped(true);
+    ///     network.render(&source.encoding(Encoding::BYTES), &window.encoding(Encoding::BYTES))
+    /// }
+    /// ```
+    pub fn render(&mut self, source: &ImageSource, target: &ImageTarget) -> Result<()> {
+        let mut outputs = self.usual_outputs();
+        outputs.iter_mut().take(1).for_each(|first| *first = Output::Image(*target));
+        self.submit(&[Input::Image(*source)], &outputs)
+    }
+
+    /// Hands the driver a whole run, with an entry for each of the model's outputs, and for each input that is neither
+    /// carried nor fixed.
+    ///
+    /// [`Self::poll`] or [`Self::wait`] then gives each [`Output::Tensor`], in order.
+    ///
+    /// ```
+    /// # use glownet::{Device, Model, Network, Options, Tensor};
+    /// # let (device, model) = (Device::headless()?, Model::open("examples/styles/starry.onnx")?);
+    /// # let picture = Tensor::from_f32(&[1, 3, 16, 24], vec![128.0; 3 * 16 * 24])?;
+    /// use glownet::{Input, Output};
+    ///
+    /// let mut first = Network::new(&device, &model, Options::default())?;
+    /// let mut second = Network::new(&device, &model, Options::default())?;
+    /// first.submit(&[Input::Tensor(&picture)], &[Output::Tensor])?;
+    /// second.submit(&[Input::Output(&first, 0)], &[Output::Tensor])?;
+    /// let styled_twice = second.wait()?;
+    /// assert_eq!(styled_twice, second.run(&first.wait()?)?);
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
+    pub fn submit(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
+        self.enter(|network| {
+            network.begin_with(inputs, outputs)?;
+            network.step(usize::MAX).map(drop)
+        })
+    }
+
+    /// Puts named inputs and outputs in the order that [`Self::submit`] and its kin take. Other outputs are left unread.
+    ///
+    /// ```
+    /// use glownet::{ImageSource, ImageTarget, Input, Network, Output};
+    ///
+    /// fn show_matte(network: &mut Network, camera: ImageSource, screen: ImageTarget) -> glownet::Result<()> {
+    ///     let (inputs, outputs) = network.by_name(&[("src", Input::Image(camera))], &[("pha", Output::Image(screen))])?;
+    ///     network.submit(&inputs, &outputs)
+    /// }
+    /// ```
+    pub fn by_name<'a>(
+        &self,
+        inputs: &[(&str, Input<'a>)],
+        outputs: &[(&str, Output)],
+    ) -> Result<(Vec<Input<'a>>, Vec<Output>)> {
+        let info = self.model.info();
+        let (mut sources, mut ends) = (vec![None; info.inputs.len()], vec![None; info.outputs.len()]);
+        for (name, input) in inputs {
+            let index = info.input_index(name)?;
+            if sources[index].replace(*input).is_some() || !self.state.given().any(|given| given == index) {
+                bail!(InvalidInput, "input {name:?} is given twice, or is carried or fixed");
+            }
+        }
+        for (name, output) in outputs {
+            if ends[info.output_index(name)?].replace(*output).is_some() {
+                bail!(InvalidInput, "output {name:?} is given twice");
+            }
+        }
+        if let Some(missing) = self.state.given().find(|&input| sources[input].is_none()) {
+            bail!(InvalidInput, "input {:?} is not given", info.inputs[missing].name);
+        }
+        Ok((sources.into_iter().flatten().collect(), ends.iter().map(|end| end.unwrap_or(Output::Unread)).collect()))
+    }
+
+    /// [`Self::prepare`] for such a run. No texture is touched.
+    pub fn prepare_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<bool> {
+        self.abandon_run();
+        self.prepare_for(&self.arrivals(inputs)?, outputs)
+    }
+
+    pub(super) fn prepare_for(&mut self, arrivals: &[Arrival], outputs: &[Output]) -> Result<bool> {
+        self.request(outputs, arrivals)?;
+        let feeds = self.feeds(arrivals)?;
+        self.enter(|network| network.runner.prepare(&network.gl, &feeds).map_err(|error| network.state.explain(error)))
+    }
+
+    /// The width and height of an output that the last run, or the prepared one, draws, before it is resized to its target.
+    /// A model with a step on the host gives none.
+    pub fn drawn_size(&self, output: usize) -> Option<[u32; 2]> {
+        let crate::plan::Output::Picture(picture) = self.runner.executable.as_ref()?.plan.outputs.get(output)? else {
+            return None;
+        };
+        let unpadded = self.mapping().map(|mapping| mapping.unpadded(picture.sides()).map(|side| side.ceil() as u32));
+        Some(unpadded.unwrap_or(picture.sides().map(|side| side as u32)))
+    }
+
+    /// How the first picture among the inputs of the last run, or of the prepared one, lies on its source. In a chain of
+    /// networks, it leads back to the source of the first.
+    pub fn mapping(&self) -> Option<Mapping> {
+        let padded = self.runner.executable.as_ref()?.plan.padded?.map(|side| side as u32);
+        Some(Mapping { padded, ..self.mapping? })
+    }
+
+    /// [`Self::begin`] for such a run. Source textures are read now, and the last step draws to the targets.
+    pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
+        self.abandon_run();
+        let inputs = &self.upload_frames(inputs)?;
+        let arrivals = self.arrivals(inputs)?;
+        self.request(outputs, &arrivals)?;
+        let feeds = self.feeds(&arrivals)?;
+        self.start(inputs, &arrivals, &feeds, &[])
+    }
+
+    /// `further` are the tensors for any feeds after those of the model's inputs.
+    pub(super) fn start(
+        &mut self,
+        inputs: &[Input],
+        arrivals: &[Arrival],
+        feeds: &[Feed],
+        further: &[Tensor],
+    ) -> Result<()> {
+        self.check_ranges(false)?;
+        let mut repeatable_feeds = None;
+        self.progress = Some(self.enter(|network| {
+            let mut given = inputs.iter().zip(arrivals);
+            let mut supplies = Vec::new();
+            for slot in &network.state.slots {
+                let own = || given.next().map(|(input, arrival)| input.supply(network, arrival));
+                supplies.extend(slot.supply().map(Ok).or_else(own).transpose()?);
+            }
+            supplies.extend(further.iter().map(Supply::Tensor));
+            let executable = network.runner.load(&network.gl, feeds).map_err(|error| network.state.explain(error))?;
+            executable.supply(&supplies)?;
+            let plan = &executable.plan;
+            repeatable_feeds = ranges::repeatable_feeds(plan, feeds);
+            plan.cut.iter().for_each(|cut| network.relay.begin(&network.model.graph, cut.clone(), feeds));
+            let done = plan.passes.iter().rposition(|pass| pass.image.is_some()).map_or(0, |last| last + 1);
+            let has_last_step =
+                plan.request.wishes.iter().any(|wish| matches!(wish, Wish::Drawn(_))) || !plan.request.ties.is_empty();
+            let total = plan.passes.len() + usize::from(has_last_step);
+            if done > 0 {
+                executable.issue(0..done)?;
+            }
+            Ok(Progress { done, total })
+        })?);
+        self.repeatable_feeds = repeatable_feeds;
+        Ok(())
+    }
+
+    /// Issues the rest of the latest run, and waits for one of its outputs alone: an [`Output::Tensor`], or one that is
+    /// carried. The others stay on the GPU, and can still be read.
+    pub fn read(&mut self, output: &str) -> Result<Tensor> {
+        let index = self.model.info().output_index(output)?;
+        if !self.is_issued {
+            self.step(usize::MAX)?;
+        }
+        let is_kept = matches!(self.outputs[index], Output::Tensor);
+        let tie = self.runner.request.ties.iter().position(|tie| tie.output == index);
+        let Some(place) = is_kept.then_some(index).or(tie.map(|tie| self.model.graph.outputs.len() + tie)) else {
+            bail!(InvalidInput, "output {output:?} was drawn or left unread");
+        };
+        self.enter(|network| {
+            if network.repeat_if_out_of_range()? {
+                network.step(usize::MAX)?;
+            }
+            if !network.has_later_stages() {
+                return network.runner.loaded()?.output(place);
+            }
+            let before = network.outputs[..index].iter().filter(|output| matches!(output, Output::Tensor)).count();
+            Ok(network.finish_stages(true)?.unwrap_or_default().swap_remove(before))
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! What to try next when the driver refuses a plan: a plainer kernel, fewer targets, or the fragment back end.
+
+use crate::gl::Refused;
+use crate::plan::Choices;
+use crate::plan::{Format, Target};
+use crate::target::{Backend, Options};
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Ladder {
+    /// What is planned for now.
+    pub target: Target,
+    /// The caller has left the back end to glownet.
+    may_change_backend: bool,
+    /// The self-test must see each refusal.
+    pub is_used: bool,
+}
+
+impl Ladder {
+    pub fn new(target: Target, options: &Options) -> Self {
+        Self { target, may_change_backend: options.backend.is_none(), is_used: true }
+    }
+
+    /// Goes one rung down and says what that is, unless this was the last.
+    pub fn step_down(&mut self, refused: &Refused, choices: &mut Choices) -> Option<&'static str> {
+        if !self.is_used {
+            return None;
+        }
+        let limits = &mut self.target.limits;
+        let rung = match *refused {
+            Refused::Programs(ref operators) if operators.iter().any(|operator| !choices.plain.contains(operator)) => {
+                choices.plain.extend(operators);
+                return Some("plainer kernels");
+            }
+            Refused::Programs(_) if self.target.backend == Backend::Compute && self.may_change_backend => {
+                self.target.backend = Backend::Fragment;
+                choices.plain.clear();
+                "fragment shaders"
+            }
+            Refused::Framebuffer { targets: targets @ 2.., .. } if targets <= limits.draw_buffers => {
+                limits.draw_buffers = targets.next_power_of_two() / 2;
+                "fewer render targets"
+            }
+            Refused::Framebuffer { format: Format::F16, .. } if limits.float16_targets => {
+                limits.float16_targets = false;
+                "32-bit render targets"
+            }
+            Refused::Framebuffer { format: Format::F32, .. } if limits.float32_targets => {
+                limits.float32_targets = false;
+                "integer render targets"
+            }
+            _ => return None,
+        };
+        // They were picked for the target that has just been given up.
+        choices.picked.clear();
+        Some(rung)
+    }
+}

@@ -1,0 +1,280 @@
+//! A model on a device.
+
+mod flow;
+mod frames;
+mod io;
+mod ladder;
+#[cfg(not(target_arch = "wasm32"))]
+mod profile;
+mod ranges;
+mod rehearsal;
+mod relay;
+mod routing;
+mod runner;
+mod state;
+#[cfg(not(target_arch = "wasm32"))]
+mod tune;
+
+use std::rc::Rc;
+
+pub use frames::FrameSource;
+pub use io::{Input, Output};
+use ladder::Ladder;
+pub(crate) use rehearsal::{Rehearsal, Sides};
+use relay::{Canvases, Relay};
+use routing::Arrival;
+use runner::Runner;
+use state::State;
+
+use crate::base::error::{Error, Result, bail};
+use crate::base::tensor::Tensor;
+use crate::gl::{Device, Gl};
+use crate::picture::Mapping;
+use crate::plan::{Choices, Feed, Target};
+use crate::runtime::model::Model;
+use crate::target::{Backend, Options};
+
+/// How far a run has been handed to the driver, in passes, or how far tuning has come, in variants.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The passes issued, or the variants tried, so far.
+    pub done: usize,
+    /// All that there are.
+    pub total: usize,
+}
+
+/// A model on a device, ready to run.
+///
+/// The first run at some input shapes plans, allocates and compiles. Further runs at those shapes do none of that.
+pub struct Network {
+    gl: Rc<Gl>,
+    model: Model,
+    /// For the first stage, which is the whole model unless it has a step on the host.
+    runner: Runner,
+    relay: Relay,
+    /// Set from [`Self::begin`] until the outputs are taken.
+    progress: Option<Progress>,
+    /// The latest run has been issued whole, so its outputs can be read.
+    is_issued: bool,
+    /// Where they go.
+    outputs: Vec<Output>,
+    /// Of the run's first picture, without its padding.
+    mapping: Option<Mapping>,
+    state: State,
+    /// See [`ranges::repeatable_feeds`].
+    repeatable_feeds: Option<Vec<Feed>>,
+    /// For each [`Input::Frame`] of the latest run.
+    frame_textures: Vec<crate::gl::FrameTextures>,
+    #[cfg(not(target_arch = "wasm32"))]
+    tuner: Option<tune::Tuner>,
+}
+
+impl Network {
+    /// Nothing is allocated until the shapes of the inputs are known.
+    pub fn new(device: &Device, model: &Model, options: Options) -> Result<Self> {
+        Ok(Self::for_target(device, model, Target::new(&options, device.limits())?, options))
+    }
+
+    /// `target` is the one that follows from `options`, with any switches.
+    pub(crate) fn for_target(device: &Device, model: &Model, target: Target, options: Options) -> Self {
+        let (ladder, info) = (Ladder::new(target, &options), device.info());
+        let cache = options.cache.map(|cache| cache.for_driver([&info.vendor, &info.renderer, &info.version]));
+        Self {
+            gl: device.gl.clone(),
+            model: model.clone(),
+            relay: Relay::new(ladder),
+            runner: Runner::new(model.graph.clone(), ladder, cache),
+            progress: None,
+            is_issued: false,
+            outputs: Vec::new(),
+            mapping: None,
+            repeatable_feeds: None,
+            state: State::new(&model.graph),
+            frame_textures: Vec::new(),
+            #[cfg(not(target_arch = "wasm32"))]
+            tuner: None,
+        }
+    }
+
+    /// The back end in use. Unless the options name one, it can change to fragment shaders when the network is first
+    /// prepared or run, if the driver refuses its compute shaders.
+    pub fn backend(&self) -> Backend {
+        self.runner.ladder.target.backend
+    }
+
+    /// The model that it runs.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The kernels of the first stage's layers.
+    pub(crate) fn choices(&mut self) -> &mut Choices {
+        &mut self.runner.choices
+    }
+
+    /// From now on, the driver's first refusal is an error.
+    pub(crate) fn forgo_fallbacks(&mut self) {
+        self.runner.ladder.is_used = false;
+    }
+
+    /// Runs work that calls GL. A failure ends the run that is under way.
+    fn enter<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.gl.clone().enter(|| work(self)).inspect_err(|error| {
+            self.abandon_run();
+            // The driver does not say which call it dropped, so no texture's contents can be trusted.
+            if let Error::OutOfMemory(_) | Error::Gl(_) = error {
+                [&mut self.runner].into_iter().chain(self.relay.runners()).for_each(Runner::start_over);
+                self.state.reset();
+            }
+        })
+    }
+
+    /// Runs the model on a tensor for each input, and waits for its outputs.
+    pub fn run(&mut self, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+        self.enter(|network| {
+            network.begin(inputs)?;
+            network.wait()
+        })
+    }
+
+    /// Gets ready for inputs of these shapes, and says whether the compiler is done. Call it again until it is.
+    ///
+    /// A driver without `KHR_parallel_shader_compile` cannot tell, so there this says yes and the first run may wait.
+    /// In a browser it can always tell, and each call does a piece of the work: let the page run between calls.
+    pub fn prepare(&mut self, shapes: &[&[usize]]) -> Result<bool> {
+        self.check_count(shapes.len())?;
+        let arrival = |(input, shape): (usize, &&[usize])| Arrival::array(self.model.feed_for(input, shape), None);
+        let arrivals: Vec<Arrival> = self.state.given().zip(shapes).map(arrival).collect();
+        self.abandon_run();
+        self.prepare_for(&arrivals, &self.usual_outputs())
+    }
+
+    /// Starts a run by uploading its inputs. A run that is under way is abandoned.
+    pub fn begin(&mut self, inputs: &[Tensor]) -> Result<()> {
+        let inputs: Vec<Input> = inputs.iter().map(Input::Tensor).collect();
+        self.begin_with(&inputs, &self.usual_outputs())
+    }
+
+    /// Hands the driver up to `passes` more passes of the run, so that it can be spread over frames.
+    ///
+    /// In a model with a step on the host these are the passes before it, and [`Self::poll`] or [`Self::wait`] does the
+    /// rest. If such a run draws or has variables, its last step does the rest, and waits for the GPU to do so.
+    ///
+    /// ```
+    /// # use glownet::{Device, Model, Network, Options, Tensor};
+    /// # let (device, model) = (Device::headless()?, Model::open("examples/styles/starry.onnx")?);
+    /// # let picture = Tensor::from_f32(&[1, 3, 16, 24], vec![128.0; 3 * 16 * 24])?;
+    /// let mut network = Network::new(&device, &model, Options::default())?;
+    /// network.begin(&[picture])?;
+    /// let outputs = loop {
+    ///     // A frame of the app's own goes here.
+    ///     let progress = network.step(8)?;
+    ///     if progress.done == progress.total && let Some(outputs) = network.poll()? {
+    ///         break outputs;
+    ///     }
+    /// };
+    /// assert_eq!(outputs[0].shape(), [1, 3, 16, 24]);
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
+    pub fn step(&mut self, passes: usize) -> Result<Progress> {
+        let progress = self.step_first_stage(passes)?;
+        let has_effects = !self.targets().is_empty() || !self.model.graph.variables.is_empty();
+        if self.is_issued && self.has_later_stages() && has_effects {
+            self.enter(|network| network.finish_stages(true))?;
+        }
+        Ok(progress)
+    }
+
+    fn step_first_stage(&mut self, passes: usize) -> Result<Progress> {
+        let Progress { done, total } =
+            self.progress.take().ok_or_else(|| Error::InvalidInput("no run has begun".into()))?;
+        let end = done.saturating_add(passes).min(total);
+        self.enter(|network| {
+            let passes = network.runner.loaded()?.plan.passes.len();
+            network.runner.loaded()?.issue(done.min(passes)..end.min(passes))?;
+            if done < end && end > passes { network.last_step() } else { Ok(()) }
+        })?;
+        self.is_issued = end == total;
+        Ok(*self.progress.insert(Progress { done: end, total }))
+    }
+
+    /// Whether the last run, or the prepared one, has a step on the host.
+    fn has_later_stages(&self) -> bool {
+        self.runner.executable.as_ref().is_some_and(|executable| executable.plan.cut.is_some())
+    }
+
+    fn finish_stages(&mut self, waits: bool) -> Result<Option<Vec<Tensor>>> {
+        let canvases = Canvases { targets: self.targets(), mapping: self.mapping() };
+        let mut outputs = self.relay.advance(&self.gl, &mut self.runner, &canvases, waits)?;
+        if let Some(outputs) = &mut outputs {
+            let own = outputs.len().saturating_sub(self.model.graph.variables.len());
+            self.state.advance_on_host(&outputs.split_off(own));
+        }
+        Ok(outputs)
+    }
+
+    /// Draws to the targets, and carries the state on.
+    fn last_step(&mut self) -> Result<()> {
+        let (targets, mapping) = (self.targets(), self.mapping());
+        let executable = self.runner.loaded()?;
+        executable.draw(&targets, mapping.as_ref())?;
+        if executable.plan.cut.is_some() { Ok(()) } else { self.state.advance(executable) }
+    }
+
+    /// Issues the rest of the run, and gives its outputs if they have arrived. It never waits for the GPU.
+    pub fn poll(&mut self) -> Result<Option<Vec<Tensor>>> {
+        self.collect(false)
+    }
+
+    /// Issues the rest of the run, and waits for its outputs.
+    pub fn wait(&mut self) -> Result<Vec<Tensor>> {
+        Ok(self.collect(true)?.unwrap_or_default())
+    }
+
+    fn collect(&mut self, waits: bool) -> Result<Option<Vec<Tensor>>> {
+        self.enter(|network| {
+            let progress = network.step_first_stage(usize::MAX)?;
+            let outputs = if network.has_later_stages() {
+                network.finish_stages(waits)?
+            } else {
+                let executable = network.runner.loaded()?;
+                executable.request_outputs()?;
+                let outputs = (waits || executable.has_outputs()).then(|| executable.outputs()).transpose()?;
+                if outputs.is_some() && network.repeat_if_out_of_range()? {
+                    return network.collect(waits);
+                }
+                outputs
+            };
+            network.progress = outputs.is_none().then_some(progress);
+            Ok(outputs)
+        })
+    }
+
+    /// Issues every pass again on the last inputs, with no upload, read-back or host step.
+    ///
+    /// It is for glownet's own benchmarks, and no part of the API.
+    #[doc(hidden)]
+    pub fn replay(&mut self) -> Result<()> {
+        self.check_not_mid_run()?;
+        self.enter(|network| {
+            let later = network.relay.runners().filter_map(|runner| runner.executable.as_mut());
+            let mut executables = [network.runner.loaded()?].into_iter().chain(later);
+            executables.try_for_each(|executable| executable.issue(0..executable.plan.passes.len()))
+        })
+    }
+
+    /// Passes out of turn would overwrite the textures that the rest of a run reads.
+    fn check_not_mid_run(&self) -> Result<()> {
+        if self.progress.is_some_and(|progress| progress.done < progress.total) {
+            bail!(InvalidInput, "a run is under way; finish it first");
+        }
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for Network {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Network").field("backend", &self.backend()).field("model", &self.model).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,171 @@
+//! Runs from one picture to another, for the processor: what they would take, and their sweeps over tiles.
+
+use std::rc::Rc;
+
+use super::routing::{Arrival, picture_shape};
+use super::{Input, Network, Output};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::Tensor;
+use crate::gl::{Gl, ImageSource};
+use crate::graph::Port;
+use crate::picture::{Axes, Mapping};
+use crate::plan::{Composed, Feed, Plan, Statistic, Survey, Sweep, multiples};
+
+/// Which sizes of picture a model takes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sides {
+    Free,
+    Fixed([u32; 2]),
+    OneFixed,
+}
+
+/// What a run would be.
+pub(crate) struct Rehearsal {
+    /// The width and height of the model's input, without its padding.
+    pub input: [u32; 2],
+    /// How much of the drawn output stands for that.
+    pub drawn: [f64; 2],
+    pub bytes: u64,
+}
+
+impl Network {
+    pub(crate) fn gl(&self) -> &Rc<Gl> {
+        &self.gl
+    }
+
+    pub(crate) fn has_state(&self) -> bool {
+        !self.state.ties().is_empty()
+    }
+
+    /// The one input that the caller gives.
+    pub(crate) fn picture_input(&self) -> Result<&Port> {
+        let ports: Vec<_> = self.state.given().map(|input| &self.model.info().inputs[input]).collect();
+        let [port] = ports[..] else {
+            let names: Vec<&str> = ports.iter().map(|port| &port.name[..]).collect();
+            bail!(InvalidInput, "a picture can feed one input, but the model has {names:?}; carry or fix the others");
+        };
+        Ok(port)
+    }
+
+    /// The channels of the picture that it is given.
+    pub(crate) fn picture_channels(&self, axes: Axes) -> Result<usize> {
+        let (axes, shape) = picture_shape(self.picture_input()?, axes, [1; 2])?;
+        Ok(axes.channels.map_or(1, |axis| shape[axis]))
+    }
+
+    pub(crate) fn sides(&self, axes: Axes) -> Result<Sides> {
+        let port = self.picture_input()?;
+        let sides = |side: u32| {
+            let shaped =
+                picture_shape(port, axes, [side; 2]).map_err(|error| error.within(format_args!("input {port}")));
+            shaped.map(|(axes, shape)| axes.sides(&shape).map(|side| side as u32))
+        };
+        let (small, large) = (sides(1)?, sides(2)?);
+        Ok(match [0, 1].map(|side| small[side] == large[side]) {
+            [true, true] => Sides::Fixed(small),
+            [false, false] => Sides::Free,
+            _ => Sides::OneFixed,
+        })
+    }
+
+    /// What the model may need its sides to be multiples of, in rising order.
+    pub(crate) fn multiples(&self) -> Vec<usize> {
+        multiples(&self.runner.graph)
+    }
+
+    /// Makes such a run the next, as far as planning goes.
+    pub(crate) fn order(&mut self, source: ImageSource, outputs: &[Output]) -> Result<(Vec<Arrival>, Vec<Feed>)> {
+        self.abandon_run();
+        let arrivals = self.arrivals(&[Input::Image(source)])?;
+        self.request(outputs, &arrivals)?;
+        let feeds = self.feeds(&arrivals)?;
+        Ok((arrivals, feeds))
+    }
+
+    /// The shape of each output, and the width and height of the input with its padding.
+    pub(crate) fn output_shapes(&mut self, source: ImageSource) -> Result<(Vec<Vec<usize>>, [usize; 2])> {
+        let (_, feeds) = self.order(source, &self.usual_outputs())?;
+        let composed = Composed::new(&self.runner.graph, &feeds, &self.runner.request);
+        let composed = composed.map_err(|error| self.state.explain(error))?;
+        let outputs = composed.outputs(&self.runner.graph)?;
+        let shapes = outputs[..self.model.info().outputs.len()].iter().map(|result| result.shape().to_vec()).collect();
+        Ok((shapes, composed.padded.unwrap_or_default()))
+    }
+
+    /// For the run that has been ordered.
+    fn plan(&self, feeds: &[Feed]) -> Result<Plan> {
+        let runner = &self.runner;
+        Plan::new(&runner.graph, feeds, &runner.request, runner.ladder.target, &mut runner.choices.clone())
+    }
+
+    /// For a run that draws one output. No GL function is called.
+    pub(crate) fn rehearse(&mut self, source: ImageSource, outputs: &[Output]) -> Result<Rehearsal> {
+        let (_, feeds) = self.order(source, outputs)?;
+        let plan = self.plan(&feeds)?;
+        let (Some(mapping), Some(padded), Some(picture)) = (self.mapping, plan.padded, plan.pictures().next()) else {
+            bail!(InvalidInput, "the run draws no picture")
+        };
+        let drawn = Mapping { padded: padded.map(|side| side as u32), ..mapping }.unpadded(picture.sides());
+        Ok(Rehearsal { input: mapping.size, drawn, bytes: plan.bytes() })
+    }
+
+    pub(crate) fn survey(&mut self, source: ImageSource, outputs: &[Output]) -> Result<Option<Survey>> {
+        let (_, feeds) = self.order(source, outputs)?;
+        Survey::new(&self.runner.graph, &feeds, &self.runner.request)
+    }
+
+    fn order_sweep(
+        &mut self,
+        source: ImageSource,
+        outputs: &[Output],
+        sweep: &Sweep,
+        share: &[Tensor],
+    ) -> Result<(Vec<Arrival>, Vec<Feed>)> {
+        let (arrivals, mut feeds) = self.order(source, outputs)?;
+        self.runner.request.sweep = (*sweep != Sweep::default() || !share.is_empty()).then(|| sweep.clone());
+        feeds.extend(share.iter().map(Feed::of));
+        Ok((arrivals, feeds))
+    }
+
+    /// The GPU memory of the largest of a picture's sweeps.
+    pub(crate) fn rehearse_sweeps(
+        &mut self,
+        source: ImageSource,
+        outputs: &[Output],
+        mut sweep: Sweep,
+        statistics: &[Statistic],
+    ) -> Result<u64> {
+        let mut most = 0;
+        for known in 0..=statistics.len() {
+            sweep.known = statistics[..known].iter().map(Statistic::stand_in).collect();
+            let share = statistics.get(known).map(|next| next.share([0.0..1.0, 0.0..1.0])).transpose()?;
+            let (_, feeds) = self.order_sweep(source, outputs, &sweep, share.as_ref().map_or(&[], |share| share))?;
+            most = most.max(self.plan(&feeds)?.bytes());
+        }
+        Ok(most)
+    }
+
+    /// [`Self::prepare_with`] for a tile.
+    pub(crate) fn prepare_sweep(
+        &mut self,
+        source: ImageSource,
+        outputs: &[Output],
+        sweep: &Sweep,
+        share: &[Tensor],
+    ) -> Result<bool> {
+        let (_, feeds) = self.order_sweep(source, outputs, sweep, share)?;
+        self.enter(|network| network.runner.prepare(&network.gl, &feeds))
+    }
+
+    /// [`Self::begin_with`] for a tile. A sweep that gathers a statistic takes the tile's share of it.
+    pub(crate) fn begin_sweep(
+        &mut self,
+        source: ImageSource,
+        outputs: &[Output],
+        sweep: &Sweep,
+        share: &[Tensor],
+    ) -> Result<()> {
+        let (arrivals, feeds) = self.order_sweep(source, outputs, sweep, share)?;
+        self.start(&[Input::Image(source)], &arrivals, &feeds, share)
+    }
+}

@@ -1,0 +1,214 @@
+//! From a run's inputs and outputs to what its plan is made for.
+
+use std::rc::Rc;
+
+use super::{Input, Network, Output, Progress};
+use crate::base::error::{Result, bail};
+use crate::base::tensor::DType;
+use crate::gl::{Executable, ImageSource, ImageTarget, Supply};
+use crate::graph::{Dim, Port};
+use crate::ir::{PictureAxes, Sampled};
+use crate::picture::{Axes, Framing, Mapping};
+use crate::plan::{Feed, Request, Wish};
+
+/// One of the inputs that the caller gives.
+pub(crate) struct Arrival {
+    pub feed: Feed,
+    /// For a picture. Its padding is not known yet.
+    pub mapping: Option<Mapping>,
+    /// For a texture, with the encoding of the numbers that the input holds.
+    source: Option<ImageSource>,
+    /// It is a texture whose encoding the caller has left to the model.
+    is_automatic: bool,
+}
+
+impl Arrival {
+    pub fn array(feed: Feed, mapping: Option<Mapping>) -> Self {
+        Self { feed, mapping, source: None, is_automatic: false }
+    }
+
+    /// It has the shape that the model declares, with the source's size for what that leaves open.
+    fn image(source: &ImageSource, input: usize, port: &Port) -> Result<Self> {
+        let resolved = source.encoding(port.input_encoding(source.encoding));
+        resolved.check()?;
+        let (axes, shape) = picture_shape(port, source.encoding.axes, source.framing.natural_size())?;
+        axes.planar(&shape, true)?;
+        let (picture, sampled) = (Some(axes), Some(Sampled { input, planes: source.planes }));
+        Ok(Self {
+            feed: Feed { picture, sampled, ..Feed::shaped(port.dtype.unwrap_or(DType::F32), &shape) },
+            mapping: Some(source.framing.mapping(axes.sides(&shape).map(|side| side as u32))),
+            source: Some(resolved),
+            is_automatic: source.encoding.is_automatic(),
+        })
+    }
+}
+
+impl Network {
+    /// Forgets a run that is under way, and the outputs of one that has ended.
+    pub(super) fn abandon_run(&mut self) {
+        (self.progress, self.is_issued) = (None, false);
+        self.relay.reset();
+    }
+
+    /// The outputs of a run that says nothing of them.
+    pub(super) fn usual_outputs(&self) -> Vec<Output> {
+        let mut outputs = vec![Output::Tensor; self.model.info().outputs.len()];
+        for tie in self.state.ties() {
+            if (1..outputs.len()).contains(&tie.output) {
+                outputs[tie.output] = Output::Unread;
+            }
+        }
+        outputs
+    }
+
+    pub(super) fn check_count(&self, inputs: usize) -> Result<()> {
+        let (count, all) = (self.state.given().count(), self.model.info().inputs.len());
+        let beside = if count < all { " beside those that are carried or fixed" } else { "" };
+        if inputs != count {
+            bail!(InvalidInput, "the model takes {count} inputs{beside}, but {inputs} were given");
+        }
+        Ok(())
+    }
+
+    pub(super) fn arrivals(&self, inputs: &[Input]) -> Result<Vec<Arrival>> {
+        self.check_count(inputs.len())?;
+        let mut arrivals = Vec::new();
+        for (index, input) in self.state.given().zip(inputs) {
+            let port = &self.model.info().inputs[index];
+            let arrival = input.arrival(index, port);
+            arrivals.push(arrival.map_err(|error| error.within(format_args!("input {:?}", port.name)))?);
+        }
+        Ok(arrivals)
+    }
+
+    /// Notes where the next run's outputs go.
+    pub(super) fn request(&mut self, outputs: &[Output], arrivals: &[Arrival]) -> Result<()> {
+        let info = self.model.info();
+        let count = info.outputs.len();
+        if outputs.len() != count {
+            bail!(InvalidInput, "the model has {count} outputs, but {} were given", outputs.len());
+        }
+        let lead = arrivals.iter().find(|arrival| arrival.mapping.is_some());
+        let (sampled, mut wishes) = (lead.and_then(|lead| lead.feed.sampled), Vec::new());
+        self.mapping = lead.and_then(|lead| lead.mapping);
+        let automatic = sampled.filter(|_| lead.is_some_and(|lead| lead.is_automatic));
+        let automatic_input = automatic.map(|sampled| &info.inputs[sampled.input]);
+        self.outputs = outputs.to_vec();
+        for (output, port) in self.outputs.iter_mut().zip(&info.outputs) {
+            wishes.push(match output {
+                Output::Tensor => Wish::Packed,
+                Output::Unread => Wish::Unread,
+                Output::Image(target) => {
+                    target.brush = port.output_brush(target.brush, automatic_input);
+                    target.check()?;
+                    Wish::Drawn(target.drawing(sampled, self.mapping.as_ref())?)
+                }
+            });
+        }
+        wishes.resize(self.model.graph.outputs.len(), Wish::Unread);
+        self.runner.request = Request::default();
+        (self.runner.request.wishes, self.runner.request.ties) = (wishes, self.state.ties());
+        Ok(())
+    }
+
+    /// A feed for each of the model's inputs and variables.
+    pub(super) fn feeds(&mut self, arrivals: &[Arrival]) -> Result<Vec<Feed>> {
+        let mut given = Vec::new();
+        for (input, arrival) in self.state.given().zip(arrivals) {
+            self.model.check_input(input, &arrival.feed)?;
+            given.push(arrival.feed.clone());
+        }
+        let feeds = self.state.feeds(&self.runner.graph, given, &self.runner.request)?;
+        self.model.check(&feeds[..self.model.info().inputs.len()]).map(|()| feeds)
+    }
+
+    pub(super) fn targets(&self) -> Vec<ImageTarget> {
+        let target = |output: &Output| if let Output::Image(target) = output { Some(*target) } else { None };
+        self.outputs.iter().filter_map(target).collect()
+    }
+
+    /// The executable of the last run, or of the prepared one.
+    fn planned(&self) -> Result<&Executable> {
+        if self.has_later_stages() {
+            bail!(Unsupported, "a model with a step on the host cannot feed another on the GPU; read its outputs");
+        }
+        let Some(executable) = &self.runner.executable else {
+            bail!(InvalidInput, "the other network has no run that is prepared or issued")
+        };
+        Ok(executable)
+    }
+
+    /// The executable, if its outputs are those of a whole run.
+    fn issued(&self) -> Result<&Executable> {
+        match self.progress {
+            Some(Progress { done, total }) if done == total => self.planned(),
+            _ => bail!(InvalidInput, "the other network has no run that is issued and not yet read back"),
+        }
+    }
+}
+
+impl Input<'_> {
+    pub(super) fn supply<'a>(&'a self, reader: &Network, arrival: &'a Arrival) -> Result<Supply<'a>> {
+        Ok(match self {
+            Self::Tensor(tensor) | Self::Picture(tensor) => Supply::Tensor(tensor),
+            Self::Output(network, _) if !Rc::ptr_eq(&network.gl, &reader.gl) => {
+                bail!(InvalidInput, "a network can only be fed by another on the same device")
+            }
+            Self::Output(network, output) => Supply::Kept(network.issued()?.keep(*output)?),
+            _ => match (&arrival.source, arrival.mapping) {
+                (Some(source), Some(mapping)) => Supply::Image(source, mapping),
+                _ => bail!(InvalidInput, "the picture has no texture"),
+            },
+        })
+    }
+
+    fn arrival(&self, index: usize, port: &Port) -> Result<Arrival> {
+        let sides = |feed: &Feed| feed.sides().map(|sides| sides.map(|side| side as u32));
+        match self {
+            Self::Tensor(tensor) => Ok(Arrival::array(Feed::of(tensor), None)),
+            Self::Picture(tensor) => {
+                let axes = PictureAxes::of_output(tensor.shape(), Axes::Auto, None)?;
+                if tensor.len() == 0 {
+                    bail!(InvalidInput, "a picture cannot have the empty shape {:?}", tensor.shape());
+                }
+                let feed = Feed { picture: Some(axes), ..Feed::of(tensor) };
+                let mapping = sides(&feed).map(|size| Framing::whole(size).mapping(size));
+                Ok(Arrival::array(feed, mapping))
+            }
+            Self::Image(source) => Arrival::image(source, index, port),
+            Self::Frame(source) => Arrival::image(&source.stand_in(), index, port),
+            Self::Output(network, output) => {
+                let plan = &network.planned()?.plan;
+                if *output >= plan.own_outputs() {
+                    bail!(InvalidInput, "the other network has no output {output}");
+                }
+                let mut feed = plan.feed_from(*output)?;
+                feed.picture = network.mapping.and_then(|mapping| axes_on(&mapping, &feed.shape));
+                let mapping = network.mapping.zip(sides(&feed));
+                Ok(Arrival::array(feed, mapping.map(|(mapping, size)| Mapping { size, padded: size, ..mapping })))
+            }
+        }
+    }
+}
+
+/// The axes of an output that is a picture of the same scene as its input: it has the same proportions, to a pixel.
+fn axes_on(mapping: &Mapping, shape: &[usize]) -> Option<PictureAxes> {
+    let input @ [width, height] = mapping.size.map(|side| side as usize);
+    let axes = PictureAxes::of_output(shape, Axes::Auto, Some(input)).ok().filter(|_| shape.len() > 2)?;
+    let [across, down] = axes.sides(shape).map(|side| side as u64);
+    let is_alike = (across * height as u64).abs_diff(down * width as u64) < width.max(height) as u64;
+    (is_alike && across.min(down) > 1).then_some(axes)
+}
+
+pub(super) fn picture_shape(port: &Port, axes: Axes, [width, height]: [u32; 2]) -> Result<(PictureAxes, Vec<usize>)> {
+    let fixed = |dim: &Dim| if let Dim::Fixed(extent) = dim { Some(*extent) } else { None };
+    let declared = port.shape.as_ref().map_or(vec![None; 4], |shape| shape.iter().map(fixed).collect());
+    let axes = PictureAxes::of(&declared, axes)?;
+    let open = |axis: usize| match axis {
+        _ if axis == axes.height => height as usize,
+        _ if axis == axes.height + 1 => width as usize,
+        _ if Some(axis) == axes.channels => 3,
+        _ => 1,
+    };
+    Ok((axes, declared.iter().enumerate().map(|(axis, extent)| extent.unwrap_or_else(|| open(axis))).collect()))
+}

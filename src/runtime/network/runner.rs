@@ -1,0 +1,153 @@
+//! One graph on one device: its current plan, and what outlives plans.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::ladder::Ladder;
+use crate::base::cache::Cache;
+use crate::base::error::{Error, Result};
+use crate::gl::{Executable, Gl, Refusal, Resources, Stocking};
+use crate::graph::Graph;
+use crate::plan::Choices;
+use crate::plan::{Feed, Plan, Request};
+
+/// What is known of the loaded executable.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum State {
+    /// The driver has not been asked about it yet.
+    Unchecked,
+    Accepted,
+    /// The next run needs another plan. This one stays until then, since it may hold a run's outputs.
+    Outdated,
+}
+
+const IS_WEB: bool = cfg!(target_arch = "wasm32");
+
+pub(crate) struct Runner {
+    pub(super) graph: Arc<Graph>,
+    pub ladder: Ladder,
+    pub choices: Choices,
+    /// What the next plan is to do with its outputs.
+    pub request: Request,
+    /// A run has failed the GPU's range check, so no later request allows one.
+    pub(super) avoids_checks: bool,
+    /// Shared by all the stages of a network.
+    pub(super) resources: Rc<RefCell<Resources>>,
+    pub executable: Option<Executable>,
+    /// The plan that is to be the executable, until it is. Only in a browser does it outlast a call.
+    stocking: Option<Stocking>,
+    pub(super) state: State,
+    /// The first refusal and the latest rung, until the driver accepts a plan.
+    descent: Option<(Error, &'static str)>,
+}
+
+impl Runner {
+    pub fn new(graph: Arc<Graph>, ladder: Ladder, cache: Option<Cache>) -> Self {
+        Self {
+            graph,
+            ladder,
+            choices: Choices::new(cache),
+            request: Request::default(),
+            avoids_checks: false,
+            resources: Rc::default(),
+            executable: None,
+            stocking: None,
+            state: State::Outdated,
+            descent: None,
+        }
+    }
+
+    /// For another stage of the same network.
+    pub fn sibling(&self, graph: Arc<Graph>, ladder: Ladder) -> Self {
+        Self { resources: self.resources.clone(), ..Self::new(graph, ladder, self.choices.cache.clone()) }
+    }
+
+    /// The executable for these inputs, which the driver has accepted. It is the last one unless their shapes have
+    /// changed.
+    pub fn load(&mut self, gl: &Rc<Gl>, feeds: &[Feed]) -> Result<&mut Executable> {
+        loop {
+            self.plan_for(feeds)?;
+            self.make_executable(gl)?;
+            if self.check()? {
+                return self.loaded();
+            }
+        }
+    }
+
+    /// Goes as far with [`Self::load`] as it can without waiting for the compiler, and says whether that is done.
+    /// In a browser, a call does only a piece of the work.
+    pub fn prepare(&mut self, gl: &Rc<Gl>, feeds: &[Feed]) -> Result<bool> {
+        let is_new = self.plan_for(feeds)?;
+        if IS_WEB
+            && let Some(stocking) = &mut self.stocking
+            && (is_new || !stocking.advance(gl, &mut self.resources.borrow_mut())?)
+        {
+            return Ok(false);
+        }
+        self.make_executable(gl)?;
+        if self.state == State::Accepted || !(IS_WEB || gl.capabilities.parallel_compile) {
+            return Ok(true);
+        }
+        Ok(self.loaded()?.is_compiled() && self.check()?)
+    }
+
+    /// Says whether these inputs needed a new plan.
+    fn plan_for(&mut self, feeds: &[Feed]) -> Result<bool> {
+        self.request.avoids_checks = self.avoids_checks;
+        let loaded = self.executable.as_ref().map(|executable| &executable.plan);
+        let current = loaded.or(self.stocking.as_ref().map(|stocking| &stocking.plan));
+        if self.state != State::Outdated && current.is_some_and(|plan| plan.fits(feeds) && plan.request == self.request)
+        {
+            return Ok(false);
+        }
+        let plan = Plan::new(&self.graph, feeds, &self.request, self.ladder.target, &mut self.choices)?;
+        log::debug!("a new plan has {} passes and takes {} KiB", plan.passes.len(), plan.bytes() >> 10);
+        // The old textures go first, so that two sizes never need memory at once.
+        if let Some(old) = self.executable.take_if(|_| self.request.sweep.is_some()) {
+            old.bequeath(&plan, &mut self.resources.borrow_mut());
+        }
+        self.executable = None;
+        self.stocking = Some(Stocking::new(plan));
+        self.state = State::Unchecked;
+        Ok(true)
+    }
+
+    fn make_executable(&mut self, gl: &Rc<Gl>) -> Result<()> {
+        if let Some(Stocking { plan, .. }) = self.stocking.take() {
+            let resources = &mut self.resources.borrow_mut();
+            self.executable = Some(Executable::new(gl, plan, resources, self.choices.cache.as_ref())?);
+        }
+        Ok(())
+    }
+
+    /// Whether the driver takes the executable. If not, the next plan is one rung further down.
+    fn check(&mut self) -> Result<bool> {
+        if self.state == State::Accepted {
+            return Ok(true);
+        }
+        if let Some(Refusal { refused, error }) = self.loaded()?.refusal()? {
+            let Some(rung) = self.ladder.step_down(&refused, &mut self.choices) else { return Err(error) };
+            self.descent = Some((self.descent.take().map_or(error, |(first, _)| first), rung));
+            self.executable = None;
+            return Ok(false);
+        }
+        if let Some((refusal, rung)) = self.descent.take() {
+            log::warn!("using {rung}, because the driver refused the first choice: {refusal}");
+        }
+        self.loaded()?.save_programs()?;
+        self.state = State::Accepted;
+        Ok(true)
+    }
+
+    /// Keeps nothing that a failure of the driver may have spoilt.
+    pub fn start_over(&mut self) {
+        self.executable = None;
+        self.stocking = None;
+        self.resources.borrow_mut().keep_only_linked_programs();
+    }
+
+    pub fn loaded(&mut self) -> Result<&mut Executable> {
+        self.executable.as_mut().ok_or_else(|| Error::InvalidInput("the network has not been given inputs yet".into()))
+    }
+}

@@ -1,0 +1,145 @@
+//! Choosing each tuned kernel by its time on this device, a little at a time.
+
+mod contest;
+mod entry;
+
+use std::time::{Duration, Instant};
+
+use contest::{Contest, Ground, Step};
+use entry::Entry;
+
+use super::runner::{Runner, State};
+use super::{Input, Network, Progress};
+use crate::base::error::Result;
+use crate::base::tensor::Tensor;
+use crate::gl::Resources;
+use crate::plan::Choices;
+use crate::plan::{Feed, Plan, Target};
+
+/// How long to sleep before asking again whether the compiler is done.
+const PAUSE: Duration = Duration::from_millis(1);
+
+/// Tuning that is under way, for one shape of the inputs.
+pub(super) struct Tuner {
+    /// Whose layers are tuned.
+    plan: Plan,
+    /// The feeds with all their elements, which a plan needs and does not keep.
+    feeds: Vec<Feed>,
+    target: Target,
+    /// As they were for that plan. The network's own move on with each run of another shape.
+    choices: Choices,
+    /// The dearest first.
+    entries: Vec<Entry>,
+    /// Its own, so that the programs that lose are neither kept nor cached.
+    resources: Resources,
+    /// For the first entry that is not settled.
+    contest: Option<Contest>,
+}
+
+impl Tuner {
+    fn new(runner: &mut Runner, feeds: Vec<Feed>) -> Result<Self> {
+        let target = runner.ladder.target;
+        let plan = Plan::new(&runner.graph, &feeds, &runner.request, target, &mut runner.choices)?;
+        let choices = runner.choices.clone();
+        let entries = Entry::list(&choices, &target);
+        let resources = runner.resources.borrow().with_the_same_programs();
+        Ok(Self { plan, feeds, target, choices, entries, resources, contest: None })
+    }
+
+    fn is_for(&self, runner: &Runner, feeds: &[Feed]) -> bool {
+        self.plan.fits(feeds) && self.target == runner.ladder.target && self.choices.plain == runner.choices.plain
+    }
+
+    fn progress(&self) -> Progress {
+        Progress {
+            done: self.entries.iter().map(Entry::challengers_tried).sum(),
+            total: self.entries.iter().map(Entry::challengers).sum(),
+        }
+    }
+
+    /// Does one small piece of work, unless it would have to wait for the compiler.
+    fn advance(&mut self, network: &mut Network) -> Result<Step> {
+        let Some(entry) = self.entries.iter_mut().find(|entry| !entry.is_settled()) else { return Ok(Step::Worked) };
+        let runner = &mut network.runner;
+        let mut ground = Ground {
+            gl: &network.gl,
+            graph: &runner.graph,
+            feeds: &self.feeds,
+            request: &self.plan.request,
+            target: self.target,
+            choices: &self.choices,
+            resources: &mut self.resources,
+        };
+        let before = entry.standing;
+        let contest = self.contest.get_or_insert_default();
+        let step = contest.advance(&mut ground, entry)?;
+        if entry.standing != before {
+            runner.choices.record(&entry.site.task, &entry.variants, &self.target, entry.standing);
+        }
+        if entry.standing.best != before.best {
+            if let Some(champion) = contest.champion() {
+                champion.lend_programs_on_trial(&mut runner.resources.borrow_mut());
+            }
+            runner.state = State::Outdated;
+        }
+        if entry.is_settled() {
+            self.contest = None;
+        }
+        Ok(step)
+    }
+}
+
+impl Network {
+    /// [`Self::tune_for`] until it is done, which can take minutes. A run that is under way is abandoned.
+    pub fn tune(&mut self, inputs: &[Tensor]) -> Result<()> {
+        self.abandon_run();
+        self.request(&self.usual_outputs(), &[])?;
+        self.tune_for(&inputs.iter().map(Input::Tensor).collect::<Vec<_>>(), Duration::MAX).map(drop)
+    }
+
+    /// Spends about `budget` on timing the variants of each tuned kernel on this device, the dearest layers
+    /// first. Runs from then on use the fastest so far. Call it again, between frames for instance, until `done` is
+    /// `total`.
+    ///
+    /// Only the inputs' sizes matter: no texture is read, and a run that is under way goes on. Each call does at least
+    /// one piece of work and finishes what it has begun, so it can overrun by one compilation or a few runs of a layer.
+    /// A variant that the driver refuses, or whose result differs from the default's, is passed over.
+    ///
+    /// With [`Options::cache`](crate::Options::cache), later networks use the choices without being asked, and their
+    /// tuning goes on from where this stopped.
+    ///
+    /// ```
+    /// # use glownet::{Device, Input, Model, Network, Options, Tensor};
+    /// # let (device, model) = (Device::headless()?, Model::open("examples/styles/starry.onnx")?);
+    /// # let picture = Tensor::from_f32(&[1, 3, 16, 24], vec![128.0; 3 * 16 * 24])?;
+    /// let mut network = Network::new(&device, &model, Options::default())?;
+    /// let tuning = network.tune_for(&[Input::Tensor(&picture)], std::time::Duration::from_millis(4))?;
+    /// println!("{} of {} variants have been tried", tuning.done, tuning.total);
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
+    pub fn tune_for(&mut self, inputs: &[Input], budget: Duration) -> Result<Progress> {
+        let (start, feeds) = (Instant::now(), self.feeds(&self.arrivals(inputs)?)?);
+        self.enter(|network| {
+            // After a failure nothing of it is put back, and the next call goes on from the standings.
+            let mut tuner = match network.tuner.take().filter(|tuner| tuner.is_for(&network.runner, &feeds)) {
+                Some(tuner) => tuner,
+                None => Tuner::new(&mut network.runner, feeds)?,
+            };
+            let progress = loop {
+                let step = tuner.advance(network)?;
+                let progress = tuner.progress();
+                if progress.done == progress.total || start.elapsed().saturating_add(PAUSE) > budget {
+                    break progress;
+                }
+                if step == Step::AwaitsCompiler {
+                    std::thread::sleep(PAUSE);
+                }
+            };
+            if progress.done == progress.total {
+                tuner.resources = Resources::default();
+            }
+            network.tuner = Some(tuner);
+            Ok(progress)
+        })
+    }
+}

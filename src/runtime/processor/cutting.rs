@@ -1,0 +1,104 @@
+//! How a model's pictures can be cut into tiles: exactly, or else to be blended.
+
+use super::strips::Needs;
+use super::trial::Trial;
+use crate::base::error::Result;
+use crate::picture::{Backdrop, Paint};
+use crate::plan::Survey;
+use crate::runtime::network::Network;
+
+/// The least side of a picture that stands in for the frame.
+const PROBE_SIDE: u32 = 256;
+/// For tiles that are blended. Few models have a larger stride.
+const BLENDED_MARGIN: usize = 32;
+/// The pixels that alpha is interpolated from.
+const ALPHA_REACH: usize = 2;
+/// One pixel to interpolate a frame's chroma, and one to filter that of the result.
+const CHROMA_REACH: usize = 2;
+
+pub(super) struct Cutting {
+    /// Across and down.
+    pub needs: [Needs; 2],
+    /// The result's pixels for each of the frame's.
+    pub scale: [f64; 2],
+    /// For exact tiles: what a window's survey must agree with. Its numbers are those for the whole frame.
+    pub survey: Option<Survey>,
+}
+
+impl Trial<'_> {
+    /// For a model of any size. Windows differ from the frame by multiples of the least number that makes no difference
+    /// to the model, which may be more than its stride if it pads its input itself.
+    pub fn exact_cutting(&mut self) -> Option<Cutting> {
+        let (frame, multiples) = (self.frame, self.network.multiples());
+        let (period, has_own_numbers, probe) = multiples.into_iter().find_map(|period| {
+            let size = |further: [u32; 2]| {
+                let period = period as u32;
+                [0, 1].map(|side| PROBE_SIDE.next_multiple_of(period) + further[side] * period + frame[side] % period)
+            };
+            let small = self.survey(size([0, 0]))?;
+            let is_aligned = small.sides.iter().all(|side| period.is_multiple_of(side.alignment));
+            let large = is_aligned.then(|| self.survey(size([1, 3])))?.filter(|large| large.agrees_with(&small))?;
+            Some((period, small.numbers() != large.numbers(), small))
+        })?;
+        let survey = match self.ask(frame, Network::survey) {
+            Ok(whole) => whole.filter(|whole| whole.agrees_with(&probe))?,
+            // The whole frame has more elements than a tensor may.
+            Err(_) => Some(probe).filter(|_| !has_own_numbers)?,
+        };
+        Some(self.following(survey, [period; 2]))
+    }
+
+    /// For a model of fixed size. Whatever it divides a sum by is for that size, and cannot be told from its weights.
+    pub fn exact_fixed_cutting(&mut self, window: [u32; 2]) -> Option<Cutting> {
+        let survey = self.survey(window).filter(|survey| !survey.has_plain_sums())?;
+        let alignments = survey.sides.map(|side| side.alignment);
+        Some(self.following(survey, alignments))
+    }
+
+    /// With what the format and the paint add to the model's own needs.
+    fn following(&self, survey: Survey, alignments: [usize; 2]) -> Cutting {
+        let blur = match self.recipe.paint {
+            Paint::Cutout(Backdrop::Blur(deviation)) => (4.0 * deviation.clamp(1.5, 1e4)) as usize,
+            _ => 0,
+        };
+        // Chroma comes in pairs of pixels, in the frame and in the result.
+        let pairs = if self.format.is_planar() { 2 } else { 1 };
+        let needs = [0, 1].map(|side| {
+            let resampling = if self.is_cutout() { survey.sides[side].pitch.ceil() as usize + 2 } else { 0 };
+            let chroma = if self.format.is_planar() { CHROMA_REACH } else { 0 };
+            let margins =
+                survey.sides[side].margins.map(|margin| blur.max(ALPHA_REACH).max(margin + resampling + chroma));
+            Needs { margins, alignment: alignments[side] * pairs }
+        });
+        let scale = survey.sides.map(|side| if self.is_cutout() { 1.0 } else { side.pitch.recip() });
+        Cutting { needs, scale, survey: Some(survey) }
+    }
+
+    /// For a model of any size, whose scale shows in how its result grows.
+    pub fn blended_cutting(&mut self) -> Result<Cutting> {
+        let strides = self.network.multiples().into_iter().filter(|multiple| multiple % 2 == 1).max();
+        let alignment = BLENDED_MARGIN * strides.unwrap_or(1);
+        let side = (PROBE_SIDE / 2).next_multiple_of(alignment as u32);
+        let [small, large] = [self.run([side; 2])?.0.result, self.run([2 * side; 2])?.0.result];
+        let growth = [0, 1].map(|axis| f64::from(large[axis].saturating_sub(small[axis])) / f64::from(side));
+        Ok(blended([side; 2], small, growth, [BLENDED_MARGIN; 2], alignment))
+    }
+
+    pub fn blended_fixed_cutting(&mut self, window: [u32; 2]) -> Result<Cutting> {
+        let result = self.run(window)?.0.result;
+        let scale = match self.survey(window).filter(|_| !self.is_cutout()) {
+            Some(survey) => survey.sides.map(|side| side.pitch.recip()),
+            None => [0, 1].map(|side| f64::from(result[side]) / f64::from(window[side])),
+        };
+        Ok(blended(window, result, scale, window.map(|side| BLENDED_MARGIN.min(side as usize / 8)), 2))
+    }
+}
+
+/// From a picture's size and its result's. What a model trims off its edges is missing at the end of each tile.
+fn blended(size: [u32; 2], result: [u32; 2], scale: [f64; 2], margins: [usize; 2], alignment: usize) -> Cutting {
+    let needs = [0, 1].map(|side| {
+        let trimmed = (f64::from(size[side]) - f64::from(result[side]) / scale[side]).round() as usize;
+        Needs { margins: [margins[side], margins[side] + trimmed], alignment }
+    });
+    Cutting { needs, scale, survey: None }
+}

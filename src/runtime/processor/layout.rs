@@ -1,0 +1,187 @@
+//! Whether a frame is run whole or in tiles, and in which.
+
+use super::cutting::Cutting;
+use super::strips::Strips;
+use super::trial::Trial;
+use super::{FramePlan, Recipe};
+use crate::base::error::{Error, Result, bail};
+use crate::gl::Cargo;
+use crate::picture::{Backdrop, Paint, PixelFormat};
+use crate::plan::{Statistic, Sweep};
+use crate::runtime::network::{Network, Sides};
+
+const USUAL_MEMORY: u64 = 768 << 20;
+/// For where memory is the host's, or where tiles would change the result.
+const AMPLE_MEMORY: u64 = 4 << 30;
+/// Larger tiles would save little.
+const LARGEST_TILE: usize = 2048;
+const SMALLEST_TILE: usize = 16;
+/// Exact tiles are given up for blended ones once less than this share of a window's side is kept.
+const LEAST_EFFICIENCY: f64 = 0.25;
+
+/// How frames of one format and size are run.
+pub(super) struct Layout {
+    /// The index of the output that is drawn.
+    pub output: usize,
+    pub frame: [u32; 2],
+    /// One tile's, or the whole frame's.
+    pub cargo: Cargo,
+    pub tiles: Option<Tiles>,
+    pub plan: FramePlan,
+}
+
+pub(super) struct Tiles {
+    /// Across and down.
+    pub strips: [Strips; 2],
+    /// The result's pixels for each of the frame's.
+    pub scale: [f64; 2],
+    pub statistics: Vec<Statistic>,
+    pub first_sweep: Sweep,
+    pub is_blended: bool,
+}
+
+impl Layout {
+    pub fn new(network: &mut Network, recipe: &Recipe, format: PixelFormat, frame: [u32; 2]) -> Result<Self> {
+        let sides = Some(network.sides(recipe.input.axes)?).filter(|_| !network.has_state());
+        let mut trial = Trial::new(network, recipe, format, frame)?;
+        let layout = match sides {
+            Some(Sides::Free) => trial.for_any_size(),
+            Some(Sides::Fixed(window)) => trial.for_fixed_size(window),
+            _ if recipe.tile.is_some() => {
+                bail!(InvalidInput, "a model that carries state, or has one fixed side, cannot be run in tiles")
+            }
+            _ => trial.whole(),
+        }?;
+        log::debug!("frames of {frame:?} have {:?}, in windows of {:?}", layout.plan, layout.cargo.source);
+        if let Some(memory) = recipe.memory.filter(|&memory| layout.plan.peak_bytes > memory) {
+            let [needed, memory] = [layout.plan.peak_bytes.div_ceil(1 << 20), memory >> 20];
+            bail!(TooLarge, "this takes at least {needed} MiB of GPU memory, and the budget is {memory} MiB");
+        }
+        Ok(layout)
+    }
+}
+
+/// Nothing for what is too large.
+fn if_it_fits<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(Error::TooLarge(_)) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+fn is_wasteful(strips: &[Strips; 2]) -> bool {
+    strips.iter().any(|strips| strips.efficiency() < LEAST_EFFICIENCY)
+}
+
+impl Trial<'_> {
+    fn budget(&self, is_exact: bool) -> u64 {
+        let is_scarce = is_exact && !self.network.gl().capabilities.info.software;
+        self.recipe.memory.unwrap_or(if is_scarce { USUAL_MEMORY } else { AMPLE_MEMORY })
+    }
+
+    fn whole(&mut self) -> Result<Layout> {
+        let (cargo, run) = self.run(self.frame)?;
+        let plan = FramePlan { size: cargo.result, tiles: 1, peak_bytes: run.bytes, is_exact: true };
+        Ok(Layout { output: self.output, frame: self.frame, cargo, tiles: None, plan })
+    }
+
+    fn for_any_size(&mut self) -> Result<Layout> {
+        let whole = if_it_fits(self.whole())?;
+        let allowed = whole.as_ref().filter(|_| self.recipe.tile.is_none());
+        let bytes = allowed.map_or(u64::MAX, |whole| whole.plan.peak_bytes);
+        if bytes > self.budget(true)
+            && let Some(cutting) = self.exact_cutting()
+            && let Some(layout) = self.largest_tiles(&cutting)?
+        {
+            return Ok(layout);
+        }
+        // A result that does not grow with its picture has no tiles.
+        if bytes > self.budget(false)
+            && let Some(cutting) = self.blended_cutting().ok().filter(|cutting| !cutting.scale.contains(&0.0))
+            && let Some(layout) = self.largest_tiles(&cutting)?
+        {
+            return Ok(layout);
+        }
+        whole.map_or_else(|| self.whole(), Ok)
+    }
+
+    fn for_fixed_size(&mut self, window: [u32; 2]) -> Result<Layout> {
+        let is_upscaler = self.run(window)?.0.result[0] > window[0];
+        if window == self.frame || !(self.recipe.tile.is_some() || (is_upscaler && self.recipe.fit.is_none())) {
+            return self.whole();
+        }
+        for cutting in [self.exact_fixed_cutting(window), Some(self.blended_fixed_cutting(window)?)].iter().flatten() {
+            let strips =
+                |side: usize| Strips::fixed(self.frame[side] as usize, window[side] as usize, cutting.needs[side]);
+            if let Some(strips) = strips(0).zip(strips(1)).map(Into::into)
+                && (cutting.survey.is_none() || !is_wasteful(&strips))
+                && let Some(layout) = self.tiled(strips, cutting)?
+            {
+                return Ok(layout);
+            }
+        }
+        self.whole()
+    }
+
+    /// The tiles that were asked for, or else the largest within the budget.
+    fn largest_tiles(&mut self, cutting: &Cutting) -> Result<Option<Layout>> {
+        let (is_exact, asked) = (cutting.survey.is_some(), self.recipe.tile.map(|tile| tile as usize));
+        let (budget, mut tile) = (self.budget(is_exact), asked.unwrap_or(LARGEST_TILE));
+        loop {
+            let strips = [0, 1].map(|side| Strips::even(self.frame[side] as usize, tile, cutting.needs[side]));
+            if is_exact && is_wasteful(&strips) && asked != Some(tile) {
+                return Ok(None);
+            }
+            let share = match if_it_fits(self.tiled(strips, cutting))? {
+                Some(Some(layout)) if layout.plan.peak_bytes > budget && tile > SMALLEST_TILE => {
+                    budget as f64 / layout.plan.peak_bytes as f64
+                }
+                Some(layout) => return Ok(layout),
+                None if tile > SMALLEST_TILE => 0.5,
+                None => return Ok(None),
+            };
+            let longest = strips[0].window.max(strips[1].window);
+            tile = ((tile.min(longest) as f64 * share.sqrt().min(0.9)) as usize).max(SMALLEST_TILE);
+        }
+    }
+
+    /// Nothing if these windows cannot be exact, though the cutting is.
+    fn tiled(&mut self, strips: [Strips; 2], cutting: &Cutting) -> Result<Option<Layout>> {
+        let (window, scale) = (strips.map(|strips| strips.window as u32), cutting.scale);
+        if window == self.frame {
+            return self.whole().map(Some);
+        }
+        let (cargo, mut run) = self.run(window)?;
+        let mut tiles =
+            Tiles { strips, scale, statistics: Vec::new(), first_sweep: Sweep::default(), is_blended: true };
+        if let Some(survey) = &cutting.survey {
+            // An output that is stretched over the result would be stretched more in a window than in the whole.
+            let is_unstretched = |side: usize| {
+                let is = |pixels: f64| (run.drawn[side] - pixels).abs() < 1e-3;
+                is(f64::from(window[side]) / survey.sides[side].pitch)
+                    || (!self.is_cutout() && is(run.drawn[side].round()))
+            };
+            let fits = is_unstretched(0) && is_unstretched(1);
+            let Some(own) = self.survey(window).filter(|own| fits && own.agrees_with(survey)) else { return Ok(None) };
+            tiles =
+                Tiles { first_sweep: own.first_sweep(survey), statistics: own.statistics, is_blended: false, ..tiles };
+        }
+        // Planning every sweep is slow, and in vain if the model is already past the budget.
+        if !tiles.statistics.is_empty() && run.bytes <= self.budget(true) {
+            let sweeps = self.ask(window, |network, source, outputs| {
+                network.rehearse_sweeps(source, outputs, tiles.first_sweep.clone(), &tiles.statistics)
+            })?;
+            run.bytes = sweeps + self.bytes_beside(cargo);
+        }
+        let beyond = |side: usize| (f64::from(self.frame[side]) - f64::from(window[side])) * scale[side];
+        let (count, is_blurred) =
+            (strips[0].count() * strips[1].count(), matches!(self.recipe.paint, Paint::Cutout(Backdrop::Blur(_))));
+        let plan = FramePlan {
+            size: [0, 1].map(|side| (f64::from(cargo.result[side]) + beyond(side)).round().max(1.0) as u32),
+            tiles: count,
+            peak_bytes: run.bytes,
+            is_exact: count == 1 || !(tiles.is_blended || is_blurred),
+        };
+        Ok(Some(Layout { output: self.output, frame: self.frame, cargo, tiles: Some(tiles), plan }))
+    }
+}

@@ -1,0 +1,238 @@
+//! From a picture in host memory to a finished one, at any size.
+
+mod backdrop;
+mod clipping;
+mod cutting;
+mod layout;
+mod patch;
+mod pause;
+mod recipe;
+mod strips;
+mod tiled;
+mod trial;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+#[cfg(not(target_arch = "wasm32"))]
+use std::time::Duration;
+
+use backdrop::BackdropTexture;
+use clipping::Samples;
+use layout::Layout;
+use pause::{pause, until_compiled, without_pauses};
+pub use recipe::Recipe;
+use tiled::TiledRun;
+
+use crate::base::error::{Error, Result};
+use crate::gl::Ferry;
+use crate::picture::Frame;
+use crate::runtime::network::{Input, Network, Progress};
+
+/// What a [`Processor`] does with frames of one format and size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FramePlan {
+    /// The result's width and height.
+    pub size: [u32; 2],
+    /// It is 1 for a frame that is run whole.
+    pub tiles: usize,
+    /// All GPU memory, weights included.
+    pub peak_bytes: u64,
+    /// Whether the result is what the whole frame would give, but for rounding. If not, tiles are blended where they meet.
+    pub is_exact: bool,
+}
+
+/// A network that turns photos and video frames in host memory into pictures, in tiles where they are too large.
+///
+/// A result has its frame's format, and its size times the model's own scale. A cutout has the frame's size. What the model
+/// does not see is kept: the frame's alpha, and its colour if the model takes and gives brightness alone.
+///
+/// ```
+/// use glownet::{Device, Encoding, Frame, Model, Network, Options, PixelFormat, Processor, Recipe};
+///
+/// let network = Network::new(&Device::headless()?, &Model::open("examples/styles/starry.onnx")?, Options::default())?;
+/// let mut recipe = Recipe::default();
+/// (recipe.input, recipe.output) = (Encoding::BYTES, Encoding::BYTES);
+/// let photo = Frame::new(PixelFormat::Rgba, 30, 20, vec![128; 30 * 20 * 4])?;
+/// let styled = Processor::new(network, recipe)?.apply(&photo, |progress| println!("{progress:?}"))?;
+/// assert_eq!(styled.size(), [30, 20]);
+/// # Ok::<(), glownet::Error>(())
+/// ```
+pub struct Processor {
+    network: Network,
+    recipe: Recipe,
+    /// For the latest format and size.
+    layout: Option<Rc<Layout>>,
+    ferry: Option<Ferry>,
+    backdrop: Option<BackdropTexture>,
+    /// The index of the output that the ferry's pictures are drawn from.
+    drawn_output: usize,
+    /// The pictures of frames that were sent before any that the ferry still has.
+    arrived: VecDeque<(Frame, Samples)>,
+    range_warning: Option<String>,
+}
+
+impl Processor {
+    /// The network must have one input left for the picture: [carry](Network::carry) or [fix](Network::fix) any others.
+    pub fn new(network: Network, recipe: Recipe) -> Result<Self> {
+        network.sides(recipe.input.axes)?;
+        let input_channels = network.picture_channels(recipe.input.axes)?;
+        let recipe = recipe.completed(input_channels)?;
+        recipe.output_name.iter().try_for_each(|name| network.model().info().output_index(name).map(drop))?;
+        let backdrop = recipe.backdrop.as_ref().map(|picture| BackdropTexture::new(network.gl(), picture));
+        Ok(Self {
+            backdrop: backdrop.transpose().map_err(|error| error.within("the backdrop"))?,
+            network,
+            recipe,
+            layout: None,
+            ferry: None,
+            drawn_output: 0,
+            arrived: VecDeque::new(),
+            range_warning: None,
+        })
+    }
+
+    /// What is wrong with the range of the latest picture, if it is largely clipped or all black although the recipe states
+    /// an encoding. With none stated, that is an error.
+    pub fn range_warning(&self) -> Option<&str> {
+        self.range_warning.as_deref()
+    }
+
+    /// Its network, to [reset](Network::reset) at a cut for instance. The next frame is planned anew.
+    pub fn network(&mut self) -> &mut Network {
+        self.layout = None;
+        &mut self.network
+    }
+
+    /// Works out the result's size and the tiles for a frame, and runs nothing.
+    pub fn plan(&mut self, frame: &Frame) -> Result<FramePlan> {
+        Ok(self.layout(frame)?.plan)
+    }
+
+    /// Gives a frame's picture, and waits for it. `report` is told how far the work has come, in units of its own.
+    pub fn apply(&mut self, frame: &Frame, report: impl FnMut(Progress)) -> Result<Frame> {
+        without_pauses(self.apply_with_pauses(frame, report))
+    }
+
+    /// [`Self::apply`], which is pending wherever it would wait for the GPU, and wakes nobody.
+    ///
+    /// It is for the npm package, and no part of the API.
+    #[doc(hidden)]
+    pub async fn apply_with_pauses(&mut self, frame: &Frame, mut report: impl FnMut(Progress)) -> Result<Frame> {
+        self.unload()?;
+        self.run(frame, Some(&mut report)).await?;
+        pause().await;
+        self.unload()?;
+        let arrival = self.arrived.pop_back().ok_or_else(|| Error::Gl("the picture did not come back".into()))?;
+        self.checked(arrival)
+    }
+
+    /// Hands the GPU a frame of a video. To keep it busy, send the next frame before you [receive](Self::receive) this
+    /// one's picture. A frame that needs tiles is done at once.
+    pub fn send(&mut self, frame: &Frame) -> Result<()> {
+        without_pauses(self.run(frame, None))
+    }
+
+    /// Waits for the picture of the oldest frame that was sent and not yet received, if there is one.
+    pub fn receive(&mut self) -> Result<Option<Frame>> {
+        if self.arrived.is_empty() {
+            self.take_one()?;
+        }
+        let arrival = self.arrived.pop_front();
+        self.network.check_ranges(false)?;
+        arrival.map(|arrival| self.checked(arrival)).transpose()
+    }
+
+    /// [`Network::tune_for`] for frames like this one.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn tune_for(&mut self, frame: &Frame, budget: Duration) -> Result<Progress> {
+        let layout = self.layout(frame)?;
+        let (source, target) = layout.cargo.stand_ins();
+        let outputs = self.recipe.outputs(&self.network, layout.output, target);
+        self.network.order(self.recipe.source(source), &outputs)?;
+        self.network.tune_for(&[Input::Image(self.recipe.source(source))], budget)
+    }
+
+    fn layout(&mut self, frame: &Frame) -> Result<Rc<Layout>> {
+        let fits = |layout: &Rc<Layout>| (layout.cargo.format, layout.frame) == (frame.format(), frame.size());
+        let layout = match self.layout.take().filter(fits) {
+            Some(layout) => layout,
+            None => Rc::new(Layout::new(&mut self.network, &self.recipe, frame.format(), frame.size())?),
+        };
+        Ok(self.layout.insert(layout).clone())
+    }
+
+    /// Fails if a picture does not fit a range that nobody has stated.
+    fn checked(&mut self, (picture, samples): (Frame, Samples)) -> Result<Frame> {
+        let output = &self.network.model().info().outputs[self.drawn_output];
+        self.range_warning = self.recipe.has_encoded_range().then(|| samples.misfit(output)).flatten();
+        match self.range_warning.take_if(|_| !self.recipe.states_numbers()) {
+            Some(misfit) => Err(Error::InvalidInput(misfit)),
+            None => Ok(picture),
+        }
+    }
+
+    /// Waits for the oldest picture that is on its way, and says whether there was one.
+    fn take_one(&mut self) -> Result<bool> {
+        let Some(drawn) = self.ferry.as_mut().map(Ferry::take).transpose()?.flatten() else { return Ok(false) };
+        let mut samples = Samples::default();
+        samples.add(&drawn.probe);
+        self.arrived.push_back((drawn.picture, samples));
+        Ok(true)
+    }
+
+    /// Waits for all the pictures that are on their way.
+    fn unload(&mut self) -> Result<()> {
+        while self.take_one()? {}
+        self.network.check_ranges(true).inspect_err(|_| self.arrived.clear())
+    }
+
+    async fn run(&mut self, frame: &Frame, mut report: Option<&mut dyn FnMut(Progress)>) -> Result<()> {
+        let layout = self.layout(frame)?;
+        if self.ferry.as_ref().is_some_and(|ferry| ferry.cargo != layout.cargo || layout.tiles.is_some()) {
+            self.unload()?;
+            self.ferry.take_if(|ferry| ferry.cargo != layout.cargo);
+        }
+        if self.ferry.as_ref().is_some_and(Ferry::is_full) {
+            self.take_one()?;
+        }
+        self.drawn_output = layout.output;
+        let frame = &*frame.with_colours_bled();
+        let ferry = match &mut self.ferry {
+            Some(ferry) => ferry,
+            none => none.insert(Ferry::new(self.network.gl(), layout.cargo)?),
+        };
+        let (network, recipe, backdrop) = (&mut self.network, &self.recipe, self.backdrop.as_ref());
+        if let Some(tiles) = &layout.tiles {
+            let run = TiledRun { network, recipe, layout: &layout, ferry, backdrop, frame };
+            let picture =
+                run.finish(tiles, &mut |progress| report.iter_mut().for_each(|report| report(progress))).await;
+            // After a failure it may hold tiles, which nobody must receive.
+            self.arrived.push_back(picture.inspect_err(|_| self.ferry = None)?);
+            return Ok(());
+        }
+        let (source, mut target) = ferry.load(frame)?;
+        if let Some(backdrop) = backdrop {
+            target = target.backdrop(backdrop.behind(frame.size(), [0; 2], frame.size()));
+        }
+        let (inputs, outputs) = ([Input::Image(recipe.source(source))], recipe.outputs(network, layout.output, target));
+        until_compiled(|| network.prepare_with(&inputs, &outputs)).await?;
+        network.begin_with(&inputs, &outputs)?;
+        loop {
+            let progress = network.step(if report.is_some() { 1 } else { usize::MAX })?;
+            report.iter_mut().for_each(|report| report(progress));
+            if progress.done == progress.total {
+                return ferry.send_back();
+            }
+        }
+    }
+}
+
+impl std::fmt::Debug for Processor {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Processor")
+            .field("network", &self.network)
+            .field("recipe", &self.recipe)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,30 @@
+//! Work that can stop wherever it would wait for the GPU, as it must in a browser. No executor is involved: whoever
+//! polls it again has waited, or lets it wait.
+
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
+use crate::base::error::Result;
+
+pub(super) async fn pause() {
+    let mut has_paused = false;
+    std::future::poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending })
+        .await
+}
+
+/// In a browser, pauses until the compiler is done. Elsewhere the first run waits for it.
+pub(super) async fn until_compiled(mut prepare: impl FnMut() -> Result<bool>) -> Result<()> {
+    while cfg!(target_arch = "wasm32") && !prepare()? {
+        pause().await;
+    }
+    Ok(())
+}
+
+pub(super) fn without_pauses<T>(work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    loop {
+        if let Poll::Ready(result) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            return result;
+        }
+    }
+}

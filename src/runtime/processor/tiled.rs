@@ -1,0 +1,123 @@
+//! Running a frame in tiles.
+
+use std::collections::VecDeque;
+
+use super::Recipe;
+use super::backdrop::BackdropTexture;
+use super::clipping::Samples;
+use super::layout::{Layout, Tiles};
+use super::patch::{Placing, cut, paste};
+use super::pause::{pause, until_compiled};
+use super::strips::Strip;
+use crate::base::error::{Result, bail};
+use crate::base::tensor::Tensor;
+use crate::gl::Ferry;
+use crate::picture::Frame;
+use crate::plan::{Sweep, Tally};
+use crate::runtime::network::{Network, Progress};
+
+/// Blended tiles that differ by more than this, on average, would show as patches.
+const MOST_DISAGREEMENT: f32 = 3.0 / 255.0;
+
+impl Tiles {
+    /// Row by row.
+    fn all(&self) -> impl Iterator<Item = [Strip; 2]> {
+        let [across, down] = self.strips;
+        (0..down.count()).flat_map(move |y| (0..across.count()).map(move |x| [across.get(x), down.get(y)]))
+    }
+
+    fn placing(&self, side: usize, Strip { origin, from, to }: Strip) -> Placing {
+        // The outer half of a margin is the most spoilt, and stays unused.
+        let reach = if self.is_blended { self.strips[side].margin / 2 } else { 0 };
+        let scaled = |pixels: usize| (pixels as f64 * self.scale[side]).round() as usize;
+        Placing {
+            origin: scaled(origin),
+            part: [from.map_or(0, |from| scaled(from - reach)), to.map_or(usize::MAX, |to| scaled(to + reach))],
+            fade: from.map_or(0, |from| scaled(from + reach) - scaled(from - reach)),
+        }
+    }
+}
+
+pub(super) struct TiledRun<'a> {
+    pub network: &'a mut Network,
+    pub recipe: &'a Recipe,
+    pub layout: &'a Layout,
+    pub ferry: &'a mut Ferry,
+    pub backdrop: Option<&'a BackdropTexture>,
+    pub frame: &'a Frame,
+}
+
+impl TiledRun<'_> {
+    /// There is a sweep over all tiles for each statistic, and a last one that draws.
+    pub async fn finish(mut self, tiles: &Tiles, report: &mut dyn FnMut(Progress)) -> Result<(Frame, Samples)> {
+        let mut result = Frame::blank(self.frame.format(), self.layout.plan.size)?;
+        // Each sweep goes further into the model than the one before, and so counts for more.
+        let sweeps = tiles.statistics.len() + 1;
+        let mut progress = Progress { done: 0, total: self.layout.plan.tiles * sweeps * (sweeps + 1) / 2 };
+        let mut advance = |sweep: &Sweep| {
+            progress.done += sweep.known.len() + 1;
+            report(progress);
+        };
+
+        let mut sweep = tiles.first_sweep.clone();
+        for statistic in &tiles.statistics {
+            let mut tally = Tally::new(statistic);
+            for tile in tiles.all() {
+                let share = statistic.share(tile.map(|Strip { origin, from, to }| {
+                    let edge = |edge: Option<usize>, outer: f64| edge.map_or(outer, |edge| (edge - origin) as f64);
+                    edge(from, 0.0)..edge(to, f64::INFINITY)
+                }))?;
+                self.issue(tile, &sweep, &share).await?;
+                tally.add(&share, &self.outputs().await?);
+                advance(&sweep);
+            }
+            sweep.known.push(tally.finish());
+        }
+
+        let (mut waiting, mut sent) = (tiles.all().peekable(), VecDeque::new());
+        let mut samples = Samples::default();
+        loop {
+            if let Some(tile) = waiting.next_if(|_| !self.ferry.is_full()) {
+                self.issue(tile, &sweep, &[]).await?;
+                self.ferry.send_back()?;
+                sent.push_back(tile);
+                continue;
+            }
+            pause().await;
+            let Some((tile, drawn)) = sent.pop_front().zip(self.ferry.take()?) else { return Ok((result, samples)) };
+            let disagreement = paste(&mut result, &drawn.picture, [0, 1].map(|side| tiles.placing(side, tile[side])));
+            if disagreement > MOST_DISAGREEMENT {
+                let levels = 255.0 * disagreement;
+                bail!(
+                    TooLarge,
+                    "this model's tiles differ by {levels:.0} levels where they overlap, so it needs the whole picture: \
+                     allow more memory, ask for no tiles, or scale the picture down"
+                );
+            }
+            samples.add(&drawn.probe);
+            advance(&sweep);
+        }
+    }
+
+    async fn outputs(&mut self) -> Result<Vec<Tensor>> {
+        if let Some(outputs) = self.network.poll()? {
+            return Ok(outputs);
+        }
+        pause().await;
+        self.network.wait()
+    }
+
+    async fn issue(&mut self, tile: [Strip; 2], sweep: &Sweep, share: &[Tensor]) -> Result<()> {
+        let origin = tile.map(|strip| strip.origin);
+        let window = cut(self.frame, origin, self.layout.cargo.source)?;
+        let (source, mut target) = self.ferry.load(&window)?;
+        if let Some(backdrop) = self.backdrop {
+            target = target.backdrop(backdrop.behind(self.frame.size(), origin, window.size()));
+        }
+        let outputs = self.recipe.outputs(self.network, self.layout.output, target);
+        let source = self.recipe.source(source);
+        until_compiled(|| self.network.prepare_sweep(source, &outputs, sweep, share)).await?;
+        self.network.begin_sweep(source, &outputs, sweep, share)?;
+        self.network.step(usize::MAX).map(drop)
+    }
+}

@@ -1,0 +1,74 @@
+//! Asking what a recipe would come to on pictures of any size, without running it.
+
+use super::Recipe;
+use crate::base::error::Result;
+use crate::gl::{Cargo, FrameTextures, ImageSource};
+use crate::picture::{Paint, PixelFormat};
+use crate::plan::Survey;
+use crate::runtime::network::{Network, Output, Rehearsal};
+
+/// The sides of a picture when only the shapes of its outputs matter. Strides distort a smaller one.
+const SAMPLE_SIDES: [u32; 2] = [256, 1024];
+
+pub(super) struct Trial<'a> {
+    pub network: &'a mut Network,
+    pub recipe: &'a Recipe,
+    pub format: PixelFormat,
+    pub frame: [u32; 2],
+    input_channels: usize,
+    /// The index of the output that is drawn.
+    pub output: usize,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(network: &'a mut Network, recipe: &'a Recipe, format: PixelFormat, frame: [u32; 2]) -> Result<Self> {
+        let sample = frame.map(|side| side.clamp(SAMPLE_SIDES[0], SAMPLE_SIDES[1]));
+        let input_channels = network.picture_channels(recipe.input.axes)?;
+        let mut shapes_at =
+            |size: [u32; 2]| network.output_shapes(recipe.source(FrameTextures::stand_in(format, size)));
+        // State fits frames of one size only, and a model may refuse the sample for reasons of its own.
+        let shapes = shapes_at(sample).or_else(|_| shapes_at(frame));
+        let output = recipe.choose_output(network.model(), shapes)?;
+        Ok(Self { network, recipe, format, frame, input_channels, output })
+    }
+
+    pub fn is_cutout(&self) -> bool {
+        matches!(self.recipe.paint, Paint::Cutout(_))
+    }
+
+    fn cargo(&self, source: [u32; 2], result: [u32; 2]) -> Cargo {
+        Cargo { format: self.format, source, result, input_channels: self.input_channels }
+    }
+
+    /// The GPU memory of the textures that are not the network's.
+    pub fn bytes_beside(&self, cargo: Cargo) -> u64 {
+        let backdrop = self.recipe.backdrop.as_ref();
+        cargo.bytes() + backdrop.map_or(0, |backdrop| FrameTextures::bytes(backdrop.format(), backdrop.size()))
+    }
+
+    pub fn ask<T>(
+        &mut self,
+        size: [u32; 2],
+        question: impl FnOnce(&mut Network, ImageSource, &[Output]) -> Result<T>,
+    ) -> Result<T> {
+        let (source, target) = self.cargo(size, size).stand_ins();
+        let outputs = self.recipe.outputs(self.network, self.output, target);
+        question(self.network, self.recipe.source(source), &outputs)
+    }
+
+    /// A run on a picture of this size. Its bytes include the cargo's.
+    pub fn run(&mut self, size: [u32; 2]) -> Result<(Cargo, Rehearsal)> {
+        let mut run = self.ask(size, Network::rehearse)?;
+        let scaled = |side: usize| run.drawn[side] * f64::from(size[side]) / f64::from(run.input[side]);
+        let result = if self.is_cutout() { size } else { [0, 1].map(|side| (scaled(side) - 1e-6).ceil() as u32) };
+        let cargo = self.cargo(size, result);
+        cargo.check(self.network.gl())?;
+        run.bytes += self.bytes_beside(cargo);
+        Ok((cargo, run))
+    }
+
+    /// A size that the model cannot take has no survey.
+    pub fn survey(&mut self, size: [u32; 2]) -> Option<Survey> {
+        self.ask(size, Network::survey).ok()?
+    }
+}

@@ -1,0 +1,116 @@
+//! A case for each kind of convolution kernel.
+
+use super::{Case, FAST_TOLERANCE, noise};
+use crate::base::error::Result;
+use crate::base::tensor::Tensor;
+use crate::ir::Size;
+use crate::plan::conv::{Kernel, Layer};
+use crate::plan::{self, Target, Task};
+use crate::target::Precision;
+
+/// The first variant of a layer that `matches`, among those that the tuner would try on a map with this side.
+struct Kind {
+    name: &'static str,
+    side: usize,
+    matches: fn(&Kernel) -> bool,
+}
+
+const fn kind(name: &'static str, side: usize, matches: fn(&Kernel) -> bool) -> Kind {
+    Kind { name, side, matches }
+}
+
+const DENSE: [Kind; 9] = [
+    kind("convolution in registers", 256, |kernel| matches!(kernel, Kernel::Dense(_))),
+    kind("direct convolution", 256, |kernel| matches!(kernel, Kernel::Direct(k) if k.split == 1 && k.pixels > 1)),
+    kind("split convolution", 1, |kernel| matches!(kernel, Kernel::Direct(k) if k.split > 1)),
+    kind("convolution as a matrix product", 256, |kernel| matches!(kernel, Kernel::Matrix(_))),
+    kind("tiled convolution", 256, |kernel| matches!(kernel, Kernel::Tiled(_))),
+    kind("Winograd convolution", 256, |kernel| matches!(kernel, Kernel::Winograd(_))),
+    kind("convolution, weights in a texture", 2, |kernel| matches!(kernel, Kernel::Accumulate(k) if k.weight_texture)),
+    kind(
+        "convolution, weights in uniforms",
+        256,
+        |kernel| matches!(kernel, Kernel::Accumulate(k) if !k.weight_texture && !k.winograd),
+    ),
+    kind("Winograd convolution", 256, |kernel| matches!(kernel, Kernel::Accumulate(k) if k.winograd)),
+];
+const DEPTHWISE: [Kind; 1] = [kind("depthwise convolution", 256, |_| true)];
+const FAST_DENSE: [Kind; 1] = [kind("16-bit convolution", 256, |_| true)];
+const FAST_DEPTHWISE: [Kind; 1] = [kind("16-bit depthwise convolution", 256, |_| true)];
+
+/// The first variant of each kind that the target has. It is the one that a layer gets by default, if that is of the kind.
+pub(super) fn cases(target: &Target) -> Result<Vec<(&'static str, Case)>> {
+    // Nothing is a whole number of slices or tiles, and the weights do not fit one uniform block.
+    let output = Size::of(&[1, 14, 7, 19]);
+    let dense = Layer { kernel: [3, 3], ..Layer::pointwise(62, output) };
+    let depthwise = Layer { inputs: 1, depthwise: true, ..dense };
+    let groups: [(Layer, Precision, &[Kind]); 4] = [
+        (dense, Precision::F32, &DENSE),
+        (depthwise, Precision::F32, &DEPTHWISE),
+        (dense, Precision::Fast, &FAST_DENSE),
+        (depthwise, Precision::Fast, &FAST_DEPTHWISE),
+    ];
+    let mut cases = Vec::new();
+    for (layer, precision, kinds) in groups {
+        let case = Case::of_layer(&layer, precision)?;
+        for &Kind { name, side, matches } in kinds {
+            let nominal = Layer { output: Size { height: side, width: side, ..output }, ..layer };
+            let kernel = nominal.variants(&Target { precision, ..*target }).into_iter().find(matches);
+            cases.extend(kernel.map(|kernel| (name, case.with_kernel(layer, kernel))));
+        }
+    }
+    Ok(cases)
+}
+
+impl Case {
+    /// The layer with one row and column of zeros before, and a ReLU after.
+    pub fn of_layer(layer: &Layer, precision: Precision) -> Result<Self> {
+        let Size { batch, channels, height, width } = layer.output;
+        let extent =
+            |axis: usize, n: usize| (n - 1) * layer.stride[axis] + (layer.kernel[axis] - 1) * layer.dilation[axis];
+        let groups = if layer.depthwise { channels } else { 1 };
+        let x = noise(&[batch, groups * layer.inputs, extent(0, height), extent(1, width)])?;
+        let weights = noise(&[channels, layer.inputs, layer.kernel[0], layer.kernel[1]])?;
+        let expected = (0..batch * channels * height * width).map(|index| reference(layer, &x, &weights, index));
+        let case = Self::new(&x, expected, |graph, x| {
+            let operands = [x, graph.constant(weights.clone())];
+            let [strides, dilations] = [layer.stride, layer.dilation].map(|pair| pair.map(|n| n as i64).into());
+            let (pads, groups) = ([1, 1, 0, 0].into(), (groups as i64).into());
+            let attributes = [("pads", pads), ("strides", strides), ("dilations", dilations), ("group", groups)];
+            let y = graph.node("Conv", &operands, &attributes);
+            Ok(graph.node("Relu", &[y], &[]))
+        })?;
+        if precision == Precision::F32 {
+            return Ok(case);
+        }
+        // The error of a sum follows its terms, which add up like a random walk, and not its result.
+        let terms = (layer.inputs * layer.kernel[0] * layer.kernel[1]) as f64;
+        Ok(Self { precision, tolerance: FAST_TOLERANCE * terms.sqrt(), ..case })
+    }
+
+    pub fn with_kernel(&self, layer: Layer, kernel: Kernel) -> Self {
+        // Winograd's output transform multiplies some sums, and their errors, by up to 8.
+        let is_magnified = self.precision == Precision::Fast && matches!(kernel, Kernel::Winograd(_));
+        let tolerance = self.tolerance * if is_magnified { 4.0 } else { 1.0 };
+        // The layer reads the model's input. A kernel that is picked for it applies all the same, Winograd's too.
+        let layer = Layer { is_direct: layer.kernel == [3, 3], ..layer };
+        Self { kernel: Some((Task::Conv(layer), plan::Kernel::Conv(kernel))), tolerance, ..self.clone() }
+    }
+}
+
+fn reference(layer: &Layer, x: &Tensor, weights: &Tensor, index: usize) -> f64 {
+    let (Size { channels, height, width, .. }, [rows, columns]) = (Size::of(x.shape()), layer.kernel);
+    let output = layer.output;
+    let (at, plane) =
+        ([index / output.width % output.height, index % output.width], index / output.width / output.height);
+    let (item, own) = (plane / output.channels, plane % output.channels);
+    let taps = layer.inputs * rows * columns;
+    let product = |tap: usize| {
+        let channel = if layer.depthwise { own } else { tap / rows / columns };
+        let offset = [tap / columns % rows, tap % columns];
+        let place = |axis: usize| (at[axis] * layer.stride[axis] + offset[axis] * layer.dilation[axis]).checked_sub(1);
+        let value = x.get(((item * channels + channel) * height + place(0)?) * width + place(1)?);
+        Some(value * weights.get(own * taps + tap))
+    };
+    (0..taps).filter_map(product).sum::<f64>().max(0.0)
+}

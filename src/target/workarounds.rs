@@ -1,0 +1,118 @@
+//! What glownet does differently on some drivers, and why. `docs/phones.md` gives the sources.
+//!
+//! They are probed once, as part of `Capabilities`, and are plain data so that plans can follow them too.
+
+use std::ops::Range;
+
+use crate::target::{DriverName, Family};
+
+/// From the release of Mesa that made llvmpipe look at other contexts, up to the one that gave it a lock for that.
+const RACY_LLVMPIPE: Range<[u32; 3]> = [22, 1, 6]..[23, 1, 6];
+
+/// Such as `[22, 3, 6]` for "OpenGL ES 3.2 Mesa 22.3.6-1". A browser does not tell it.
+fn mesa_release(version: &str) -> Option<[u32; 3]> {
+    if cfg!(target_arch = "wasm32") {
+        return None;
+    }
+    let (_, release) = version.split_once("Mesa ")?;
+    let mut numbers = release.split(|c: char| !c.is_ascii_digit()).map(|digits| digits.parse().ok());
+    Some([numbers.next()??, numbers.next()??, numbers.next()??])
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Workarounds {
+    /// Metal on an iPhone or iPad allows a draw 512 bits a pixel, and 256 before the A11. These are 128-bit targets.
+    pub most_targets: Option<usize>,
+    /// ANGLE on Direct3D 11 copies each bound window of a uniform buffer, and keeps copies of up to twice the buffer's
+    /// size. Windows that overlap would be copied again for every draw.
+    pub separates_uniform_windows: bool,
+    /// Adreno's driver starts no work before a flush, and older ones need one after each memory barrier.
+    pub dispatches_a_flush: Option<usize>,
+    /// Adreno 3xx to 5xx, PowerVR and Vivante have crashed or drawn wrongly with a program that was loaded as a binary.
+    pub distrusts_binaries: bool,
+    /// Adreno's compiler has crashed on a local array that is zeroed in a loop.
+    pub zeroes_without_loops: bool,
+    /// Metal and Direct3D compile with fast maths, which reorders sums and assumes that there is no NaN or infinity.
+    pub guards_against_fast_maths: bool,
+    /// A tile-based GPU loads a target's old contents unless it is cleared first.
+    pub clears_targets: bool,
+    /// Software drivers clip the covering triangle into two, and shade each block along their seam twice. In a narrow
+    /// texture, that is every block.
+    pub avoids_seams: bool,
+    /// llvmpipe compiles a program again for each mix of texture sides that are and are not powers of two.
+    pub avoids_powers_of_two: bool,
+    /// On a CPU, the range checks of `texelFetch` cost more than sampling at a texel's centre.
+    pub samples_texels: bool,
+    /// llvmpipe compiles a shader with one target twice, unless it may discard a fragment.
+    pub feigns_discard: bool,
+    /// Some releases of llvmpipe read every context's queued work without a lock, while its own thread may free it.
+    pub takes_turns: bool,
+    /// Firefox warns on the console when it has to clear a texture for a read or a partial write.
+    pub initialises_textures: bool,
+    /// Firefox overlooks a flush, and warns once it has been asked about a fence 100 times without the flag for one.
+    pub flushes_in_polls: bool,
+}
+
+impl Workarounds {
+    pub const NONE: Self = Self {
+        most_targets: None,
+        separates_uniform_windows: false,
+        dispatches_a_flush: None,
+        distrusts_binaries: false,
+        zeroes_without_loops: false,
+        guards_against_fast_maths: false,
+        clears_targets: false,
+        avoids_seams: false,
+        avoids_powers_of_two: false,
+        samples_texels: false,
+        feigns_discard: false,
+        takes_turns: false,
+        initialises_textures: false,
+        flushes_in_polls: false,
+    };
+
+    /// `version` is the text of `GL_VERSION`.
+    pub fn for_driver(name: &DriverName, version: &str) -> Self {
+        let family = name.family();
+        let is_old_adreno = name.adreno_model().is_some_and(|model| model < 600);
+        let is_old_iphone = name.number_after("apple", "a").is_some_and(|chip| chip < 11);
+        let is_direct3d = name.has_any(&["direct3d11", "d3d11"]);
+        let is_racy_mesa = mesa_release(version).is_some_and(|release| RACY_LLVMPIPE.contains(&release));
+        let own = Self {
+            most_targets: is_old_iphone.then_some(2),
+            separates_uniform_windows: is_direct3d,
+            dispatches_a_flush: is_old_adreno.then_some(1),
+            distrusts_binaries: is_old_adreno || family == Family::PowerVr || name.has_any(&["vivante"]),
+            guards_against_fast_maths: is_direct3d || name.has_any(&["metal"]),
+            avoids_seams: family == Family::Software,
+            avoids_powers_of_two: family == Family::Software,
+            samples_texels: family == Family::Software,
+            feigns_discard: family == Family::Software,
+            takes_turns: name.has_any(&["llvmpipe"]) && is_racy_mesa,
+            ..Self::NONE
+        };
+        own.with_those_of(family)
+    }
+
+    /// These, and the ways around what Firefox warns of though it is valid. Avoiding seams takes a viewport larger than
+    /// the target, which is one such thing.
+    pub fn in_firefox(self) -> Self {
+        Self { initialises_textures: true, flushes_in_polls: true, avoids_seams: false, ..self }
+    }
+
+    /// These, and what every driver of a family gets. A plan for that family then runs as it would there.
+    pub fn with_those_of(self, family: Family) -> Self {
+        let is_tile_based = !matches!(family, Family::Integrated | Family::Desktop | Family::Software);
+        Self {
+            most_targets: self.most_targets.or((family == Family::Apple).then_some(4)),
+            dispatches_a_flush: self.dispatches_a_flush.or((family == Family::Adreno).then_some(10)),
+            zeroes_without_loops: self.zeroes_without_loops || family == Family::Adreno,
+            // Safari does not say that it runs on Metal.
+            guards_against_fast_maths: self.guards_against_fast_maths || family == Family::Apple,
+            clears_targets: self.clears_targets || is_tile_based,
+            samples_texels: self.samples_texels && family == Family::Software,
+            feigns_discard: self.feigns_discard && family == Family::Software,
+            ..self
+        }
+    }
+}
