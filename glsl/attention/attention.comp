@@ -80,18 +80,18 @@ void main() {
         totals[i] = vec4(0.0);
     }
 #if STAGES
-    load_lap(0);
+    load_iteration(0);
     share_queries();
 #endif
 
     for (int first = 0; first < key_count; first += KEYS) {
 #if STAGES
         barrier();
-        share_lap();
+        share_iteration();
         memoryBarrierShared();
         barrier();
         if (first + KEYS < key_count) {
-            load_lap(first + KEYS);
+            load_iteration(first + KEYS);
         }
 #endif
         bvec4 are_keys = lessThan(first + 4 * local.y + ivec4(0, 1, 2, 3), ivec4(key_count));

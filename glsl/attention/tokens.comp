@@ -61,7 +61,7 @@ void share_queries() {
     }
 }
 
-void load_lap(int first) {
+void load_iteration(int first) {
     int thread = int(gl_LocalInvocationIndex);
     int key = first + thread % TEAM * 4 + thread % KEYS / TEAM;
     for (int i = 0; i < KEY_LOADS; i++) {
@@ -72,7 +72,7 @@ void load_lap(int first) {
     }
 }
 
-void share_lap() {
+void share_iteration() {
     int thread = int(gl_LocalInvocationIndex);
     for (int i = 0; i < KEY_LOADS; i++) {
         if (thread / KEYS + i * SLICES_A_TURN < DEPTH) {

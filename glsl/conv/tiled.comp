@@ -31,18 +31,18 @@ shared Packed tile_weights[WEIGHTS];
 vec4 loaded[DEPTH * TILE_LOADS];
 Packed loaded_weights[WEIGHT_LOADS];
 
-void load(ivec2 corner, int lap, int laps, int batch, int block) {
+void load(ivec2 corner, int iteration, int iterations, int batch, int block) {
     int thread = int(gl_LocalInvocationIndex);
     for (int d = 0; d < DEPTH; d++) {
         // Slices past the last have weights of zero.
-        int slice = DEPTH == 1 ? lap : min(lap * DEPTH + d, <%input_slices%> - 1);
+        int slice = DEPTH == 1 ? iteration : min(iteration * DEPTH + d, <%input_slices%> - 1);
         for (int i = 0; i < TILE_LOADS; i++) {
             int at = min(thread + i * THREADS, TILE - 1);
             ivec2 tap = corner * STRIDE + ivec2(at % TILE_X, at / TILE_X);
             loaded[d * TILE_LOADS + i] = texel_at(place_of(tap), slice, item_of(batch));
         }
     }
-    int first = (block * laps + lap) * WEIGHTS;
+    int first = (block * iterations + iteration) * WEIGHTS;
     for (int i = 0; i < WEIGHT_LOADS; i++) {
         loaded_weights[i] = weights[first + min(thread + i * THREADS, WEIGHTS - 1)];
     }
@@ -89,22 +89,22 @@ void main() {
     ivec4 group = coordinates(group_id().x, <%groups%>);
     ivec2 corner = group.yz * ivec2(GROUP_X, GROUP_Y * ROWS);
     int batch = min(group.w, output_size.w - 1);
-    int laps = (<%input_slices%> + DEPTH - 1) / DEPTH;
+    int iterations = (<%input_slices%> + DEPTH - 1) / DEPTH;
     begin_sums();
 
 #if PREFETCH
-    load(corner, 0, laps, batch, group.x);
+    load(corner, 0, iterations, batch, group.x);
 #endif
-    for (int lap = 0; lap < laps; lap++) {
+    for (int iteration = 0; iteration < iterations; iteration++) {
 #if !PREFETCH
-        load(corner, lap, laps, batch, group.x);
+        load(corner, iteration, iterations, batch, group.x);
 #endif
         barrier();
         share();
         memoryBarrierShared();
         barrier();
 #if PREFETCH
-        load(corner, min(lap + 1, laps - 1), laps, batch, group.x);
+        load(corner, min(iteration + 1, iterations - 1), iterations, batch, group.x);
 #endif
 
         for (int column = 0; column < <%COLUMNS%>; column++) {

@@ -9,7 +9,7 @@
 #define SLICES <%SLICES%>
 // The input slices that are loaded in one lap.
 #define DEPTH <%DEPTH%>
-#define RUN_LAPS <%RUN_LAPS%>
+#define RUN_ITERATIONS <%RUN_ITERATIONS%>
 #define PREFETCH <%PREFETCH%>
 
 // The threads of one point.
@@ -52,17 +52,17 @@ vec4 handed(int at) {
 vec4 strip[6];
 Packed loaded_weights[WEIGHT_LOADS];
 
-void load(ivec2 corner, int lap, int laps, int batch, int block) {
+void load(ivec2 corner, int iteration, int iterations, int batch, int block) {
     int thread = int(gl_LocalInvocationIndex);
     if (thread < DEPTH * STRIPS) {
         // Slices past the last have weights of zero.
-        int slice = DEPTH == 1 ? lap : min(lap * DEPTH + thread / STRIPS, <%input_slices%> - 1);
+        int slice = DEPTH == 1 ? iteration : min(iteration * DEPTH + thread / STRIPS, <%input_slices%> - 1);
         ivec2 first = corner + ivec2(4 * (thread % GROUP_X), (DEPTH == 1 ? thread : thread % STRIPS) / GROUP_X);
         for (int i = 0; i < 6; i++) {
             strip[i] = texel_at(place_of(first + ivec2(i, 0)), slice, item_of(batch));
         }
     }
-    int first = (block * laps + lap) * WEIGHTS;
+    int first = (block * iterations + iteration) * WEIGHTS;
     for (int i = 0; i < WEIGHT_LOADS; i++) {
         loaded_weights[i] = weights[first + min(thread + i * THREADS, WEIGHTS - 1)];
     }
@@ -127,27 +127,27 @@ void main() {
     ivec4 group = coordinates(group_id().x, <%groups%>);
     ivec2 corner = group.yz * ivec2(4 * GROUP_X, GROUP_Y * ROWS);
     int batch = min(group.w, output_size.w - 1);
-    int laps = (<%input_slices%> + DEPTH - 1) / DEPTH;
+    int iterations = (<%input_slices%> + DEPTH - 1) / DEPTH;
     begin_sums();
 
 #if PREFETCH
-    load(corner, 0, laps, batch, group.x);
+    load(corner, 0, iterations, batch, group.x);
 #endif
-    for (int lap = 0; lap < laps; lap++) {
+    for (int iteration = 0; iteration < iterations; iteration++) {
 #if !PREFETCH
-        load(corner, lap, laps, batch, group.x);
+        load(corner, iteration, iterations, batch, group.x);
 #endif
         barrier();
         share();
         memoryBarrierShared();
         barrier();
 #if PREFETCH
-        load(corner, min(lap + 1, laps - 1), laps, batch, group.x);
+        load(corner, min(iteration + 1, iterations - 1), iterations, batch, group.x);
 #endif
         for (int d = 0; d < DEPTH; d++) {
             add_plane(local, point * DEPTH + d);
         }
-        if ((lap + 1) % RUN_LAPS == 0 || lap + 1 == laps) {
+        if ((iteration + 1) % RUN_ITERATIONS == 0 || iteration + 1 == iterations) {
             end_run();
         }
     }

@@ -1,5 +1,5 @@
 // A matrix product through shared memory. A group computes ROWS rows of COLUMNS x SLICES slices. In each lap it loads
-// LAP steps of both matrices, of which each of SPLIT teams multiplies DEPTH.
+// STEPS steps of both matrices, of which each of SPLIT teams multiplies DEPTH.
 #pragma optionNV(unroll all)
 #define PIXELS <%PIXELS%>
 #define SLICES <%SLICES%>
@@ -13,11 +13,11 @@ const int TEAM = LANES * COLUMNS;
 const int THREADS = TEAM * SPLIT;
 const int TEXELS = PIXELS * SLICES;
 const int ROWS = LANES * PIXELS;
-const int LAP = SPLIT * DEPTH;
+const int STEPS = SPLIT * DEPTH;
 // One step of the right matrix: [slice of a thread][texel of the four][column].
 const int WIDTH = SLICES * 4 * COLUMNS;
-const int LEFT_LOADS = (LAP * ROWS + THREADS - 1) / THREADS;
-const int RIGHT_LOADS = (LAP * WIDTH + THREADS - 1) / THREADS;
+const int LEFT_LOADS = (STEPS * ROWS + THREADS - 1) / THREADS;
+const int RIGHT_LOADS = (STEPS * WIDTH + THREADS - 1) / THREADS;
 
 // A lap of the left matrix and then of the right; at the end, the teams' sums.
 shared vec4 room[<%ROOM%>];
@@ -55,14 +55,14 @@ void load(ivec4 group, ivec4 p, int first_step) {
 void share(int steps_left) {
     int thread = int(gl_LocalInvocationIndex);
     for (int i = 0; i < LEFT_LOADS; i++) {
-        if ((i + 1) * THREADS <= LAP * ROWS || thread + i * THREADS < LAP * ROWS) {
+        if ((i + 1) * THREADS <= STEPS * ROWS || thread + i * THREADS < STEPS * ROWS) {
             room[thread + i * THREADS] = (thread + i * THREADS) / ROWS < steps_left ? loaded_left[i] : vec4(0.0);
         }
     }
     for (int i = 0; i < RIGHT_LOADS; i++) {
-        if ((i + 1) * THREADS <= LAP * WIDTH || thread + i * THREADS < LAP * WIDTH) {
+        if ((i + 1) * THREADS <= STEPS * WIDTH || thread + i * THREADS < STEPS * WIDTH) {
             bool is_kept = <%IS_LAYER%> == 1 || (thread + i * THREADS) / WIDTH < steps_left;
-            room[LAP * ROWS + thread + i * THREADS] = is_kept ? loaded_right[i] : vec4(0.0);
+            room[STEPS * ROWS + thread + i * THREADS] = is_kept ? loaded_right[i] : vec4(0.0);
         }
     }
 }
@@ -73,7 +73,7 @@ void add_step(ivec3 local, int step) {
         left[i] = room[step * ROWS + i * LANES + local.x];
     }
     for (int s = 0; s < SLICES; s++) {
-        int at = LAP * ROWS + step * WIDTH + s * 4 * COLUMNS + local.y;
+        int at = STEPS * ROWS + step * WIDTH + s * 4 * COLUMNS + local.y;
         vec4 a = room[at], b = room[at + COLUMNS], c = room[at + 2 * COLUMNS], d = room[at + 3 * COLUMNS];
         for (int i = 0; i < PIXELS; i++) {
             multiply_add(totals[i * SLICES + s], a, b, c, d, left[i]);
@@ -97,12 +97,12 @@ void main() {
 
     // Each lap is fetched during the arithmetic on the one before.
     load(group, own_row, 0);
-    for (int first = 0; first < <%steps%>; first += LAP) {
+    for (int first = 0; first < <%steps%>; first += STEPS) {
         share(<%steps%> - first);
         memoryBarrierShared();
         barrier();
-        if (first + LAP < <%steps%>) {
-            load(group, own_row, first + LAP);
+        if (first + STEPS < <%steps%>) {
+            load(group, own_row, first + STEPS);
         }
         for (int d = 0; d < DEPTH; d++) {
             add_step(local, local.z * DEPTH + d);

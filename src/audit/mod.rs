@@ -1,6 +1,6 @@
 //! Tests that run in the audit mode, whatever the environment says. See `docs/testing.md`.
 
-mod grower;
+mod graph_generator;
 mod random_graphs;
 mod tests;
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::grower::Grower;
+use super::graph_generator::GraphGenerator;
 use super::{AUDITED, backends, network};
 use crate::{Device, Family, Limits, Options};
 
@@ -15,8 +15,8 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
 }
 
 /// Gives the passes that the graph takes as its operators compose it, and the fewest that it takes otherwise.
-fn check(device: &Device, seed: u64, grower: Grower) -> [usize; 2] {
-    let (model, inputs, steps) = grower.finish();
+fn check(device: &Device, seed: u64, generator: GraphGenerator) -> [usize; 2] {
+    let (model, inputs, steps) = generator.finish();
     let run = |options: &Options, switches| {
         let attempt = || {
             let mut network = network(device, &model, options.clone(), switches)?;
@@ -53,9 +53,9 @@ fn mixed_graphs() {
     let device = Device::headless().unwrap();
     let (mut naive, mut fused) = (0, 0);
     for seed in seeds(0..24) {
-        let mut grower = Grower::new(seed);
-        (0..4 + seed % 11).for_each(|_| grower.grow());
-        let passes = check(&device, seed, grower);
+        let mut generator = GraphGenerator::new(seed);
+        (0..4 + seed % 11).for_each(|_| generator.grow());
+        let passes = check(&device, seed, generator);
         (naive, fused) = (naive + passes[0], fused + passes[1]);
     }
     assert!(3 * fused < 2 * naive, "fusion left {fused} of {naive} passes");
@@ -66,27 +66,27 @@ fn mixed_graphs() {
 fn graphs_past_the_budgets() {
     let device = Device::headless().unwrap();
     for seed in seeds(0..8) {
-        let mut grower = Grower::new(seed);
-        let x = grower.values[0].clone();
-        let mut y = if seed & 4 != 0 { grower.window(&x) } else { x };
+        let mut generator = GraphGenerator::new(seed);
+        let x = generator.values[0].clone();
+        let mut y = if seed & 4 != 0 { generator.window(&x) } else { x };
         let kind = (seed + seed / 4) % 4;
         for _ in 0..[90, 24, 20, 40][kind as usize] {
             y = match kind {
-                0 => y.with(grower.unary(y.value)),
+                0 => y.with(generator.unary(y.value)),
                 1 => {
-                    let [a, b] = [y.value; 2].map(|y| grower.unary(y));
-                    y.with(grower.binary(a, b))
+                    let [a, b] = [y.value; 2].map(|y| generator.unary(y));
+                    y.with(generator.binary(a, b))
                 }
                 2 => {
-                    let other = grower.input(&y.shape);
-                    y.with(grower.binary(y.value, other.value))
+                    let other = generator.input(&y.shape);
+                    y.with(generator.binary(y.value, other.value))
                 }
-                _ if y.count() > 500 => grower.slice(&y),
-                _ => grower.pad(&y),
+                _ if y.count() > 500 => generator.slice(&y),
+                _ => generator.pad(&y),
             };
         }
-        grower.values = vec![y];
-        grower.grow();
-        check(&device, seed, grower);
+        generator.values = vec![y];
+        generator.grow();
+        check(&device, seed, generator);
     }
 }

@@ -3,7 +3,7 @@
 use super::{AUDITED, backends, network};
 use crate::custom::{Operator, Template};
 use crate::plan::audit::limits;
-use crate::plan::{Feed, Plan, Target, Work};
+use crate::plan::{InputSpec, Plan, Target, Work};
 use crate::{Backend, DType, Device, GraphBuilder, Limits, Model, Options, Precision, Result, Tensor};
 
 /// The result of a custom operator on three channels of ones, for each kind of target on each back end.
@@ -57,7 +57,7 @@ fn convolution(inputs: usize, side: usize) -> (Model, Tensor) {
 
 fn plan_for((model, x): &(Model, Tensor), backend: Backend, limits: Limits) -> Plan {
     let target = Target { backend, precision: Precision::F32, limits, switches: AUDITED };
-    Plan::new(&model.graph, &[Feed::of(x)], &Default::default(), target, &mut Default::default()).unwrap()
+    Plan::new(&model.graph, &[InputSpec::of(x)], &Default::default(), target, &mut Default::default()).unwrap()
 }
 
 #[test]

@@ -17,7 +17,7 @@ impl Fence {
         let handle = unsafe { gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) }.map_err(Error::Gl)?;
         // A fence that stays in the driver's queue is never reached.
         unsafe { gl.flush() };
-        gl.pacer.reset();
+        gl.throttle.reset();
         Ok(Self { gl: gl.clone(), handle })
     }
 

@@ -11,21 +11,21 @@ mod capabilities;
 pub(crate) mod context;
 pub(crate) mod custom;
 mod device;
+mod driver_lock;
 mod executable;
 mod fence;
-mod ferry;
+mod flush_throttle;
+mod frame_staging;
 mod frame_textures;
 mod framebuffer;
 mod host;
 mod image;
-mod pacer;
+mod incremental_loader;
 mod program;
 mod resources;
-mod stocking;
 mod texture;
 mod texture_2d;
 mod transfer;
-mod turn;
 
 use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};
@@ -36,19 +36,19 @@ use std::rc::Rc;
 pub use capabilities::DeviceInfo;
 pub use device::Device;
 pub(crate) use executable::{Executable, Kept, Refusal, Refused, Supply};
-pub(crate) use ferry::{Cargo, Ferry};
+pub(crate) use frame_staging::{FrameSpec, FrameStaging};
 pub(crate) use frame_textures::FrameTextures;
 use glow::HasContext;
 pub(crate) use image::PROBE_SIZE;
 pub use image::{ImageSource, ImageTarget};
+pub(crate) use incremental_loader::IncrementalLoader;
 pub(crate) use resources::Resources;
-pub(crate) use stocking::Stocking;
 
 use crate::base::error::{Error, Result};
-use crate::gl::turn::Turn;
+use crate::gl::driver_lock::DriverLock;
 use capabilities::Capabilities;
+use flush_throttle::FlushThrottle;
 use host::{Binding, Functions, Host};
-use pacer::Pacer;
 
 const CONTEXT_LOST_WEBGL: u32 = 0x9242;
 /// A driver keeps at most one flag for each kind of error.
@@ -64,7 +64,7 @@ pub(crate) struct Gl {
     host: Option<RefCell<Host>>,
     /// For the host's state that glow cannot reach. glownet's own context needs none.
     functions: Functions,
-    pacer: Pacer,
+    throttle: FlushThrottle,
     is_entered: Cell<bool>,
     /// Once set, no GL function is called again: by then the same names may be another context's objects.
     is_lost: Cell<bool>,
@@ -97,7 +97,7 @@ impl Gl {
             empty_vertex_array,
             host: None,
             functions: Functions::default(),
-            pacer: Pacer::default(),
+            throttle: FlushThrottle::default(),
             is_entered: Cell::new(false),
             is_lost: Cell::new(false),
             #[cfg(feature = "headless")]
@@ -141,9 +141,9 @@ impl Gl {
     }
 
     /// To be held around all calls into the driver.
-    fn turn(&self) -> Option<Turn> {
-        let is_needed = !cfg!(target_arch = "wasm32") && self.capabilities.workarounds.takes_turns;
-        is_needed.then(Turn::take).flatten()
+    fn turn(&self) -> Option<DriverLock> {
+        let is_needed = !cfg!(target_arch = "wasm32") && self.capabilities.workarounds.needs_driver_lock;
+        is_needed.then(DriverLock::take).flatten()
     }
 
     /// Several headless devices can share one thread.
@@ -164,7 +164,7 @@ impl Gl {
         if self.is_entered.get() {
             return work();
         }
-        let _turn = self.turn();
+        let _lock = self.turn();
         let _visit = Visit::begin(self)?;
         let result = work();
         // Also after a failure: it may be how a lost context shows, and no error of ours is left for the host.
@@ -202,7 +202,7 @@ impl Gl {
 
     /// Frees an object, from a `Drop`.
     fn release(&self, delete: impl FnOnce(&glow::Context)) {
-        let _turn = self.turn();
+        let _lock = self.turn();
         if self.make_current().is_ok() {
             delete(self);
         }
@@ -249,7 +249,7 @@ impl Gl {
     /// Waits until the GPU has done all that it was given.
     pub fn wait_idle(&self) {
         unsafe { self.finish() };
-        self.pacer.reset();
+        self.throttle.reset();
     }
 }
 
@@ -283,7 +283,7 @@ impl Drop for Visit<'_> {
 
 impl Drop for Gl {
     fn drop(&mut self) {
-        let _turn = self.turn();
+        let _lock = self.turn();
         self.release(|gl| unsafe { gl.delete_vertex_array(self.empty_vertex_array) });
         // Closing a context flushes it, so that too is done in turn.
         #[cfg(feature = "headless")]

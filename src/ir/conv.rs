@@ -1,6 +1,6 @@
 //! Dense and depthwise 2-D convolution with constant weights: the primitive that has tuned kernels, and what reduces to it.
 
-use super::{ADD, Ir, Kind, Meaning, PadMode, Padding, Recipe, Size, Value, Walk};
+use super::{ADD, Ir, Kind, Meaning, PadMode, Padding, Size, StridedView, Value, WeightTransform};
 use crate::base::error::{Result, ensure};
 use crate::base::tensor::{DType, Tensor, element_count};
 
@@ -89,7 +89,7 @@ impl Ir {
         let each = 4 * input.slices().div_ceil(input.slices().div_ceil(MAX_STEPS / taps));
         let part = |ir: &mut Self, first: usize| {
             let channels = each.min(input.channels - first);
-            let slice = Recipe::View(Walk::slicing(&kernel.shape(), 1, first, channels));
+            let slice = WeightTransform::View(StridedView::slicing(&kernel.shape(), 1, first, channels));
             let weights = slice.apply(vec![conv.weights.clone()], DType::F32, &Size { channels, ..kernel }.shape())?;
             let slices = ir.slice(x, 1, first, channels)?;
             ir.conv(slices, Conv { weights, ..conv.clone() })

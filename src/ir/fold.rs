@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::{Fold, Function, Ir, Kind, Recipe, Role, Size, Value, elementwise, twins};
+use super::{Fold, Function, Ir, Kind, Role, Size, Value, WeightTransform, elementwise, twins};
 use crate::base::error::{Error, Result, bail};
 use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor, element_count};
@@ -84,7 +84,7 @@ impl Ir {
         if tensor.dtype() == value.dtype {
             return Ok(tensor);
         }
-        Recipe::Map(elementwise("", |x| x[0])).apply(vec![tensor], value.dtype, value.shape())
+        WeightTransform::Map(elementwise("", |x| x[0])).apply(vec![tensor], value.dtype, value.shape())
     }
 
     /// [`Self::known`], in the type that it is computed in.

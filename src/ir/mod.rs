@@ -20,12 +20,12 @@ mod pad;
 mod product;
 mod reach;
 mod rebuild;
-mod recipe;
 mod reduce;
 mod resample;
+mod strided_view;
 mod twins;
 mod view;
-mod walk;
+mod weight_transform;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -41,9 +41,9 @@ pub(crate) use normalise::{Normalise, Statistic};
 pub(crate) use pad::{Pad, PadMode, Padding, Widths};
 pub(crate) use product::{BATCH_ROWS, Product};
 pub(crate) use reach::{Reach, Taps};
-pub(crate) use recipe::Recipe;
 pub(crate) use reduce::{Reduce, Reduction, components, kept_shape};
-pub(crate) use walk::{Digit, Digits, Step, Walk};
+pub(crate) use strided_view::{Digit, Digits, Step, StridedView};
+pub(crate) use weight_transform::WeightTransform;
 
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, MAX_RANK, Tensor, element_count};

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::{Attention, Conv, Elementwise, Function, Normalise, Pad, Product, Reduce, Reduction, Role, Value, Walk};
+use super::{
+    Attention, Conv, Elementwise, Function, Normalise, Pad, Product, Reduce, Reduction, Role, StridedView, Value,
+};
 use crate::base::tensor::{DType, Tensor};
 
 /// An index into [`Ir::nodes`](super::Ir::nodes).
@@ -15,7 +17,7 @@ pub(crate) enum Kind {
     /// The elements of the model's input with this index, as uploaded: a row of texels in row-major order.
     Upload(usize),
     Constant(Tensor),
-    View(Walk),
+    View(StridedView),
     /// Its inputs have its own size.
     Map(Elementwise),
     Concat {

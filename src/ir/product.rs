@@ -1,7 +1,7 @@
 //! Matrix products. Rows are pixels and columns are channels, so that one with constant weights is a convolution.
 
 use super::conv::MAX_STEPS;
-use super::{ADD, Conv, Ir, Kind, Reduction, Value, Walk};
+use super::{ADD, Conv, Ir, Kind, Reduction, StridedView, Value};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
 use crate::target::Limits;
@@ -32,9 +32,10 @@ impl Ir {
         }
         let is_long = rows > Limits::minimum().texture_size;
         let height = (1..=rows.isqrt()).rfind(|&height| is_long && rows.is_multiple_of(height)).unwrap_or(1);
-        let pixels = self.view(x, Walk::transposing(&[rows, inputs], &[1, 0]), &[1, inputs, height, rows / height])?;
+        let pixels =
+            self.view(x, StridedView::transposing(&[rows, inputs], &[1, 0]), &[1, inputs, height, rows / height])?;
         let y = self.conv(pixels, conv)?;
-        self.view(y, Walk::transposing(&[outputs, rows], &[1, 0]), &shape)
+        self.view(y, StridedView::transposing(&[outputs, rows], &[1, 0]), &shape)
     }
 
     /// `[batch, rows, inner]` times `[batch, inner, columns]`. Neither is empty.
@@ -46,13 +47,13 @@ impl Ir {
         let (left, right) = (self.swap_rows_and_channels(a)?, self.swap_rows_and_channels(b)?);
         let kind = Kind::Product(Product { transposed: false });
         let y = self.push(a.dtype, &[batch, columns, 1, rows], kind, vec![left, right])?;
-        self.view(y, Walk::transposing(&[batch, columns, rows], &[0, 2, 1]), &[batch, rows, columns])
+        self.view(y, StridedView::transposing(&[batch, columns, rows], &[0, 2, 1]), &[batch, rows, columns])
     }
 
     /// From `[batch, channels, width]`, with or without a height of 1, to `[batch, width, 1, channels]`.
     pub fn swap_rows_and_channels(&mut self, x: Value) -> Result<Value> {
         let [batch, channels, _, width] = x.size().shape();
-        self.view(x, Walk::transposing(&[batch, channels, width], &[0, 2, 1]), &[batch, width, 1, channels])
+        self.view(x, StridedView::transposing(&[batch, channels, width], &[0, 2, 1]), &[batch, width, 1, channels])
     }
 
     /// Equal parts of a long inner axis become further items of the batch.
@@ -60,7 +61,7 @@ impl Ir {
         let ([batch, rows, inner], columns) = ([0, 1, 2].map(|axis| a.shape()[axis]), b.shape()[2]);
         let (parts, even) = (inner / PART, inner / PART * PART);
         let (left, right) = (self.slice(a, 2, 0, even)?, self.slice(b, 1, 0, even)?);
-        let by_part = Walk::transposing(&[batch, rows, parts, PART], &[0, 2, 1, 3]);
+        let by_part = StridedView::transposing(&[batch, rows, parts, PART], &[0, 2, 1, 3]);
         let left = self.view(left, by_part, &[batch * parts, rows, PART])?;
         let right = self.reshape(right, &[batch * parts, PART, columns])?;
         let sums = self.product(left, right)?;

@@ -1,6 +1,6 @@
 //! Reductions over any axes.
 
-use super::{Function, Ir, Kind, Number, Role, Size, Value, Walk};
+use super::{Function, Ir, Kind, Number, Role, Size, StridedView, Value};
 use crate::base::error::{Result, ensure};
 use crate::base::template::glsl;
 use crate::base::tensor::DType;
@@ -62,7 +62,7 @@ impl Ir {
         }
         let (reduced, kept): (Vec<_>, Vec<_>) = (0..x.rank()).partition(|axis| axes.contains(axis));
         let [results, each] = [&kept, &reduced].map(|axes| axes.iter().map(|&axis| x.shape()[axis]).product());
-        let sorted = Walk::transposing(x.shape(), &[kept, reduced].concat());
+        let sorted = StridedView::transposing(x.shape(), &[kept, reduced].concat());
         Ok((self.view(x, sorted, &[1, results, 1, each])?, vec![3]))
     }
 

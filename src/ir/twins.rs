@@ -1,6 +1,6 @@
 //! The primitives' twins on the CPU. They compute floats in `f64`, and integers with all their bits.
 
-use super::{Fold, Function, Kind, Node, Recipe, Reduction, Size, Walk, concat};
+use super::{Fold, Function, Kind, Node, Reduction, Size, StridedView, WeightTransform, concat};
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 
@@ -91,8 +91,12 @@ pub(super) fn compute(node: &Node, inputs: Vec<Tensor>, dtype: DType) -> Option<
     match &node.kind {
         Kind::View(walk) if walk.is_in_order(inputs[0].len()) => Some(inputs[0].reshaped(shape)),
         // These can be deferred, and then take no memory.
-        Kind::View(walk) if !dtype.is_wide_integer() => Some(Recipe::View(walk.clone()).apply(inputs, dtype, shape)),
-        Kind::Map(function) if !dtype.is_wide_integer() => Some(Recipe::Map(*function).apply(inputs, dtype, shape)),
+        Kind::View(walk) if !dtype.is_wide_integer() => {
+            Some(WeightTransform::View(walk.clone()).apply(inputs, dtype, shape))
+        }
+        Kind::Map(function) if !dtype.is_wide_integer() => {
+            Some(WeightTransform::Map(*function).apply(inputs, dtype, shape))
+        }
         Kind::Map(function) => Some(Tensor::from_integers(dtype, shape, |index| {
             let of_floats = || i128::from_f64(function.element(dtype, &inputs, index), dtype);
             function.integer(dtype, &inputs, index).unwrap_or_else(of_floats)
@@ -125,7 +129,7 @@ fn compute_in<T: Element>(node: &Node, inputs: &[Tensor], dtype: DType) -> Optio
             }),
         },
         Kind::Reduce(reduce) if reduce.reduction != Reduction::Moments => {
-            let result_of = Walk::spreading(shape, inputs[0].shape());
+            let result_of = StridedView::spreading(shape, inputs[0].shape());
             let mut totals = vec![identity(reduce.reduction); node.value.count()];
             for index in 0..inputs[0].len() {
                 let total = &mut totals[result_of.source(index)];

@@ -1,12 +1,12 @@
 //! Views: primitives that move elements and compute nothing.
 
-use super::{Ir, Kind, Size, Step, Value, Walk};
+use super::{Ir, Kind, Size, Step, StridedView, Value};
 use crate::base::error::{Result, ensure};
 use crate::base::tensor::{Tensor, element_count};
 
 impl Ir {
     /// What a walk through `x` meets, in the given shape. The walk must stay inside `x`.
-    pub fn view(&mut self, x: Value, walk: Walk, shape: &[usize]) -> Result<Value> {
+    pub fn view(&mut self, x: Value, walk: StridedView, shape: &[usize]) -> Result<Value> {
         if walk.is_in_order(x.count()) && Size::of(shape) == x.size() {
             return Value::new(x.id, x.dtype, shape);
         }
@@ -24,7 +24,7 @@ impl Ir {
         let reach = |sign: i128| steps.iter().map(move |&(n, step)| ((n - 1) as i128 * step as i128 * sign).max(0));
         let (first, last) = (offset as i128 - reach(-1).sum::<i128>(), offset as i128 + reach(1).sum::<i128>());
         ensure!(first >= 0 && last < x.count() as i128, "a view reaches outside shape {:?}", x.shape());
-        self.view(x, Walk::new(offset, steps.iter().map(|&(extent, stride)| Step { extent, stride })), shape)
+        self.view(x, StridedView::new(offset, steps.iter().map(|&(extent, stride)| Step { extent, stride })), shape)
     }
 
     pub fn reshape(&mut self, x: Value, shape: &[usize]) -> Result<Value> {
@@ -37,7 +37,7 @@ impl Ir {
         let is_permutation = order.len() == x.rank() && (0..x.rank()).all(|axis| order.contains(&axis));
         ensure!(is_permutation, "{order:?} is no order for the axes of {:?}", x.shape());
         let shape: Vec<usize> = order.iter().map(|&axis| x.shape()[axis]).collect();
-        self.view(x, Walk::transposing(x.shape(), order), &shape)
+        self.view(x, StridedView::transposing(x.shape(), order), &shape)
     }
 
     /// `count` places of an axis from `start` on.
@@ -45,7 +45,7 @@ impl Ir {
         let mut shape = x.shape().to_vec();
         ensure!(start.saturating_add(count) <= shape[axis], "a slice reaches outside shape {shape:?}");
         shape[axis] = count;
-        self.view(x, Walk::slicing(x.shape(), axis, start, count), &shape)
+        self.view(x, StridedView::slicing(x.shape(), axis, start, count), &shape)
     }
 
     /// Repeats `x` along its axes of extent 1, and along new leading ones.
@@ -55,6 +55,6 @@ impl Ir {
         ensure!(fits, "cannot broadcast {:?} to {shape:?}", x.shape());
         element_count(shape)?;
         let source = [&vec![1; shape.len() - x.rank()], x.shape()].concat();
-        self.view(x, Walk::spreading(&source, shape), shape)
+        self.view(x, StridedView::spreading(&source, shape), shape)
     }
 }

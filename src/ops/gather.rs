@@ -18,26 +18,26 @@ pub(super) const OPERATORS: &[Operator] = &[
 
 /// An axis of the result, and how far a step along it moves in the data and in the indices.
 #[derive(Clone, Copy)]
-struct Walk {
+struct AxisStep {
     extent: usize,
     data: usize,
     indices: usize,
 }
 
-fn through_data(x: Value, axes: Range<usize>) -> Vec<Walk> {
-    axes.map(|axis| Walk { extent: x.shape()[axis], data: strides(x.shape())[axis], indices: 0 }).collect()
+fn through_data(x: Value, axes: Range<usize>) -> Vec<AxisStep> {
+    axes.map(|axis| AxisStep { extent: x.shape()[axis], data: strides(x.shape())[axis], indices: 0 }).collect()
 }
 
-fn through_indices(indices: Value, axes: Range<usize>) -> Vec<Walk> {
-    through_data(indices, axes).into_iter().map(|walk| Walk { data: 0, indices: walk.data, ..walk }).collect()
+fn through_indices(indices: Value, axes: Range<usize>) -> Vec<AxisStep> {
+    through_data(indices, axes).into_iter().map(|walk| AxisStep { data: 0, indices: walk.data, ..walk }).collect()
 }
 
 /// Where each element of a result lies in the data.
 pub(super) struct Lookup {
     indices: Value,
-    walks: Vec<Walk>,
+    walks: Vec<AxisStep>,
     /// The axes of the data on which neighbouring indices choose a place.
-    chosen: Vec<Walk>,
+    chosen: Vec<AxisStep>,
 }
 
 impl Lookup {
@@ -82,7 +82,8 @@ impl Lookup {
         }
         let shape: Vec<_> = walks.iter().map(|walk| walk.extent).collect();
         walks.retain(|walk| walk.extent != 1);
-        let list = |all: &[Walk], of: fn(&Walk) -> usize| all.iter().map(|walk| of(walk) as i32).collect::<Vec<_>>();
+        let list =
+            |all: &[AxisStep], of: fn(&AxisStep) -> usize| all.iter().map(|walk| of(walk) as i32).collect::<Vec<_>>();
         let mut function = Function::element(Role::Gather, glsl!("ops/gather.glsl"))
             .indexed_input("x", x)
             .indexed_input("indices", indices)

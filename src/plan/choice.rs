@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::conv::Layer;
-use super::kernel::{Kernel, Task};
-use super::{Feed, Place, Target};
+use super::kernel::{Kernel, KernelProblem};
+use super::{InputSpec, Place, Target};
 use crate::base::cache::Cache;
 use crate::base::tensor::MAX_ELEMENTS;
 use crate::ir::{Node, NodeId, Origin, Size};
@@ -19,13 +19,13 @@ const HAS_TUNER: bool = !cfg!(target_arch = "wasm32");
 #[derive(Debug, Clone, Copy)]
 #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner reads it"))]
 pub(crate) struct Use {
-    pub task: Task,
+    pub problem: KernelProblem,
     pub node: NodeId,
 }
 
-/// How far the tuner has come with a task, as places in [`Task::variants`].
+/// How far the tuner has come with a task, as places in [`KernelProblem::variants`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Standing {
+pub(crate) struct TuningState {
     pub best: usize,
     /// The first that has not been tried.
     pub next: usize,
@@ -35,7 +35,7 @@ pub(crate) struct Standing {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Choices {
     /// Kernels that take the place of the default ones.
-    pub picked: HashMap<Task, Kernel>,
+    pub picked: HashMap<KernelProblem, Kernel>,
     /// The operators, by their place in the graph, for which the driver has refused a program.
     pub plain: BTreeSet<usize>,
     /// Where the tuner's picks are kept.
@@ -44,7 +44,7 @@ pub(crate) struct Choices {
     pub uses: Vec<Use>,
     /// What this network has recorded, by its key in the cache.
     #[cfg(not(target_arch = "wasm32"))]
-    standings: HashMap<String, Standing>,
+    tuning_states: HashMap<String, TuningState>,
     /// For a model that takes any size, the size that each operator's kernel is chosen for. It stays what it was
     /// at first, so that a new size compiles nothing.
     nominal: HashMap<Origin, Size>,
@@ -57,11 +57,11 @@ impl Choices {
         Self { cache, ..Self::default() }
     }
 
-    pub(super) fn begin_plan(&mut self, resizable: bool, feeds: &[Feed]) {
-        let pixels = feeds
+    pub(super) fn begin_plan(&mut self, resizable: bool, input_specs: &[InputSpec]) {
+        let pixels = input_specs
             .iter()
-            .filter(|feed| feed.place != Place::Constant)
-            .map(|feed| feed.shape.iter().product::<usize>() / 3)
+            .filter(|input_spec| input_spec.place != Place::Constant)
+            .map(|input_spec| input_spec.shape.iter().product::<usize>() / 3)
             .max()
             .unwrap_or(0);
         self.scale = resizable.then(|| (NOMINAL_PIXELS / pixels.max(1)).isqrt().max(1));
@@ -73,27 +73,27 @@ impl Choices {
     }
 
     /// Whether a node's kernel may be one in which threads work together, through barriers and shared memory.
-    pub(super) fn has_teams(&self, node: &Node, target: &Target) -> bool {
+    pub(super) fn may_share_memory(&self, node: &Node, target: &Target) -> bool {
         target.is_compute() && !self.plain.contains(&node.origin.index)
     }
 
     /// Nothing, if a node has no tuned kernel.
     pub(super) fn kernel(&mut self, node: &Node, target: &Target) -> Option<Kernel> {
-        let task = match Task::of(node)? {
-            task if self.plain.contains(&node.origin.index) => return task.plain_kernel(),
-            Task::Conv(layer) => Task::Conv(self.at_nominal_size(layer, node)),
-            task => task,
+        let problem = match KernelProblem::of(node)? {
+            problem if self.plain.contains(&node.origin.index) => return problem.plain_kernel(),
+            KernelProblem::Conv(layer) => KernelProblem::Conv(self.at_nominal_size(layer, node)),
+            problem => problem,
         };
         if !HAS_TUNER {
-            return Some(task.default_kernel(target));
+            return Some(problem.default_kernel(target));
         }
-        self.uses.extend((!node.constant).then_some(Use { task, node: node.value.id }));
-        if self.cache.is_some() && !self.picked.contains_key(&task) {
-            let variants = task.variants(target);
-            let best = self.recall(&task, &variants, target).map_or(0, |standing| standing.best);
-            self.picked.insert(task, variants[best]);
+        self.uses.extend((!node.constant).then_some(Use { problem, node: node.value.id }));
+        if self.cache.is_some() && !self.picked.contains_key(&problem) {
+            let variants = problem.variants(target);
+            let best = self.recall(&problem, &variants, target).map_or(0, |tuning_state| tuning_state.best);
+            self.picked.insert(problem, variants[best]);
         }
-        Some(self.picked.get(&task).copied().unwrap_or_else(|| task.default_kernel(target)))
+        Some(self.picked.get(&problem).copied().unwrap_or_else(|| problem.default_kernel(target)))
     }
 
     fn at_nominal_size(&mut self, layer: Layer, node: &Node) -> Layer {
@@ -106,31 +106,33 @@ impl Choices {
 
     /// Where tuning goes on from.
     #[cfg(not(target_arch = "wasm32"))]
-    pub fn standing(&self, task: &Task, variants: &[Kernel], target: &Target) -> Standing {
-        let own = self.standings.get(&cache_key(task, variants, target)).copied();
-        own.or_else(|| self.recall(task, variants, target)).unwrap_or(Standing { best: 0, next: 1 })
+    pub fn tuning_state(&self, problem: &KernelProblem, variants: &[Kernel], target: &Target) -> TuningState {
+        let own = self.tuning_states.get(&cache_key(problem, variants, target)).copied();
+        own.or_else(|| self.recall(problem, variants, target)).unwrap_or(TuningState { best: 0, next: 1 })
     }
 
-    fn recall(&self, task: &Task, variants: &[Kernel], target: &Target) -> Option<Standing> {
-        let [best, next] = self.cache.as_ref()?.get(&cache_key(task, variants, target))?[..] else { return None };
-        let standing = Standing { best: best.into(), next: next.into() };
-        (standing.best < standing.next && standing.next <= variants.len()).then_some(standing)
+    fn recall(&self, problem: &KernelProblem, variants: &[Kernel], target: &Target) -> Option<TuningState> {
+        let [best, next] = self.cache.as_ref()?.get(&cache_key(problem, variants, target))?[..] else { return None };
+        let tuning_state = TuningState { best: best.into(), next: next.into() };
+        (tuning_state.best < tuning_state.next && tuning_state.next <= variants.len()).then_some(tuning_state)
     }
 
     /// Keeps the tuner's findings, for this network and in the cache.
     #[cfg(not(target_arch = "wasm32"))]
-    pub fn record(&mut self, task: &Task, variants: &[Kernel], target: &Target, standing: Standing) {
-        self.picked.insert(*task, variants[standing.best]);
-        let key = cache_key(task, variants, target);
-        if let (Some(cache), Ok(best), Ok(next)) = (&self.cache, standing.best.try_into(), standing.next.try_into()) {
+    pub fn record(&mut self, problem: &KernelProblem, variants: &[Kernel], target: &Target, tuning_state: TuningState) {
+        self.picked.insert(*problem, variants[tuning_state.best]);
+        let key = cache_key(problem, variants, target);
+        if let (Some(cache), Ok(best), Ok(next)) =
+            (&self.cache, tuning_state.best.try_into(), tuning_state.next.try_into())
+        {
             cache.put(&key, &[best, next]);
         }
-        self.standings.insert(key, standing);
+        self.tuning_states.insert(key, tuning_state);
     }
 }
 
 /// The variants are part of it, since a standing means nothing for another list.
-fn cache_key(task: &Task, variants: &[Kernel], target: &Target) -> String {
+fn cache_key(problem: &KernelProblem, variants: &[Kernel], target: &Target) -> String {
     let Target { backend, precision, limits, switches: _ } = target;
-    format!("kernel for {task:?} on {backend:?} in {precision:?} within {limits:?} among {variants:?}")
+    format!("kernel for {problem:?} on {backend:?} in {precision:?} within {limits:?} among {variants:?}")
 }

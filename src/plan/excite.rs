@@ -22,7 +22,7 @@ pub(super) fn pass(planner: &mut Planner, node: &Node, activation: Elementwise, 
     shader.store(sink, 1)?;
     shader.add_multiplication(Number::Float, false)?;
     let fill = fill
-        .with("THREADS", target.group_threads(target.profile().team_threads))
+        .with("THREADS", target.group_threads(target.profile().workgroup_threads))
         .with("ACTIVATION", activation.glsl)
         .with("slice_bits", shader.uniform(bits))
         .with("blocks", shader.uniform(blocks));

@@ -1,6 +1,6 @@
 //! Takes apart what a target has no single kernel for.
 
-use super::kernel::Task;
+use super::kernel::KernelProblem;
 use super::{Choices, Target, attention, normalise};
 use crate::base::error::Result;
 use crate::base::template::glsl;
@@ -14,14 +14,16 @@ const VECTOR_READS: usize = 1 << 16;
 
 pub(super) fn expand(ir: &mut Ir, roots: &mut [Value], target: &Target, choices: &Choices) -> Result<()> {
     ir.rebuild(roots, &mut |ir, node| {
-        let has_teams = choices.has_teams(node, target);
-        match (&node.kind, Task::of(node)) {
-            (Kind::Attention(_), Some(Task::Attention(heads))) if has_teams && attention::suits(&heads, target) => {
+        let may_share_memory = choices.may_share_memory(node, target);
+        match (&node.kind, KernelProblem::of(node)) {
+            (Kind::Attention(_), Some(KernelProblem::Attention(heads)))
+                if may_share_memory && attention::suits(&heads, target) =>
+            {
                 Ok(None)
             }
             (Kind::Attention(attention), _) => ir.attention_in_steps(*attention, node).map(Some),
-            (Kind::Normalise(_), Some(Task::Normalise(rows)))
-                if has_teams && normalise::suits(&rows, choices.resizable()) =>
+            (Kind::Normalise(_), Some(KernelProblem::Normalise(rows)))
+                if may_share_memory && normalise::suits(&rows, choices.resizable()) =>
             {
                 Ok(None)
             }

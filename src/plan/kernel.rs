@@ -11,7 +11,7 @@ use crate::ir::{Kind, Node};
 
 /// A node, as far as the choice of its kernel goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Task {
+pub(crate) enum KernelProblem {
     Conv(Layer),
     Product(product::Matrices),
     Normalise(normalise::Rows),
@@ -22,11 +22,11 @@ pub(crate) enum Task {
 pub(crate) enum Kernel {
     Conv(conv::Kernel),
     Product(product::Kernel),
-    Normalise(normalise::Team),
+    Normalise(normalise::WorkgroupSize),
     Attention(attention::Tile),
 }
 
-impl Task {
+impl KernelProblem {
     pub(super) fn of(node: &Node) -> Option<Self> {
         match &node.kind {
             Kind::Conv(conv) => Some(Self::Conv(Layer::of(node, conv))),
@@ -59,7 +59,7 @@ impl Task {
         match self {
             Self::Conv(layer) => Kernel::Conv(layer.default_kernel(target)),
             Self::Product(matrices) => Kernel::Product(matrices.default_kernel(target)),
-            Self::Normalise(rows) => Kernel::Normalise(rows.default_team(target)),
+            Self::Normalise(rows) => Kernel::Normalise(rows.default_workgroup_size(target)),
             Self::Attention(heads) => Kernel::Attention(heads.default_tile(target)),
         }
     }

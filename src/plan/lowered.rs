@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::wide::Bounds;
 use super::{
-    Choices, Composed, Cut, Drawing, Feed, FrameDrawing, Place, Purpose, Request, Style, Target, Wish, accuracy,
-    expand, spell,
+    Choices, Composed, Drawing, FrameDrawing, InputSpec, OutputMode, Place, Purpose, Request, StageBoundary, Style,
+    Target, accuracy, expand, lower_to_glsl,
 };
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
@@ -47,7 +47,7 @@ pub(super) struct Lowered {
     pub endings: Vec<Ending>,
     /// What the GPU computes.
     pub roots: Vec<Value>,
-    pub cut: Option<Cut>,
+    pub boundary: Option<StageBoundary>,
     /// See [`Composed::padded`].
     pub padded: Option<[usize; 2]>,
     pub bounds: Bounds,
@@ -60,36 +60,46 @@ pub(super) struct Lowered {
 
 impl Lowered {
     /// As the operators compose it.
-    pub fn new(graph: &Graph, feeds: &[Feed], request: &Request) -> Result<Self> {
-        let Composed { mut ir, results, cut, given, backdrops, padded, bounds, intervals } =
-            Composed::new(graph, feeds, request)?;
+    pub fn new(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Self> {
+        let Composed { mut ir, results, boundary, given, backdrops, padded, bounds, intervals } =
+            Composed::new(graph, input_specs, request)?;
         accuracy::shield_from_outliers(&mut ir, &|input| match request.stage {
-            None => !request.ties.iter().any(|tie| tie.input == input),
-            Some(_) => feeds[input].place != Place::Gpu,
+            None => !request.bindings.iter().any(|binding| binding.input == input),
+            Some(_) => input_specs[input].place != Place::Gpu,
         });
         let unpadded = given.zip(padded).filter(|(sides, padded)| sides != padded);
         let share = unpadded.map(|(sides, padded)| [0, 1].map(|axis| sides[axis] as f64 / padded[axis] as f64));
         let whole = || (0..results.len()).map(Purpose::Model).collect();
-        let purposes: Vec<Purpose> = cut.as_ref().map_or_else(whole, |cut| cut.purposes.clone());
-        let mut lowered =
-            Self { ir, endings: Vec::new(), roots: Vec::new(), cut, padded, bounds, intervals, checked: Vec::new() };
+        let purposes: Vec<Purpose> = boundary.as_ref().map_or_else(whole, |boundary| boundary.purposes.clone());
+        let mut lowered = Self {
+            ir,
+            endings: Vec::new(),
+            roots: Vec::new(),
+            boundary,
+            padded,
+            bounds,
+            intervals,
+            checked: Vec::new(),
+        };
 
         let own = purposes.iter().enumerate().map(|(result, purpose)| match *purpose {
-            Purpose::Model(output) => (result, Some(output), request.wish(output), output < request.wishes.len()),
-            Purpose::Read | Purpose::Kept => (result, None, Wish::Packed, false),
+            Purpose::Model(output) => {
+                (result, Some(output), request.output_mode(output), output < request.output_modes.len())
+            }
+            Purpose::Read | Purpose::Kept => (result, None, OutputMode::Packed, false),
         });
-        let ties = if lowered.cut.is_some() { &[][..] } else { &request.ties };
-        let carried = ties.iter().map(|tie| (tie.output, Some(tie.output), Wish::Packed, false));
-        for (result, output, wish, is_cropped) in own.chain(carried) {
+        let bindings = if lowered.boundary.is_some() { &[][..] } else { &request.bindings };
+        let carried = bindings.iter().map(|binding| (binding.output, Some(binding.output), OutputMode::Packed, false));
+        for (result, output, output_mode, is_cropped) in own.chain(carried) {
             let name = |output: usize| format!("output {:?}", graph.outputs[output].1.name);
             let (result, label) = (results[result], output.map_or_else(|| "a value for later".into(), name));
             lowered.ir.origin = Origin { index: graph.nodes.len(), label: label.as_str().into() };
-            let ending = match wish {
-                Wish::Packed => lowered.packed(result, share.filter(|_| is_cropped)),
-                Wish::Drawn(drawing) => {
+            let ending = match output_mode {
+                OutputMode::Packed => lowered.packed(result, share.filter(|_| is_cropped)),
+                OutputMode::Drawn(drawing) => {
                     lowered.drawn(result, drawing, output.and_then(|output| backdrops[output]), share)
                 }
-                Wish::Unread => Ok(Ending::Unread),
+                OutputMode::Unread => Ok(Ending::Unread),
             };
             lowered.endings.push(ending.map_err(|error| error.within(label))?);
         }
@@ -170,7 +180,7 @@ impl Lowered {
         if target.switches.rewrites() {
             rewrite::rewrite(ir, roots)?;
             if target.is_compute() {
-                rewrite::fuse_excitations(ir, roots, &|node| choices.has_teams(node, target))?;
+                rewrite::fuse_excitations(ir, roots, &|node| choices.may_share_memory(node, target))?;
             }
         }
         ir.settle(roots)?;
@@ -179,6 +189,6 @@ impl Lowered {
             rewrite::compose_views(ir, roots)?;
         }
         accuracy::keep_order_of_sums(ir);
-        spell::spell(ir, roots, target)
+        lower_to_glsl::lower_to_glsl(ir, roots, target)
     }
 }

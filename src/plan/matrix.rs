@@ -28,17 +28,23 @@ struct Timed {
     /// The wait for a lap's fetches, which the groups on one processor hide from each other.
     wait: u64,
     /// What each group on a processor adds: for each lap, and to store its results.
-    lap: u64,
+    iteration: u64,
     store: u64,
 }
 
 const LARGE: Matrix = Matrix { pixels: 4, slices: 2, lanes: 16, columns: 8, split: 1, depth: 4 };
 const SMALL: Matrix = Matrix { pixels: 4, slices: 1, lanes: 8, columns: 8, split: 4, depth: 4 };
 const TILES: [Timed; 4] = [
-    Timed { tile: LARGE, start: 8400, wait: 340, lap: 460, store: 530 },
-    Timed { tile: Matrix { split: 2, ..LARGE }, start: 7000, wait: 0, lap: 1120, store: 2060 },
-    Timed { tile: SMALL, start: 5600, wait: 280, lap: 630, store: 460 },
-    Timed { tile: Matrix { pixels: 2, columns: 4, split: 8, ..SMALL }, start: 5600, wait: 370, lap: 460, store: 280 },
+    Timed { tile: LARGE, start: 8400, wait: 340, iteration: 460, store: 530 },
+    Timed { tile: Matrix { split: 2, ..LARGE }, start: 7000, wait: 0, iteration: 1120, store: 2060 },
+    Timed { tile: SMALL, start: 5600, wait: 280, iteration: 630, store: 460 },
+    Timed {
+        tile: Matrix { pixels: 2, columns: 4, split: 8, ..SMALL },
+        start: 5600,
+        wait: 370,
+        iteration: 460,
+        store: 280,
+    },
 ];
 /// They win on some layers, and so the tuner tries them.
 const FURTHER_TILES: [Matrix; 3] = [
@@ -74,8 +80,8 @@ impl Matrix {
 
     /// The length of its array in shared memory.
     fn room(&self) -> usize {
-        let lap = self.split * self.depth * (self.rows() + 4 * self.block());
-        lap.max(if self.split > 1 { self.threads() * self.pixels * self.slices } else { 0 })
+        let iteration = self.split * self.depth * (self.rows() + 4 * self.block());
+        iteration.max(if self.split > 1 { self.threads() * self.pixels * self.slices } else { 0 })
     }
 
     pub(super) fn fits(&self, target: &Target) -> bool {
@@ -98,10 +104,10 @@ impl Matrix {
 
     /// The tile that is expected to be quickest, in a family that has no block in registers for its layers.
     pub(super) fn default_for(layer: &Layer, rows: Rows, target: &Target) -> Option<Self> {
-        let time = |Timed { tile, start, wait, lap, store }: &&Timed| {
+        let time = |Timed { tile, start, wait, iteration, store }: &&Timed| {
             let crowd = tile.groups(layer, rows).iter().product::<usize>().div_ceil(PROCESSORS) as u64;
-            let laps = layer.steps().div_ceil(tile.split * tile.depth) as u64;
-            start + laps * wait + crowd * (laps * lap + store)
+            let iterations = layer.steps().div_ceil(tile.split * tile.depth) as u64;
+            start + iterations * wait + crowd * (iterations * iteration + store)
         };
         let is_default = target.profile().has_tiles && target.block().is_none();
         TILES.iter().filter(|timed| is_default && timed.tile.fits(target)).min_by_key(time).map(|timed| timed.tile)

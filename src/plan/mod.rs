@@ -15,6 +15,7 @@ mod halves;
 mod kernel;
 mod layout;
 mod library;
+mod lower_to_glsl;
 mod lowered;
 mod matrix;
 mod memory;
@@ -28,7 +29,6 @@ mod registers;
 mod request;
 mod schedule;
 mod shader;
-mod spell;
 mod stage;
 mod summary;
 mod target;
@@ -45,15 +45,15 @@ use std::rc::Rc;
 
 pub(crate) use choice::Choices;
 #[cfg(not(target_arch = "wasm32"))]
-pub(crate) use choice::{Standing, Use};
+pub(crate) use choice::{TuningState, Use};
 pub(crate) use compose::{Composed, multiples};
 pub(crate) use drawing::Picture;
-pub(crate) use kernel::{Kernel, Task};
+pub(crate) use kernel::{Kernel, KernelProblem};
 pub(crate) use layout::{Format, MAX_TARGETS, TextureSpec};
 use lowered::Lowered;
 pub(crate) use packing::Weights;
-pub(crate) use request::{Drawing, Feed, FrameDrawing, Place, Request, Style, Tie, Wish};
-pub(crate) use stage::{Cut, Goal, Held, Purpose, Slot, Stage, find};
+pub(crate) use request::{Drawing, FrameDrawing, InputSpec, OutputMode, Place, Request, StateBinding, Style};
+pub(crate) use stage::{Goal, Held, Purpose, Slot, Stage, StageBoundary, find};
 pub use summary::PlanSummary;
 pub(crate) use summary::summarise;
 pub(crate) use target::Target;
@@ -161,7 +161,7 @@ pub(crate) struct RangeCheck {
 #[derive(Debug, Clone)]
 pub(crate) struct Plan {
     pub target: Target,
-    pub feeds: Vec<Feed>,
+    pub input_specs: Vec<InputSpec>,
     pub request: Request,
     /// See [`Composed::padded`].
     pub padded: Option<[usize; 2]>,
@@ -175,7 +175,7 @@ pub(crate) struct Plan {
     pub uploads: Vec<(usize, TextureId)>,
     pub outputs: Vec<Output>,
     /// Unless the plan is for the whole model.
-    pub cut: Option<Rc<Cut>>,
+    pub boundary: Option<Rc<StageBoundary>>,
     pub lineage: Lineage,
     pub range_check: Option<RangeCheck>,
     /// The plan holds only while these inputs lie within these intervals.
@@ -188,7 +188,7 @@ impl Plan {
     fn empty(target: Target) -> Self {
         Self {
             target,
-            feeds: Vec::new(),
+            input_specs: Vec::new(),
             request: Request::default(),
             padded: None,
             textures: Vec::new(),
@@ -198,7 +198,7 @@ impl Plan {
             passes: Vec::new(),
             uploads: Vec::new(),
             outputs: Vec::new(),
-            cut: None,
+            boundary: None,
             lineage: Lineage::default(),
             range_check: None,
             input_intervals: Vec::new(),
@@ -208,27 +208,27 @@ impl Plan {
 
     pub fn new(
         graph: &Graph,
-        feeds: &[Feed],
+        input_specs: &[InputSpec],
         request: &Request,
         target: Target,
         choices: &mut Choices,
     ) -> Result<Self> {
-        let mut lowered = Lowered::new(graph, feeds, request)?;
+        let mut lowered = Lowered::new(graph, input_specs, request)?;
         if let Some(sweep) = &request.sweep {
-            sweep.apply(&mut lowered, feeds, graph.inputs.len())?;
+            sweep.apply(&mut lowered, input_specs, graph.inputs.len())?;
         }
         let is_resizable = request.stage.is_some() || graph.inputs.iter().any(|(_, port)| port.is_resizable());
-        choices.begin_plan(is_resizable, feeds);
+        choices.begin_plan(is_resizable, input_specs);
         lowered.prepare(&target, choices)?;
         let mut plan = Self::of(&lowered, target, choices)?;
-        plan.feeds = feeds.to_vec();
+        plan.input_specs = input_specs.to_vec();
         (plan.request, plan.padded) = (request.clone(), lowered.padded);
-        for (index, feed) in plan.feeds.iter_mut().enumerate() {
-            feed.elements.take_if(|_| !lowered.ir.deciding.contains(&index));
+        for (index, input_spec) in plan.input_specs.iter_mut().enumerate() {
+            input_spec.elements.take_if(|_| !lowered.ir.deciding.contains(&index));
         }
         (plan.input_intervals, plan.output_intervals) = (lowered.bounds.inputs, lowered.intervals);
         plan.input_intervals.retain(|(input, _)| plan.uploads.iter().any(|(uploaded, _)| uploaded == input));
-        (plan.cut, plan.lineage) = (lowered.cut.map(Rc::new), lowered.ir.lineage);
+        (plan.boundary, plan.lineage) = (lowered.boundary.map(Rc::new), lowered.ir.lineage);
         Ok(plan)
     }
 
@@ -245,27 +245,27 @@ impl Plan {
     }
 
     /// Whether the plan holds for these inputs.
-    pub fn fits(&self, feeds: &[Feed]) -> bool {
-        let fits = |(planned, given): (&Feed, &Feed)| {
+    pub fn fits(&self, input_specs: &[InputSpec]) -> bool {
+        let fits = |(planned, given): (&InputSpec, &InputSpec)| {
             // Only a stage hands on what it is given. What it expects on the GPU it can take from the host too.
-            let is_in_place = self.cut.is_none()
+            let is_in_place = self.boundary.is_none()
                 || planned.place == given.place
                 || (planned.place, given.place) == (Place::Gpu, Place::Host);
             planned.is_like(given) && is_in_place && (planned.elements.is_none() || planned.elements == given.elements)
         };
-        let is_within = |&(input, interval): &(usize, Interval)| feeds[input].is_within(interval);
-        self.feeds.len() == feeds.len()
-            && self.feeds.iter().zip(feeds).all(fits)
+        let is_within = |&(input, interval): &(usize, Interval)| input_specs[input].is_within(interval);
+        self.input_specs.len() == input_specs.len()
+            && self.input_specs.iter().zip(input_specs).all(fits)
             && self.input_intervals.iter().all(is_within)
     }
 
     /// An output as the input of another plan.
-    pub fn feed_from(&self, output: usize) -> Result<Feed> {
+    pub fn input_spec_from(&self, output: usize) -> Result<InputSpec> {
         match self.outputs.get(output) {
-            Some(Output::Known(tensor)) => Ok(Feed::of(tensor)),
+            Some(Output::Known(tensor)) => Ok(InputSpec::of(tensor)),
             Some(Output::Packed { dtype, shape, .. }) => {
                 let interval = self.output_intervals.get(output).copied().flatten();
-                Ok(Feed { place: Place::Gpu, interval, ..Feed::shaped(*dtype, shape) })
+                Ok(InputSpec { place: Place::Gpu, interval, ..InputSpec::shaped(*dtype, shape) })
             }
             Some(Output::Picture(_)) => bail!(InvalidInput, "output {output} of the other network was drawn, not kept"),
             Some(Output::Unread) => bail!(InvalidInput, "output {output} of the other network was left unread"),
@@ -275,7 +275,7 @@ impl Plan {
 
     /// How many of the outputs are the graph's. Those of the ties follow, unless the plan is only a stage.
     pub fn own_outputs(&self) -> usize {
-        self.outputs.len() - if self.cut.is_some() { 0 } else { self.request.ties.len() }
+        self.outputs.len() - if self.boundary.is_some() { 0 } else { self.request.bindings.len() }
     }
 
     pub fn pictures(&self) -> impl Iterator<Item = &Picture> {

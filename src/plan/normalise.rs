@@ -24,7 +24,7 @@ pub(crate) struct Rows {
 
 /// The threads that share a row: a power of two. It is a uniform, so all share one program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Team(usize);
+pub(crate) struct WorkgroupSize(usize);
 
 /// `is_resizable` says that the form of a pass must not depend on a map's size.
 pub(super) fn suits(rows: &Rows, is_resizable: bool) -> bool {
@@ -33,7 +33,7 @@ pub(super) fn suits(rows: &Rows, is_resizable: bool) -> bool {
 }
 
 fn threads(target: &Target) -> usize {
-    target.group_threads(target.profile().team_threads)
+    target.group_threads(target.profile().workgroup_threads)
 }
 
 impl Rows {
@@ -60,21 +60,21 @@ impl Rows {
     }
 
     /// From the smallest.
-    pub(super) fn variants(&self, target: &Target) -> Vec<Team> {
+    pub(super) fn variants(&self, target: &Target) -> Vec<WorkgroupSize> {
         let least = self.items().div_ceil(SERIAL_ITEMS).next_power_of_two();
         let most = self.items().div_ceil(2).next_power_of_two().min(threads(target)).max(least);
-        (least.ilog2()..=most.ilog2()).map(|bits| Team(1 << bits)).collect()
+        (least.ilog2()..=most.ilog2()).map(|bits| WorkgroupSize(1 << bits)).collect()
     }
 
     /// The smallest that keeps the GPU busy.
-    pub(super) fn default_team(&self, target: &Target) -> Team {
+    pub(super) fn default_workgroup_size(&self, target: &Target) -> WorkgroupSize {
         let (profile, teams) = (target.profile(), self.variants(target));
-        let is_enough = |team: &Team| profile.is_cpu || team.0 * self.count() >= profile.busy_threads;
+        let is_enough = |team: &WorkgroupSize| profile.is_cpu || team.0 * self.count() >= profile.busy_threads;
         teams.iter().copied().find(is_enough).unwrap_or(teams[teams.len() - 1])
     }
 }
 
-impl Team {
+impl WorkgroupSize {
     pub(super) fn pass(self, planner: &mut Planner, node: &Node, normalise: &Normalise, sink: Sink) -> Result<()> {
         let Some(rows) = Rows::of(node, normalise) else { bail!(Shader, "its rows do not suit one pass") };
         let (threads, span, texels) = (threads(&planner.target), rows.span(), rows.size.texels());

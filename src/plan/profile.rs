@@ -19,7 +19,7 @@ pub(crate) struct Profile {
     /// About as many threads as keep the GPU busy.
     pub busy_threads: usize,
     /// The threads in a group that merges its results through shared memory.
-    pub team_threads: usize,
+    pub workgroup_threads: usize,
     /// Shared memory is faster than the caches, so large layers get the tiled kernel.
     pub has_tiles: bool,
     /// In 16 bits, a thread has the registers for eight rows of a tile.
@@ -61,7 +61,7 @@ const fn always(block: Option<Block>) -> Blocks {
 const UNKNOWN: Profile = Profile {
     submission: 500_000_000,
     busy_threads: 1 << 10,
-    team_threads: 64,
+    workgroup_threads: 64,
     has_tiles: false,
     has_tall_tiles: false,
     winograd: &[],
@@ -125,7 +125,7 @@ const VIDEO_CORE: Profile = Profile {
 const INTEGRATED: Profile = Profile {
     submission: 4_000_000_000,
     busy_threads: 1 << 13,
-    team_threads: 128,
+    workgroup_threads: 128,
     has_tiles: true,
     winograd: &[tile([8, 1, 4], 4, 2, false), tile([8, 1, 2], 4, 2, false)],
     compute: always(Some(Block::of(2, 2, 2))),
@@ -136,7 +136,7 @@ const INTEGRATED: Profile = Profile {
 const DESKTOP: Profile = Profile {
     submission: 20_000_000_000,
     busy_threads: 1 << 16,
-    team_threads: 256,
+    workgroup_threads: 256,
     has_tiles: true,
     has_tall_tiles: true,
     winograd: &[tile([8, 1, 8], 6, 2, true), tile([8, 1, 4], 6, 2, true), tile([8, 1, 2], 4, 2, true)],

@@ -35,7 +35,7 @@ struct Stage {
 
 fn threads(planner: &Planner) -> usize {
     let target = &planner.target;
-    target.group_threads(target.profile().team_threads.min(target.limits.shared_bytes / STATE_BYTES))
+    target.group_threads(target.profile().workgroup_threads.min(target.limits.shared_bytes / STATE_BYTES))
 }
 
 /// With this many results, each can be left to one thread.
@@ -44,7 +44,7 @@ fn many_results(planner: &Planner) -> usize {
 }
 
 /// Whether threads share a chunk. Otherwise there is no barrier and no shared memory.
-fn has_teams(planner: &Planner, node: &Node) -> bool {
+fn may_share_memory(planner: &Planner, node: &Node) -> bool {
     planner.target.is_compute() && !planner.is_plain(node)
 }
 
@@ -52,7 +52,7 @@ fn has_teams(planner: &Planner, node: &Node) -> bool {
 fn stage_count(planner: &Planner, node: &Node, reduce: Aligned, items: usize, results: usize) -> u32 {
     // The number of stages is part of the programs, so where the size can change it is that for a large picture.
     let items = if planner.resizable && (reduce.over[0] || reduce.over[1]) { items.max(1 << 20) } else { items };
-    if !has_teams(planner, node) {
+    if !may_share_memory(planner, node) {
         return (1..4).find(|&stages| items <= SERIAL_ITEMS.pow(stages)).unwrap_or(4);
     }
     let is_busy = results.saturating_mul(threads(planner)) >= many_results(planner);
@@ -73,7 +73,7 @@ pub(super) fn passes(planner: &mut Planner, node: &Node, reduce: &Reduce, sink: 
         let items: usize = span.iter().product();
         let chunk = if left == 1 {
             items
-        } else if has_teams(planner, node) {
+        } else if may_share_memory(planner, node) {
             (threads(planner) * ITEMS_A_THREAD).max(items.isqrt()).min(items)
         } else {
             (items as f64).powf(1.0 / f64::from(left)).ceil() as usize
@@ -134,12 +134,12 @@ fn stage_job(
     shader.add(&glsl!("reduce/state.glsl"), &fill)?;
 
     let work = if planner.target.is_compute() {
-        let (threads, has_teams) = (threads(planner), has_teams(planner, node));
+        let (threads, may_share_memory) = (threads(planner), may_share_memory(planner, node));
         let each = if results >= many_results(planner) { SERIAL_ITEMS } else { 4 };
-        let team = if has_teams { stage.chunk.div_ceil(each).next_power_of_two().min(threads) } else { 1 };
+        let team = if may_share_memory { stage.chunk.div_ceil(each).next_power_of_two().min(threads) } else { 1 };
         let fill = fill
             .with("THREADS", threads)
-            .flag("HAS_TEAMS", has_teams)
+            .flag("HAS_TEAMS", may_share_memory)
             .with("team_bits", shader.uniform(team.ilog2() as usize));
         shader.add(&glsl!("reduce/reduce.comp"), &fill)?;
         Work::in_a_row(results.div_ceil(threads / team))

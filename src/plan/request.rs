@@ -16,7 +16,7 @@ pub(crate) enum Place {
 
 /// One input, as far as planning goes.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Feed {
+pub(crate) struct InputSpec {
     pub dtype: DType,
     pub shape: Vec<usize>,
     /// Needed only where the elements decide a shape. A plan keeps them only then.
@@ -30,7 +30,7 @@ pub(crate) struct Feed {
     pub sampled: Option<Sampled>,
 }
 
-impl Feed {
+impl InputSpec {
     pub fn shaped(dtype: DType, shape: &[usize]) -> Self {
         Self {
             dtype,
@@ -96,7 +96,7 @@ pub(crate) struct Drawing {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Wish {
+pub(crate) enum OutputMode {
     /// It can be read back, or copied to another plan.
     Packed,
     Drawn(Drawing),
@@ -105,7 +105,7 @@ pub(crate) enum Wish {
 
 /// An output that is the next run's input.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Tie {
+pub(crate) struct StateBinding {
     pub output: usize,
     pub input: usize,
 }
@@ -113,9 +113,9 @@ pub(crate) struct Tie {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Request {
     /// For each of the graph's outputs. With none, they are all packed whole.
-    pub wishes: Vec<Wish>,
+    pub output_modes: Vec<OutputMode>,
     /// Each is one more packed output, after the graph's own.
-    pub ties: Vec<Tie>,
+    pub bindings: Vec<StateBinding>,
     /// Unless the plan is for the model's first stage, which is all of most models.
     pub stage: Option<Stage>,
     /// The host computes what may need 64 bits, where otherwise the GPU would check that it does not.
@@ -125,11 +125,11 @@ pub(crate) struct Request {
 }
 
 impl Request {
-    pub fn for_stage(stage: Stage, wishes: Vec<Wish>) -> Self {
-        Self { stage: Some(stage), wishes, ..Self::default() }
+    pub fn for_stage(stage: Stage, output_modes: Vec<OutputMode>) -> Self {
+        Self { stage: Some(stage), output_modes, ..Self::default() }
     }
 
-    pub fn wish(&self, output: usize) -> Wish {
-        self.wishes.get(output).copied().unwrap_or(Wish::Packed)
+    pub fn output_mode(&self, output: usize) -> OutputMode {
+        self.output_modes.get(output).copied().unwrap_or(OutputMode::Packed)
     }
 }

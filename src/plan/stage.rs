@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Feed, Place, Request, Style, Wish};
+use super::{InputSpec, OutputMode, Place, Request, Style};
 use crate::base::error::{Error, Result, bail};
 use crate::graph::{Graph, Item, ValueId};
 use crate::ir::{Ir, Value};
@@ -53,25 +53,25 @@ impl Stage {
         if number >= MAX_STAGES {
             bail!(TooLarge, "the model goes to the host and back past the limit of {MAX_STAGES} times");
         }
-        let (mut given, mut feeds) = (Vec::new(), Vec::new());
+        let (mut given, mut input_specs) = (Vec::new(), Vec::new());
         // In a fixed order, so that the next run finds its plan again.
         let mut values = BTreeSet::new();
         values.extend(held.keys().copied());
         for value in values {
             let index = |tensor: &T| {
-                feeds.push(tensor.clone());
-                feeds.len() - 1
+                input_specs.push(tensor.clone());
+                input_specs.len() - 1
             };
             given.push((value, held[&value].map(index)));
         }
-        Ok((Self { places, given, goal }, feeds))
+        Ok((Self { places, given, goal }, input_specs))
     }
 }
 
 /// Where a stage has a tensor that it hands on, as an index.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Slot {
-    Feed(usize),
+    InputSpec(usize),
     Output(usize),
 }
 
@@ -88,7 +88,7 @@ pub(crate) enum Purpose {
 
 /// How a stage ends.
 #[derive(Debug, Clone)]
-pub(crate) struct Cut {
+pub(crate) struct StageBoundary {
     /// See [`Lowering`] for these three.
     pub for_host: Vec<HostStep>,
     pub waiting: Vec<usize>,
@@ -102,14 +102,14 @@ pub(crate) struct Cut {
 /// The two ends of a stage, as primitives.
 pub(super) struct Ends<'a> {
     pub ir: &'a mut Ir,
-    pub feeds: &'a [Feed],
+    pub input_specs: &'a [InputSpec],
     /// A value for each feed.
     pub inputs: &'a [Value],
     /// The plan's outputs so far.
     pub results: Vec<Value>,
 }
 
-impl Cut {
+impl StageBoundary {
     pub fn is_last(&self) -> bool {
         self.for_host.is_empty() && self.left.is_empty()
     }
@@ -136,8 +136,8 @@ impl Cut {
     ) -> Result<Option<Self>> {
         let live = drop_unneeded(graph, &mut lowering, request);
         let Lowering { values, for_host, waiting, left, wanted } = lowering;
-        let mut cut = Self { for_host, waiting, left, handed: Vec::new(), purposes: Vec::new(), goal };
-        if cut.is_last() && request.stage.is_none() && !hands_on_input {
+        let mut boundary = Self { for_host, waiting, left, handed: Vec::new(), purposes: Vec::new(), goal };
+        if boundary.is_last() && request.stage.is_none() && !hands_on_input {
             let nothing = ends.ir.scalar(crate::DType::F32, 0.0)?;
             for (value, port) in &graph.outputs {
                 let result = values[*value].as_ref().map_or(Ok(&nothing), Item::tensor);
@@ -145,12 +145,13 @@ impl Cut {
             }
             return Ok(None);
         }
-        check_request(graph, request).map_err(|error| cut.blame(graph, error))?;
+        check_request(graph, request).map_err(|error| boundary.blame(graph, error))?;
         let item = |value: ValueId| values[value].as_ref();
-        if !cut.is_last() {
+        if !boundary.is_last() {
             let is_model = matches!(goal, Goal::Model(_));
             let mut read = wanted.clone();
-            let outputs = graph.outputs.iter().enumerate().filter(|&(index, _)| request.wish(index) == Wish::Packed);
+            let outputs =
+                graph.outputs.iter().enumerate().filter(|&(index, _)| request.output_mode(index) == OutputMode::Packed);
             read.extend(outputs.filter(|_| is_model).map(|(_, (value, _))| *value));
             for (value, item) in live.into_iter().filter_map(|value| Some((value, item(value)?))) {
                 let purpose = |tensor: &Value| {
@@ -159,13 +160,15 @@ impl Cut {
                 };
                 // Rounding would move boxes and thresholds.
                 item.tensors().iter().filter(|_| wanted.contains(&value)).for_each(|&x| ends.ir.keep_precise(x));
-                let sources = item.map(|tensor| cut.source(*tensor, purpose(tensor), request, ends));
-                cut.handed.push((value, sources));
+                let sources = item.map(|tensor| boundary.source(*tensor, purpose(tensor), request, ends));
+                boundary.handed.push((value, sources));
             }
-            return Ok(Some(cut));
+            return Ok(Some(boundary));
         }
         for (index, (value, port)) in graph.outputs.iter().enumerate() {
-            let Some(item) = item(*value).filter(|_| request.wish(index) != Wish::Unread) else { continue };
+            let Some(item) = item(*value).filter(|_| request.output_mode(index) != OutputMode::Unread) else {
+                continue;
+            };
             let purpose = match goal {
                 Goal::Body { reads_condition: true } if index == 0 => Purpose::Read,
                 Goal::Body { .. } => Purpose::Kept,
@@ -174,28 +177,30 @@ impl Cut {
                     Purpose::Model(index)
                 }
             };
-            let sources = item.map(|tensor| cut.source(*tensor, purpose, request, ends));
-            cut.handed.extend((request.wish(index) == Wish::Packed).then_some((*value, sources)));
+            let sources = item.map(|tensor| boundary.source(*tensor, purpose, request, ends));
+            boundary.handed.extend((request.output_mode(index) == OutputMode::Packed).then_some((*value, sources)));
         }
-        Ok(Some(cut))
+        Ok(Some(boundary))
     }
 
     /// A feed is handed on as it is where that serves the purpose.
     fn source(&mut self, tensor: Value, purpose: Purpose, request: &Request, ends: &mut Ends) -> Slot {
-        let serves = |feed: &Feed| match purpose {
-            _ if feed.picture.is_some() => false,
+        let serves = |input_spec: &InputSpec| match purpose {
+            _ if input_spec.picture.is_some() => false,
             // Another network may overwrite what it has lent to the first stage.
-            Purpose::Kept => feed.place != Place::Gpu || request.stage.is_some(),
-            Purpose::Read => feed.place != Place::Gpu,
+            Purpose::Kept => input_spec.place != Place::Gpu || request.stage.is_some(),
+            Purpose::Read => input_spec.place != Place::Gpu,
             Purpose::Model(index) => {
                 let is_cropped = matches!(self.goal, Goal::Model(Some(sides)) if sides.given != sides.padded);
-                feed.place != Place::Gpu && request.wish(index) == Wish::Packed && !is_cropped
+                input_spec.place != Place::Gpu && request.output_mode(index) == OutputMode::Packed && !is_cropped
             }
         };
         // Inputs are made in order.
-        let feed = ends.inputs.binary_search_by_key(&tensor.id, |input| input.id).ok();
-        if let Some(feed) = feed.filter(|&feed| ends.inputs[feed] == tensor && serves(&ends.feeds[feed])) {
-            return Slot::Feed(feed);
+        let input_spec = ends.inputs.binary_search_by_key(&tensor.id, |input| input.id).ok();
+        if let Some(input_spec) =
+            input_spec.filter(|&input_spec| ends.inputs[input_spec] == tensor && serves(&ends.input_specs[input_spec]))
+        {
+            return Slot::InputSpec(input_spec);
         }
         ends.results.push(tensor);
         self.purposes.push(purpose);
@@ -207,7 +212,8 @@ impl Cut {
 pub(super) fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Request) -> Vec<ValueId> {
     let (mut is_live, mut is_for_host) = (vec![false; graph.value_count], vec![false; graph.value_count]);
     for (index, &(value, _)) in graph.outputs.iter().enumerate() {
-        is_live[value] |= request.wish(index) != Wish::Unread || request.ties.iter().any(|tie| tie.output == index);
+        is_live[value] |= request.output_mode(index) != OutputMode::Unread
+            || request.bindings.iter().any(|binding| binding.output == index);
     }
     let mut places: Vec<usize> = lowering.for_host.iter().map(|step| step.place).chain(lowering.left.clone()).collect();
     places.sort_unstable();
@@ -232,11 +238,11 @@ pub(super) fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Re
 }
 
 fn check_request(graph: &Graph, request: &Request) -> Result<()> {
-    let is_cutout = |wish: &Wish| matches!(wish, Wish::Drawn(drawing) if matches!(drawing.style, Style::Cutout { .. }));
-    if request.ties.len() > graph.variables.len() {
+    let is_cutout = |output_mode: &OutputMode| matches!(output_mode, OutputMode::Drawn(drawing) if matches!(drawing.style, Style::Cutout { .. }));
+    if request.bindings.len() > graph.variables.len() {
         bail!(Unsupported, "a model with a step on the host cannot carry state");
     }
-    if request.wishes.iter().any(is_cutout) {
+    if request.output_modes.iter().any(is_cutout) {
         bail!(Unsupported, "a model with a step on the host cannot paint a cut-out; draw its mask instead");
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! What a whole run takes, over all its stages.
 
 use super::stage::find;
-use super::{Choices, Feed, Goal, Held, Output, Place, Plan, Purpose, Request, Slot, Stage, Target};
+use super::{Choices, Goal, Held, InputSpec, Output, Place, Plan, Purpose, Request, Slot, Stage, Target};
 use crate::base::error::{Error, Result};
 use crate::graph::{Body, Graph, Item, Node, Repetition};
 use crate::ops::{HostStep, host_operator};
@@ -27,7 +27,7 @@ pub struct PlanSummary {
 
 /// What follows a host's operator is planned for its largest result. Both branches of an If are listed, and a loop's body
 /// once.
-pub(crate) fn summarise(graph: &Graph, inputs: &[Feed], target: Target) -> Result<PlanSummary> {
+pub(crate) fn summarise(graph: &Graph, inputs: &[InputSpec], target: Target) -> Result<PlanSummary> {
     let summary = PlanSummary {
         backend: target.backend,
         passes: Vec::new(),
@@ -37,8 +37,8 @@ pub(crate) fn summarise(graph: &Graph, inputs: &[Feed], target: Target) -> Resul
         output_shapes: Vec::new(),
     };
     let mut forecast = Forecast { summary, target, stages: 0 };
-    let feeds = inputs.iter().cloned().chain(graph.variables.iter().map(Feed::of)).collect();
-    let mut outputs = forecast.follow(graph, feeds, Request::default())?.unwrap_or_default();
+    let input_specs = inputs.iter().cloned().chain(graph.variables.iter().map(InputSpec::of)).collect();
+    let mut outputs = forecast.follow(graph, input_specs, Request::default())?.unwrap_or_default();
     outputs.truncate(graph.visible_outputs());
     let shapes = outputs.iter().flat_map(Item::tensors).map(|output| output.shape.clone()).collect();
     Ok(PlanSummary { output_shapes: shapes, ..forecast.summary })
@@ -48,7 +48,7 @@ pub(crate) fn summarise(graph: &Graph, inputs: &[Feed], target: Target) -> Resul
 const MAX_STAGES_SHOWN: usize = 1024;
 
 /// The outputs of a graph or a node, unless they depend on numbers that only a run gives.
-type Foreseen = Option<Vec<Item<Feed>>>;
+type Foreseen = Option<Vec<Item<InputSpec>>>;
 
 struct Forecast {
     summary: PlanSummary,
@@ -63,10 +63,10 @@ impl Forecast {
     }
 
     /// Goes through a graph, from the stage that is requested on.
-    fn follow(&mut self, graph: &Graph, mut feeds: Vec<Feed>, mut request: Request) -> Result<Foreseen> {
+    fn follow(&mut self, graph: &Graph, mut input_specs: Vec<InputSpec>, mut request: Request) -> Result<Foreseen> {
         for number in 1.. {
             self.stages += 1;
-            let plan = match Plan::new(graph, &feeds, &request, self.target, &mut Choices::default()) {
+            let plan = match Plan::new(graph, &input_specs, &request, self.target, &mut Choices::default()) {
                 // It has asked for the elements of a feed.
                 Err(Error::InvalidInput(_)) if request.stage.is_some() => break,
                 _ if self.stages > MAX_STAGES_SHOWN => break,
@@ -77,28 +77,30 @@ impl Forecast {
             self.summary.programs += plan.programs.len();
             self.summary.peak_bytes += plan.bytes();
             let mut outputs =
-                (0..plan.outputs.len()).map(|output| plan.feed_from(output)).collect::<Result<Vec<_>>>()?;
-            let Some(cut) = &plan.cut else { return Ok(Some(outputs.into_iter().map(Item::Tensor).collect())) };
-            for ((feed, output), purpose) in outputs.iter_mut().zip(&plan.outputs).zip(&cut.purposes) {
-                feed.place = match (output, purpose) {
+                (0..plan.outputs.len()).map(|output| plan.input_spec_from(output)).collect::<Result<Vec<_>>>()?;
+            let Some(boundary) = &plan.boundary else {
+                return Ok(Some(outputs.into_iter().map(Item::Tensor).collect()));
+            };
+            for ((input_spec, output), purpose) in outputs.iter_mut().zip(&plan.outputs).zip(&boundary.purposes) {
+                input_spec.place = match (output, purpose) {
                     (Output::Known(_), _) => Place::Constant,
                     (_, Purpose::Kept) => Place::Gpu,
                     _ => Place::Host,
                 };
             }
-            let handed = cut.hand_on(&|slot| match slot {
-                Slot::Feed(index) => feeds[index].clone(),
+            let handed = boundary.hand_on(&|slot| match slot {
+                Slot::InputSpec(index) => input_specs[index].clone(),
                 Slot::Output(index) => outputs[index].clone(),
             });
-            if cut.is_last() {
+            if boundary.is_last() {
                 return Ok(Some(handed.into_iter().map(|(_, item)| item).collect()));
             }
-            for &place in &cut.waiting {
+            for &place in &boundary.waiting {
                 self.note(&graph.nodes[place], "on the host, which reads the numbers that decide its shape");
             }
             let mut held = Held::new();
             held.extend(handed);
-            for step in &cut.for_host {
+            for step in &boundary.for_host {
                 let node = &graph.nodes[step.place];
                 let Some(results) = self.host_step(node, step, &held).map_err(|error| error.within(node))? else {
                     return Ok(None);
@@ -106,7 +108,7 @@ impl Forecast {
                 held.extend(node.outputs.iter().zip(results).filter_map(|(output, result)| Some(((*output)?, result))));
             }
             let stage;
-            (stage, feeds) = Stage::new(number, cut.left.clone(), held, cut.goal)?;
+            (stage, input_specs) = Stage::new(number, boundary.left.clone(), held, boundary.goal)?;
             request = Request::for_stage(stage, Vec::new());
         }
         self.summary.passes.push("further passes: planned in each run, once the host has those numbers".into());
@@ -114,7 +116,7 @@ impl Forecast {
         Ok(None)
     }
 
-    fn host_step(&mut self, node: &Node, step: &HostStep, held: &Held<Feed>) -> Result<Foreseen> {
+    fn host_step(&mut self, node: &Node, step: &HostStep, held: &Held<InputSpec>) -> Result<Foreseen> {
         if node.bodies.is_empty() {
             let shape = step.largest.iter().flat_map(Item::tensors).next().map_or(&[][..], |(_, shape)| shape);
             if host_operator(node).is_some() {
@@ -124,14 +126,14 @@ impl Forecast {
                 self.note(node, &format!("on the host, in 64 bits, {shape:?}"));
             }
             return Ok(Some(
-                step.largest.iter().map(|item| item.map(|(dtype, shape)| Feed::shaped(*dtype, shape))).collect(),
+                step.largest.iter().map(|item| item.map(|(dtype, shape)| InputSpec::shaped(*dtype, shape))).collect(),
             ));
         }
         if node.is("Loop") { self.one_iteration(node, held) } else { self.branches(node, held) }
     }
 
     /// A branch that cannot take these shapes is one that is not taken.
-    fn branches(&mut self, node: &Node, held: &Held<Feed>) -> Result<Foreseen> {
+    fn branches(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<Foreseen> {
         let known =
             find(held, node.required_input(0)?)?.tensor()?.elements.as_ref().map(|condition| condition.get(0) != 0.0);
         let mut first: Option<Result<Foreseen>> = None;
@@ -147,10 +149,11 @@ impl Forecast {
         first.unwrap_or(Ok(None))
     }
 
-    fn one_iteration(&mut self, node: &Node, held: &Held<Feed>) -> Result<Foreseen> {
+    fn one_iteration(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<Foreseen> {
         let mut repetition = Repetition::new(node, Some(1.0), &|value| find(held, value))?;
         let [number, truth] = repetition.counters()?;
-        let inputs = repetition.arguments([Feed::of(&number), Feed { place: Place::Constant, ..Feed::of(&truth) }]);
+        let inputs = repetition
+            .arguments([InputSpec::of(&number), InputSpec { place: Place::Constant, ..InputSpec::of(&truth) }]);
         self.note(node, "on the host, which runs the passes that follow for each iteration");
         let Some(outputs) = self.body(node.body("body")?, inputs, held, true)? else {
             return Ok(None);
@@ -163,13 +166,13 @@ impl Forecast {
     fn body(
         &mut self,
         body: &Body,
-        inputs: Vec<Item<Feed>>,
-        outer: &Held<Feed>,
+        inputs: Vec<Item<InputSpec>>,
+        outer: &Held<InputSpec>,
         reads_condition: bool,
     ) -> Result<Foreseen> {
         let held = Held::from_iter(body.bind(inputs, &|value| find(outer, value))?);
-        let (stage, feeds) =
+        let (stage, input_specs) =
             Stage::new(0, Vec::from_iter(0..body.graph.nodes.len()), held, Goal::Body { reads_condition })?;
-        self.follow(&body.graph, feeds, Request::for_stage(stage, Vec::new()))
+        self.follow(&body.graph, input_specs, Request::for_stage(stage, Vec::new()))
     }
 }

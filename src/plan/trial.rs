@@ -2,7 +2,7 @@
 
 use super::lowered::{Ending, Lowered};
 use super::schedule::{Links, Reads, Schedule, Stop};
-use super::{Choices, Feed, Kernel, Pass, Plan, Request, Target, Task, Use, spell};
+use super::{Choices, InputSpec, Kernel, KernelProblem, Pass, Plan, Request, Target, Use, lower_to_glsl};
 use crate::base::error::{Result, bail};
 use crate::base::template::glsl;
 use crate::graph::Graph;
@@ -26,20 +26,20 @@ impl Plan {
     /// `choices` are those that the whole plan was last made with, for these inputs and outputs.
     pub fn trial(
         graph: &Graph,
-        (feeds, request): (&[Feed], &Request),
+        (input_specs, request): (&[InputSpec], &Request),
         target: Target,
         choices: &Choices,
         (site, kernel): (Use, Kernel),
     ) -> Result<Self> {
-        let mut whole = Lowered::new(graph, feeds, request)?;
+        let mut whole = Lowered::new(graph, input_specs, request)?;
         whole.prepare(&target, choices)?;
         let mut ir = whole.ir;
         let result = isolate(&mut ir, &whole.roots, site.node)?;
         let sample = sample(&mut ir, result)?;
         let mut roots = vec![ir.pack(sample)?];
-        spell::spell(&mut ir, &mut roots, &target)?;
+        lower_to_glsl::lower_to_glsl(&mut ir, &mut roots, &target)?;
         let mut choices = choices.clone();
-        choices.picked.insert(site.task, kernel);
+        choices.picked.insert(site.problem, kernel);
         let endings = vec![Ending::Packed { root: 0, like: sample }];
         Self::of(&Lowered { ir, endings, roots, ..Lowered::default() }, target, &mut choices)
     }
@@ -48,8 +48,9 @@ impl Plan {
 /// Puts noise in the place of every value that has a texture whichever kernel the node on trial gets, and gives the value
 /// that its pass stores. A map that one kernel absorbs and another does not is then part of the trial.
 fn isolate(ir: &mut Ir, roots: &[Value], on_trial: NodeId) -> Result<Value> {
-    let reads =
-        |node: &Node, _| Task::of(node).map(|_| if node.value.id == on_trial { Reads::Few } else { Reads::Many });
+    let reads = |node: &Node, _| {
+        KernelProblem::of(node).map(|_| if node.value.id == on_trial { Reads::Few } else { Reads::Many })
+    };
     let schedule = Schedule::new(&Links::new(&ir.nodes, roots), &reads);
     let mut stored = None;
     for Stop { result, kernel } in schedule.stored() {

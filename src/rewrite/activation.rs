@@ -4,7 +4,7 @@
 //! evaluates the formula, and needs no list of the orders in which its products can be written.
 
 use super::Outcome;
-use super::seen::Seen;
+use super::viewed_value::ViewedValue;
 use crate::ir::maths::{ERF, GELU, GELU_TANH, NEG, SIGMOID, SILU, SQUARE, TANH};
 use crate::ir::{ADD, DIV, Elementwise, Ir, Kind, MUL, Node, SUB};
 
@@ -22,7 +22,7 @@ pub(super) fn recognise_curve(ir: &mut Ir, node: &Node) -> Outcome {
     if node.kind != Kind::Map(MUL) || !node.value.dtype.is_float() {
         return Ok(None);
     }
-    let factors = Seen::inputs_of(ir, node);
+    let factors = ViewedValue::inputs_of(ir, node);
     for x in candidates(ir, &factors) {
         let samples: Option<Vec<Samples>> = factors.iter().map(|factor| sample(ir, factor, &x, DEPTH)).collect();
         let Some(samples) = samples.map(|factors| apply(MUL, &factors)) else { continue };
@@ -35,13 +35,13 @@ pub(super) fn recognise_curve(ir: &mut Ir, node: &Node) -> Outcome {
 }
 
 /// Each curve is its argument times something, and perhaps times a half.
-fn candidates(ir: &Ir, factors: &[Seen]) -> Vec<Seen> {
+fn candidates(ir: &Ir, factors: &[ViewedValue]) -> Vec<ViewedValue> {
     let inner = factors.iter().filter_map(|factor| factor.operands::<2>(ir, MUL)).flatten();
     factors.iter().cloned().chain(inner).filter(|factor| factor.number(ir).is_none()).collect()
 }
 
 /// What `y` is where `x` is each of the points, if it is a smooth function of nothing else.
-fn sample(ir: &Ir, y: &Seen, x: &Seen, depth: usize) -> Option<Samples> {
+fn sample(ir: &Ir, y: &ViewedValue, x: &ViewedValue, depth: usize) -> Option<Samples> {
     if y == x {
         return Some(POINTS);
     }

@@ -4,19 +4,19 @@
 //! first product's result.
 
 use super::Outcome;
-use super::seen::{Scaled, Seen};
+use super::viewed_value::{Scaled, ViewedValue};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
 use crate::ir::maths::{IS_NAN, WHERE};
-use crate::ir::{ADD, Attention, Ir, Kind, Node, Normalise, Product, Size, Statistic, Value, Walk, kept_shape};
+use crate::ir::{ADD, Attention, Ir, Kind, Node, Normalise, Product, Size, Statistic, StridedView, Value, kept_shape};
 
 const PLAIN_PRODUCT: Kind = Kind::Product(Product { transposed: false });
 
 enum Bias {
-    Term(Seen),
+    Term(ViewedValue),
     /// Where a condition is `hides_where`, the score is replaced by a negative number.
     Mask {
-        condition: Seen,
+        condition: ViewedValue,
         hides_where: bool,
         fill: f64,
     },
@@ -35,14 +35,14 @@ pub(super) fn recognise(ir: &mut Ir, node: &Node) -> Outcome {
     if node.kind != PLAIN_PRODUCT || !node.value.dtype.is_float() {
         return Ok(None);
     }
-    let (size, given) = (node.inputs[0].size(), Seen::of(ir, node.inputs[0]));
+    let (size, given) = (node.inputs[0].size(), ViewedValue::of(ir, node.inputs[0]));
     let guarded = without_guard(ir, &given);
     let weights = guarded.clone().unwrap_or(given);
     let Some(heads) = heads_of_softmax(ir, &weights, size) else { return Ok(None) };
     let scores = weights.input(ir, 0).and_then(|input| scores(ir, &input, size, Attention::MAX_BIASES));
     let Some(Scores { product, has_keys_first, scale, biases }) = scores else { return Ok(None) };
 
-    let [left, right] = [0, 1].map(|index| Seen::of(ir, ir.node(product).inputs[index]).scaled(ir));
+    let [left, right] = [0, 1].map(|index| ViewedValue::of(ir, ir.node(product).inputs[index]).scaled(ir));
     let (depth, value_depth) = (ir.node(product).inputs[0].size().channels, node.value.size().channels);
     let scale = (scale * left.factor * right.factor) as f32;
     if !depth.is_multiple_of(4) || !value_depth.is_multiple_of(4) || !scale.is_normal() {
@@ -66,37 +66,37 @@ pub(super) fn recognise(ir: &mut Ir, node: &Node) -> Outcome {
 }
 
 /// `weights`, if this is `where(isnan(weights), 0, weights)`.
-fn without_guard(ir: &Ir, seen: &Seen) -> Option<Seen> {
-    let [condition, fill, weights] = seen.operands(ir, WHERE)?;
+fn without_guard(ir: &Ir, viewed: &ViewedValue) -> Option<ViewedValue> {
+    let [condition, fill, weights] = viewed.operands(ir, WHERE)?;
     let [tested] = condition.operands(ir, IS_NAN)?;
     (tested == weights && fill.number(ir) == Some(0.0)).then_some(weights)
 }
 
 /// How many items of the batch are heads of one sequence, if this is a softmax over the keys.
-fn heads_of_softmax(ir: &Ir, weights: &Seen, size: Size) -> Option<usize> {
+fn heads_of_softmax(ir: &Ir, weights: &ViewedValue, size: Size) -> Option<usize> {
     let node = ir.node(weights.value);
     let Kind::Normalise(Normalise { statistic: Statistic::Softmax, axes, .. }) = &node.kind else { return None };
     let shape = node.inputs[0].shape();
-    let rows = weights.walk.after(&Walk::spreading(&kept_shape(node.inputs[0], axes), shape))?;
-    let is_over_keys = rows == Walk::spreading(&Size { channels: 1, ..size }.shape(), &size.shape());
+    let rows = weights.walk.after(&StridedView::spreading(&kept_shape(node.inputs[0], axes), shape))?;
+    let is_over_keys = rows == StridedView::spreading(&Size { channels: 1, ..size }.shape(), &size.shape());
     // Any divisor gives the same result. This one leaves the heads where their projection has put them.
     let heads = shape.iter().rev().nth(2).copied().filter(|&heads| size.batch.is_multiple_of(heads));
     (is_over_keys && node.value.count() == weights.walk.count()).then_some(heads.unwrap_or(1))
 }
 
-fn scores(ir: &Ir, seen: &Seen, size: Size, most_biases: usize) -> Option<Scores> {
-    let Scaled { rest, factor } = seen.scaled(ir);
+fn scores(ir: &Ir, viewed: &ViewedValue, size: Size, most_biases: usize) -> Option<Scores> {
+    let Scaled { rest, factor } = viewed.scaled(ir);
     if ir.node(rest.value).kind == PLAIN_PRODUCT {
         let swapped = Size { channels: size.width, width: size.channels, ..size };
         let has_queries_first = rest.value.size() == size && rest.is_plain();
         let has_keys_first =
-            rest.value.size() == swapped && rest.walk == Walk::transposing(&swapped.shape(), &[0, 3, 2, 1]);
+            rest.value.size() == swapped && rest.walk == StridedView::transposing(&swapped.shape(), &[0, 3, 2, 1]);
         let scores =
             Scores { product: rest.value, has_keys_first: !has_queries_first, scale: factor, biases: Vec::new() };
         return (has_queries_first || has_keys_first).then_some(scores);
     }
-    let mut splits: Vec<(Seen, Bias)> = seen.either_order(ir, ADD).map(|[a, b]| (a, Bias::Term(b))).collect();
-    if let Some([condition, if_true, if_false]) = seen.operands(ir, WHERE) {
+    let mut splits: Vec<(ViewedValue, Bias)> = viewed.either_order(ir, ADD).map(|[a, b]| (a, Bias::Term(b))).collect();
+    if let Some([condition, if_true, if_false]) = viewed.operands(ir, WHERE) {
         for (hides_where, fill, inner) in [(true, &if_true, &if_false), (false, &if_false, &if_true)] {
             if let Some(fill) = fill.number(ir).filter(|&fill| (fill as f32) < 0.0) {
                 splits.push((inner.clone(), Bias::Mask { condition: condition.clone(), hides_where, fill }));

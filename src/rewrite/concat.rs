@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::seen::Seen;
+use super::viewed_value::ViewedValue;
 use super::{Outcome, tidy};
 use crate::base::error::Result;
-use crate::ir::{Ir, Kind, Node, Pad, PadMode, Value, Walk};
+use crate::ir::{Ir, Kind, Node, Pad, PadMode, StridedView, Value};
 
 /// A part that is a run of places on one axis of a whole, which is like it on every other axis.
 struct Run {
@@ -15,21 +15,21 @@ struct Run {
 }
 
 fn run_of(ir: &Ir, part: Value, axis: usize) -> Option<Run> {
-    let (seen, mut shape, length) = (Seen::of(ir, part), part.shape().to_vec(), part.shape()[axis]);
+    let (viewed, mut shape, length) = (ViewedValue::of(ir, part), part.shape().to_vec(), part.shape()[axis]);
     let across = part.count() / length;
-    shape[axis] = seen.value.count() / across;
-    let start = seen.walk.offset / shape[axis + 1..].iter().product::<usize>();
-    let is_run = seen.value.count().is_multiple_of(across)
+    shape[axis] = viewed.value.count() / across;
+    let start = viewed.walk.offset / shape[axis + 1..].iter().product::<usize>();
+    let is_run = viewed.value.count().is_multiple_of(across)
         && start + length <= shape[axis]
-        && seen.walk == Walk::slicing(&shape, axis, start, length);
-    is_run.then_some(Run { whole: seen.value, start, end: start + length })
+        && viewed.walk == StridedView::slicing(&shape, axis, start, length);
+    is_run.then_some(Run { whole: viewed.value, start, end: start + length })
 }
 
 /// The places `start..end` of a run's whole, where `like` gives the other axes.
 fn places(ir: &mut Ir, run: &Run, like: Value, axis: usize) -> Result<Value> {
     let mut shape = like.shape().to_vec();
     shape[axis] = run.whole.count() / (like.count() / like.shape()[axis]);
-    let walk = Walk::slicing(&shape, axis, run.start, run.end - run.start);
+    let walk = StridedView::slicing(&shape, axis, run.start, run.end - run.start);
     shape[axis] = run.end - run.start;
     ir.view(run.whole, walk, &shape)
 }

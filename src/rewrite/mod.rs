@@ -10,12 +10,12 @@ mod excitation;
 mod normalisation;
 mod packing;
 mod quantisation;
-mod seen;
 mod siblings;
 #[cfg(all(test, feature = "headless"))]
 mod tests;
 mod tidy;
 mod twins;
+mod viewed_value;
 mod weights;
 
 pub(crate) use excitation::fuse_excitations;

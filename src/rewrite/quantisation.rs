@@ -1,7 +1,7 @@
 //! Rules for quantised models.
 
 use super::Outcome;
-use super::seen::operands;
+use super::viewed_value::operands;
 use crate::ir::maths::{DEQUANTISE, FROM_STEPS};
 use crate::ir::{Ir, MUL, Node};
 

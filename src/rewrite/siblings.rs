@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::weights::{for_channels, per_channel};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
-use crate::ir::{Conv, Elementwise, Ir, Kind, Node, Origin, Recipe, Size, Value};
+use crate::ir::{Conv, Elementwise, Ir, Kind, Node, Origin, Size, Value, WeightTransform};
 
 /// The most layers that are joined, and so the most that one is compared with.
 const MOST_SIBLINGS: usize = 8;
@@ -102,7 +102,7 @@ fn join(ir: &mut Ir, family: &[Sibling], first: &Node) -> Result<Value> {
     let size = Size { channels: family.iter().map(Sibling::channels).sum(), ..first.value.size() };
     let parts = family.iter().map(|sibling| sibling.conv.weights.clone()).collect();
     let shape = [&[size.channels], &family[0].conv.weights.shape()[1..]].concat();
-    let weights = Recipe::Join.apply(parts, DType::F32, &shape)?;
+    let weights = WeightTransform::Join.apply(parts, DType::F32, &shape)?;
     let conv = Kind::Conv(Conv { weights, ..family[0].conv.clone() });
     let mut result = ir.push(first.value.dtype, &size.shape(), conv, first.inputs.clone())?;
     for (step, map) in family[0].tail.iter().enumerate() {

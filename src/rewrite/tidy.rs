@@ -1,7 +1,7 @@
 //! Rules that leave less for the others to look through.
 
 use super::Outcome;
-use super::seen::Seen;
+use super::viewed_value::ViewedValue;
 use crate::base::tensor::Tensor;
 use crate::ir::maths::{MULTIPLY_ADD, WHERE};
 use crate::ir::{ADD, DIV, Ir, Kind, MUL, Node, SUB};
@@ -12,14 +12,14 @@ const DEEPEST_VIEW: usize = 8;
 /// A view of a view is one view, and a round trip is none.
 pub(super) fn compose_views(ir: &mut Ir, node: &Node) -> Outcome {
     let Kind::View(walk) = &node.kind else { return Ok(None) };
-    let Some(mut seen) = Seen::of(ir, node.inputs[0]).through(walk) else { return Ok(None) };
+    let Some(mut viewed) = ViewedValue::of(ir, node.inputs[0]).through(walk) else { return Ok(None) };
     // Views that did not compose with each other may do so with this one on top.
     for _ in 0..DEEPEST_VIEW {
-        let is_view = matches!(ir.node(seen.value).kind, Kind::View(_));
-        let Some(further) = Seen::of(ir, seen.value).through(&seen.walk).filter(|_| is_view) else { break };
-        seen = further;
+        let is_view = matches!(ir.node(viewed.value).kind, Kind::View(_));
+        let Some(further) = ViewedValue::of(ir, viewed.value).through(&viewed.walk).filter(|_| is_view) else { break };
+        viewed = further;
     }
-    seen.shaped(ir, node.value.shape()).map(Some)
+    viewed.shaped(ir, node.value.shape()).map(Some)
 }
 
 /// A constant whose elements are all the same needs no texture, and other rules can tell what it is.
@@ -38,7 +38,7 @@ pub(super) fn drop_neutral_operands(ir: &mut Ir, node: &Node) -> Outcome {
     if !node.value.dtype.is_float() {
         return Ok(None);
     }
-    let numbers: Vec<Option<f64>> = Seen::inputs_of(ir, node).iter().map(|operand| operand.number(ir)).collect();
+    let numbers: Vec<Option<f64>> = ViewedValue::inputs_of(ir, node).iter().map(|operand| operand.number(ir)).collect();
     let kept = match numbers[..] {
         [_, Some(0.0)] if function == ADD || function == SUB => 0,
         [Some(0.0), _] if function == ADD => 1,

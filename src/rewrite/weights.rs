@@ -3,11 +3,11 @@
 //! That spares a step, and in 16 bits it spares the rounding of a sum that a large scale would then magnify.
 
 use super::Outcome;
-use super::seen::Seen;
+use super::viewed_value::ViewedValue;
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::MULTIPLY_ADD;
-use crate::ir::{ADD, Conv, DIV, Ir, Kind, MUL, Meaning, Node, Recipe, SUB, Size, Value, Walk};
+use crate::ir::{ADD, Conv, DIV, Ir, Kind, MUL, Meaning, Node, SUB, Size, StridedView, Value, WeightTransform};
 
 /// About how many numbers one folding lists for each channel.
 const CHANNEL_COST: usize = 16;
@@ -24,11 +24,11 @@ struct Affine {
 
 /// The number for each channel, if a value is a constant that differs by channel alone.
 pub(super) fn per_channel(ir: &Ir, value: Value) -> Option<Vec<f64>> {
-    let (seen, size) = (Seen::of(ir, value), value.size());
-    let Kind::Constant(tensor) = &ir.node(seen.value).kind else { return None };
-    let by_axis = seen.walk.by_axis(&size.shape())?;
+    let (viewed, size) = (ViewedValue::of(ir, value), value.size());
+    let Kind::Constant(tensor) = &ir.node(viewed.value).kind else { return None };
+    let by_axis = viewed.walk.by_axis(&size.shape())?;
     let is_per_channel = [0, 2, 3].iter().all(|&axis| by_axis[axis].iter().all(|step| step.stride == 0));
-    let along = Walk::new(seen.walk.offset, by_axis[1].iter().copied());
+    let along = StridedView::new(viewed.walk.offset, by_axis[1].iter().copied());
     is_per_channel.then(|| (0..size.channels).map(|channel| tensor.get(along.source(channel))).collect())
 }
 
@@ -136,7 +136,8 @@ fn scaled_layer(ir: &mut Ir, affine: &Affine) -> Outcome {
         return Ok(None);
     }
     let scales = Tensor::from_fn(DType::F32, &[affine.scale.len()], |channel| affine.scale[channel])?;
-    let weights = Recipe::ScaleRows.apply(vec![conv.weights.clone(), scales], DType::F32, conv.weights.shape())?;
+    let weights =
+        WeightTransform::ScaleRows.apply(vec![conv.weights.clone(), scales], DType::F32, conv.weights.shape())?;
     if !weights.values().all(f64::is_finite) {
         return Ok(None);
     }

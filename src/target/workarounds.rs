@@ -46,7 +46,7 @@ pub(crate) struct Workarounds {
     /// llvmpipe compiles a shader with one target twice, unless it may discard a fragment.
     pub feigns_discard: bool,
     /// Some releases of llvmpipe read every context's queued work without a lock, while its own thread may free it.
-    pub takes_turns: bool,
+    pub needs_driver_lock: bool,
     /// Firefox warns on the console when it has to clear a texture for a read or a partial write.
     pub initialises_textures: bool,
     /// Firefox overlooks a flush, and warns once it has been asked about a fence 100 times without the flag for one.
@@ -66,7 +66,7 @@ impl Workarounds {
         avoids_powers_of_two: false,
         samples_texels: false,
         feigns_discard: false,
-        takes_turns: false,
+        needs_driver_lock: false,
         initialises_textures: false,
         flushes_in_polls: false,
     };
@@ -88,7 +88,7 @@ impl Workarounds {
             avoids_powers_of_two: family == Family::Software,
             samples_texels: family == Family::Software,
             feigns_discard: family == Family::Software,
-            takes_turns: name.has_any(&["llvmpipe"]) && is_racy_mesa,
+            needs_driver_lock: name.has_any(&["llvmpipe"]) && is_racy_mesa,
             ..Self::NONE
         };
         own.with_those_of(family)

@@ -12,12 +12,12 @@ pub(crate) use platform::Headless;
 
 use crate::Api;
 use crate::base::error::{Error, Result};
-use crate::gl::turn::Turn;
+use crate::gl::driver_lock::DriverLock;
 
 /// Makes a context on the best device, and leaves it current.
 pub(crate) fn open(api: Api) -> Result<(Headless, glow::Context)> {
     // Drivers do not all survive being started from two threads at once.
-    let _turn = Turn::take();
+    let _lock = DriverLock::take();
     let headless = Headless::open(api).map_err(|cause| {
         let wanted = if api == Api::Gles { "OpenGL ES 3.0" } else { "OpenGL 3.3" };
         Error::Context(format!("no {wanted} context could be made ({cause}). {}", platform::ADVICE))

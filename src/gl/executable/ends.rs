@@ -11,7 +11,7 @@ use crate::gl::fence::Fence;
 use crate::gl::image::{self, ImageSource, ImageTarget};
 use crate::gl::transfer::{Download, Loan};
 use crate::picture::Mapping;
-use crate::plan::{Feed, Output, Place, Purpose, Work};
+use crate::plan::{InputSpec, Output, Place, Purpose, Work};
 
 /// Where an input's elements are.
 #[derive(Clone)]
@@ -24,28 +24,29 @@ pub(crate) enum Supply<'a> {
 /// An output that can be another run's input. It outlives its plan.
 #[derive(Clone)]
 pub(crate) struct Kept {
-    pub feed: Feed,
+    pub input_spec: InputSpec,
     /// Without it, the feed has the elements.
     loan: Option<Rc<Loan>>,
 }
 
 impl Default for Kept {
     fn default() -> Self {
-        Self::on_host(Feed::shaped(DType::F32, &[0]))
+        Self::on_host(InputSpec::shaped(DType::F32, &[0]))
     }
 }
 
 impl Kept {
-    pub fn on_host(feed: Feed) -> Self {
-        Self { feed, loan: None }
+    pub fn on_host(input_spec: InputSpec) -> Self {
+        Self { input_spec, loan: None }
     }
 
     /// The same, but no constant.
     pub fn as_variable(&self) -> Self {
-        let Some(tensor) = self.feed.elements.as_ref().filter(|_| self.feed.place == Place::Constant) else {
+        let Some(tensor) = self.input_spec.elements.as_ref().filter(|_| self.input_spec.place == Place::Constant)
+        else {
             return self.clone();
         };
-        Self::on_host(Feed::of(tensor))
+        Self::on_host(InputSpec::of(tensor))
     }
 }
 
@@ -58,9 +59,9 @@ impl Executable {
         for ((input, _), upload) in self.plan.uploads.iter().zip(&self.uploads) {
             let tensor = match &inputs[*input] {
                 Supply::Tensor(tensor) => Some(*tensor),
-                Supply::Kept(Kept { feed, loan }) => {
+                Supply::Kept(Kept { input_spec, loan }) => {
                     loan.iter().for_each(|loan| upload.copy(&self.gl, &loan.borrow()));
-                    feed.elements.as_ref()
+                    input_spec.elements.as_ref()
                 }
                 Supply::Image(..) => None,
             };
@@ -103,9 +104,9 @@ impl Executable {
 
     /// One of the outputs of a run that has been issued. It holds until the next run is.
     pub fn keep(&self, output: usize) -> Result<Kept> {
-        let feed = self.plan.feed_from(output)?;
+        let input_spec = self.plan.input_spec_from(output)?;
         self.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
-        Ok(Kept { feed, loan: self.downloads[output].as_ref().map(Download::lend) })
+        Ok(Kept { input_spec, loan: self.downloads[output].as_ref().map(Download::lend) })
     }
 
     /// Makes the outputs that are still held outlast the next run, as those of a loop's earlier iterations must.
@@ -128,26 +129,27 @@ impl Executable {
             self.await_outputs()?;
         }
         let kept = |output: usize| match &self.plan.outputs[output] {
-            Output::Known(tensor) => Ok(Kept::on_host(Feed { place: Place::Constant, ..Feed::of(tensor) })),
+            Output::Known(tensor) => Ok(Kept::on_host(InputSpec { place: Place::Constant, ..InputSpec::of(tensor) })),
             Output::Packed { .. } if !self.is_read_back(output) => self.keep(output),
-            _ => Ok(self.receive(output)?.map_or_else(Kept::default, |tensor| Kept::on_host(Feed::of(&tensor)))),
+            _ => Ok(self.receive(output)?.map_or_else(Kept::default, |tensor| Kept::on_host(InputSpec::of(&tensor)))),
         };
         (0..self.downloads.len()).map(kept).collect()
     }
 
     /// Those of ties stay on the GPU, as do those that only a later stage needs.
     fn is_read_back(&self, output: usize) -> bool {
-        let is_kept = self.plan.cut.as_ref().is_some_and(|cut| cut.purposes[output] == Purpose::Kept);
+        let is_kept = self.plan.boundary.as_ref().is_some_and(|boundary| boundary.purposes[output] == Purpose::Kept);
         self.downloads[output].is_some() && output < self.plan.own_outputs() && !is_kept
     }
 
     /// The output of the tie with this index. Where it fits its input it is copied there now, so that a later run that
     /// is abandoned cannot spoil it. Otherwise the next run has another plan, and this one's output stays as it is.
-    pub fn carry(&self, tie: usize) -> Result<Kept> {
-        let (input, mut kept) = (self.plan.request.ties[tie].input, self.keep(self.plan.own_outputs() + tie)?);
+    pub fn carry(&self, binding: usize) -> Result<Kept> {
+        let (input, mut kept) =
+            (self.plan.request.bindings[binding].input, self.keep(self.plan.own_outputs() + binding)?);
         let upload = self.plan.uploads.iter().position(|upload| upload.0 == input).map(|index| &self.uploads[index]);
         if let (Some(upload), Some(loan)) = (upload, &kept.loan)
-            && kept.feed.is_like(&self.plan.feeds[input])
+            && kept.input_spec.is_like(&self.plan.input_specs[input])
         {
             upload.copy(&self.gl, &loan.borrow());
             kept.loan = upload.pages.clone().map(|pages| Rc::new(Loan::new(pages)));

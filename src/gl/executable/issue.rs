@@ -52,7 +52,7 @@ impl Executable {
                 gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, 0, Some(self.buffers[buffer].handle));
             }
             for dispatch in dispatches {
-                gl.pacer.before_dispatch(gl, dispatch.units() * pass.unit_cost, &self.plan.target);
+                gl.throttle.before_dispatch(gl, dispatch.units() * pass.unit_cost, &self.plan.target);
                 uniforms.set_first_group(gl, dispatch.first);
                 let [x, y, z] = dispatch.groups.map(|count| count as u32);
                 gl.dispatch_compute(x, y, z);
@@ -70,7 +70,7 @@ impl Executable {
             let framebuffer = &self.framebuffers[&(pass.target, same_layers[0].layers.clone())];
             framebuffer.bind();
             for (index, draw) in same_layers.iter().enumerate() {
-                gl.pacer.before_draw(gl, draw.units() * pass.unit_cost, &self.plan.target);
+                gl.throttle.before_draw(gl, draw.units() * pass.unit_cost, &self.plan.target);
                 if clears && index == 0 {
                     framebuffer.clear(&self.textures[pass.target], draw.layers.len());
                 }

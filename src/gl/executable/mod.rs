@@ -53,7 +53,7 @@ pub(crate) struct Executable {
 impl Executable {
     /// Allocates and uploads, and starts the compiler without waiting for it.
     pub fn new(gl: &Rc<Gl>, plan: Plan, resources: &mut Resources, cache: Option<&Cache>) -> Result<Self> {
-        let sampled = plan.feeds.iter().filter_map(|feed| feed.sampled);
+        let sampled = plan.input_specs.iter().filter_map(|input_spec| input_spec.sampled);
         let readers = sampled.map(|sampled| Ok((sampled.input, ImageReader::new(gl, sampled.planes)?)));
         let readers = readers.collect::<Result<_>>()?;
         let has_backdrop = plan.pictures().any(|picture| picture.reads_backdrop);
@@ -74,7 +74,7 @@ impl Executable {
                 }
             }
         }
-        let is_carried = |input: usize| plan.request.ties.iter().any(|tie| tie.input == input);
+        let is_carried = |input: usize| plan.request.bindings.iter().any(|binding| binding.input == input);
         let uploads =
             plan.uploads.iter().map(|&(input, texture)| Upload::new(gl, &textures[texture], is_carried(input)));
         let uploads = uploads.collect::<Result<_>>()?;

@@ -7,7 +7,7 @@ use std::f64::consts::FRAC_PI_2;
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::MULTIPLY_ADD;
-use crate::ir::{Ir, MUL, Value, Walk};
+use crate::ir::{Ir, MUL, StridedView, Value};
 use crate::ops::compose::with_extent;
 
 /// Up to this length, one product with 1 MB of weights does the whole transform.
@@ -138,7 +138,7 @@ impl Transform {
 /// Takes `x` as `[outer, first, second, parts]`, and gives rows along the first: `[outer * second, first, parts]`.
 pub(super) fn swap_middle(ir: &mut Ir, x: Value, [outer, first, second]: [usize; 3]) -> Result<Value> {
     let parts = x.shape()[x.rank() - 1];
-    ir.view(x, Walk::transposing(&[outer, first, second, parts], &[0, 2, 1, 3]), &[outer * second, first, parts])
+    ir.view(x, StridedView::transposing(&[outer, first, second, parts], &[0, 2, 1, 3]), &[outer * second, first, parts])
 }
 
 /// One constant row.

@@ -136,13 +136,14 @@ impl Tiled {
             && self.weights_fit(layer, layer.taps(), &target.limits)
     }
 
-    fn laps(&self, layer: &Layer) -> usize {
+    fn iterations(&self, layer: &Layer) -> usize {
         layer.input_slices().div_ceil(self.depth)
     }
 
     /// Whether a storage buffer holds `matrices` for each pair of an input and an output slice.
     fn weights_fit(&self, layer: &Layer, matrices: usize, limits: &Limits) -> bool {
-        let pairs = self.laps(layer) * self.depth * layer.output.slices().next_multiple_of(self.group[2] * self.slices);
+        let pairs =
+            self.iterations(layer) * self.depth * layer.output.slices().next_multiple_of(self.group[2] * self.slices);
         pairs.saturating_mul(matrices) <= limits.storage_buffer_bytes / MATRIX_BYTES
     }
 
@@ -177,7 +178,7 @@ impl Tiled {
         let (groups, block, [rows, columns]) = (self.groups(&layer, 1), self.group[2] * self.slices, layer.kernel);
         let order = [
             (groups[0], 0, 4 * block),
-            (self.laps(&layer), 1, 4 * self.depth),
+            (self.iterations(&layer), 1, 4 * self.depth),
             (columns, 3, 1),
             (self.depth, 1, 4),
             (rows, 2, 1),
@@ -211,8 +212,8 @@ impl Tiled {
 
     /// The length of its array in shared memory.
     fn winograd_room(&self, target: &Target) -> usize {
-        let lap = POINTS * (self.winograd_strips() + self.depth * 3 * self.slices * 4 * self.group[2]);
-        lap.max(3 * self.winograd_threads() * 16 / packed_bytes(target))
+        let iteration = POINTS * (self.winograd_strips() + self.depth * 3 * self.slices * 4 * self.group[2]);
+        iteration.max(3 * self.winograd_threads() * 16 / packed_bytes(target))
     }
 
     pub(super) fn fits_winograd(&self, layer: &Layer, target: &Target) -> bool {
@@ -227,7 +228,7 @@ impl Tiled {
         let together = if planner.target.is_fast() { 4 } else { 1 };
         let order = [
             (groups[0], 0, 4 * z * self.slices),
-            (self.laps(&site.layer), 1, 4 * self.depth),
+            (self.iterations(&site.layer), 1, 4 * self.depth),
             (POINTS, 3, 1),
             (self.depth, 1, 4),
             (3, 2, 1),
@@ -246,7 +247,7 @@ impl Tiled {
         let mut shader = planner.shader();
         let fill = self.begin(planner, &mut shader, &site, groups)?;
         let fill = fill
-            .with("RUN_LAPS", WINOGRAD_RUN_SLICES / self.depth)
+            .with("RUN_ITERATIONS", WINOGRAD_RUN_SLICES / self.depth)
             .with("GROUP_DEPTH", POINTS * y)
             .with("ROOM", self.winograd_room(&planner.target));
         shader.add(&glsl!("conv/winograd.comp"), &fill)?;

@@ -150,8 +150,8 @@ impl Layer {
     pub(super) fn direct(&self, (pixels, slices): (usize, usize), split: usize, target: &Target) -> Direct {
         let profile = target.profile();
         let (pixels, slices) = (pixels.min(self.pixels()), slices.min(self.output.slices()));
-        let lanes = self.pixels().div_ceil(pixels).next_power_of_two().min(32).min(profile.team_threads / split);
-        let blocks = profile.team_threads.min(128) / (lanes * split);
+        let lanes = self.pixels().div_ceil(pixels).next_power_of_two().min(32).min(profile.workgroup_threads / split);
+        let blocks = profile.workgroup_threads.min(128) / (lanes * split);
         let blocks = blocks.clamp(1, self.output.slices().div_ceil(slices).min(64));
         Direct { pixels, slices, lanes, split, blocks, weight_texture: profile.prefers_weight_textures }
     }
@@ -171,7 +171,7 @@ impl Layer {
         let profile = target.profile();
         if self.pixels() == 1 && self.input_slices() <= 2 * VECTOR_SPLIT && !profile.is_cpu {
             // Such a layer takes no time in any shape, so all get the same one and share their programs.
-            let blocks = target.group_threads(profile.team_threads.min(128)) / VECTOR_SPLIT;
+            let blocks = target.group_threads(profile.workgroup_threads.min(128)) / VECTOR_SPLIT;
             let direct = Direct { blocks: blocks.max(1), ..self.direct((1, 1), VECTOR_SPLIT, target) };
             return direct.fits(&target.limits).then_some(Kernel::Direct(direct));
         }

@@ -3,9 +3,9 @@
 //! The picture's rows and columns are followed from node to node, with the part of them that the window's edges have not
 //! spoilt. A statistic of the whole picture is gathered over all tiles first, and then takes its node's place.
 
+mod receptive_field;
 mod statistic;
 mod survey;
-mod surveyor;
 mod track;
 
 pub(crate) use statistic::{Statistic, Sweep, Tally};

@@ -8,7 +8,7 @@ use crate::base::error::{Result, bail};
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::{SQUARE, STANDARDISE, WHERE};
 use crate::ir::{DIV, Ir, Node, NodeId, Reduction, SUB, Value, kept_shape};
-use crate::plan::Feed;
+use crate::plan::InputSpec;
 use crate::plan::lowered::{Ending, Lowered};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -126,8 +126,13 @@ impl Statistic {
 
 impl Sweep {
     /// Puts the known statistics in their places. If there is another, the outputs become a tile's part of that one.
-    pub(in crate::plan) fn apply(&self, lowered: &mut Lowered, feeds: &[Feed], model_inputs: usize) -> Result<()> {
-        let Some(Survey { statistics, numbers, .. }) = Survey::of(lowered, feeds) else {
+    pub(in crate::plan) fn apply(
+        &self,
+        lowered: &mut Lowered,
+        input_specs: &[InputSpec],
+        model_inputs: usize,
+    ) -> Result<()> {
+        let Some(Survey { statistics, numbers, .. }) = Survey::of(lowered, input_specs) else {
             bail!(Unsupported, "the model cannot be run in tiles of this size")
         };
         if let Some(next) = statistics.get(self.known.len()) {

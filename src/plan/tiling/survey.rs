@@ -1,14 +1,14 @@
 //! What tiles must keep to, from following a picture through all the nodes that a drawing needs.
 
+use super::receptive_field::{Dependence, ReceptiveField};
 use super::statistic::{Measure, Statistic, Sweep};
-use super::surveyor::{Dependence, Surveyor};
 use super::track::{Track, Tracks};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
 use crate::graph::Graph;
 use crate::ir::{NodeId, Reach, Taps};
 use crate::plan::lowered::{Ending, Lowered};
-use crate::plan::{Feed, Request};
+use crate::plan::{InputSpec, Request};
 
 /// Each takes a sweep over all tiles.
 const MAX_STATISTICS: usize = 64;
@@ -40,19 +40,20 @@ pub(crate) struct Survey {
 impl Survey {
     /// For a run that reads one picture from a texture and draws one. There is none if the result's pixels depend on
     /// their place in the picture, or on pixels at any distance other than through a statistic.
-    pub fn new(graph: &Graph, feeds: &[Feed], request: &Request) -> Result<Option<Self>> {
-        Ok(Self::of(&mut Lowered::new(graph, feeds, request)?, feeds))
+    pub fn new(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Option<Self>> {
+        Ok(Self::of(&mut Lowered::new(graph, input_specs, request)?, input_specs))
     }
 
-    pub(in crate::plan) fn of(lowered: &mut Lowered, feeds: &[Feed]) -> Option<Self> {
+    pub(in crate::plan) fn of(lowered: &mut Lowered, input_specs: &[InputSpec]) -> Option<Self> {
         let canvas =
             lowered.endings.iter().find_map(|end| if let Ending::Drawn(canvas) = end { Some(canvas) } else { None })?;
         let picture = lowered.roots[canvas.picture];
         let mut roots = vec![picture];
         roots.extend(canvas.range.iter().flatten().map(|&root| lowered.roots[root]));
-        let window = feeds.iter().find(|feed| feed.sampled.is_some())?.sides()?;
+        let window = input_specs.iter().find(|input_spec| input_spec.sampled.is_some())?.sides()?;
 
-        let Surveyor { found, statistics, numbers, .. } = Surveyor::visit_all(&mut lowered.ir, &roots, window)?;
+        let ReceptiveField { found, statistics, numbers, .. } =
+            ReceptiveField::visit_all(&mut lowered.ir, &roots, window)?;
         let course: Vec<Tracks> = found.iter().filter_map(Dependence::tracks).collect();
 
         let (drawn, shape) = (found[picture.id].tracks()?, picture.shape());

@@ -1,6 +1,6 @@
 //! Following one side of a picture through tensors of any shape.
 
-use crate::ir::{Digits, Reach, Taps, Walk, strides};
+use crate::ir::{Digits, Reach, StridedView, Taps, strides};
 
 /// An index that is meant to be whole may have been rounded.
 const SLACK: f64 = 1e-4;
@@ -94,7 +94,7 @@ impl Track {
 }
 
 /// Through a view of a source with `count` elements.
-pub(super) fn through_view(tracks: Tracks, count: usize, walk: &Walk) -> Option<Tracks> {
+pub(super) fn through_view(tracks: Tracks, count: usize, walk: &StridedView) -> Option<Tracks> {
     if walk.is_in_order(count) {
         return Some(tracks);
     }

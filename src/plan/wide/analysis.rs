@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::tensor::DType;
 use crate::ir::{Interval, Kind, Node, NodeId, Value, Yields};
 use crate::plan::stage::Ends;
-use crate::plan::{Feed, Place, Request};
+use crate::plan::{InputSpec, Place, Request};
 
 /// Bounds that some nodes' integers are taken to keep.
 #[derive(Default)]
@@ -57,7 +57,7 @@ pub(super) struct Analysis<'a> {
     pub roots: Vec<Root>,
     /// A value for each feed.
     given: &'a [Value],
-    feeds: &'a [Feed],
+    input_specs: &'a [InputSpec],
     /// The nodes that the GPU reads or computes, in order.
     pub live: Vec<NodeId>,
     needs_interval: Vec<bool>,
@@ -119,12 +119,12 @@ impl<'a> Analysis<'a> {
                 continue;
             }
             if let Some(&Kind::Upload(index)) = node.inputs.first().map(|row| &ir.node(*row).kind) {
-                let is_carried = request.ties.iter().any(|tie| tie.input == index);
-                let feed = &ends.feeds[index];
-                let interval = feed.known_interval().filter(|_| !is_carried);
+                let is_carried = request.bindings.iter().any(|binding| binding.input == index);
+                let input_spec = &ends.input_specs[index];
+                let interval = input_spec.known_interval().filter(|_| !is_carried);
                 inputs.insert(
                     id,
-                    Input { index, is_on_gpu: is_carried || feed.place == Place::Gpu, is_carried, interval },
+                    Input { index, is_on_gpu: is_carried || input_spec.place == Place::Gpu, is_carried, interval },
                 );
             } else if is_folded(node) {
                 let tensor = ir.unrounded(node.value)?;
@@ -135,7 +135,7 @@ impl<'a> Analysis<'a> {
             nodes: &ir.nodes,
             roots,
             given: ends.inputs,
-            feeds: ends.feeds,
+            input_specs: ends.input_specs,
             live,
             needs_interval,
             constants,
@@ -156,7 +156,9 @@ impl<'a> Analysis<'a> {
         // Inputs are made in order.
         let index = self.given.binary_search_by_key(&tensor.id, |input| input.id);
         let is_carried = self.inputs.get(&tensor.id).is_some_and(|input| input.is_carried);
-        index.is_ok_and(|index| self.given[index] == tensor && self.feeds[index].place != Place::Gpu && !is_carried)
+        index.is_ok_and(|index| {
+            self.given[index] == tensor && self.input_specs[index].place != Place::Gpu && !is_carried
+        })
     }
 
     pub fn hands_on_wide_input(&self, facts: &Facts) -> bool {

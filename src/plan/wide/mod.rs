@@ -13,7 +13,7 @@ mod integers;
 use analysis::{Analysis, Assumptions, Facts};
 
 use super::stage::{Ends, drop_unneeded};
-use super::{Feed, Place, Request, Wish};
+use super::{InputSpec, OutputMode, Place, Request};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
 use crate::graph::{Graph, ValueId};
@@ -62,7 +62,7 @@ struct Root {
     is_drawn: bool,
 }
 
-impl Feed {
+impl InputSpec {
     /// Whether its numbers lie within an interval, as far as anyone can tell before the run.
     pub(super) fn is_within(&self, interval: Interval) -> bool {
         match self.known_interval() {
@@ -111,7 +111,7 @@ fn has_wide_output(graph: &Graph, lowering: &Lowering) -> bool {
 fn roots(graph: &Graph, lowering: &mut Lowering, request: &Request) -> Vec<Root> {
     let mut is_drawn = vec![false; graph.value_count];
     for (index, (value, _)) in graph.outputs.iter().enumerate() {
-        is_drawn[*value] = matches!(request.wish(index), Wish::Drawn(_));
+        is_drawn[*value] = matches!(request.output_mode(index), OutputMode::Drawn(_));
     }
     let mut roots = Vec::new();
     for value in drop_unneeded(graph, lowering, request) {

@@ -2,14 +2,14 @@
 
 use crate::base::error::Result;
 use crate::base::tensor::MAX_RANK;
-use crate::ir::{Ir, Value, Walk, strides};
-use crate::rewrite::seen::Seen;
+use crate::ir::{Ir, StridedView, Value, strides};
+use crate::rewrite::viewed_value::ViewedValue;
 
 /// The stride, in a view's own row-major order, between elements that are neighbouring channels in its source.
-pub(super) fn channels_of(seen: &Seen) -> Option<usize> {
-    let size = seen.value.size();
+pub(super) fn channels_of(viewed: &ViewedValue) -> Option<usize> {
+    let size = viewed.value.size();
     let (channel, mut place) = (size.width * size.height, 1);
-    for step in seen.walk.steps.iter().rev().filter(|_| size.channels > 1) {
+    for step in viewed.walk.steps.iter().rev().filter(|_| size.channels > 1) {
         let turns = usize::try_from(step.stride).ok().filter(|&stride| stride > 0 && channel.is_multiple_of(stride));
         if let Some(turns) = turns.map(|stride| channel / stride).filter(|&turns| turns < step.extent) {
             return Some(place * turns);
@@ -48,8 +48,8 @@ impl Frame {
     }
 
     /// The frame in which a view of this shape takes whole texels from its source, unless it has no need of one.
-    pub fn keeping_lanes(seen: &Seen, shape: &[usize]) -> Option<Self> {
-        Self::packing_stride(shape, channels_of(seen)?)
+    pub fn keeping_lanes(viewed: &ViewedValue, shape: &[usize]) -> Option<Self> {
+        Self::packing_stride(shape, channels_of(viewed)?)
     }
 
     /// Something that each axis has, in the new order.
@@ -70,18 +70,18 @@ impl Frame {
         axes.iter().map(|&axis| self.axis(axis)).collect()
     }
 
-    pub fn way_in(&self, shape: &[usize]) -> Walk {
-        Walk::transposing(shape, &self.order.iter().flatten().copied().collect::<Vec<_>>())
+    pub fn way_in(&self, shape: &[usize]) -> StridedView {
+        StridedView::transposing(shape, &self.order.iter().flatten().copied().collect::<Vec<_>>())
     }
 
-    pub fn way_back(&self, shape: &[usize]) -> Walk {
-        Walk::transposing(&self.shape(shape), &self.axes(&(0..shape.len()).collect::<Vec<_>>()))
+    pub fn way_back(&self, shape: &[usize]) -> StridedView {
+        StridedView::transposing(&self.shape(shape), &self.axes(&(0..shape.len()).collect::<Vec<_>>()))
     }
 
     pub fn enter(&self, ir: &mut Ir, x: Value) -> Result<Value> {
         let way_in = self.way_in(x.shape());
-        let seen = Seen::of(ir, x).through(&way_in).unwrap_or(Seen { value: x, walk: way_in });
-        seen.shaped(ir, &self.shape(x.shape()))
+        let viewed = ViewedValue::of(ir, x).through(&way_in).unwrap_or(ViewedValue { value: x, walk: way_in });
+        viewed.shaped(ir, &self.shape(x.shape()))
     }
 
     /// A result within the frame, in the shape that it has outside.

@@ -5,33 +5,33 @@
 //! where it meets the next view and often cancels. Where no producer has a say, as after an input, the readers choose.
 
 mod frame;
-mod wishes;
+mod layout_preference;
 
 use frame::{Frame, axis_with_stride, channels_of};
 
-use super::seen::Seen;
+use super::viewed_value::ViewedValue;
 use super::{Outcome, tidy};
 use crate::base::error::Result;
 use crate::ir::{
     Attention, BATCH_ROWS, Conv, Digit, Digits, Elementwise, Ir, Kind, Node, Normalise, Pad, Product, Reduce,
-    Reduction, Size, Statistic, Value, Walk, kept_shape, strides,
+    Reduction, Size, Statistic, StridedView, Value, kept_shape, strides,
 };
 
 pub(super) fn choose_packed_axes(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
     super::round(ir, roots, &[tidy::compose_views])?;
-    let wishes = wishes::of_readers(ir, roots);
+    let preferences = layout_preference::of_readers(ir, roots);
     ir.rebuild(roots, &mut |ir, node| {
-        let wish = wishes[node.value.id];
+        let preference = preferences[node.value.id];
         match &node.kind {
             _ if node.foldable => tidy::compose_views(ir, node),
-            Kind::View(walk) => view(ir, node, walk, wish),
+            Kind::View(walk) => view(ir, node, walk, preference),
             Kind::Function(function) if function.per_element => {
                 let value = ir.copy(node, node.inputs.clone())?;
-                repack(ir, value, wish)
+                repack(ir, value, preference)
             }
-            Kind::Map(function) => map(ir, node, *function, wish),
-            Kind::Concat { axis } => concat(ir, node, *axis, wish),
-            Kind::Pad(padding) => pad(ir, node, padding, wish),
+            Kind::Map(function) => map(ir, node, *function, preference),
+            Kind::Concat { axis } => concat(ir, node, *axis, preference),
+            Kind::Pad(padding) => pad(ir, node, padding, preference),
             Kind::Conv(conv) if conv.is_pointwise() => pointwise(ir, node, conv),
             Kind::Product(Product { transposed: false }) => product(ir, node),
             Kind::Reduce(reduction) if reduction.reduction != Reduction::Moments => reduce(ir, node, reduction),
@@ -43,36 +43,38 @@ pub(super) fn choose_packed_axes(ir: &mut Ir, roots: &mut [Value]) -> Result<()>
 }
 
 /// `value` through a further walk. Where the two walks are not one, the step between them keeps the packed axis.
-fn seen_through(ir: &mut Ir, value: Value, walk: &Walk) -> Result<Seen> {
-    let seen = Seen::of(ir, value);
-    if let Some(composed) = seen.through(walk) {
+fn viewed_through(ir: &mut Ir, value: Value, walk: &StridedView) -> Result<ViewedValue> {
+    let viewed = ViewedValue::of(ir, value);
+    if let Some(composed) = viewed.through(walk) {
         return Ok(composed);
     }
-    let repacked = match Frame::keeping_lanes(&seen, value.shape()) {
-        Some(frame) => Seen { value: frame.enter(ir, value)?, walk: frame.way_back(value.shape()) }.through(walk),
+    let repacked = match Frame::keeping_lanes(&viewed, value.shape()) {
+        Some(frame) => {
+            ViewedValue { value: frame.enter(ir, value)?, walk: frame.way_back(value.shape()) }.through(walk)
+        }
         None => None,
     };
-    Ok(repacked.unwrap_or(Seen { value, walk: walk.clone() }))
+    Ok(repacked.unwrap_or(ViewedValue { value, walk: walk.clone() }))
 }
 
 /// Whether a value is computed element by element. It can then be stored in any order, and has no say in the choice.
 fn is_flexible(ir: &Ir, value: Value) -> bool {
-    ir.node(Seen::of(ir, value).value).kind.is_per_element()
+    ir.node(ViewedValue::of(ir, value).value).kind.is_per_element()
 }
 
 /// A value as its producer has left it.
-fn produced(ir: &Ir, value: Value) -> Seen {
-    if is_flexible(ir, value) { Seen::plainly(value) } else { Seen::of(ir, value) }
+fn produced(ir: &Ir, value: Value) -> ViewedValue {
+    if is_flexible(ir, value) { ViewedValue::plainly(value) } else { ViewedValue::of(ir, value) }
 }
 
-fn view(ir: &mut Ir, node: &Node, walk: &Walk, wish: Option<usize>) -> Outcome {
-    let value = seen_through(ir, node.inputs[0], walk)?.shaped(ir, node.value.shape())?;
-    if is_flexible(ir, value) && !walk.repeats() { repack(ir, value, wish) } else { Ok(Some(value)) }
+fn view(ir: &mut Ir, node: &Node, walk: &StridedView, preference: Option<usize>) -> Outcome {
+    let value = viewed_through(ir, node.inputs[0], walk)?.shaped(ir, node.value.shape())?;
+    if is_flexible(ir, value) && !walk.repeats() { repack(ir, value, preference) } else { Ok(Some(value)) }
 }
 
 /// A flexible value takes the order that its readers wish for.
-fn repack(ir: &mut Ir, value: Value, wish: Option<usize>) -> Outcome {
-    let Some(frame) = wish.and_then(|stride| Frame::packing_stride(value.shape(), stride)) else {
+fn repack(ir: &mut Ir, value: Value, preference: Option<usize>) -> Outcome {
+    let Some(frame) = preference.and_then(|stride| Frame::packing_stride(value.shape(), stride)) else {
         return Ok(Some(value));
     };
     let packed = frame.enter(ir, value)?;
@@ -81,23 +83,24 @@ fn repack(ir: &mut Ir, value: Value, wish: Option<usize>) -> Outcome {
 
 /// A map works in the order of one operand: one that packs what its readers wish for, and the latest, whose pass it
 /// can then join.
-fn map(ir: &mut Ir, node: &Node, function: Elementwise, wish: Option<usize>) -> Outcome {
+fn map(ir: &mut Ir, node: &Node, function: Elementwise, preference: Option<usize>) -> Outcome {
     let (operands, shape) =
         (node.inputs.iter().map(|&input| produced(ir, input)).collect::<Vec<_>>(), node.value.shape());
-    let computed: Vec<&Seen> = operands.iter().filter(|operand| !ir.is_foldable(operand.value)).collect();
-    let rank = |seen: &Seen| (wish.is_some() && channels_of(seen) == wish, seen.value.id);
-    let whole = computed.iter().filter_map(|&seen| Some((seen, seen.way_back()?))).max_by_key(|(seen, _)| rank(seen));
+    let computed: Vec<&ViewedValue> = operands.iter().filter(|operand| !ir.is_foldable(operand.value)).collect();
+    let rank = |viewed: &ViewedValue| (preference.is_some() && channels_of(viewed) == preference, viewed.value.id);
+    let whole =
+        computed.iter().filter_map(|&viewed| Some((viewed, viewed.way_back()?))).max_by_key(|(viewed, _)| rank(viewed));
     let (way_in, own_shape, way_back) = match whole {
-        Some((seen, _)) if seen.is_plain() && seen.value.size() == node.value.size() => return Ok(None),
-        Some((seen, way_in)) => (way_in, seen.value.shape().to_vec(), seen.walk.clone()),
-        None => match computed.iter().find_map(|seen| Frame::keeping_lanes(seen, shape)) {
+        Some((viewed, _)) if viewed.is_plain() && viewed.value.size() == node.value.size() => return Ok(None),
+        Some((viewed, way_in)) => (way_in, viewed.value.shape().to_vec(), viewed.walk.clone()),
+        None => match computed.iter().find_map(|viewed| Frame::keeping_lanes(viewed, shape)) {
             Some(frame) => (frame.way_in(shape), frame.shape(shape), frame.way_back(shape)),
             None => return Ok(None),
         },
     };
     let mut moved = Vec::new();
     for &input in &node.inputs {
-        moved.push(seen_through(ir, input, &way_in)?.shaped(ir, &own_shape)?);
+        moved.push(viewed_through(ir, input, &way_in)?.shaped(ir, &own_shape)?);
     }
     let result = ir.push(node.value.dtype, &own_shape, Kind::Map(function), moved)?;
     ir.view(result, way_back, shape).map(Some)
@@ -105,14 +108,14 @@ fn map(ir: &mut Ir, node: &Node, function: Elementwise, wish: Option<usize>) -> 
 
 /// The parts are joined with the packed axis of the largest. With no kernel after it, as before an output, one pass can
 /// gather all their elements as they are.
-fn concat(ir: &mut Ir, node: &Node, axis: usize, wish: Option<usize>) -> Outcome {
+fn concat(ir: &mut Ir, node: &Node, axis: usize, preference: Option<usize>) -> Outcome {
     let shape = node.value.shape();
     let computed = node.inputs.iter().filter(|&&part| !ir.is_foldable(part));
     let Some(&largest) = computed.max_by_key(|part| part.count()) else { return Ok(None) };
-    let seen = produced(ir, largest);
+    let viewed = produced(ir, largest);
     let frame = match is_flexible(ir, largest) {
-        true => wish.and_then(|stride| Frame::packing_stride(shape, stride)),
-        false => wish.and_then(|_| Frame::keeping_lanes(&seen, largest.shape())),
+        true => preference.and_then(|stride| Frame::packing_stride(shape, stride)),
+        false => preference.and_then(|_| Frame::keeping_lanes(&viewed, largest.shape())),
     };
     let Some(frame) = frame else { return Ok(None) };
     let parts = node.inputs.iter().map(|&part| frame.enter(ir, part)).collect::<Result<Vec<_>>>()?;
@@ -121,9 +124,9 @@ fn concat(ir: &mut Ir, node: &Node, axis: usize, wish: Option<usize>) -> Outcome
 }
 
 /// A padding costs nothing inside its reader, so it packs what that wishes for.
-fn pad(ir: &mut Ir, node: &Node, pad: &Pad, wish: Option<usize>) -> Outcome {
+fn pad(ir: &mut Ir, node: &Node, pad: &Pad, preference: Option<usize>) -> Outcome {
     let (x, shape) = (node.inputs[0], node.value.shape());
-    let frame = match wish.filter(|&stride| axis_with_stride(shape, stride).is_some()) {
+    let frame = match preference.filter(|&stride| axis_with_stride(shape, stride).is_some()) {
         Some(stride) => Frame::packing_stride(shape, stride),
         None => Frame::keeping_lanes(&produced(ir, x), x.shape()),
     };
@@ -134,17 +137,17 @@ fn pad(ir: &mut Ir, node: &Node, pad: &Pad, wish: Option<usize>) -> Outcome {
 }
 
 /// The digits of a view that only rearranges, from its own shape to that of its source's texture.
-fn rearranging(seen: &Seen, shape: &[usize]) -> Option<Digits> {
-    seen.way_back()?;
-    seen.walk.digits(shape, &seen.value.size().shape())
+fn rearranging(viewed: &ViewedValue, shape: &[usize]) -> Option<Digits> {
+    viewed.way_back()?;
+    viewed.walk.digits(shape, &viewed.value.size().shape())
 }
 
 /// A 1x1 layer does not care how its pixels are arranged.
 fn pointwise(ir: &mut Ir, node: &Node, conv: &Conv) -> Outcome {
-    let seen = produced(ir, node.inputs[0]);
-    let size = Size { channels: node.value.size().channels, ..seen.value.size() };
+    let viewed = produced(ir, node.inputs[0]);
+    let size = Size { channels: node.value.size().channels, ..viewed.value.size() };
     let [batch, inputs, height, width] = node.inputs[0].size().shape();
-    let Some(mut digits) = rearranging(&seen, &[batch, inputs, height * width]) else { return Ok(None) };
+    let Some(mut digits) = rearranging(&viewed, &[batch, inputs, height * width]) else { return Ok(None) };
     let keeps_channels = digits.digits.iter().all(|digit| (digit.axis == 1) == (digit.source_axis == 1));
     let is_long_batch = size.width * size.height == 1 && size.batch > BATCH_ROWS;
     let mut channels = digits.digits.iter_mut().filter(|digit| digit.axis == 1);
@@ -152,7 +155,7 @@ fn pointwise(ir: &mut Ir, node: &Node, conv: &Conv) -> Outcome {
         return Ok(None);
     };
     channel.extent = size.channels;
-    let x = Seen::plainly(seen.value).shaped(ir, &seen.value.size().shape())?;
+    let x = ViewedValue::plainly(viewed.value).shaped(ir, &viewed.value.size().shape())?;
     let result = ir.push(node.value.dtype, &size.shape(), Kind::Conv(conv.clone()), vec![x])?;
     ir.view(result, digits.walk(&size.shape()), node.value.shape()).map(Some)
 }
@@ -180,8 +183,8 @@ struct Rows {
 
 impl Rows {
     fn of(ir: &mut Ir, value: Value, axes: &[usize]) -> Result<Option<Self>> {
-        let seen = produced(ir, value);
-        let Some(Digits { start, digits }) = rearranging(&seen, value.shape()) else { return Ok(None) };
+        let viewed = produced(ir, value);
+        let Some(Digits { start, digits }) = rearranging(&viewed, value.shape()) else { return Ok(None) };
         let (along, across): (Vec<Digit>, Vec<Digit>) = digits.iter().partition(|digit| axes.contains(&digit.axis));
         let has = |digits: &[Digit], axis: usize| digits.iter().any(|digit| digit.source_axis == axis);
         let whole_axes = (0..4).filter(|&axis| !has(&across, axis) && (axis > 1 || has(&along, axis)));
@@ -192,7 +195,7 @@ impl Rows {
             [&Digit { source_axis: 1, step: 1, extent, .. }] if whole_axes == [2, 3] => extent,
             _ => return Ok(None),
         };
-        let x = Seen::plainly(seen.value).shaped(ir, &seen.value.size().shape())?;
+        let x = ViewedValue::plainly(viewed.value).shaped(ir, &viewed.value.size().shape())?;
         let axes = whole_axes.into_iter().filter(|&axis| members > 1 || has(&along, axis)).collect();
         Ok(Some(Self { x, axes, members, across: Digits { start, digits: across } }))
     }
@@ -228,10 +231,10 @@ fn normalise(ir: &mut Ir, node: &Node, normalise: &Normalise) -> Outcome {
 fn attention(ir: &mut Ir, node: &Node, attention: Attention) -> Outcome {
     let mut inputs = node.inputs.clone();
     for input in &mut inputs[..3] {
-        let seen = produced(ir, *input);
-        let Size { width, height, .. } = seen.value.size();
-        if width * height == input.size().width && channels_of(&seen) == Some(strides(input.shape())[1]) {
-            *input = seen.shaped(ir, &Size { width, height, ..input.size() }.shape())?;
+        let viewed = produced(ir, *input);
+        let Size { width, height, .. } = viewed.value.size();
+        if width * height == input.size().width && channels_of(&viewed) == Some(strides(input.shape())[1]) {
+            *input = viewed.shaped(ir, &Size { width, height, ..input.size() }.shape())?;
         }
     }
     let result = ir.attention(attention, inputs)?;

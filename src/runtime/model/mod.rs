@@ -10,7 +10,7 @@ use crate::base::tensor::{DType, Tensor};
 use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator, Port};
 use crate::import::onnx::Beside;
 use crate::ops::{is_supported, prepare};
-use crate::plan::{Feed, PlanSummary, Target, summarise};
+use crate::plan::{InputSpec, PlanSummary, Target, summarise};
 use crate::target::Limits;
 use crate::target::Options;
 
@@ -157,37 +157,37 @@ impl Model {
         limits: &Limits,
     ) -> Result<PlanSummary> {
         let target = Target::new(options, &limits.within_reason())?;
-        let mut feeds = Vec::new();
+        let mut input_specs = Vec::new();
         for (index, shape) in shapes.iter().enumerate() {
             let value = values.get(index).and_then(Option::as_ref);
-            feeds.push(value.map_or_else(|| self.feed_for(index, shape), Feed::of));
+            input_specs.push(value.map_or_else(|| self.input_spec_for(index, shape), InputSpec::of));
         }
-        self.check(&feeds)?;
-        summarise(&self.graph, &feeds, target)
+        self.check(&input_specs)?;
+        summarise(&self.graph, &input_specs, target)
     }
 
     /// An input of this shape, in the type that the model declares.
-    pub(crate) fn feed_for(&self, input: usize, shape: &[usize]) -> Feed {
-        Feed::shaped(self.info.inputs.get(input).and_then(|port| port.dtype).unwrap_or(DType::F32), shape)
+    pub(crate) fn input_spec_for(&self, input: usize, shape: &[usize]) -> InputSpec {
+        InputSpec::shaped(self.info.inputs.get(input).and_then(|port| port.dtype).unwrap_or(DType::F32), shape)
     }
 
     /// Whether the inputs are what the model declares.
-    pub(crate) fn check(&self, feeds: &[Feed]) -> Result<()> {
+    pub(crate) fn check(&self, input_specs: &[InputSpec]) -> Result<()> {
         let ports = &self.info.inputs;
-        if feeds.len() != ports.len() {
-            bail!(InvalidInput, "the model takes {} inputs, but {} were given", ports.len(), feeds.len());
+        if input_specs.len() != ports.len() {
+            bail!(InvalidInput, "the model takes {} inputs, but {} were given", ports.len(), input_specs.len());
         }
-        feeds.iter().enumerate().try_for_each(|(input, feed)| self.check_input(input, feed))
+        input_specs.iter().enumerate().try_for_each(|(input, input_spec)| self.check_input(input, input_spec))
     }
 
-    pub(crate) fn check_input(&self, input: usize, feed: &Feed) -> Result<()> {
+    pub(crate) fn check_input(&self, input: usize, input_spec: &InputSpec) -> Result<()> {
         let port = &self.info.inputs[input];
         let fits = |shape: &Vec<Dim>| {
-            shape.len() == feed.shape.len()
-                && shape.iter().zip(&feed.shape).all(|(dim, extent)| !matches!(dim, Dim::Fixed(n) if n != extent))
+            shape.len() == input_spec.shape.len()
+                && shape.iter().zip(&input_spec.shape).all(|(dim, extent)| !matches!(dim, Dim::Fixed(n) if n != extent))
         };
-        if port.dtype.is_some_and(|dtype| dtype != feed.dtype) || !port.shape.as_ref().is_none_or(fits) {
-            bail!(InvalidInput, "the model takes {port}, but was given {} {:?}", feed.dtype, feed.shape);
+        if port.dtype.is_some_and(|dtype| dtype != input_spec.dtype) || !port.shape.as_ref().is_none_or(fits) {
+            bail!(InvalidInput, "the model takes {port}, but was given {} {:?}", input_spec.dtype, input_spec.shape);
         }
         Ok(())
     }

@@ -55,7 +55,7 @@ fn check_shape(model: &Model, input: usize, shape: &[usize]) -> Result<()> {
         bail!(InvalidInput, "input {port} cannot be resized to the empty shape {shape:?}");
     }
     let Some(declared) = port.shape.as_ref().filter(|_| model.allows_resizing) else {
-        return model.check_input(input, &model.feed_for(input, shape));
+        return model.check_input(input, &model.input_spec_for(input, shape));
     };
     if declared.len() != shape.len() {
         bail!(InvalidInput, "input {port} cannot be resized to {shape:?}, which has another number of axes");
@@ -75,14 +75,14 @@ fn check_shape(model: &Model, input: usize, shape: &[usize]) -> Result<()> {
 /// Those of a graph on the model's inputs. There are none if only a run can tell: an input has a free axis or decides a
 /// shape, or the graph has a step on the host.
 fn output_shapes(model: &Model, graph: &Graph) -> Result<Option<Vec<Vec<usize>>>> {
-    let mut feeds = Vec::new();
+    let mut input_specs = Vec::new();
     for (index, port) in model.info.inputs.iter().enumerate() {
         let extent = |dim: &Dim| if let Dim::Fixed(extent) = dim { Some(*extent) } else { None };
         let shape: Option<Vec<usize>> = port.shape.as_ref().and_then(|dims| dims.iter().map(extent).collect());
         let Some(shape) = shape else { return Ok(None) };
-        feeds.push(model.feed_for(index, &shape));
+        input_specs.push(model.input_spec_for(index, &shape));
     }
-    match Composed::new(graph, &feeds, &Request::default()) {
+    match Composed::new(graph, &input_specs, &Request::default()) {
         Ok(composed) => {
             Ok(composed.outputs(graph).ok().map(|all| all.iter().map(|one| one.shape().to_vec()).collect()))
         }

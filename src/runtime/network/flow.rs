@@ -7,7 +7,7 @@ use crate::base::tensor::Tensor;
 use crate::gl::Kept;
 use crate::graph::{Body, Graph, Item, Node, Repetition, ValueId, count_iteration};
 use crate::ops::{compute_on_cpu, host_operator};
-use crate::plan::{Cut, Feed, Goal, Held, Place, Stage, find};
+use crate::plan::{Goal, Held, InputSpec, Place, Stage, StageBoundary, find};
 
 /// In one run. A loop that reads the list that it grows takes a new and longer plan for each iteration.
 const MAX_LISTED: usize = 1 << 19;
@@ -37,24 +37,24 @@ pub(super) struct Flow {
 }
 
 /// A stage for the GPU.
-pub(super) struct Order {
+pub(super) struct StageRequest {
     pub graph: Arc<Graph>,
     /// Among those of its graph.
     pub number: usize,
     pub stage: Stage,
-    pub feeds: Vec<Kept>,
+    pub input_specs: Vec<Kept>,
     /// The host has run an operator before it, and not just a branch or a loop.
     pub is_after_operator: bool,
 }
 
 pub(super) enum Next {
-    Stage(Order),
+    Stage(StageRequest),
     /// The model's outputs that are read.
     Done(Vec<Tensor>),
 }
 
 fn elements(kept: &Kept) -> Result<Tensor> {
-    kept.feed.elements.clone().ok_or_else(|| Error::Shader("a value that the host needs was not read".into()))
+    kept.input_spec.elements.clone().ok_or_else(|| Error::Shader("a value that the host needs was not read".into()))
 }
 
 fn only_number(kept: &Kept) -> Result<f64> {
@@ -119,7 +119,7 @@ impl Frame {
         }
         count_iteration(iterations)?;
         let [number, truth] = repetition.counters()?;
-        let counters = [Feed::of(&number), Feed { place: Place::Constant, ..Feed::of(&truth) }];
+        let counters = [InputSpec::of(&number), InputSpec { place: Place::Constant, ..InputSpec::of(&truth) }];
         let mut inputs = repetition.arguments(counters.map(Kept::on_host));
         // As a constant, each new value would take a new plan.
         inputs[2..].iter_mut().for_each(|input| *input = input.map(Kept::as_variable));
@@ -143,9 +143,9 @@ impl Flow {
     }
 
     /// Takes what the latest stage has handed on, and does all that the host can do before another.
-    pub fn after_stage(&mut self, cut: &Cut, handed: Vec<(ValueId, Item<Kept>)>) -> Result<Next> {
+    pub fn after_stage(&mut self, boundary: &StageBoundary, handed: Vec<(ValueId, Item<Kept>)>) -> Result<Next> {
         let mut body_outputs = None;
-        if cut.is_last() {
+        if boundary.is_last() {
             let outputs: Vec<Item<Kept>> = handed.into_iter().map(|(_, item)| item).collect();
             self.frames.pop();
             if self.frames.is_empty() {
@@ -154,15 +154,15 @@ impl Flow {
             body_outputs = Some(outputs);
         } else if let Some(frame) = self.frames.last_mut() {
             frame.held.extend(handed);
-            frame.for_host = cut.for_host.iter().rev().map(|step| step.place).collect();
-            frame.left = cut.left.clone();
+            frame.for_host = boundary.for_host.iter().rev().map(|step| step.place).collect();
+            frame.left = boundary.left.clone();
         }
         while let Some(frame) = self.frames.last_mut() {
             let graph = frame.graph.clone();
             let Some(node) = frame.for_host.last().map(|&place| &graph.nodes[place]) else {
                 let (number, places, held) =
                     (frame.stages, std::mem::take(&mut frame.left), std::mem::take(&mut frame.held));
-                let (stage, feeds) = Stage::new(number, places, held, frame.goal)?;
+                let (stage, input_specs) = Stage::new(number, places, held, frame.goal)?;
                 frame.stages += 1;
                 self.listed +=
                     stage.given.iter().map(|(_, item)| item.tensors().len().saturating_sub(1)).sum::<usize>();
@@ -172,11 +172,11 @@ impl Flow {
                         "its sequences pass more than the limit of {MAX_LISTED} tensors from stage to stage"
                     );
                 }
-                return Ok(Next::Stage(Order {
+                return Ok(Next::Stage(StageRequest {
                     graph,
                     number,
                     stage,
-                    feeds,
+                    input_specs,
                     is_after_operator: self.is_after_operator,
                 }));
             };
@@ -186,12 +186,12 @@ impl Flow {
                 let results = (operator.run)(node, &node.inputs.iter().map(read).collect::<Result<Vec<_>>>()?)?;
                 frame.finish_node(
                     node,
-                    results.iter().map(|result| Item::Tensor(Kept::on_host(Feed::of(result)))).collect(),
+                    results.iter().map(|result| Item::Tensor(Kept::on_host(InputSpec::of(result)))).collect(),
                 );
                 self.is_after_operator = true;
             } else if node.bodies.is_empty() {
                 let results = compute_on_cpu(&graph, node, &|value| frame.item(value)?.try_map(elements))?;
-                let kept = |item: &Item<Tensor>| item.map(|result| Kept::on_host(Feed::of(result)));
+                let kept = |item: &Item<Tensor>| item.map(|result| Kept::on_host(InputSpec::of(result)));
                 frame.finish_node(node, results.iter().map(kept).collect());
             } else {
                 let body = frame.control(node, body_outputs.take(), &mut self.iterations)?;

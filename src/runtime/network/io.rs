@@ -6,7 +6,7 @@ use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
 use crate::gl::{ImageSource, ImageTarget, Supply};
 use crate::picture::Mapping;
-use crate::plan::{Feed, Wish};
+use crate::plan::{InputSpec, OutputMode};
 
 /// Where one of a run's inputs comes from.
 #[derive(Debug, Clone, Copy)]
@@ -129,8 +129,10 @@ impl Network {
 
     pub(super) fn prepare_for(&mut self, arrivals: &[Arrival], outputs: &[Output]) -> Result<bool> {
         self.request(outputs, arrivals)?;
-        let feeds = self.feeds(arrivals)?;
-        self.enter(|network| network.runner.prepare(&network.gl, &feeds).map_err(|error| network.state.explain(error)))
+        let input_specs = self.input_specs(arrivals)?;
+        self.enter(|network| {
+            network.runner.prepare(&network.gl, &input_specs).map_err(|error| network.state.explain(error))
+        })
     }
 
     /// The width and height of an output that the last run, or the prepared one, draws, before it is resized to its target.
@@ -156,8 +158,8 @@ impl Network {
         let inputs = &self.upload_frames(inputs)?;
         let arrivals = self.arrivals(inputs)?;
         self.request(outputs, &arrivals)?;
-        let feeds = self.feeds(&arrivals)?;
-        self.start(inputs, &arrivals, &feeds, &[])
+        let input_specs = self.input_specs(&arrivals)?;
+        self.start(inputs, &arrivals, &input_specs, &[])
     }
 
     /// `further` are the tensors for any feeds after those of the model's inputs.
@@ -165,11 +167,11 @@ impl Network {
         &mut self,
         inputs: &[Input],
         arrivals: &[Arrival],
-        feeds: &[Feed],
+        input_specs: &[InputSpec],
         further: &[Tensor],
     ) -> Result<()> {
         self.check_ranges(false)?;
-        let mut repeatable_feeds = None;
+        let mut repeatable_inputs = None;
         self.progress = Some(self.enter(|network| {
             let mut given = inputs.iter().zip(arrivals);
             let mut supplies = Vec::new();
@@ -178,21 +180,25 @@ impl Network {
                 supplies.extend(slot.supply().map(Ok).or_else(own).transpose()?);
             }
             supplies.extend(further.iter().map(Supply::Tensor));
-            let executable = network.runner.load(&network.gl, feeds).map_err(|error| network.state.explain(error))?;
+            let executable =
+                network.runner.load(&network.gl, input_specs).map_err(|error| network.state.explain(error))?;
             executable.supply(&supplies)?;
             let plan = &executable.plan;
-            repeatable_feeds = ranges::repeatable_feeds(plan, feeds);
-            plan.cut.iter().for_each(|cut| network.relay.begin(&network.model.graph, cut.clone(), feeds));
+            repeatable_inputs = ranges::repeatable_inputs(plan, input_specs);
+            plan.boundary
+                .iter()
+                .for_each(|boundary| network.stages.begin(&network.model.graph, boundary.clone(), input_specs));
             let done = plan.passes.iter().rposition(|pass| pass.image.is_some()).map_or(0, |last| last + 1);
             let has_last_step =
-                plan.request.wishes.iter().any(|wish| matches!(wish, Wish::Drawn(_))) || !plan.request.ties.is_empty();
+                plan.request.output_modes.iter().any(|output_mode| matches!(output_mode, OutputMode::Drawn(_)))
+                    || !plan.request.bindings.is_empty();
             let total = plan.passes.len() + usize::from(has_last_step);
             if done > 0 {
                 executable.issue(0..done)?;
             }
             Ok(Progress { done, total })
         })?);
-        self.repeatable_feeds = repeatable_feeds;
+        self.repeatable_inputs = repeatable_inputs;
         Ok(())
     }
 
@@ -204,8 +210,9 @@ impl Network {
             self.step(usize::MAX)?;
         }
         let is_kept = matches!(self.outputs[index], Output::Tensor);
-        let tie = self.runner.request.ties.iter().position(|tie| tie.output == index);
-        let Some(place) = is_kept.then_some(index).or(tie.map(|tie| self.model.graph.outputs.len() + tie)) else {
+        let binding = self.runner.request.bindings.iter().position(|binding| binding.output == index);
+        let Some(place) = is_kept.then_some(index).or(binding.map(|binding| self.model.graph.outputs.len() + binding))
+        else {
             bail!(InvalidInput, "output {output:?} was drawn or left unread");
         };
         self.enter(|network| {

@@ -1,36 +1,36 @@
 //! A model on a device.
 
+mod estimate;
+mod fallback;
 mod flow;
 mod frames;
 mod io;
-mod ladder;
 #[cfg(not(target_arch = "wasm32"))]
 mod profile;
 mod ranges;
-mod rehearsal;
-mod relay;
 mod routing;
 mod runner;
+mod stage_executor;
 mod state;
 #[cfg(not(target_arch = "wasm32"))]
 mod tune;
 
 use std::rc::Rc;
 
+pub(crate) use estimate::{RunEstimate, Sides};
+use fallback::FallbackPolicy;
 pub use frames::FrameSource;
 pub use io::{Input, Output};
-use ladder::Ladder;
-pub(crate) use rehearsal::{Rehearsal, Sides};
-use relay::{Canvases, Relay};
 use routing::Arrival;
 use runner::Runner;
+use stage_executor::{RenderTargets, StageExecutor};
 use state::State;
 
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::Tensor;
 use crate::gl::{Device, Gl};
 use crate::picture::Mapping;
-use crate::plan::{Choices, Feed, Target};
+use crate::plan::{Choices, InputSpec, Target};
 use crate::runtime::model::Model;
 use crate::target::{Backend, Options};
 
@@ -52,7 +52,7 @@ pub struct Network {
     model: Model,
     /// For the first stage, which is the whole model unless it has a step on the host.
     runner: Runner,
-    relay: Relay,
+    stages: StageExecutor,
     /// Set from [`Self::begin`] until the outputs are taken.
     progress: Option<Progress>,
     /// The latest run has been issued whole, so its outputs can be read.
@@ -62,8 +62,8 @@ pub struct Network {
     /// Of the run's first picture, without its padding.
     mapping: Option<Mapping>,
     state: State,
-    /// See [`ranges::repeatable_feeds`].
-    repeatable_feeds: Option<Vec<Feed>>,
+    /// See [`ranges::repeatable_inputs`].
+    repeatable_inputs: Option<Vec<InputSpec>>,
     /// For each [`Input::Frame`] of the latest run.
     frame_textures: Vec<crate::gl::FrameTextures>,
     #[cfg(not(target_arch = "wasm32"))]
@@ -78,18 +78,18 @@ impl Network {
 
     /// `target` is the one that follows from `options`, with any switches.
     pub(crate) fn for_target(device: &Device, model: &Model, target: Target, options: Options) -> Self {
-        let (ladder, info) = (Ladder::new(target, &options), device.info());
+        let (fallback_policy, info) = (FallbackPolicy::new(target, &options), device.info());
         let cache = options.cache.map(|cache| cache.for_driver([&info.vendor, &info.renderer, &info.version]));
         Self {
             gl: device.gl.clone(),
             model: model.clone(),
-            relay: Relay::new(ladder),
-            runner: Runner::new(model.graph.clone(), ladder, cache),
+            stages: StageExecutor::new(fallback_policy),
+            runner: Runner::new(model.graph.clone(), fallback_policy, cache),
             progress: None,
             is_issued: false,
             outputs: Vec::new(),
             mapping: None,
-            repeatable_feeds: None,
+            repeatable_inputs: None,
             state: State::new(&model.graph),
             frame_textures: Vec::new(),
             #[cfg(not(target_arch = "wasm32"))]
@@ -100,7 +100,7 @@ impl Network {
     /// The back end in use. Unless the options name one, it can change to fragment shaders when the network is first
     /// prepared or run, if the driver refuses its compute shaders.
     pub fn backend(&self) -> Backend {
-        self.runner.ladder.target.backend
+        self.runner.fallback_policy.target.backend
     }
 
     /// The model that it runs.
@@ -115,7 +115,7 @@ impl Network {
 
     /// From now on, the driver's first refusal is an error.
     pub(crate) fn forgo_fallbacks(&mut self) {
-        self.runner.ladder.is_used = false;
+        self.runner.fallback_policy.is_used = false;
     }
 
     /// Runs work that calls GL. A failure ends the run that is under way.
@@ -124,7 +124,7 @@ impl Network {
             self.abandon_run();
             // The driver does not say which call it dropped, so no texture's contents can be trusted.
             if let Error::OutOfMemory(_) | Error::Gl(_) = error {
-                [&mut self.runner].into_iter().chain(self.relay.runners()).for_each(Runner::start_over);
+                [&mut self.runner].into_iter().chain(self.stages.runners()).for_each(Runner::start_over);
                 self.state.reset();
             }
         })
@@ -144,7 +144,8 @@ impl Network {
     /// In a browser it can always tell, and each call does a piece of the work: let the page run between calls.
     pub fn prepare(&mut self, shapes: &[&[usize]]) -> Result<bool> {
         self.check_count(shapes.len())?;
-        let arrival = |(input, shape): (usize, &&[usize])| Arrival::array(self.model.feed_for(input, shape), None);
+        let arrival =
+            |(input, shape): (usize, &&[usize])| Arrival::array(self.model.input_spec_for(input, shape), None);
         let arrivals: Vec<Arrival> = self.state.given().zip(shapes).map(arrival).collect();
         self.abandon_run();
         self.prepare_for(&arrivals, &self.usual_outputs())
@@ -201,12 +202,12 @@ impl Network {
 
     /// Whether the last run, or the prepared one, has a step on the host.
     fn has_later_stages(&self) -> bool {
-        self.runner.executable.as_ref().is_some_and(|executable| executable.plan.cut.is_some())
+        self.runner.executable.as_ref().is_some_and(|executable| executable.plan.boundary.is_some())
     }
 
     fn finish_stages(&mut self, waits: bool) -> Result<Option<Vec<Tensor>>> {
-        let canvases = Canvases { targets: self.targets(), mapping: self.mapping() };
-        let mut outputs = self.relay.advance(&self.gl, &mut self.runner, &canvases, waits)?;
+        let render_targets = RenderTargets { targets: self.targets(), mapping: self.mapping() };
+        let mut outputs = self.stages.advance(&self.gl, &mut self.runner, &render_targets, waits)?;
         if let Some(outputs) = &mut outputs {
             let own = outputs.len().saturating_sub(self.model.graph.variables.len());
             self.state.advance_on_host(&outputs.split_off(own));
@@ -219,7 +220,7 @@ impl Network {
         let (targets, mapping) = (self.targets(), self.mapping());
         let executable = self.runner.loaded()?;
         executable.draw(&targets, mapping.as_ref())?;
-        if executable.plan.cut.is_some() { Ok(()) } else { self.state.advance(executable) }
+        if executable.plan.boundary.is_some() { Ok(()) } else { self.state.advance(executable) }
     }
 
     /// Issues the rest of the run, and gives its outputs if they have arrived. It never waits for the GPU.
@@ -258,7 +259,7 @@ impl Network {
     pub fn replay(&mut self) -> Result<()> {
         self.check_not_mid_run()?;
         self.enter(|network| {
-            let later = network.relay.runners().filter_map(|runner| runner.executable.as_mut());
+            let later = network.stages.runners().filter_map(|runner| runner.executable.as_mut());
             let mut executables = [network.runner.loaded()?].into_iter().chain(later);
             executables.try_for_each(|executable| executable.issue(0..executable.plan.passes.len()))
         })

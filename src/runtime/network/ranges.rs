@@ -3,15 +3,17 @@
 use super::{Network, Progress};
 use crate::base::error::{Error, Result};
 use crate::gl::Supply;
-use crate::plan::{Feed, Plan, Wish};
+use crate::plan::{InputSpec, OutputMode, Plan};
 
 /// The inputs of a run that the GPU checks, if it can be run again: they are all in host memory, and it has no effect
 /// but its outputs.
-pub(super) fn repeatable_feeds(plan: &Plan, feeds: &[Feed]) -> Option<Vec<Feed>> {
+pub(super) fn repeatable_inputs(plan: &Plan, input_specs: &[InputSpec]) -> Option<Vec<InputSpec>> {
     plan.range_check.as_ref()?;
-    let draws = plan.request.wishes.iter().any(|wish| matches!(wish, Wish::Drawn(_)));
-    let is_repeatable = !draws && plan.request.ties.is_empty() && feeds.iter().all(|feed| feed.elements.is_some());
-    is_repeatable.then(|| feeds.to_vec())
+    let draws = plan.request.output_modes.iter().any(|output_mode| matches!(output_mode, OutputMode::Drawn(_)));
+    let is_repeatable = !draws
+        && plan.request.bindings.is_empty()
+        && input_specs.iter().all(|input_spec| input_spec.elements.is_some());
+    is_repeatable.then(|| input_specs.to_vec())
 }
 
 impl Network {
@@ -34,14 +36,20 @@ impl Network {
     /// If the latest run has failed its check, begins it again with that arithmetic on the host, and says so.
     /// All later runs compute it there too.
     pub(super) fn repeat_if_out_of_range(&mut self) -> Result<bool> {
-        let feeds = self.repeatable_feeds.take();
+        let input_specs = self.repeatable_inputs.take();
         let Some(error) = self.range_error(true)? else { return Ok(false) };
-        let Some(feeds) = feeds else { return Err(error) };
+        let Some(input_specs) = input_specs else { return Err(error) };
         log::info!("64-bit arithmetic moves to the host, because of {error}");
         self.runner.avoids_checks = true;
-        let executable = self.runner.load(&self.gl, &feeds)?;
-        executable.supply(&Vec::from_iter(feeds.iter().flat_map(|feed| &feed.elements).map(Supply::Tensor)))?;
-        executable.plan.cut.iter().for_each(|cut| self.relay.begin(&self.model.graph, cut.clone(), &feeds));
+        let executable = self.runner.load(&self.gl, &input_specs)?;
+        executable.supply(&Vec::from_iter(
+            input_specs.iter().flat_map(|input_spec| &input_spec.elements).map(Supply::Tensor),
+        ))?;
+        executable
+            .plan
+            .boundary
+            .iter()
+            .for_each(|boundary| self.stages.begin(&self.model.graph, boundary.clone(), &input_specs));
         self.progress = Some(Progress { done: 0, total: executable.plan.passes.len() });
         Ok(true)
     }

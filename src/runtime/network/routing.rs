@@ -9,11 +9,11 @@ use crate::gl::{Executable, ImageSource, ImageTarget, Supply};
 use crate::graph::{Dim, Port};
 use crate::ir::{PictureAxes, Sampled};
 use crate::picture::{Axes, Framing, Mapping};
-use crate::plan::{Feed, Request, Wish};
+use crate::plan::{InputSpec, OutputMode, Request};
 
 /// One of the inputs that the caller gives.
 pub(crate) struct Arrival {
-    pub feed: Feed,
+    pub input_spec: InputSpec,
     /// For a picture. Its padding is not known yet.
     pub mapping: Option<Mapping>,
     /// For a texture, with the encoding of the numbers that the input holds.
@@ -23,8 +23,8 @@ pub(crate) struct Arrival {
 }
 
 impl Arrival {
-    pub fn array(feed: Feed, mapping: Option<Mapping>) -> Self {
-        Self { feed, mapping, source: None, is_automatic: false }
+    pub fn array(input_spec: InputSpec, mapping: Option<Mapping>) -> Self {
+        Self { input_spec, mapping, source: None, is_automatic: false }
     }
 
     /// It has the shape that the model declares, with the source's size for what that leaves open.
@@ -35,7 +35,7 @@ impl Arrival {
         axes.planar(&shape, true)?;
         let (picture, sampled) = (Some(axes), Some(Sampled { input, planes: source.planes }));
         Ok(Self {
-            feed: Feed { picture, sampled, ..Feed::shaped(port.dtype.unwrap_or(DType::F32), &shape) },
+            input_spec: InputSpec { picture, sampled, ..InputSpec::shaped(port.dtype.unwrap_or(DType::F32), &shape) },
             mapping: Some(source.framing.mapping(axes.sides(&shape).map(|side| side as u32))),
             source: Some(resolved),
             is_automatic: source.encoding.is_automatic(),
@@ -47,15 +47,15 @@ impl Network {
     /// Forgets a run that is under way, and the outputs of one that has ended.
     pub(super) fn abandon_run(&mut self) {
         (self.progress, self.is_issued) = (None, false);
-        self.relay.reset();
+        self.stages.reset();
     }
 
     /// The outputs of a run that says nothing of them.
     pub(super) fn usual_outputs(&self) -> Vec<Output> {
         let mut outputs = vec![Output::Tensor; self.model.info().outputs.len()];
-        for tie in self.state.ties() {
-            if (1..outputs.len()).contains(&tie.output) {
-                outputs[tie.output] = Output::Unread;
+        for binding in self.state.bindings() {
+            if (1..outputs.len()).contains(&binding.output) {
+                outputs[binding.output] = Output::Unread;
             }
         }
         outputs
@@ -89,37 +89,37 @@ impl Network {
             bail!(InvalidInput, "the model has {count} outputs, but {} were given", outputs.len());
         }
         let lead = arrivals.iter().find(|arrival| arrival.mapping.is_some());
-        let (sampled, mut wishes) = (lead.and_then(|lead| lead.feed.sampled), Vec::new());
+        let (sampled, mut output_modes) = (lead.and_then(|lead| lead.input_spec.sampled), Vec::new());
         self.mapping = lead.and_then(|lead| lead.mapping);
         let automatic = sampled.filter(|_| lead.is_some_and(|lead| lead.is_automatic));
         let automatic_input = automatic.map(|sampled| &info.inputs[sampled.input]);
         self.outputs = outputs.to_vec();
         for (output, port) in self.outputs.iter_mut().zip(&info.outputs) {
-            wishes.push(match output {
-                Output::Tensor => Wish::Packed,
-                Output::Unread => Wish::Unread,
+            output_modes.push(match output {
+                Output::Tensor => OutputMode::Packed,
+                Output::Unread => OutputMode::Unread,
                 Output::Image(target) => {
                     target.brush = port.output_brush(target.brush, automatic_input);
                     target.check()?;
-                    Wish::Drawn(target.drawing(sampled, self.mapping.as_ref())?)
+                    OutputMode::Drawn(target.drawing(sampled, self.mapping.as_ref())?)
                 }
             });
         }
-        wishes.resize(self.model.graph.outputs.len(), Wish::Unread);
+        output_modes.resize(self.model.graph.outputs.len(), OutputMode::Unread);
         self.runner.request = Request::default();
-        (self.runner.request.wishes, self.runner.request.ties) = (wishes, self.state.ties());
+        (self.runner.request.output_modes, self.runner.request.bindings) = (output_modes, self.state.bindings());
         Ok(())
     }
 
     /// A feed for each of the model's inputs and variables.
-    pub(super) fn feeds(&mut self, arrivals: &[Arrival]) -> Result<Vec<Feed>> {
+    pub(super) fn input_specs(&mut self, arrivals: &[Arrival]) -> Result<Vec<InputSpec>> {
         let mut given = Vec::new();
         for (input, arrival) in self.state.given().zip(arrivals) {
-            self.model.check_input(input, &arrival.feed)?;
-            given.push(arrival.feed.clone());
+            self.model.check_input(input, &arrival.input_spec)?;
+            given.push(arrival.input_spec.clone());
         }
-        let feeds = self.state.feeds(&self.runner.graph, given, &self.runner.request)?;
-        self.model.check(&feeds[..self.model.info().inputs.len()]).map(|()| feeds)
+        let input_specs = self.state.input_specs(&self.runner.graph, given, &self.runner.request)?;
+        self.model.check(&input_specs[..self.model.info().inputs.len()]).map(|()| input_specs)
     }
 
     pub(super) fn targets(&self) -> Vec<ImageTarget> {
@@ -163,17 +163,17 @@ impl Input<'_> {
     }
 
     fn arrival(&self, index: usize, port: &Port) -> Result<Arrival> {
-        let sides = |feed: &Feed| feed.sides().map(|sides| sides.map(|side| side as u32));
+        let sides = |input_spec: &InputSpec| input_spec.sides().map(|sides| sides.map(|side| side as u32));
         match self {
-            Self::Tensor(tensor) => Ok(Arrival::array(Feed::of(tensor), None)),
+            Self::Tensor(tensor) => Ok(Arrival::array(InputSpec::of(tensor), None)),
             Self::Picture(tensor) => {
                 let axes = PictureAxes::of_output(tensor.shape(), Axes::Auto, None)?;
                 if tensor.len() == 0 {
                     bail!(InvalidInput, "a picture cannot have the empty shape {:?}", tensor.shape());
                 }
-                let feed = Feed { picture: Some(axes), ..Feed::of(tensor) };
-                let mapping = sides(&feed).map(|size| Framing::whole(size).mapping(size));
-                Ok(Arrival::array(feed, mapping))
+                let input_spec = InputSpec { picture: Some(axes), ..InputSpec::of(tensor) };
+                let mapping = sides(&input_spec).map(|size| Framing::whole(size).mapping(size));
+                Ok(Arrival::array(input_spec, mapping))
             }
             Self::Image(source) => Arrival::image(source, index, port),
             Self::Frame(source) => Arrival::image(&source.stand_in(), index, port),
@@ -182,10 +182,10 @@ impl Input<'_> {
                 if *output >= plan.own_outputs() {
                     bail!(InvalidInput, "the other network has no output {output}");
                 }
-                let mut feed = plan.feed_from(*output)?;
-                feed.picture = network.mapping.and_then(|mapping| axes_on(&mapping, &feed.shape));
-                let mapping = network.mapping.zip(sides(&feed));
-                Ok(Arrival::array(feed, mapping.map(|(mapping, size)| Mapping { size, padded: size, ..mapping })))
+                let mut input_spec = plan.input_spec_from(*output)?;
+                input_spec.picture = network.mapping.and_then(|mapping| axes_on(&mapping, &input_spec.shape));
+                let mapping = network.mapping.zip(sides(&input_spec));
+                Ok(Arrival::array(input_spec, mapping.map(|(mapping, size)| Mapping { size, padded: size, ..mapping })))
             }
         }
     }

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::ladder::Ladder;
+use super::fallback::FallbackPolicy;
 use crate::base::cache::Cache;
 use crate::base::error::{Error, Result};
-use crate::gl::{Executable, Gl, Refusal, Resources, Stocking};
+use crate::gl::{Executable, Gl, IncrementalLoader, Refusal, Resources};
 use crate::graph::Graph;
 use crate::plan::Choices;
-use crate::plan::{Feed, Plan, Request};
+use crate::plan::{InputSpec, Plan, Request};
 
 /// What is known of the loaded executable.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +26,7 @@ const IS_WEB: bool = cfg!(target_arch = "wasm32");
 
 pub(crate) struct Runner {
     pub(super) graph: Arc<Graph>,
-    pub ladder: Ladder,
+    pub fallback_policy: FallbackPolicy,
     pub choices: Choices,
     /// What the next plan is to do with its outputs.
     pub request: Request,
@@ -36,38 +36,38 @@ pub(crate) struct Runner {
     pub(super) resources: Rc<RefCell<Resources>>,
     pub executable: Option<Executable>,
     /// The plan that is to be the executable, until it is. Only in a browser does it outlast a call.
-    stocking: Option<Stocking>,
+    loader: Option<IncrementalLoader>,
     pub(super) state: State,
     /// The first refusal and the latest rung, until the driver accepts a plan.
     descent: Option<(Error, &'static str)>,
 }
 
 impl Runner {
-    pub fn new(graph: Arc<Graph>, ladder: Ladder, cache: Option<Cache>) -> Self {
+    pub fn new(graph: Arc<Graph>, fallback_policy: FallbackPolicy, cache: Option<Cache>) -> Self {
         Self {
             graph,
-            ladder,
+            fallback_policy,
             choices: Choices::new(cache),
             request: Request::default(),
             avoids_checks: false,
             resources: Rc::default(),
             executable: None,
-            stocking: None,
+            loader: None,
             state: State::Outdated,
             descent: None,
         }
     }
 
     /// For another stage of the same network.
-    pub fn sibling(&self, graph: Arc<Graph>, ladder: Ladder) -> Self {
-        Self { resources: self.resources.clone(), ..Self::new(graph, ladder, self.choices.cache.clone()) }
+    pub fn sibling(&self, graph: Arc<Graph>, fallback_policy: FallbackPolicy) -> Self {
+        Self { resources: self.resources.clone(), ..Self::new(graph, fallback_policy, self.choices.cache.clone()) }
     }
 
     /// The executable for these inputs, which the driver has accepted. It is the last one unless their shapes have
     /// changed.
-    pub fn load(&mut self, gl: &Rc<Gl>, feeds: &[Feed]) -> Result<&mut Executable> {
+    pub fn load(&mut self, gl: &Rc<Gl>, input_specs: &[InputSpec]) -> Result<&mut Executable> {
         loop {
-            self.plan_for(feeds)?;
+            self.plan_for(input_specs)?;
             self.make_executable(gl)?;
             if self.check()? {
                 return self.loaded();
@@ -77,11 +77,11 @@ impl Runner {
 
     /// Goes as far with [`Self::load`] as it can without waiting for the compiler, and says whether that is done.
     /// In a browser, a call does only a piece of the work.
-    pub fn prepare(&mut self, gl: &Rc<Gl>, feeds: &[Feed]) -> Result<bool> {
-        let is_new = self.plan_for(feeds)?;
+    pub fn prepare(&mut self, gl: &Rc<Gl>, input_specs: &[InputSpec]) -> Result<bool> {
+        let is_new = self.plan_for(input_specs)?;
         if IS_WEB
-            && let Some(stocking) = &mut self.stocking
-            && (is_new || !stocking.advance(gl, &mut self.resources.borrow_mut())?)
+            && let Some(loader) = &mut self.loader
+            && (is_new || !loader.advance(gl, &mut self.resources.borrow_mut())?)
         {
             return Ok(false);
         }
@@ -93,28 +93,29 @@ impl Runner {
     }
 
     /// Says whether these inputs needed a new plan.
-    fn plan_for(&mut self, feeds: &[Feed]) -> Result<bool> {
+    fn plan_for(&mut self, input_specs: &[InputSpec]) -> Result<bool> {
         self.request.avoids_checks = self.avoids_checks;
         let loaded = self.executable.as_ref().map(|executable| &executable.plan);
-        let current = loaded.or(self.stocking.as_ref().map(|stocking| &stocking.plan));
-        if self.state != State::Outdated && current.is_some_and(|plan| plan.fits(feeds) && plan.request == self.request)
+        let current = loaded.or(self.loader.as_ref().map(|loader| &loader.plan));
+        if self.state != State::Outdated
+            && current.is_some_and(|plan| plan.fits(input_specs) && plan.request == self.request)
         {
             return Ok(false);
         }
-        let plan = Plan::new(&self.graph, feeds, &self.request, self.ladder.target, &mut self.choices)?;
+        let plan = Plan::new(&self.graph, input_specs, &self.request, self.fallback_policy.target, &mut self.choices)?;
         log::debug!("a new plan has {} passes and takes {} KiB", plan.passes.len(), plan.bytes() >> 10);
         // The old textures go first, so that two sizes never need memory at once.
         if let Some(old) = self.executable.take_if(|_| self.request.sweep.is_some()) {
             old.bequeath(&plan, &mut self.resources.borrow_mut());
         }
         self.executable = None;
-        self.stocking = Some(Stocking::new(plan));
+        self.loader = Some(IncrementalLoader::new(plan));
         self.state = State::Unchecked;
         Ok(true)
     }
 
     fn make_executable(&mut self, gl: &Rc<Gl>) -> Result<()> {
-        if let Some(Stocking { plan, .. }) = self.stocking.take() {
+        if let Some(IncrementalLoader { plan, .. }) = self.loader.take() {
             let resources = &mut self.resources.borrow_mut();
             self.executable = Some(Executable::new(gl, plan, resources, self.choices.cache.as_ref())?);
         }
@@ -127,7 +128,7 @@ impl Runner {
             return Ok(true);
         }
         if let Some(Refusal { refused, error }) = self.loaded()?.refusal()? {
-            let Some(rung) = self.ladder.step_down(&refused, &mut self.choices) else { return Err(error) };
+            let Some(rung) = self.fallback_policy.step_down(&refused, &mut self.choices) else { return Err(error) };
             self.descent = Some((self.descent.take().map_or(error, |(first, _)| first), rung));
             self.executable = None;
             return Ok(false);
@@ -143,7 +144,7 @@ impl Runner {
     /// Keeps nothing that a failure of the driver may have spoilt.
     pub fn start_over(&mut self) {
         self.executable = None;
-        self.stocking = None;
+        self.loader = None;
         self.resources.borrow_mut().keep_only_linked_programs();
     }
 

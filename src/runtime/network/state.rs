@@ -5,7 +5,7 @@ use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::{DType, Tensor};
 use crate::gl::{Executable, Kept, Supply};
 use crate::graph::{Dim, Graph, Port};
-use crate::plan::{Composed, Feed, Request, Tie, multiples};
+use crate::plan::{Composed, InputSpec, Request, StateBinding, multiples};
 
 /// State that does not broadcast is tried at these multiples of the picture's size.
 const SCALES: [f64; 10] = [1.0, 0.5, 0.25, 0.125, 1.0 / 16.0, 1.0 / 32.0, 1.0 / 64.0, 2.0, 3.0, 4.0];
@@ -30,7 +30,7 @@ pub(super) struct State {
     /// For each of the graph's inputs.
     pub slots: Vec<Slot>,
     /// The other inputs that the zeros were shaped for.
-    zeros_for: Option<Vec<Feed>>,
+    zeros_for: Option<Vec<InputSpec>>,
 }
 
 impl Slot {
@@ -44,12 +44,12 @@ impl Slot {
         }
     }
 
-    fn feed(&self) -> Option<Feed> {
+    fn input_spec(&self) -> Option<InputSpec> {
         match self {
             Self::Given => None,
-            Self::Carried(Carry { latest: Some(kept), .. }) => Some(kept.feed.clone()),
-            Self::Carried(Carry { start, .. }) => start.as_ref().map(Feed::of),
-            Self::Fixed(tensor) => Some(Feed::of(tensor)),
+            Self::Carried(Carry { latest: Some(kept), .. }) => Some(kept.input_spec.clone()),
+            Self::Carried(Carry { start, .. }) => start.as_ref().map(InputSpec::of),
+            Self::Fixed(tensor) => Some(InputSpec::of(tensor)),
         }
     }
 }
@@ -69,12 +69,12 @@ impl State {
         (0..self.slots.len()).filter(|&input| matches!(self.slots[input], Slot::Given))
     }
 
-    pub fn ties(&self) -> Vec<Tie> {
-        let tie = |(input, slot): (usize, &Slot)| match slot {
-            Slot::Carried(carry) => Some(Tie { output: carry.output, input }),
+    pub fn bindings(&self) -> Vec<StateBinding> {
+        let binding = |(input, slot): (usize, &Slot)| match slot {
+            Slot::Carried(carry) => Some(StateBinding { output: carry.output, input }),
             _ => None,
         };
-        self.slots.iter().enumerate().filter_map(tie).collect()
+        self.slots.iter().enumerate().filter_map(binding).collect()
     }
 
     fn carries(&mut self) -> impl Iterator<Item = &mut Carry> {
@@ -87,8 +87,8 @@ impl State {
 
     /// Takes the outputs of a run that has just been issued.
     pub fn advance(&mut self, executable: &Executable) -> Result<()> {
-        for (tie, carry) in self.carries().enumerate() {
-            carry.latest = Some(executable.carry(tie)?);
+        for (binding, carry) in self.carries().enumerate() {
+            carry.latest = Some(executable.carry(binding)?);
         }
         Ok(())
     }
@@ -96,7 +96,7 @@ impl State {
     /// Takes the variables of a run with a step on the host, which are read back with its outputs.
     pub fn advance_on_host(&mut self, variables: &[Tensor]) {
         for (carry, value) in self.carries().zip(variables) {
-            carry.latest = Some(Kept::on_host(Feed::of(value)));
+            carry.latest = Some(Kept::on_host(InputSpec::of(value)));
         }
     }
 
@@ -112,42 +112,44 @@ impl State {
     }
 
     /// A feed for each of the model's inputs, from those of the given ones.
-    pub fn feeds(&mut self, graph: &Graph, given: Vec<Feed>, request: &Request) -> Result<Vec<Feed>> {
+    pub fn input_specs(&mut self, graph: &Graph, given: Vec<InputSpec>, request: &Request) -> Result<Vec<InputSpec>> {
         let needs_zeros = self.carries().any(|carry| carry.is_zeros && carry.latest.is_none());
-        let is_same = |known: &Vec<Feed>| known.iter().zip(&given).all(|(known, given)| known.is_like(given));
+        let is_same = |known: &Vec<InputSpec>| known.iter().zip(&given).all(|(known, given)| known.is_like(given));
         if needs_zeros && !self.zeros_for.as_ref().is_some_and(is_same) {
             self.zeros_for = None;
             self.shape_zeros(graph, &given, request)?;
-            self.zeros_for = Some(given.iter().map(|feed| Feed { elements: None, ..feed.clone() }).collect());
+            self.zeros_for =
+                Some(given.iter().map(|input_spec| InputSpec { elements: None, ..input_spec.clone() }).collect());
         }
         let mut given = given.into_iter();
-        Ok(self.slots.iter().filter_map(|slot| slot.feed().or_else(|| given.next())).collect())
+        Ok(self.slots.iter().filter_map(|slot| slot.input_spec().or_else(|| given.next())).collect())
     }
 
     /// Finds shapes for the zeros that the model takes. If it gives back others and keeps those, the zeros have them from
     /// the start, so that all runs share one plan.
-    fn shape_zeros(&mut self, graph: &Graph, given: &[Feed], request: &Request) -> Result<()> {
-        let is_open = |tie: &Tie| matches!(&self.slots[tie.input], Slot::Carried(carry) if carry.is_zeros);
-        let open: Vec<Tie> = self.ties().into_iter().filter(is_open).collect();
+    fn shape_zeros(&mut self, graph: &Graph, given: &[InputSpec], request: &Request) -> Result<()> {
+        let is_open =
+            |binding: &StateBinding| matches!(&self.slots[binding.input], Slot::Carried(carry) if carry.is_zeros);
+        let open: Vec<StateBinding> = self.bindings().into_iter().filter(is_open).collect();
         // Left to pad as it needs, a picture would grow to fit state that was guessed too large.
         let next_shapes = |shapes: &[Vec<usize>], multiple: Option<usize>| -> Result<Vec<Vec<usize>>> {
-            let (mut given, mut feeds) = (given.iter(), Vec::new());
+            let (mut given, mut input_specs) = (given.iter(), Vec::new());
             for (input, (slot, (_, port))) in self.slots.iter().zip(&graph.inputs).enumerate() {
-                feeds.extend(match open.iter().position(|tie| tie.input == input) {
-                    Some(index) => Some(Feed::shaped(port.dtype.unwrap_or(DType::F32), &shapes[index])),
-                    None => slot.feed().or_else(|| given.next().cloned()),
+                input_specs.extend(match open.iter().position(|binding| binding.input == input) {
+                    Some(index) => Some(InputSpec::shaped(port.dtype.unwrap_or(DType::F32), &shapes[index])),
+                    None => slot.input_spec().or_else(|| given.next().cloned()),
                 });
             }
             let composed = match multiple {
-                Some(multiple) => Composed::padded_to(graph, &feeds, request, multiple)?,
-                None => Composed::padded_as_needed(graph, &feeds, request)?,
+                Some(multiple) => Composed::padded_to(graph, &input_specs, request, multiple)?,
+                None => Composed::padded_as_needed(graph, &input_specs, request)?,
             };
             let results = composed.outputs(graph)?;
-            Ok(open.iter().map(|tie| results[tie.output].shape().to_vec()).collect())
+            Ok(open.iter().map(|binding| results[binding.output].shape().to_vec()).collect())
         };
 
         let guess = |like: Option<Likeness>| -> Vec<Vec<usize>> {
-            open.iter().map(|tie| guessed_shape(&graph.inputs[tie.input].1, like)).collect()
+            open.iter().map(|binding| guessed_shape(&graph.inputs[binding.input].1, like)).collect()
         };
         let mut shapes = guess(None);
         let mut next = next_shapes(&shapes, None);
@@ -169,9 +171,9 @@ impl State {
         if next != shapes && next_shapes(&next, None).is_ok_and(|after| after == next) {
             shapes = next;
         }
-        for (tie, shape) in open.iter().zip(shapes) {
-            let dtype = graph.inputs[tie.input].1.dtype.unwrap_or(DType::F32);
-            if let Slot::Carried(carry) = &mut self.slots[tie.input] {
+        for (binding, shape) in open.iter().zip(shapes) {
+            let dtype = graph.inputs[binding.input].1.dtype.unwrap_or(DType::F32);
+            if let Slot::Carried(carry) = &mut self.slots[binding.input] {
                 carry.start = Some(Tensor::from_fn(dtype, &shape, |_| 0.0)?);
             }
         }
@@ -182,7 +184,7 @@ impl State {
 /// The shape of the first given input, with its sides padded to a multiple and then scaled.
 #[derive(Clone, Copy)]
 struct Likeness<'a> {
-    lead: &'a Feed,
+    lead: &'a InputSpec,
     multiple: usize,
     scale: f64,
 }
@@ -237,7 +239,7 @@ impl Network {
         {
             bail!(InvalidInput, "output {from} cannot be carried to input {to}");
         }
-        start.iter().try_for_each(|start| self.model.check_input(input, &Feed::of(start)))?;
+        start.iter().try_for_each(|start| self.model.check_input(input, &InputSpec::of(start)))?;
         self.set_slot(input, Slot::Carried(Carry { output, is_zeros: start.is_none(), start, latest: None }));
         Ok(())
     }
@@ -246,7 +248,7 @@ impl Network {
     /// of inputs. A run that is under way is abandoned.
     pub fn fix(&mut self, input: &str, value: Tensor) -> Result<()> {
         let input = self.model.info().input_index(input)?;
-        self.model.check_input(input, &Feed::of(&value))?;
+        self.model.check_input(input, &InputSpec::of(&value))?;
         self.set_slot(input, Slot::Fixed(value));
         Ok(())
     }

@@ -5,7 +5,7 @@ use super::strips::Strips;
 use super::trial::Trial;
 use super::{FramePlan, Recipe};
 use crate::base::error::{Error, Result, bail};
-use crate::gl::Cargo;
+use crate::gl::FrameSpec;
 use crate::picture::{Backdrop, Paint, PixelFormat};
 use crate::plan::{Statistic, Sweep};
 use crate::runtime::network::{Network, Sides};
@@ -25,7 +25,7 @@ pub(super) struct Layout {
     pub output: usize,
     pub frame: [u32; 2],
     /// One tile's, or the whole frame's.
-    pub cargo: Cargo,
+    pub frame_spec: FrameSpec,
     pub tiles: Option<Tiles>,
     pub plan: FramePlan,
 }
@@ -52,7 +52,7 @@ impl Layout {
             }
             _ => trial.whole(),
         }?;
-        log::debug!("frames of {frame:?} have {:?}, in windows of {:?}", layout.plan, layout.cargo.source);
+        log::debug!("frames of {frame:?} have {:?}, in windows of {:?}", layout.plan, layout.frame_spec.source);
         if let Some(memory) = recipe.memory.filter(|&memory| layout.plan.peak_bytes > memory) {
             let [needed, memory] = [layout.plan.peak_bytes.div_ceil(1 << 20), memory >> 20];
             bail!(TooLarge, "this takes at least {needed} MiB of GPU memory, and the budget is {memory} MiB");
@@ -80,9 +80,9 @@ impl Trial<'_> {
     }
 
     fn whole(&mut self) -> Result<Layout> {
-        let (cargo, run) = self.run(self.frame)?;
-        let plan = FramePlan { size: cargo.result, tiles: 1, peak_bytes: run.bytes, is_exact: true };
-        Ok(Layout { output: self.output, frame: self.frame, cargo, tiles: None, plan })
+        let (frame_spec, run) = self.run(self.frame)?;
+        let plan = FramePlan { size: frame_spec.result, tiles: 1, peak_bytes: run.bytes, is_exact: true };
+        Ok(Layout { output: self.output, frame: self.frame, frame_spec, tiles: None, plan })
     }
 
     fn for_any_size(&mut self) -> Result<Layout> {
@@ -151,7 +151,7 @@ impl Trial<'_> {
         if window == self.frame {
             return self.whole().map(Some);
         }
-        let (cargo, mut run) = self.run(window)?;
+        let (frame_spec, mut run) = self.run(window)?;
         let mut tiles =
             Tiles { strips, scale, statistics: Vec::new(), first_sweep: Sweep::default(), is_blended: true };
         if let Some(survey) = &cutting.survey {
@@ -169,19 +169,19 @@ impl Trial<'_> {
         // Planning every sweep is slow, and in vain if the model is already past the budget.
         if !tiles.statistics.is_empty() && run.bytes <= self.budget(true) {
             let sweeps = self.ask(window, |network, source, outputs| {
-                network.rehearse_sweeps(source, outputs, tiles.first_sweep.clone(), &tiles.statistics)
+                network.estimate_sweeps(source, outputs, tiles.first_sweep.clone(), &tiles.statistics)
             })?;
-            run.bytes = sweeps + self.bytes_beside(cargo);
+            run.bytes = sweeps + self.bytes_beside(frame_spec);
         }
         let beyond = |side: usize| (f64::from(self.frame[side]) - f64::from(window[side])) * scale[side];
         let (count, is_blurred) =
             (strips[0].count() * strips[1].count(), matches!(self.recipe.paint, Paint::Cutout(Backdrop::Blur(_))));
         let plan = FramePlan {
-            size: [0, 1].map(|side| (f64::from(cargo.result[side]) + beyond(side)).round().max(1.0) as u32),
+            size: [0, 1].map(|side| (f64::from(frame_spec.result[side]) + beyond(side)).round().max(1.0) as u32),
             tiles: count,
             peak_bytes: run.bytes,
             is_exact: count == 1 || !(tiles.is_blended || is_blurred),
         };
-        Ok(Some(Layout { output: self.output, frame: self.frame, cargo, tiles: Some(tiles), plan }))
+        Ok(Some(Layout { output: self.output, frame: self.frame, frame_spec, tiles: Some(tiles), plan }))
     }
 }

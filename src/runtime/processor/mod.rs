@@ -24,7 +24,7 @@ pub use recipe::Recipe;
 use tiled::TiledRun;
 
 use crate::base::error::{Error, Result};
-use crate::gl::Ferry;
+use crate::gl::FrameStaging;
 use crate::picture::Frame;
 use crate::runtime::network::{Input, Network, Progress};
 
@@ -63,7 +63,7 @@ pub struct Processor {
     recipe: Recipe,
     /// For the latest format and size.
     layout: Option<Rc<Layout>>,
-    ferry: Option<Ferry>,
+    staging: Option<FrameStaging>,
     backdrop: Option<BackdropTexture>,
     /// The index of the output that the ferry's pictures are drawn from.
     drawn_output: usize,
@@ -85,7 +85,7 @@ impl Processor {
             network,
             recipe,
             layout: None,
-            ferry: None,
+            staging: None,
             drawn_output: 0,
             arrived: VecDeque::new(),
             range_warning: None,
@@ -147,14 +147,14 @@ impl Processor {
     #[cfg(not(target_arch = "wasm32"))]
     pub fn tune_for(&mut self, frame: &Frame, budget: Duration) -> Result<Progress> {
         let layout = self.layout(frame)?;
-        let (source, target) = layout.cargo.stand_ins();
+        let (source, target) = layout.frame_spec.stand_ins();
         let outputs = self.recipe.outputs(&self.network, layout.output, target);
         self.network.order(self.recipe.source(source), &outputs)?;
         self.network.tune_for(&[Input::Image(self.recipe.source(source))], budget)
     }
 
     fn layout(&mut self, frame: &Frame) -> Result<Rc<Layout>> {
-        let fits = |layout: &Rc<Layout>| (layout.cargo.format, layout.frame) == (frame.format(), frame.size());
+        let fits = |layout: &Rc<Layout>| (layout.frame_spec.format, layout.frame) == (frame.format(), frame.size());
         let layout = match self.layout.take().filter(fits) {
             Some(layout) => layout,
             None => Rc::new(Layout::new(&mut self.network, &self.recipe, frame.format(), frame.size())?),
@@ -174,7 +174,9 @@ impl Processor {
 
     /// Waits for the oldest picture that is on its way, and says whether there was one.
     fn take_one(&mut self) -> Result<bool> {
-        let Some(drawn) = self.ferry.as_mut().map(Ferry::take).transpose()?.flatten() else { return Ok(false) };
+        let Some(drawn) = self.staging.as_mut().map(FrameStaging::take).transpose()?.flatten() else {
+            return Ok(false);
+        };
         let mut samples = Samples::default();
         samples.add(&drawn.probe);
         self.arrived.push_back((drawn.picture, samples));
@@ -189,29 +191,33 @@ impl Processor {
 
     async fn run(&mut self, frame: &Frame, mut report: Option<&mut dyn FnMut(Progress)>) -> Result<()> {
         let layout = self.layout(frame)?;
-        if self.ferry.as_ref().is_some_and(|ferry| ferry.cargo != layout.cargo || layout.tiles.is_some()) {
+        if self
+            .staging
+            .as_ref()
+            .is_some_and(|staging| staging.frame_spec != layout.frame_spec || layout.tiles.is_some())
+        {
             self.unload()?;
-            self.ferry.take_if(|ferry| ferry.cargo != layout.cargo);
+            self.staging.take_if(|staging| staging.frame_spec != layout.frame_spec);
         }
-        if self.ferry.as_ref().is_some_and(Ferry::is_full) {
+        if self.staging.as_ref().is_some_and(FrameStaging::is_full) {
             self.take_one()?;
         }
         self.drawn_output = layout.output;
         let frame = &*frame.with_colours_bled();
-        let ferry = match &mut self.ferry {
-            Some(ferry) => ferry,
-            none => none.insert(Ferry::new(self.network.gl(), layout.cargo)?),
+        let staging = match &mut self.staging {
+            Some(staging) => staging,
+            none => none.insert(FrameStaging::new(self.network.gl(), layout.frame_spec)?),
         };
         let (network, recipe, backdrop) = (&mut self.network, &self.recipe, self.backdrop.as_ref());
         if let Some(tiles) = &layout.tiles {
-            let run = TiledRun { network, recipe, layout: &layout, ferry, backdrop, frame };
+            let run = TiledRun { network, recipe, layout: &layout, staging, backdrop, frame };
             let picture =
                 run.finish(tiles, &mut |progress| report.iter_mut().for_each(|report| report(progress))).await;
             // After a failure it may hold tiles, which nobody must receive.
-            self.arrived.push_back(picture.inspect_err(|_| self.ferry = None)?);
+            self.arrived.push_back(picture.inspect_err(|_| self.staging = None)?);
             return Ok(());
         }
-        let (source, mut target) = ferry.load(frame)?;
+        let (source, mut target) = staging.load(frame)?;
         if let Some(backdrop) = backdrop {
             target = target.backdrop(backdrop.behind(frame.size(), [0; 2], frame.size()));
         }
@@ -222,7 +228,7 @@ impl Processor {
             let progress = network.step(if report.is_some() { 1 } else { usize::MAX })?;
             report.iter_mut().for_each(|report| report(progress));
             if progress.done == progress.total {
-                return ferry.send_back();
+                return staging.send_back();
             }
         }
     }

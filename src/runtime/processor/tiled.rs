@@ -11,7 +11,7 @@ use super::pause::{pause, until_compiled};
 use super::strips::Strip;
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
-use crate::gl::Ferry;
+use crate::gl::FrameStaging;
 use crate::picture::Frame;
 use crate::plan::{Sweep, Tally};
 use crate::runtime::network::{Network, Progress};
@@ -42,7 +42,7 @@ pub(super) struct TiledRun<'a> {
     pub network: &'a mut Network,
     pub recipe: &'a Recipe,
     pub layout: &'a Layout,
-    pub ferry: &'a mut Ferry,
+    pub staging: &'a mut FrameStaging,
     pub backdrop: Option<&'a BackdropTexture>,
     pub frame: &'a Frame,
 }
@@ -77,14 +77,14 @@ impl TiledRun<'_> {
         let (mut waiting, mut sent) = (tiles.all().peekable(), VecDeque::new());
         let mut samples = Samples::default();
         loop {
-            if let Some(tile) = waiting.next_if(|_| !self.ferry.is_full()) {
+            if let Some(tile) = waiting.next_if(|_| !self.staging.is_full()) {
                 self.issue(tile, &sweep, &[]).await?;
-                self.ferry.send_back()?;
+                self.staging.send_back()?;
                 sent.push_back(tile);
                 continue;
             }
             pause().await;
-            let Some((tile, drawn)) = sent.pop_front().zip(self.ferry.take()?) else { return Ok((result, samples)) };
+            let Some((tile, drawn)) = sent.pop_front().zip(self.staging.take()?) else { return Ok((result, samples)) };
             let disagreement = paste(&mut result, &drawn.picture, [0, 1].map(|side| tiles.placing(side, tile[side])));
             if disagreement > MOST_DISAGREEMENT {
                 let levels = 255.0 * disagreement;
@@ -109,8 +109,8 @@ impl TiledRun<'_> {
 
     async fn issue(&mut self, tile: [Strip; 2], sweep: &Sweep, share: &[Tensor]) -> Result<()> {
         let origin = tile.map(|strip| strip.origin);
-        let window = cut(self.frame, origin, self.layout.cargo.source)?;
-        let (source, mut target) = self.ferry.load(&window)?;
+        let window = cut(self.frame, origin, self.layout.frame_spec.source)?;
+        let (source, mut target) = self.staging.load(&window)?;
         if let Some(backdrop) = self.backdrop {
             target = target.backdrop(backdrop.behind(self.frame.size(), origin, window.size()));
         }

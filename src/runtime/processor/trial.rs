@@ -2,10 +2,10 @@
 
 use super::Recipe;
 use crate::base::error::Result;
-use crate::gl::{Cargo, FrameTextures, ImageSource};
+use crate::gl::{FrameSpec, FrameTextures, ImageSource};
 use crate::picture::{Paint, PixelFormat};
 use crate::plan::Survey;
-use crate::runtime::network::{Network, Output, Rehearsal};
+use crate::runtime::network::{Network, Output, RunEstimate};
 
 /// The sides of a picture when only the shapes of its outputs matter. Strides distort a smaller one.
 const SAMPLE_SIDES: [u32; 2] = [256, 1024];
@@ -36,14 +36,14 @@ impl<'a> Trial<'a> {
         matches!(self.recipe.paint, Paint::Cutout(_))
     }
 
-    fn cargo(&self, source: [u32; 2], result: [u32; 2]) -> Cargo {
-        Cargo { format: self.format, source, result, input_channels: self.input_channels }
+    fn frame_spec(&self, source: [u32; 2], result: [u32; 2]) -> FrameSpec {
+        FrameSpec { format: self.format, source, result, input_channels: self.input_channels }
     }
 
     /// The GPU memory of the textures that are not the network's.
-    pub fn bytes_beside(&self, cargo: Cargo) -> u64 {
+    pub fn bytes_beside(&self, frame_spec: FrameSpec) -> u64 {
         let backdrop = self.recipe.backdrop.as_ref();
-        cargo.bytes() + backdrop.map_or(0, |backdrop| FrameTextures::bytes(backdrop.format(), backdrop.size()))
+        frame_spec.bytes() + backdrop.map_or(0, |backdrop| FrameTextures::bytes(backdrop.format(), backdrop.size()))
     }
 
     pub fn ask<T>(
@@ -51,20 +51,20 @@ impl<'a> Trial<'a> {
         size: [u32; 2],
         question: impl FnOnce(&mut Network, ImageSource, &[Output]) -> Result<T>,
     ) -> Result<T> {
-        let (source, target) = self.cargo(size, size).stand_ins();
+        let (source, target) = self.frame_spec(size, size).stand_ins();
         let outputs = self.recipe.outputs(self.network, self.output, target);
         question(self.network, self.recipe.source(source), &outputs)
     }
 
     /// A run on a picture of this size. Its bytes include the cargo's.
-    pub fn run(&mut self, size: [u32; 2]) -> Result<(Cargo, Rehearsal)> {
-        let mut run = self.ask(size, Network::rehearse)?;
+    pub fn run(&mut self, size: [u32; 2]) -> Result<(FrameSpec, RunEstimate)> {
+        let mut run = self.ask(size, Network::estimate)?;
         let scaled = |side: usize| run.drawn[side] * f64::from(size[side]) / f64::from(run.input[side]);
         let result = if self.is_cutout() { size } else { [0, 1].map(|side| (scaled(side) - 1e-6).ceil() as u32) };
-        let cargo = self.cargo(size, result);
-        cargo.check(self.network.gl())?;
-        run.bytes += self.bytes_beside(cargo);
-        Ok((cargo, run))
+        let frame_spec = self.frame_spec(size, result);
+        frame_spec.check(self.network.gl())?;
+        run.bytes += self.bytes_beside(frame_spec);
+        Ok((frame_spec, run))
     }
 
     /// A size that the model cannot take has no survey.

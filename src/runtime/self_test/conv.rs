@@ -5,7 +5,7 @@ use crate::base::error::Result;
 use crate::base::tensor::Tensor;
 use crate::ir::Size;
 use crate::plan::conv::{Kernel, Layer};
-use crate::plan::{self, Target, Task};
+use crate::plan::{self, KernelProblem, Target};
 use crate::target::Precision;
 
 /// The first variant of a layer that `matches`, among those that the tuner would try on a map with this side.
@@ -94,7 +94,7 @@ impl Case {
         let tolerance = self.tolerance * if is_magnified { 4.0 } else { 1.0 };
         // The layer reads the model's input. A kernel that is picked for it applies all the same, Winograd's too.
         let layer = Layer { is_direct: layer.kernel == [3, 3], ..layer };
-        Self { kernel: Some((Task::Conv(layer), plan::Kernel::Conv(kernel))), tolerance, ..self.clone() }
+        Self { kernel: Some((KernelProblem::Conv(layer), plan::Kernel::Conv(kernel))), tolerance, ..self.clone() }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 use crate::gl::Device;
 use crate::graph::{Dim, GraphBuilder, Value};
-use crate::plan::{Kernel, Target, Task};
+use crate::plan::{Kernel, KernelProblem, Target};
 use crate::runtime::model::Model;
 use crate::runtime::network::Network;
 use crate::target::Limits;
@@ -75,7 +75,7 @@ pub(crate) struct Case {
     precision: Precision,
     /// Takes the place of the caller's limits.
     limits: Option<Limits>,
-    kernel: Option<(Task, Kernel)>,
+    kernel: Option<(KernelProblem, Kernel)>,
 }
 
 impl Case {
@@ -105,12 +105,12 @@ impl Case {
         let options = Options { precision: self.precision, limits: self.limits.or(options.limits), ..options.clone() };
         let mut network = Network::new(device, &self.model, options)?;
         network.forgo_fallbacks();
-        if let Some((task, kernel)) = self.kernel {
-            network.choices().picked.insert(task, kernel);
+        if let Some((problem, kernel)) = self.kernel {
+            network.choices().picked.insert(problem, kernel);
         }
         let outputs = network.run(std::slice::from_ref(&self.input))?;
         debug_assert!(
-            self.kernel.is_none_or(|(forced, _)| network.choices().uses.iter().any(|each| each.task == forced))
+            self.kernel.is_none_or(|(forced, _)| network.choices().uses.iter().any(|each| each.problem == forced))
         );
         let actual: Vec<f64> = outputs.iter().flat_map(Tensor::values).collect();
         let kernel = self.kernel.map(|(_, kernel)| format!(", with {kernel:?}")).unwrap_or_default();

@@ -102,10 +102,10 @@ mod tests {
                 let mut network = Network::new(&device, &case.model, options.clone()).unwrap();
                 network.prepare(&[case.input.shape()]).unwrap();
                 for site in network.choices().uses.clone() {
-                    for kernel in site.task.variants(&target) {
-                        if !tried.contains(&(backend, site.task, kernel)) {
-                            tried.push((backend, site.task, kernel));
-                            let forced = Case { kernel: Some((site.task, kernel)), ..case.clone() };
+                    for kernel in site.problem.variants(&target) {
+                        if !tried.contains(&(backend, site.problem, kernel)) {
+                            tried.push((backend, site.problem, kernel));
+                            let forced = Case { kernel: Some((site.problem, kernel)), ..case.clone() };
                             assert_eq!(forced.run(&device, &options), Ok(None), "{family:?} on {backend}");
                         }
                     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::plan::Target;
-use crate::plan::{Choices, Kernel, Standing, Use};
+use crate::plan::{Choices, Kernel, TuningState, Use};
 
 /// A place in [`Entry::variants`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub(super) struct Entry {
     /// How many times the plan has this layer.
     uses: u64,
     pub variants: Vec<Kernel>,
-    pub standing: Standing,
+    pub tuning_state: TuningState,
 }
 
 impl Entry {
@@ -28,15 +28,15 @@ impl Entry {
     pub fn list(choices: &Choices, target: &Target) -> Vec<Self> {
         let mut entries: Vec<Self> = Vec::new();
         for &site in &choices.uses {
-            if let Some(entry) = entries.iter_mut().find(|entry| entry.site.task == site.task) {
+            if let Some(entry) = entries.iter_mut().find(|entry| entry.site.problem == site.problem) {
                 entry.uses += 1;
                 continue;
             }
-            let variants = site.task.variants(target);
-            let standing = choices.standing(&site.task, &variants, target);
-            entries.push(Self { site, uses: 1, variants, standing });
+            let variants = site.problem.variants(target);
+            let tuning_state = choices.tuning_state(&site.problem, &variants, target);
+            entries.push(Self { site, uses: 1, variants, tuning_state });
         }
-        entries.sort_by_key(|entry| Reverse(entry.site.task.cost() * entry.uses));
+        entries.sort_by_key(|entry| Reverse(entry.site.problem.cost() * entry.uses));
         entries
     }
 
@@ -45,15 +45,15 @@ impl Entry {
     }
 
     pub fn best(&self) -> VariantId {
-        VariantId(self.standing.best)
+        VariantId(self.tuning_state.best)
     }
 
     pub fn set_best(&mut self, variant: VariantId) {
-        self.standing.best = variant.0;
+        self.tuning_state.best = variant.0;
     }
 
     pub fn first_untried(&self) -> VariantId {
-        VariantId(self.standing.next)
+        VariantId(self.tuning_state.next)
     }
 
     /// How many variants there are to hold against the default.
@@ -62,15 +62,15 @@ impl Entry {
     }
 
     pub fn challengers_tried(&self) -> usize {
-        self.standing.next - 1
+        self.tuning_state.next - 1
     }
 
     pub fn mark_one_tried(&mut self) {
-        self.standing.next += 1;
+        self.tuning_state.next += 1;
     }
 
     pub fn mark_all_tried(&mut self) {
-        self.standing.next = self.variants.len();
+        self.tuning_state.next = self.variants.len();
     }
 
     pub fn is_settled(&self) -> bool {

@@ -1,12 +1,12 @@
 //! Choosing each tuned kernel by its time on this device, a little at a time.
 
-mod contest;
 mod entry;
+mod variant_search;
 
 use std::time::{Duration, Instant};
 
-use contest::{Contest, Ground, Step};
 use entry::Entry;
+use variant_search::{Ground, Step, VariantSearch};
 
 use super::runner::{Runner, State};
 use super::{Input, Network, Progress};
@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::base::tensor::Tensor;
 use crate::gl::Resources;
 use crate::plan::Choices;
-use crate::plan::{Feed, Plan, Target};
+use crate::plan::{InputSpec, Plan, Target};
 
 /// How long to sleep before asking again whether the compiler is done.
 const PAUSE: Duration = Duration::from_millis(1);
@@ -24,7 +24,7 @@ pub(super) struct Tuner {
     /// Whose layers are tuned.
     plan: Plan,
     /// The feeds with all their elements, which a plan needs and does not keep.
-    feeds: Vec<Feed>,
+    input_specs: Vec<InputSpec>,
     target: Target,
     /// As they were for that plan. The network's own move on with each run of another shape.
     choices: Choices,
@@ -33,21 +33,23 @@ pub(super) struct Tuner {
     /// Its own, so that the programs that lose are neither kept nor cached.
     resources: Resources,
     /// For the first entry that is not settled.
-    contest: Option<Contest>,
+    search: Option<VariantSearch>,
 }
 
 impl Tuner {
-    fn new(runner: &mut Runner, feeds: Vec<Feed>) -> Result<Self> {
-        let target = runner.ladder.target;
-        let plan = Plan::new(&runner.graph, &feeds, &runner.request, target, &mut runner.choices)?;
+    fn new(runner: &mut Runner, input_specs: Vec<InputSpec>) -> Result<Self> {
+        let target = runner.fallback_policy.target;
+        let plan = Plan::new(&runner.graph, &input_specs, &runner.request, target, &mut runner.choices)?;
         let choices = runner.choices.clone();
         let entries = Entry::list(&choices, &target);
         let resources = runner.resources.borrow().with_the_same_programs();
-        Ok(Self { plan, feeds, target, choices, entries, resources, contest: None })
+        Ok(Self { plan, input_specs, target, choices, entries, resources, search: None })
     }
 
-    fn is_for(&self, runner: &Runner, feeds: &[Feed]) -> bool {
-        self.plan.fits(feeds) && self.target == runner.ladder.target && self.choices.plain == runner.choices.plain
+    fn is_for(&self, runner: &Runner, input_specs: &[InputSpec]) -> bool {
+        self.plan.fits(input_specs)
+            && self.target == runner.fallback_policy.target
+            && self.choices.plain == runner.choices.plain
     }
 
     fn progress(&self) -> Progress {
@@ -64,26 +66,26 @@ impl Tuner {
         let mut ground = Ground {
             gl: &network.gl,
             graph: &runner.graph,
-            feeds: &self.feeds,
+            input_specs: &self.input_specs,
             request: &self.plan.request,
             target: self.target,
             choices: &self.choices,
             resources: &mut self.resources,
         };
-        let before = entry.standing;
-        let contest = self.contest.get_or_insert_default();
-        let step = contest.advance(&mut ground, entry)?;
-        if entry.standing != before {
-            runner.choices.record(&entry.site.task, &entry.variants, &self.target, entry.standing);
+        let before = entry.tuning_state;
+        let search = self.search.get_or_insert_default();
+        let step = search.advance(&mut ground, entry)?;
+        if entry.tuning_state != before {
+            runner.choices.record(&entry.site.problem, &entry.variants, &self.target, entry.tuning_state);
         }
-        if entry.standing.best != before.best {
-            if let Some(champion) = contest.champion() {
+        if entry.tuning_state.best != before.best {
+            if let Some(champion) = search.champion() {
                 champion.lend_programs_on_trial(&mut runner.resources.borrow_mut());
             }
             runner.state = State::Outdated;
         }
         if entry.is_settled() {
-            self.contest = None;
+            self.search = None;
         }
         Ok(step)
     }
@@ -118,12 +120,12 @@ impl Network {
     /// # Ok::<(), glownet::Error>(())
     /// ```
     pub fn tune_for(&mut self, inputs: &[Input], budget: Duration) -> Result<Progress> {
-        let (start, feeds) = (Instant::now(), self.feeds(&self.arrivals(inputs)?)?);
+        let (start, input_specs) = (Instant::now(), self.input_specs(&self.arrivals(inputs)?)?);
         self.enter(|network| {
             // After a failure nothing of it is put back, and the next call goes on from the standings.
-            let mut tuner = match network.tuner.take().filter(|tuner| tuner.is_for(&network.runner, &feeds)) {
+            let mut tuner = match network.tuner.take().filter(|tuner| tuner.is_for(&network.runner, &input_specs)) {
                 Some(tuner) => tuner,
-                None => Tuner::new(&mut network.runner, feeds)?,
+                None => Tuner::new(&mut network.runner, input_specs)?,
             };
             let progress = loop {
                 let step = tuner.advance(network)?;

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::flow::{Flow, Next, Order};
-use super::ladder::Ladder;
+use super::fallback::FallbackPolicy;
+use super::flow::{Flow, Next, StageRequest};
 use super::runner::Runner;
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
 use crate::gl::{Gl, ImageTarget, Kept, Supply};
 use crate::graph::Graph;
 use crate::picture::Mapping;
-use crate::plan::{Cut, Feed, Goal, Request, Slot};
+use crate::plan::{Goal, InputSpec, Request, Slot, StageBoundary};
 
 /// A stage of the model or of one of its bodies.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -25,9 +25,9 @@ struct StageId {
 struct Issued {
     /// The model's first has none.
     id: Option<StageId>,
-    cut: Rc<Cut>,
+    boundary: Rc<StageBoundary>,
     /// Only those that it hands on keep their textures.
-    feeds: Vec<Kept>,
+    input_specs: Vec<Kept>,
 }
 
 enum Run {
@@ -36,34 +36,34 @@ enum Run {
     Done(Vec<Tensor>),
 }
 
-pub(super) struct Relay {
-    ladder: Ladder,
+pub(super) struct StageExecutor {
+    fallback_policy: FallbackPolicy,
     /// For each stage after the first that any run has come to.
     runners: HashMap<StageId, Runner>,
     run: Run,
 }
 
 /// Where the last stage draws.
-pub(super) struct Canvases {
+pub(super) struct RenderTargets {
     pub targets: Vec<ImageTarget>,
     pub mapping: Option<Mapping>,
 }
 
 impl Issued {
-    fn new(id: Option<StageId>, cut: Rc<Cut>, feeds: &[Kept]) -> Self {
-        let mut handed = vec![Kept::default(); feeds.len()];
-        for source in cut.handed.iter().flat_map(|(_, item)| item.tensors()) {
-            if let Slot::Feed(index) = *source {
-                handed[index] = feeds[index].clone();
+    fn new(id: Option<StageId>, boundary: Rc<StageBoundary>, input_specs: &[Kept]) -> Self {
+        let mut handed = vec![Kept::default(); input_specs.len()];
+        for source in boundary.handed.iter().flat_map(|(_, item)| item.tensors()) {
+            if let Slot::InputSpec(index) = *source {
+                handed[index] = input_specs[index].clone();
             }
         }
-        Self { id, cut, feeds: handed }
+        Self { id, boundary, input_specs: handed }
     }
 }
 
-impl Relay {
-    pub fn new(ladder: Ladder) -> Self {
-        Self { ladder, runners: HashMap::new(), run: Run::None }
+impl StageExecutor {
+    pub fn new(fallback_policy: FallbackPolicy) -> Self {
+        Self { fallback_policy, runners: HashMap::new(), run: Run::None }
     }
 
     pub fn runners(&mut self) -> impl Iterator<Item = &mut Runner> {
@@ -76,9 +76,9 @@ impl Relay {
     }
 
     /// For a run whose first stage has these feeds, and ends in a cut.
-    pub fn begin(&mut self, graph: &Arc<Graph>, cut: Rc<Cut>, feeds: &[Feed]) {
-        let feeds: Vec<Kept> = feeds.iter().cloned().map(Kept::on_host).collect();
-        self.run = Run::Awaits(Flow::new(graph.clone(), cut.goal), Issued::new(None, cut, &feeds));
+    pub fn begin(&mut self, graph: &Arc<Graph>, boundary: Rc<StageBoundary>, input_specs: &[InputSpec]) {
+        let input_specs: Vec<Kept> = input_specs.iter().cloned().map(Kept::on_host).collect();
+        self.run = Run::Awaits(Flow::new(graph.clone(), boundary.goal), Issued::new(None, boundary, &input_specs));
     }
 
     /// Goes as far as it can, and gives the outputs that are read at the end. Unless it `waits`, it stops at the first
@@ -87,7 +87,7 @@ impl Relay {
         &mut self,
         gl: &Rc<Gl>,
         first: &mut Runner,
-        canvases: &Canvases,
+        render_targets: &RenderTargets,
         waits: bool,
     ) -> Result<Option<Vec<Tensor>>> {
         loop {
@@ -105,44 +105,52 @@ impl Relay {
                 return Ok(None);
             }
             let outputs = executable.hand_on()?;
-            let Issued { cut, feeds, .. } = issued;
-            let handed = cut.hand_on(&|source| match source {
-                Slot::Feed(index) => feeds[index].clone(),
+            let Issued { boundary, input_specs, .. } = issued;
+            let handed = boundary.hand_on(&|source| match source {
+                Slot::InputSpec(index) => input_specs[index].clone(),
                 Slot::Output(index) => outputs[index].clone(),
             });
             // What is no longer held need not be saved from a stage's next run.
-            drop((feeds, outputs));
-            self.run = match flow.after_stage(&cut, handed).map_err(|error| flow.locate(error))? {
+            drop((input_specs, outputs));
+            self.run = match flow.after_stage(&boundary, handed).map_err(|error| flow.locate(error))? {
                 Next::Done(outputs) => Run::Done(outputs),
                 Next::Stage(order) => {
-                    let issued = self.issue(gl, first, order, canvases).map_err(|error| flow.locate(error))?;
+                    let issued = self.issue(gl, first, order, render_targets).map_err(|error| flow.locate(error))?;
                     Run::Awaits(flow, issued)
                 }
             };
         }
     }
 
-    fn issue(&mut self, gl: &Rc<Gl>, first: &Runner, order: Order, canvases: &Canvases) -> Result<Issued> {
-        let Order { graph, number, stage, feeds, is_after_operator } = order;
+    fn issue(
+        &mut self,
+        gl: &Rc<Gl>,
+        first: &Runner,
+        order: StageRequest,
+        render_targets: &RenderTargets,
+    ) -> Result<Issued> {
+        let StageRequest { graph, number, stage, input_specs, is_after_operator } = order;
         let id = StageId { graph: Arc::as_ptr(&graph), number };
         let runner = self.runners.entry(id).or_insert_with(|| {
-            let mut ladder = self.ladder;
+            let mut fallback_policy = self.fallback_policy;
             if is_after_operator {
-                ladder.target = ladder.target.after_host_step();
+                fallback_policy.target = fallback_policy.target.after_host_step();
             }
-            first.sibling(graph, ladder)
+            first.sibling(graph, fallback_policy)
         });
-        let mut wishes = if let Goal::Model(_) = stage.goal { first.request.wishes.clone() } else { Vec::new() };
+        let mut output_modes =
+            if let Goal::Model(_) = stage.goal { first.request.output_modes.clone() } else { Vec::new() };
         // The model's variables come back with its outputs.
-        wishes.truncate(first.graph.visible_outputs());
-        runner.request = Request::for_stage(stage, wishes);
-        let executable = runner.load(gl, &feeds.iter().map(|kept| kept.feed.clone()).collect::<Vec<_>>())?;
-        let Some(cut) = executable.plan.cut.clone() else { bail!(Shader, "a later stage has no end") };
-        let issued = Issued::new(Some(id), cut, &feeds);
-        executable.supply(&feeds.into_iter().map(Supply::Kept).collect::<Vec<_>>())?;
+        output_modes.truncate(first.graph.visible_outputs());
+        runner.request = Request::for_stage(stage, output_modes);
+        let executable =
+            runner.load(gl, &input_specs.iter().map(|kept| kept.input_spec.clone()).collect::<Vec<_>>())?;
+        let Some(boundary) = executable.plan.boundary.clone() else { bail!(Shader, "a later stage has no end") };
+        let issued = Issued::new(Some(id), boundary, &input_specs);
+        executable.supply(&input_specs.into_iter().map(Supply::Kept).collect::<Vec<_>>())?;
         executable.save_lent_outputs()?;
         executable.issue(0..executable.plan.passes.len())?;
-        executable.draw(&canvases.targets, canvases.mapping.as_ref())?;
+        executable.draw(&render_targets.targets, render_targets.mapping.as_ref())?;
         Ok(issued)
     }
 }

@@ -9,7 +9,7 @@ use crate::base::tensor::Tensor;
 use crate::gl::{Executable, Gl, Resources};
 use crate::graph::Graph;
 use crate::plan::Choices;
-use crate::plan::{Feed, Plan, Request, Target};
+use crate::plan::{InputSpec, Plan, Request, Target};
 use crate::runtime::network::profile::time;
 use crate::target::Precision;
 
@@ -39,7 +39,7 @@ struct Trial {
 pub(super) struct Ground<'a> {
     pub gl: &'a Rc<Gl>,
     pub graph: &'a Graph,
-    pub feeds: &'a [Feed],
+    pub input_specs: &'a [InputSpec],
     pub request: &'a Request,
     pub target: Target,
     pub choices: &'a Choices,
@@ -49,7 +49,7 @@ pub(super) struct Ground<'a> {
 impl Ground<'_> {
     /// Starts the compiler without waiting for it.
     fn load(&mut self, entry: &Entry, variant: VariantId) -> Result<Trial> {
-        let (io, kernel) = ((self.feeds, self.request), entry.kernel(variant));
+        let (io, kernel) = ((self.input_specs, self.request), entry.kernel(variant));
         let plan = Plan::trial(self.graph, io, self.target, self.choices, (entry.site, kernel))?;
         let executable = Executable::new(self.gl, plan, self.resources, self.choices.cache.as_ref())?;
         Ok(Trial { variant, executable })
@@ -58,7 +58,7 @@ impl Ground<'_> {
 
 /// The default is loaded first, for its result. Then comes the best so far, if that is another, and then each untried one.
 #[derive(Default)]
-pub(super) struct Contest {
+pub(super) struct VariantSearch {
     /// A sample of the default's result.
     expected: Option<Tensor>,
     champion: Option<Executable>,
@@ -66,7 +66,7 @@ pub(super) struct Contest {
     loading: Option<Trial>,
 }
 
-impl Contest {
+impl VariantSearch {
     pub fn champion(&self) -> Option<&Executable> {
         self.champion.as_ref()
     }
@@ -156,7 +156,7 @@ impl Contest {
         let times = race(gl, champion, &mut trial.executable)?;
         log::debug!(
             "{:?}: {:?} takes {:?}, and the best so far {:?}",
-            entry.site.task,
+            entry.site.problem,
             entry.kernel(trial.variant),
             times.challenger,
             times.champion

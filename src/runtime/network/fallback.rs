@@ -6,7 +6,7 @@ use crate::plan::{Format, Target};
 use crate::target::{Backend, Options};
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Ladder {
+pub(crate) struct FallbackPolicy {
     /// What is planned for now.
     pub target: Target,
     /// The caller has left the back end to glownet.
@@ -15,7 +15,7 @@ pub(crate) struct Ladder {
     pub is_used: bool,
 }
 
-impl Ladder {
+impl FallbackPolicy {
     pub fn new(target: Target, options: &Options) -> Self {
         Self { target, may_change_backend: options.backend.is_none(), is_used: true }
     }

@@ -11,7 +11,7 @@ pub(crate) struct Step {
 
 /// It has as few steps as it can, so two walks that meet the same elements are equal.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Walk {
+pub(crate) struct StridedView {
     pub offset: usize,
     /// Outermost first.
     pub steps: Vec<Step>,
@@ -36,7 +36,7 @@ pub(crate) struct Digits {
     pub digits: Vec<Digit>,
 }
 
-impl Walk {
+impl StridedView {
     pub fn new(offset: usize, steps: impl IntoIterator<Item = Step>) -> Self {
         let mut merged: Vec<Step> = Vec::new();
         for step in steps.into_iter().filter(|step| step.extent != 1) {
@@ -192,12 +192,12 @@ fn digits_of(
 
 impl Digits {
     /// The same digits as a walk through a source of this shape.
-    pub fn walk(&self, source: &[usize]) -> Walk {
+    pub fn walk(&self, source: &[usize]) -> StridedView {
         let places = strides(source);
         let offset = self.start.iter().zip(&places).map(|(coordinate, place)| coordinate * place).sum();
         let step =
             |digit: &Digit| Step { extent: digit.extent, stride: digit.step * places[digit.source_axis] as isize };
-        Walk::new(offset, self.digits.iter().map(step))
+        StridedView::new(offset, self.digits.iter().map(step))
     }
 }
 
@@ -208,7 +208,7 @@ mod tests {
     use super::*;
 
     /// Some slice, flip or broadcast of each axis, and then a transpose.
-    fn walk_through(shape: &[usize], choices: &[usize]) -> Walk {
+    fn walk_through(shape: &[usize], choices: &[usize]) -> StridedView {
         let (mut offset, mut steps) = (0, Vec::new());
         for ((&extent, place), choice) in shape.iter().zip(strides(shape)).zip(choices) {
             let (first, extent, step) = match choice % 8 {
@@ -221,7 +221,7 @@ mod tests {
             offset += first * place;
             steps.insert(choice / 8 % (steps.len() + 1), Step { extent, stride: step * place as isize });
         }
-        Walk::new(offset, steps)
+        StridedView::new(offset, steps)
     }
 
     /// Any shape with this many elements.
@@ -256,7 +256,7 @@ mod tests {
             }
             if let Some(back) = inner.inverse(count) {
                 prop_assert!((0..count).all(|i| inner.source(back.source(i)) == i));
-                prop_assert_eq!(back.after(&inner), Some(Walk::in_order(count)));
+                prop_assert_eq!(back.after(&inner), Some(StridedView::in_order(count)));
             }
         }
     }

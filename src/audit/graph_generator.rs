@@ -28,7 +28,7 @@ impl Shaped {
 }
 
 /// Every operator is continuous and keeps its values near 1, so that rounding cannot grow into a difference.
-pub(super) struct Grower {
+pub(super) struct GraphGenerator {
     state: u64,
     graph: GraphBuilder,
     inputs: Vec<Tensor>,
@@ -41,16 +41,16 @@ fn list(values: &[usize]) -> Attribute {
     values.iter().map(|&value| value as i64).collect::<Vec<_>>().into()
 }
 
-impl Grower {
+impl GraphGenerator {
     pub fn new(seed: u64) -> Self {
         let state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mut grower = Self { state, graph: GraphBuilder::new(), inputs: vec![], values: vec![], steps: vec![] };
-        let mut shape = [2, 9, 6, 7].map(|most| 1 + grower.below(most));
+        let mut generator = Self { state, graph: GraphBuilder::new(), inputs: vec![], values: vec![], steps: vec![] };
+        let mut shape = [2, 9, 6, 7].map(|most| 1 + generator.below(most));
         // Whole slices take paths of their own.
-        shape[1] = grower.pick(&[shape[1], 8]);
-        let x = grower.input(&shape);
-        grower.values.push(x);
-        grower
+        shape[1] = generator.pick(&[shape[1], 8]);
+        let x = generator.input(&shape);
+        generator.values.push(x);
+        generator
     }
 
     fn below(&mut self, count: usize) -> usize {
@@ -273,11 +273,11 @@ impl Grower {
     /// An axis cut in two and joined again, in either order.
     fn roll(&mut self, x: &Shaped) -> Shaped {
         let axis = self.below(x.rank());
-        let (extent, cut) = (x.shape[axis], self.below(x.shape[axis]));
-        if cut == 0 {
+        let (extent, boundary) = (x.shape[axis], self.below(x.shape[axis]));
+        if boundary == 0 {
             return x.clone();
         }
-        let mut parts = [[cut, extent, 1], [0, cut, 1]].map(|range| self.places(x, axis, range));
+        let mut parts = [[boundary, extent, 1], [0, boundary, 1]].map(|range| self.places(x, axis, range));
         parts.rotate_left(self.below(3) / 2);
         self.join(&parts, axis)
     }

@@ -9,7 +9,7 @@ use crate::base::tensor::Tensor;
 use crate::gl::{Gl, ImageSource};
 use crate::graph::Port;
 use crate::picture::{Axes, Mapping};
-use crate::plan::{Composed, Feed, Plan, Statistic, Survey, Sweep, multiples};
+use crate::plan::{Composed, InputSpec, Plan, Statistic, Survey, Sweep, multiples};
 
 /// Which sizes of picture a model takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,7 +20,7 @@ pub(crate) enum Sides {
 }
 
 /// What a run would be.
-pub(crate) struct Rehearsal {
+pub(crate) struct RunEstimate {
     /// The width and height of the model's input, without its padding.
     pub input: [u32; 2],
     /// How much of the drawn output stands for that.
@@ -34,7 +34,7 @@ impl Network {
     }
 
     pub(crate) fn has_state(&self) -> bool {
-        !self.state.ties().is_empty()
+        !self.state.bindings().is_empty()
     }
 
     /// The one input that the caller gives.
@@ -74,18 +74,18 @@ impl Network {
     }
 
     /// Makes such a run the next, as far as planning goes.
-    pub(crate) fn order(&mut self, source: ImageSource, outputs: &[Output]) -> Result<(Vec<Arrival>, Vec<Feed>)> {
+    pub(crate) fn order(&mut self, source: ImageSource, outputs: &[Output]) -> Result<(Vec<Arrival>, Vec<InputSpec>)> {
         self.abandon_run();
         let arrivals = self.arrivals(&[Input::Image(source)])?;
         self.request(outputs, &arrivals)?;
-        let feeds = self.feeds(&arrivals)?;
-        Ok((arrivals, feeds))
+        let input_specs = self.input_specs(&arrivals)?;
+        Ok((arrivals, input_specs))
     }
 
     /// The shape of each output, and the width and height of the input with its padding.
     pub(crate) fn output_shapes(&mut self, source: ImageSource) -> Result<(Vec<Vec<usize>>, [usize; 2])> {
-        let (_, feeds) = self.order(source, &self.usual_outputs())?;
-        let composed = Composed::new(&self.runner.graph, &feeds, &self.runner.request);
+        let (_, input_specs) = self.order(source, &self.usual_outputs())?;
+        let composed = Composed::new(&self.runner.graph, &input_specs, &self.runner.request);
         let composed = composed.map_err(|error| self.state.explain(error))?;
         let outputs = composed.outputs(&self.runner.graph)?;
         let shapes = outputs[..self.model.info().outputs.len()].iter().map(|result| result.shape().to_vec()).collect();
@@ -93,25 +93,31 @@ impl Network {
     }
 
     /// For the run that has been ordered.
-    fn plan(&self, feeds: &[Feed]) -> Result<Plan> {
+    fn plan(&self, input_specs: &[InputSpec]) -> Result<Plan> {
         let runner = &self.runner;
-        Plan::new(&runner.graph, feeds, &runner.request, runner.ladder.target, &mut runner.choices.clone())
+        Plan::new(
+            &runner.graph,
+            input_specs,
+            &runner.request,
+            runner.fallback_policy.target,
+            &mut runner.choices.clone(),
+        )
     }
 
     /// For a run that draws one output. No GL function is called.
-    pub(crate) fn rehearse(&mut self, source: ImageSource, outputs: &[Output]) -> Result<Rehearsal> {
-        let (_, feeds) = self.order(source, outputs)?;
-        let plan = self.plan(&feeds)?;
+    pub(crate) fn estimate(&mut self, source: ImageSource, outputs: &[Output]) -> Result<RunEstimate> {
+        let (_, input_specs) = self.order(source, outputs)?;
+        let plan = self.plan(&input_specs)?;
         let (Some(mapping), Some(padded), Some(picture)) = (self.mapping, plan.padded, plan.pictures().next()) else {
             bail!(InvalidInput, "the run draws no picture")
         };
         let drawn = Mapping { padded: padded.map(|side| side as u32), ..mapping }.unpadded(picture.sides());
-        Ok(Rehearsal { input: mapping.size, drawn, bytes: plan.bytes() })
+        Ok(RunEstimate { input: mapping.size, drawn, bytes: plan.bytes() })
     }
 
     pub(crate) fn survey(&mut self, source: ImageSource, outputs: &[Output]) -> Result<Option<Survey>> {
-        let (_, feeds) = self.order(source, outputs)?;
-        Survey::new(&self.runner.graph, &feeds, &self.runner.request)
+        let (_, input_specs) = self.order(source, outputs)?;
+        Survey::new(&self.runner.graph, &input_specs, &self.runner.request)
     }
 
     fn order_sweep(
@@ -120,15 +126,15 @@ impl Network {
         outputs: &[Output],
         sweep: &Sweep,
         share: &[Tensor],
-    ) -> Result<(Vec<Arrival>, Vec<Feed>)> {
-        let (arrivals, mut feeds) = self.order(source, outputs)?;
+    ) -> Result<(Vec<Arrival>, Vec<InputSpec>)> {
+        let (arrivals, mut input_specs) = self.order(source, outputs)?;
         self.runner.request.sweep = (*sweep != Sweep::default() || !share.is_empty()).then(|| sweep.clone());
-        feeds.extend(share.iter().map(Feed::of));
-        Ok((arrivals, feeds))
+        input_specs.extend(share.iter().map(InputSpec::of));
+        Ok((arrivals, input_specs))
     }
 
     /// The GPU memory of the largest of a picture's sweeps.
-    pub(crate) fn rehearse_sweeps(
+    pub(crate) fn estimate_sweeps(
         &mut self,
         source: ImageSource,
         outputs: &[Output],
@@ -139,8 +145,9 @@ impl Network {
         for known in 0..=statistics.len() {
             sweep.known = statistics[..known].iter().map(Statistic::stand_in).collect();
             let share = statistics.get(known).map(|next| next.share([0.0..1.0, 0.0..1.0])).transpose()?;
-            let (_, feeds) = self.order_sweep(source, outputs, &sweep, share.as_ref().map_or(&[], |share| share))?;
-            most = most.max(self.plan(&feeds)?.bytes());
+            let (_, input_specs) =
+                self.order_sweep(source, outputs, &sweep, share.as_ref().map_or(&[], |share| share))?;
+            most = most.max(self.plan(&input_specs)?.bytes());
         }
         Ok(most)
     }
@@ -153,8 +160,8 @@ impl Network {
         sweep: &Sweep,
         share: &[Tensor],
     ) -> Result<bool> {
-        let (_, feeds) = self.order_sweep(source, outputs, sweep, share)?;
-        self.enter(|network| network.runner.prepare(&network.gl, &feeds))
+        let (_, input_specs) = self.order_sweep(source, outputs, sweep, share)?;
+        self.enter(|network| network.runner.prepare(&network.gl, &input_specs))
     }
 
     /// [`Self::begin_with`] for a tile. A sweep that gathers a statistic takes the tile's share of it.
@@ -165,7 +172,7 @@ impl Network {
         sweep: &Sweep,
         share: &[Tensor],
     ) -> Result<()> {
-        let (arrivals, feeds) = self.order_sweep(source, outputs, sweep, share)?;
-        self.start(&[Input::Image(source)], &arrivals, &feeds, share)
+        let (arrivals, input_specs) = self.order_sweep(source, outputs, sweep, share)?;
+        self.start(&[Input::Image(source)], &arrivals, &input_specs, share)
     }
 }

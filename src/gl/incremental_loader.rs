@@ -10,12 +10,12 @@ use crate::plan::Plan;
 const PIECE_BYTES: u64 = 1 << 20;
 
 /// A plan on its way to an [`Executable`](super::Executable), which will find what it needs among the resources.
-pub(crate) struct Stocking {
+pub(crate) struct IncrementalLoader {
     pub plan: Plan,
     started_programs: usize,
 }
 
-impl Stocking {
+impl IncrementalLoader {
     pub fn new(plan: Plan) -> Self {
         Self { plan, started_programs: 0 }
     }
@@ -24,7 +24,7 @@ impl Stocking {
     pub fn advance(&mut self, gl: &Rc<Gl>, resources: &mut Resources) -> Result<bool> {
         let is_done = self.start_programs(gl, resources)? && self.upload_weights(gl, resources)?;
         // The GPU's process works on this piece while the page does the next.
-        gl.pacer.flush(gl);
+        gl.throttle.flush(gl);
         Ok(is_done)
     }
 

@@ -7,22 +7,25 @@ use crate::ir::{Ir, Kind, Node, Reading, Value, kept_shape, strides};
 
 /// For each node, the wish of its first reader that has one.
 pub(super) fn of_readers(ir: &Ir, roots: &[Value]) -> Vec<Option<usize>> {
-    let (readers, mut wishes) = (ir.count_readers(roots), vec![None; ir.nodes.len()]);
+    let (readers, mut preferences) = (ir.count_readers(roots), vec![None; ir.nodes.len()]);
     for node in ir.nodes.iter().rev().filter(|node| readers[node.value.id] > 0) {
         for (index, input) in node.inputs.iter().enumerate() {
-            wishes[input.id] = wish_for_input(node, index, wishes[node.value.id]).or(wishes[input.id]);
+            preferences[input.id] =
+                preference_for_input(node, index, preferences[node.value.id]).or(preferences[input.id]);
         }
     }
-    wishes
+    preferences
 }
 
 /// A kernel wants its input's channels. Any other node hands its own readers' wish on.
-fn wish_for_input(node: &Node, index: usize, wish: Option<usize>) -> Option<usize> {
+fn preference_for_input(node: &Node, index: usize, preference: Option<usize>) -> Option<usize> {
     let input = node.inputs[index];
-    let on_same_axis = |shape: &[usize]| Some(strides(input.shape())[axis_with_stride(shape, wish?)?]);
+    let on_same_axis = |shape: &[usize]| Some(strides(input.shape())[axis_with_stride(shape, preference?)?]);
     match &node.kind {
-        Kind::Map(_) | Kind::Normalise(_) => wish,
-        Kind::View(walk) => walk.source(wish.filter(|&wish| wish < walk.count())?).checked_sub(walk.offset),
+        Kind::Map(_) | Kind::Normalise(_) => preference,
+        Kind::View(walk) => {
+            walk.source(preference.filter(|&preference| preference < walk.count())?).checked_sub(walk.offset)
+        }
         Kind::Concat { .. } | Kind::Pad(_) => on_same_axis(node.value.shape()),
         Kind::Reduce(reduce) => on_same_axis(&kept_shape(input, &reduce.axes)),
         Kind::Function(function) if function.operands[index].reading == Reading::Elements => None,

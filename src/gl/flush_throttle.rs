@@ -9,12 +9,12 @@ use crate::plan::Target;
 
 /// What all networks on a context have issued since the last flush.
 #[derive(Default)]
-pub(super) struct Pacer {
+pub(super) struct FlushThrottle {
     cost: Cell<u64>,
     dispatches: Cell<usize>,
 }
 
-impl Pacer {
+impl FlushThrottle {
     /// The driver's queue has been flushed.
     pub fn reset(&self) {
         self.cost.set(0);

@@ -3,7 +3,7 @@
 use crate::base::error::Result;
 use crate::base::template::glsl;
 use crate::base::tensor::Tensor;
-use crate::ir::{Digit, Digits, Function, Ir, Kind, Role, Size, Step, Uniform, Value, Walk, strides};
+use crate::ir::{Digit, Digits, Function, Ir, Kind, Role, Size, Step, StridedView, Uniform, Value, strides};
 
 /// The component of a position for each axis of [`Size::shape`], and its name.
 const COMPONENTS: [usize; 4] = [3, 2, 1, 0];
@@ -11,7 +11,7 @@ const NAMES: [char; 4] = ['w', 'z', 'y', 'x'];
 const CHANNELS: usize = 1;
 
 /// The result has the type and the shape of `like`.
-pub(super) fn spell(ir: &mut Ir, x: Value, walk: &Walk, like: Value) -> Result<Value> {
+pub(super) fn lower_to_glsl(ir: &mut Ir, x: Value, walk: &StridedView, like: Value) -> Result<Value> {
     let source = ir.node(x);
     if let Kind::Constant(number) = &source.kind
         && number.len() == 1
@@ -19,10 +19,10 @@ pub(super) fn spell(ir: &mut Ir, x: Value, walk: &Walk, like: Value) -> Result<V
         return splat(ir, &number.clone(), like);
     }
     let takes_texels = walk.repeats() || !source.kind.is_per_element();
-    let function = match TexelWalk::of(walk, like.size(), x.size()).filter(|_| takes_texels) {
+    let function = match TexelView::of(walk, like.size(), x.size()).filter(|_| takes_texels) {
         Some(texels) => texels.function(),
         None => match Spread::of(walk, like.size()) {
-            Some(spread) => return spread.spell(ir, x, like),
+            Some(spread) => return spread.lower_to_glsl(ir, x, like),
             None => by_element(walk),
         },
     };
@@ -37,7 +37,7 @@ pub(super) fn splat(ir: &mut Ir, number: &Tensor, like: Value) -> Result<Value> 
     ir.apply(splat, like.dtype, like.shape())
 }
 
-fn by_element(walk: &Walk) -> Function {
+fn by_element(walk: &StridedView) -> Function {
     Function::element(Role::Gather, glsl!("view/strided.glsl"))
         .constant("AXES", walk.steps.len())
         .uniform("offset", walk.offset)
@@ -46,15 +46,15 @@ fn by_element(walk: &Walk) -> Function {
 }
 
 /// A walk that counts slices in the place of channels.
-struct TexelWalk {
+struct TexelView {
     start: Vec<usize>,
     digits: Vec<Digit>,
     /// All channels are copies of one.
     repeats_lane: bool,
 }
 
-impl TexelWalk {
-    fn of(walk: &Walk, size: Size, source: Size) -> Option<Self> {
+impl TexelView {
+    fn of(walk: &StridedView, size: Size, source: Size) -> Option<Self> {
         let Digits { mut start, mut digits } = walk.digits(&size.shape(), &source.shape())?;
         let lanes = digits.iter().rposition(|digit| digit.axis == CHANNELS);
         let repeats_lane = digits.iter().all(|digit| digit.axis != CHANNELS || digit.step == 0);
@@ -109,13 +109,13 @@ impl TexelWalk {
 /// A view that both rearranges and repeats, as two: a rearrangement that is no larger than its source, and then a
 /// repetition of whole texels.
 struct Spread {
-    compact: Walk,
+    compact: StridedView,
     size: Size,
-    repetition: Walk,
+    repetition: StridedView,
 }
 
 impl Spread {
-    fn of(walk: &Walk, size: Size) -> Option<Self> {
+    fn of(walk: &StridedView, size: Size) -> Option<Self> {
         let axes = walk.by_axis(&size.shape()).filter(|_| walk.repeats())?;
         let moving = |steps: &[Step]| steps.iter().copied().filter(|step| step.stride != 0).collect::<Vec<_>>();
         let shape: Vec<usize> =
@@ -123,19 +123,19 @@ impl Spread {
         let steps = moving(&walk.steps);
         let mut places = strides(&steps.iter().map(|step| step.extent).collect::<Vec<_>>()).into_iter();
         let mut renumbered = |step: &Step| if step.stride == 0 { 0 } else { places.next().unwrap_or(0) as isize };
-        let repetition = Walk::new(0, walk.steps.iter().map(|step| Step { stride: renumbered(step), ..*step }));
-        TexelWalk::of(&repetition, size, Size::of(&shape))?;
-        Some(Self { compact: Walk::new(walk.offset, steps), size: Size::of(&shape), repetition })
+        let repetition = StridedView::new(0, walk.steps.iter().map(|step| Step { stride: renumbered(step), ..*step }));
+        TexelView::of(&repetition, size, Size::of(&shape))?;
+        Some(Self { compact: StridedView::new(walk.offset, steps), size: Size::of(&shape), repetition })
     }
 
-    fn spell(self, ir: &mut Ir, x: Value, like: Value) -> Result<Value> {
+    fn lower_to_glsl(self, ir: &mut Ir, x: Value, like: Value) -> Result<Value> {
         let view = ir.view(x, self.compact.clone(), &self.size.shape())?;
         let compact = if ir.is_foldable(view) {
             let tensor = ir.unrounded(view)?;
             ir.constant(tensor)?
         } else {
-            spell(ir, x, &self.compact, view)?
+            lower_to_glsl(ir, x, &self.compact, view)?
         };
-        spell(ir, compact, &self.repetition, like)
+        lower_to_glsl(ir, compact, &self.repetition, like)
     }
 }

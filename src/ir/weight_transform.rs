@@ -2,13 +2,13 @@
 
 use std::any::Any;
 
-use super::{Elementwise, Walk};
+use super::{Elementwise, StridedView};
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Formula, Tensor};
 
 #[derive(PartialEq)]
-pub(crate) enum Recipe {
-    View(Walk),
+pub(crate) enum WeightTransform {
+    View(StridedView),
     /// Of sources that have the result's size.
     Map(Elementwise),
     /// The first source, with each place of its first axis times an element of the second.
@@ -17,13 +17,13 @@ pub(crate) enum Recipe {
     Join,
 }
 
-impl Recipe {
+impl WeightTransform {
     pub fn apply(self, sources: Vec<Tensor>, dtype: DType, shape: &[usize]) -> Result<Tensor> {
         Tensor::derive(Box::new(self), sources, dtype, shape)
     }
 }
 
-impl Formula for Recipe {
+impl Formula for WeightTransform {
     fn element(&self, dtype: DType, sources: &[Tensor], mut index: usize) -> f64 {
         match self {
             Self::View(walk) => sources[0].get(walk.source(index)),

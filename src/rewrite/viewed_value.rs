@@ -1,23 +1,23 @@
 //! A value as a rule sees it: through the views that lie on the way to it.
 
 use crate::base::error::Result;
-use crate::ir::{DIV, Elementwise, Ir, Kind, MUL, Node, Value, Walk};
+use crate::ir::{DIV, Elementwise, Ir, Kind, MUL, Node, StridedView, Value};
 
 /// The elements of `value` in the order of `walk`. All that a rule sees from one node has that node's order, so two
 /// that are equal hold the same number at every place.
 #[derive(Debug, Clone)]
-pub(super) struct Seen {
+pub(super) struct ViewedValue {
     pub value: Value,
-    pub walk: Walk,
+    pub walk: StridedView,
 }
 
-impl PartialEq for Seen {
+impl PartialEq for ViewedValue {
     fn eq(&self, other: &Self) -> bool {
         self.value.id == other.value.id && self.walk == other.walk
     }
 }
 
-impl Seen {
+impl ViewedValue {
     /// What lies behind a value, if that is a view.
     pub fn of(ir: &Ir, value: Value) -> Self {
         match ir.node(value) {
@@ -31,14 +31,14 @@ impl Seen {
     }
 
     pub fn plainly(value: Value) -> Self {
-        Self { value, walk: Walk::in_order(value.count()) }
+        Self { value, walk: StridedView::in_order(value.count()) }
     }
 
     pub fn inputs_of(ir: &Ir, node: &Node) -> Vec<Self> {
         node.inputs.iter().map(|&input| Self::of(ir, input)).collect()
     }
 
-    pub fn through(&self, outer: &Walk) -> Option<Self> {
+    pub fn through(&self, outer: &StridedView) -> Option<Self> {
         Some(Self { value: self.value, walk: outer.after(&self.walk)? })
     }
 
@@ -47,7 +47,7 @@ impl Seen {
     }
 
     /// The walk that undoes this one, if this one only rearranges.
-    pub fn way_back(&self) -> Option<Walk> {
+    pub fn way_back(&self) -> Option<StridedView> {
         self.walk.inverse(self.value.count())
     }
 
@@ -92,16 +92,16 @@ impl Seen {
 }
 
 pub(super) struct Scaled {
-    pub rest: Seen,
+    pub rest: ViewedValue,
     pub factor: f64,
 }
 
-pub(super) fn both_orders([a, b]: [Seen; 2]) -> [[Seen; 2]; 2] {
+pub(super) fn both_orders([a, b]: [ViewedValue; 2]) -> [[ViewedValue; 2]; 2] {
     [[a.clone(), b.clone()], [b, a]]
 }
 
 /// The operands of the node at hand, if it is this function of floats.
-pub(super) fn operands<const N: usize>(ir: &Ir, node: &Node, function: Elementwise) -> Option<[Seen; N]> {
+pub(super) fn operands<const N: usize>(ir: &Ir, node: &Node, function: Elementwise) -> Option<[ViewedValue; N]> {
     let applies = node.kind == Kind::Map(function) && node.value.dtype.is_float();
-    applies.then(|| Seen::inputs_of(ir, node))?.try_into().ok()
+    applies.then(|| ViewedValue::inputs_of(ir, node))?.try_into().ok()
 }

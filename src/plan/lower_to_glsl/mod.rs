@@ -15,12 +15,12 @@ use crate::ir::{Elementwise, Function, Ir, Kind, MAX_OPERANDS, Meaning, Node, Pa
 const OPERANDS: [&str; MAX_OPERANDS] = ["a", "b", "c", "d", "e", "f"];
 
 /// A concatenation that is left has no shader: its parts are written straight into it.
-pub(super) fn spell(ir: &mut Ir, roots: &mut [Value], target: &Target) -> Result<()> {
+pub(super) fn lower_to_glsl(ir: &mut Ir, roots: &mut [Value], target: &Target) -> Result<()> {
     ir.settle(roots)?;
     let mut housed = HashSet::new();
     ir.rebuild(roots, &mut |ir, node| {
         Ok(Some(match &node.kind {
-            Kind::View(walk) => view::spell(ir, node.inputs[0], walk, node.value)?,
+            Kind::View(walk) => view::lower_to_glsl(ir, node.inputs[0], walk, node.value)?,
             Kind::Map(function) => map(ir, node, *function)?,
             Kind::Pad(padding) => pad(ir, node, padding)?,
             Kind::Concat { axis } => match concat::in_place(ir, node, *axis, target, &mut housed)? {

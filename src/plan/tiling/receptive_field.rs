@@ -31,7 +31,7 @@ impl Dependence {
     }
 }
 
-pub(super) struct Surveyor<'a> {
+pub(super) struct ReceptiveField<'a> {
     ir: &'a mut Ir,
     window: [usize; 2],
     /// For each node so far.
@@ -42,11 +42,11 @@ pub(super) struct Surveyor<'a> {
     searched: BTreeSet<NodeId>,
 }
 
-impl<'a> Surveyor<'a> {
+impl<'a> ReceptiveField<'a> {
     /// Nothing if a node that the roots need cannot be run in tiles.
     pub fn visit_all(ir: &'a mut Ir, roots: &[Value], window: [usize; 2]) -> Option<Self> {
         let readers = ir.count_readers(roots);
-        let mut surveyor = Self {
+        let mut field = Self {
             ir,
             window,
             found: Vec::new(),
@@ -55,12 +55,11 @@ impl<'a> Surveyor<'a> {
             searched: BTreeSet::new(),
         };
         for (id, readers) in readers.into_iter().enumerate() {
-            let is_computed = readers > 0 && !surveyor.ir.nodes[id].foldable;
-            let dependence =
-                if is_computed && !surveyor.takes_mean(id) { surveyor.visit(id)? } else { Dependence::Global };
-            surveyor.found.push(dependence);
+            let is_computed = readers > 0 && !field.ir.nodes[id].foldable;
+            let dependence = if is_computed && !field.takes_mean(id) { field.visit(id)? } else { Dependence::Global };
+            field.found.push(dependence);
         }
-        Some(surveyor)
+        Some(field)
     }
 
     fn visit(&mut self, id: NodeId) -> Option<Dependence> {
@@ -216,7 +215,7 @@ impl<'a> Surveyor<'a> {
         let (mut pending, mut seen) = (vec![value], BTreeSet::new());
         while let Some(x) = pending.pop() {
             let node = self.ir.node(x);
-            let is_spread = |walk: &ir::Walk, track: &Track| {
+            let is_spread = |walk: &ir::StridedView, track: &Track| {
                 let axes = walk.by_axis(&[x.count() / track.span(), track.extent, track.stride]);
                 axes.is_some_and(|axes| axes[1].iter().all(|step| step.stride == 0))
             };

@@ -22,7 +22,7 @@ const IN_FLIGHT: usize = 2;
 
 /// The format and the sizes of what goes to the GPU and comes back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Cargo {
+pub(crate) struct FrameSpec {
     pub format: PixelFormat,
     pub source: [u32; 2],
     pub result: [u32; 2],
@@ -30,7 +30,7 @@ pub(crate) struct Cargo {
     pub input_channels: usize,
 }
 
-impl Cargo {
+impl FrameSpec {
     /// The size of the texture that is read back.
     fn packed_size(&self) -> [usize; 2] {
         let [width, height] = self.result;
@@ -144,9 +144,9 @@ pub(crate) struct Drawn {
 }
 
 /// The objects for frames of one size. Once it is made, it makes no other.
-pub(crate) struct Ferry {
+pub(crate) struct FrameStaging {
     gl: Rc<Gl>,
-    pub cargo: Cargo,
+    pub frame_spec: FrameSpec,
     planes: FrameTextures,
     packer: Option<Packer>,
     result: Readback,
@@ -156,26 +156,26 @@ pub(crate) struct Ferry {
     taken: usize,
 }
 
-impl Ferry {
-    pub fn new(gl: &Rc<Gl>, cargo: Cargo) -> Result<Self> {
-        cargo.check(gl)?;
+impl FrameStaging {
+    pub fn new(gl: &Rc<Gl>, frame_spec: FrameSpec) -> Result<Self> {
+        frame_spec.check(gl)?;
         gl.enter(|| {
-            let planes = FrameTextures::new(gl, cargo.format, cargo.source)?;
-            let packer = match cargo.format {
-                PixelFormat::I420(yuv) => Some(Packer::new(gl, cargo.result, yuv)?),
+            let planes = FrameTextures::new(gl, frame_spec.format, frame_spec.source)?;
+            let packer = match frame_spec.format {
+                PixelFormat::I420(yuv) => Some(Packer::new(gl, frame_spec.result, yuv)?),
                 _ => None,
             };
-            let texel = Texel::of_result(cargo.format);
-            let result = Readback::new(gl, cargo.packed_size(), texel)?;
+            let texel = Texel::of_result(frame_spec.format);
+            let result = Readback::new(gl, frame_spec.packed_size(), texel)?;
             let probe = Readback::new(gl, PROBE_SIZE.map(|side| side as usize), texel)?;
-            Ok(Self { gl: gl.clone(), cargo, planes, packer, result, probe, sent: 0, taken: 0 })
+            Ok(Self { gl: gl.clone(), frame_spec, planes, packer, result, probe, sent: 0, taken: 0 })
         })
     }
 
     /// Uploads a frame of the cargo's format and size. The source and the target last as long as the ferry.
     pub fn load(&self, frame: &Frame) -> Result<(ImageSource, ImageTarget)> {
         let canvas = self.packer.as_ref().map_or(&self.result.texture, |packer| &packer.picture);
-        let target = self.cargo.target([canvas.handle, self.probe.texture.handle], frame.is_opaque());
+        let target = self.frame_spec.target([canvas.handle, self.probe.texture.handle], frame.is_opaque());
         Ok((self.planes.load(frame)?, target))
     }
 
@@ -191,7 +191,7 @@ impl Ferry {
             self.packer.iter().try_for_each(|packer| packer.pack(gl, &self.result))?;
             self.probe.start(self.sent);
             self.result.start(self.sent);
-            gl.pacer.flush(gl);
+            gl.throttle.flush(gl);
             Ok(())
         })?;
         self.sent += 1;
@@ -206,7 +206,7 @@ impl Ferry {
         let index = self.taken;
         self.taken += 1;
         self.gl.enter(|| {
-            let picture = self.result.finish(index, self.cargo.format, self.cargo.result)?;
+            let picture = self.result.finish(index, self.frame_spec.format, self.frame_spec.result)?;
             // Each of the probe's pixels holds the four bytes of a float.
             let probe = self.probe.finish(index, PixelFormat::Rgba, PROBE_SIZE)?;
             let probe = probe.bytes().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();

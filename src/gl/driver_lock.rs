@@ -6,24 +6,24 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 static DRIVER: Mutex<()> = Mutex::new(());
 
 thread_local! {
-    static HAS_TURN: Cell<bool> = const { Cell::new(false) };
+    static HOLDS_LOCK: Cell<bool> = const { Cell::new(false) };
 }
 
 /// The driver is this thread's until this is dropped.
-pub(crate) struct Turn {
+pub(crate) struct DriverLock {
     _driver: MutexGuard<'static, ()>,
 }
 
-impl Turn {
+impl DriverLock {
     /// Waits for the thread whose turn it is. Gives `None` if that is this one, as when work frees an object.
     pub fn take() -> Option<Self> {
-        let is_nested = HAS_TURN.replace(true);
+        let is_nested = HOLDS_LOCK.replace(true);
         (!is_nested).then(|| Self { _driver: DRIVER.lock().unwrap_or_else(PoisonError::into_inner) })
     }
 }
 
-impl Drop for Turn {
+impl Drop for DriverLock {
     fn drop(&mut self) {
-        HAS_TURN.set(false);
+        HOLDS_LOCK.set(false);
     }
 }
