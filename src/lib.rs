@@ -18,10 +18,13 @@ mod audit;
 mod base;
 #[cfg(feature = "capi")]
 mod capi;
+mod codegen;
+mod compile;
 mod gl;
 mod graph;
 mod import;
 mod ir;
+mod kernels;
 #[cfg(test)]
 mod manual;
 mod ops;
@@ -34,6 +37,7 @@ mod target;
 pub use base::cache::{Cache, CacheStore};
 pub use base::error::{Error, Result};
 pub use base::tensor::{DType, Tensor};
+pub use compile::PlanSummary;
 pub use gl::{Device, DeviceInfo, ImageSource, ImageTarget};
 /// The OpenGL bindings whose context and object types appear in this API.
 pub use glow;
@@ -42,7 +46,6 @@ pub use picture::{
     Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, Frame, Mapping, Paint, Palette, PixelFormat, Quantisation,
     Range, Yuv,
 };
-pub use plan::PlanSummary;
 pub use runtime::custom;
 pub use runtime::model::Model;
 pub use runtime::network::{FrameSource, Input, Network, Output, Progress};

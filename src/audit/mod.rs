@@ -4,8 +4,7 @@ mod graph_generator;
 mod random_graphs;
 mod tests;
 
-use crate::plan::Target;
-use crate::plan::audit::Switches;
+use crate::target::{Switches, Target};
 use crate::{Backend, Device, Model, Network, Options, Result};
 
 pub(crate) const AUDITED: Switches = Switches::USUAL.with_checks();

@@ -3,7 +3,8 @@
 use super::{AUDITED, backends, network};
 use crate::custom::{Operator, Template};
 use crate::plan::audit::limits;
-use crate::plan::{InputSpec, Plan, Target, Work};
+use crate::plan::{InputSpec, Plan, Work};
+use crate::target::Target;
 use crate::{Backend, DType, Device, GraphBuilder, Limits, Model, Options, Precision, Result, Tensor};
 
 /// The result of a custom operator on three channels of ones, for each kind of target on each back end.

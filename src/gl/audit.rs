@@ -47,7 +47,7 @@ fn has_drawn_report(gl: &Rc<Gl>, target: &Texture, draws: &[Draw]) -> Result<boo
     let (_, format, kind) = formats(target.spec.format);
     let report = REPORT.map(|lane| if target.spec.format == Format::Bits { lane } else { (lane as f32).to_bits() });
     for draw in draws {
-        let framebuffer = Framebuffer::new(gl, target, draw.layers.clone())?;
+        let framebuffer = Framebuffer::new(gl, target.handle, draw.layers.clone())?;
         framebuffer.bind();
         let mut texels = vec![[0u32; 4]; draw.width * draw.rows.len()];
         let [top, width, height] = [draw.rows.start, draw.width, draw.rows.len()].map(|extent| extent as i32);

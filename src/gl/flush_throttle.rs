@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use glow::HasContext;
 
-use crate::plan::Target;
+use crate::target::Target;
 
 /// What all networks on a context have issued since the last flush.
 #[derive(Default)]

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use glow::HasContext;
 
 use super::Gl;
-use super::texture::Texture;
 use crate::base::error::{Error, Result};
 use crate::plan::{Format, TextureSpec};
 
@@ -20,36 +19,36 @@ impl Framebuffer {
         Ok(Self { gl: gl.clone(), handle: unsafe { gl.create_framebuffer() }.map_err(Error::Gl)? })
     }
 
-    pub fn new(gl: &Rc<Gl>, texture: &Texture, layers: Range<usize>) -> Result<Self> {
+    pub fn new(gl: &Rc<Gl>, texture: glow::Texture, layers: Range<usize>) -> Result<Self> {
         let framebuffer = Self::empty(gl)?;
         framebuffer.bind();
         let attachments: Vec<u32> = (glow::COLOR_ATTACHMENT0..).take(layers.len()).collect();
         unsafe {
             for (&attachment, layer) in attachments.iter().zip(layers) {
-                gl.framebuffer_texture_layer(glow::FRAMEBUFFER, attachment, Some(texture.handle), 0, layer as i32);
+                gl.framebuffer_texture_layer(glow::FRAMEBUFFER, attachment, Some(texture), 0, layer as i32);
             }
             gl.draw_buffers(&attachments);
         }
         Ok(framebuffer)
     }
 
-    /// Why the driver cannot draw to it, if it cannot. `texture` is what it was made on.
-    pub fn refusal(&self, texture: &Texture) -> Result<Option<Error>> {
+    /// Why the driver cannot draw to it, if it cannot. `spec` describes the texture that it was made on.
+    pub fn refusal(&self, spec: TextureSpec) -> Result<Option<Error>> {
         self.bind();
         let status = unsafe { self.gl.check_framebuffer_status(glow::FRAMEBUFFER) };
         if status == glow::FRAMEBUFFER_COMPLETE {
             return Ok(None);
         }
         self.gl.check("making a framebuffer")?;
-        let TextureSpec { format, width, height, layers, .. } = texture.spec;
+        let TextureSpec { format, width, height, layers, .. } = spec;
         let target = format!("a {format:?} texture of {width}x{height}x{layers}");
         Ok(Some(Error::Gl(format!("the driver cannot render to {target} (status {status:#06x})"))))
     }
 
     /// Zeroes its targets, which keeps a texture's column of zeros; invalidating them would not. It must be bound.
-    pub fn clear(&self, texture: &Texture, targets: usize) {
+    pub fn clear(&self, format: Format, targets: usize) {
         for target in 0..targets as u32 {
-            match texture.spec.format {
+            match format {
                 Format::Bits => unsafe { self.gl.clear_buffer_u32_slice(glow::COLOR, target, &[0; 4]) },
                 Format::F32 | Format::F16 => unsafe { self.gl.clear_buffer_f32_slice(glow::COLOR, target, &[0.0; 4]) },
             }

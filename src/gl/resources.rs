@@ -11,7 +11,8 @@ use super::program::Program;
 use super::texture::Texture;
 use crate::base::cache::Cache;
 use crate::base::error::Result;
-use crate::plan::{self, Weights};
+use crate::plan;
+use crate::plan::Weights;
 
 #[derive(Default)]
 pub(crate) struct Resources {

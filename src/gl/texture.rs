@@ -71,7 +71,7 @@ impl Texture {
         if gl.capabilities.workarounds.initialises_textures {
             if spec.format.is_renderable(&gl.capabilities.limits) {
                 // For a draw to one layer, Firefox clears all of them in silence.
-                Framebuffer::new(gl, &texture, 0..1)?.clear(&texture, 1);
+                Framebuffer::new(gl, texture.handle, 0..1)?.clear(spec.format, 1);
             } else {
                 zero_columns_from(0);
             }

@@ -21,9 +21,9 @@ pub(super) struct Pages {
 impl Pages {
     pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Rc<Self>> {
         let layers = (0..texture.spec.layers).map(|layer| {
-            let page = Framebuffer::new(gl, texture, layer..layer + 1)?;
+            let page = Framebuffer::new(gl, texture.handle, layer..layer + 1)?;
             // A browser would stop the page until the compiler is done. There, a pass draws to the same layers.
-            let refusal = if cfg!(target_arch = "wasm32") { None } else { page.refusal(texture)? };
+            let refusal = if cfg!(target_arch = "wasm32") { None } else { page.refusal(texture.spec)? };
             refusal.map_or(Ok(page), Err)
         });
         Ok(Rc::new(Self { texture: texture.clone(), layers: layers.collect::<Result<_>>()? }))

@@ -1,7 +1,8 @@
 //! How large a plan may be on any device. Each limit is far above what real models need, and keeps a small file from
 //! asking for endless time or memory.
 
-use super::{Pass, Plan, Work};
+use super::work::Work;
+use super::{Pass, Plan};
 use crate::base::error::{Result, bail};
 use crate::ir::{Kind, Node};
 
@@ -14,7 +15,7 @@ const MAX_TRANSFER_BYTES: u64 = i32::MAX as u64;
 
 /// What a plan has used so far.
 #[derive(Default)]
-pub(super) struct Budget {
+pub(crate) struct Budget {
     passes: usize,
     draws: usize,
 }
@@ -47,7 +48,7 @@ impl Budget {
 }
 
 /// For weights, an input or an output, which the host holds in one piece.
-pub(super) fn check_transfer(bytes: u64) -> Result<()> {
+pub(crate) fn check_transfer(bytes: u64) -> Result<()> {
     if bytes > MAX_TRANSFER_BYTES {
         bail!(
             TooLarge,
@@ -60,7 +61,7 @@ pub(super) fn check_transfer(bytes: u64) -> Result<()> {
 }
 
 /// A driver that commits memory only on first use would accept any amount, and the process would be killed later.
-pub(super) fn check_memory(plan: &Plan) -> Result<()> {
+pub(crate) fn check_memory(plan: &Plan) -> Result<()> {
     let gibibytes = plan.bytes().div_ceil(1 << 30);
     if gibibytes > MAX_GIBIBYTES {
         let written = |pass: &&Pass| plan.textures[pass.target].spec.bytes();

@@ -23,7 +23,7 @@ impl Run {
     pub const SINGLE: Self = Self { inputs: 1, rows: 1, columns: 1 };
 
     /// The gain of each output, for weights `[outputs, inputs, rows, columns]`.
-    pub(super) fn gains(self, weights: &[f32], shape: &[usize]) -> Vec<f32> {
+    pub fn gains(self, weights: &[f32], shape: &[usize]) -> Vec<f32> {
         let Size { channels: inputs, height: rows, width: columns, .. } = Size::of(shape);
         let (run_rows, run_columns) = (rows.div_ceil(self.rows), columns.div_ceil(self.columns));
         let mut run_of_weight = Vec::new();
@@ -45,7 +45,7 @@ impl Run {
     }
 
     /// The weights over their gains, each as the nearest 16-bit float.
-    pub(super) fn scaled(self, weights: &[f32], shape: &[usize]) -> Vec<f32> {
+    pub fn scaled(self, weights: &[f32], shape: &[usize]) -> Vec<f32> {
         let mut scaled = Vec::with_capacity(weights.len());
         for (weights, gain) in weights.chunks(weights.len() / shape[0]).zip(self.gains(weights, shape)) {
             scaled.extend(weights.iter().map(|weight| f16::from_f32(weight / gain).to_f32()));
@@ -55,13 +55,13 @@ impl Run {
 }
 
 /// Whether the third of three outputs takes the unused lane too. See `glsl/conv/diagonals.comp`.
-pub(super) fn halves_third_output(outputs: usize, inputs: usize) -> bool {
+pub(crate) fn halves_third_output(outputs: usize, inputs: usize) -> bool {
     outputs == 3 && inputs >= 4
 }
 
 /// Weights as `glsl/conv/diagonals.comp` takes them, and their new shape: within each pair of inputs, the odd outputs
 /// have theirs swapped.
-pub(super) fn by_diagonals(weights: &[f32], shape: &[usize]) -> (Vec<f32>, Vec<usize>) {
+pub(crate) fn by_diagonals(weights: &[f32], shape: &[usize]) -> (Vec<f32>, Vec<usize>) {
     let ([outputs, inputs], taps) = ([shape[0], shape[1]], shape[2] * shape[3]);
     let halves_third = halves_third_output(outputs, inputs);
     // The last of one or three inputs has no partner.
@@ -82,7 +82,7 @@ pub(super) fn by_diagonals(weights: &[f32], shape: &[usize]) -> (Vec<f32>, Vec<u
 }
 
 /// Two floats in each word, as GLSL's `unpackHalf2x16` takes them.
-pub(super) fn in_pairs(floats: &[u32]) -> Vec<u32> {
+pub(crate) fn in_pairs(floats: &[u32]) -> Vec<u32> {
     let bits = |float: u32| u32::from(f16::from_f32(f32::from_bits(float)).to_bits());
     floats.as_chunks().0.iter().map(|&[low, high]| bits(low) | bits(high) << 16).collect()
 }

@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Draw, Target};
+use super::work::Draw;
 use crate::base::error::{Result, bail};
 use crate::ir::{Number, Size};
-use crate::target::Limits;
+use crate::target::{Block, Limits, Target};
 
-/// The most render targets of one draw.
-pub(crate) const MAX_TARGETS: usize = 8;
 /// The width of a folded texture, where the device allows it.
 const FOLD_WIDTH: usize = 2048;
 
@@ -54,39 +52,6 @@ impl TextureSpec {
     pub fn bytes(&self) -> u64 {
         let texels = (self.width + usize::from(self.zero_column)) as u64 * self.height as u64 * self.layers as u64;
         texels * if self.format == Format::F16 { 8 } else { 16 }
-    }
-}
-
-/// The texels that lie behind one another, a layer each, so that one fragment can write them all. Each extent is a
-/// power of two. A *tile* is a map of blocks, and a *page* is as many layers as a block has texels.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Block {
-    pub columns: usize,
-    pub rows: usize,
-    pub slices: usize,
-}
-
-impl Block {
-    /// As many slices as every device has render targets. Only a tuned kernel writes any other block.
-    pub const PLAIN: Self = Self::of(1, 1, 4);
-
-    pub const fn of(columns: usize, rows: usize, slices: usize) -> Self {
-        Self { columns, rows, slices }
-    }
-
-    /// For a fragment of a map that has one row, with four targets or more.
-    pub fn for_sequence(target: &Target) -> Self {
-        match target.limits.draw_buffers {
-            ..MAX_TARGETS => Self::of(4, 1, 1),
-            // A CPU shares a draw out in squares of 64 fragments a side, and a row for each slice makes more of those.
-            _ if target.profile().is_cpu => Self::of(8, 1, 1),
-            _ => Self::of(4, 1, target.profile().accumulated_slices),
-        }
-    }
-
-    /// Its texels in a tensor with this many slices.
-    pub fn texels(self, slices: usize) -> usize {
-        self.columns * self.rows * self.slices.min(slices)
     }
 }
 

@@ -1,74 +1,33 @@
-//! From a graph, input shapes and a device's limits to passes, as plain data. Nothing here calls GL.
+//! A plan as plain data: the textures, programs and passes that run a model, and the request that it was made for.
 
-mod accuracy;
-mod attention;
 pub(crate) mod audit;
-mod budget;
-mod choice;
-mod compose;
-pub(crate) mod conv;
-mod drawing;
-mod excite;
-mod expand;
-mod explain;
+pub(crate) mod budget;
 mod halves;
-mod kernel;
 mod layout;
-mod library;
-mod lower_to_glsl;
-mod lowered;
-mod matrix;
-mod memory;
-mod normalise;
 mod packing;
-mod planner;
-mod product;
-mod profile;
-mod reduce;
-mod registers;
+mod picture;
+mod program;
 mod request;
-mod schedule;
-mod shader;
 mod stage;
-mod summary;
-mod target;
-#[cfg(test)]
-mod tests;
-mod tiling;
-#[cfg(not(target_arch = "wasm32"))]
-mod trial;
-mod wide;
 mod work;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-pub(crate) use choice::Choices;
-#[cfg(not(target_arch = "wasm32"))]
-pub(crate) use choice::{TuningState, Use};
-pub(crate) use compose::{Composed, multiples};
-pub(crate) use drawing::Picture;
-pub(crate) use kernel::{Kernel, KernelProblem};
-pub(crate) use layout::{Format, MAX_TARGETS, TextureSpec};
-use lowered::Lowered;
+pub(crate) use budget::{Budget, check_transfer};
+pub(crate) use halves::{Run, halves_third_output};
+pub(crate) use layout::{Format, Layout, Scheme, TextureSpec};
 pub(crate) use packing::Weights;
-pub(crate) use request::{Drawing, FrameDrawing, InputSpec, OutputMode, Place, Request, StateBinding, Style};
-pub(crate) use stage::{Goal, Held, Purpose, Slot, Stage, StageBoundary, find};
-pub use summary::PlanSummary;
-pub(crate) use summary::summarise;
-pub(crate) use target::Target;
-pub(crate) use tiling::{Statistic, Survey, Sweep, Tally};
-pub(crate) use work::{Dispatch, Draw, Work};
+pub(crate) use picture::Picture;
+pub(crate) use program::Program;
+pub(crate) use request::{Drawing, FrameDrawing, InputSpec, OutputMode, Place, Request, StateBinding, Style, Sweep};
+pub(crate) use stage::{Goal, Held, Padded, Purpose, Slot, Stage, StageBoundary, find};
+pub(crate) use work::{Dispatch, Draw, Grid, STEP_COST, Work};
 
 use crate::base::error::{Result, bail};
-use crate::base::template::{Dialect, Fill, Source, glsl};
 use crate::base::tensor::{DType, Tensor};
-use crate::graph::Graph;
 use crate::ir::{Interval, Lineage};
-use crate::target::Backend;
-
-/// WebGL2 has no compute shaders, and its module has a size limit.
-const HAS_COMPUTE_KERNELS: bool = !cfg!(target_arch = "wasm32");
+use crate::target::Target;
 
 /// An index into [`Plan::textures`].
 pub(crate) type TextureId = usize;
@@ -78,35 +37,6 @@ pub(crate) struct Texture {
     pub spec: TextureSpec,
     /// What a constant texture holds.
     pub contents: Option<Weights>,
-}
-
-/// A shader without its version line, which depends on the context.
-#[derive(Debug, Clone)]
-pub(crate) struct Program {
-    pub backend: Backend,
-    pub source: Source,
-    /// The sampler uniforms, by texture unit.
-    pub samplers: Vec<String>,
-    /// One of them is a `samplerExternalOES`.
-    pub external: bool,
-    /// It multiplies in 16 bits.
-    pub half: bool,
-}
-
-impl Program {
-    /// The whole shader. `half_types` is the driver's extension for 16-bit types, if it has one.
-    pub fn complete(&self, embedded: bool, half_types: Option<&str>) -> Result<Source> {
-        let compute = self.backend == Backend::Compute;
-        let (mut extensions, mut body) = (Vec::new(), Source::default());
-        extensions.extend(self.external.then_some("GL_OES_EGL_image_external_essl3"));
-        // The fragment dialects are too old for these extensions.
-        if let Some(extension) = half_types.filter(|_| self.half && compute) {
-            extensions.push(extension);
-            body.fill(&glsl!("pass/half_types.glsl"), &Fill::default())?;
-        }
-        body.append(&self.source);
-        Dialect::of(embedded, compute).complete(&extensions, &body)
-    }
 }
 
 /// One program writing one texture.
@@ -179,13 +109,13 @@ pub(crate) struct Plan {
     pub lineage: Lineage,
     pub range_check: Option<RangeCheck>,
     /// The plan holds only while these inputs lie within these intervals.
-    input_intervals: Vec<(usize, Interval)>,
+    pub input_intervals: Vec<(usize, Interval)>,
     /// See [`Composed::intervals`].
-    output_intervals: Vec<Option<Interval>>,
+    pub output_intervals: Vec<Option<Interval>>,
 }
 
 impl Plan {
-    fn empty(target: Target) -> Self {
+    pub fn empty(target: Target) -> Self {
         Self {
             target,
             input_specs: Vec::new(),
@@ -204,44 +134,6 @@ impl Plan {
             input_intervals: Vec::new(),
             output_intervals: Vec::new(),
         }
-    }
-
-    pub fn new(
-        graph: &Graph,
-        input_specs: &[InputSpec],
-        request: &Request,
-        target: Target,
-        choices: &mut Choices,
-    ) -> Result<Self> {
-        let mut lowered = Lowered::new(graph, input_specs, request)?;
-        if let Some(sweep) = &request.sweep {
-            sweep.apply(&mut lowered, input_specs, graph.inputs.len())?;
-        }
-        let is_resizable = request.stage.is_some() || graph.inputs.iter().any(|(_, port)| port.is_resizable());
-        choices.begin_plan(is_resizable, input_specs);
-        lowered.prepare(&target, choices)?;
-        let mut plan = Self::of(&lowered, target, choices)?;
-        plan.input_specs = input_specs.to_vec();
-        (plan.request, plan.padded) = (request.clone(), lowered.padded);
-        for (index, input_spec) in plan.input_specs.iter_mut().enumerate() {
-            input_spec.elements.take_if(|_| !lowered.ir.deciding.contains(&index));
-        }
-        (plan.input_intervals, plan.output_intervals) = (lowered.bounds.inputs, lowered.intervals);
-        plan.input_intervals.retain(|(input, _)| plan.uploads.iter().any(|(uploaded, _)| uploaded == input));
-        (plan.boundary, plan.lineage) = (lowered.boundary.map(Rc::new), lowered.ir.lineage);
-        Ok(plan)
-    }
-
-    fn of(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Self> {
-        let mut plan = planner::plan(lowered, target, choices)?;
-        if target.switches.fuses() {
-            memory::reuse_textures(&mut plan);
-        }
-        budget::check_memory(&plan)?;
-        if target.switches.checks() {
-            audit::review(&plan)?;
-        }
-        Ok(plan)
     }
 
     /// Whether the plan holds for these inputs.

@@ -3,7 +3,8 @@
 
 use std::borrow::Cow;
 
-use super::halves::{self, Run};
+use super::halves;
+use super::halves::Run;
 use super::layout::{Format, Layout};
 use crate::base::tensor::{ByOrigin, Tensor};
 use crate::ir::strides;

@@ -1,6 +1,6 @@
 //! What a plan is asked for: its inputs, and what becomes of each output.
 
-use super::Stage;
+use super::stage::Stage;
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::{Interval, PictureAxes, Sampled};
 use crate::picture::{Axes, Rectangle};
@@ -131,5 +131,30 @@ impl Request {
 
     pub fn output_mode(&self, output: usize) -> OutputMode {
         self.output_modes.get(output).copied().unwrap_or(OutputMode::Packed)
+    }
+}
+
+/// One run on each tile.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Sweep {
+    /// The numbers of the first statistics, as [`Tally::finish`] gives them.
+    pub known: Vec<Vec<f64>>,
+    /// The whole picture's [numbers](Survey::numbers), if they are not a window's too.
+    pub numbers: Vec<Tensor>,
+}
+
+impl InputSpec {
+    /// Whether its numbers lie within an interval, as far as anyone can tell before the run.
+    pub fn is_within(&self, interval: Interval) -> bool {
+        match self.known_interval() {
+            Some(own) => interval.contains(own),
+            None => {
+                self.place != Place::Gpu || self.dtype.is_float() || interval.contains(Interval::on_gpu(self.dtype))
+            }
+        }
+    }
+
+    pub fn known_interval(&self) -> Option<Interval> {
+        self.elements.as_ref().map(Interval::of_tensor).or(self.interval)
     }
 }

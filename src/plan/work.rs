@@ -9,7 +9,7 @@ const GROUPS: usize = 65_535;
 /// About the most pieces that a pass is cut into, however long it is.
 const PIECES: u64 = 1 << 12;
 /// A fetch, or a call of a small function, takes about as long as this many multiply-adds.
-pub(super) const STEP_COST: u64 = 32;
+pub(crate) const STEP_COST: u64 = 32;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Dispatch {
@@ -76,7 +76,7 @@ impl Work {
     }
 
     /// Groups that a shader numbers with `group_id().x`.
-    pub(super) fn in_a_row(groups: usize) -> Self {
+    pub fn in_a_row(groups: usize) -> Self {
         Self::dispatch([groups, 1, 1])
     }
 
@@ -96,7 +96,7 @@ impl Work {
     }
 
     /// The same work in pieces that cost at most `limit`, as far as whole groups and rows allow.
-    pub(super) fn cut(&self, unit_cost: u64, limit: u64) -> Self {
+    pub fn cut(&self, unit_cost: u64, limit: u64) -> Self {
         let most_units = (limit / unit_cost.max(1)).max(self.units().div_ceil(PIECES)).max(1);
         let most_units = usize::try_from(most_units).unwrap_or(usize::MAX);
         match self {
@@ -115,7 +115,7 @@ impl Work {
 }
 
 /// Threads laid out in three dimensions. See `glsl/pass/position.comp`.
-pub(super) struct Grid {
+pub(crate) struct Grid {
     pub bits: [usize; 4],
     pub work: Work,
 }

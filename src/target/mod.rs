@@ -1,14 +1,22 @@
 //! What a plan is made for: a device's limits and family, and the user's options.
 
 mod api;
+mod block;
+mod description;
 mod family;
 mod limits;
 mod options;
+mod profile;
+mod switches;
 mod workarounds;
 
 pub use api::Api;
+pub(crate) use block::{Block, MAX_TARGETS, Tiled, tile};
+pub(crate) use description::{HAS_COMPUTE_KERNELS, Target};
 pub(crate) use family::DriverName;
 pub use family::Family;
 pub use limits::Limits;
 pub use options::{Backend, Options, Precision};
+#[cfg(all(test, feature = "headless"))]
+pub(crate) use switches::Switches;
 pub(crate) use workarounds::Workarounds;

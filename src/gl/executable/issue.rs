@@ -72,7 +72,7 @@ impl Executable {
             for (index, draw) in same_layers.iter().enumerate() {
                 gl.throttle.before_draw(gl, draw.units() * pass.unit_cost, &self.plan.target);
                 if clears && index == 0 {
-                    framebuffer.clear(&self.textures[pass.target], draw.layers.len());
+                    framebuffer.clear(self.textures[pass.target].spec.format, draw.layers.len());
                 }
                 unsafe {
                     if let Some(buffer) = pass.buffer {

@@ -70,7 +70,7 @@ impl Executable {
             let Work::Draws(draws) = &pass.work else { continue };
             for draw in draws {
                 if let Entry::Vacant(entry) = framebuffers.entry((pass.target, draw.layers.clone())) {
-                    entry.insert(Framebuffer::new(gl, &textures[pass.target], draw.layers.clone())?);
+                    entry.insert(Framebuffer::new(gl, textures[pass.target].handle, draw.layers.clone())?);
                 }
             }
         }

@@ -32,7 +32,7 @@ impl Executable {
     fn refused_framebuffer(&self) -> Result<Option<Refusal>> {
         let mut refusals = Vec::new();
         for ((texture, layers), framebuffer) in &self.framebuffers {
-            if let Some(error) = framebuffer.refusal(&self.textures[*texture])? {
+            if let Some(error) = framebuffer.refusal(self.textures[*texture].spec)? {
                 refusals.push((layers.len(), *texture, error));
             }
         }

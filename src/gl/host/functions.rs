@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_void};
 
 use glow::HasContext;
 
-use super::settings::Setting;
+use super::Indexed;
 use crate::gl::capabilities::Capabilities;
 use crate::target::Api;
 
@@ -127,18 +127,20 @@ impl Functions {
         }
     }
 
+    /// Which state is set for each index by itself, and so is among [`Self::neutral`].
+    pub(super) fn indexed(&self) -> Indexed {
+        let (buffers, viewports) = (self.draw_buffers.is_some(), self.viewports.is_some());
+        Indexed { blending: buffers, colour_mask: buffers, scissor_test: viewports }
+    }
+
     /// What glownet needs of the state that these functions reach. `buffers` is the most that it draws to at once.
-    pub(super) fn neutral(&self, capabilities: &Capabilities, buffers: u32) -> Vec<Setting> {
-        let (mut plain, mut extras) = (Vec::new(), Vec::new());
-        match self.draw_buffers {
-            Some(_) => {
-                extras.extend((0..buffers).flat_map(|i| [Extra::BlendOf(i, false), Extra::ColourMaskOf(i, [true; 4])]))
-            }
-            None => plain.extend([Setting::Switch(glow::BLEND, false), Setting::ColourMask([true; 4])]),
+    pub(super) fn neutral(&self, capabilities: &Capabilities, buffers: u32) -> Vec<Extra> {
+        let mut extras = Vec::new();
+        if self.draw_buffers.is_some() {
+            extras.extend((0..buffers).flat_map(|i| [Extra::BlendOf(i, false), Extra::ColourMaskOf(i, [true; 4])]));
         }
-        match self.viewports {
-            Some(_) => extras.push(Extra::ScissorTest(false)),
-            None => plain.push(Setting::Switch(glow::SCISSOR_TEST, false)),
+        if self.viewports.is_some() {
+            extras.push(Extra::ScissorTest(false));
         }
         if self.polygon_mode.is_some() || capabilities.info.api == Api::Gl {
             extras.push(Extra::PolygonMode(glow::FILL));
@@ -152,7 +154,7 @@ impl Functions {
         if self.pixel_transfer.is_some() {
             extras.extend(PIXEL_TRANSFER.map(|(name, value)| Extra::PixelTransfer(name, value)));
         }
-        plain.into_iter().chain(extras.into_iter().map(Setting::Extra)).collect()
+        extras
     }
 
     /// The first one. A context with several keeps fractions of a pixel.
@@ -182,7 +184,7 @@ impl Functions {
     pub fn set_scissor_test(&self, gl: &glow::Context, is_on: bool) {
         match &self.viewports {
             Some(viewports) => viewports.switches.set(glow::SCISSOR_TEST, 0, is_on),
-            None => Setting::Switch(glow::SCISSOR_TEST, is_on).apply(gl, self),
+            None => unsafe { if is_on { gl.enable(glow::SCISSOR_TEST) } else { gl.disable(glow::SCISSOR_TEST) } },
         }
     }
 }

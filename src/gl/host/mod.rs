@@ -18,6 +18,13 @@ use settings::Setting;
 
 use super::capabilities::Capabilities;
 
+/// The state that a context keeps for each draw buffer or viewport, and that glownet can save one by one.
+struct Indexed {
+    blending: bool,
+    colour_mask: bool,
+    scissor_test: bool,
+}
+
 /// What any call may change. Further texture units and indices are borrowed as they are used.
 const ALWAYS: [Binding; 10] = [
     Binding::Program,

@@ -4,8 +4,7 @@ use glow::HasContext;
 
 use super::functions::{Extra, Functions};
 use crate::gl::capabilities::Capabilities;
-use crate::plan::MAX_TARGETS;
-use crate::target::Api;
+use crate::target::{Api, MAX_TARGETS};
 
 const SWITCHES: [u32; 7] = [
     glow::DEPTH_TEST,
@@ -67,7 +66,11 @@ pub(super) fn neutral(capabilities: &Capabilities, functions: &Functions) -> Vec
     switches.extend((desktop || capabilities.limits.compute).then_some(glow::SAMPLE_MASK));
     switches.extend(capabilities.srgb_switch.then_some(glow::FRAMEBUFFER_SRGB));
     settings.extend(capabilities.pausable_feedback.then_some(Setting::Capturing(false)));
-    settings.extend(functions.neutral(capabilities, capabilities.limits.draw_buffers.min(MAX_TARGETS) as u32));
+    let (indexed, buffers) = (functions.indexed(), capabilities.limits.draw_buffers.min(MAX_TARGETS) as u32);
+    settings.extend((!indexed.blending).then_some(Setting::Switch(glow::BLEND, false)));
+    settings.extend((!indexed.colour_mask).then_some(Setting::ColourMask([true; 4])));
+    settings.extend((!indexed.scissor_test).then_some(Setting::Switch(glow::SCISSOR_TEST, false)));
+    settings.extend(functions.neutral(capabilities, buffers).into_iter().map(Setting::Extra));
     settings.extend(switches.into_iter().map(|name| Setting::Switch(name, false)));
     settings
 }

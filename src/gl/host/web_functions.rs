@@ -5,7 +5,7 @@ use web_sys::WebGl2RenderingContext;
 use web_sys::js_sys::{Array, Function, Object, Reflect};
 use web_sys::wasm_bindgen::{JsCast, JsValue};
 
-use super::settings::Setting;
+use super::Indexed;
 use crate::gl::capabilities::Capabilities;
 
 #[derive(Default)]
@@ -31,14 +31,15 @@ impl Functions {
         Self { draw_buffers: extension.map(|extension| DrawBuffers { webgl: webgl.clone(), extension }) }
     }
 
+    /// Which state is set for each index by itself, and so is among [`Self::neutral`].
+    pub(super) fn indexed(&self) -> Indexed {
+        Indexed { blending: false, colour_mask: self.draw_buffers.is_some(), scissor_test: false }
+    }
+
     /// What glownet needs of the state that these functions reach. `buffers` is the most that it draws to at once.
-    pub(super) fn neutral(&self, _: &Capabilities, buffers: u32) -> Vec<Setting> {
-        let mut settings = vec![Setting::Switch(glow::BLEND, false), Setting::Switch(glow::SCISSOR_TEST, false)];
-        match self.draw_buffers {
-            Some(_) => settings.extend((0..buffers).map(|buffer| Setting::Extra(Extra { buffer, mask: [true; 4] }))),
-            None => settings.push(Setting::ColourMask([true; 4])),
-        }
-        settings
+    pub(super) fn neutral(&self, _: &Capabilities, buffers: u32) -> Vec<Extra> {
+        let masked = if self.draw_buffers.is_some() { buffers } else { 0 };
+        (0..masked).map(|buffer| Extra { buffer, mask: [true; 4] }).collect()
     }
 
     pub fn viewport(&self, gl: &glow::Context) -> [f32; 4] {
@@ -56,7 +57,7 @@ impl Functions {
     }
 
     pub fn set_scissor_test(&self, gl: &glow::Context, is_on: bool) {
-        Setting::Switch(glow::SCISSOR_TEST, is_on).apply(gl, self)
+        unsafe { if is_on { gl.enable(glow::SCISSOR_TEST) } else { gl.disable(glow::SCISSOR_TEST) } }
     }
 }
 

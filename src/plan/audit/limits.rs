@@ -2,7 +2,9 @@
 
 use super::declarations::Needs;
 use crate::base::error::{Result, bail};
-use crate::plan::{Draw, Format, Pass, Plan, Work};
+use crate::plan::layout::Format;
+use crate::plan::work::{Draw, Work};
+use crate::plan::{Pass, Plan};
 use crate::target::Limits;
 
 // What OpenGL ES 3.0 and 3.1 guarantee, of the limits that `Limits` does not carry.

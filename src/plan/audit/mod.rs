@@ -2,14 +2,12 @@
 
 mod declarations;
 pub(crate) mod limits;
-mod switches;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-pub(crate) use switches::Switches;
-
-use super::{Plan, Program};
+use super::Plan;
+use super::program::Program;
 use crate::base::error::{Error, Result};
 use crate::target::Backend;
 
@@ -19,7 +17,7 @@ pub(crate) const POISON: u32 = 0x7fc0_dead;
 pub(crate) const REPORT: [u32; 4] = [31_744, 1234, 60_000, 777];
 
 /// Holds a finished plan against its limits, and saves its shaders if that was asked for.
-pub(super) fn review(plan: &Plan) -> Result<()> {
+pub(crate) fn review(plan: &Plan) -> Result<()> {
     if let Some(folder) = plan.target.switches.shader_folder() {
         plan.programs.iter().try_for_each(|program| save(program, folder))?;
     }

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::{DType, Tensor};
+use crate::compile::{PlanSummary, summarise};
 use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator, Port};
 use crate::import::onnx::Beside;
 use crate::ops::{is_supported, prepare};
-use crate::plan::{InputSpec, PlanSummary, Target, summarise};
-use crate::target::Limits;
-use crate::target::Options;
+use crate::plan::InputSpec;
+use crate::target::{Limits, Options, Target};
 
 /// The most that a protobuf message or a flatbuffer holds.
 const MAX_FILE_BYTES: u64 = i32::MAX as u64;

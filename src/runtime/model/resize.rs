@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::Model;
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::element_count;
+use crate::compile::Composed;
 use crate::graph::{Dim, Graph, Node, Port};
-use crate::plan::{Composed, Request};
+use crate::plan::Request;
 
 pub(super) fn resized(model: &Model, inputs: &[(&str, &[usize])]) -> Result<Model> {
     let mut resized = model.clone();

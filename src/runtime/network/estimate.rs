@@ -6,10 +6,11 @@ use super::routing::{Arrival, picture_shape};
 use super::{Input, Network, Output};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
+use crate::compile::{Composed, Statistic, Survey, multiples};
 use crate::gl::{Gl, ImageSource};
 use crate::graph::Port;
 use crate::picture::{Axes, Mapping};
-use crate::plan::{Composed, InputSpec, Plan, Statistic, Survey, Sweep, multiples};
+use crate::plan::{InputSpec, Plan, Sweep};
 
 /// Which sizes of picture a model takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

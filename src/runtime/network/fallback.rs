@@ -1,9 +1,9 @@
 //! What to try next when the driver refuses a plan: a plainer kernel, fewer targets, or the fragment back end.
 
+use crate::compile::Choices;
 use crate::gl::Refused;
-use crate::plan::Choices;
-use crate::plan::{Format, Target};
-use crate::target::{Backend, Options};
+use crate::plan::Format;
+use crate::target::{Backend, Options, Target};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct FallbackPolicy {

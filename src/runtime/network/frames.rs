@@ -1,7 +1,5 @@
 //! Pictures in host memory as a run's inputs.
 
-use super::{Input, Network};
-use crate::base::error::Result;
 use crate::gl::{FrameTextures, ImageSource};
 use crate::picture::{Encoding, Fit, Frame};
 
@@ -36,30 +34,12 @@ impl<'a> FrameSource<'a> {
         Self { frame, encoding: Encoding::AUTO, fit: Fit::default(), fill: [0.0; 3] }
     }
 
-    fn on(&self, textures: ImageSource) -> ImageSource {
+    pub(super) fn on(&self, textures: ImageSource) -> ImageSource {
         textures.encoding(self.encoding).fit(self.fit).fill(self.fill)
     }
 
     /// A source to plan with, which names no textures.
     pub(super) fn stand_in(&self) -> ImageSource {
         self.on(FrameTextures::stand_in(self.frame.format(), self.frame.size()))
-    }
-}
-
-impl Network {
-    /// The same inputs, with each frame uploaded and replaced by its textures.
-    pub(super) fn upload_frames<'a>(&mut self, inputs: &[Input<'a>]) -> Result<Vec<Input<'a>>> {
-        let mut earlier = std::mem::take(&mut self.frame_textures).into_iter();
-        let mut inputs = inputs.to_vec();
-        for input in &mut inputs {
-            let Input::Frame(source) = *input else { continue };
-            let textures = match earlier.next().filter(|textures| textures.fits(source.frame)) {
-                Some(textures) => textures,
-                None => FrameTextures::new(&self.gl, source.frame.format(), source.frame.size())?,
-            };
-            *input = Input::Image(source.on(textures.load(source.frame)?));
-            self.frame_textures.push(textures);
-        }
-        Ok(inputs)
     }
 }

@@ -1,44 +1,12 @@
-//! Where a run's inputs come from, and where its outputs go.
+//! Runs whose inputs and outputs can be textures, frames and other networks' results.
 
 use super::routing::Arrival;
-use super::{Network, Progress, ranges};
+use super::{Input, Network, Output, Progress, ranges};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
-use crate::gl::{ImageSource, ImageTarget, Supply};
+use crate::gl::{FrameTextures, ImageSource, ImageTarget, Supply};
 use crate::picture::Mapping;
 use crate::plan::{InputSpec, OutputMode};
-
-/// Where one of a run's inputs comes from.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-#[allow(clippy::large_enum_variant, reason = "it is Copy, and a run has few")]
-pub enum Input<'a> {
-    /// An array in host memory.
-    Tensor(&'a Tensor),
-    /// One of the host's textures. If the model needs sides in multiples of some number, the picture is continued to the
-    /// right and below by its mirror image, and outputs that have its proportions are cropped again.
-    Image(ImageSource),
-    /// The [`Output::Tensor`] with this index in the model of another network on the same device, whose run has been
-    /// issued. It is copied on the GPU. To prepare this network, it is enough that the other has been prepared.
-    Output(&'a Network, usize),
-    /// An array that holds a picture, which is padded as a texture would be.
-    Picture(&'a Tensor),
-    /// A picture in host memory, which is fitted, encoded and padded as a texture would be.
-    Frame(super::FrameSource<'a>),
-}
-
-/// Where one of a run's outputs goes.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-#[allow(clippy::large_enum_variant, reason = "it is Copy, and a run has few")]
-pub enum Output {
-    /// It stays on the GPU until [`Network::poll`] or [`Network::wait`] asks for it.
-    Tensor,
-    /// It is drawn to one of the host's textures or framebuffers.
-    Image(ImageTarget),
-    /// Nobody wants it, so it is not computed unless it is carried.
-    Unread,
-}
 
 impl Network {
     /// Runs a model of one input from a texture, and draws its first output. Nothing is read back or waited for.
@@ -225,5 +193,21 @@ impl Network {
             let before = network.outputs[..index].iter().filter(|output| matches!(output, Output::Tensor)).count();
             Ok(network.finish_stages(true)?.unwrap_or_default().swap_remove(before))
         })
+    }
+
+    /// The same inputs, with each frame uploaded and replaced by its textures.
+    fn upload_frames<'a>(&mut self, inputs: &[Input<'a>]) -> Result<Vec<Input<'a>>> {
+        let mut earlier = std::mem::take(&mut self.frame_textures).into_iter();
+        let mut inputs = inputs.to_vec();
+        for input in &mut inputs {
+            let Input::Frame(source) = *input else { continue };
+            let textures = match earlier.next().filter(|textures| textures.fits(source.frame)) {
+                Some(textures) => textures,
+                None => FrameTextures::new(&self.gl, source.frame.format(), source.frame.size())?,
+            };
+            *input = Input::Image(source.on(textures.load(source.frame)?));
+            self.frame_textures.push(textures);
+        }
+        Ok(inputs)
     }
 }

@@ -1,5 +1,6 @@
 //! A model on a device.
 
+mod endpoints;
 mod estimate;
 mod fallback;
 mod flow;
@@ -17,10 +18,10 @@ mod tune;
 
 use std::rc::Rc;
 
+pub use endpoints::{Input, Output};
 pub(crate) use estimate::{RunEstimate, Sides};
 use fallback::FallbackPolicy;
 pub use frames::FrameSource;
-pub use io::{Input, Output};
 use routing::Arrival;
 use runner::Runner;
 use stage_executor::{RenderTargets, StageExecutor};
@@ -28,11 +29,12 @@ use state::State;
 
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::Tensor;
+use crate::compile::Choices;
 use crate::gl::{Device, Gl};
 use crate::picture::Mapping;
-use crate::plan::{Choices, InputSpec, Target};
+use crate::plan::InputSpec;
 use crate::runtime::model::Model;
-use crate::target::{Backend, Options};
+use crate::target::{Backend, Options, Target};
 
 /// How far a run has been handed to the driver, in passes, or how far tuning has come, in variants.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

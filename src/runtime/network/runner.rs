@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::fallback::FallbackPolicy;
 use crate::base::cache::Cache;
 use crate::base::error::{Error, Result};
+use crate::compile::Choices;
 use crate::gl::{Executable, Gl, IncrementalLoader, Refusal, Resources};
 use crate::graph::Graph;
-use crate::plan::Choices;
 use crate::plan::{InputSpec, Plan, Request};
 
 /// What is known of the loaded executable.

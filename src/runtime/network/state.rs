@@ -3,9 +3,10 @@
 use super::Network;
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::{DType, Tensor};
+use crate::compile::{Composed, multiples};
 use crate::gl::{Executable, Kept, Supply};
 use crate::graph::{Dim, Graph, Port};
-use crate::plan::{Composed, InputSpec, Request, StateBinding, multiples};
+use crate::plan::{InputSpec, Request, StateBinding};
 
 /// State that does not broadcast is tried at these multiples of the picture's size.
 const SCALES: [f64; 10] = [1.0, 0.5, 0.25, 0.125, 1.0 / 16.0, 1.0 / 32.0, 1.0 / 64.0, 2.0, 3.0, 4.0];

@@ -3,8 +3,8 @@
 use super::strips::Needs;
 use super::trial::Trial;
 use crate::base::error::Result;
+use crate::compile::Survey;
 use crate::picture::{Backdrop, Paint};
-use crate::plan::Survey;
 use crate::runtime::network::Network;
 
 /// The least side of a picture that stands in for the frame.

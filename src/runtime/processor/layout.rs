@@ -5,9 +5,10 @@ use super::strips::Strips;
 use super::trial::Trial;
 use super::{FramePlan, Recipe};
 use crate::base::error::{Error, Result, bail};
+use crate::compile::Statistic;
 use crate::gl::FrameSpec;
 use crate::picture::{Backdrop, Paint, PixelFormat};
-use crate::plan::{Statistic, Sweep};
+use crate::plan::Sweep;
 use crate::runtime::network::{Network, Sides};
 
 const USUAL_MEMORY: u64 = 768 << 20;

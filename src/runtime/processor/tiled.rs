@@ -11,9 +11,10 @@ use super::pause::{pause, until_compiled};
 use super::strips::Strip;
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
+use crate::compile::Tally;
 use crate::gl::FrameStaging;
 use crate::picture::Frame;
-use crate::plan::{Sweep, Tally};
+use crate::plan::Sweep;
 use crate::runtime::network::{Network, Progress};
 
 /// Blended tiles that differ by more than this, on average, would show as patches.

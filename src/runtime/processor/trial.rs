@@ -2,9 +2,9 @@
 
 use super::Recipe;
 use crate::base::error::Result;
+use crate::compile::Survey;
 use crate::gl::{FrameSpec, FrameTextures, ImageSource};
 use crate::picture::{Paint, PixelFormat};
-use crate::plan::Survey;
 use crate::runtime::network::{Network, Output, RunEstimate};
 
 /// The sides of a picture when only the shapes of its outputs matter. Strides distort a smaller one.

@@ -4,9 +4,9 @@ use super::{Case, FAST_TOLERANCE, noise};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
 use crate::ir::Size;
-use crate::plan::conv::{Kernel, Layer};
-use crate::plan::{self, KernelProblem, Target};
-use crate::target::Precision;
+use crate::kernels::conv::Kernel;
+use crate::kernels::{KernelProblem, Layer};
+use crate::target::{Precision, Target};
 
 /// The first variant of a layer that `matches`, among those that the tuner would try on a map with this side.
 struct Kind {
@@ -94,7 +94,11 @@ impl Case {
         let tolerance = self.tolerance * if is_magnified { 4.0 } else { 1.0 };
         // The layer reads the model's input. A kernel that is picked for it applies all the same, Winograd's too.
         let layer = Layer { is_direct: layer.kernel == [3, 3], ..layer };
-        Self { kernel: Some((KernelProblem::Conv(layer), plan::Kernel::Conv(kernel))), tolerance, ..self.clone() }
+        Self {
+            kernel: Some((KernelProblem::Conv(layer), crate::kernels::Kernel::Conv(kernel))),
+            tolerance,
+            ..self.clone()
+        }
     }
 }
 

@@ -8,11 +8,10 @@ use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 use crate::gl::Device;
 use crate::graph::{Dim, GraphBuilder, Value};
-use crate::plan::{Kernel, KernelProblem, Target};
+use crate::kernels::{Kernel, KernelProblem};
 use crate::runtime::model::Model;
 use crate::runtime::network::Network;
-use crate::target::Limits;
-use crate::target::{Backend, Options, Precision};
+use crate::target::{Backend, Limits, Options, Precision, Target};
 
 /// The error that 32-bit arithmetic stays within, as a share of `1 + |expected|`. 16-bit storage does not.
 const F32_TOLERANCE: f64 = 1e-4;

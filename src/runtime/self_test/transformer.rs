@@ -98,7 +98,7 @@ mod tests {
         for &backend in &[Backend::Compute, Backend::Fragment][usize::from(!device.limits().compute)..] {
             for family in Family::ALL {
                 let options = Options { backend: Some(backend), family: Some(family), ..Options::default() };
-                let target = crate::plan::Target::new(&options, device.limits()).unwrap();
+                let target = crate::target::Target::new(&options, device.limits()).unwrap();
                 let mut network = Network::new(&device, &case.model, options.clone()).unwrap();
                 network.prepare(&[case.input.shape()]).unwrap();
                 for site in network.choices().uses.clone() {

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use crate::plan::Target;
-use crate::plan::{Choices, Kernel, TuningState, Use};
+use crate::compile::{Choices, TuningState, Use};
+use crate::kernels::Kernel;
+use crate::target::Target;
 
 /// A place in [`Entry::variants`].
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -12,9 +12,10 @@ use super::runner::{Runner, State};
 use super::{Input, Network, Progress};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
+use crate::compile::Choices;
 use crate::gl::Resources;
-use crate::plan::Choices;
-use crate::plan::{InputSpec, Plan, Target};
+use crate::plan::{InputSpec, Plan};
+use crate::target::Target;
 
 /// How long to sleep before asking again whether the compiler is done.
 const PAUSE: Duration = Duration::from_millis(1);

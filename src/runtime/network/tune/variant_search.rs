@@ -6,12 +6,12 @@ use std::time::Duration;
 use super::entry::{Entry, VariantId};
 use crate::base::error::{Error, Result};
 use crate::base::tensor::Tensor;
+use crate::compile::Choices;
 use crate::gl::{Executable, Gl, Resources};
 use crate::graph::Graph;
-use crate::plan::Choices;
-use crate::plan::{InputSpec, Plan, Request, Target};
+use crate::plan::{InputSpec, Plan, Request};
 use crate::runtime::network::profile::time;
-use crate::target::Precision;
+use crate::target::{Precision, Target};
 
 /// A variant must beat the best so far by this factor, which is about the noise of the timing.
 const MARGIN: f32 = 0.97;

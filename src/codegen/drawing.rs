@@ -1,0 +1,70 @@
+//! The shader that draws an output for the host. On either back end, only a fragment shader can write to whatever that has.
+
+use super::shader::{Shader, Stored};
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
+use crate::ir::Planes;
+use crate::plan::{FrameDrawing, Style};
+
+/// `roots` has the texture of each root.
+pub(crate) fn write(shader: &mut Shader, canvas: &Canvas, roots: &[Stored]) -> Result<()> {
+    let channels = roots[canvas.picture].layout.size.channels;
+    let (source, has_backdrop) = match canvas.style {
+        Style::Cutout { source, has_backdrop, .. } => (Some(source), has_backdrop),
+        _ => (canvas.frame.map(|frame| frame.source), false),
+    };
+    let mut fill = Fill::default()
+        .with("CHANNELS", channels)
+        .flag("FINDS_RANGE", canvas.range.is_some())
+        .flag("IS_BLURRED", canvas.backdrop.is_some())
+        .flag("HAS_BACKDROP", has_backdrop)
+        .flag("READS_SOURCE", source.is_some())
+        .flag("IS_FOR_FRAME", canvas.frame.is_some())
+        .flag("AS_BITS", canvas.frame.is_some_and(|frame| frame.as_bits));
+    for (name, root) in [("x", Some(canvas.picture)), ("blurred", canvas.backdrop)] {
+        let accessor = root.map(|root| shader.fetch(roots[root], None)).transpose()?;
+        if let Some(accessor) = &accessor {
+            shader.add(&glsl!("image/bilinear.glsl"), &Fill::default().with("x", accessor))?;
+        }
+        fill.set(name, accessor.unwrap_or_default());
+    }
+    for (end, name) in ["least", "greatest"].into_iter().enumerate() {
+        let accessor = canvas.range.map(|range| shader.fetch(roots[range[end]], None)).transpose()?;
+        fill.set(name, accessor.unwrap_or_default());
+    }
+    source.map_or(Ok(()), |source| shader.read_picture(source))?;
+    shader.add(&glsl!("image/draw.frag"), &fill)?;
+    if has_backdrop {
+        shader.read_backdrop()?;
+    }
+    let paint = match canvas.style {
+        Style::Colours => glsl!("image/paint/colours.glsl"),
+        Style::Grey => glsl!("image/paint/grey.glsl"),
+        Style::ColourMap => glsl!("image/paint/colour_map.glsl"),
+        Style::Classes => glsl!("image/paint/classes.glsl"),
+        Style::Cutout { .. } => glsl!("image/paint/cutout.glsl"),
+    };
+    shader.add(&paint, &fill)?;
+    canvas.frame.map_or(Ok(()), |frame| write_for_frame(shader, frame, canvas.style, channels))
+}
+
+fn write_for_frame(shader: &mut Shader, frame: FrameDrawing, style: Style, channels: usize) -> Result<()> {
+    let has_channels = |count: usize| style == Style::Colours && frame.input_channels == count && channels == count;
+    let has_own_alpha = has_channels(4) || matches!(style, Style::Cutout { .. });
+    let fill = Fill::default()
+        .with("CHANNELS", channels)
+        .flag("DRAWS_COLOURS", style == Style::Colours)
+        .flag("KEEPS_CHROMA", has_channels(1))
+        .flag("KEEPS_ALPHA", frame.source.planes == Planes::Rgba && !has_own_alpha);
+    shader.add(&glsl!("image/frame.glsl"), &fill)
+}
+
+/// The roots that a drawing reads, by their indices.
+pub(crate) struct Canvas {
+    pub style: Style,
+    pub frame: Option<FrameDrawing>,
+    pub picture: usize,
+    /// Each channel's least and greatest number.
+    pub range: Option<[usize; 2]>,
+    pub backdrop: Option<usize>,
+}

@@ -1,0 +1,12 @@
+//! Writes the shader of one pass, and adds passes to a plan.
+
+mod drawing;
+pub(crate) mod library;
+mod pass_builder;
+mod registers;
+mod shader;
+
+pub(crate) use drawing::Canvas;
+pub(crate) use pass_builder::{Job, PassBuilder, one_layer_a_draw};
+pub(crate) use registers::Sums;
+pub(crate) use shader::{Shader, Sink, Stop, Stored};

@@ -1,0 +1,76 @@
+//! What the kernels that keep their sums in registers share, on either back end.
+
+use super::shader::{Shader, Sink};
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
+use crate::plan::Work;
+use crate::target::Block;
+
+/// The threads in a group.
+pub(crate) const THREADS: usize = 64;
+
+/// See `glsl/conv/sums.glsl`.
+#[derive(Clone, Copy)]
+pub(crate) struct Sums {
+    /// The results of one thread.
+    pub texels: usize,
+    pub half: bool,
+    /// The threads of a group keep their totals in shared memory.
+    pub are_shared: bool,
+}
+
+impl Sums {
+    pub fn in_32_bits(texels: usize) -> Self {
+        Self { texels, half: false, are_shared: false }
+    }
+}
+
+impl Shader<'_> {
+    /// Adds the way to store, and the sums.
+    pub fn begin_sums(&mut self, sink: Sink, sums: Sums) -> Result<()> {
+        self.half = sums.half;
+        self.store(sink, sums.texels)?;
+        let fill = Fill::default()
+            .with("TEXEL", self.kernel_number(sink).texel())
+            .flag("HALF", sums.half)
+            .flag("ZEROES_WITHOUT_LOOPS", self.target.limits.workarounds.zeroes_without_loops)
+            .with("TEXELS", sums.texels)
+            .with("SHARING_THREADS", if sums.are_shared { self.target.group_threads(THREADS) } else { 0 })
+            .with("texels", self.bound(sums.texels, !sums.are_shared));
+        self.add(&glsl!("conv/numbers.glsl"), &fill)?;
+        self.add(&glsl!("conv/sums.glsl"), &fill)
+    }
+
+    /// Adds what comes before a kernel that defines `convolve` for a block of a result with this many slices.
+    /// If the block `can_turn`, its width is a uniform, and one program serves it lying either way.
+    pub fn begin_block(&mut self, block: Block, slices: usize, can_turn: bool) -> Result<()> {
+        let column_bits = block.columns.ilog2() as usize;
+        let fill = Fill::default()
+            .with("column_bits", if can_turn { self.uniform(column_bits) } else { column_bits.to_string() })
+            .with("PIXELS", block.columns * block.rows)
+            .with("BLOCK_SLICES", block.slices.min(slices));
+        self.add(&glsl!("conv/block.glsl"), &fill)
+    }
+
+    /// Adds the back end's `main`, and gives the work that covers the result.
+    pub fn end_block(&mut self, sink: Sink, block: Block, sums: Sums) -> Result<Work> {
+        let layout = sink.target.layout;
+        if !self.target.is_compute() {
+            self.add(&glsl!("conv/block.frag"), &Fill::default())?;
+            return Ok(Work::Draws(layout.draws(0..layout.depth()).collect()));
+        }
+        let [width, height, slices, batch] = layout.size.texels();
+        let extent = [width.div_ceil(block.columns), height.div_ceil(block.rows), slices.div_ceil(block.slices), batch];
+        let work = self.spread(extent, THREADS)?;
+        let fill = Fill::default()
+            .flag("ONE_BY_ONE", self.target.profile().stores_one_by_one)
+            .with("texels", self.bound(sums.texels, !sums.are_shared));
+        self.add(&glsl!("conv/block.comp"), &fill)?;
+        Ok(work)
+    }
+
+    /// A loop bound that a compiler can unroll by, or else a uniform, which it cannot.
+    pub fn bound(&mut self, count: usize, unroll: bool) -> String {
+        if unroll || count == 1 { count.to_string() } else { self.uniform(count) }
+    }
+}

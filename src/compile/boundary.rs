@@ -1,0 +1,144 @@
+//! Finds where a stage ends, and which values it hands on to the host and to the next stage.
+
+use crate::base::error::{Result, bail};
+use crate::graph::{Graph, Item, ValueId};
+use crate::ir::{Ir, Value};
+use crate::ops::Lowering;
+use crate::plan::{Goal, InputSpec, OutputMode, Place, Purpose, Request, Slot, StageBoundary, Style};
+
+/// Lists of integers up to this length are read on any trip to the host, since they often decide a later shape.
+pub(super) const SHORT_LIST: usize = 16;
+
+/// The two ends of a stage, as primitives.
+pub(super) struct Ends<'a> {
+    pub ir: &'a mut Ir,
+    pub input_specs: &'a [InputSpec],
+    /// A value for each feed.
+    pub inputs: &'a [Value],
+    /// The plan's outputs so far.
+    pub results: Vec<Value>,
+}
+
+impl StageBoundary {
+    /// Nothing for a model that one stage computes whole, unless it `hands_on_input` as it is. Either way, `ends` then has the plan's outputs.
+    pub(super) fn new(
+        graph: &Graph,
+        mut lowering: Lowering,
+        request: &Request,
+        goal: Goal,
+        hands_on_input: bool,
+        ends: &mut Ends,
+    ) -> Result<Option<Self>> {
+        let live = drop_unneeded(graph, &mut lowering, request);
+        let Lowering { values, for_host, waiting, left, wanted } = lowering;
+        let mut boundary = Self { for_host, waiting, left, handed: Vec::new(), purposes: Vec::new(), goal };
+        if boundary.is_last() && request.stage.is_none() && !hands_on_input {
+            let nothing = ends.ir.scalar(crate::DType::F32, 0.0)?;
+            for (value, port) in &graph.outputs {
+                let result = values[*value].as_ref().map_or(Ok(&nothing), Item::tensor);
+                ends.results.push(*result.map_err(|error| error.within(format_args!("output {:?}", port.name)))?);
+            }
+            return Ok(None);
+        }
+        check_request(graph, request).map_err(|error| boundary.blame(graph, error))?;
+        let item = |value: ValueId| values[value].as_ref();
+        if !boundary.is_last() {
+            let is_model = matches!(goal, Goal::Model(_));
+            let mut read = wanted.clone();
+            let outputs =
+                graph.outputs.iter().enumerate().filter(|&(index, _)| request.output_mode(index) == OutputMode::Packed);
+            read.extend(outputs.filter(|_| is_model).map(|(_, (value, _))| *value));
+            for (value, item) in live.into_iter().filter_map(|value| Some((value, item(value)?))) {
+                let purpose = |tensor: &Value| {
+                    let is_short_list = !tensor.dtype.is_float() && tensor.count() <= SHORT_LIST && !wanted.is_empty();
+                    if read.contains(&value) || is_short_list { Purpose::Read } else { Purpose::Kept }
+                };
+                // Rounding would move boxes and thresholds.
+                item.tensors().iter().filter(|_| wanted.contains(&value)).for_each(|&x| ends.ir.keep_precise(x));
+                let sources = item.map(|tensor| boundary.source(*tensor, purpose(tensor), request, ends));
+                boundary.handed.push((value, sources));
+            }
+            return Ok(Some(boundary));
+        }
+        for (index, (value, port)) in graph.outputs.iter().enumerate() {
+            let Some(item) = item(*value).filter(|_| request.output_mode(index) != OutputMode::Unread) else {
+                continue;
+            };
+            let purpose = match goal {
+                Goal::Body { reads_condition: true } if index == 0 => Purpose::Read,
+                Goal::Body { .. } => Purpose::Kept,
+                Goal::Model(_) => {
+                    item.tensor().map_err(|error| error.within(format_args!("output {:?}", port.name)))?;
+                    Purpose::Model(index)
+                }
+            };
+            let sources = item.map(|tensor| boundary.source(*tensor, purpose, request, ends));
+            boundary.handed.extend((request.output_mode(index) == OutputMode::Packed).then_some((*value, sources)));
+        }
+        Ok(Some(boundary))
+    }
+
+    /// A feed is handed on as it is where that serves the purpose.
+    fn source(&mut self, tensor: Value, purpose: Purpose, request: &Request, ends: &mut Ends) -> Slot {
+        let serves = |input_spec: &InputSpec| match purpose {
+            _ if input_spec.picture.is_some() => false,
+            // Another network may overwrite what it has lent to the first stage.
+            Purpose::Kept => input_spec.place != Place::Gpu || request.stage.is_some(),
+            Purpose::Read => input_spec.place != Place::Gpu,
+            Purpose::Model(index) => {
+                let is_cropped = matches!(self.goal, Goal::Model(Some(sides)) if sides.given != sides.padded);
+                input_spec.place != Place::Gpu && request.output_mode(index) == OutputMode::Packed && !is_cropped
+            }
+        };
+        // Inputs are made in order.
+        let input_spec = ends.inputs.binary_search_by_key(&tensor.id, |input| input.id).ok();
+        if let Some(input_spec) =
+            input_spec.filter(|&input_spec| ends.inputs[input_spec] == tensor && serves(&ends.input_specs[input_spec]))
+        {
+            return Slot::InputSpec(input_spec);
+        }
+        ends.results.push(tensor);
+        self.purposes.push(purpose);
+        Slot::Output(ends.results.len() - 1)
+    }
+}
+
+/// Takes out the nodes that no wanted output needs, and gives the values that the others and those outputs need.
+pub(super) fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Request) -> Vec<ValueId> {
+    let (mut is_live, mut is_for_host) = (vec![false; graph.value_count], vec![false; graph.value_count]);
+    for (index, &(value, _)) in graph.outputs.iter().enumerate() {
+        is_live[value] |= request.output_mode(index) != OutputMode::Unread
+            || request.bindings.iter().any(|binding| binding.output == index);
+    }
+    let mut places: Vec<usize> = lowering.for_host.iter().map(|step| step.place).chain(lowering.left.clone()).collect();
+    places.sort_unstable();
+    // A node comes after those that it reads.
+    let mut is_needed = vec![false; graph.nodes.len()];
+    for &place in places.iter().rev() {
+        let node = &graph.nodes[place];
+        is_needed[place] = node.outputs.iter().flatten().any(|&output| is_live[output]);
+        node.reads().for_each(|value| is_live[value] |= is_needed[place]);
+    }
+    lowering.left.retain(|&place| is_needed[place]);
+    lowering.for_host.retain(|step| is_needed[step.place]);
+    lowering.waiting.retain(|place| lowering.left.binary_search(place).is_ok());
+    // Each stage has the graph's constants, so only the host needs them handed on.
+    lowering
+        .for_host
+        .iter()
+        .flat_map(|step| graph.nodes[step.place].reads())
+        .for_each(|value| is_for_host[value] = true);
+    graph.constants.iter().for_each(|&(value, _)| is_live[value] &= is_for_host[value]);
+    (0..graph.value_count).filter(|&value| is_live[value]).collect()
+}
+
+pub(super) fn check_request(graph: &Graph, request: &Request) -> Result<()> {
+    let is_cutout = |output_mode: &OutputMode| matches!(output_mode, OutputMode::Drawn(drawing) if matches!(drawing.style, Style::Cutout { .. }));
+    if request.bindings.len() > graph.variables.len() {
+        bail!(Unsupported, "a model with a step on the host cannot carry state");
+    }
+    if request.output_modes.iter().any(is_cutout) {
+        bail!(Unsupported, "a model with a step on the host cannot paint a cut-out; draw its mask instead");
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Which of a graph's nodes went into each pass.
+
+use std::collections::BTreeMap;
+
+use crate::graph::Graph;
+use crate::plan::Plan;
+
+/// For each pass, its nodes in the graph's order. Those that depend on no input are in none.
+pub(super) fn nodes_of_passes(graph: &Graph, plan: &Plan) -> Vec<Vec<String>> {
+    let count = graph.nodes.len();
+    let mut lists: Vec<Vec<usize>> = vec![Vec::new(); plan.passes.len()];
+    // The first pass that each node is in.
+    let mut homes: Vec<Option<usize>> = vec![None; count];
+    for (index, pass) in plan.passes.iter().enumerate() {
+        for &operator in pass.operators.iter().filter(|&operator| plan.lineage.varying.contains(operator)) {
+            lists[index].push(operator);
+            homes[operator].get_or_insert(index);
+        }
+    }
+
+    // A node that has left no shader of its own goes with the one that absorbed it, with its reader, or with its input.
+    let (mut producers, mut readers) = (vec![None; graph.value_count], vec![Vec::new(); count]);
+    for (index, node) in graph.nodes.iter().enumerate() {
+        node.reads().filter_map(|input| producers[input]).for_each(|input: usize| readers[input].push(index));
+        node.outputs.iter().flatten().for_each(|&output| producers[output] = Some(index));
+    }
+    let mut join = |operator: usize, others: &[usize]| {
+        if homes[operator].is_none() && plan.lineage.varying.contains(&operator) {
+            homes[operator] = others.iter().filter_map(|&other| *homes.get(other)?).min();
+            homes[operator].inspect(|&pass| lists[pass].push(operator));
+        }
+    };
+    let absorbed: BTreeMap<usize, usize> = plan.lineage.absorbed.iter().copied().collect();
+    absorbed.range(..count).for_each(|(&operator, &heir)| join(operator, &[heir]));
+    (0..count).rev().for_each(|operator| join(operator, &readers[operator]));
+    for (operator, node) in graph.nodes.iter().enumerate() {
+        join(operator, &node.reads().filter_map(|input| producers[input]).collect::<Vec<_>>());
+    }
+
+    lists.iter_mut().for_each(|list| list.sort_unstable());
+    lists.into_iter().map(|list| list.into_iter().map(|operator| graph.nodes[operator].to_string()).collect()).collect()
+}

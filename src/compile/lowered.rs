@@ -1,0 +1,186 @@
+//! From a graph to the primitives that a target's passes are made of.
+
+use std::rc::Rc;
+
+use super::choice::Choices;
+use super::compose::Composed;
+use super::wide::Bounds;
+use super::{accuracy, expand, lower_to_glsl};
+use crate::base::error::Result;
+use crate::base::tensor::{DType, Tensor};
+use crate::codegen::Canvas;
+use crate::graph::Graph;
+use crate::ir::maths::ABS;
+use crate::ir::{Interval, Ir, Origin, PictureAxes, Reduction, Value};
+use crate::picture::{Axes, Rectangle};
+use crate::plan::{Drawing, InputSpec, OutputMode, Place, Purpose, Request, StageBoundary, Style};
+use crate::rewrite;
+use crate::target::Target;
+
+const PLANAR: PictureAxes = PictureAxes { channels: Some(1), height: 2 };
+
+/// One of a plan's outputs.
+pub(super) enum Ending {
+    /// The CPU knows it.
+    Known(Tensor),
+    /// The root with this index holds its elements in a row. The value gives its type and its shape.
+    Packed {
+        root: usize,
+        like: Value,
+    },
+    Drawn(Canvas),
+    Unread,
+}
+
+/// A graph as primitives, for some inputs.
+#[derive(Default)]
+pub(super) struct Lowered {
+    pub ir: Ir,
+    pub endings: Vec<Ending>,
+    /// What the GPU computes.
+    pub roots: Vec<Value>,
+    pub boundary: Option<StageBoundary>,
+    /// See [`Composed::padded`].
+    pub padded: Option<[usize; 2]>,
+    pub bounds: Bounds,
+    /// See [`Composed::intervals`].
+    pub intervals: Vec<Option<Interval>>,
+    /// The operators whose results the GPU checks against those bounds. The results are the last roots until the graph
+    /// is prepared, and then the last root holds their magnitudes.
+    pub checked: Vec<Rc<str>>,
+}
+
+impl Lowered {
+    /// As the operators compose it.
+    pub fn new(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Self> {
+        let Composed { mut ir, results, boundary, given, backdrops, padded, bounds, intervals } =
+            Composed::new(graph, input_specs, request)?;
+        accuracy::shield_from_outliers(&mut ir, &|input| match request.stage {
+            None => !request.bindings.iter().any(|binding| binding.input == input),
+            Some(_) => input_specs[input].place != Place::Gpu,
+        });
+        let unpadded = given.zip(padded).filter(|(sides, padded)| sides != padded);
+        let share = unpadded.map(|(sides, padded)| [0, 1].map(|axis| sides[axis] as f64 / padded[axis] as f64));
+        let whole = || (0..results.len()).map(Purpose::Model).collect();
+        let purposes: Vec<Purpose> = boundary.as_ref().map_or_else(whole, |boundary| boundary.purposes.clone());
+        let mut lowered = Self {
+            ir,
+            endings: Vec::new(),
+            roots: Vec::new(),
+            boundary,
+            padded,
+            bounds,
+            intervals,
+            checked: Vec::new(),
+        };
+
+        let own = purposes.iter().enumerate().map(|(result, purpose)| match *purpose {
+            Purpose::Model(output) => {
+                (result, Some(output), request.output_mode(output), output < request.output_modes.len())
+            }
+            Purpose::Read | Purpose::Kept => (result, None, OutputMode::Packed, false),
+        });
+        let bindings = if lowered.boundary.is_some() { &[][..] } else { &request.bindings };
+        let carried = bindings.iter().map(|binding| (binding.output, Some(binding.output), OutputMode::Packed, false));
+        for (result, output, output_mode, is_cropped) in own.chain(carried) {
+            let name = |output: usize| format!("output {:?}", graph.outputs[output].1.name);
+            let (result, label) = (results[result], output.map_or_else(|| "a value for later".into(), name));
+            lowered.ir.origin = Origin { index: graph.nodes.len(), label: label.as_str().into() };
+            let ending = match output_mode {
+                OutputMode::Packed => lowered.packed(result, share.filter(|_| is_cropped)),
+                OutputMode::Drawn(drawing) => {
+                    lowered.drawn(result, drawing, output.and_then(|output| backdrops[output]), share)
+                }
+                OutputMode::Unread => Ok(Ending::Unread),
+            };
+            lowered.endings.push(ending.map_err(|error| error.within(label))?);
+        }
+        for value in std::mem::take(&mut lowered.bounds.checked) {
+            lowered.checked.push(lowered.ir.node(value).origin.label.clone());
+            lowered.add_root(value);
+        }
+        Ok(lowered)
+    }
+
+    pub fn add_root(&mut self, value: Value) -> usize {
+        self.roots.push(value);
+        self.roots.len() - 1
+    }
+
+    /// `share` is how much of the input is no padding. A result in the input's proportions is cropped to that much.
+    pub fn packed(&mut self, mut result: Value, share: Option<[f64; 2]>) -> Result<Ending> {
+        if let (Some(share), Some(input), 3..) = (share, self.padded, result.rank()) {
+            let axes = PictureAxes::of_output(result.shape(), Axes::Auto, Some(input))?;
+            if axes.scale(result.shape(), input).is_some() {
+                let sides = axes.sides(result.shape()).map(|side| side as f64);
+                result = self.ir.cropped(result, axes, Rectangle::UNIT.scaled(share).scaled(sides).pixels())?;
+            }
+        }
+        if self.ir.is_foldable(result) {
+            return Ok(Ending::Known(self.ir.known(result)?));
+        }
+        let row = self.ir.pack(result)?;
+        Ok(Ending::Packed { root: self.add_root(row), like: result })
+    }
+
+    fn drawn(
+        &mut self,
+        result: Value,
+        Drawing { axes, style, range_of, frame }: Drawing,
+        backdrop: Option<Value>,
+        share: Option<[f64; 2]>,
+    ) -> Result<Ending> {
+        let axes = PictureAxes::of_output(result.shape(), axes, self.padded)?;
+        let picture = self.ir.picture(result, axes, style == Style::Colours)?;
+        let mut range = None;
+        if let Some(part) = range_of {
+            let sides = PLANAR.sides(picture.shape()).map(|side| side as f64);
+            let part =
+                self.ir.cropped(picture, PLANAR, part.scaled(share.unwrap_or([1.0; 2])).scaled(sides).pixels())?;
+            let ends = [self.ir.reduce(Reduction::Min, part, &[2, 3])?, self.ir.reduce(Reduction::Max, part, &[2, 3])?];
+            range = Some(ends.map(|end| self.add_root(end)));
+        }
+        let backdrop = backdrop.map(|backdrop| self.add_root(backdrop));
+        Ok(Ending::Drawn(Canvas { style, frame, picture: self.add_root(picture), range, backdrop }))
+    }
+
+    /// Puts the greatest magnitude of each checked result in one root.
+    fn measure_checked(&mut self) -> Result<()> {
+        let (ir, mut magnitudes) = (&mut self.ir, Vec::new());
+        for value in self.roots.split_off(self.roots.len() - self.checked.len()) {
+            let Origin { index, label } = &ir.node(value).origin;
+            ir.origin = Origin { index: *index, label: format!("the range check of {label}").into() };
+            let floats = ir.cast(value, DType::F32)?;
+            let sizes = ir.map(ABS, &[floats])?;
+            for node in [floats, sizes] {
+                ir.nodes[node.id].precise = true;
+            }
+            let most = ir.reduce(Reduction::Max, sizes, &Vec::from_iter(0..value.rank()))?;
+            magnitudes.push(ir.reshape(most, &[1])?);
+        }
+        if !magnitudes.is_empty() {
+            let all = ir.concat(&magnitudes, 0)?;
+            self.roots.push(ir.pack(all)?);
+        }
+        Ok(())
+    }
+
+    /// Rewrites it, and leaves only what the target has shaders for.
+    pub fn prepare(&mut self, target: &Target, choices: &Choices) -> Result<()> {
+        self.measure_checked()?;
+        let (ir, roots) = (&mut self.ir, &mut self.roots[..]);
+        if target.switches.rewrites() {
+            rewrite::rewrite(ir, roots)?;
+            if target.is_compute() {
+                rewrite::fuse_excitations(ir, roots, &|node| choices.may_share_memory(node, target))?;
+            }
+        }
+        ir.settle(roots)?;
+        expand::expand(ir, roots, target, choices)?;
+        if target.switches.rewrites() {
+            rewrite::compose_views(ir, roots)?;
+        }
+        accuracy::keep_order_of_sums(ir);
+        lower_to_glsl::lower_to_glsl(ir, roots, target)
+    }
+}

@@ -1,0 +1,29 @@
+//! From a graph and its input shapes to a plan: fusion, scheduling, memory and tiling. Nothing here calls OpenGL.
+
+mod accuracy;
+mod boundary;
+mod choice;
+mod compose;
+mod expand;
+mod explain;
+mod lower_to_glsl;
+mod lowered;
+mod memory;
+mod pipeline;
+mod planner;
+mod schedule;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod tiling;
+#[cfg(not(target_arch = "wasm32"))]
+mod trial;
+mod wide;
+
+pub(crate) use choice::Choices;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use choice::{TuningState, Use};
+pub(crate) use compose::{Composed, multiples};
+pub use summary::PlanSummary;
+pub(crate) use summary::summarise;
+pub(crate) use tiling::{Statistic, Survey, Tally};

@@ -1,0 +1,51 @@
+//! The steps from a graph to a finished plan, in order.
+
+use std::rc::Rc;
+
+use super::choice::Choices;
+use super::lowered::Lowered;
+use super::{memory, planner};
+use crate::base::error::Result;
+use crate::graph::Graph;
+use crate::plan::{InputSpec, Plan, Request, audit, budget};
+use crate::target::Target;
+
+impl Plan {
+    pub fn new(
+        graph: &Graph,
+        input_specs: &[InputSpec],
+        request: &Request,
+        target: Target,
+        choices: &mut Choices,
+    ) -> Result<Self> {
+        let mut lowered = Lowered::new(graph, input_specs, request)?;
+        if let Some(sweep) = &request.sweep {
+            sweep.apply(&mut lowered, input_specs, graph.inputs.len())?;
+        }
+        let is_resizable = request.stage.is_some() || graph.inputs.iter().any(|(_, port)| port.is_resizable());
+        choices.begin_plan(is_resizable, input_specs);
+        lowered.prepare(&target, choices)?;
+        let mut plan = Self::of(&lowered, target, choices)?;
+        plan.input_specs = input_specs.to_vec();
+        (plan.request, plan.padded) = (request.clone(), lowered.padded);
+        for (index, input_spec) in plan.input_specs.iter_mut().enumerate() {
+            input_spec.elements.take_if(|_| !lowered.ir.deciding.contains(&index));
+        }
+        (plan.input_intervals, plan.output_intervals) = (lowered.bounds.inputs, lowered.intervals);
+        plan.input_intervals.retain(|(input, _)| plan.uploads.iter().any(|(uploaded, _)| uploaded == input));
+        (plan.boundary, plan.lineage) = (lowered.boundary.map(Rc::new), lowered.ir.lineage);
+        Ok(plan)
+    }
+
+    pub(super) fn of(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Self> {
+        let mut plan = planner::plan(lowered, target, choices)?;
+        if target.switches.fuses() {
+            memory::reuse_textures(&mut plan);
+        }
+        budget::check_memory(&plan)?;
+        if target.switches.checks() {
+            audit::review(&plan)?;
+        }
+        Ok(plan)
+    }
+}

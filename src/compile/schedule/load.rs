@@ -1,0 +1,77 @@
+//! What a node asks of the shader that evaluates it.
+
+use super::Chain;
+use crate::codegen::library;
+use crate::ir::{Kind, Node, Reading};
+
+/// Devices guarantee 16 samplers and 224 uniform vectors, and kernels need a few themselves.
+const MOST_SAMPLERS: usize = 13;
+const MOST_SLOTS: usize = 176;
+/// A driver's time grows faster than a shader's size, so past this two shaders compile sooner than one.
+pub(super) const MOST_SIZE: usize = 1500;
+/// The same for a node that is inlined at several places, since each level of such nodes multiplies the size.
+pub(super) const MOST_REPEATED_SIZE: usize = 250;
+/// About how many copies of an input's accessor a tuned kernel has, once its loops are unrolled.
+const KERNEL_CALLS: usize = 4;
+/// Finding a texel for an index takes three divisions.
+const INDEXING_SIZE: usize = 40;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Load {
+    samplers: usize,
+    slots: usize,
+    /// For one texel, with every call inlined as drivers do it. See [`library::inlined_size`].
+    pub size: usize,
+}
+
+impl Load {
+    pub const TEXTURE: Self = Self { samplers: 1, slots: 2, size: 30 };
+
+    pub fn fits(self) -> bool {
+        self.samplers <= MOST_SAMPLERS && self.slots <= MOST_SLOTS && self.size <= MOST_SIZE
+    }
+
+    /// Without its inputs. A tuned kernel's own text is no part of what fusion decides.
+    pub fn of_node(node: &Node) -> Self {
+        let Kind::Function(function) = &node.kind else { return Self { slots: 1, ..Self::default() } };
+        let slots = 1 + function.uniforms.iter().map(|(_, uniform)| uniform.slots()).sum::<usize>();
+        let size = library::inlined_size(&function.template.text, &function.constants);
+        Self { samplers: 0, slots, size: size * if function.per_element { 4 } else { 1 } }
+    }
+
+    /// With its inputs, of which `loads` has those outside the chain.
+    pub fn of_chain(nodes: &[Node], chain: &Chain, loads: &[Self]) -> Self {
+        let mut total = Self::default();
+        for member in chain.members() {
+            total.add(Self::of_node(&nodes[member]));
+            for (place, input) in nodes[member].inputs.iter().enumerate() {
+                if chain.members().all(|other| other != input.id) {
+                    total.add(loads[input.id].called_by(&nodes[member], place, &nodes[input.id]));
+                }
+            }
+        }
+        total
+    }
+
+    fn add(&mut self, other: Self) {
+        self.samplers += other.samplers;
+        self.slots += other.slots;
+        self.size = self.size.saturating_add(other.size);
+    }
+
+    /// The load of an input at a place in its reader's list, for one texel of that reader.
+    fn called_by(self, reader: &Node, place: usize, input: &Node) -> Self {
+        let size = match &reader.kind {
+            Kind::Function(function) => {
+                let once = match function.operands[place].reading {
+                    Reading::Texels => self.size,
+                    Reading::Elements if input.kind.is_per_element() => self.size / 4,
+                    Reading::Elements => self.size + INDEXING_SIZE,
+                };
+                once * function.calls * if function.per_element { 4 } else { 1 }
+            }
+            _ => self.size * KERNEL_CALLS,
+        };
+        Self { size, ..self }
+    }
+}

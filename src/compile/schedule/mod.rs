@@ -1,0 +1,214 @@
+//! Fusion: which values get a texture, and which are evaluated inside another's shader.
+//!
+//! A heavy node is the kernel of one pass, and the maps that follow it are applied as it stores. Any other node moves
+//! into its readers where that repeats little work, and has a pass of its own otherwise.
+
+mod epilogue;
+mod load;
+
+use load::{Load, MOST_REPEATED_SIZE};
+
+use crate::codegen::Stop;
+use crate::ir::{Kind, Node, NodeId, Reading, Role, Value};
+use crate::kernels::Reads;
+
+/// How often a node with a tuned kernel reads the input at a place in its list.
+pub(super) type KernelReads<'a> = &'a dyn Fn(&Node, usize) -> Option<Reads>;
+
+/// The nodes that the roots need, and who reads them.
+pub(super) struct Links<'a> {
+    pub nodes: &'a [Node],
+    roots: &'a [Value],
+    /// In order.
+    pub live: Vec<NodeId>,
+    readers: Vec<Vec<NodeId>>,
+}
+
+impl<'a> Links<'a> {
+    pub fn new(nodes: &'a [Node], roots: &'a [Value]) -> Self {
+        let (mut readers, mut is_live) = (vec![Vec::new(); nodes.len()], vec![false; nodes.len()]);
+        roots.iter().for_each(|root| is_live[root.id] = true);
+        for (id, node) in nodes.iter().enumerate().rev() {
+            if is_live[id] {
+                for input in &node.inputs {
+                    readers[input.id].push(id);
+                    is_live[input.id] = true;
+                }
+            }
+        }
+        Self { nodes, roots, live: (0..nodes.len()).filter(|&id| is_live[id]).collect(), readers }
+    }
+}
+
+/// What one pass evaluates at the position that it writes.
+#[derive(Debug, Clone)]
+pub(super) struct Chain {
+    pub kernel: NodeId,
+    /// The maps after the kernel, in order. The last is what the pass stores.
+    maps: Vec<NodeId>,
+}
+
+impl Chain {
+    fn of(kernel: NodeId) -> Self {
+        Self { kernel, maps: Vec::new() }
+    }
+
+    fn members(&self) -> impl Iterator<Item = NodeId> {
+        [self.kernel].into_iter().chain(self.maps.iter().copied())
+    }
+
+    fn result(&self) -> NodeId {
+        self.maps.last().copied().unwrap_or(self.kernel)
+    }
+}
+
+/// The shaders that want a value.
+#[derive(Clone, Copy)]
+struct Demand {
+    /// What the pass that reads it stores, unless several passes do.
+    only_pass: Option<NodeId>,
+    reads: Reads,
+}
+
+impl Demand {
+    fn and(self, other: Self) -> Self {
+        Self {
+            only_pass: self.only_pass.filter(|_| self.only_pass == other.only_pass),
+            reads: self.reads.max(other.reads),
+        }
+    }
+}
+
+pub(super) struct Schedule {
+    /// For each node that has a texture, how it is computed.
+    chains: Vec<Option<Chain>>,
+    /// For each member of a heavy node's chain, that chain's result.
+    results: Vec<Option<NodeId>>,
+}
+
+impl Schedule {
+    /// Each node has a pass and a texture of its own.
+    pub fn unfused(links: &Links) -> Self {
+        let mut schedule = Self::empty(links);
+        links.live.iter().for_each(|&id| schedule.store(id));
+        schedule
+    }
+
+    pub fn new(links: &Links, kernel_reads: KernelReads) -> Self {
+        let mut schedule = Self::empty(links);
+        for &id in links.live.iter().rev().filter(|&&id| links.nodes[id].kind.is_kernel()) {
+            let chain = epilogue::after(links, id, |map| schedule.results[map].is_none());
+            let result = chain.result();
+            chain.members().for_each(|member| schedule.results[member] = Some(result));
+            schedule.chains[result] = Some(chain);
+        }
+        // The parts of a concatenation are stored in it.
+        let concats =
+            links.live.iter().map(|&id| &links.nodes[id]).filter(|node| matches!(node.kind, Kind::Concat { .. }));
+        links.roots.iter().chain(concats.flat_map(|concat| &concat.inputs)).for_each(|value| schedule.store(value.id));
+        schedule.place(links, kernel_reads);
+        schedule.keep_to_budget(links);
+        schedule
+    }
+
+    fn empty(links: &Links) -> Self {
+        Self { chains: vec![None; links.nodes.len()], results: vec![None; links.nodes.len()] }
+    }
+
+    /// The nodes that have a texture, in order, each with its kernel.
+    pub fn stored(&self) -> impl Iterator<Item = Stop> {
+        self.chains.iter().flatten().map(|chain| Stop { result: chain.result(), kernel: chain.kernel })
+    }
+
+    fn is_stored(&self, id: NodeId) -> bool {
+        self.chains[id].is_some()
+    }
+
+    fn store(&mut self, id: NodeId) {
+        self.chains[id].get_or_insert_with(|| Chain::of(id));
+    }
+
+    /// Decides for each node outside a chain, readers first.
+    fn place(&mut self, links: &Links, kernel_reads: KernelReads) {
+        let mut demands: Vec<Option<Demand>> = vec![None; links.nodes.len()];
+        for &id in links.live.iter().rev() {
+            let node = &links.nodes[id];
+            let demand = match (self.results[id], demands[id]) {
+                (Some(result), _) => Demand { only_pass: Some(result), reads: Reads::Once },
+                (None, Some(demand)) if !self.is_stored(id) && can_move(node, demand, links.readers[id].len()) => {
+                    demand
+                }
+                _ => {
+                    self.store(id);
+                    Demand { only_pass: Some(id), reads: Reads::Once }
+                }
+            };
+            for (place, input) in node.inputs.iter().enumerate() {
+                let reads = kernel_reads(node, place).unwrap_or_else(|| reads(node, place, &links.nodes[input.id]));
+                let own = Demand { reads: reads.max(demand.reads), ..demand };
+                demands[input.id] = Some(demands[input.id].map_or(own, |others| others.and(own)));
+            }
+        }
+    }
+
+    /// Stores the largest operands of any node whose shader would be too large, inputs first.
+    fn keep_to_budget(&mut self, links: &Links) {
+        let mut loads = vec![Load::TEXTURE; links.nodes.len()];
+        for &id in &links.live {
+            let is_inside_chain = self.results[id].is_some_and(|result| result != id);
+            if is_inside_chain || matches!(links.nodes[id].kind, Kind::Concat { .. }) {
+                continue;
+            }
+            let chain = self.chains[id].clone().unwrap_or(Chain::of(id));
+            let load = loop {
+                let total = Load::of_chain(links.nodes, &chain, &loads);
+                let operands = chain.members().flat_map(|member| &links.nodes[member].inputs).map(|input| input.id);
+                let inlined = operands.filter(|&operand| !self.is_stored(operand) && self.results[operand].is_none());
+                match inlined.max_by_key(|&operand| loads[operand].size) {
+                    Some(largest) if !total.fits() && loads[largest].size > Load::TEXTURE.size => {
+                        self.store(largest);
+                        loads[largest] = Load::TEXTURE;
+                    }
+                    _ => break total,
+                }
+            };
+            if links.readers[id].len() > 1 && load.size > MOST_REPEATED_SIZE {
+                self.store(id);
+            }
+            if !self.is_stored(id) {
+                loads[id] = load;
+            }
+        }
+    }
+}
+
+fn role(node: &Node) -> Option<Role> {
+    if let Kind::Function(function) = &node.kind { Some(function.role) } else { None }
+}
+
+/// Whether a node may be evaluated inside the shaders that want it.
+fn can_move(node: &Node, demand: Demand, readers: usize) -> bool {
+    let is_for_one_pass = demand.only_pass.is_some();
+    match role(node) {
+        Some(Role::View) => true,
+        Some(Role::Shuffle) => demand.reads <= Reads::Few,
+        Some(Role::Map) => is_for_one_pass && demand.reads <= Reads::Few,
+        Some(Role::Gather) => is_for_one_pass && demand.reads == Reads::Once && readers == 1,
+        Some(Role::Heavy | Role::Alone) | None => false,
+    }
+}
+
+/// How often a node with no tuned kernel reads the input at a place in its list.
+fn reads(node: &Node, place: usize, input: &Node) -> Reads {
+    match &node.kind {
+        Kind::Function(function) if function.rereads => Reads::Many,
+        Kind::Excite(_) => Reads::Few,
+        // Each element comes from a texel of its own, whose other lanes are wasted.
+        Kind::Function(function)
+            if function.operands[place].reading == Reading::Elements && !input.kind.is_per_element() =>
+        {
+            Reads::Few
+        }
+        _ => Reads::Once,
+    }
+}

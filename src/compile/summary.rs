@@ -1,0 +1,178 @@
+//! What a whole run takes, over all its stages.
+
+use super::choice::Choices;
+use crate::base::error::{Error, Result};
+use crate::graph::{Body, Graph, Item, Node, Repetition};
+use crate::ops::{HostStep, host_operator};
+use crate::plan::{Goal, Held, InputSpec, Output, Place, Plan, Purpose, Request, Slot, Stage, find};
+use crate::target::{Backend, Target};
+
+/// What running a model at some input shapes takes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PlanSummary {
+    /// The back end that it is for.
+    pub backend: Backend,
+    /// A description of each pass of one run, and of each step on the host, for people to read.
+    pub passes: Vec<String>,
+    /// For each of those, the model's nodes that went into it, for people to read.
+    pub nodes: Vec<Vec<String>>,
+    /// How many programs must be compiled.
+    pub programs: usize,
+    /// All GPU memory, weights included.
+    pub peak_bytes: u64,
+    /// The shape of each output. There are none if the plan ends where only a run can tell how the model goes on.
+    pub output_shapes: Vec<Vec<usize>>,
+}
+
+/// What follows a host's operator is planned for its largest result. Both branches of an If are listed, and a loop's body
+/// once.
+pub(crate) fn summarise(graph: &Graph, inputs: &[InputSpec], target: Target) -> Result<PlanSummary> {
+    let summary = PlanSummary {
+        backend: target.backend,
+        passes: Vec::new(),
+        nodes: Vec::new(),
+        programs: 0,
+        peak_bytes: 0,
+        output_shapes: Vec::new(),
+    };
+    let mut forecast = Forecast { summary, target, stages: 0 };
+    let input_specs = inputs.iter().cloned().chain(graph.variables.iter().map(InputSpec::of)).collect();
+    let mut outputs = forecast.follow(graph, input_specs, Request::default())?.unwrap_or_default();
+    outputs.truncate(graph.visible_outputs());
+    let shapes = outputs.iter().flat_map(Item::tensors).map(|output| output.shape.clone()).collect();
+    Ok(PlanSummary { output_shapes: shapes, ..forecast.summary })
+}
+
+/// A summary ends after so many stages, as it does where it cannot know more.
+const MAX_STAGES_SHOWN: usize = 1024;
+
+/// The outputs of a graph or a node, unless they depend on numbers that only a run gives.
+type Foreseen = Option<Vec<Item<InputSpec>>>;
+
+struct Forecast {
+    summary: PlanSummary,
+    target: Target,
+    stages: usize,
+}
+
+impl Forecast {
+    fn note(&mut self, node: &Node, what: &str) {
+        self.summary.passes.push(format!("{node}: {what}"));
+        self.summary.nodes.push(vec![node.to_string()]);
+    }
+
+    /// Goes through a graph, from the stage that is requested on.
+    fn follow(&mut self, graph: &Graph, mut input_specs: Vec<InputSpec>, mut request: Request) -> Result<Foreseen> {
+        for number in 1.. {
+            self.stages += 1;
+            let plan = match Plan::new(graph, &input_specs, &request, self.target, &mut Choices::default()) {
+                // It has asked for the elements of a feed.
+                Err(Error::InvalidInput(_)) if request.stage.is_some() => break,
+                _ if self.stages > MAX_STAGES_SHOWN => break,
+                plan => plan?,
+            };
+            self.summary.passes.extend(plan.passes.iter().map(|pass| pass.label.to_string()));
+            self.summary.nodes.extend(super::explain::nodes_of_passes(graph, &plan));
+            self.summary.programs += plan.programs.len();
+            self.summary.peak_bytes += plan.bytes();
+            let mut outputs =
+                (0..plan.outputs.len()).map(|output| plan.input_spec_from(output)).collect::<Result<Vec<_>>>()?;
+            let Some(boundary) = &plan.boundary else {
+                return Ok(Some(outputs.into_iter().map(Item::Tensor).collect()));
+            };
+            for ((input_spec, output), purpose) in outputs.iter_mut().zip(&plan.outputs).zip(&boundary.purposes) {
+                input_spec.place = match (output, purpose) {
+                    (Output::Known(_), _) => Place::Constant,
+                    (_, Purpose::Kept) => Place::Gpu,
+                    _ => Place::Host,
+                };
+            }
+            let handed = boundary.hand_on(&|slot| match slot {
+                Slot::InputSpec(index) => input_specs[index].clone(),
+                Slot::Output(index) => outputs[index].clone(),
+            });
+            if boundary.is_last() {
+                return Ok(Some(handed.into_iter().map(|(_, item)| item).collect()));
+            }
+            for &place in &boundary.waiting {
+                self.note(&graph.nodes[place], "on the host, which reads the numbers that decide its shape");
+            }
+            let mut held = Held::new();
+            held.extend(handed);
+            for step in &boundary.for_host {
+                let node = &graph.nodes[step.place];
+                let Some(results) = self.host_step(node, step, &held).map_err(|error| error.within(node))? else {
+                    return Ok(None);
+                };
+                held.extend(node.outputs.iter().zip(results).filter_map(|(output, result)| Some(((*output)?, result))));
+            }
+            let stage;
+            (stage, input_specs) = Stage::new(number, boundary.left.clone(), held, boundary.goal)?;
+            request = Request::for_stage(stage, Vec::new());
+        }
+        self.summary.passes.push("further passes: planned in each run, once the host has those numbers".into());
+        self.summary.nodes.push(Vec::new());
+        Ok(None)
+    }
+
+    fn host_step(&mut self, node: &Node, step: &HostStep, held: &Held<InputSpec>) -> Result<Foreseen> {
+        if node.bodies.is_empty() {
+            let shape = step.largest.iter().flat_map(Item::tensors).next().map_or(&[][..], |(_, shape)| shape);
+            if host_operator(node).is_some() {
+                self.note(node, &format!("on the host, at most {shape:?}"));
+                self.target = self.target.after_host_step();
+            } else {
+                self.note(node, &format!("on the host, in 64 bits, {shape:?}"));
+            }
+            return Ok(Some(
+                step.largest.iter().map(|item| item.map(|(dtype, shape)| InputSpec::shaped(*dtype, shape))).collect(),
+            ));
+        }
+        if node.is("Loop") { self.one_iteration(node, held) } else { self.branches(node, held) }
+    }
+
+    /// A branch that cannot take these shapes is one that is not taken.
+    fn branches(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<Foreseen> {
+        let known =
+            find(held, node.required_input(0)?)?.tensor()?.elements.as_ref().map(|condition| condition.get(0) != 0.0);
+        let mut first: Option<Result<Foreseen>> = None;
+        for condition in [true, false].into_iter().filter(|&condition| known.is_none_or(|known| known == condition)) {
+            self.note(node, &format!("on the host, which runs the passes that follow if it finds {condition}"));
+            match self.body(node.branch(condition)?, Vec::new(), held, false) {
+                Err(error) if !matches!(error, Error::InvalidModel(_)) => return Err(error),
+                _ if matches!(first, Some(Ok(_))) => {}
+                results => first = Some(results),
+            }
+        }
+        self.note(node, "on the host, which goes on after either branch");
+        first.unwrap_or(Ok(None))
+    }
+
+    fn one_iteration(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<Foreseen> {
+        let mut repetition = Repetition::new(node, Some(1.0), &|value| find(held, value))?;
+        let [number, truth] = repetition.counters()?;
+        let inputs = repetition
+            .arguments([InputSpec::of(&number), InputSpec { place: Place::Constant, ..InputSpec::of(&truth) }]);
+        self.note(node, "on the host, which runs the passes that follow for each iteration");
+        let Some(outputs) = self.body(node.body("body")?, inputs, held, true)? else {
+            return Ok(None);
+        };
+        repetition.finish_iteration(outputs)?;
+        self.note(node, "on the host, which goes on after the last iteration");
+        Ok(Some(repetition.results()))
+    }
+
+    fn body(
+        &mut self,
+        body: &Body,
+        inputs: Vec<Item<InputSpec>>,
+        outer: &Held<InputSpec>,
+        reads_condition: bool,
+    ) -> Result<Foreseen> {
+        let held = Held::from_iter(body.bind(inputs, &|value| find(outer, value))?);
+        let (stage, input_specs) =
+            Stage::new(0, Vec::from_iter(0..body.graph.nodes.len()), held, Goal::Body { reads_condition })?;
+        self.follow(&body.graph, input_specs, Request::for_stage(stage, Vec::new()))
+    }
+}

@@ -1,0 +1,30 @@
+//! What holds for the plans of every family.
+
+use crate::plan::{Plan, Work};
+use crate::target::Target;
+use crate::{Backend, Family, Limits, Model, Options};
+
+#[test]
+fn no_piece_of_a_12_megapixel_photo_is_longer_than_a_submission() {
+    let model = Model::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/styles/wave.onnx")).unwrap();
+    let input_specs = [model.input_spec_for(0, &[1, 3, 3000, 4000])];
+    for family in Family::ALL {
+        for backend in [Backend::Compute, Backend::Fragment] {
+            let options = Options { backend: Some(backend), family: Some(family), ..Options::default() };
+            let target = Target::new(&options, &Limits { texture_size: 8192, ..Limits::minimum() }).unwrap();
+            let plan =
+                Plan::new(&model.graph, &input_specs, &Default::default(), target, &mut Default::default()).unwrap();
+            let mut total = 0;
+            for pass in &plan.passes {
+                let largest = match &pass.work {
+                    Work::Dispatches(dispatches) => dispatches.iter().map(|dispatch| dispatch.units()).max(),
+                    Work::Draws(draws) => draws.iter().map(|draw| draw.units()).max(),
+                };
+                assert!(largest.unwrap() * pass.unit_cost <= target.profile().submission, "{family:?}: {}", pass.label);
+                total += pass.work.units() * pass.unit_cost;
+            }
+            // The convolutions alone take over 10,000 multiply-adds a pixel.
+            assert!(total > 10_000 * 12_000_000, "{family:?}: {total}");
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! How each node depends on the picture, from how its inputs do.
+
+use std::collections::BTreeSet;
+
+use super::statistic::{Measure, Statistic};
+use super::track::{Track, Tracks, both, through_view};
+use crate::base::tensor::Tensor;
+use crate::ir;
+use crate::ir::{DIV, Ir, Kind, Node, NodeId, PadMode, Reach, Reduction, Role, Value};
+
+/// Chroma is interpolated between samples that are two pixels apart.
+const CHROMA_REACH: i64 = 2;
+/// A longer constant is weights, and does not come from a shape.
+const MAX_NUMBERS: usize = 8;
+
+/// How a node depends on the picture.
+#[derive(Clone, Copy)]
+pub(super) enum Dependence {
+    /// Not at all, or through statistics alone.
+    Global,
+    Local(Tracks),
+    /// It is a sum over the whole picture, which its reader may make a mean of.
+    Sum {
+        operand: Value,
+        tracks: Tracks,
+    },
+}
+
+impl Dependence {
+    pub fn tracks(&self) -> Option<Tracks> {
+        if let Self::Local(tracks) = self { Some(*tracks) } else { None }
+    }
+}
+
+pub(super) struct ReceptiveField<'a> {
+    ir: &'a mut Ir,
+    window: [usize; 2],
+    /// For each node so far.
+    pub found: Vec<Dependence>,
+    pub statistics: Vec<Statistic>,
+    pub numbers: Vec<(NodeId, Tensor)>,
+    /// The constants in which numbers have been looked for.
+    searched: BTreeSet<NodeId>,
+}
+
+impl<'a> ReceptiveField<'a> {
+    /// Nothing if a node that the roots need cannot be run in tiles.
+    pub fn visit_all(ir: &'a mut Ir, roots: &[Value], window: [usize; 2]) -> Option<Self> {
+        let readers = ir.count_readers(roots);
+        let mut field = Self {
+            ir,
+            window,
+            found: Vec::new(),
+            statistics: Vec::new(),
+            numbers: Vec::new(),
+            searched: BTreeSet::new(),
+        };
+        for (id, readers) in readers.into_iter().enumerate() {
+            let is_computed = readers > 0 && !field.ir.nodes[id].foldable;
+            let dependence = if is_computed && !field.takes_mean(id) { field.visit(id)? } else { Dependence::Global };
+            field.found.push(dependence);
+        }
+        Some(field)
+    }
+
+    fn visit(&mut self, id: NodeId) -> Option<Dependence> {
+        for input in self.ir.nodes[id].inputs.clone() {
+            if let Dependence::Sum { operand, tracks } = self.found[input.id] {
+                self.note_sum(input.id, Measure::Sum, input, operand, tracks);
+                self.found[input.id] = Dependence::Global;
+            } else if self.ir.is_foldable(input) && matches!(self.ir.nodes[id].kind, Kind::Map(_) | Kind::Concat { .. })
+            {
+                self.note_numbers(input)?;
+            }
+        }
+        let node = &self.ir.nodes[id];
+        let read: Vec<Dependence> = node.inputs.iter().map(|input| self.found[input.id]).collect();
+        match (&node.kind, &read[..]) {
+            (Kind::Function(ir::Function { sampled: Some(sampled), .. }), _) => {
+                let (size, spoilt) = (node.value.size(), if sampled.planes.count() > 1 { CHROMA_REACH } else { 0 });
+                let track = |side: usize| {
+                    let (stride, extent) = [(1, size.width), (size.width, size.height)][side];
+                    Some(Track { stride, extent, pitch: 1.0, clean: [spoilt, self.window[side] as i64 - spoilt] })
+                };
+                both(track).map(Dependence::Local)
+            }
+            _ if read.iter().all(|input| matches!(input, Dependence::Global)) => Some(Dependence::Global),
+            (
+                Kind::Reduce(ir::Reduce { axes, .. }) | Kind::Normalise(ir::Normalise { axes, .. }),
+                &[Dependence::Local(tracks)],
+            ) if tracks.iter().all(|track| track.lies_in(node.inputs[0].shape(), axes)) => self.image_wide(id, tracks),
+            _ => self.follow(node).map(Dependence::Local),
+        }
+    }
+
+    /// A reduction or a normalisation over both sides.
+    fn image_wide(&mut self, node: usize, tracks: Tracks) -> Option<Dependence> {
+        let operand = self.ir.nodes[node].inputs[0];
+        let (measure, axes, members) = match &self.ir.nodes[node].kind {
+            _ if !operand.dtype.is_float() => return None,
+            Kind::Reduce(reduce) => match reduce.reduction {
+                Reduction::Sum => return Some(Dependence::Sum { operand, tracks }),
+                Reduction::Max | Reduction::Min => (Measure::Extreme(reduce.reduction), reduce.axes.clone(), 1),
+                Reduction::Product | Reduction::Moments => return None,
+            },
+            Kind::Normalise(ir::Normalise { statistic: ir::Statistic::Standard { epsilon }, axes, members }) => {
+                (Measure::Moments { epsilon: *epsilon }, axes.clone(), *members)
+            }
+            _ => return None,
+        };
+        self.statistics.push(Statistic::new(node, measure, operand, axes, members, tracks));
+        Some(if let Measure::Moments { .. } = measure { Dependence::Local(tracks) } else { Dependence::Global })
+    }
+
+    /// Notes a node that divides a sum over the picture by the number of its terms, and says whether it is one.
+    fn takes_mean(&mut self, id: NodeId) -> bool {
+        let Node { kind: Kind::Map(map), inputs, .. } = &self.ir.nodes[id] else { return false };
+        let (true, &[sum, divisor]) = (*map == DIV, &inputs[..]) else { return false };
+        let Dependence::Sum { operand, tracks } = self.found[sum.id] else { return false };
+        let terms = f64::from((operand.count() / sum.count()) as f32);
+        let is_mean = self.ir.is_foldable(divisor)
+            && self.ir.known(divisor).is_ok_and(|divisor| divisor.values().all(|divisor| divisor == terms));
+        if is_mean {
+            self.note_sum(id, Measure::Mean, sum, operand, tracks);
+        }
+        is_mean
+    }
+
+    fn note_sum(&mut self, node: NodeId, measure: Measure, sum: Value, operand: Value, tracks: Tracks) {
+        if let Kind::Reduce(reduce) = &self.ir.node(sum).kind {
+            self.statistics.push(Statistic::new(node, measure, operand, reduce.axes.clone(), 1, tracks));
+        }
+    }
+
+    /// Finds the few numbers that a constant has been spread from.
+    fn note_numbers(&mut self, constant: Value) -> Option<()> {
+        let mut pending = vec![constant.id];
+        while let Some(id) = pending.pop() {
+            let Node { value, kind, inputs, .. } = &self.ir.nodes[id];
+            match kind {
+                _ if !self.searched.insert(id) => {}
+                Kind::View(_) | Kind::Map(_) if value.count() > 1 => {
+                    pending.extend(inputs.iter().map(|input| input.id))
+                }
+                _ if value.count() <= MAX_NUMBERS => self.numbers.push((id, self.ir.known(*value).ok()?)),
+                _ => {}
+            }
+        }
+        Some(())
+    }
+
+    /// A node that reads at least one local value.
+    fn follow(&self, node: &Node) -> Option<Tracks> {
+        let to = node.value.shape();
+        let along = |reach: &dyn Fn(usize) -> Reach| {
+            let (x, tracks) = self.only_local_input(node).filter(|(x, _)| x.rank() == to.len())?;
+            both(|side| tracks[side].along_axes(x.shape(), to, reach))
+        };
+        let across = |axes: &[usize]| along(&|axis| if axes.contains(&axis) { Reach::Any } else { Reach::Own });
+        match &node.kind {
+            Kind::View(walk) => through_view(self.only_local_input(node)?.1, node.inputs[0].count(), walk),
+            Kind::Map(_) | Kind::Function(ir::Function { role: Role::Map, .. }) => self.side_by_side(node, None),
+            Kind::Concat { axis } => self.side_by_side(node, Some(*axis)),
+            Kind::Pad(pad) => along(&|axis| match pad.widths[axis] {
+                [0, 0] => Reach::Own,
+                _ if pad.mode == PadMode::Wrap => Reach::Any,
+                [before, _] => Reach::sliding(before, 1, 1),
+            }),
+            Kind::Conv(conv) if conv.is_pointwise() => {
+                // A linear layer's tokens are arranged in rows that have nothing to do with the picture's.
+                let (x, tracks) = self.only_local_input(node)?;
+                let [from, to] = [x, node.value].map(|x| [x.shape()[0], x.shape()[1], x.shape()[2] * x.shape()[3]]);
+                both(|side| tracks[side].along_axes(&from, &to, |axis| [Reach::Own, Reach::Any, Reach::Own][axis]))
+            }
+            Kind::Conv(conv) => {
+                let span = |axis: usize| (conv.weights.shape()[2 + axis] - 1) * conv.dilation[axis] + 1;
+                let reach = Reach::of_planes([0, 1].map(|axis| Reach::sliding(0, conv.stride[axis], span(axis))))?;
+                along(&|axis| reach[axis])
+            }
+            Kind::Function(function) if to.len() == 4 => {
+                function.reach.as_ref().and_then(|reach| along(&|axis| reach[axis]))
+            }
+            Kind::Reduce(reduce) if reduce.reduction != Reduction::Moments => across(&reduce.axes),
+            Kind::Normalise(normalise) if normalise.members == 1 => across(&normalise.axes),
+            _ => None,
+        }
+    }
+
+    /// The others are weights.
+    fn only_local_input(&self, node: &Node) -> Option<(Value, Tracks)> {
+        let mut local = node.inputs.iter().enumerate().filter_map(|(i, x)| Some((i, *x, self.found[x.id].tracks()?)));
+        let ((index, x, tracks), None) = (local.next()?, local.next()) else { return None };
+        let is_picture =
+            if let Kind::Function(function) = &node.kind { function.operands[index].name == "x" } else { true };
+        is_picture.then_some((x, tracks))
+    }
+
+    /// The operands of a map, or the parts of a concatenation along an axis.
+    fn side_by_side(&self, node: &Node, joined: Option<usize>) -> Option<Tracks> {
+        let moved = |tracks: Tracks, from: Value, to: Value| match joined {
+            Some(joined) => {
+                let reach = |axis: usize| if axis == joined { Reach::Any } else { Reach::Own };
+                both(|side| tracks[side].along_axes(from.shape(), to.shape(), reach))
+            }
+            None => Some(tracks),
+        };
+        let mut local = node.inputs.iter().filter_map(|&x| Some(moved(self.found[x.id].tracks()?, x, node.value)));
+        let first = local.next()??;
+        let tracks = local.try_fold(first, |all, next| both(|side| all[side].merged(next?[side])))?;
+        let is_level = |x: &Value| moved(tracks, node.value, *x).is_some_and(|tracks| self.is_level(*x, &tracks));
+        node.inputs.iter().filter(|x| self.found[x.id].tracks().is_none()).all(is_level).then_some(tracks)
+    }
+
+    /// Whether a value is the same in every row and column.
+    fn is_level(&self, value: Value, tracks: &Tracks) -> bool {
+        let (mut pending, mut seen) = (vec![value], BTreeSet::new());
+        while let Some(x) = pending.pop() {
+            let node = self.ir.node(x);
+            let is_spread = |walk: &ir::StridedView, track: &Track| {
+                let axes = walk.by_axis(&[x.count() / track.span(), track.extent, track.stride]);
+                axes.is_some_and(|axes| axes[1].iter().all(|step| step.stride == 0))
+            };
+            match &node.kind {
+                _ if !seen.insert(x.id) => {}
+                Kind::View(walk) if tracks.iter().all(|track| is_spread(walk, track)) => {}
+                Kind::View(walk) if walk.is_in_order(node.inputs[0].count()) => pending.push(node.inputs[0]),
+                Kind::Map(_) => pending.extend(&node.inputs),
+                _ => return false,
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,160 @@
+//! Statistics of a whole picture: gathering one tile by tile, and putting it in its node's place.
+
+use std::ops::Range;
+
+use super::track::Tracks;
+use crate::base::error::Result;
+use crate::base::tensor::{DType, Tensor};
+use crate::ir::maths::{SQUARE, STANDARDISE, WHERE};
+use crate::ir::{DIV, Ir, Node, NodeId, Reduction, SUB, Value, kept_shape};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Measure {
+    Sum,
+    Mean,
+    /// The mean and the variance, which the node normalises its operand with.
+    Moments {
+        epsilon: f32,
+    },
+    Extreme(Reduction),
+}
+
+pub(crate) struct Statistic {
+    pub(super) node: NodeId,
+    pub(super) measure: Measure,
+    operand: Value,
+    /// The operand's shape, with any group of channels that share a statistic made one row.
+    shape: Vec<usize>,
+    axes: Vec<usize>,
+    pub(super) tracks: Tracks,
+}
+
+impl Statistic {
+    pub(super) fn new(
+        node: NodeId,
+        measure: Measure,
+        operand: Value,
+        axes: Vec<usize>,
+        members: usize,
+        tracks: Tracks,
+    ) -> Self {
+        if members == 1 {
+            return Self { node, measure, operand, shape: operand.shape().to_vec(), axes, tracks };
+        }
+        let rows = operand.shape()[0] * operand.shape()[1] / members;
+        Self { node, measure, operand, shape: vec![1, rows, 1, operand.count() / rows], axes: vec![3], tracks }
+    }
+
+    /// The inputs that a sweep takes beside the model's, for a tile that answers for these pixels of its window: a mask of
+    /// columns, one of rows, and how many terms they leave.
+    pub fn share(&self, own: [Range<f64>; 2]) -> Result<[Tensor; 3]> {
+        let mut terms: f64 = self.axes.iter().map(|&axis| self.shape[axis] as f64).product();
+        let mut mask = |side: usize| {
+            let track = self.tracks[side];
+            // Edges lie between whole columns, so a column's middle is never in doubt.
+            let is_own = |index: usize| own[side].contains(&((index as f64 + 0.5) * track.pitch));
+            terms *= (0..track.extent).filter(|&index| is_own(index)).count() as f64 / track.extent as f64;
+            Tensor::from_fn(DType::F32, &[track.extent], |index| is_own(index).into())
+        };
+        Ok([mask(0)?, mask(1)?, Tensor::from_f32(&[], vec![terms as f32])?])
+    }
+
+    /// Numbers to plan with, before the real ones are known.
+    pub fn stand_in(&self) -> Vec<f64> {
+        let rows: usize =
+            (0..self.shape.len()).filter(|axis| !self.axes.contains(axis)).map(|axis| self.shape[axis]).product();
+        vec![0.5; if let Measure::Moments { .. } = self.measure { 2 * rows } else { rows }]
+    }
+
+    /// A tile's part of it. The [share](Self::share) is the inputs from `first_input` on.
+    pub(super) fn gather(&self, ir: &mut Ir, first_input: usize) -> Result<Vec<Value>> {
+        let mut masks = Vec::new();
+        for (input, track) in (first_input..).zip(self.tracks) {
+            let mask = ir.input(input, DType::F32, &[track.extent], None)?;
+            let steps = [(self.operand.count() / track.span(), 0), (track.extent, 1), (track.stride, 0)];
+            masks.push(ir.strided(mask, 0, &steps, &self.shape)?);
+        }
+        let terms = ir.input(first_input + 2, DType::F32, &[], None)?;
+        let over_own = |ir: &mut Ir, reduction: Reduction, x: Value| {
+            let neutral = ir.scalar(DType::F32, reduction.identity(DType::F32))?;
+            let masked = masks.iter().try_fold(x, |x, &mask| {
+                let is_own = ir.cast(mask, DType::Bool)?;
+                ir.map_to(DType::F32, WHERE, &[is_own, x, neutral])
+            })?;
+            let total = ir.reduce(reduction, masked, &self.axes)?;
+            if reduction == Reduction::Sum { ir.map(DIV, &[total, terms]) } else { Ok(total) }
+        };
+        let x = ir.reshape(self.operand, &self.shape)?;
+        Ok(match self.measure {
+            Measure::Extreme(reduction) => vec![over_own(ir, reduction, x)?],
+            Measure::Sum | Measure::Mean => vec![over_own(ir, Reduction::Sum, x)?],
+            Measure::Moments { .. } => {
+                let mean = over_own(ir, Reduction::Sum, x)?;
+                let centred = ir.map_to(DType::F32, SUB, &[x, mean])?;
+                let squares = ir.map(SQUARE, &[centred])?;
+                vec![mean, over_own(ir, Reduction::Sum, squares)?]
+            }
+        })
+    }
+
+    /// What takes its node's place.
+    pub(super) fn frozen(&self, ir: &mut Ir, node: &Node, numbers: &[f64]) -> Result<Value> {
+        let Measure::Moments { epsilon } = self.measure else {
+            return ir.constant(Tensor::from_fn(node.value.dtype, node.value.shape(), |index| numbers[index])?);
+        };
+        let x = ir.reshape(node.inputs[0], &self.shape)?;
+        let (means, variances) = numbers.split_at(numbers.len() / 2);
+        let mut constant =
+            |numbers: &[f64]| ir.constant(Tensor::from_fn(DType::F32, &kept_shape(x, &self.axes), |i| numbers[i])?);
+        let operands = [x, constant(means)?, constant(variances)?, ir.scalar(DType::F32, epsilon.into())?];
+        let standard = ir.map(STANDARDISE, &operands)?;
+        ir.reshape(standard, node.value.shape())
+    }
+}
+
+/// A statistic of the tiles so far.
+pub(crate) struct Tally {
+    measure: Measure,
+    terms: f64,
+    /// The means or the extremes.
+    values: Vec<f64>,
+    variances: Vec<f64>,
+}
+
+impl Tally {
+    pub fn new(statistic: &Statistic) -> Self {
+        Self { measure: statistic.measure, terms: 0.0, values: Vec::new(), variances: Vec::new() }
+    }
+
+    /// Takes a tile's [share](Statistic::share) and its outputs.
+    pub fn add(&mut self, share: &[Tensor; 3], parts: &[Tensor]) {
+        let terms = share[2].get(0);
+        if terms == 0.0 {
+            return;
+        }
+        if self.terms == 0.0 {
+            self.values = parts[0].values().collect();
+            self.variances = parts[1..].iter().flat_map(Tensor::values).collect();
+        }
+        self.terms += terms;
+        let weight = terms / self.terms;
+        for (index, value) in self.values.iter_mut().enumerate() {
+            let (part, gap) = (parts[0].get(index), parts[0].get(index) - *value);
+            *value = match self.measure {
+                Measure::Extreme(Reduction::Max) => value.max(part),
+                Measure::Extreme(_) => value.min(part),
+                Measure::Sum | Measure::Mean | Measure::Moments { .. } => *value + weight * gap,
+            };
+            if let Some(variance) = self.variances.get_mut(index) {
+                *variance = (1.0 - weight) * (*variance + weight * gap * gap) + weight * parts[1].get(index);
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<f64> {
+        if self.measure == Measure::Sum {
+            self.values.iter_mut().for_each(|mean| *mean *= self.terms);
+        }
+        [self.values, self.variances].concat()
+    }
+}

@@ -1,0 +1,104 @@
+//! What tiles must keep to, from following a picture through all the nodes that a drawing needs.
+
+use super::receptive_field::{Dependence, ReceptiveField};
+use super::statistic::{Measure, Statistic};
+use super::track::{Track, Tracks};
+use crate::base::error::Result;
+use crate::base::tensor::Tensor;
+use crate::compile::lowered::{Ending, Lowered};
+use crate::graph::Graph;
+use crate::ir::{NodeId, Reach, Taps};
+use crate::plan::{InputSpec, Request, Sweep};
+
+/// Each takes a sweep over all tiles.
+const MAX_STATISTICS: usize = 64;
+const MAX_ALIGNMENT: usize = 256;
+
+/// What tiles must keep to, along one side. All three are in the picture's pixels.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Locality {
+    /// A window begins at a multiple of this, and its side differs from the picture's by one.
+    pub alignment: usize,
+    /// This much at a window's beginning, and at its end, gives no right result.
+    pub margins: [usize; 2],
+    /// What one of the result's pixels stands for.
+    pub pitch: f64,
+}
+
+/// What is known of a model at one size of window.
+pub(crate) struct Survey {
+    /// Across and down.
+    pub sides: [Locality; 2],
+    /// Each depends only on those before it.
+    pub statistics: Vec<Statistic>,
+    /// The small constants that maps read. Some may follow from the picture's size.
+    pub(super) numbers: Vec<(NodeId, Tensor)>,
+    /// The tracks of every node that has them.
+    course: Vec<Tracks>,
+}
+
+impl Survey {
+    /// For a run that reads one picture from a texture and draws one. There is none if the result's pixels depend on
+    /// their place in the picture, or on pixels at any distance other than through a statistic.
+    pub fn new(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Option<Self>> {
+        Ok(Self::of(&mut Lowered::new(graph, input_specs, request)?, input_specs))
+    }
+
+    pub(in crate::compile) fn of(lowered: &mut Lowered, input_specs: &[InputSpec]) -> Option<Self> {
+        let canvas =
+            lowered.endings.iter().find_map(|end| if let Ending::Drawn(canvas) = end { Some(canvas) } else { None })?;
+        let picture = lowered.roots[canvas.picture];
+        let mut roots = vec![picture];
+        roots.extend(canvas.range.iter().flatten().map(|&root| lowered.roots[root]));
+        let window = input_specs.iter().find(|input_spec| input_spec.sampled.is_some())?.sides()?;
+
+        let ReceptiveField { found, statistics, numbers, .. } =
+            ReceptiveField::visit_all(&mut lowered.ir, &roots, window)?;
+        let course: Vec<Tracks> = found.iter().filter_map(Dependence::tracks).collect();
+
+        let (drawn, shape) = (found[picture.id].tracks()?, picture.shape());
+        let locality = |side: usize| {
+            let own = Reach::Window(Taps { first: 0.0, step: 1.0, span: 1 });
+            let result =
+                drawn[side].along_axes(shape, shape, |axis| if axis == 3 - side { own } else { Reach::Any })?;
+            let needed = statistics.iter().map(|statistic| statistic.tracks[side]).chain([result]);
+            let margins =
+                needed.map(|track| track.margins(window[side])).reduce(|a, b| [a[0].max(b[0]), a[1].max(b[1])])?;
+            let alignment = course.iter().try_fold(1, |common: usize, tracks| {
+                let own = tracks[side].alignment(MAX_ALIGNMENT)?;
+                (common..=MAX_ALIGNMENT).step_by(common).find(|multiple| multiple.is_multiple_of(own))
+            })?;
+            Some(Locality { alignment, margins, pitch: result.pitch })
+        };
+        let sides = [locality(0)?, locality(1)?];
+        (statistics.len() <= MAX_STATISTICS).then_some(Self { sides, statistics, numbers, course })
+    }
+
+    /// Whether the model does the same at another size of window. It does not if it takes its middle, or resizes it to a
+    /// fixed size or with its corners aligned.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let edges = |track: &Track| (track.pitch, track.clean[0], track.extent as i64 - track.clean[1]);
+        let [own, others] = [self, other].map(|survey| survey.course.as_flattened().iter().map(edges));
+        let [shapes, other_shapes] =
+            [self, other].map(|survey| survey.numbers.iter().map(|(_, number)| number.shape()));
+        self.sides == other.sides
+            && own.eq(others)
+            && shapes.eq(other_shapes)
+            && self.statistics.len() == other.statistics.len()
+    }
+
+    /// Such as the width that a model divides by, or the count of terms in an unbiased variance.
+    pub fn numbers(&self) -> Vec<Tensor> {
+        self.numbers.iter().map(|(_, number)| number.clone()).collect()
+    }
+
+    pub fn has_plain_sums(&self) -> bool {
+        self.statistics.iter().any(|statistic| statistic.measure == Measure::Sum)
+    }
+
+    /// For windows of this survey's size, in a picture whose own agrees with it.
+    pub fn first_sweep(&self, whole: &Self) -> Sweep {
+        let numbers = Some(whole.numbers()).filter(|numbers| *numbers != self.numbers());
+        Sweep { known: Vec::new(), numbers: numbers.unwrap_or_default() }
+    }
+}

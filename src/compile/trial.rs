@@ -1,0 +1,83 @@
+//! A plan for one tuned kernel alone, with the very program that it would have in the whole plan.
+
+use super::choice::{Choices, Use};
+use super::lower_to_glsl;
+use super::lowered::{Ending, Lowered};
+use super::schedule::{Links, Schedule};
+use crate::base::error::{Result, bail};
+use crate::base::template::glsl;
+use crate::codegen::Stop;
+use crate::graph::Graph;
+use crate::ir::{Function, Ir, Kind, Node, NodeId, Role, Value};
+use crate::kernels::{Kernel, KernelProblem, Reads};
+use crate::plan::{InputSpec, Pass, Plan, Request};
+use crate::target::Target;
+
+/// The most elements of the layer's result that are read back.
+const SAMPLES: usize = 1 << 16;
+/// The operator of the passes that only make the layer's inputs or sample its result.
+const SCAFFOLD: usize = usize::MAX;
+
+impl Pass {
+    /// In a trial, whether its time counts.
+    pub fn is_on_trial(&self) -> bool {
+        self.operator != SCAFFOLD
+    }
+}
+
+impl Plan {
+    /// It takes no input: the textures that the layer reads hold noise. Its one output is a sample of the result.
+    ///
+    /// `choices` are those that the whole plan was last made with, for these inputs and outputs.
+    pub fn trial(
+        graph: &Graph,
+        (input_specs, request): (&[InputSpec], &Request),
+        target: Target,
+        choices: &Choices,
+        (site, kernel): (Use, Kernel),
+    ) -> Result<Self> {
+        let mut whole = Lowered::new(graph, input_specs, request)?;
+        whole.prepare(&target, choices)?;
+        let mut ir = whole.ir;
+        let result = isolate(&mut ir, &whole.roots, site.node)?;
+        let sample = sample(&mut ir, result)?;
+        let mut roots = vec![ir.pack(sample)?];
+        lower_to_glsl::lower_to_glsl(&mut ir, &mut roots, &target)?;
+        let mut choices = choices.clone();
+        choices.picked.insert(site.problem, kernel);
+        let endings = vec![Ending::Packed { root: 0, like: sample }];
+        Self::of(&Lowered { ir, endings, roots, ..Lowered::default() }, target, &mut choices)
+    }
+}
+
+/// Puts noise in the place of every value that has a texture whichever kernel the node on trial gets, and gives the value
+/// that its pass stores. A map that one kernel absorbs and another does not is then part of the trial.
+fn isolate(ir: &mut Ir, roots: &[Value], on_trial: NodeId) -> Result<Value> {
+    let reads = |node: &Node, _| {
+        KernelProblem::of(node).map(|_| if node.value.id == on_trial { Reads::Few } else { Reads::Many })
+    };
+    let schedule = Schedule::new(&Links::new(&ir.nodes, roots), &reads);
+    let mut stored = None;
+    for Stop { result, kernel } in schedule.stored() {
+        let is_precise = ir.nodes[kernel].precise;
+        let node = &mut ir.nodes[result];
+        if kernel == on_trial {
+            stored = Some(node.value);
+        } else if !node.constant {
+            let noise = Function::texel(Role::Alone, glsl!("view/noise.glsl"));
+            (node.kind, node.inputs, node.origin.index) = (Kind::Function(noise), Vec::new(), SCAFFOLD);
+            node.precise |= is_precise;
+        }
+    }
+    let Some(stored) = stored else { bail!(InvalidInput, "the plan no longer has the layer that is being tuned") };
+    Ok(stored)
+}
+
+/// Evenly spaced elements. The step has no factor in common with an extent, so every row and channel has its share.
+fn sample(ir: &mut Ir, x: Value) -> Result<Value> {
+    let is_coprime = |step: &usize| (2..=*step).all(|n| !step.is_multiple_of(n) || !x.count().is_multiple_of(n));
+    let step = (x.count().div_ceil(SAMPLES)..).find(is_coprime).unwrap_or(1);
+    let count = x.count().div_ceil(step);
+    ir.origin.index = SCAFFOLD;
+    ir.strided(x, 0, &[(count, step as isize)], &[count])
+}

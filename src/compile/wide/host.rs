@@ -1,0 +1,135 @@
+//! Moves operators from a stage on the GPU to the host, with all that they need exactly.
+
+use std::collections::BTreeSet;
+
+use super::analysis::Analysis;
+use super::facts::Facts;
+use crate::graph::{Graph, Item, Node, ValueId};
+use crate::ir::{Kind, Value};
+use crate::ops::{HostStep, Lowering};
+
+/// Where a value of the graph is computed.
+#[derive(Clone, Copy, PartialEq)]
+enum Site {
+    ThisStage,
+    Host,
+    LaterStage,
+}
+
+/// Gives the host the operators that are at fault, and leaves those that read their results to the next stage.
+/// It says whether there were any.
+pub(super) fn take_over(
+    graph: &Graph,
+    places: &[usize],
+    lowering: &mut Lowering,
+    analysis: &Analysis,
+    facts: &Facts,
+) -> bool {
+    let chosen = at_fault(graph, places, lowering, analysis, facts);
+    if chosen.is_empty() {
+        return false;
+    }
+    let without_twins = without_twins(analysis);
+    let mut steps = std::mem::take(&mut lowering.for_host).into_iter().peekable();
+    let left = BTreeSet::from_iter(std::mem::take(&mut lowering.left));
+    let mut sites = vec![Site::ThisStage; graph.value_count];
+    let is_constant = |tensor: Value| analysis.nodes[tensor.id].foldable;
+
+    for &place in places {
+        let (node, step) = (&graph.nodes[place], steps.next_if(|step| step.place == place));
+        let reads = |site: Site| node.reads().any(|value| sites[value] == site);
+        let results = results(node, lowering);
+        let site = match step {
+            _ if left.contains(&place) => Site::LaterStage,
+            // A shape is known wherever its tensor is computed.
+            None if results.iter().flat_map(Item::tensors).all(|&tensor| is_constant(tensor)) => continue,
+            _ if reads(Site::LaterStage) => Site::LaterStage,
+            Some(step) => {
+                lowering.for_host.push(step);
+                Site::Host
+            }
+            None if !chosen.contains(&place) => {
+                if reads(Site::Host) {
+                    Site::LaterStage
+                } else {
+                    continue;
+                }
+            }
+            None => {
+                let is_at_hand = |tensor: Value| is_constant(tensor) || analysis.is_on_host(tensor);
+                let has_inputs = !reads(Site::Host) && tensors(lowering, node.reads()).all(is_at_hand);
+                // An If or a Loop runs its bodies as stages, and needs only its condition and its count.
+                let needed = if node.is("If") {
+                    1
+                } else if node.is("Loop") {
+                    2
+                } else {
+                    usize::MAX
+                };
+                lowering.wanted.extend(node.inputs.iter().take(needed).flatten());
+                if without_twins.contains(&place) && node.bodies.is_empty() && !has_inputs {
+                    // The numbers themselves may yet show that the GPU can do it.
+                    lowering.waiting.push(place);
+                    Site::LaterStage
+                } else {
+                    let outline = |item: &Item<Value>| item.map(|tensor| (tensor.dtype, tensor.shape().to_vec()));
+                    lowering.for_host.push(HostStep { place, largest: results.iter().map(outline).collect() });
+                    Site::Host
+                }
+            }
+        };
+        if site == Site::LaterStage {
+            lowering.left.push(place);
+        }
+        for &output in node.outputs.iter().flatten() {
+            (sites[output], lowering.values[output]) = (site, None);
+        }
+    }
+    true
+}
+
+/// The places of the operators that the GPU gets wrong, or whose results those or the roots need with all their bits.
+fn at_fault(
+    graph: &Graph,
+    places: &[usize],
+    lowering: &Lowering,
+    analysis: &Analysis,
+    facts: &Facts,
+) -> BTreeSet<usize> {
+    let failing: BTreeSet<usize> = facts.failures.iter().map(|&id| analysis.nodes[id].origin.index).collect();
+    let mut is_needed = vec![false; graph.value_count];
+    analysis.roots.iter().for_each(|root| is_needed[root.value] |= analysis.is_wrong(root, facts));
+    let is_inexact = |tensor: Value| {
+        !analysis.nodes[tensor.id].foldable && !facts.is_exact(tensor.id) && !analysis.is_on_host(tensor)
+    };
+
+    let mut chosen = BTreeSet::new();
+    for &place in places.iter().rev() {
+        let node = &graph.nodes[place];
+        let outputs = || node.outputs.iter().flatten().copied();
+        let is_lowered = outputs().any(|output| lowering.values[output].is_some());
+        let needed = outputs().filter(|&output| is_needed[output]);
+        if is_lowered && (failing.contains(&place) || tensors(lowering, needed).any(is_inexact)) {
+            chosen.insert(place);
+            node.reads().for_each(|value| is_needed[value] = true);
+        }
+    }
+    chosen
+}
+
+/// The places of the operators that have a primitive which the CPU cannot compute.
+fn without_twins(analysis: &Analysis) -> BTreeSet<usize> {
+    let nodes = analysis.live.iter().map(|&id| &analysis.nodes[id]);
+    let others = nodes.filter(|node| !node.kind.has_twin(node.value.dtype) && !matches!(node.kind, Kind::Normalise(_)));
+    others.map(|node| node.origin.index).collect()
+}
+
+/// One for each of a node's outputs. An omitted one is an empty sequence.
+fn results(node: &Node, lowering: &Lowering) -> Vec<Item<Value>> {
+    let result = |output: &Option<ValueId>| output.and_then(|output| lowering.values[output].clone());
+    node.outputs.iter().map(|output| result(output).unwrap_or(Item::Sequence(Vec::new()))).collect()
+}
+
+fn tensors(lowering: &Lowering, values: impl Iterator<Item = ValueId>) -> impl Iterator<Item = Value> {
+    values.filter_map(|value| lowering.values[value].as_ref()).flat_map(|item| item.tensors()).copied()
+}

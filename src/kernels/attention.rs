@@ -1,0 +1,151 @@
+//! Attention in one pass of a compute shader.
+
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
+use crate::codegen::{Job, PassBuilder, Sink};
+use crate::ir::maths::{ADD, MASK};
+use crate::ir::{Attention, Node, Number, Size};
+use crate::plan::Work;
+use crate::target::Target;
+
+/// The most slices of the result that a thread holds for each of its queries.
+const MOST_SLICES: usize = 4;
+/// The most keys times slices of a head. Some drivers silently end an invocation's loops after 65,535 iterations.
+const MOST_STEPS: usize = 1 << 17;
+/// The most texels that a thread fetches ahead for the next lap.
+const MOST_LOADS: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Heads {
+    batch: usize,
+    heads: usize,
+    queries: usize,
+    keys: usize,
+    /// The slices of one head's queries and keys, and of its values.
+    depth: usize,
+    value_depth: usize,
+}
+
+/// See `glsl/attention/attention.comp`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Tile {
+    /// The teams of a group, and the members of each.
+    lanes: usize,
+    team: usize,
+    /// The queries of one team: at most four.
+    queries: usize,
+    /// The queries, keys and values go through shared memory.
+    pub stages: bool,
+}
+
+const fn tile(lanes: usize, team: usize, queries: usize, stages: bool) -> Tile {
+    Tile { lanes, team, queries, stages }
+}
+
+/// From the most queries in a group to the fewest.
+const STAGED: [Tile; 5] =
+    [tile(32, 8, 2, true), tile(16, 8, 4, true), tile(32, 4, 2, true), tile(32, 8, 1, true), tile(16, 16, 1, true)];
+/// The teams of a group that fetches its keys directly, and its threads.
+const DIRECT_TEAMS: [usize; 3] = [8, 16, 4];
+const DIRECT_THREADS: usize = 64;
+
+const fn direct(team: usize, queries: usize) -> Tile {
+    tile(DIRECT_THREADS / team, team, queries, false)
+}
+
+pub(crate) fn suits(heads: &Heads, target: &Target) -> bool {
+    heads.keys * heads.depth.max(heads.value_depth) <= MOST_STEPS && !heads.variants(target).is_empty()
+}
+
+impl Heads {
+    pub fn of(node: &Node, attention: &Attention) -> Self {
+        let [queries, keys, values] = [0, 1, 2].map(|index| node.inputs[index].size());
+        let tokens = |size: Size| size.width * size.height;
+        Self {
+            batch: queries.batch,
+            heads: attention.heads,
+            queries: tokens(queries),
+            keys: tokens(keys),
+            depth: keys.slices() / attention.heads,
+            value_depth: values.slices() / attention.heads,
+        }
+    }
+
+    pub fn cost(&self) -> u64 {
+        (self.batch * self.heads * self.queries) as u64 * (8 * self.keys * (self.depth + self.value_depth)) as u64
+    }
+
+    pub fn variants(&self, target: &Target) -> Vec<Tile> {
+        let staged = STAGED.into_iter().filter(|_| target.profile().has_tiles);
+        // A member with no slice of the values would be idle for half of the work.
+        let is_used = |tile: &Tile| tile.team == 4 || tile.team < 2 * self.value_depth;
+        let direct = DIRECT_TEAMS.into_iter().flat_map(|team| [2, 3, 4].map(|queries| direct(team, queries)));
+        staged.chain(direct).filter(|tile| is_used(tile) && tile.fits(self, target)).collect()
+    }
+
+    pub fn default_tile(&self, target: &Target) -> Tile {
+        let (variants, profile) = (self.variants(target), target.profile());
+        let threads = |tile: &Tile| self.batch * self.heads * self.queries.div_ceil(tile.rows()) * tile.threads();
+        let staged = || variants.iter().filter(|tile| tile.stages);
+        // The fewer queries a group has, the more groups there are to keep the GPU busy.
+        let busy = staged().find(|tile| 2 * threads(tile) >= profile.busy_threads).or(staged().next_back());
+        let is_held = |tile: &&Tile| tile.queries == profile.attended_queries && self.value_depth <= 2 * tile.team;
+        busy.or(variants.iter().find(is_held)).copied().unwrap_or(direct(16, 2))
+    }
+}
+
+impl Tile {
+    fn threads(&self) -> usize {
+        self.lanes * self.team
+    }
+
+    fn rows(&self) -> usize {
+        self.lanes * self.queries
+    }
+
+    /// The length of the array for a lap's keys and then its weights.
+    fn room(&self, heads: &Heads) -> usize {
+        (self.team * self.rows()).max(if self.stages { heads.depth * 4 * self.team } else { 0 })
+    }
+
+    fn fits(&self, heads: &Heads, target: &Target) -> bool {
+        let staged = heads.depth * self.rows() + heads.value_depth * (4 * self.team + 1) + self.threads();
+        self.threads() <= target.limits.invocations
+            && 16 * (self.room(heads) + if self.stages { staged } else { 0 }) <= target.limits.shared_bytes
+            && heads.value_depth <= MOST_SLICES * self.team
+            && (!self.stages || 4 * (heads.depth + heads.value_depth) <= MOST_LOADS * self.lanes)
+    }
+
+    pub fn pass(self, builder: &mut PassBuilder, node: &Node, attention: &Attention, sink: Sink) -> Result<()> {
+        let (heads, mut shader) = (Heads::of(node, attention), builder.shader());
+        let mut fill = Fill::default();
+        for (index, name) in ["queries", "keys", "values", "first_bias", "second_bias"].into_iter().enumerate() {
+            fill.set(name, node.inputs.get(index).map(|input| shader.read(input.id)).transpose()?.unwrap_or_default());
+        }
+        shader.store(sink, 1)?;
+        shader.add_multiplication(Number::Float, true)?;
+        let [apply_first, apply_second] = attention.masks.map(|is_mask| if is_mask { MASK.glsl } else { ADD.glsl });
+        let groups = [heads.queries.div_ceil(self.rows()), heads.heads, heads.batch, 1];
+        let fill = fill
+            .with("LANES", self.lanes)
+            .with("TEAM", self.team)
+            .with("QUERIES", self.queries)
+            .with("SLICES", heads.value_depth.div_ceil(self.team))
+            .with("ROOM", self.room(&heads))
+            .with("BIASES", node.inputs.len() - 3)
+            .with("APPLY_FIRST", apply_first)
+            .with("APPLY_SECOND", apply_second)
+            .flag("STAGES", self.stages)
+            .flag("ARE_ROWS", node.inputs[..3].iter().all(|input| input.size().height == 1))
+            .with("depth", shader.bound(heads.depth, self.stages))
+            .with("value_depth", shader.bound(heads.value_depth, self.stages))
+            .with("members", shader.bound(self.team, self.stages))
+            .with("groups", shader.uniform(groups))
+            .with("scale", shader.uniform(attention.scale))
+            .with("undefined", shader.uniform(if attention.zeroes_nans { 0.0 } else { f32::NAN }));
+        shader.add(&glsl!("attention/tokens.comp"), &fill)?;
+        shader.add(&glsl!("attention/attention.comp"), &fill)?;
+        let job = Job::new(shader, sink, Work::in_a_row(groups.iter().product()), heads.cost())?;
+        builder.push(node, "attention", job, None)
+    }
+}

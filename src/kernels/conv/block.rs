@@ -1,0 +1,166 @@
+//! The kernels in which a thread or a fragment computes a block in its registers: dense and depthwise, on either back end.
+
+use super::input::Unpadded;
+use super::{Dense, Depthwise, Site, UNROLLED_TAPS};
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
+use crate::codegen::{PassBuilder, Shader, Stored, Sums};
+use crate::ir::{Number, Size};
+use crate::kernels::layer::Layer;
+use crate::plan::{Layout, Run, Weights};
+use crate::target::{Block, Target};
+
+/// The most input slices times taps in a run of 16-bit products: 64 of them for each sum.
+const RUN_STEPS: usize = 16;
+/// The most taps of a depthwise layer whose loops are unrolled, and that is summed in 16 bits.
+pub(super) const DEPTHWISE_TAPS: usize = 49;
+/// The widest depthwise kernel whose pixels share their fetches.
+const SHARED_COLUMNS: usize = 7;
+
+impl Site<'_> {
+    /// Adds what comes before a kernel that defines `convolve` for a block.
+    pub(super) fn begin_block(&self, shader: &mut Shader, block: Block, sums: Sums) -> Result<()> {
+        self.begin(shader, sums)?;
+        shader.begin_block(block, self.layer.output.slices(), false)
+    }
+}
+
+/// Weights in a texture that has a texel for each position of `size`.
+fn weight_texture(builder: &mut PassBuilder, weights: Weights, size: Size) -> Result<Stored> {
+    let layout = Layout::layered(size, &builder.target)?;
+    builder.constant(layout, Number::Float, weights.in_texture(layout))
+}
+
+fn fits_targets(block: Block, layer: &Layer, target: &Target) -> bool {
+    target.is_compute() || block.texels(layer.output.slices()) <= target.limits.draw_buffers
+}
+
+impl Dense {
+    pub(super) fn fits(&self, layer: &Layer, target: &Target) -> bool {
+        let needs_compute = self.shares_totals || !self.weight_texture;
+        fits_targets(self.block, layer, target) && (target.is_compute() || !needs_compute)
+    }
+
+    fn run_is_row(&self, layer: &Layer) -> bool {
+        !self.half || (layer.taps() > 1 && layer.kernel[1] * layer.input_slices() <= RUN_STEPS)
+    }
+
+    fn run(&self, layer: &Layer) -> Run {
+        match (self.half, self.run_is_row(layer)) {
+            (false, _) => Run::SINGLE,
+            (true, true) => Run { inputs: layer.inputs, rows: 1, columns: layer.kernel[1] },
+            (true, false) => Run { inputs: 4 * RUN_STEPS, rows: 1, columns: 1 },
+        }
+    }
+
+    pub(super) fn pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
+        let (layer, target) = (site.layer, builder.target);
+        let slices = self.block.slices.min(layer.output.slices());
+        let blocks = (layer.output.slices().div_ceil(slices), 0, 4 * slices);
+        let steps = [(layer.kernel[0], 2, 1), (layer.kernel[1], 3, 1), (layer.input_slices(), 1, 4)];
+        let (columns, lanes) = ([(slices, 0, 4), (4, 1, 1)], (4, 0, 1));
+        let in_order = Weights::new(site.weights, &[&[blocks], &steps[..], &columns, &[lanes]].concat());
+        let (texture, buffer) = if self.weight_texture || !in_order.fit_a_buffer(&target.limits) {
+            // The weights of a single output take one texel for each step, and not four.
+            let (columns, lanes, layers) = match layer.output.channels {
+                1 => (&[][..], (4, 1, 1), 1),
+                _ => (&columns[..], lanes, 4 * slices),
+            };
+            let in_layers = Weights::new(site.weights, &[columns, &[blocks], &steps, &[lanes]].concat());
+            let weights = site.at_precision(builder, in_layers, self.run(&layer))?;
+            let width = layer.taps() * layer.input_slices();
+            let size = Size { width, height: blocks.0, channels: 4 * layers, batch: 1 };
+            (Some(weight_texture(builder, weights, size)?), None)
+        } else {
+            let weights = site.at_precision(builder, in_order, self.run(&layer))?;
+            (None, Some(builder.buffer(weights)?))
+        };
+
+        let mut shader = builder.shader();
+        let texels = self.block.texels(layer.output.slices());
+        let sums = Sums { texels, half: self.half, are_shared: self.shares_totals };
+        site.begin(&mut shader, sums)?;
+        shader.begin_block(self.block, layer.output.slices(), layer.turns_blocks(&target))?;
+        site.add_input(&mut shader, Unpadded::of(builder, site.node).as_ref())?;
+        let weights = match texture {
+            Some(texture) => shader.fetch(texture, Some("weightTexture"))?,
+            None => site.add_weight_buffer(&mut shader).map(|()| String::new())?,
+        };
+        // With one slice, a row of the kernel is the innermost loop.
+        let input_slices = if layer.input_slices() == 1 && layer.taps() > 1 {
+            "1".into()
+        } else {
+            shader.uniform(layer.input_slices())
+        };
+        let fill = Fill::default()
+            .with("weights", weights)
+            .flag("WEIGHT_TEXTURE", texture.is_some())
+            .with("input_slices", input_slices)
+            .flag("ONE_OUTPUT", layer.output.channels == 1)
+            .flag("RUN_IS_ROW", self.run_is_row(&layer))
+            // The item takes a register, which only a GPU that shares its totals misses.
+            .flag("IS_BATCH", layer.output.batch > 1 || !self.shares_totals)
+            .with("RUN_SLICES", RUN_STEPS)
+            .with("ROWS", shader.bound(layer.kernel[0], false))
+            .with("COLUMNS", shader.bound(layer.kernel[1], false));
+        shader.add(&glsl!("conv/dense.glsl"), &fill)?;
+        let work = shader.end_block(site.sink, self.block, sums)?;
+        let job = site.job(shader, work)?;
+        builder.push(site.node, "in registers", job, buffer)
+    }
+}
+
+impl Depthwise {
+    pub(super) fn block(&self) -> Block {
+        Block { columns: self.columns, rows: 1, slices: 1 }
+    }
+
+    /// Whether neighbours in a row have taps in common, and few enough to keep in registers.
+    fn shares_taps(layer: &Layer) -> bool {
+        layer.dilation[1] == 1 && layer.stride[1] < layer.kernel[1] && layer.kernel[1] <= SHARED_COLUMNS
+    }
+
+    pub(super) fn fits(&self, layer: &Layer, target: &Target) -> bool {
+        fits_targets(self.block(), layer, target) && (self.columns == 1 || Self::shares_taps(layer))
+    }
+
+    pub(super) fn pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
+        let (layer, target) = (site.layer, builder.target);
+        let [rows, columns] = layer.kernel;
+        let order = [(layer.output.slices(), 0, 4), (rows, 2, 1), (columns, 3, 1), (4, 0, 1)];
+        let run = if self.half { Run { inputs: 1, rows, columns } } else { Run::SINGLE };
+        let weights = site.at_precision(builder, Weights::new(site.weights, &order), run)?;
+        let size = Size { width: layer.taps(), height: layer.output.slices(), channels: 4, batch: 1 };
+        let texture = weight_texture(builder, weights, size)?;
+
+        let mut shader = builder.shader();
+        let unpadded = Unpadded::of(builder, site.node);
+        let sums = Sums { texels: self.columns, half: self.half, are_shared: false };
+        site.begin_block(&mut shader, self.block(), sums)?;
+        site.add_input(&mut shader, unpadded.as_ref())?;
+        let filled_rows = match unpadded.filter(Unpadded::has_zeros) {
+            Some(Unpadded { stored, padding, .. }) => {
+                [padding.before[0], padding.before[0] + stored.layout.size.height as i64].map(|row| row as i32)
+            }
+            None => [0, i32::MAX],
+        };
+        // A single pixel shares no tap, so its strides may as well share a program.
+        let mut pair = |[y, x]: [usize; 2]| match self.columns {
+            1 => shader.uniform([x, y, 0, 0]),
+            _ => format!("ivec2({x}, {y})"),
+        };
+        let fill = Fill::default()
+            .with("stride", pair(layer.stride))
+            .with("dilation", pair(layer.dilation))
+            .with("KERNEL_X", columns)
+            .with("weights", shader.fetch(texture, Some("weightTexture"))?)
+            .flag("SKIPS_ROWS", target.pads_textures())
+            .with("rows", shader.uniform([filled_rows[0], filled_rows[1], 0, 0]))
+            .with("ROWS", shader.bound(rows, layer.taps() <= DEPTHWISE_TAPS))
+            .with("COLUMNS", shader.bound(columns, columns <= UNROLLED_TAPS));
+        shader.add(&glsl!("conv/depthwise.glsl"), &fill)?;
+        let work = shader.end_block(site.sink, self.block(), sums)?;
+        let job = site.job(shader, work)?;
+        builder.push(site.node, "depthwise", job, None)
+    }
+}

@@ -1,0 +1,255 @@
+//! The convolution kernels that only the compute back end has.
+
+use super::input::Unpadded;
+use super::{Direct, MATRIX_BYTES, Site, UNROLLED_TAPS, add_weight_row, weight_row};
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
+use crate::codegen::{PassBuilder, Shader, Sums};
+use crate::ir::Number;
+use crate::kernels::layer::Layer;
+use crate::kernels::matrix::{Matrix, Rows};
+use crate::plan::{Run, Weights, Work, halves_third_output};
+use crate::target::{Limits, Target, Tiled};
+
+/// The most input texels that a thread of the tiled kernel keeps in registers.
+const COLUMN_TEXELS: usize = 24;
+/// The most steps of a loop that is not worth unrolling.
+const SHORT_LOOP: usize = 4;
+/// The points of Winograd's F(4,3).
+const POINTS: usize = 6;
+/// The most products in a 16-bit sum of the tiled kernel.
+pub(super) const RUN_PRODUCTS: usize = 80;
+
+/// The input slices in a 16-bit sum of the Winograd kernel. Every depth divides it.
+const WINOGRAD_RUN_SLICES: usize = 8;
+
+/// The size of `Packed`, in `glsl/conv/packed.comp`.
+fn packed_bytes(target: &Target) -> usize {
+    if target.is_fast() { 8 } else { 16 }
+}
+
+impl Direct {
+    pub(super) fn fits(&self, limits: &Limits) -> bool {
+        let threads = self.lanes * self.split * self.blocks;
+        let shared = if self.split > 1 { threads * self.pixels * self.slices * 16 } else { 0 };
+        threads <= limits.invocations && self.blocks <= 64 && shared <= limits.shared_bytes
+    }
+
+    pub(super) fn pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
+        let layer = site.layer;
+        let block_groups = layer.output.slices().div_ceil(self.slices * self.blocks);
+        let order = [
+            (block_groups * self.blocks, 0, 4 * self.slices),
+            (layer.input_slices(), 1, 4),
+            (layer.kernel[0], 2, 1),
+            (layer.kernel[1], 3, 1),
+            (self.slices, 0, 4),
+            (4, 1, 1),
+            (4, 0, 1),
+        ];
+        let weights = site.at_precision(builder, Weights::new(site.weights, &order), Run::SINGLE)?;
+        let (texture, buffer) = if self.weight_texture || !weights.fit_a_buffer(&builder.target.limits) {
+            (Some(weight_row(builder, weights)?), None)
+        } else {
+            (None, Some(builder.buffer(weights)?))
+        };
+        let mut shader = builder.shader();
+        site.begin(&mut shader, Sums::in_32_bits(self.pixels * self.slices))?;
+        match texture {
+            Some(row) => add_weight_row(&mut shader, row)?,
+            None => site.add_weight_buffer(&mut shader)?,
+        }
+        // A compiler unrolls the loop over the slices if it knows the stride. That doubles its time, and gains a short
+        // loop nothing.
+        let is_short = layer.input_slices() <= SHORT_LOOP * self.split && !builder.target.profile().is_cpu;
+        let stride = if is_short { shader.uniform(self.split) } else { self.split.to_string() };
+        // Where registers are few, the taps or the partial sums would all be fetched at once and not fit.
+        let unrolled = if builder.target.profile().has_few_registers { 1 } else { UNROLLED_TAPS };
+        let fill = site
+            .input(&mut shader)?
+            .with("PIXELS", self.pixels)
+            .with("SLICES", self.slices)
+            .with("stride", stride)
+            .with("sharers", shader.bound(self.split, unrolled > 1))
+            .with("LANES", self.lanes)
+            .with("SPLIT", self.split)
+            .with("BLOCKS", self.blocks)
+            .with("ROWS", shader.bound(layer.kernel[0], layer.taps() <= unrolled))
+            .with("COLUMNS", shader.bound(layer.kernel[1], layer.kernel[1] <= unrolled))
+            .with("block_groups", shader.uniform(block_groups));
+        shader.add(&glsl!("conv/direct.comp"), &fill)?;
+        let job = site.job(shader, Work::in_a_row(layer.pixels().div_ceil(self.pixels * self.lanes) * block_groups))?;
+        builder.push(site.node, "direct", job, buffer)
+    }
+}
+
+impl Layer {
+    pub(super) fn fits_matrix(&self, matrix: &Matrix, target: &Target) -> bool {
+        let matrices = self.steps().saturating_mul(self.output.slices().next_multiple_of(matrix.block()));
+        matrix.fits(target) && matrices <= target.limits.storage_buffer_bytes / MATRIX_BYTES
+    }
+}
+
+impl Site<'_> {
+    pub(super) fn matrix_pass(mut self, builder: &mut PassBuilder, matrix: Matrix) -> Result<()> {
+        let Layer { kernel: [rows, columns], stride, dilation, .. } = self.layer;
+        let order = [
+            (self.layer.output.slices().div_ceil(matrix.block()), 0, 4 * matrix.block()),
+            (rows, 2, 1),
+            (columns, 3, 1),
+            (self.layer.input_slices(), 1, 4),
+            (matrix.slices, 0, 4 * matrix.columns),
+            (4, 1, 1),
+            (matrix.columns, 0, 4),
+            (4, 0, 1),
+        ];
+        let weights = self.at_precision(builder, Weights::new(self.weights, &order), Run::SINGLE)?;
+        let buffer = builder.buffer(weights)?;
+
+        let mut shader = builder.shader();
+        shader.store(self.sink, 1)?;
+        shader.add_multiplication(Number::Float, false)?;
+        let fill = self
+            .input(&mut shader)?
+            .flag("PACKS", self.sink.gains.is_some())
+            .flag("HAS_TAPS", self.layer.taps() > 1)
+            .with("taps", shader.uniform([self.layer.input_slices(), columns, rows, 1]))
+            .with("spacing", shader.uniform([stride[1], stride[0], dilation[1], dilation[0]]));
+        shader.add(&glsl!("product/layer.comp"), &fill)?;
+        let work = matrix.add_to(&mut shader, &self.layer, Rows::OfLayer)?;
+        let job = self.job(shader, work)?;
+        builder.push(self.node, "matrix", job, Some(buffer))
+    }
+}
+
+impl Tiled {
+    pub(super) fn fits(&self, layer: &Layer, target: &Target) -> bool {
+        let [x, y, z] = self.group;
+        let tile = layer.span(1, x).saturating_mul(layer.span(0, y * self.rows));
+        let texels = tile.saturating_add(layer.taps().saturating_mul(z * self.slices * 4)).saturating_mul(self.depth);
+        x * y * z <= target.limits.invocations
+            && texels <= target.limits.shared_bytes / packed_bytes(target)
+            && layer.span(0, self.rows) <= COLUMN_TEXELS
+            && (!target.is_fast() || 4 * self.depth * layer.kernel[0] <= RUN_PRODUCTS)
+            && self.weights_fit(layer, layer.taps(), &target.limits)
+    }
+
+    fn iterations(&self, layer: &Layer) -> usize {
+        layer.input_slices().div_ceil(self.depth)
+    }
+
+    /// Whether a storage buffer holds `matrices` for each pair of an input and an output slice.
+    fn weights_fit(&self, layer: &Layer, matrices: usize, limits: &Limits) -> bool {
+        let pairs =
+            self.iterations(layer) * self.depth * layer.output.slices().next_multiple_of(self.group[2] * self.slices);
+        pairs.saturating_mul(matrices) <= limits.storage_buffer_bytes / MATRIX_BYTES
+    }
+
+    /// The groups as (blocks of slices, columns, rows, batch), for threads that stand for `pixels` columns each.
+    fn groups(&self, layer: &Layer, pixels: usize) -> [usize; 4] {
+        let ([x, y, z], output) = (self.group, layer.output);
+        let blocks = output.slices().div_ceil(z * self.slices);
+        [blocks, output.width.div_ceil(x * pixels), output.height.div_ceil(y * self.rows), output.batch]
+    }
+
+    /// What both tiled kernels are told.
+    fn begin(&self, builder: &PassBuilder, shader: &mut Shader, site: &Site, groups: [usize; 4]) -> Result<Fill> {
+        let [x, y, z] = self.group;
+        site.begin(shader, Sums { texels: self.rows * self.slices, half: shader.target.is_fast(), are_shared: false })?;
+        site.add_input(shader, Unpadded::of(builder, site.node).as_ref())?;
+        let halves_third = shader.half && halves_third_output(site.layer.output.channels, site.layer.inputs);
+        shader.add(&glsl!("conv/diagonals.comp"), &Fill::default().flag("HALVES_THIRD_OUTPUT", halves_third))?;
+        Ok(Fill::default()
+            .with("input_slices", shader.uniform(site.layer.input_slices()))
+            .with("GROUP_X", x)
+            .with("GROUP_Y", y)
+            .with("GROUP_Z", z)
+            .with("ROWS", self.rows)
+            .with("SLICES", self.slices)
+            .with("DEPTH", self.depth)
+            .flag("PREFETCH", self.prefetch)
+            .with("groups", shader.uniform(groups)))
+    }
+
+    pub(super) fn pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
+        let layer = site.layer;
+        let (groups, block, [rows, columns]) = (self.groups(&layer, 1), self.group[2] * self.slices, layer.kernel);
+        let order = [
+            (groups[0], 0, 4 * block),
+            (self.iterations(&layer), 1, 4 * self.depth),
+            (columns, 3, 1),
+            (self.depth, 1, 4),
+            (rows, 2, 1),
+            (block, 0, 4),
+            (4, 1, 1),
+            (4, 0, 1),
+        ];
+        let run_is_column = 4 * self.depth * layer.taps() > RUN_PRODUCTS;
+        let run = Run { inputs: 4 * self.depth, rows, columns: if run_is_column { 1 } else { columns } };
+        let weights = site.at_precision(builder, Weights::new(site.weights, &order), run)?.by_diagonals();
+        let buffer = builder.buffer(weights)?;
+
+        let mut shader = builder.shader();
+        let fill = self
+            .begin(builder, &mut shader, &site, groups)?
+            .flag("RUN_IS_COLUMN", run_is_column)
+            .with("COLUMNS", shader.bound(columns, layer.taps() <= UNROLLED_TAPS));
+        shader.add(&glsl!("conv/tiled.comp"), &fill)?;
+        let job = site.job(shader, Work::in_a_row(groups.iter().product()))?;
+        builder.push(site.node, "tiled", job, Some(buffer))
+    }
+
+    fn winograd_threads(&self) -> usize {
+        POINTS * self.group.iter().product::<usize>()
+    }
+
+    /// The strips of input that a Winograd group loads in one lap.
+    fn winograd_strips(&self) -> usize {
+        self.depth * self.group[0] * (self.group[1] * self.rows + 2)
+    }
+
+    /// The length of its array in shared memory.
+    fn winograd_room(&self, target: &Target) -> usize {
+        let iteration = POINTS * (self.winograd_strips() + self.depth * 3 * self.slices * 4 * self.group[2]);
+        iteration.max(3 * self.winograd_threads() * 16 / packed_bytes(target))
+    }
+
+    pub(super) fn fits_winograd(&self, layer: &Layer, target: &Target) -> bool {
+        layer.allows_winograd()
+            && (self.winograd_strips()..=target.limits.invocations).contains(&self.winograd_threads())
+            && self.winograd_room(target) <= target.limits.shared_bytes / packed_bytes(target)
+            && self.weights_fit(layer, 3 * POINTS, &target.limits)
+    }
+
+    pub(super) fn winograd_pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
+        let (groups, [_, y, z]) = (self.groups(&site.layer, 4), self.group);
+        let together = if builder.target.is_fast() { 4 } else { 1 };
+        let order = [
+            (groups[0], 0, 4 * z * self.slices),
+            (self.iterations(&site.layer), 1, 4 * self.depth),
+            (POINTS, 3, 1),
+            (self.depth, 1, 4),
+            (3, 2, 1),
+            (self.slices, 0, 4),
+            (4 / together, 1, together),
+            (z, 0, 4 * self.slices),
+            (together, 1, 1),
+            (4, 0, 1),
+        ];
+        let weights = Weights::new(site.weights, &order).at_winograd_points(Some(POINTS));
+        let weights = site
+            .at_precision(builder, weights, Run { inputs: 4 * WINOGRAD_RUN_SLICES, rows: 3, columns: 1 })?
+            .by_diagonals();
+        let buffer = builder.buffer(weights)?;
+
+        let mut shader = builder.shader();
+        let fill = self.begin(builder, &mut shader, &site, groups)?;
+        let fill = fill
+            .with("RUN_ITERATIONS", WINOGRAD_RUN_SLICES / self.depth)
+            .with("GROUP_DEPTH", POINTS * y)
+            .with("ROOM", self.winograd_room(&builder.target));
+        shader.add(&glsl!("conv/winograd.comp"), &fill)?;
+        let job = site.job(shader, Work::in_a_row(groups.iter().product()))?;
+        builder.push(site.node, "Winograd", job, Some(buffer))
+    }
+}

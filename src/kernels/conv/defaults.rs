@@ -1,0 +1,246 @@
+//! The kernel that a layer has unless the tuner finds better.
+
+use super::block::DEPTHWISE_TAPS;
+use super::compute::RUN_PRODUCTS;
+use super::{Accumulate, Dense, Depthwise, Direct, Kernel, MATRIX_BYTES};
+use crate::ir::Size;
+use crate::kernels::layer::Layer;
+use crate::kernels::matrix::{Matrix, Rows};
+use crate::target::{Backend, Block, HAS_COMPUTE_KERNELS, Limits, Target, Tiled, tile};
+
+/// For few inputs or few outputs.
+pub(super) const THIN_TILE: Tiled = tile([32, 4, 1], 4, 1, false);
+/// For a 3x3 layer it fits the least limits that any device has.
+pub(super) const USUAL_TILE: Tiled = tile([16, 2, 4], 4, 2, false);
+/// For few taps, where more slices must share each input.
+pub(super) const DEEP_TILE: Tiled = tile([16, 1, 8], 4, 2, false);
+/// In 16 bits there are registers for these, which read each weight for more rows. They need a very large map.
+pub(super) const TALL_TILE: Tiled = tile([16, 1, 8], 8, 2, false);
+pub(super) const TALL_WINOGRAD_TILE: Tiled = tile([8, 1, 8], 8, 2, true);
+
+/// Below this many products of a texel and a 4x4 matrix, the direct kernel is done sooner than the matrix kernel.
+const MATRIX_PRODUCTS: usize = 1_500_000;
+const SPLITS: [usize; 6] = [1, 2, 4, 8, 16, 32];
+/// The threads that share the inputs of a small layer of one pixel.
+const VECTOR_SPLIT: usize = 16;
+const ONE_TEXEL: Block = Block::of(1, 1, 1);
+/// The taps, over all its input slices, of one pass with a weight texture. It bounds a fragment's time.
+const TEXTURE_PASS_TAPS: usize = 512;
+/// With uniforms each tile is a draw of its own, which a map of fewer pixels does not pay for.
+const UNIFORM_PIXELS: usize = 512;
+
+impl Kernel {
+    pub(super) fn fits(&self, layer: &Layer, target: &Target) -> bool {
+        match self {
+            Self::Dense(dense) => dense.fits(layer, target),
+            Self::Depthwise(depthwise) => depthwise.fits(layer, target),
+            Self::Direct(direct) => direct.fits(&target.limits),
+            Self::Tiled(tiled) => tiled.fits(layer, target),
+            Self::Winograd(tiled) => tiled.fits_winograd(layer, target),
+            Self::Matrix(matrix) => layer.fits_matrix(matrix, target),
+            Self::Accumulate(accumulate) => accumulate.fits(layer, &target.limits),
+        }
+    }
+}
+
+impl Layer {
+    pub(crate) fn default_kernel(&self, target: &Target) -> Kernel {
+        let kernel = match target.backend {
+            _ if self.depthwise => self.default_depthwise(target),
+            Backend::Compute if !HAS_COMPUTE_KERNELS => None,
+            Backend::Compute => self
+                .default_tiled(target)
+                .or_else(|| self.default_matrix(target))
+                .or_else(|| self.default_dense(target))
+                .or_else(|| self.default_direct(target)),
+            Backend::Fragment => self.default_dense(target).or_else(|| self.default_accumulate(target)),
+        };
+        kernel.unwrap_or(self.plain_kernel())
+    }
+
+    /// It asks least of a driver: one texel, in 32 bits, with no buffer, no shared memory and no barrier.
+    pub(crate) fn plain_kernel(&self) -> Kernel {
+        if self.depthwise {
+            return Kernel::Depthwise(Depthwise { columns: 1, half: false });
+        }
+        Kernel::Dense(Dense { block: ONE_TEXEL, weight_texture: true, half: false, shares_totals: false })
+    }
+
+    /// A single pixel holds a statistic or a classifier's input, which are stored in 32 bits.
+    fn is_half(&self, target: &Target) -> bool {
+        target.multiplies_halves() && self.output.width * self.output.height > 1
+    }
+
+    pub(super) fn depthwise(&self, columns: usize, target: &Target) -> Kernel {
+        Kernel::Depthwise(Depthwise { columns, half: self.is_half(target) && self.taps() <= DEPTHWISE_TAPS })
+    }
+
+    fn default_depthwise(&self, target: &Target) -> Option<Kernel> {
+        let is_held =
+            |&columns: &usize| columns <= self.output.width && self.span(1, columns) <= target.profile().depthwise_span;
+        let kernels = [4, 2].into_iter().filter(is_held).chain([1]);
+        kernels.map(|columns| self.depthwise(columns, target)).find(|kernel| kernel.fits(self, target))
+    }
+
+    /// The block is reshaped so that it lies within the result, and shrunk to the render targets that there are.
+    pub(crate) fn dense(&self, mut block: Block, target: &Target) -> Dense {
+        let Size { width, height, .. } = self.output;
+        let (profile, half, compute) = (target.profile(), self.is_half(target), target.is_compute());
+        let shares_totals = half && compute && profile.shares_totals;
+        // Pixels take the place of slices that there are not, unless registers are scarce: a pixel takes more.
+        while !shares_totals && block.slices > self.output.slices() {
+            block.slices /= 2;
+            *if block.rows < block.columns { &mut block.rows } else { &mut block.columns } *= 2;
+        }
+        if height == 1 {
+            (block.columns, block.rows) = (block.columns * block.rows, 1);
+        }
+        block.columns = block.columns.min(width.next_power_of_two());
+        while !compute && block.texels(usize::MAX) > target.limits.draw_buffers.max(1) {
+            let sides = [&mut block.slices, &mut block.rows, &mut block.columns];
+            sides.into_iter().filter(|side| **side > 1).take(1).for_each(|side| *side /= 2);
+        }
+        let weight_texture = profile.prefers_weight_textures || !compute;
+        Dense { block, weight_texture, half, shares_totals }
+    }
+
+    fn default_matrix(&self, target: &Target) -> Option<Kernel> {
+        let is_thin = self.pixels() < 32 || self.steps() < 8 || self.output.slices() < 8;
+        let is_large = !is_thin && self.output.texel_count().saturating_mul(self.steps()) >= MATRIX_PRODUCTS;
+        let matrix = Matrix::default_for(self, Rows::OfLayer, target).filter(|_| is_large);
+        matrix.map(Kernel::Matrix).filter(|kernel| kernel.fits(self, target))
+    }
+
+    /// A window's taps share their columns' and rows' addresses only in a block whose shape is compiled in.
+    pub(super) fn turns_blocks(&self, target: &Target) -> bool {
+        target.profile().is_cpu && !target.is_compute() && self.taps() == 1
+    }
+
+    /// llvmpipe shades squares of four fragments a side, which a map should fill. If both ways do, the lower block makes
+    /// a taller texture, and so more work that its threads can share.
+    fn better_way_round(&self, block: Block) -> Block {
+        let Size { width, height, .. } = self.output;
+        let turned = Block { columns: block.rows, rows: block.columns, ..block };
+        let cost = |block: Block| {
+            (width.next_multiple_of(4 * block.columns) * height.next_multiple_of(block.rows), block.rows)
+        };
+        if cost(turned) < cost(block) { turned } else { block }
+    }
+
+    fn default_dense(&self, target: &Target) -> Option<Kernel> {
+        let (block, profile) = (target.block()?, target.profile());
+        if !target.is_compute() {
+            let is_one_pixel = self.output.width * self.output.height == 1;
+            let block = if self.turns_blocks(target) { self.better_way_round(block) } else { block };
+            return Some(Kernel::Dense(self.dense(if is_one_pixel { ONE_TEXEL } else { block }, target)));
+        }
+        // Otherwise the direct kernel fills its groups from the whole batch, and shares the input channels out.
+        let threads = self.output.texel_count() / block.texels(usize::MAX);
+        let is_busy = profile.is_cpu || threads >= profile.busy_threads / 8;
+        (self.output.width > 1 && is_busy).then(|| Kernel::Dense(self.dense(block, target)))
+    }
+
+    pub(super) fn direct(&self, (pixels, slices): (usize, usize), split: usize, target: &Target) -> Direct {
+        let profile = target.profile();
+        let (pixels, slices) = (pixels.min(self.pixels()), slices.min(self.output.slices()));
+        let lanes = self.pixels().div_ceil(pixels).next_power_of_two().min(32).min(profile.workgroup_threads / split);
+        let blocks = profile.workgroup_threads.min(128) / (lanes * split);
+        let blocks = blocks.clamp(1, self.output.slices().div_ceil(slices).min(64));
+        Direct { pixels, slices, lanes, split, blocks, weight_texture: profile.prefers_weight_textures }
+    }
+
+    pub(super) fn splits(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        // The widest takes a program of its own, which one slice a thread does not pay for.
+        SPLITS.into_iter().filter(|&split| split <= self.input_slices() && (split < 32 || self.input_slices() >= 64))
+    }
+
+    pub(super) fn threads(&self, direct: &Direct) -> usize {
+        self.pixels().div_ceil(direct.pixels) * self.output.slices().div_ceil(direct.slices) * direct.split
+    }
+
+    /// The first that has enough threads, of: large blocks of outputs; smaller ones that several threads share; and
+    /// single texels shared as widely as they can be.
+    fn default_direct(&self, target: &Target) -> Option<Kernel> {
+        let profile = target.profile();
+        if self.pixels() == 1 && self.input_slices() <= 2 * VECTOR_SPLIT && !profile.is_cpu {
+            // Such a layer takes no time in any shape, so all get the same one and share their programs.
+            let blocks = target.group_threads(profile.workgroup_threads.min(128)) / VECTOR_SPLIT;
+            let direct = Direct { blocks: blocks.max(1), ..self.direct((1, 1), VECTOR_SPLIT, target) };
+            return direct.fits(&target.limits).then_some(Kernel::Direct(direct));
+        }
+        let busy = if profile.is_cpu { 0 } else { profile.busy_threads * 3 / 4 };
+        let smaller = [(2, 2), (1, 1)].into_iter().filter(|block| *block <= profile.direct);
+        let shared = smaller.flat_map(|block| self.splits().map(move |split| self.direct(block, split, target)));
+        let all = [self.direct(profile.direct, 1, target)].into_iter().chain(shared);
+        let mut fitting = all.filter(|direct| direct.fits(&target.limits));
+        fitting.clone().find(|direct| self.threads(direct) >= busy).or(fitting.next_back()).map(Kernel::Direct)
+    }
+
+    /// A tile at each depth that suits the layer, the deepest first. In 16 bits a deeper lap takes no more room, and
+    /// spares barriers and additions to the totals.
+    pub(super) fn at_depths(&self, tile: Tiled, taps: usize, target: &Target) -> impl Iterator<Item = Tiled> + use<> {
+        let slices = self.input_slices();
+        let most = if target.is_fast() { (RUN_PRODUCTS / (4 * taps)).clamp(1, tile.depth) } else { 1 };
+        let is_filled = move |depth: usize| 8 * slices >= 7 * slices.next_multiple_of(depth);
+        let depths = [4, 2, 1].into_iter().filter(move |&depth| depth <= most && is_filled(depth));
+        depths.map(move |depth| Tiled { depth, ..tile })
+    }
+
+    /// Through shared memory, where there are taps to share it and enough pixels to fill the GPU with tiles.
+    fn default_tiled(&self, target: &Target) -> Option<Kernel> {
+        let (profile, slices) = (target.profile(), self.output.slices());
+        let texels = self.output.height * self.output.width * slices;
+        let is_light = self.inputs <= 4 && self.taps() <= 9;
+        let is_large = self.output.width >= 16 && texels >= profile.busy_threads * if is_light { 4 } else { 1 };
+        if self.taps() == 1 || !is_large {
+            return None;
+        }
+        let is_filled = |tiled: &Tiled| 4 * slices > 3 * slices.next_multiple_of(tiled.group[2] * tiled.slices);
+        let is_tall = profile.has_tall_tiles && target.is_fast() && texels >= 32 * profile.busy_threads;
+        let winograd = is_tall.then_some(&TALL_WINOGRAD_TILE).into_iter().chain(profile.winograd);
+        let winograd = winograd.filter(|tiled| self.inputs >= 16 && is_filled(tiled));
+        let winograd = winograd.flat_map(|&tiled| self.at_depths(tiled, 3, target)).map(Kernel::Winograd);
+        let deep =
+            Some(if is_tall { TALL_TILE } else { DEEP_TILE }).filter(|tiled| self.taps() <= 4 && is_filled(tiled));
+        let usual = Some(USUAL_TILE).filter(|tiled| (self.inputs > 4 || is_light) && is_filled(tiled));
+        let tiled = [deep, usual, Some(THIN_TILE)].into_iter().flatten().filter(|_| profile.has_tiles);
+        let tiled = tiled.flat_map(|tiled| self.at_depths(tiled, self.taps(), target)).map(Kernel::Tiled);
+        winograd.chain(tiled).find(|kernel| kernel.fits(self, target))
+    }
+
+    /// Passes that each take up to `bytes` of weights in uniforms, or else take them from a texture.
+    pub(super) fn accumulate(&self, block: Block, bytes: Option<usize>, winograd: bool, target: &Target) -> Accumulate {
+        let (rows, unroll) = (self.kernel[0], !target.profile().is_cpu);
+        let mut kernel = Accumulate { weight_texture: bytes.is_none(), block, unroll, winograd, slices: 1, rows };
+        let row_bytes = kernel.columns(self) * block.slices.min(self.output.slices()) * MATRIX_BYTES;
+        let fitting_rows = bytes.map_or(TEXTURE_PASS_TAPS / self.kernel[1], |bytes| bytes / row_bytes);
+        let passes = self.input_slices().div_ceil((fitting_rows / rows).max(1));
+        kernel.slices = self.input_slices().div_ceil(passes);
+        if bytes.is_some() {
+            kernel.rows = (1..=fitting_rows.min(rows)).rfind(|part| rows % part == 0).unwrap_or(rows);
+        }
+        kernel
+    }
+
+    fn default_accumulate(&self, target: &Target) -> Option<Kernel> {
+        let (Size { width, height, .. }, profile, targets) =
+            (self.output, target.profile(), target.limits.draw_buffers);
+        let is_sequence = height == 1 && width >= 4;
+        // Half of a square would lie outside it.
+        let is_thin = width < 2 || height < 2;
+        let block = match targets {
+            ..2 => ONE_TEXEL,
+            2..4 => Block { columns: 1, rows: 1, slices: 2 },
+            _ if is_sequence => Block::for_sequence(target),
+            _ if is_thin => Block::PLAIN,
+            _ => Block { columns: 2, rows: 2, slices: profile.accumulated_slices.min(targets / 4) },
+        };
+        let winograd = profile.has_tiles && self.inputs >= 16;
+        let uniforms = |winograd| self.accumulate(block, Some(Limits::minimum().uniform_block_bytes), winograd, target);
+        // A tile of one row would fill half of each quad that its draw runs.
+        let pays = width * height >= UNIFORM_PIXELS && !is_sequence;
+        let uniforms = [uniforms(winograd), uniforms(false)].into_iter().filter(|_| pays);
+        let mut kernels = uniforms.chain([self.accumulate(block, None, false, target)]).map(Kernel::Accumulate);
+        kernels.find(|kernel| kernel.fits(self, target))
+    }
+}

@@ -1,0 +1,129 @@
+//! The accumulating convolution, which only the fragment back end has.
+
+use super::{Accumulate, MATRIX_BYTES, Site, UNROLLED_TAPS, add_weight_row, weight_row};
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
+use crate::codegen::{Job, PassBuilder, Shader, Stored, Sums};
+use crate::ir::Number;
+use crate::kernels::layer::Layer;
+use crate::plan::{Draw, Run, Scheme, Weights, Work};
+use crate::target::Limits;
+
+/// The points of Winograd's F(2,3).
+const WINOGRAD_POINTS: usize = 4;
+
+impl Accumulate {
+    fn block_slices(&self, layer: &Layer) -> usize {
+        self.block.slices.min(layer.output.slices())
+    }
+
+    /// The weights in one kernel row.
+    pub(super) fn columns(&self, layer: &Layer) -> usize {
+        if self.winograd { WINOGRAD_POINTS } else { layer.kernel[1] }
+    }
+
+    /// The weights that one draw reads.
+    fn bytes(&self, layer: &Layer) -> usize {
+        self.slices * self.rows * self.columns(layer) * self.block_slices(layer) * MATRIX_BYTES
+    }
+
+    /// The size of the uniform block. Few sizes let layers share a program.
+    fn block_bytes(&self, layer: &Layer) -> usize {
+        self.bytes(layer).next_power_of_two().max(Limits::minimum().uniform_block_bytes)
+    }
+
+    fn row_groups(&self, layer: &Layer) -> usize {
+        layer.kernel[0] / self.rows
+    }
+
+    fn pass_count(&self, layer: &Layer) -> usize {
+        layer.input_slices().div_ceil(self.slices) * self.row_groups(layer)
+    }
+
+    pub(super) fn fits(&self, layer: &Layer, limits: &Limits) -> bool {
+        let transforms = layer.allows_winograd() && self.block.columns == 2 && self.rows == 3 && !self.weight_texture;
+        (transforms || !self.winograd)
+            && self.block.texels(layer.output.slices()) <= limits.draw_buffers
+            && (self.weight_texture || self.block_bytes(layer) <= limits.uniform_block_bytes)
+    }
+
+    pub(super) fn passes(mut self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
+        let Site { node, ref layer, weights, sink } = { site };
+        let (layout, limits) = (sink.target.layout, builder.target.limits);
+        // A uniform block belongs to one tile, and only a stacked tile is a rectangle that can be drawn by itself.
+        if layout.scheme != Scheme::Stacked && !self.weight_texture {
+            self = Self { weight_texture: true, winograd: false, rows: layer.kernel[0], ..self };
+        }
+        let padded_slices = layer.input_slices().next_multiple_of(if self.weight_texture { 1 } else { self.slices });
+        let order = [
+            (layout.item_tiles(), 0, 4 * self.block.slices),
+            (padded_slices, 1, 4),
+            (layer.kernel[0], 2, 1),
+            (self.columns(layer), 3, 1),
+            (self.block_slices(layer), 0, 4),
+            (4, 1, 1),
+            (4, 0, 1),
+        ];
+        let weights = Weights::new(weights, &order).at_winograd_points(self.winograd.then_some(WINOGRAD_POINTS));
+        let room =
+            if limits.workarounds.separates_uniform_windows { self.block_bytes(layer) } else { self.bytes(layer) };
+        let pitch = room.next_multiple_of(limits.uniform_alignment);
+        let (texture, buffer) = if self.weight_texture {
+            let weights = site.at_precision(builder, weights, Run::SINGLE)?;
+            (Some(weight_row(builder, weights)?), None)
+        } else {
+            (None, Some(builder.buffer(weights.padded(self.bytes(layer), pitch, self.block_bytes(layer)))?))
+        };
+
+        let (passes, mut sums) = (self.pass_count(layer), None);
+        for pass in 0..passes {
+            // Each pass gets a new texture here. Reuse by lifetime then leaves two, which take turns.
+            let sink = if pass + 1 == passes { site.sink } else { builder.scratch(layout, Number::Float) };
+            let tile_draw = |tile| {
+                let start = (tile % layout.item_tiles() * passes + pass) * pitch;
+                Draw { weights: start..start + self.block_bytes(layer), ..layout.tile_draw(tile) }
+            };
+            let (label, draws) = match self.weight_texture {
+                true => ("weight texture", layout.draws(0..layout.depth()).collect()),
+                false => ("weight uniforms", (0..layout.tiles()).map(tile_draw).collect()),
+            };
+            let mut shader = builder.shader();
+            Site { sink, ..site }.begin_block(&mut shader, self.block, Sums::in_32_bits(layout.depth()))?;
+            texture.map(|row| add_weight_row(&mut shader, row)).transpose()?;
+            let fill = site.input(&mut shader)?;
+            self.add_kernel(&mut shader, fill, layer, pass, sums)?;
+            let job = Job::new(shader, sink, Work::Draws(draws), layer.cost() / passes as u64)?;
+            builder.push(node, label, job, buffer)?;
+            sums = Some(sink.target);
+        }
+        Ok(())
+    }
+
+    fn add_kernel(
+        &self,
+        shader: &mut Shader,
+        fill: Fill,
+        layer: &Layer,
+        pass: usize,
+        sums: Option<Stored>,
+    ) -> Result<()> {
+        let row_groups = self.row_groups(layer);
+        let first_slice = pass / row_groups * self.slices;
+        let slices = self.slices.min(layer.input_slices() - first_slice);
+        let earlier = sums.map(|sums| shader.fetch(sums, Some("accumBuffer"))).transpose()?;
+        let fill = fill
+            .flag("WINOGRAD", self.winograd)
+            .flag("ACCUMULATE", sums.is_some())
+            .with("accumBuffer", earlier.unwrap_or_default())
+            .with("MATRICES", if self.weight_texture { 0 } else { self.block_bytes(layer) / MATRIX_BYTES })
+            .flag("WEIGHT_TEXTURE", self.weight_texture)
+            .with("TILE_SLICES", self.block.slices)
+            .with("SLICES", shader.uniform(slices))
+            .with("ROWS", shader.bound(self.rows, self.unroll && layer.taps() <= UNROLLED_TAPS))
+            .with("COLUMNS", shader.bound(layer.kernel[1], self.unroll && layer.kernel[1] <= UNROLLED_TAPS))
+            .with("first_slice", shader.uniform(first_slice))
+            .with("first_row", if row_groups > 1 { shader.uniform(pass % row_groups * self.rows) } else { "0".into() });
+        shader.add(&glsl!("conv/accumulate.frag"), &fill)?;
+        shader.add(&glsl!("conv/block.frag"), &fill)
+    }
+}

@@ -1,0 +1,186 @@
+//! The tuned convolution kernels. A variant is data: [`defaults`] picks one for each layer, and the back ends' files
+//! turn it into passes.
+
+mod block;
+mod compute;
+mod defaults;
+mod fragment;
+mod input;
+#[cfg(all(test, feature = "headless"))]
+mod tests;
+mod variants;
+
+use super::layer::Layer;
+use super::matrix::Matrix;
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, glsl};
+use crate::base::tensor::Tensor;
+use crate::codegen::{Job, PassBuilder, Shader, Sink, Stored, Sums};
+use crate::ir::{Conv, Kind, Node, Number, Size};
+use crate::plan::{Layout, Run, Weights, Work};
+use crate::target::{Block, HAS_COMPUTE_KERNELS, Tiled};
+
+/// Loops over more taps than this are not unrolled, so that large kernels compile quickly and fit the code cache.
+const UNROLLED_TAPS: usize = 16;
+/// The size of a 4x4 matrix of weights.
+const MATRIX_BYTES: usize = 64;
+
+/// A convolution in a plan: what its passes are made from.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    node: &'a Node,
+    layer: Layer,
+    weights: &'a Tensor,
+    sink: Sink,
+}
+
+impl Site<'_> {
+    /// The weights as the target stores them. If that is in 16 bits, the sink gets their gains.
+    fn at_precision(&mut self, builder: &mut PassBuilder, weights: Weights, run: Run) -> Result<Weights> {
+        if !builder.target.is_fast() {
+            return Ok(weights);
+        }
+        let layout = Layout::layered(Size::row(self.layer.output.slices()), &builder.target)?;
+        self.sink.gains = Some(builder.constant(layout, Number::Float, weights.gains(run, layout))?);
+        Ok(weights.in_halves(run))
+    }
+
+    /// Adds what every kernel needs before its own text.
+    fn begin(&self, shader: &mut Shader, sums: Sums) -> Result<()> {
+        let (layer, target) = (&self.layer, shader.target);
+        shader.begin_sums(self.sink, sums)?;
+        if layer.depthwise {
+            return Ok(());
+        }
+        if target.is_compute() {
+            shader.add(&glsl!("conv/packed.comp"), &Fill::default().flag("PACKS", self.sink.gains.is_some()))?;
+        }
+        let fill = Fill::default()
+            .with("KERNEL_Y", layer.kernel[0])
+            .with("KERNEL_X", layer.kernel[1])
+            .with("STRIDE_Y", layer.stride[0])
+            .with("STRIDE_X", layer.stride[1])
+            .with("DILATION_Y", layer.dilation[0])
+            .with("DILATION_X", layer.dilation[1])
+            .with("INPUT_LANES", layer.inputs.min(4))
+            .with("OUTPUT_LANES", &"xyzw"[..layer.output.channels.min(4)]);
+        shader.add(&glsl!("conv/window.glsl"), &fill)
+    }
+
+    /// The placeholder for the padded input, for a kernel that reads it through its accessor.
+    fn input(&self, shader: &mut Shader) -> Result<Fill> {
+        Ok(Fill::default().with("x", shader.read(self.node.inputs[0].id)?))
+    }
+
+    fn add_weight_buffer(&self, shader: &mut Shader) -> Result<()> {
+        shader.add(&glsl!("conv/weight_buffer.comp"), &Fill::default().flag("PACKS", self.sink.gains.is_some()))
+    }
+
+    fn job(&self, shader: Shader, work: Work) -> Result<Job> {
+        Job::new(shader, self.sink, work, self.layer.cost())
+    }
+}
+
+/// See `glsl/conv/weight_texture.glsl`.
+fn weight_row(builder: &mut PassBuilder, weights: Weights) -> Result<Stored> {
+    let texels = usize::try_from(weights.texels()).unwrap_or(usize::MAX);
+    let row = Layout::folded(Size::row(texels), &builder.target)?;
+    builder.constant(row, Number::Float, weights.in_texture(row))
+}
+
+fn add_weight_row(shader: &mut Shader, row: Stored) -> Result<()> {
+    let fill = Fill::default().with("weights", shader.fetch(row, Some("weightTexture"))?);
+    shader.add(&glsl!("conv/weight_texture.glsl"), &fill)
+}
+
+/// See `glsl/conv/dense.glsl`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Dense {
+    pub block: Block,
+    /// Weights that are too many for a storage buffer go in a texture anyway.
+    pub weight_texture: bool,
+    /// It multiplies in 16 bits.
+    pub half: bool,
+    /// Needs `half`, and the compute back end.
+    pub shares_totals: bool,
+}
+
+/// See `glsl/conv/depthwise.glsl`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Depthwise {
+    pub columns: usize,
+    pub half: bool,
+}
+
+/// See `glsl/conv/direct.comp`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Direct {
+    pub pixels: usize,
+    pub slices: usize,
+    pub lanes: usize,
+    pub split: usize,
+    pub blocks: usize,
+    /// Weights that are too many for a storage buffer go in a texture anyway.
+    pub weight_texture: bool,
+}
+
+/// See `glsl/conv/accumulate.frag`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Accumulate {
+    pub weight_texture: bool,
+    /// What one fragment computes.
+    pub block: Block,
+    /// The loops over the taps are unrolled: faster on a GPU, but far slower to compile for a CPU.
+    pub unroll: bool,
+    /// Needs a plain 3x3 layer, a block of two columns, and weights in uniforms.
+    pub winograd: bool,
+    /// The input slices of one pass.
+    pub slices: usize,
+    /// The kernel rows of one pass: all of them, unless it has one slice.
+    pub rows: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kernel {
+    Dense(Dense),
+    Depthwise(Depthwise),
+    Direct(Direct),
+    Tiled(Tiled),
+    Winograd(Tiled),
+    Matrix(Matrix),
+    Accumulate(Accumulate),
+}
+
+impl Kernel {
+    /// The blocks that it writes its result in.
+    pub(super) fn block(&self) -> Block {
+        match self {
+            Self::Dense(Dense { block, .. }) | Self::Accumulate(Accumulate { block, .. }) => *block,
+            Self::Depthwise(depthwise) => depthwise.block(),
+            Self::Direct(_) | Self::Tiled(_) | Self::Winograd(_) | Self::Matrix(_) => Block::PLAIN,
+        }
+    }
+
+    /// Whether it reads each input texel so often that the input had better be computed beforehand.
+    pub(super) fn rereads(&self, node: &Node) -> bool {
+        match (self, &node.kind) {
+            (Self::Direct(_) | Self::Matrix(_), Kind::Conv(conv)) => Layer::of(node, conv).taps() > 1,
+            (Self::Tiled(_) | Self::Winograd(_), _) => false,
+            _ => true,
+        }
+    }
+}
+
+pub(super) fn passes(builder: &mut PassBuilder, node: &Node, conv: &Conv, kernel: Kernel, sink: Sink) -> Result<()> {
+    let site = Site { node, layer: Layer::of(node, conv), weights: &conv.weights, sink };
+    match kernel {
+        Kernel::Dense(dense) => dense.pass(builder, site),
+        Kernel::Depthwise(depthwise) => depthwise.pass(builder, site),
+        Kernel::Accumulate(accumulate) => accumulate.passes(builder, site),
+        _ if !HAS_COMPUTE_KERNELS => bail!(Unsupported, "this build has no kernels for compute shaders"),
+        Kernel::Direct(direct) => direct.pass(builder, site),
+        Kernel::Matrix(matrix) => site.matrix_pass(builder, matrix),
+        Kernel::Tiled(tiled) => tiled.pass(builder, site),
+        Kernel::Winograd(tiled) => tiled.winograd_pass(builder, site),
+    }
+}

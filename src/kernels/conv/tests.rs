@@ -1,0 +1,109 @@
+//! Forces every kernel variant, and holds it against a naive f64 reference.
+
+use super::Kernel;
+use crate::ir::Size;
+use crate::kernels::layer::Layer;
+use crate::runtime::self_test::Case;
+use crate::target::Target;
+use crate::{Api, Backend, Device, Family, Options, Precision};
+
+/// Runs the layer with each variant that `select` leaves of those that any family would have at the nominal sides.
+fn check(layer: Layer, precision: Precision, nominal_sides: &[usize], select: fn(&Kernel) -> bool) {
+    let api = if std::env::var("GLOWNET_TEST_API").is_ok_and(|api| api == "gl") { Api::Gl } else { Api::Gles };
+    let device = Device::headless_with(api).unwrap();
+    let case = Case::of_layer(&layer, precision).unwrap();
+    let mut count = 0;
+    for &backend in &[Backend::Compute, Backend::Fragment][usize::from(!device.limits().compute)..] {
+        let mut tried = Vec::new();
+        for family in Family::ALL {
+            let options = Options { backend: Some(backend), family: Some(family), precision, ..Options::default() };
+            let target = Target::new(&options, device.limits()).unwrap();
+            let at_side = |&side| Layer { output: Size { height: side, width: side, ..layer.output }, ..layer };
+            let variants = nominal_sides.iter().flat_map(|side| at_side(side).variants(&target));
+            for kernel in variants.chain([layer.plain_kernel()]).filter(select) {
+                if !tried.contains(&kernel) {
+                    tried.push(kernel);
+                    assert_eq!(
+                        case.with_kernel(layer, kernel).run(&device, &options),
+                        Ok(None),
+                        "{family:?}: {layer:?}"
+                    );
+                }
+            }
+        }
+        count += tried.len();
+    }
+    assert!(count > 0);
+}
+
+fn layer(inputs: usize, output: [usize; 4], kernel: [usize; 2]) -> Layer {
+    Layer {
+        inputs,
+        output: Size::of(&output),
+        kernel,
+        stride: [1, 1],
+        dilation: [1, 1],
+        depthwise: false,
+        is_direct: false,
+    }
+}
+
+#[test]
+fn every_variant_of_a_3x3_layer() {
+    check(layer(10, [2, 70, 11, 35], [3, 3]), Precision::F32, &[256], |kernel| !matches!(kernel, Kernel::Tiled(_)));
+}
+
+#[test]
+fn every_tile_with_stride_and_dilation() {
+    let layer = Layer { stride: [2, 1], dilation: [1, 2], ..layer(6, [2, 70, 9, 18], [2, 2]) };
+    check(layer, Precision::F32, &[256], |kernel| !matches!(kernel, Kernel::Direct(_)));
+}
+
+#[test]
+fn every_split_of_the_input_channels() {
+    check(layer(134, [2, 22, 5, 7], [1, 1]), Precision::F32, &[1, 24], |_| true);
+}
+
+#[test]
+fn every_variant_of_an_rgb_layer() {
+    check(layer(3, [1, 3, 10, 19], [6, 5]), Precision::F32, &[256], |_| true);
+}
+
+#[test]
+fn every_variant_of_a_depthwise_layer() {
+    for precision in [Precision::F32, Precision::Fast] {
+        for (kernel, stride, dilation) in [([3, 3], [1, 1], [1, 1]), ([4, 5], [1, 2], [2, 1]), ([8, 7], [2, 1], [1, 2])]
+        {
+            let layer = Layer { stride, dilation, depthwise: true, ..layer(1, [2, 10, 5, 11], kernel) };
+            check(layer, precision, &[256], |_| true);
+        }
+    }
+}
+
+/// The slices are more than one run, and fill neither the last run nor the last lap.
+#[test]
+fn every_16_bit_variant_of_a_3x3_layer() {
+    let is_half = |kernel: &Kernel| matches!(kernel, Kernel::Dense(_) | Kernel::Winograd(_));
+    check(layer(74, [2, 38, 7, 9], [3, 3]), Precision::Fast, &[256], is_half);
+}
+
+#[test]
+fn every_16_bit_tile() {
+    let layer = Layer { stride: [2, 1], ..layer(27, [1, 38, 9, 18], [2, 2]) };
+    check(layer, Precision::Fast, &[256], |kernel| matches!(kernel, Kernel::Tiled(_)));
+}
+
+#[test]
+fn every_16_bit_variant_with_few_inputs_or_outputs() {
+    for (inputs, outputs) in [(1, 2), (2, 1), (3, 3), (5, 3)] {
+        let is_half =
+            |kernel: &Kernel| matches!(kernel, Kernel::Dense(k) if k.half) || matches!(kernel, Kernel::Tiled(_));
+        check(layer(inputs, [1, outputs, 6, 7], [5, 6]), Precision::Fast, &[256], is_half);
+    }
+}
+
+#[test]
+fn half_weights_in_the_32_bit_kernels() {
+    let is_full = |kernel: &Kernel| matches!(kernel, Kernel::Direct(_) | Kernel::Accumulate(_));
+    check(layer(38, [2, 10, 3, 3], [1, 1]), Precision::Fast, &[1], is_full);
+}

@@ -1,0 +1,128 @@
+//! The primitives that have tuned kernels, and those kernels' variants.
+
+use super::layer::Layer;
+use super::{attention, conv, normalise, product};
+use crate::base::error::{Result, bail};
+use crate::codegen::{PassBuilder, Sink};
+use crate::ir::{Kind, Node};
+use crate::target::{Block, HAS_COMPUTE_KERNELS, Target};
+
+/// A node, as far as the choice of its kernel goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum KernelProblem {
+    Conv(Layer),
+    Product(product::Matrices),
+    Normalise(normalise::Rows),
+    Attention(attention::Heads),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kernel {
+    Conv(conv::Kernel),
+    Product(product::Kernel),
+    Normalise(normalise::WorkgroupSize),
+    Attention(attention::Tile),
+}
+
+impl KernelProblem {
+    pub fn of(node: &Node) -> Option<Self> {
+        match &node.kind {
+            Kind::Conv(conv) => Some(Self::Conv(Layer::of(node, conv))),
+            Kind::Product(_) => Some(Self::Product(product::Matrices::of(node))),
+            _ if !HAS_COMPUTE_KERNELS => None,
+            Kind::Normalise(normalise) => normalise::Rows::of(node, normalise).map(Self::Normalise),
+            Kind::Attention(attention) => Some(Self::Attention(attention::Heads::of(node, attention))),
+            _ => None,
+        }
+    }
+
+    /// The default, and then every other variant that is worth timing.
+    pub fn variants(&self, target: &Target) -> Vec<Kernel> {
+        let others: Vec<Kernel> = match self {
+            Self::Conv(layer) => layer.variants(target).into_iter().map(Kernel::Conv).collect(),
+            Self::Product(matrices) => matrices.variants(target).into_iter().map(Kernel::Product).collect(),
+            Self::Normalise(rows) => rows.variants(target).into_iter().map(Kernel::Normalise).collect(),
+            Self::Attention(heads) => heads.variants(target).into_iter().map(Kernel::Attention).collect(),
+        };
+        let mut variants = vec![self.default_kernel(target)];
+        for kernel in others {
+            if !variants.contains(&kernel) {
+                variants.push(kernel);
+            }
+        }
+        variants
+    }
+
+    pub fn default_kernel(&self, target: &Target) -> Kernel {
+        match self {
+            Self::Conv(layer) => Kernel::Conv(layer.default_kernel(target)),
+            Self::Product(matrices) => Kernel::Product(matrices.default_kernel(target)),
+            Self::Normalise(rows) => Kernel::Normalise(rows.default_workgroup_size(target)),
+            Self::Attention(heads) => Kernel::Attention(heads.default_tile(target)),
+        }
+    }
+
+    /// The one that asks least of a driver. The other tasks are taken apart for that, by [`super::expand`].
+    pub fn plain_kernel(&self) -> Option<Kernel> {
+        match self {
+            Self::Conv(layer) => Some(Kernel::Conv(layer.plain_kernel())),
+            Self::Product(_) => Some(Kernel::Product(product::Kernel::PLAIN)),
+            Self::Normalise(_) | Self::Attention(_) => None,
+        }
+    }
+
+    /// As [`super::work`] counts it.
+    #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner asks"))]
+    pub fn cost(&self) -> u64 {
+        match self {
+            Self::Conv(layer) => layer.cost(),
+            Self::Product(matrices) => matrices.layer.cost(),
+            Self::Normalise(rows) => rows.cost(),
+            Self::Attention(heads) => heads.cost(),
+        }
+    }
+}
+
+impl Kernel {
+    /// The blocks that it writes its result in.
+    pub fn block(&self) -> Block {
+        match self {
+            Self::Conv(kernel) => kernel.block(),
+            Self::Product(product::Kernel::Registers(block)) => *block,
+            _ => Block::PLAIN,
+        }
+    }
+
+    /// How often it reads each texel of one of its node's inputs.
+    pub fn reads(&self, node: &Node, input: usize) -> Reads {
+        let rereads = match self {
+            Self::Conv(kernel) => kernel.rereads(node),
+            Self::Product(kernel) => matches!(kernel, product::Kernel::Registers(_)),
+            Self::Normalise(_) => false,
+            Self::Attention(tile) => !tile.stages && input < 3,
+        };
+        if rereads { Reads::Many } else { Reads::Few }
+    }
+
+    pub fn passes(self, builder: &mut PassBuilder, node: &Node, sink: Sink) -> Result<()> {
+        match (self, &node.kind) {
+            (Self::Conv(kernel), Kind::Conv(conv)) => conv::passes(builder, node, conv, kernel, sink),
+            (Self::Product(kernel), Kind::Product(product)) => kernel.pass(builder, node, *product, sink),
+            (Self::Normalise(team), Kind::Normalise(normalise)) if HAS_COMPUTE_KERNELS => {
+                team.pass(builder, node, normalise, sink)
+            }
+            (Self::Attention(tile), Kind::Attention(attention)) if HAS_COMPUTE_KERNELS => {
+                tile.pass(builder, node, attention, sink)
+            }
+            _ => bail!(Unsupported, "this build has no such kernel"),
+        }
+    }
+}
+
+/// How often each element of a value is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reads {
+    Once,
+    Few,
+    Many,
+}

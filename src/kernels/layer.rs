@@ -1,0 +1,72 @@
+//! The shape of a convolution, which is all that the choice of its kernel depends on.
+
+use crate::ir::{Conv, Node, Size};
+use crate::plan::STEP_COST;
+
+/// A convolution, as far as the choice of a kernel goes. Pairs are `[rows, columns]`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Layer {
+    /// The input channels that one output reads.
+    pub inputs: usize,
+    pub output: Size,
+    pub kernel: [usize; 2],
+    pub stride: [usize; 2],
+    pub dilation: [usize; 2],
+    pub depthwise: bool,
+    /// See [`Conv::is_direct`].
+    pub is_direct: bool,
+}
+
+impl Layer {
+    pub fn of(node: &Node, conv: &Conv) -> Self {
+        let weights = Size::of(conv.weights.shape());
+        let Conv { stride, dilation, depthwise, is_direct, .. } = *conv;
+        Self {
+            inputs: weights.channels,
+            output: node.value.size(),
+            kernel: [weights.height, weights.width],
+            stride,
+            dilation,
+            depthwise,
+            // Any other layer is direct anyway, and so shares its tuning with those that need not be.
+            is_direct: is_direct && [weights.height, weights.width] == [3, 3],
+        }
+    }
+
+    pub(crate) fn pointwise(inputs: usize, output: Size) -> Self {
+        Self { inputs, output, kernel: [1, 1], stride: [1, 1], dilation: [1, 1], depthwise: false, is_direct: false }
+    }
+
+    /// The texels that one output texel reads.
+    pub fn steps(&self) -> usize {
+        self.taps() * self.input_slices()
+    }
+
+    pub fn input_slices(&self) -> usize {
+        self.inputs.div_ceil(4)
+    }
+
+    pub fn taps(&self) -> usize {
+        self.kernel[0] * self.kernel[1]
+    }
+
+    pub fn allows_winograd(&self) -> bool {
+        !self.is_direct && (self.kernel, self.stride, self.dilation) == ([3, 3], [1, 1], [1, 1])
+    }
+
+    pub fn pixels(&self) -> usize {
+        self.output.batch * self.output.height * self.output.width
+    }
+
+    /// As [`super::work`] counts it. A depthwise layer is bound by its fetches.
+    pub(crate) fn cost(&self) -> u64 {
+        let per_tap = if self.depthwise { STEP_COST } else { 16 * self.input_slices() as u64 };
+        self.output.texel_count() as u64 * (self.taps() as u64 * per_tap + 4 * STEP_COST)
+    }
+
+    /// The input that `outputs` neighbours along an axis read.
+    pub fn span(&self, axis: usize, outputs: usize) -> usize {
+        let reach = (self.kernel[axis] - 1).saturating_mul(self.dilation[axis]);
+        (outputs - 1).saturating_mul(self.stride[axis]).saturating_add(reach + 1)
+    }
+}

@@ -1,0 +1,135 @@
+//! The matrix product through shared memory, which serves both convolutions and products of computed matrices.
+
+use super::layer::Layer;
+use crate::base::error::Result;
+use crate::base::template::{Fill, glsl};
+use crate::codegen::Shader;
+use crate::plan::Work;
+use crate::target::Target;
+
+/// See `glsl/product/matrix.comp`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Matrix {
+    /// What one thread computes.
+    pub pixels: usize,
+    pub slices: usize,
+    /// The threads of a team, along the rows and along the columns.
+    pub lanes: usize,
+    pub columns: usize,
+    /// The teams that share the inner axis.
+    pub split: usize,
+    /// The steps of each team in one lap.
+    pub depth: usize,
+}
+
+/// A tile, and a line fitted to its times over 300 layers on an H200, in nanoseconds.
+struct Timed {
+    tile: Matrix,
+    start: u64,
+    /// The wait for a lap's fetches, which the groups on one processor hide from each other.
+    wait: u64,
+    /// What each group on a processor adds: for each lap, and to store its results.
+    iteration: u64,
+    store: u64,
+}
+
+const LARGE: Matrix = Matrix { pixels: 4, slices: 2, lanes: 16, columns: 8, split: 1, depth: 4 };
+const SMALL: Matrix = Matrix { pixels: 4, slices: 1, lanes: 8, columns: 8, split: 4, depth: 4 };
+const TILES: [Timed; 4] = [
+    Timed { tile: LARGE, start: 8400, wait: 340, iteration: 460, store: 530 },
+    Timed { tile: Matrix { split: 2, ..LARGE }, start: 7000, wait: 0, iteration: 1120, store: 2060 },
+    Timed { tile: SMALL, start: 5600, wait: 280, iteration: 630, store: 460 },
+    Timed {
+        tile: Matrix { pixels: 2, columns: 4, split: 8, ..SMALL },
+        start: 5600,
+        wait: 370,
+        iteration: 460,
+        store: 280,
+    },
+];
+/// They win on some layers, and so the tuner tries them.
+const FURTHER_TILES: [Matrix; 3] = [
+    Matrix { lanes: 8, split: 2, ..LARGE },
+    Matrix { columns: 4, split: 2, ..LARGE },
+    Matrix { slices: 2, columns: 4, ..SMALL },
+];
+/// Those of the GPU that the tiles were timed on.
+const PROCESSORS: usize = 132;
+
+/// Which rows one group can have together.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Rows {
+    /// Any, since all meet the same weights.
+    OfLayer,
+    /// Those of one item of the batch.
+    OfProduct,
+}
+
+impl Matrix {
+    fn threads(&self) -> usize {
+        self.lanes * self.columns * self.split
+    }
+
+    fn rows(&self) -> usize {
+        self.lanes * self.pixels
+    }
+
+    /// The slices of the result that a group computes.
+    pub fn block(&self) -> usize {
+        self.columns * self.slices
+    }
+
+    /// The length of its array in shared memory.
+    fn room(&self) -> usize {
+        let iteration = self.split * self.depth * (self.rows() + 4 * self.block());
+        iteration.max(if self.split > 1 { self.threads() * self.pixels * self.slices } else { 0 })
+    }
+
+    pub fn fits(&self, target: &Target) -> bool {
+        self.threads() <= target.limits.invocations
+            && self.threads().is_multiple_of(self.rows())
+            && 16 * self.room() <= target.limits.shared_bytes
+    }
+
+    /// As (blocks of slices, blocks of rows, items, 1).
+    fn groups(&self, layer: &Layer, rows: Rows) -> [usize; 4] {
+        let items = if rows == Rows::OfLayer { 1 } else { layer.output.batch };
+        [layer.output.slices().div_ceil(self.block()), (layer.pixels() / items).div_ceil(self.rows()), items, 1]
+    }
+
+    /// The tiles that the target has room for.
+    pub fn variants(target: &Target) -> impl Iterator<Item = Self> {
+        let all = TILES.iter().map(|timed| timed.tile).chain(FURTHER_TILES);
+        all.filter(|tile| target.profile().has_tiles && tile.fits(target))
+    }
+
+    /// The tile that is expected to be quickest, in a family that has no block in registers for its layers.
+    pub fn default_for(layer: &Layer, rows: Rows, target: &Target) -> Option<Self> {
+        let time = |Timed { tile, start, wait, iteration, store }: &&Timed| {
+            let crowd = tile.groups(layer, rows).iter().product::<usize>().div_ceil(PROCESSORS) as u64;
+            let iterations = layer.steps().div_ceil(tile.split * tile.depth) as u64;
+            start + iterations * wait + crowd * (iterations * iteration + store)
+        };
+        let is_default = target.profile().has_tiles && target.block().is_none();
+        TILES.iter().filter(|timed| is_default && timed.tile.fits(target)).min_by_key(time).map(|timed| timed.tile)
+    }
+
+    /// Adds the kernel after its operands, and gives its work.
+    pub fn add_to(&self, shader: &mut Shader, layer: &Layer, rows: Rows) -> Result<Work> {
+        let groups = self.groups(layer, rows);
+        let fill = Fill::default()
+            .with("PIXELS", self.pixels)
+            .with("SLICES", self.slices)
+            .with("LANES", self.lanes)
+            .with("COLUMNS", self.columns)
+            .with("SPLIT", self.split)
+            .with("DEPTH", self.depth)
+            .with("ROOM", self.room())
+            .flag("IS_LAYER", rows == Rows::OfLayer)
+            .with("rows", shader.uniform([layer.output.width, layer.output.height, 1, 1]))
+            .with("steps", shader.uniform(layer.steps()))
+            .with("groups", shader.uniform(groups));
+        shader.add(&glsl!("product/matrix.comp"), &fill)?;
+        Ok(Work::in_a_row(groups.iter().product()))
+    }
+}

@@ -1,0 +1,107 @@
+//! Normalisation and softmax in one pass of a compute shader.
+
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, glsl};
+use crate::codegen::{Job, PassBuilder, Sink};
+use crate::ir::{Node, Normalise, Size, Statistic, components};
+use crate::plan::{STEP_COST, Work};
+use crate::target::Target;
+
+/// The longest row, in texels, that one group takes. A longer one is better spread over the GPU in stages.
+const MOST_ITEMS: usize = 2048;
+/// The same for the pixels of a map, where a row is a whole channel, so that there are few.
+const MOST_PIXELS: usize = 256;
+/// The most texels that one thread goes over.
+const SERIAL_ITEMS: usize = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Rows {
+    size: Size,
+    /// The components of a position that a row runs along.
+    over: [bool; 4],
+}
+
+/// The threads that share a row: a power of two. It is a uniform, so all share one program.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct WorkgroupSize(usize);
+
+/// `is_resizable` says that the form of a pass must not depend on a map's size.
+pub(crate) fn suits(rows: &Rows, is_resizable: bool) -> bool {
+    let is_over_map = rows.over[0] && rows.over[1];
+    if is_over_map { !is_resizable && rows.items() <= MOST_PIXELS } else { rows.items() <= MOST_ITEMS }
+}
+
+fn threads(target: &Target) -> usize {
+    target.group_threads(target.profile().workgroup_threads)
+}
+
+impl Rows {
+    pub fn of(node: &Node, normalise: &Normalise) -> Option<Self> {
+        let over = components(node.inputs[0], &normalise.axes).filter(|_| normalise.members == 1)?;
+        Some(Self { size: node.value.size(), over })
+    }
+
+    /// The extent of a row along each component, in texels.
+    fn span(&self) -> [usize; 4] {
+        [0, 1, 2, 3].map(|i| if self.over[i] { self.size.texels()[i] } else { 1 })
+    }
+
+    fn items(&self) -> usize {
+        self.span().iter().product()
+    }
+
+    fn count(&self) -> usize {
+        self.size.texel_count() / self.items()
+    }
+
+    pub fn cost(&self) -> u64 {
+        8 * STEP_COST * self.size.texel_count() as u64
+    }
+
+    /// From the smallest.
+    pub fn variants(&self, target: &Target) -> Vec<WorkgroupSize> {
+        let least = self.items().div_ceil(SERIAL_ITEMS).next_power_of_two();
+        let most = self.items().div_ceil(2).next_power_of_two().min(threads(target)).max(least);
+        (least.ilog2()..=most.ilog2()).map(|bits| WorkgroupSize(1 << bits)).collect()
+    }
+
+    /// The smallest that keeps the GPU busy.
+    pub fn default_workgroup_size(&self, target: &Target) -> WorkgroupSize {
+        let (profile, teams) = (target.profile(), self.variants(target));
+        let is_enough = |team: &WorkgroupSize| profile.is_cpu || team.0 * self.count() >= profile.busy_threads;
+        teams.iter().copied().find(is_enough).unwrap_or(teams[teams.len() - 1])
+    }
+}
+
+impl WorkgroupSize {
+    pub fn pass(self, builder: &mut PassBuilder, node: &Node, normalise: &Normalise, sink: Sink) -> Result<()> {
+        let Some(rows) = Rows::of(node, normalise) else { bail!(Shader, "its rows do not suit one pass") };
+        let (threads, span, texels) = (threads(&builder.target), rows.span(), rows.size.texels());
+        let length: usize = normalise.axes.iter().map(|&axis| node.inputs[0].shape()[axis]).product();
+        let (epsilon, is_centred) = match normalise.statistic {
+            Statistic::Standard { epsilon } => (epsilon, true),
+            Statistic::Rms { epsilon } => (epsilon, false),
+            Statistic::Softmax => (0.0, true),
+        };
+        let mut shader = builder.shader();
+        let x = shader.read(node.inputs[0].id)?;
+        shader.store(sink, 1)?;
+        let fill = Fill::default()
+            .with("x", x)
+            .with("THREADS", threads)
+            .flag("SOFTMAX", normalise.statistic == Statistic::Softmax)
+            .flag("IS_CENTRED", is_centred)
+            .flag("ACROSS_LANES", rows.over[2])
+            .flag("IS_STRAIGHT", rows.over.iter().filter(|&&over| over).count() == 1)
+            .with("row_bits", shader.uniform((threads / self.0).ilog2() as usize))
+            .with("along", shader.uniform(rows.over.map(usize::from)))
+            .with("span", shader.uniform(span))
+            .with("kept", shader.uniform([0, 1, 2, 3].map(|i| texels[i] / span[i])))
+            .with("items", shader.uniform(rows.items()))
+            .with("length", shader.uniform(length as f32))
+            .with("epsilon", shader.uniform(epsilon));
+        shader.add(&glsl!("normalise/rows.comp"), &fill)?;
+        let job = Job::new(shader, sink, Work::in_a_row(rows.count().div_ceil(threads / self.0)), rows.cost())?;
+        builder.push(node, if normalise.statistic == Statistic::Softmax { "softmax" } else { "normalise" }, job, None)
+    }
+}

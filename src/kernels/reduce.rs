@@ -1,0 +1,150 @@
+//! A reduction as stages. Each cuts what is left of the reduced axes into chunks and leaves one result for each.
+
+use crate::base::error::{Result, bail};
+use crate::base::template::{Fill, glsl};
+use crate::base::tensor::Tensor;
+use crate::codegen::{Job, PassBuilder, Sink, Stored, one_layer_a_draw};
+use crate::ir::{Node, Number, Reduce, Reduction, Size, components};
+use crate::plan::{Layout, STEP_COST, Work};
+
+/// The most items that one invocation takes in: rounding errors grow with it, and phones' watchdogs count it.
+const SERIAL_ITEMS: usize = 256;
+/// The items that a compute thread should take in, when there are not enough results to occupy the GPU.
+const ITEMS_A_THREAD: usize = 16;
+/// The bytes of shared memory that a thread needs for moments.
+const STATE_BYTES: usize = 48;
+
+#[derive(Clone, Copy)]
+struct Aligned {
+    reduction: Reduction,
+    /// The components of a position that are reduced.
+    over: [bool; 4],
+}
+
+struct Stage {
+    /// The stage before's results, unless this one reads the input.
+    partials: Option<Stored>,
+    /// The extent of each reduced component in texels, and 1 for the others.
+    span: [usize; 4],
+    chunk: usize,
+    last: bool,
+}
+
+fn threads(builder: &PassBuilder) -> usize {
+    let target = &builder.target;
+    target.group_threads(target.profile().workgroup_threads.min(target.limits.shared_bytes / STATE_BYTES))
+}
+
+/// With this many results, each can be left to one thread.
+fn many_results(builder: &PassBuilder) -> usize {
+    builder.target.profile().busy_threads.max(1 << 12)
+}
+
+/// Whether threads share a chunk. Otherwise there is no barrier and no shared memory.
+fn may_share_memory(builder: &PassBuilder, node: &Node) -> bool {
+    builder.target.is_compute() && !builder.is_plain(node)
+}
+
+/// How many stages a number of items takes.
+fn stage_count(builder: &PassBuilder, node: &Node, reduce: Aligned, items: usize, results: usize) -> u32 {
+    // The number of stages is part of the programs, so where the size can change it is that for a large picture.
+    let items = if builder.resizable && (reduce.over[0] || reduce.over[1]) { items.max(1 << 20) } else { items };
+    if !may_share_memory(builder, node) {
+        return (1..4).find(|&stages| items <= SERIAL_ITEMS.pow(stages)).unwrap_or(4);
+    }
+    let is_busy = results.saturating_mul(threads(builder)) >= many_results(builder);
+    if items <= threads(builder) * if is_busy { SERIAL_ITEMS } else { ITEMS_A_THREAD } { 1 } else { 2 }
+}
+
+pub(crate) fn passes(builder: &mut PassBuilder, node: &Node, reduce: &Reduce, sink: Sink) -> Result<()> {
+    let Some(over) = components(node.inputs[0], &reduce.axes) else { bail!(Shader, "its axes are not aligned") };
+    let reduce = Aligned { reduction: reduce.reduction, over };
+    let input = node.inputs[0].size().texels();
+    let mut span = [0, 1, 2, 3].map(|i| if reduce.over[i] { input[i] } else { 1 });
+    let kept = [0, 1, 2, 3].map(|i| input[i] / span[i]);
+    // The component of a partial result's position that counts its chunks.
+    let along = reduce.over.iter().position(|&over| over).unwrap_or(0);
+    let stages = stage_count(builder, node, reduce, span.iter().product(), kept.iter().product());
+    let mut partials = None;
+    for left in (1..=stages).rev() {
+        let items: usize = span.iter().product();
+        let chunk = if left == 1 {
+            items
+        } else if may_share_memory(builder, node) {
+            (threads(builder) * ITEMS_A_THREAD).max(items.isqrt()).min(items)
+        } else {
+            (items as f64).powf(1.0 / f64::from(left)).ceil() as usize
+        };
+        let mut extent = kept;
+        extent[along] = items.div_ceil(chunk);
+        let channels = extent[2] * if reduce.reduction == Reduction::Moments { 16 } else { 4 };
+        let size = Size { width: extent[0], height: extent[1], channels, batch: extent[3] };
+        let sink =
+            if left == 1 { sink } else { builder.scratch(Layout::new(size, &builder.target)?, node.value.number()) };
+        let stage = Stage { partials, span, chunk, last: left == 1 };
+        let job = stage_job(builder, node, reduce, &stage, along, extent.iter().product(), sink)?;
+        builder.push(node, "reduce", job, None)?;
+        partials = Some(sink.target);
+        span = [0, 1, 2, 3].map(|i| if i == along { extent[i] } else { 1 });
+    }
+    Ok(())
+}
+
+fn stage_job(
+    builder: &PassBuilder,
+    node: &Node,
+    reduce: Aligned,
+    stage: &Stage,
+    along: usize,
+    results: usize,
+    sink: Sink,
+) -> Result<Job> {
+    let (dtype, moments) = (node.value.dtype, reduce.reduction == Reduction::Moments);
+    let mut shader = builder.shader();
+    let x = match stage.partials {
+        Some(partials) => shader.fetch(partials, None)?,
+        None => shader.read(node.inputs[0].id)?,
+    };
+    let draws_all_moments = moments && builder.target.limits.draw_buffers >= 3 && !builder.is_plain(node);
+    shader.store(sink, if draws_all_moments { 3 } else { 1 })?;
+    let identity = Tensor::from_fn(dtype, &[], |_| reduce.reduction.identity(dtype))?.word(0);
+    let merge = match reduce.reduction {
+        Reduction::Sum | Reduction::Moments => "op_add",
+        Reduction::Product => "op_mul",
+        Reduction::Max => "max",
+        Reduction::Min => "min",
+    };
+    let fill = Fill::default()
+        .with("x", x)
+        .with("TEXEL", node.value.number().texel())
+        .with("MERGE", merge)
+        .with("FROM_BITS", if node.value.number() == Number::Float { "intBitsToFloat" } else { "int" })
+        .flag("MOMENTS", moments)
+        .flag("FIRST", stage.partials.is_none())
+        .flag("LAST", stage.last)
+        .flag("MASK_LANES", reduce.over[2] && stage.partials.is_none())
+        .flag("ACROSS_LANES", reduce.over[2])
+        .with("identity", shader.uniform(identity as i32))
+        .with("span", shader.uniform(stage.span))
+        .with("along", shader.uniform([0, 1, 2, 3].map(|i| usize::from(i == along))))
+        .with("chunk", shader.uniform(stage.chunk));
+    shader.add(&glsl!("reduce/state.glsl"), &fill)?;
+
+    let work = if builder.target.is_compute() {
+        let (threads, may_share_memory) = (threads(builder), may_share_memory(builder, node));
+        let each = if results >= many_results(builder) { SERIAL_ITEMS } else { 4 };
+        let team = if may_share_memory { stage.chunk.div_ceil(each).next_power_of_two().min(threads) } else { 1 };
+        let fill = fill
+            .with("THREADS", threads)
+            .flag("HAS_TEAMS", may_share_memory)
+            .with("team_bits", shader.uniform(team.ilog2() as usize));
+        shader.add(&glsl!("reduce/reduce.comp"), &fill)?;
+        Work::in_a_row(results.div_ceil(threads / team))
+    } else {
+        shader.add(&glsl!("reduce/reduce.frag"), &fill)?;
+        let layout = sink.target.layout;
+        if draws_all_moments { Work::Draws(layout.draws(0..3).collect()) } else { one_layer_a_draw(layout) }
+    };
+    let cost = results as u64 * stage.chunk as u64 * shader.steps() * STEP_COST;
+    Job::new(shader, sink, work, cost)
+}

@@ -1,0 +1,38 @@
+//! Where a run's inputs come from, and where its outputs go.
+
+use super::Network;
+use super::frames::FrameSource;
+use crate::base::tensor::Tensor;
+use crate::gl::{ImageSource, ImageTarget};
+
+/// Where one of a run's inputs comes from.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "it is Copy, and a run has few")]
+pub enum Input<'a> {
+    /// An array in host memory.
+    Tensor(&'a Tensor),
+    /// One of the host's textures. If the model needs sides in multiples of some number, the picture is continued to the
+    /// right and below by its mirror image, and outputs that have its proportions are cropped again.
+    Image(ImageSource),
+    /// The [`Output::Tensor`] with this index in the model of another network on the same device, whose run has been
+    /// issued. It is copied on the GPU. To prepare this network, it is enough that the other has been prepared.
+    Output(&'a Network, usize),
+    /// An array that holds a picture, which is padded as a texture would be.
+    Picture(&'a Tensor),
+    /// A picture in host memory, which is fitted, encoded and padded as a texture would be.
+    Frame(FrameSource<'a>),
+}
+
+/// Where one of a run's outputs goes.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "it is Copy, and a run has few")]
+pub enum Output {
+    /// It stays on the GPU until [`Network::poll`] or [`Network::wait`] asks for it.
+    Tensor,
+    /// It is drawn to one of the host's textures or framebuffers.
+    Image(ImageTarget),
+    /// Nobody wants it, so it is not computed unless it is carried.
+    Unread,
+}

@@ -1,0 +1,92 @@
+//! What a plan is made for.
+
+use super::block::{Block, MAX_TARGETS};
+use super::profile::Profile;
+use super::switches::Switches;
+use crate::base::error::{Result, bail};
+use crate::target::{Backend, Limits, Options, Precision};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Target {
+    pub backend: Backend,
+    pub precision: Precision,
+    pub limits: Limits,
+    pub switches: Switches,
+}
+
+impl Target {
+    pub fn new(options: &Options, device: &Limits) -> Result<Self> {
+        let mut limits = options.limits.map_or(*device, |further| device.and(&further.within_reason()));
+        limits.family = options.family.unwrap_or(device.family);
+        limits.workarounds = device.workarounds.with_those_of(limits.family);
+        limits.draw_buffers = limits.draw_buffers.min(limits.workarounds.most_targets.unwrap_or(MAX_TARGETS));
+        limits.uniform_alignment = limits.uniform_alignment.max(16).next_power_of_two();
+        let backend = match options.backend {
+            Some(Backend::Compute) if !limits.compute => {
+                bail!(Unsupported, "the compute back end needs OpenGL ES 3.1 or OpenGL 4.3; use the fragment back end")
+            }
+            Some(backend) => backend,
+            None if limits.compute => Backend::Compute,
+            None => Backend::Fragment,
+        };
+        Ok(Self { backend, precision: options.precision, limits, switches: Switches::from_environment() })
+    }
+
+    /// What follows a host step works on boxes, which half floats would move.
+    pub fn after_host_step(self) -> Self {
+        self.in_32_bits()
+    }
+
+    /// For a kernel that never multiplies in 16 bits.
+    pub fn in_32_bits(self) -> Self {
+        Self { precision: Precision::F32, ..self }
+    }
+
+    pub fn profile(&self) -> &'static Profile {
+        Profile::of(self.limits.family)
+    }
+
+    /// A constant in a build with no compute kernels, so that the code behind it is not linked.
+    pub fn is_compute(&self) -> bool {
+        HAS_COMPUTE_KERNELS && self.backend == Backend::Compute
+    }
+
+    pub fn is_fast(&self) -> bool {
+        self.precision == Precision::Fast
+    }
+
+    pub fn multiplies_halves(&self) -> bool {
+        self.is_fast() && self.profile().has_half_arithmetic
+    }
+
+    /// The block of the kernel that works in registers, if that is the default.
+    pub fn block(&self) -> Option<Block> {
+        let blocks = if self.is_compute() { self.profile().compute } else { self.profile().fragment };
+        if self.is_fast() { blocks.fast } else { blocks.full }
+    }
+
+    /// Whether feature maps are stored so that a kernel can read their padding from them.
+    pub fn pads_textures(&self) -> bool {
+        self.block().is_some() || (self.is_compute() && self.is_fast())
+    }
+
+    /// The largest power of two that is at most `wanted` and fits a work group.
+    pub fn group_threads(&self, wanted: usize) -> usize {
+        1 << wanted.min(self.limits.invocations).max(1).ilog2()
+    }
+}
+
+impl Block {
+    /// For a fragment of a map that has one row, with four targets or more.
+    pub fn for_sequence(target: &Target) -> Self {
+        match target.limits.draw_buffers {
+            ..MAX_TARGETS => Self::of(4, 1, 1),
+            // A CPU shares a draw out in squares of 64 fragments a side, and a row for each slice makes more of those.
+            _ if target.profile().is_cpu => Self::of(8, 1, 1),
+            _ => Self::of(4, 1, target.profile().accumulated_slices),
+        }
+    }
+}
+
+/// WebGL2 has no compute shaders, and its module has a size limit.
+pub(crate) const HAS_COMPUTE_KERNELS: bool = !cfg!(target_arch = "wasm32");

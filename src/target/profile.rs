@@ -1,0 +1,188 @@
+//! What each family of GPUs gets. `docs/phones.md` says how the figures were found.
+
+use super::block::{Block, Tiled, tile};
+use crate::target::Family;
+
+/// A thread's or a fragment's block in `glsl/conv/dense.glsl`, where that kernel is the default.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Blocks {
+    /// With 32-bit weights.
+    pub full: Option<Block>,
+    pub fast: Option<Block>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Profile {
+    /// The multiply-adds between two flushes: about a tenth of a second on the family's slowest GPU.
+    pub submission: u64,
+    /// About as many threads as keep the GPU busy.
+    pub busy_threads: usize,
+    /// The threads in a group that merges its results through shared memory.
+    pub workgroup_threads: usize,
+    /// Shared memory is faster than the caches, so large layers get the tiled kernel.
+    pub has_tiles: bool,
+    /// In 16 bits, a thread has the registers for eight rows of a tile.
+    pub has_tall_tiles: bool,
+    /// The tiles of Winograd's kernel that fit the registers. The first that a layer fills is its default.
+    pub winograd: &'static [Tiled],
+    pub compute: Blocks,
+    pub fragment: Blocks,
+    /// The pixels and slices of a thread of the direct kernel, which compute shaders use for all else.
+    pub direct: (usize, usize),
+    /// The slices of a fragment of the accumulating kernel, which fragment shaders use for all else.
+    pub accumulated_slices: usize,
+    /// The inputs in a row that a thread of the depthwise kernel can hold, for its pixels to share.
+    pub depthwise_span: usize,
+    /// The queries that a thread of attention has registers for, where it fetches the keys itself.
+    pub attended_queries: usize,
+    /// Compute shaders read a texture faster than a storage buffer.
+    pub prefers_weight_textures: bool,
+    /// Without it, 16-bit sums would only take further registers.
+    pub has_half_arithmetic: bool,
+    /// Beside 16-bit sums, their 32-bit totals do not fit the registers.
+    pub shares_totals: bool,
+    /// The direct kernel keeps its loops rolled.
+    pub has_few_registers: bool,
+    /// There are no registers to finish all of a block's results together.
+    pub stores_one_by_one: bool,
+    /// A division takes long beside a fetch, so threads are dispatched in three dimensions.
+    pub divides_slowly: bool,
+    /// It is a CPU: a few threads keep it busy, and a further program or an unrolled loop costs more to compile than it
+    /// saves.
+    pub is_cpu: bool,
+}
+
+const fn always(block: Option<Block>) -> Blocks {
+    Blocks { full: block, fast: block }
+}
+
+/// Few registers, no shared memory for a large layer, and short submissions.
+const UNKNOWN: Profile = Profile {
+    submission: 500_000_000,
+    busy_threads: 1 << 10,
+    workgroup_threads: 64,
+    has_tiles: false,
+    has_tall_tiles: false,
+    winograd: &[],
+    compute: always(Some(Block::of(2, 1, 2))),
+    fragment: Blocks { full: None, fast: Some(Block::of(2, 2, 1)) },
+    direct: (2, 1),
+    accumulated_slices: 1,
+    depthwise_span: 4,
+    attended_queries: 2,
+    prefers_weight_textures: true,
+    has_half_arithmetic: true,
+    shares_totals: false,
+    has_few_registers: true,
+    stores_one_by_one: true,
+    divides_slowly: true,
+    is_cpu: false,
+};
+
+const ADRENO: Profile = Profile {
+    submission: 1_000_000_000,
+    compute: always(Some(Block::of(2, 2, 2))),
+    fragment: always(Some(Block::of(2, 2, 2))),
+    depthwise_span: 8,
+    attended_queries: 3,
+    stores_one_by_one: false,
+    ..UNKNOWN
+};
+
+const MALI: Profile = Profile {
+    compute: Blocks { full: Some(Block::of(2, 2, 1)), fast: Some(Block::of(2, 1, 2)) },
+    fragment: Blocks { full: Some(Block::of(2, 1, 1)), fast: Some(Block::of(2, 2, 1)) },
+    prefers_weight_textures: false,
+    shares_totals: true,
+    ..UNKNOWN
+};
+
+const POWER_VR: Profile = Profile { fragment: always(Some(Block::of(2, 1, 1))), ..UNKNOWN };
+
+const APPLE: Profile = Profile {
+    submission: 2_000_000_000,
+    busy_threads: 1 << 13,
+    winograd: &[Tiled { depth: 2, ..tile([8, 1, 4], 2, 2, false) }],
+    compute: always(Some(Block::of(2, 2, 2))),
+    fragment: always(Some(Block::of(2, 2, 1))),
+    depthwise_span: 8,
+    attended_queries: 4,
+    stores_one_by_one: false,
+    prefers_weight_textures: false,
+    ..UNKNOWN
+};
+
+const VIDEO_CORE: Profile = Profile {
+    submission: 100_000_000,
+    busy_threads: 1 << 9,
+    compute: Blocks { full: Some(Block::of(2, 1, 1)), fast: Some(Block::of(2, 2, 1)) },
+    fragment: always(Some(Block::of(2, 1, 1))),
+    has_half_arithmetic: false,
+    ..UNKNOWN
+};
+
+const INTEGRATED: Profile = Profile {
+    submission: 4_000_000_000,
+    busy_threads: 1 << 13,
+    workgroup_threads: 128,
+    has_tiles: true,
+    winograd: &[tile([8, 1, 4], 4, 2, false), tile([8, 1, 2], 4, 2, false)],
+    compute: always(Some(Block::of(2, 2, 2))),
+    prefers_weight_textures: false,
+    ..UNKNOWN
+};
+
+const DESKTOP: Profile = Profile {
+    submission: 20_000_000_000,
+    busy_threads: 1 << 16,
+    workgroup_threads: 256,
+    has_tiles: true,
+    has_tall_tiles: true,
+    winograd: &[tile([8, 1, 8], 6, 2, true), tile([8, 1, 4], 6, 2, true), tile([8, 1, 2], 4, 2, true)],
+    compute: always(None),
+    fragment: always(None),
+    direct: (4, 2),
+    accumulated_slices: 2,
+    depthwise_span: 0,
+    attended_queries: 4,
+    prefers_weight_textures: false,
+    has_half_arithmetic: true,
+    shares_totals: false,
+    has_few_registers: false,
+    stores_one_by_one: false,
+    divides_slowly: false,
+    is_cpu: false,
+};
+
+/// 16 bits gain a CPU nothing, so `fast` is there to show what a phone would compute.
+const SOFTWARE: Profile = Profile {
+    submission: 2_000_000_000,
+    has_tiles: false,
+    has_tall_tiles: false,
+    winograd: &[],
+    compute: Blocks { full: None, fast: Some(Block::of(2, 2, 2)) },
+    // llvmpipe shades squares of 4x4 fragments, which a wider block would leave half empty on the smallest maps.
+    fragment: Blocks { full: Some(Block::of(2, 4, 1)), fast: Some(Block::of(2, 2, 1)) },
+    direct: (8, 2),
+    depthwise_span: 9,
+    // llvmpipe reads a storage buffer one lane at a time, and a texture three times as fast.
+    prefers_weight_textures: true,
+    is_cpu: true,
+    ..DESKTOP
+};
+
+impl Profile {
+    pub fn of(family: Family) -> &'static Self {
+        match family {
+            Family::Adreno => &ADRENO,
+            Family::Mali => &MALI,
+            Family::PowerVr => &POWER_VR,
+            Family::Apple => &APPLE,
+            Family::VideoCore => &VIDEO_CORE,
+            Family::Integrated => &INTEGRATED,
+            Family::Desktop => &DESKTOP,
+            Family::Software => &SOFTWARE,
+            Family::Unknown => &UNKNOWN,
+        }
+    }
+}
