@@ -1,9 +1,9 @@
-//! Grows a random graph from a seed.
+//! Generates a random graph from a seed.
 
 use crate::{Attribute, DType, Dim, GraphBuilder, Model, Tensor, Value};
 
 const RANKS: std::ops::RangeInclusive<usize> = 3..=6;
-/// A value with more elements is cut down before anything else is done to it.
+/// A value with more elements is sliced before anything else is done to it.
 const LARGE: usize = 1500;
 
 #[derive(Clone)]
@@ -33,7 +33,7 @@ pub(super) struct GraphGenerator {
     graph: GraphBuilder,
     inputs: Vec<Tensor>,
     pub values: Vec<Shaped>,
-    /// For the message of a failure.
+    /// A log of the nodes, for the message of a failure.
     steps: Vec<String>,
 }
 
@@ -46,7 +46,7 @@ impl GraphGenerator {
         let state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let mut generator = Self { state, graph: GraphBuilder::new(), inputs: vec![], values: vec![], steps: vec![] };
         let mut shape = [2, 9, 6, 7].map(|most| 1 + generator.below(most));
-        // Whole slices take paths of their own.
+        // A channel count that is a multiple of four takes other code paths.
         shape[1] = generator.pick(&[shape[1], 8]);
         let x = generator.input(&shape);
         generator.values.push(x);
@@ -136,6 +136,7 @@ impl GraphGenerator {
         self.reshaped(&x, vec![x.shape[0], x.shape[1], height, x.shape[x.rank() - 1]])
     }
 
+    /// A pool, or one or two convolutions.
     pub fn window(&mut self, x: &Shaped) -> Shaped {
         let x = self.planes(x);
         let (channels, side, stride) = (x.shape[1], self.pick(&[1, 3, 3]), self.pick(&[1, 1, 2]));
@@ -149,7 +150,7 @@ impl GraphGenerator {
             return Shaped { value: self.node(pool, &[x.value], &attributes), shape };
         }
         attributes.push(("group", (group as i64).into()));
-        // Two such layers are siblings, and their concatenation can be written in place.
+        // Two convolutions of one input exercise the merging of siblings, and concatenation in place.
         let mut layers = Vec::new();
         for _ in 0..self.pick(&[1, 1, 2]) {
             let taps = channels / group * side * side;
@@ -180,7 +181,8 @@ impl GraphGenerator {
         if self.below(3) == 0 { Shaped { value, shape } } else { x.with(self.binary(x.value, value)) }
     }
 
-    /// Spelt out. The large epsilon keeps a row of equal numbers from magnifying its rounding.
+    /// A normalisation written as separate operators. The large epsilon keeps a row of equal numbers from magnifying
+    /// its rounding error.
     fn normalise(&mut self, x: &Shaped) -> Value {
         let axes = self.some_axes(x.rank());
         let (axes, epsilon, mut y) = (self.ints(&axes), self.number(0.1), x.value);
@@ -261,7 +263,7 @@ impl GraphGenerator {
         Shaped { value: self.node("Slice", &[x.value, starts, ends, axes, steps], &[]), shape }
     }
 
-    /// About half of the longest axis.
+    /// Keeps about half of the longest axis.
     pub fn slice(&mut self, x: &Shaped) -> Shaped {
         let axis = (0..x.rank()).max_by_key(|&axis| x.shape[axis]).unwrap();
         let (extent, half) = (x.shape[axis], x.shape[axis].div_ceil(2));
@@ -270,7 +272,7 @@ impl GraphGenerator {
         self.places(x, axis, range)
     }
 
-    /// An axis cut in two and joined again, in either order.
+    /// Splits an axis in two and joins it again, in either order.
     fn roll(&mut self, x: &Shaped) -> Shaped {
         let axis = self.below(x.rank());
         let (extent, boundary) = (x.shape[axis], self.below(x.shape[axis]));
@@ -292,7 +294,7 @@ impl GraphGenerator {
         }
     }
 
-    /// Divided by the root of its inner axis.
+    /// A matrix product, divided by the square root of its inner extent.
     fn times(&mut self, x: &Shaped, other: Value, columns: usize) -> Shaped {
         let mut shape = x.shape.clone();
         let scale = self.number((std::mem::replace(&mut shape[x.rank() - 1], columns) as f64).powf(-0.5));
@@ -370,7 +372,7 @@ impl GraphGenerator {
         self.values.push(value);
     }
 
-    /// The model, its inputs and its steps. The last value is an output, and so are some that are read later.
+    /// The model, its inputs and the log of its nodes. The last value is an output, and so are some intermediate ones.
     pub fn finish(mut self) -> (Model, Vec<Tensor>, String) {
         for (index, each) in self.values.clone().into_iter().enumerate() {
             if index + 1 == self.values.len() || self.below(5) == 0 {

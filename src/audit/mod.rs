@@ -1,4 +1,6 @@
 //! Tests that run in the audit mode, whatever the environment says. See `docs/testing.md`.
+//!
+//! Only tests go here. The checks themselves are in `plan::audit` and `codegen::shader::audit`.
 
 mod graph_generator;
 mod random_graphs;

@@ -14,7 +14,7 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-/// Gives the passes that the graph takes as its operators compose it, and the fewest that it takes otherwise.
+/// Checks one graph. Returns its passes without fusion and rewrites, and the fewest that it takes with them.
 fn check(device: &Device, seed: u64, generator: GraphGenerator) -> [usize; 2] {
     let (model, inputs, steps) = generator.finish();
     let run = |options: &Options, switches| {
@@ -25,7 +25,7 @@ fn check(device: &Device, seed: u64, generator: GraphGenerator) -> [usize; 2] {
         };
         attempt().unwrap_or_else(|error| panic!("seed {seed}: {error}\n{options:?}\n{steps}"))
     };
-    // Each seed has one naive run and one family, and half of them the least limits, so that more graphs fit the time.
+    // To fit more graphs in the time, each seed has one naive run and one family. Half have the minimum limits.
     let limits = (seed & 2 != 0).then(Limits::minimum);
     let family = Some(Family::ALL[seed as usize % Family::ALL.len()]);
     let options: Vec<Options> = backends(device).map(|options| Options { limits, family, ..options }).collect();
@@ -61,7 +61,8 @@ fn mixed_graphs() {
     assert!(3 * fused < 2 * naive, "fusion left {fused} of {naive} passes");
 }
 
-/// Each is more than one shader may hold: a long chain, a ladder of diamonds, a sum of many textures, and many views.
+/// Each is too large for one shader: a long chain, a chain of forks that rejoin, a sum of many textures, and many
+/// views.
 #[test]
 fn graphs_past_the_budgets() {
     let device = Device::headless().unwrap();

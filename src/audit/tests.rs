@@ -1,4 +1,4 @@
-//! The audit must catch faults that are planted for it, and that Mesa lets pass.
+//! Tests that the audit catches deliberate faults, which Mesa alone lets pass.
 
 use super::{AUDITED, backends, network};
 use crate::custom::{Operator, Template};
@@ -7,7 +7,7 @@ use crate::plan::{InputSpec, Plan, Work};
 use crate::target::Target;
 use crate::{Backend, DType, Device, GraphBuilder, Limits, Model, Options, Precision, Result, Tensor};
 
-/// The result of a custom operator on three channels of ones, for each kind of target on each back end.
+/// Runs a custom operator with this expression on three channels of ones, for each storage format on each back end.
 fn planted(expression: &str) -> Vec<Result<Vec<f32>>> {
     let template = Template::new("planted.glsl", &format!("vec4 <%self%>(ivec4 p) {{ return {expression}; }}"));
     let mut graph = GraphBuilder::new();

@@ -1,4 +1,5 @@
-//! The shader that draws an output for the host. On either back end, only a fragment shader can write to whatever that has.
+//! Writes the shader that draws an output to the app's target. It is a fragment shader on both back ends, since only a
+//! draw can write to any kind of target.
 
 use super::shader::{Shader, Stored};
 use crate::base::error::Result;
@@ -6,7 +7,7 @@ use crate::base::template::{Fill, glsl};
 use crate::ir::Planes;
 use crate::plan::{FrameDrawing, Style};
 
-/// `roots` has the texture of each root.
+/// `roots` has the texture of each root, which is a value that the plan computes for its outputs.
 pub(crate) fn write(shader: &mut Shader, canvas: &Canvas, roots: &[Stored]) -> Result<()> {
     let channels = roots[canvas.picture].layout.size.channels;
     let (source, has_backdrop) = match canvas.style {
@@ -59,12 +60,13 @@ fn write_for_frame(shader: &mut Shader, frame: FrameDrawing, style: Style, chann
     shader.add(&glsl!("image/frame.glsl"), &fill)
 }
 
-/// The roots that a drawing reads, by their indices.
+/// An output that is drawn. The tensors that it reads are given as indices into the plan's roots.
 pub(crate) struct Canvas {
     pub style: Style,
     pub frame: Option<FrameDrawing>,
     pub picture: usize,
-    /// Each channel's least and greatest number.
+    /// The minimum and the maximum of each channel.
     pub range: Option<[usize; 2]>,
+    /// The blurred source that a cut-out is drawn over.
     pub backdrop: Option<usize>,
 }

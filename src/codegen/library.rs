@@ -1,4 +1,4 @@
-//! The functions in `glsl/math/`. A shader gets the ones that it calls and no others.
+//! The library of GLSL functions in `glsl/math/`. A shader gets the ones that it calls and no others.
 //!
 //! A paragraph, from one blank line to the next, defines one name, with all its overloads.
 
@@ -44,13 +44,13 @@ fn calls(text: &str) -> impl Iterator<Item = &str> {
     before.filter_map(|piece| piece.rsplit(|c| !is_identifier(c)).next())
 }
 
-/// The signs that a compiler makes instructions of.
+/// Estimates the instructions in some GLSL by counting its operators and brackets.
 fn operations(text: &str) -> usize {
     let code = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split("//").next());
     code.map(|line| line.matches(['+', '-', '*', '/', '&', '|', '^', '?', '(', '[']).count()).sum()
 }
 
-/// The size of each function with those that it calls. Of several overloads, the mean counts.
+/// The operations in each function, with those of the functions that it calls. Overloads are averaged.
 static SIZES: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
     fn size(name: &str) -> usize {
         let Some(paragraph) = PARAGRAPHS.get(name) else { return 0 };
@@ -61,13 +61,14 @@ static SIZES: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
     PARAGRAPHS.keys().map(|&name| (name, size(name))).collect()
 });
 
-/// About how many operations a template has once the functions here are inlined, also those that its constants name.
+/// Roughly how many operations a template has once library functions are inlined, including those that `constants`
+/// name.
 pub(crate) fn inlined_size(text: &str, constants: &Fill) -> usize {
     let called = calls(text).chain(constants.values()).filter_map(|name| SIZES.get(name));
     operations(text) + called.sum::<usize>()
 }
 
-/// The functions that `text` calls, each after those that it calls in turn.
+/// The definitions of the functions that `text` calls, each after the functions that it calls itself.
 pub(crate) fn functions_for(text: &str) -> Result<Source> {
     fn include(text: &str, seen: &mut HashSet<&str>, source: &mut Source) -> Result<()> {
         for (name, paragraph) in calls(text).filter_map(|name| PARAGRAPHS.get_key_value(name)) {

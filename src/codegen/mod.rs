@@ -1,4 +1,6 @@
 //! Writes the shader of one pass, and adds passes to a plan.
+//!
+//! What all kernels share goes here. A kernel's own code goes in `kernels`, and the GLSL in `glsl/`.
 
 mod drawing;
 pub(crate) mod library;

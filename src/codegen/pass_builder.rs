@@ -15,10 +15,10 @@ use crate::target::{Backend, Target};
 /// A plan whose passes are being added.
 pub(crate) struct PassBuilder<'a> {
     pub target: Target,
-    /// The model's inputs can change in size, so the form of a pass should not depend on a size.
+    /// The model's inputs can change in size, so the text of a shader should not depend on a size.
     pub resizable: bool,
     pub nodes: &'a [Node],
-    /// The operators for which the driver has refused a program.
+    /// The operators that get their fallback kernel, because the driver refused a program.
     plain: &'a BTreeSet<usize>,
     /// Each node's texture, once it has one.
     stored: Vec<Option<Stored>>,
@@ -30,7 +30,7 @@ pub(crate) struct PassBuilder<'a> {
     pub plan: Plan,
 }
 
-/// A finished shader, and what it does.
+/// A finished shader and its work, ready for [`PassBuilder::push`].
 pub(crate) struct Job {
     program: Program,
     operators: BTreeSet<usize>,
@@ -43,7 +43,7 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    /// `cost` is that of all the work, as [`STEP_COST`](crate::plan::STEP_COST) counts it.
+    /// `cost` is that of all the work, in multiply-adds. A fetch counts as [`STEP_COST`](crate::plan::STEP_COST).
     pub fn new(shader: Shader, sink: Sink, work: Work, cost: u64) -> Result<Self> {
         let (program, image, target) = (shader.program()?, shader.image(), sink.target.texture);
         let Shader { operators, params, sources, .. } = shader;
@@ -80,7 +80,7 @@ impl<'a> PassBuilder<'a> {
         self.stored[id]
     }
 
-    /// Whether a node is to have the kernel that asks least of the driver.
+    /// Whether a node must use its fallback kernel, which asks least of the driver.
     pub fn is_plain(&self, node: &Node) -> bool {
         self.plain.contains(&node.origin.index)
     }
@@ -90,7 +90,7 @@ impl<'a> PassBuilder<'a> {
         Stored { texture: self.plan.textures.len() - 1, layout, format, number, can_be_padded: false }
     }
 
-    /// A texture for a node's result.
+    /// A texture for a node's result, with a column of zeros for padding if the target uses those.
     pub fn result_texture(&mut self, layout: Layout, format: Format, number: Number) -> Stored {
         let spec = layout.spec(format);
         let has_room = layout.scheme != Scheme::Folded && spec.width < self.target.limits.texture_size;
@@ -106,7 +106,7 @@ impl<'a> PassBuilder<'a> {
         Sink { target, maps: None, gains: None }
     }
 
-    /// A texture that is only read, so that it can hold floats on any device.
+    /// A texture of constants. Nothing renders to it, so it can have a float format on any device.
     pub fn constant(&mut self, layout: Layout, number: Number, contents: Weights) -> Result<Stored> {
         let format = match number {
             Number::Float if contents.are_halves() => Format::F16,
@@ -123,7 +123,7 @@ impl<'a> PassBuilder<'a> {
         Ok(self.plan.buffers.len() - 1)
     }
 
-    /// Adds a pass on behalf of a node.
+    /// Adds a pass for a node. `kernel` is the name in its label, and `buffer` comes from [`Self::buffer`].
     pub fn push(&mut self, node: &Node, kernel: &str, job: Job, buffer: Option<usize>) -> Result<()> {
         let Job { program, mut operators, params, sources, image, target, work, cost } = job;
         let (program, operator) = (self.program(program), node.origin.index);
@@ -151,7 +151,7 @@ impl<'a> PassBuilder<'a> {
         Ok(())
     }
 
-    /// The program that draws an output to the host's texture. `roots` has the texture of each of the graph's roots.
+    /// Adds the program that draws an output to the app's target. `roots` has the texture of each of the plan's roots.
     pub fn drawing(&mut self, canvas: &Canvas, roots: &[Stored]) -> Result<Picture> {
         let mut shader = Shader::new(Target { backend: Backend::Fragment, ..self.target }, self.nodes, &self.stored);
         drawing::write(&mut shader, canvas, roots)?;
@@ -168,6 +168,7 @@ impl<'a> PassBuilder<'a> {
     }
 }
 
+/// The draws for a fragment shader that writes one render target.
 pub(crate) fn one_layer_a_draw(layout: Layout) -> Work {
     Work::Draws((0..layout.depth()).flat_map(|layer| layout.draws(layer..layer + 1)).collect())
 }

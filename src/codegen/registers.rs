@@ -1,4 +1,4 @@
-//! What the kernels that keep their sums in registers share, on either back end.
+//! The shader code that is common to kernels which keep their sums in registers, on either back end.
 
 use super::shader::{Shader, Sink};
 use crate::base::error::Result;
@@ -9,11 +9,12 @@ use crate::target::Block;
 /// The threads in a group.
 pub(crate) const THREADS: usize = 64;
 
-/// See `glsl/conv/sums.glsl`.
+/// How a thread holds its sums. See `glsl/conv/sums.glsl`.
 #[derive(Clone, Copy)]
 pub(crate) struct Sums {
-    /// The results of one thread.
+    /// The output texels of one thread.
     pub texels: usize,
+    /// Products are summed in 16 bits, and then added to 32-bit totals.
     pub half: bool,
     /// The threads of a group keep their totals in shared memory.
     pub are_shared: bool,
@@ -26,7 +27,7 @@ impl Sums {
 }
 
 impl Shader<'_> {
-    /// Adds the way to store, and the sums.
+    /// Adds `store`, and declares the sums.
     pub fn begin_sums(&mut self, sink: Sink, sums: Sums) -> Result<()> {
         self.half = sums.half;
         self.store(sink, sums.texels)?;
@@ -41,8 +42,8 @@ impl Shader<'_> {
         self.add(&glsl!("conv/sums.glsl"), &fill)
     }
 
-    /// Adds what comes before a kernel that defines `convolve` for a block of a result with this many slices.
-    /// If the block `can_turn`, its width is a uniform, and one program serves it lying either way.
+    /// Adds what comes before a kernel that defines `convolve` for a block of a result with this many slices. With
+    /// `can_transpose` the block's width is a uniform, so that one program serves both its orientations.
     pub fn begin_block(&mut self, block: Block, slices: usize, can_turn: bool) -> Result<()> {
         let column_bits = block.columns.ilog2() as usize;
         let fill = Fill::default()
@@ -52,7 +53,7 @@ impl Shader<'_> {
         self.add(&glsl!("conv/block.glsl"), &fill)
     }
 
-    /// Adds the back end's `main`, and gives the work that covers the result.
+    /// Adds the back end's `main`, and returns the work that covers the result.
     pub fn end_block(&mut self, sink: Sink, block: Block, sums: Sums) -> Result<Work> {
         let layout = sink.target.layout;
         if !self.target.is_compute() {
@@ -69,7 +70,7 @@ impl Shader<'_> {
         Ok(work)
     }
 
-    /// A loop bound that a compiler can unroll by, or else a uniform, which it cannot.
+    /// The GLSL for a loop's bound: a literal if the compiler may unroll the loop, and otherwise a uniform.
     pub fn bound(&mut self, count: usize, unroll: bool) -> String {
         if unroll || count == 1 { count.to_string() } else { self.uniform(count) }
     }

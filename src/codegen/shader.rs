@@ -1,5 +1,6 @@
-//! Puts one pass's shader together: an accessor for each value that it reads, the back end's way to store, and the
-//! kernel. Names are given in order of use and sizes are uniforms, so that passes of the same form get the same text.
+//! Assembles one pass's shader from an *accessor* (a GLSL function) for each value that it reads, the back end's
+//! `store`, and the kernel. Names are numbered in order of use and sizes are uniforms, so that passes of the same form
+//! get the same text.
 
 mod audit;
 
@@ -12,7 +13,7 @@ use crate::ir::{Function, Kind, Node, NodeId, Number, Planes, Reading, Role, Sam
 use crate::plan::{Format, Grid, Layout, Program, TextureId, Work};
 use crate::target::Target;
 
-/// The samplers that a stage is sure to have.
+/// The samplers that every device guarantees a shader.
 const SAMPLERS: usize = 16;
 
 /// A tensor in a texture.
@@ -22,12 +23,13 @@ pub(crate) struct Stored {
     pub layout: Layout,
     pub format: Format,
     pub number: Number,
-    /// Its texture has a column of zeros, and with more than one slice its unused lanes are zeros too.
+    /// A convolution can read its padding from the texture: that has a column of zeros, and if the tensor has more than
+    /// one slice, its unused lanes are zeros too.
     pub can_be_padded: bool,
 }
 
 impl Stored {
-    /// The GLSL function from a texel of the texture to one of the tensor.
+    /// The GLSL function that converts a stored texel to the tensor's type.
     fn decode(&self) -> &'static str {
         match (self.format, self.number) {
             (Format::Bits, Number::Float) => "uintBitsToFloat",
@@ -50,16 +52,18 @@ impl Stored {
     }
 }
 
-/// What a pass does with its kernel's result.
+/// Where a pass stores its kernel's result, and what it applies to the result first.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Sink {
     pub target: Stored,
-    /// The kernel's node and the last of the maps that follow it, if any do.
+    /// The elementwise operations that are fused after the kernel, if there are any.
     pub maps: Option<Stop>,
-    /// What each channel of the kernel's result is multiplied by first. See [`super::halves`].
+    /// The factor for each channel that undoes the scaling of 16-bit weights. See
+    /// [`Weights::gains`](crate::plan::Weights::gains).
     pub gains: Option<Stored>,
 }
 
+/// A shader that is being written.
 pub(crate) struct Shader<'a> {
     pub target: Target,
     /// It multiplies in 16 bits.
@@ -69,14 +73,14 @@ pub(crate) struct Shader<'a> {
     body: Source,
     /// Each node's accessor.
     names: HashMap<usize, String>,
-    /// The accessors that also have a form by index.
+    /// The accessors that can also read one element by its row-major index.
     indexed: HashSet<String>,
     accessors: usize,
     pub reads_backdrop: bool,
     /// The most loop iterations of any function in it.
     iterations: usize,
     samplers: Vec<String>,
-    /// The places in the graph of the operators that it evaluates.
+    /// The indices in the graph of the operators that it evaluates.
     pub operators: BTreeSet<usize>,
     pub params: Vec<[i32; 4]>,
     pub sources: Vec<TextureId>,
@@ -104,7 +108,7 @@ impl<'a> Shader<'a> {
         }
     }
 
-    /// The GLSL expression for a uniform value.
+    /// Adds a uniform with this value, and returns the GLSL expression that reads it.
     pub fn uniform(&mut self, value: impl Into<Uniform>) -> String {
         let slot = self.params.len();
         let (expression, values) = match value.into() {
@@ -129,7 +133,7 @@ impl<'a> Shader<'a> {
         self.body.define(&format!("{name}_size"), size);
     }
 
-    /// A new accessor's name, and the placeholders that every accessor has.
+    /// Names a new accessor, and adds the placeholders that every accessor has to `fill`.
     fn declare(&mut self, size: Size, number: Number, fill: Fill) -> (String, Fill) {
         let name = format!("t{}", self.accessors);
         self.accessors += 1;
@@ -142,7 +146,7 @@ impl<'a> Shader<'a> {
         self.body.fill(template, fill)
     }
 
-    /// The accessor for a texture, read through a sampler of the given name.
+    /// Adds an accessor that reads a texture, and returns its name. The sampler is numbered unless it is given a name.
     pub fn fetch(&mut self, stored: Stored, sampler: Option<&str>) -> Result<String> {
         let sampler = sampler.map_or_else(|| format!("source{}", self.samplers.len()), str::to_owned);
         let (name, fill) = self.declare(stored.layout.size, stored.number, Fill::default());
@@ -150,7 +154,7 @@ impl<'a> Shader<'a> {
         let fill = fill
             .with("SAMPLER", &sampler)
             .with("SAMPLER_TYPE", format!("{precision}{}sampler2DArray", stored.prefix()))
-            // The audit takes the path that GPUs take.
+            // The audit checks the `texelFetch` path, which is the one that real GPUs take.
             .flag("SAMPLES_TEXELS", self.target.limits.workarounds.samples_texels && !self.target.switches.checks())
             .with("DECODE", stored.decode())
             .with("LAYOUT", stored.layout.glsl())
@@ -162,7 +166,8 @@ impl<'a> Shader<'a> {
         Ok(name)
     }
 
-    /// The accessor for a node: its texture if it has one by now, or else its function.
+    /// The name of a node's accessor. It reads the node's texture if there is one by now, and otherwise computes the
+    /// node.
     pub fn read(&mut self, id: usize) -> Result<String> {
         if let Some(name) = self.names.get(&id) {
             return Ok(name.clone());
@@ -176,7 +181,7 @@ impl<'a> Shader<'a> {
         Ok(name)
     }
 
-    /// Defines `image_colour`, for one of the host's pictures.
+    /// Defines `image_colour`, which samples one of the app's pictures.
     pub fn read_picture(&mut self, sampled: Sampled) -> Result<()> {
         self.sampled = Some(sampled);
         let fill = Fill::default().flag("EXTERNAL", sampled.planes == Planes::External);
@@ -195,7 +200,7 @@ impl<'a> Shader<'a> {
         function.sampled.map_or(Ok(()), |sampled| self.read_picture(sampled))?;
         self.iterations = self.iterations.max(function.iterations << if function.per_element { 2 } else { 0 });
         let mut fill = function.constants.clone();
-        // A view may be what a rewrite has left of a layer that runs elsewhere.
+        // A view may be all that a rewrite left of an operator that runs in another pass, so it is not counted.
         self.operators.extend((function.role != Role::View).then_some(node.origin.index));
         for (operand, input) in function.operands.iter().zip(&node.inputs) {
             let name = self.read(input.id)?;
@@ -223,7 +228,7 @@ impl<'a> Shader<'a> {
         sink.maps.map_or(sink.target.number, |stop| self.nodes[stop.kernel].value.number())
     }
 
-    /// Defines `output_size`, `output_texels` and the back end's way to store, for a kernel that writes `targets` slices a fragment.
+    /// Defines `output_size`, `output_texels` and the back end's `store`. A fragment writes `targets` render targets.
     pub fn store(&mut self, sink: Sink, targets: usize) -> Result<()> {
         let Sink { target, maps, gains } = sink;
         let number = self.kernel_number(sink);
@@ -259,7 +264,8 @@ impl<'a> Shader<'a> {
         self.add(&glsl!("pass/store.comp"), &fill)
     }
 
-    /// Defines `thread_position` for a thread at each position within `extent`, and gives the work that covers them.
+    /// Defines `thread_position` for a thread at each position within `extent`, and returns the dispatch that covers
+    /// them.
     pub fn spread(&mut self, extent: [usize; 4], threads: usize) -> Result<Work> {
         let (threads, is_on_grid) = (self.target.group_threads(threads), self.target.profile().divides_slowly);
         let (shape, work) = if is_on_grid {
@@ -274,12 +280,12 @@ impl<'a> Shader<'a> {
         Ok(work)
     }
 
-    /// About how many fetches and small functions one evaluation of all that it reads takes.
+    /// Roughly how many fetches and small function calls it takes to evaluate every accessor once.
     pub fn steps(&self) -> u64 {
         (self.accessors * self.iterations.max(1)) as u64
     }
 
-    /// The input whose texture the host lends to this shader.
+    /// The input whose picture this shader samples from the app's textures.
     pub fn image(&self) -> Option<usize> {
         self.sampled.map(|sampled| sampled.input)
     }
@@ -303,9 +309,11 @@ impl<'a> Shader<'a> {
     }
 }
 
-/// A node that has a texture, and the one whose kernel its pass runs.
+/// The two ends of a chain of nodes that are fused into one pass. They are the same node if nothing is fused.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Stop {
+    /// The last node, whose value is stored.
     pub result: NodeId,
+    /// The first node, whose kernel the pass runs.
     pub kernel: NodeId,
 }

@@ -1,4 +1,4 @@
-//! Holds back the shortcuts that would change a result by more than its last digits.
+//! Turns off optimisations where they would change a result by more than its last digits.
 
 use crate::ir::maths::{MULTIPLY_ADD, NEG};
 use crate::ir::{ADD, Conv, Elementwise, Ir, Kind, Node, SUB};
@@ -9,7 +9,7 @@ const SUB_IN_ORDER: Elementwise = Elementwise { glsl: "op_sub_in_order", ..SUB }
 /// The functions whose results stay small whatever they are given.
 const SQUASHING: [&str; 6] = ["op_sigmoid", "op_hard_sigmoid", "op_tanh", "op_softsign", "op_sin", "op_cos"];
 
-/// Keeps the driver from regrouping a sum of sums. Models round with `(x + c) - c`, and compensate sums that way.
+/// Keeps the driver from reordering nested sums. Models use `(x + c) - c` to round, and for compensated summation.
 pub(super) fn keep_order_of_sums(ir: &mut Ir) {
     let mut is_sum = vec![false; ir.nodes.len()];
     for (id, node) in ir.nodes.iter_mut().enumerate() {
@@ -29,10 +29,11 @@ pub(super) fn keep_order_of_sums(ir: &mut Ir) {
     }
 }
 
-/// Keeps Winograd's transform from the first convolutions that the caller's numbers reach, unless something bounds them.
-/// Its rounding error follows the largest of several neighbouring pixels, so one outlier would spoil those around it.
+/// Keeps the first convolutions that an input reaches from using Winograd's transform, unless something bounds the
+/// input first. The transform's rounding error grows with the largest of several neighbouring pixels, so one outlier
+/// would spoil those around it.
 ///
-/// `is_given` tells the inputs that come from outside the model, by their indices.
+/// `is_given` says whether the input with an index comes from outside the model.
 pub(super) fn shield_from_outliers(ir: &mut Ir, is_given: &dyn Fn(usize) -> bool) {
     let mut is_unbounded = vec![false; ir.nodes.len()];
     for id in 0..ir.nodes.len() {

@@ -9,18 +9,19 @@ use crate::plan::{Goal, InputSpec, OutputMode, Place, Purpose, Request, Slot, St
 /// Lists of integers up to this length are read on any trip to the host, since they often decide a later shape.
 pub(super) const SHORT_LIST: usize = 16;
 
-/// The two ends of a stage, as primitives.
+/// The inputs and the outputs of a stage, as values of the IR.
 pub(super) struct Ends<'a> {
     pub ir: &'a mut Ir,
     pub input_specs: &'a [InputSpec],
-    /// A value for each feed.
+    /// A value for each of `input_specs`.
     pub inputs: &'a [Value],
     /// The plan's outputs so far.
     pub results: Vec<Value>,
 }
 
 impl StageBoundary {
-    /// Nothing for a model that one stage computes whole, unless it `hands_on_input` as it is. Either way, `ends` then has the plan's outputs.
+    /// Finds how a stage ends, and puts the plan's outputs in `io.results`. Returns `None` if one stage computes the
+    /// whole model, unless `hands_on_input` says that an input must reach an output without going through the GPU.
     pub(super) fn new(
         graph: &Graph,
         mut lowering: Lowering,
@@ -78,11 +79,12 @@ impl StageBoundary {
         Ok(Some(boundary))
     }
 
-    /// A feed is handed on as it is where that serves the purpose.
+    /// The slot from which a tensor is passed on. An input is passed on as it is if it is already where it is needed.
+    /// Anything else becomes an output of the plan.
     fn source(&mut self, tensor: Value, purpose: Purpose, request: &Request, ends: &mut Ends) -> Slot {
         let serves = |input_spec: &InputSpec| match purpose {
             _ if input_spec.picture.is_some() => false,
-            // Another network may overwrite what it has lent to the first stage.
+            // An input of the first stage that is on the GPU belongs to another network, which may overwrite it.
             Purpose::Kept => input_spec.place != Place::Gpu || request.stage.is_some(),
             Purpose::Read => input_spec.place != Place::Gpu,
             Purpose::Model(index) => {
@@ -90,7 +92,7 @@ impl StageBoundary {
                 input_spec.place != Place::Gpu && request.output_mode(index) == OutputMode::Packed && !is_cropped
             }
         };
-        // Inputs are made in order.
+        // The inputs' nodes were made in order, so their ids are sorted.
         let input_spec = ends.inputs.binary_search_by_key(&tensor.id, |input| input.id).ok();
         if let Some(input_spec) =
             input_spec.filter(|&input_spec| ends.inputs[input_spec] == tensor && serves(&ends.input_specs[input_spec]))
@@ -103,7 +105,8 @@ impl StageBoundary {
     }
 }
 
-/// Takes out the nodes that no wanted output needs, and gives the values that the others and those outputs need.
+/// Drops the remaining nodes that no requested output needs. Returns the values that the other nodes and the outputs
+/// read.
 pub(super) fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Request) -> Vec<ValueId> {
     let (mut is_live, mut is_for_host) = (vec![false; graph.value_count], vec![false; graph.value_count]);
     for (index, &(value, _)) in graph.outputs.iter().enumerate() {
@@ -112,7 +115,7 @@ pub(super) fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Re
     }
     let mut places: Vec<usize> = lowering.for_host.iter().map(|step| step.place).chain(lowering.left.clone()).collect();
     places.sort_unstable();
-    // A node comes after those that it reads.
+    // Readers come after their inputs, so one backward pass is enough.
     let mut is_needed = vec![false; graph.nodes.len()];
     for &place in places.iter().rev() {
         let node = &graph.nodes[place];

@@ -1,4 +1,4 @@
-//! Which kernel a task gets.
+//! Chooses each node's kernel variant: the tuner's pick, the default, or the fallback.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -12,10 +12,10 @@ use crate::target::Target;
 /// A model that takes any size is planned as for a picture of at least this many pixels.
 const NOMINAL_PIXELS: usize = 512 * 512;
 
-/// Without one, every task has its default kernel, and the lists of variants are not linked.
+/// Without a tuner, every problem has its default kernel, and the linker drops the lists of variants.
 const HAS_TUNER: bool = !cfg!(target_arch = "wasm32");
 
-/// A task that runs in every frame of a plan.
+/// A node that has kernel variants, and that runs in every frame.
 #[derive(Debug, Clone, Copy)]
 #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner reads it"))]
 pub(crate) struct Use {
@@ -23,7 +23,7 @@ pub(crate) struct Use {
     pub node: NodeId,
 }
 
-/// How far the tuner has come with a task, as places in [`KernelProblem::variants`].
+/// How far the tuner has come with a problem, as indices into [`KernelProblem::variants`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct TuningState {
     pub best: usize,
@@ -36,19 +36,19 @@ pub(crate) struct TuningState {
 pub(crate) struct Choices {
     /// Kernels that take the place of the default ones.
     pub picked: HashMap<KernelProblem, Kernel>,
-    /// The operators, by their place in the graph, for which the driver has refused a program.
+    /// The indices of the operators that get their fallback kernel, because the driver refused a program.
     pub plain: BTreeSet<usize>,
     /// Where the tuner's picks are kept.
     pub cache: Option<Cache>,
-    /// The tasks of the latest plan that could have another kernel.
+    /// The nodes of the latest plan that could have another kernel.
     pub uses: Vec<Use>,
-    /// What this network has recorded, by its key in the cache.
+    /// The tuning states that this network has recorded, by their keys in the cache.
     #[cfg(not(target_arch = "wasm32"))]
     tuning_states: HashMap<String, TuningState>,
-    /// For a model that takes any size, the size that each operator's kernel is chosen for. It stays what it was
-    /// at first, so that a new size compiles nothing.
+    /// For a model that takes any size, the size that each operator's kernel is chosen for. It is fixed by the first
+    /// plan, so that a new input size compiles nothing.
     nominal: HashMap<Origin, Size>,
-    /// For such a model, how many times longer than the input's the nominal sides are.
+    /// For such a model, the nominal sides divided by the input's sides.
     scale: Option<usize>,
 }
 
@@ -77,7 +77,7 @@ impl Choices {
         target.is_compute() && !self.plain.contains(&node.origin.index)
     }
 
-    /// Nothing, if a node has no tuned kernel.
+    /// The kernel for a node, or `None` if the node has no tuned kernel.
     pub(super) fn kernel(&mut self, node: &Node, target: &Target) -> Option<Kernel> {
         let problem = match KernelProblem::of(node)? {
             problem if self.plain.contains(&node.origin.index) => return problem.plain_kernel(),
@@ -104,7 +104,7 @@ impl Choices {
         Layer { output: Size { channels: layer.output.channels, ..*nominal }, ..layer }
     }
 
-    /// Where tuning goes on from.
+    /// The state that tuning resumes from.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn tuning_state(&self, problem: &KernelProblem, variants: &[Kernel], target: &Target) -> TuningState {
         let own = self.tuning_states.get(&cache_key(problem, variants, target)).copied();
@@ -131,7 +131,7 @@ impl Choices {
     }
 }
 
-/// The variants are part of it, since a standing means nothing for another list.
+/// The key includes the variants, since a tuning state holds indices into that very list.
 fn cache_key(problem: &KernelProblem, variants: &[Kernel], target: &Target) -> String {
     let Target { backend, precision, limits, switches: _ } = target;
     format!("kernel for {problem:?} on {backend:?} in {precision:?} within {limits:?} among {variants:?}")

@@ -1,4 +1,4 @@
-//! A graph as primitives, at a size of its pictures that it can take.
+//! Composes a graph's operators into primitives, with its picture inputs padded to a size that the model accepts.
 //!
 //! ONNX files do not say that they need sides in multiples of 8 or 32, so such sizes are tried in turn.
 
@@ -16,12 +16,13 @@ const MAX_MULTIPLE: usize = 256;
 /// Below this, a side and what a model has rounded it up to can be in proportion by chance.
 const SMALL_SIDE: usize = 64;
 
-/// What a free side of a picture becomes.
+/// Gives the padded length of a picture's side, where the model does not fix it.
 type Grow<'a> = &'a dyn Fn(usize) -> usize;
 
+/// One stage of a graph, as primitives.
 pub(crate) struct Composed {
     pub ir: Ir,
-    /// The graph's outputs, or with a cut, what that hands on.
+    /// The graph's outputs or, if there is a boundary, the values that the plan computes for it.
     pub(super) results: Vec<Value>,
     pub(super) boundary: Option<StageBoundary>,
     /// The width and height of the first picture among the inputs, without its padding.
@@ -31,23 +32,24 @@ pub(crate) struct Composed {
     /// The width and height of the first picture among the inputs, with its padding.
     pub padded: Option<[usize; 2]>,
     pub(super) bounds: Bounds,
-    /// For each result, what is known of its size, if it holds 64-bit integers.
+    /// For each result of 64-bit integers, the interval that they lie in, if it is known.
     pub(super) intervals: Vec<Option<Interval>>,
 }
 
 /// A stage whose inputs have their primitives.
 struct Beginning<'a> {
     ir: Ir,
-    /// A value for each feed.
+    /// A value for each of the stage's inputs.
     inputs: &'a [Value],
-    /// The graph's values that those are.
+    /// The graph's values that those inputs stand for.
     items: Vec<(ValueId, Item<Value>)>,
-    /// The nodes that are still to do.
+    /// The indices of the graph's nodes that have yet to run.
     places: &'a [usize],
     goal: Goal,
 }
 
-/// The multiples that a model may need, in rising order: powers of two, times the odd part of any of its strides.
+/// What a picture's sides may need to be multiples of, in rising order: powers of two, times the odd part of any
+/// stride.
 pub(crate) fn multiples(graph: &Graph) -> Vec<usize> {
     let mut odd_parts = [false; MAX_MULTIPLE + 1];
     let mut note = |strides: &[i64]| {
@@ -60,7 +62,7 @@ pub(crate) fn multiples(graph: &Graph) -> Vec<usize> {
         match node.attributes.get("strides").or(node.attributes.get("blocksize")) {
             Some(Attribute::Ints(strides)) => note(strides),
             Some(Attribute::Int(stride)) => note(&[*stride]),
-            // A pixel shuffle that is spelt out has its stride among shapes. It is 3 if it is no power of two.
+            // A pixel shuffle written as Reshape and Transpose hides its stride in shapes. Assume 3, the usual odd one.
             _ if matches!(node.attributes.get("perm"), Some(Attribute::Ints(order)) if order.len() == 6) => note(&[3]),
             _ => {}
         }
@@ -72,7 +74,7 @@ fn is_free(port: &Port, axis: usize) -> bool {
     !matches!(port.shape.as_ref().and_then(|shape| shape.get(axis)), Some(Dim::Fixed(_)))
 }
 
-/// A picture's width and height, with those that the model leaves free grown.
+/// A picture's width and height, with `grow` applied to those that the model leaves free.
 fn grown(input_spec: &InputSpec, port: &Port, grow: Grow) -> Option<[usize; 2]> {
     let height = input_spec.picture?.height;
     Some(
@@ -99,7 +101,7 @@ impl Composed {
         Err(boundary.blame(graph, Error::Unsupported(cause.into())))
     }
 
-    /// With the least padding that the model takes, and with which what it draws lies on its input.
+    /// With the least padding that the model accepts, and that keeps each drawn output in proportion to the input.
     pub fn padded_as_needed(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Self> {
         let mut first: Option<Result<Self>> = None;
         let mut tried = Vec::new();
@@ -190,7 +192,7 @@ impl Composed {
         Ok(Self { ir, results, boundary, given, backdrops, padded, bounds: placement.bounds, intervals })
     }
 
-    /// For each output that is drawn, its size over the input's, if that is a plain ratio.
+    /// For each drawn output, its size divided by the input's, if that is a simple ratio.
     fn scales(&self, request: &Request) -> Vec<Option<f64>> {
         let mut scales = Vec::new();
         for (output_mode, result) in request.output_modes.iter().zip(&self.results).filter(|_| self.boundary.is_none())
@@ -215,8 +217,8 @@ impl Composed {
         if scales.is_empty() || scales.contains(&None) || is_sure {
             return !scales.contains(&None);
         }
-        // An output of fixed size, or a tiny one, is not in the same proportion to a larger input. A single pixel may
-        // pass only because it broadcasts.
+        // An output of fixed size, or a tiny one, can be in proportion by chance, and a single pixel may be accepted
+        // only because it broadcasts. Neither holds at twice the size.
         let doubled = Self::at(graph, input_specs, request, &|side| 2 * side.next_multiple_of(multiple));
         doubled
             .map_or_else(|error| !matches!(error, Error::InvalidModel(_)), |doubled| doubled.scales(request) == scales)
@@ -237,7 +239,8 @@ fn input(ir: &mut Ir, index: usize, input_spec: &InputSpec, padded: Option<[usiz
     picture.map_or(Ok(input), |(axes, sides)| ir.extended(input, axes, sides))
 }
 
-/// The model is not at fault if it takes the inputs that look like pictures at another size.
+/// The error for a model that fails at these inputs. If it accepts those that look like pictures at another size, the
+/// input is at fault and the error says so.
 fn blame(graph: &Graph, input_specs: &[InputSpec], cause: String) -> Error {
     let mut pictures = input_specs.to_vec();
     for (input_spec, (_, port)) in pictures.iter_mut().zip(&graph.inputs) {

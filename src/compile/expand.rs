@@ -1,4 +1,4 @@
-//! Takes apart what a target has no single kernel for.
+//! Expands the primitives that a target has no single kernel for into simpler ones.
 
 use super::choice::Choices;
 use crate::base::error::Result;
@@ -10,7 +10,7 @@ use crate::ir::{
 use crate::kernels::{KernelProblem, attention, normalise};
 use crate::target::Target;
 
-/// The most reads of a sweep in which each texel reads its whole vector: one vector of 1,024 elements.
+/// The most reads of a softmax in which each texel reads its whole vector. It allows one vector of 1,024 elements.
 const VECTOR_READS: usize = 1 << 16;
 
 pub(super) fn expand(ir: &mut Ir, roots: &mut [Value], target: &Target, choices: &Choices) -> Result<()> {
@@ -43,6 +43,7 @@ pub(super) fn expand(ir: &mut Ir, roots: &mut [Value], target: &Target, choices:
     })
 }
 
+/// Rewrites a reduction so that its axes are whole components of a position, as the kernel needs.
 fn align(ir: &mut Ir, node: &Node, reduce: &Reduce) -> Result<Value> {
     let (x, axes) = ir.align_axes(node.inputs[0], &reduce.axes)?;
     let result = ir.reduce(reduce.reduction, x, &axes)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::graph::Graph;
 use crate::plan::Plan;
 
-/// For each pass, its nodes in the graph's order. Those that depend on no input are in none.
+/// The names of each pass's nodes, in the graph's order. Nodes that depend on no input are left out.
 pub(super) fn nodes_of_passes(graph: &Graph, plan: &Plan) -> Vec<Vec<String>> {
     let count = graph.nodes.len();
     let mut lists: Vec<Vec<usize>> = vec![Vec::new(); plan.passes.len()];
@@ -18,7 +18,8 @@ pub(super) fn nodes_of_passes(graph: &Graph, plan: &Plan) -> Vec<Vec<String>> {
         }
     }
 
-    // A node that has left no shader of its own goes with the one that absorbed it, with its reader, or with its input.
+    // A node with no shader code of its own is listed with the node that absorbed it, or else with its reader, or else
+    // with its input.
     let (mut producers, mut readers) = (vec![None; graph.value_count], vec![Vec::new(); count]);
     for (index, node) in graph.nodes.iter().enumerate() {
         node.reads().filter_map(|input| producers[input]).for_each(|input: usize| readers[input].push(index));

@@ -1,4 +1,4 @@
-//! From a graph to the primitives that a target's passes are made of.
+//! Lowers a graph and its requested outputs to the primitives that a target has shaders for.
 
 use std::rc::Rc;
 
@@ -19,11 +19,11 @@ use crate::target::Target;
 
 const PLANAR: PictureAxes = PictureAxes { channels: Some(1), height: 2 };
 
-/// One of a plan's outputs.
+/// One of a plan's outputs, before it has a texture.
 pub(super) enum Ending {
-    /// The CPU knows it.
+    /// It follows from constants and shapes alone.
     Known(Tensor),
-    /// The root with this index holds its elements in a row. The value gives its type and its shape.
+    /// The root with this index holds its elements in row-major order. `like` has its type and its shape.
     Packed {
         root: usize,
         like: Value,
@@ -37,7 +37,7 @@ pub(super) enum Ending {
 pub(super) struct Lowered {
     pub ir: Ir,
     pub endings: Vec<Ending>,
-    /// What the GPU computes.
+    /// The values that the GPU must compute.
     pub roots: Vec<Value>,
     pub boundary: Option<StageBoundary>,
     /// See [`Composed::padded`].
@@ -45,13 +45,13 @@ pub(super) struct Lowered {
     pub bounds: Bounds,
     /// See [`Composed::intervals`].
     pub intervals: Vec<Option<Interval>>,
-    /// The operators whose results the GPU checks against those bounds. The results are the last roots until the graph
-    /// is prepared, and then the last root holds their magnitudes.
+    /// The operators whose results the GPU checks against `bounds`. Until [`Self::prepare`], those results are the last
+    /// roots. After it, one last root holds their greatest magnitudes.
     pub checked: Vec<Rc<str>>,
 }
 
 impl Lowered {
-    /// As the operators compose it.
+    /// The primitives as the operators produce them, before any rewrite.
     pub fn new(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Self> {
         let Composed { mut ir, results, boundary, given, backdrops, padded, bounds, intervals } =
             Composed::new(graph, input_specs, request)?;
@@ -107,7 +107,8 @@ impl Lowered {
         self.roots.len() - 1
     }
 
-    /// `share` is how much of the input is no padding. A result in the input's proportions is cropped to that much.
+    /// An output for reading back. `unpadded_fraction` is the part of the input's width and height that is not padding.
+    /// A result with the input's proportions is cropped to the same part.
     pub fn packed(&mut self, mut result: Value, share: Option<[f64; 2]>) -> Result<Ending> {
         if let (Some(share), Some(input), 3..) = (share, self.padded, result.rank()) {
             let axes = PictureAxes::of_output(result.shape(), Axes::Auto, Some(input))?;
@@ -165,7 +166,7 @@ impl Lowered {
         Ok(())
     }
 
-    /// Rewrites it, and leaves only what the target has shaders for.
+    /// Applies the rewrites, and then expands and lowers until the target has a shader for every primitive.
     pub fn prepare(&mut self, target: &Target, choices: &Choices) -> Result<()> {
         self.measure_checked()?;
         let (ir, roots) = (&mut self.ir, &mut self.roots[..]);

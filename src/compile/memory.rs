@@ -1,11 +1,11 @@
-//! Lets tensors whose lives do not overlap share a texture.
+//! Lets tensors whose lifetimes do not overlap share a texture.
 
 use crate::plan::{Output, Plan, Texture, TextureId, TextureSpec};
 
-/// How much larger than a tensor the texture that it borrows may be. A much larger one is better kept for later.
+/// How many times larger than a tensor a reused texture may be. A much larger one is better kept for a later tensor.
 const SLACK: u64 = 4;
 
-/// A tensor can lie in the corner of a larger texture.
+/// Whether a tensor can reuse a texture. It may lie in the corner of a larger one.
 fn holds(texture: &TextureSpec, tensor: &TextureSpec) -> bool {
     texture.format == tensor.format
         && texture.width >= tensor.width

@@ -1,4 +1,7 @@
 //! From a graph and its input shapes to a plan: fusion, scheduling, memory and tiling. Nothing here calls OpenGL.
+//!
+//! `pipeline` has the steps in order. Decisions about the whole graph go here, and the passes of one primitive in
+//! `kernels`.
 
 mod accuracy;
 mod boundary;

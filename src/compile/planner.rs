@@ -12,7 +12,7 @@ use crate::kernels::{Kernel, evaluate, excite, reduce};
 use crate::plan::{Budget, Format, Layout, Output, Plan, RangeCheck, Weights, check_transfer};
 use crate::target::{Block, HAS_COMPUTE_KERNELS, Precision, Target};
 
-/// Where a part of a concatenation lies.
+/// Where a part of a concatenation lies in that concatenation's texture.
 #[derive(Clone, Copy)]
 struct Home {
     /// The outermost concatenation that it is in.
@@ -62,7 +62,7 @@ pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices) -> 
     Ok(planner.builder.plan)
 }
 
-/// For each part of a concatenation that is written in place.
+/// Locates each part of the concatenations that are written in place.
 fn homes(links: &Links) -> HashMap<NodeId, Home> {
     let mut homes = HashMap::new();
     for &id in links.live.iter().rev().filter(|&&id| matches!(links.nodes[id].kind, Kind::Concat { .. })) {
@@ -107,7 +107,7 @@ impl Planner<'_> {
         Format::of(node.value.number(), is_half, &self.target)
     }
 
-    /// A window on the texture of the concatenation that a tensor of this size is part of.
+    /// The range of a concatenation's texture that holds a part of this size.
     fn window(&mut self, Home { whole, first_slice }: Home, size: Size) -> Result<Stored> {
         let stored = match self.wholes.get(&whole) {
             Some(&stored) => stored,
@@ -120,6 +120,7 @@ impl Planner<'_> {
         Ok(Stored { layout: stored.layout.window(size, first_slice), ..stored })
     }
 
+    /// Gives the result of some fused nodes its texture, and adds the passes that compute it.
     fn compute(&mut self, stop: Stop, is_read_back: bool, tuned: Option<&Kernel>) -> Result<Stored> {
         let (node, value) = (&self.nodes[stop.kernel], self.nodes[stop.result].value);
         let (size, number) = (value.size(), value.number());

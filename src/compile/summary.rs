@@ -1,4 +1,4 @@
-//! What a whole run takes, over all its stages.
+//! Summarises the passes, programs and memory of a whole run, over all its stages.
 
 use super::choice::Choices;
 use crate::base::error::{Error, Result};
@@ -25,8 +25,8 @@ pub struct PlanSummary {
     pub output_shapes: Vec<Vec<usize>>,
 }
 
-/// What follows a host's operator is planned for its largest result. Both branches of an If are listed, and a loop's body
-/// once.
+/// The passes after an operator on the host are planned for its largest possible result. Both branches of an If are
+/// listed, and a Loop's body once.
 pub(crate) fn summarise(graph: &Graph, inputs: &[InputSpec], target: Target) -> Result<PlanSummary> {
     let summary = PlanSummary {
         backend: target.backend,
@@ -44,10 +44,10 @@ pub(crate) fn summarise(graph: &Graph, inputs: &[InputSpec], target: Target) -> 
     Ok(PlanSummary { output_shapes: shapes, ..forecast.summary })
 }
 
-/// A summary ends after so many stages, as it does where it cannot know more.
+/// A summary is cut short after this many stages, as it is where the rest depends on a run's values.
 const MAX_STAGES_SHOWN: usize = 1024;
 
-/// The outputs of a graph or a node, unless they depend on numbers that only a run gives.
+/// The outputs of a graph or a node, or `None` if they depend on values that only a run gives.
 type Foreseen = Option<Vec<Item<InputSpec>>>;
 
 struct Forecast {
@@ -62,12 +62,12 @@ impl Forecast {
         self.summary.nodes.push(vec![node.to_string()]);
     }
 
-    /// Goes through a graph, from the stage that is requested on.
+    /// Adds a graph's stages to the summary, from the requested one on.
     fn follow(&mut self, graph: &Graph, mut input_specs: Vec<InputSpec>, mut request: Request) -> Result<Foreseen> {
         for number in 1.. {
             self.stages += 1;
             let plan = match Plan::new(graph, &input_specs, &request, self.target, &mut Choices::default()) {
-                // It has asked for the elements of a feed.
+                // The planner needs the elements of an input, which only a run gives.
                 Err(Error::InvalidInput(_)) if request.stage.is_some() => break,
                 _ if self.stages > MAX_STAGES_SHOWN => break,
                 plan => plan?,
@@ -132,7 +132,7 @@ impl Forecast {
         if node.is("Loop") { self.one_iteration(node, held) } else { self.branches(node, held) }
     }
 
-    /// A branch that cannot take these shapes is one that is not taken.
+    /// Adds the branches of an If. One that fails at these shapes is assumed not to be taken.
     fn branches(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<Foreseen> {
         let known =
             find(held, node.required_input(0)?)?.tensor()?.elements.as_ref().map(|condition| condition.get(0) != 0.0);

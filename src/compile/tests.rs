@@ -1,4 +1,4 @@
-//! What holds for the plans of every family.
+//! Tests of what must hold for the plans of every family.
 
 use crate::plan::{Plan, Work};
 use crate::target::Target;

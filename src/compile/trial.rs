@@ -1,4 +1,5 @@
-//! A plan for one tuned kernel alone, with the very program that it would have in the whole plan.
+//! A plan that runs one kernel alone, for the tuner to time. Its program is the one that it would have in the whole
+//! plan.
 
 use super::choice::{Choices, Use};
 use super::lower_to_glsl;
@@ -15,18 +16,19 @@ use crate::target::Target;
 
 /// The most elements of the layer's result that are read back.
 const SAMPLES: usize = 1 << 16;
-/// The operator of the passes that only make the layer's inputs or sample its result.
+/// The operator index of the passes that only make the layer's inputs or sample its result.
 const SCAFFOLD: usize = usize::MAX;
 
 impl Pass {
-    /// In a trial, whether its time counts.
+    /// In a benchmark plan, whether the pass is one of those that are timed.
     pub fn is_on_trial(&self) -> bool {
         self.operator != SCAFFOLD
     }
 }
 
 impl Plan {
-    /// It takes no input: the textures that the layer reads hold noise. Its one output is a sample of the result.
+    /// A plan that runs one node with one kernel. It takes no input, since the textures that the node reads hold noise.
+    /// Its one output is a sample of the result.
     ///
     /// `choices` are those that the whole plan was last made with, for these inputs and outputs.
     pub fn trial(
@@ -50,8 +52,8 @@ impl Plan {
     }
 }
 
-/// Puts noise in the place of every value that has a texture whichever kernel the node on trial gets, and gives the value
-/// that its pass stores. A map that one kernel absorbs and another does not is then part of the trial.
+/// Replaces with noise every value that has a texture whichever kernel the timed node gets, and returns the value that
+/// its pass stores. An elementwise operation that only some kernels fuse is then timed with each of them.
 fn isolate(ir: &mut Ir, roots: &[Value], on_trial: NodeId) -> Result<Value> {
     let reads = |node: &Node, _| {
         KernelProblem::of(node).map(|_| if node.value.id == on_trial { Reads::Few } else { Reads::Many })
@@ -73,7 +75,7 @@ fn isolate(ir: &mut Ir, roots: &[Value], on_trial: NodeId) -> Result<Value> {
     Ok(stored)
 }
 
-/// Evenly spaced elements. The step has no factor in common with an extent, so every row and channel has its share.
+/// Evenly spaced elements. The step has no factor in common with any extent, so every row and channel is sampled.
 fn sample(ir: &mut Ir, x: Value) -> Result<Value> {
     let is_coprime = |step: &usize| (2..=*step).all(|n| !step.is_multiple_of(n) || !x.count().is_multiple_of(n));
     let step = (x.count().div_ceil(SAMPLES)..).find(is_coprime).unwrap_or(1);

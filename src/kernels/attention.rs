@@ -10,11 +10,13 @@ use crate::target::Target;
 
 /// The most slices of the result that a thread holds for each of its queries.
 const MOST_SLICES: usize = 4;
-/// The most keys times slices of a head. Some drivers silently end an invocation's loops after 65,535 iterations.
+/// The limit on a head's keys times its slices. Some drivers silently end an invocation's loops after 65,535
+/// iterations.
 const MOST_STEPS: usize = 1 << 17;
-/// The most texels that a thread fetches ahead for the next lap.
+/// The most texels that a thread prefetches for the next iteration.
 const MOST_LOADS: usize = 16;
 
+/// The shape of an attention, which is all that the choice of its variant depends on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Heads {
     batch: usize,
@@ -26,13 +28,14 @@ pub(crate) struct Heads {
     value_depth: usize,
 }
 
-/// See `glsl/attention/attention.comp`.
+/// A variant of `glsl/attention/attention.comp`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Tile {
-    /// The teams of a group, and the members of each.
+    /// A workgroup has this many sets of threads, each with its own queries.
     lanes: usize,
+    /// The threads in a set, which divide the keys and the slices of the values among them.
     team: usize,
-    /// The queries of one team: at most four.
+    /// The queries of one set: at most four.
     queries: usize,
     /// The queries, keys and values go through shared memory.
     pub stages: bool,
@@ -42,10 +45,10 @@ const fn tile(lanes: usize, team: usize, queries: usize, stages: bool) -> Tile {
     Tile { lanes, team, queries, stages }
 }
 
-/// From the most queries in a group to the fewest.
+/// The variants that use shared memory, from the most queries in a workgroup to the fewest.
 const STAGED: [Tile; 5] =
     [tile(32, 8, 2, true), tile(16, 8, 4, true), tile(32, 4, 2, true), tile(32, 8, 1, true), tile(16, 16, 1, true)];
-/// The teams of a group that fetches its keys directly, and its threads.
+/// For the variants that fetch keys straight from their texture: the threads in a set, and in a workgroup.
 const DIRECT_TEAMS: [usize; 3] = [8, 16, 4];
 const DIRECT_THREADS: usize = 64;
 
@@ -53,6 +56,7 @@ const fn direct(team: usize, queries: usize) -> Tile {
     tile(DIRECT_THREADS / team, team, queries, false)
 }
 
+/// Whether this kernel can run the attention. Otherwise it is expanded into products and a softmax.
 pub(crate) fn suits(heads: &Heads, target: &Target) -> bool {
     heads.keys * heads.depth.max(heads.value_depth) <= MOST_STEPS && !heads.variants(target).is_empty()
 }
@@ -77,7 +81,7 @@ impl Heads {
 
     pub fn variants(&self, target: &Target) -> Vec<Tile> {
         let staged = STAGED.into_iter().filter(|_| target.profile().has_tiles);
-        // A member with no slice of the values would be idle for half of the work.
+        // A thread with no slice of the values would be idle for half of the work.
         let is_used = |tile: &Tile| tile.team == 4 || tile.team < 2 * self.value_depth;
         let direct = DIRECT_TEAMS.into_iter().flat_map(|team| [2, 3, 4].map(|queries| direct(team, queries)));
         staged.chain(direct).filter(|tile| is_used(tile) && tile.fits(self, target)).collect()
@@ -103,7 +107,7 @@ impl Tile {
         self.lanes * self.queries
     }
 
-    /// The length of the array for a lap's keys and then its weights.
+    /// The length of the shared array that holds an iteration's keys, and then its softmax weights.
     fn room(&self, heads: &Heads) -> usize {
         (self.team * self.rows()).max(if self.stages { heads.depth * 4 * self.team } else { 0 })
     }

@@ -1,4 +1,4 @@
-//! The primitives that have tuned kernels, and those kernels' variants.
+//! The one interface to all kernels that have variants, which the planner and the tuner use.
 
 use super::layer::Layer;
 use super::{attention, conv, normalise, product};
@@ -7,7 +7,7 @@ use crate::codegen::{PassBuilder, Sink};
 use crate::ir::{Kind, Node};
 use crate::target::{Block, HAS_COMPUTE_KERNELS, Target};
 
-/// A node, as far as the choice of its kernel goes.
+/// All that the choice of a node's kernel depends on. Nodes with equal problems share their tuning.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum KernelProblem {
     Conv(Layer),
@@ -16,6 +16,7 @@ pub(crate) enum KernelProblem {
     Attention(attention::Heads),
 }
 
+/// One variant of a kernel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kernel {
     Conv(conv::Kernel),
@@ -62,7 +63,8 @@ impl KernelProblem {
         }
     }
 
-    /// The one that asks least of a driver. The other tasks are taken apart for that, by [`super::expand`].
+    /// The kernel that asks least of a driver. Normalisation and attention have none: `compile::expand` takes them
+    /// apart.
     pub fn plain_kernel(&self) -> Option<Kernel> {
         match self {
             Self::Conv(layer) => Some(Kernel::Conv(layer.plain_kernel())),
@@ -71,7 +73,7 @@ impl KernelProblem {
         }
     }
 
-    /// As [`super::work`] counts it.
+    /// In multiply-adds.
     #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner asks"))]
     pub fn cost(&self) -> u64 {
         match self {

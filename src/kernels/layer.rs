@@ -3,7 +3,7 @@
 use crate::ir::{Conv, Node, Size};
 use crate::plan::STEP_COST;
 
-/// A convolution, as far as the choice of a kernel goes. Pairs are `[rows, columns]`.
+/// The shape of a convolution. Pairs are `[rows, columns]`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Layer {
     /// The input channels that one output reads.
@@ -28,7 +28,7 @@ impl Layer {
             stride,
             dilation,
             depthwise,
-            // Any other layer is direct anyway, and so shares its tuning with those that need not be.
+            // Only a 3x3 layer can use Winograd. Clearing the flag for others lets equal layers share their tuning.
             is_direct: is_direct && [weights.height, weights.width] == [3, 3],
         }
     }
@@ -58,13 +58,13 @@ impl Layer {
         self.output.batch * self.output.height * self.output.width
     }
 
-    /// As [`super::work`] counts it. A depthwise layer is bound by its fetches.
+    /// In multiply-adds. A depthwise layer's time goes into its fetches, so those are counted instead.
     pub(crate) fn cost(&self) -> u64 {
         let per_tap = if self.depthwise { STEP_COST } else { 16 * self.input_slices() as u64 };
         self.output.texel_count() as u64 * (self.taps() as u64 * per_tap + 4 * STEP_COST)
     }
 
-    /// The input that `outputs` neighbours along an axis read.
+    /// How many input pixels along an axis are read by `outputs` neighbouring outputs.
     pub fn span(&self, axis: usize, outputs: usize) -> usize {
         let reach = (self.kernel[axis] - 1).saturating_mul(self.dilation[axis]);
         (outputs - 1).saturating_mul(self.stride[axis]).saturating_add(reach + 1)

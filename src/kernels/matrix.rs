@@ -7,28 +7,28 @@ use crate::codegen::Shader;
 use crate::plan::Work;
 use crate::target::Target;
 
-/// See `glsl/product/matrix.comp`.
+/// A variant of `glsl/product/matrix.comp`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Matrix {
     /// What one thread computes.
     pub pixels: usize,
     pub slices: usize,
-    /// The threads of a team, along the rows and along the columns.
+    /// The threads along the result's rows, and along its columns.
     pub lanes: usize,
     pub columns: usize,
-    /// The teams that share the inner axis.
+    /// How many such sets of threads a workgroup has. Each sums a part of the inner axis.
     pub split: usize,
-    /// The steps of each team in one lap.
+    /// The steps along the inner axis that each set takes in one iteration of the main loop.
     pub depth: usize,
 }
 
-/// A tile, and a line fitted to its times over 300 layers on an H200, in nanoseconds.
+/// A tile, with a linear model of its time in nanoseconds, fitted over 300 layers on an H200.
 struct Timed {
     tile: Matrix,
     start: u64,
-    /// The wait for a lap's fetches, which the groups on one processor hide from each other.
+    /// The wait for one iteration's fetches. The workgroups on a multiprocessor overlap their waits.
     wait: u64,
-    /// What each group on a processor adds: for each lap, and to store its results.
+    /// The time that each workgroup on a multiprocessor adds: for each iteration, and to store its results.
     iteration: u64,
     store: u64,
 }
@@ -47,21 +47,21 @@ const TILES: [Timed; 4] = [
         store: 280,
     },
 ];
-/// They win on some layers, and so the tuner tries them.
+/// These are never the default, but they win on some layers, so the tuner tries them.
 const FURTHER_TILES: [Matrix; 3] = [
     Matrix { lanes: 8, split: 2, ..LARGE },
     Matrix { columns: 4, split: 2, ..LARGE },
     Matrix { slices: 2, columns: 4, ..SMALL },
 ];
-/// Those of the GPU that the tiles were timed on.
+/// The multiprocessors of the GPU that the tiles were timed on.
 const PROCESSORS: usize = 132;
 
-/// Which rows one group can have together.
+/// Which rows of the result one workgroup can compute together.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Rows {
-    /// Any, since all meet the same weights.
+    /// Any rows of a convolution, since the whole batch has the same weights.
     OfLayer,
-    /// Those of one item of the batch.
+    /// Only rows of one batch item, since each item has its own right-hand matrix.
     OfProduct,
 }
 
@@ -79,7 +79,7 @@ impl Matrix {
         self.columns * self.slices
     }
 
-    /// The length of its array in shared memory.
+    /// The length of its array in shared memory, in texels.
     fn room(&self) -> usize {
         let iteration = self.split * self.depth * (self.rows() + 4 * self.block());
         iteration.max(if self.split > 1 { self.threads() * self.pixels * self.slices } else { 0 })
@@ -91,19 +91,19 @@ impl Matrix {
             && 16 * self.room() <= target.limits.shared_bytes
     }
 
-    /// As (blocks of slices, blocks of rows, items, 1).
+    /// The workgroups, as (blocks of slices, blocks of rows, batch items, 1).
     fn groups(&self, layer: &Layer, rows: Rows) -> [usize; 4] {
         let items = if rows == Rows::OfLayer { 1 } else { layer.output.batch };
         [layer.output.slices().div_ceil(self.block()), (layer.pixels() / items).div_ceil(self.rows()), items, 1]
     }
 
-    /// The tiles that the target has room for.
+    /// The tiles that fit the target's limits.
     pub fn variants(target: &Target) -> impl Iterator<Item = Self> {
         let all = TILES.iter().map(|timed| timed.tile).chain(FURTHER_TILES);
         all.filter(|tile| target.profile().has_tiles && tile.fits(target))
     }
 
-    /// The tile that is expected to be quickest, in a family that has no block in registers for its layers.
+    /// The tile that is predicted to be fastest, or `None` for a family whose default is the dense kernel.
     pub fn default_for(layer: &Layer, rows: Rows, target: &Target) -> Option<Self> {
         let time = |Timed { tile, start, wait, iteration, store }: &&Timed| {
             let crowd = tile.groups(layer, rows).iter().product::<usize>().div_ceil(PROCESSORS) as u64;
@@ -114,7 +114,7 @@ impl Matrix {
         TILES.iter().filter(|timed| is_default && timed.tile.fits(target)).min_by_key(time).map(|timed| timed.tile)
     }
 
-    /// Adds the kernel after its operands, and gives its work.
+    /// Adds the kernel to a shader that has its operands already, and returns its work.
     pub fn add_to(&self, shader: &mut Shader, layer: &Layer, rows: Rows) -> Result<Work> {
         let groups = self.groups(layer, rows);
         let fill = Fill::default()

@@ -1,4 +1,4 @@
-//! Normalisation and softmax in one pass of a compute shader.
+//! Normalisation and softmax in one pass of a compute shader. A *row* is the elements that are normalised together.
 
 use crate::base::error::{Result, bail};
 use crate::base::template::{Fill, glsl};
@@ -7,9 +7,9 @@ use crate::ir::{Node, Normalise, Size, Statistic, components};
 use crate::plan::{STEP_COST, Work};
 use crate::target::Target;
 
-/// The longest row, in texels, that one group takes. A longer one is better spread over the GPU in stages.
+/// The longest row, in texels, that one workgroup takes. A longer one is faster as a reduction over the whole GPU.
 const MOST_ITEMS: usize = 2048;
-/// The same for the pixels of a map, where a row is a whole channel, so that there are few.
+/// The same for a row that is a channel's whole feature map. It is lower because there are few such rows.
 const MOST_PIXELS: usize = 256;
 /// The most texels that one thread goes over.
 const SERIAL_ITEMS: usize = 256;
@@ -21,11 +21,11 @@ pub(crate) struct Rows {
     over: [bool; 4],
 }
 
-/// The threads that share a row: a power of two. It is a uniform, so all share one program.
+/// How many threads share a row: a power of two. It is a uniform, so all variants share one program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct WorkgroupSize(usize);
 
-/// `is_resizable` says that the form of a pass must not depend on a map's size.
+/// Whether this kernel should run the rows. With `is_resizable`, the answer must not depend on a feature map's size.
 pub(crate) fn suits(rows: &Rows, is_resizable: bool) -> bool {
     let is_over_map = rows.over[0] && rows.over[1];
     if is_over_map { !is_resizable && rows.items() <= MOST_PIXELS } else { rows.items() <= MOST_ITEMS }
@@ -58,14 +58,14 @@ impl Rows {
         8 * STEP_COST * self.size.texel_count() as u64
     }
 
-    /// From the smallest.
+    /// From the fewest threads to the most.
     pub fn variants(&self, target: &Target) -> Vec<WorkgroupSize> {
         let least = self.items().div_ceil(SERIAL_ITEMS).next_power_of_two();
         let most = self.items().div_ceil(2).next_power_of_two().min(threads(target)).max(least);
         (least.ilog2()..=most.ilog2()).map(|bits| WorkgroupSize(1 << bits)).collect()
     }
 
-    /// The smallest that keeps the GPU busy.
+    /// The fewest threads for each row that keep the GPU busy.
     pub fn default_workgroup_size(&self, target: &Target) -> WorkgroupSize {
         let (profile, teams) = (target.profile(), self.variants(target));
         let is_enough = |team: &WorkgroupSize| profile.is_cpu || team.0 * self.count() >= profile.busy_threads;

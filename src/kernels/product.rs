@@ -1,4 +1,4 @@
-//! The product of two computed matrices.
+//! The product of two matrices that are read as tensors. With constant weights it is a 1x1 convolution instead.
 
 use super::layer::Layer;
 use super::matrix::{Matrix, Rows};
@@ -11,6 +11,7 @@ use crate::target::{Block, HAS_COMPUTE_KERNELS, Target};
 const BLOCKS: [Block; 5] =
     [Block::of(4, 1, 2), Block::of(4, 1, 1), Block::of(2, 1, 2), Block::of(2, 1, 1), Block::of(8, 1, 1)];
 
+/// The shape of a product, which is all that the choice of its kernel depends on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Matrices {
     /// The 1x1 convolution that does the same work.

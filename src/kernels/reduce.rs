@@ -1,4 +1,5 @@
-//! A reduction as stages. Each cuts what is left of the reduced axes into chunks and leaves one result for each.
+//! Reductions, as a tree with one pass for each level. A level splits the items that remain along the reduced axes into
+//! chunks, and writes one result for each chunk.
 
 use crate::base::error::{Result, bail};
 use crate::base::template::{Fill, glsl};
@@ -7,13 +8,14 @@ use crate::codegen::{Job, PassBuilder, Sink, Stored, one_layer_a_draw};
 use crate::ir::{Node, Number, Reduce, Reduction, Size, components};
 use crate::plan::{Layout, STEP_COST, Work};
 
-/// The most items that one invocation takes in: rounding errors grow with it, and phones' watchdogs count it.
+/// The most items that one invocation reduces. More would add rounding error, and could trip a phone's watchdog.
 const SERIAL_ITEMS: usize = 256;
-/// The items that a compute thread should take in, when there are not enough results to occupy the GPU.
+/// The items for each compute thread, when there are too few results to keep the GPU busy.
 const ITEMS_A_THREAD: usize = 16;
-/// The bytes of shared memory that a thread needs for moments.
+/// The bytes of shared memory that a thread needs for a mean and a variance.
 const STATE_BYTES: usize = 48;
 
+/// A reduction whose axes are whole components of a position: x, y, slice or batch.
 #[derive(Clone, Copy)]
 struct Aligned {
     reduction: Reduction,
@@ -22,10 +24,11 @@ struct Aligned {
 }
 
 struct Stage {
-    /// The stage before's results, unless this one reads the input.
+    /// The previous level's results, or `None` if this one reads the input.
     partials: Option<Stored>,
     /// The extent of each reduced component in texels, and 1 for the others.
     span: [usize; 4],
+    /// The items that are reduced to one result.
     chunk: usize,
     last: bool,
 }
@@ -35,19 +38,19 @@ fn threads(builder: &PassBuilder) -> usize {
     target.group_threads(target.profile().workgroup_threads.min(target.limits.shared_bytes / STATE_BYTES))
 }
 
-/// With this many results, each can be left to one thread.
+/// From this many results on, one thread for each keeps the GPU busy.
 fn many_results(builder: &PassBuilder) -> usize {
     builder.target.profile().busy_threads.max(1 << 12)
 }
 
-/// Whether threads share a chunk. Otherwise there is no barrier and no shared memory.
+/// Whether several threads may reduce one chunk together. Otherwise there is no barrier and no shared memory.
 fn may_share_memory(builder: &PassBuilder, node: &Node) -> bool {
     builder.target.is_compute() && !builder.is_plain(node)
 }
 
-/// How many stages a number of items takes.
+/// How many levels it takes to reduce this many items to each result.
 fn stage_count(builder: &PassBuilder, node: &Node, reduce: Aligned, items: usize, results: usize) -> u32 {
-    // The number of stages is part of the programs, so where the size can change it is that for a large picture.
+    // The programs depend on the number of levels, so a resizable model always gets the number for a large picture.
     let items = if builder.resizable && (reduce.over[0] || reduce.over[1]) { items.max(1 << 20) } else { items };
     if !may_share_memory(builder, node) {
         return (1..4).find(|&stages| items <= SERIAL_ITEMS.pow(stages)).unwrap_or(4);
@@ -62,7 +65,7 @@ pub(crate) fn passes(builder: &mut PassBuilder, node: &Node, reduce: &Reduce, si
     let input = node.inputs[0].size().texels();
     let mut span = [0, 1, 2, 3].map(|i| if reduce.over[i] { input[i] } else { 1 });
     let kept = [0, 1, 2, 3].map(|i| input[i] / span[i]);
-    // The component of a partial result's position that counts its chunks.
+    // In a partial result, this component of the position numbers the chunks.
     let along = reduce.over.iter().position(|&over| over).unwrap_or(0);
     let stages = stage_count(builder, node, reduce, span.iter().product(), kept.iter().product());
     let mut partials = None;

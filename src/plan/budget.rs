@@ -28,7 +28,7 @@ fn check(count: usize, limit: usize, what: &str) -> Result<()> {
 }
 
 impl Budget {
-    /// Refuses, before any shader is written, more stored nodes than there can be passes.
+    /// Fails before any shader is written if more nodes need a pass than a plan may have passes.
     pub fn foresee<'a>(stored: impl Iterator<Item = &'a Node>) -> Result<()> {
         let computed =
             stored.filter(|node| !matches!(node.kind, Kind::Constant(_) | Kind::Upload(_) | Kind::Concat { .. }));
@@ -37,7 +37,7 @@ impl Budget {
         })
     }
 
-    /// Counts a pass, with which the plan has this many programs.
+    /// Counts a pass. `programs` is how many programs the plan has with it.
     pub fn add_pass(&mut self, work: &Work, programs: usize) -> Result<()> {
         self.passes += 1;
         self.draws += work.pieces();
@@ -47,7 +47,7 @@ impl Budget {
     }
 }
 
-/// For weights, an input or an output, which the host holds in one piece.
+/// Checks the size of weights, an input or an output, which the host must hold in one buffer.
 pub(crate) fn check_transfer(bytes: u64) -> Result<()> {
     if bytes > MAX_TRANSFER_BYTES {
         bail!(
@@ -60,7 +60,8 @@ pub(crate) fn check_transfer(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// A driver that commits memory only on first use would accept any amount, and the process would be killed later.
+/// Checks a plan's total memory. A driver that commits memory only on first use would accept any amount, and the
+/// process would be killed later.
 pub(crate) fn check_memory(plan: &Plan) -> Result<()> {
     let gibibytes = plan.bytes().div_ceil(1 << 30);
     if gibibytes > MAX_GIBIBYTES {

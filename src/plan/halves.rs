@@ -1,7 +1,8 @@
-//! Weights in 16 bits.
+//! Scales and rounds weights to 16 bits.
 //!
-//! Each output channel's weights are divided by a power of two, its *gain*, and its 32-bit total is multiplied by that
-//! again. So weights of any size keep their digits, and no 16-bit sum can be larger than the largest input.
+//! Each output channel's weights are divided by a power of two, its *gain*, and the channel's 32-bit total is
+//! multiplied by the gain again. So weights of any size keep their precision, and no 16-bit sum can be larger than the
+//! largest input.
 
 use half::f16;
 
@@ -10,7 +11,8 @@ use crate::ir::Size;
 /// How much a sum of up to 128 products can grow by being rounded at each step.
 const ROUNDING_GROWTH: f64 = 1.07;
 
-/// The box of an output's weights whose products are summed in 16 bits. Such boxes tile the weights.
+/// The extent of a *run*: the weights of one output channel whose products a kernel sums in 16 bits, before it adds
+/// that sum to a 32-bit total. Runs cover the weights without overlap.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Run {
     pub inputs: usize,
@@ -44,7 +46,7 @@ impl Run {
         weights.chunks(run_of_weight.len()).map(gain).collect()
     }
 
-    /// The weights over their gains, each as the nearest 16-bit float.
+    /// The weights divided by their gains, each rounded to the nearest 16-bit float.
     pub fn scaled(self, weights: &[f32], shape: &[usize]) -> Vec<f32> {
         let mut scaled = Vec::with_capacity(weights.len());
         for (weights, gain) in weights.chunks(weights.len() / shape[0]).zip(self.gains(weights, shape)) {
@@ -54,13 +56,14 @@ impl Run {
     }
 }
 
-/// Whether the third of three outputs takes the unused lane too. See `glsl/conv/diagonals.comp`.
+/// Whether a layer with three outputs splits the third between its own lane and the unused fourth. See
+/// `glsl/conv/diagonals.comp`.
 pub(crate) fn halves_third_output(outputs: usize, inputs: usize) -> bool {
     outputs == 3 && inputs >= 4
 }
 
-/// Weights as `glsl/conv/diagonals.comp` takes them, and their new shape: within each pair of inputs, the odd outputs
-/// have theirs swapped.
+/// Reorders weights for `glsl/conv/diagonals.comp`, and returns their new shape too. For each odd output channel, the
+/// weights of each pair of input channels are swapped.
 pub(crate) fn by_diagonals(weights: &[f32], shape: &[usize]) -> (Vec<f32>, Vec<usize>) {
     let ([outputs, inputs], taps) = ([shape[0], shape[1]], shape[2] * shape[3]);
     let halves_third = halves_third_output(outputs, inputs);

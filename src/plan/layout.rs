@@ -44,7 +44,7 @@ pub(crate) struct TextureSpec {
     pub width: usize,
     pub height: usize,
     pub layers: usize,
-    /// There is a further column past `width`, which always holds zeros.
+    /// There is an extra column past `width`, which always holds zeros. Convolutions read their padding from it.
     pub zero_column: bool,
 }
 
@@ -55,16 +55,18 @@ impl TextureSpec {
     }
 }
 
+/// How a tensor is arranged in its texture. See [`Block`] for the words *tile* and *page*.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Scheme {
-    /// A layer for each slice: no arithmetic, but a draw for every four. For compute shaders.
+    /// A layer for each slice. Addressing takes no arithmetic, but it would take a draw for every four slices, so it is
+    /// for compute shaders.
     Layered,
     /// A row for each slice of a tensor that has one row, as a sequence has. GPUs keep textures in square patches, so
     /// layers of one row would waste most of their memory and their cache.
     Lined,
-    /// Tiles one below another, as many as fit a page: few draws for many channels. For fragment shaders.
+    /// Tiles one below another, as many as fit a page, so that many channels take few draws. For fragment shaders.
     Stacked,
-    /// The tiles' blocks in row-major order, folded into rows and pages. It holds any size.
+    /// The blocks of all tiles in row-major order, wrapped into rows and pages. It holds any size.
     Folded,
 }
 
@@ -73,17 +75,18 @@ pub(crate) struct Layout {
     pub size: Size,
     pub scheme: Scheme,
     pub block: Block,
-    /// How many blocks make a row when folded, and how many tiles or rows make a page. Both are powers of two.
+    /// The blocks in a row of a folded layout. A power of two.
     row: usize,
+    /// The tiles in a page of a stacked layout, or the rows in a page of a folded one. A power of two.
     page: usize,
-    /// Where a tensor that is part of a concatenation lies in it.
+    /// Set if the tensor is a range of slices within a concatenation's texture.
     window: Option<Window>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 struct Window {
     first_slice: usize,
-    /// Those of the whole concatenation.
+    /// The slices of the whole concatenation.
     slices: usize,
 }
 
@@ -105,7 +108,7 @@ impl Layout {
         }
     }
 
-    /// For a kernel's weights, which need no draws.
+    /// For a kernel's weights on either back end, since nothing draws to them.
     pub fn layered(size: Size, target: &Target) -> Result<Self> {
         Self::fitting(size, Scheme::Layered, Block::PLAIN, target)
     }
@@ -116,12 +119,12 @@ impl Layout {
         if natural.fits(target) { Ok(natural) } else { natural.fold(target) }
     }
 
-    /// Whether a tile is one slice, so that a run of slices can be a tensor of its own.
+    /// Whether each slice is stored apart, so that a range of slices can be used as a tensor of its own.
     pub fn has_windows(&self) -> bool {
         matches!(self.scheme, Scheme::Layered | Scheme::Lined)
     }
 
-    /// The part of this size that begins at a slice.
+    /// The layout of the part of this tensor that has `size` and begins at `first_slice`.
     pub fn window(&self, size: Size, first_slice: usize) -> Self {
         let whole = self.window.unwrap_or(Window { first_slice: 0, slices: self.size.slices() });
         Self { size, window: Some(Window { first_slice: whole.first_slice + first_slice, ..whole }), ..*self }
@@ -182,7 +185,7 @@ impl Layout {
         TextureSpec { format, width, height: rows.min(page), layers: rows.div_ceil(page) * depth, zero_column: false }
     }
 
-    /// Whether its texels lie in the texture one after another.
+    /// Whether the texture holds the texels in the order of their positions, with no gaps.
     pub fn is_in_order(&self) -> bool {
         self.has_windows() || self.is_row()
     }
@@ -202,7 +205,7 @@ impl Layout {
         }
     }
 
-    /// The `rule` that those functions take.
+    /// The `rule` argument of the layout's functions in GLSL.
     pub fn rule(&self) -> [usize; 4] {
         if self.has_windows() {
             let window = self.window.unwrap_or(Window { first_slice: 0, slices: self.size.slices() });
@@ -213,7 +216,8 @@ impl Layout {
         [logs.into_iter().rfold(self.depth(), |word, field| word << 5 | field), self.item_tiles(), height, width]
     }
 
-    /// The index of a position's texel in a texture of [`Self::spec`], unless it is in order. A block must be one pixel.
+    /// The index of a position's texel in a texture of [`Self::spec`]. Only for layouts that are not [in
+    /// order](Self::is_in_order), and whose block is one pixel.
     pub fn index(&self, [x, y, slice, item]: [usize; 4]) -> usize {
         let Size { width, height, .. } = self.size;
         let (row, rows, page) = self.rows();

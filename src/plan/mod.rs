@@ -1,4 +1,6 @@
 //! A plan as plain data: the textures, programs and passes that run a model, and the request that it was made for.
+//!
+//! `compile` makes plans and `gl` runs them. What both need to know goes here, and no choice of kernel or fusion does.
 
 pub(crate) mod audit;
 pub(crate) mod budget;
@@ -43,30 +45,30 @@ pub(crate) struct Texture {
 #[derive(Debug, Clone)]
 pub(crate) struct Pass {
     pub label: Rc<str>,
-    /// The place in the graph of the operator that its kernel is for.
+    /// The index in the graph of the operator that its kernel computes.
     pub operator: usize,
-    /// The places of all the operators that its shader evaluates.
+    /// The indices of all the operators that its shader evaluates, fused ones included.
     pub operators: BTreeSet<usize>,
     pub program: usize,
     /// The `params` uniform.
     pub params: Vec<[i32; 4]>,
     /// What it reads, by texture unit.
     pub sources: Vec<TextureId>,
-    /// The input whose texture it reads, on the unit after those.
+    /// The input whose picture it samples from the app's textures, on the units after `sources`.
     pub image: Option<usize>,
     /// An index into [`Plan::buffers`].
     pub buffer: Option<usize>,
     pub target: TextureId,
-    /// Earlier passes have written other slices of the target, which it may read.
+    /// Earlier passes have written other slices of the target, which this one may read.
     pub continues: bool,
     pub work: Work,
-    /// What one group or one fragment of the work costs.
+    /// The cost of one workgroup or one fragment, in multiply-adds.
     pub unit_cost: u64,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) enum Output {
-    /// It follows from constants and shapes.
+    /// It follows from constants and shapes alone, so the GPU does not compute it.
     Known(Tensor),
     /// Its elements are in row-major order in the texture.
     Packed {
@@ -78,12 +80,12 @@ pub(crate) enum Output {
     Unread,
 }
 
-/// The GPU's check of numbers that must stay small for the plan's 64-bit arithmetic to be right.
+/// A check on the GPU that some 64-bit integers stay small enough for the plan to compute them in 32 bits.
 #[derive(Debug, Clone)]
 pub(crate) struct RangeCheck {
-    /// It holds the greatest magnitude of each, in row-major order.
+    /// It holds the greatest magnitude of each checked tensor, in row-major order.
     pub texture: TextureId,
-    /// The operators that they come from.
+    /// The operator that each checked tensor comes from.
     pub labels: Vec<Rc<str>>,
     pub limit: f64,
 }
@@ -93,7 +95,7 @@ pub(crate) struct Plan {
     pub target: Target,
     pub input_specs: Vec<InputSpec>,
     pub request: Request,
-    /// See [`Composed::padded`].
+    /// The width and height of the first picture input, with its padding.
     pub padded: Option<[usize; 2]>,
     pub textures: Vec<Texture>,
     pub buffers: Vec<Weights>,
@@ -104,13 +106,13 @@ pub(crate) struct Plan {
     /// Which input goes to which texture, in row-major order.
     pub uploads: Vec<(usize, TextureId)>,
     pub outputs: Vec<Output>,
-    /// Unless the plan is for the whole model.
+    /// How the stage ends, or `None` if the plan runs the whole model.
     pub boundary: Option<Rc<StageBoundary>>,
     pub lineage: Lineage,
     pub range_check: Option<RangeCheck>,
-    /// The plan holds only while these inputs lie within these intervals.
+    /// The plan is valid only while the inputs with these indices lie within these intervals.
     pub input_intervals: Vec<(usize, Interval)>,
-    /// See [`Composed::intervals`].
+    /// For each output of 64-bit integers, the interval that they lie in, if it is known.
     pub output_intervals: Vec<Option<Interval>>,
 }
 
@@ -136,10 +138,11 @@ impl Plan {
         }
     }
 
-    /// Whether the plan holds for these inputs.
+    /// Whether the plan is valid for these inputs.
     pub fn fits(&self, input_specs: &[InputSpec]) -> bool {
         let fits = |(planned, given): (&InputSpec, &InputSpec)| {
-            // Only a stage hands on what it is given. What it expects on the GPU it can take from the host too.
+            // Only a stage passes inputs on, so only a stage cares where they are. One that it expects on the GPU may
+            // come from the host too.
             let is_in_place = self.boundary.is_none()
                 || planned.place == given.place
                 || (planned.place, given.place) == (Place::Gpu, Place::Host);
@@ -165,7 +168,7 @@ impl Plan {
         }
     }
 
-    /// How many of the outputs are the graph's. Those of the ties follow, unless the plan is only a stage.
+    /// How many of the outputs are the graph's. One for each state binding follows, unless the plan is only a stage.
     pub fn own_outputs(&self) -> usize {
         self.outputs.len() - if self.boundary.is_some() { 0 } else { self.request.bindings.len() }
     }

@@ -1,5 +1,5 @@
-//! Constants in the order that a kernel reads them. The order is data, so a plan copies no weights, and equal
-//! weights are recognised in the next plan.
+//! Packs constants in the order that a kernel reads them. A plan holds only a description of that order, so it copies
+//! no weights, and the next plan can recognise equal ones.
 
 use std::borrow::Cow;
 
@@ -20,7 +20,7 @@ const WINOGRAD_4_3: [[f64; 3]; 6] = [
     [0.0, 0.0, 1.0],
 ];
 
-/// One of the nested loops that walk a tensor.
+/// One of the nested loops that give the packed order of a tensor's elements.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Loop {
     pub count: usize,
@@ -38,6 +38,7 @@ enum Form {
     Gains(Run),
 }
 
+/// A constant tensor, and how to pack it into a buffer or a texture.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Weights {
     tensor: ByOrigin,
@@ -47,16 +48,16 @@ pub(crate) struct Weights {
     points: Option<usize>,
     /// Outermost first. What lies past the end of an axis is zero.
     loops: Vec<Loop>,
-    /// Where each run of four words goes, if they are for a texture.
+    /// The layout of its texels, if it is for a texture and not a buffer.
     texture: Option<Layout>,
-    /// Each run of `.0` words is padded to `.1`.
+    /// `(length, pitch)` in words: each piece of that length is padded to the pitch.
     runs: (usize, usize),
     /// Words of padding at the end.
     tail: usize,
 }
 
 impl Weights {
-    /// Each loop is `(count, axis, step)`.
+    /// Packs the elements in the order of nested loops, outermost first. Each loop is `(count, axis, step)`.
     pub fn new(tensor: &Tensor, loops: &[(usize, usize, usize)]) -> Self {
         let loops = loops.iter().map(|&(count, axis, step)| Loop { count, axis, step }).collect();
         let tensor = ByOrigin(tensor.clone());
@@ -81,7 +82,7 @@ impl Weights {
         Self { form: Form::Halves(run), ..self }
     }
 
-    /// Only halves are stored so.
+    /// Reorders 16-bit weights as [`halves::by_diagonals`] does. Other weights stay as they are.
     pub fn by_diagonals(self) -> Self {
         if let Form::Halves(run) = self.form { Self { form: Form::Diagonals(run), ..self } } else { self }
     }
@@ -90,7 +91,7 @@ impl Weights {
         matches!(self.form, Form::Halves(_) | Form::Diagonals(_))
     }
 
-    /// The gains that belong to [`Self::in_halves`], for a texture with a texel for each slice.
+    /// The gains of these weights after [`Self::in_halves`], as a texture with a texel for each output slice.
     pub fn gains(&self, run: Run, layout: Layout) -> Self {
         let by_slice = Self::new(&self.tensor.0, &[(layout.size.width, 0, 4), (4, 0, 1)]);
         Self { form: Form::Gains(run), points: self.points, ..by_slice.in_texture(layout) }
@@ -104,7 +105,8 @@ impl Weights {
         self.loops.iter().map(|each| each.count as u64).product::<u64>() / 4
     }
 
-    /// Starts a run every `pitch` bytes, and leaves room for `window` bytes from the start of each.
+    /// Starts a piece of `run` bytes every `pitch` bytes. The end is padded so that a range of `window` bytes can be
+    /// bound at the start of any piece.
     pub fn padded(self, run: usize, pitch: usize, window: usize) -> Self {
         Self { runs: (run / 4, pitch / 4), tail: window.saturating_sub(pitch) / 4, ..self }
     }
@@ -115,7 +117,7 @@ impl Weights {
         (words / self.runs.0 as u64 * self.runs.1 as u64 + self.tail as u64) * 4
     }
 
-    /// The bits of the elements that the loops walk, and their shape.
+    /// The elements as they are stored, as bits and before they are reordered, and their shape.
     fn elements(&self) -> (Cow<'_, [u32]>, Vec<usize>) {
         let ByOrigin(tensor) = &self.tensor;
         let (words, mut shape) = (tensor.saturated_words(), tensor.shape().to_vec());
@@ -158,13 +160,14 @@ impl Weights {
     }
 }
 
+/// Applies Winograd's weight transform to each kernel row of three.
 fn at_points(weights: &[f32], points: usize) -> Vec<f32> {
     let transform: &[_] = if points == 4 { &WINOGRAD_2_3 } else { &WINOGRAD_4_3 };
     let at = |row: &[f32; 3], point: &[f64; 3]| (0..3).map(|i| f64::from(row[i]) * point[i]).sum::<f64>() as f32;
     weights.as_chunks().0.iter().flat_map(|row| transform.iter().map(move |point| at(row, point))).collect()
 }
 
-/// Texels that are in the order of their positions, as a texture holds them.
+/// Rearranges texels from the order of their positions to the order of a texture with this layout.
 fn in_layout(mut words: Vec<u32>, layout: Layout) -> Vec<u32> {
     let length = (layout.spec(Format::Bits).bytes() / 16) as usize;
     if layout.is_in_order() {
@@ -181,6 +184,7 @@ fn in_layout(mut words: Vec<u32>, layout: Layout) -> Vec<u32> {
     texels.into_flattened()
 }
 
+/// Copies a tensor's elements out in the order of some nested loops.
 struct Walk<'a> {
     elements: &'a [u32],
     shape: &'a [usize],

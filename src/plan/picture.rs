@@ -1,4 +1,4 @@
-//! An output that is drawn to one of the host's textures.
+//! An output that is drawn to one of the app's textures.
 
 use super::TextureId;
 
@@ -7,9 +7,9 @@ use super::TextureId;
 pub(crate) struct Picture {
     /// What it reads, by texture unit.
     pub sources: Vec<TextureId>,
-    /// The input whose textures it reads, on the units after those.
+    /// The input whose picture it samples from the app's textures, on the units after `sources`.
     pub image: Option<usize>,
-    /// It reads a backdrop's texture, on the unit after those.
+    /// It reads a backdrop's texture, on the last unit.
     pub reads_backdrop: bool,
     pub program: usize,
     pub params: Vec<[i32; 4]>,

@@ -10,23 +10,23 @@ use crate::picture::{Axes, Rectangle};
 pub(crate) enum Place {
     Host,
     Gpu,
-    /// On the host, and the plan takes them for a constant.
+    /// They are on the host, and the plan treats them as a constant.
     Constant,
 }
 
-/// One input, as far as planning goes.
+/// What the planner needs to know about one input.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct InputSpec {
     pub dtype: DType,
     pub shape: Vec<usize>,
     /// Needed only where the elements decide a shape. A plan keeps them only then.
     pub elements: Option<Tensor>,
-    /// For integers on the GPU, what the plan that computed them knows of their size.
+    /// For integers on the GPU, the interval that the plan which computed them has found for them.
     pub interval: Option<Interval>,
     pub place: Place,
     /// It is a picture, and so is padded if the model needs that.
     pub picture: Option<PictureAxes>,
-    /// That picture comes from the host's textures, and is not uploaded.
+    /// The picture is sampled from the app's textures, and not uploaded.
     pub sampled: Option<Sampled>,
 }
 
@@ -52,14 +52,14 @@ impl InputSpec {
         Some(self.picture?.sides(&self.shape))
     }
 
-    /// Whether the two differ in their elements at most.
+    /// Whether the two have the same type, shape and form of picture.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.dtype, &self.shape, self.picture, self.sampled)
             == (other.dtype, &other.shape, other.picture, other.sampled)
     }
 }
 
-/// The part of a [`crate::picture::Paint`] that takes a shader of its own.
+/// The part of a [`Paint`](crate::picture::Paint) that changes the shader. The rest is in uniforms.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Style {
     Colours,
@@ -70,18 +70,18 @@ pub(crate) enum Style {
         source: Sampled,
         /// The width and height that the source is shrunk to, for a blurred backdrop.
         blurred: Option<[usize; 2]>,
-        /// A picture of the host's lies behind it.
+        /// One of the app's pictures is drawn behind the cut-out.
         has_backdrop: bool,
     },
 }
 
-/// What a plan knows of a drawing that becomes a processor's result.
+/// What a plan needs to know about a drawing that becomes a processor's result frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct FrameDrawing {
     pub source: Sampled,
-    /// Those of the model's input. What it leaves out of the source's colour and alpha is added to the result.
+    /// The channels of the model's input. The chroma or alpha that the model does not see is copied from the source.
     pub input_channels: usize,
-    /// The target takes the bits of floats.
+    /// The target is an integer texture, which receives the bits of floats.
     pub as_bits: bool,
 }
 
@@ -90,11 +90,12 @@ pub(crate) struct FrameDrawing {
 pub(crate) struct Drawing {
     pub axes: Axes,
     pub style: Style,
-    /// Where to look for the least and the greatest number, in fractions of the input without its padding.
+    /// The area whose minimum and maximum set the drawn range, in fractions of the input without its padding.
     pub range_of: Option<Rectangle>,
     pub frame: Option<FrameDrawing>,
 }
 
+/// What becomes of one output.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum OutputMode {
     /// It can be read back, or copied to another plan.
@@ -112,15 +113,15 @@ pub(crate) struct StateBinding {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Request {
-    /// For each of the graph's outputs. With none, they are all packed whole.
+    /// One for each of the graph's outputs. If it is empty, all outputs are packed and none is cropped.
     pub output_modes: Vec<OutputMode>,
     /// Each is one more packed output, after the graph's own.
     pub bindings: Vec<StateBinding>,
-    /// Unless the plan is for the model's first stage, which is all of most models.
+    /// `None` for the model's first stage, which for most models is the only one.
     pub stage: Option<Stage>,
-    /// The host computes what may need 64 bits, where otherwise the GPU would check that it does not.
+    /// Operators that may need 64 bits run on the host. Otherwise they run on the GPU, with a range check.
     pub avoids_checks: bool,
-    /// The picture is one tile of a larger one, whose statistics count.
+    /// Set if the picture is one tile of a larger one, whose statistics the model must use.
     pub sweep: Option<super::Sweep>,
 }
 
@@ -134,17 +135,18 @@ impl Request {
     }
 }
 
-/// One run on each tile.
+/// One sweep over all tiles of a picture. It gathers the next image-wide statistic, or draws once all are known.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Sweep {
-    /// The numbers of the first statistics, as [`Tally::finish`] gives them.
+    /// The values of the statistics that earlier sweeps have gathered, in order.
     pub known: Vec<Vec<f64>>,
-    /// The whole picture's [numbers](Survey::numbers), if they are not a window's too.
+    /// The constants that follow from the whole picture's size, such as a count of pixels. Empty if a tile has the
+    /// same.
     pub numbers: Vec<Tensor>,
 }
 
 impl InputSpec {
-    /// Whether its numbers lie within an interval, as far as anyone can tell before the run.
+    /// Whether its values lie within an interval, as far as is known before the run.
     pub fn is_within(&self, interval: Interval) -> bool {
         match self.known_interval() {
             Some(own) => interval.contains(own),

@@ -1,4 +1,5 @@
-//! A graph that needs the host on its way runs in stages. Each has a plan, which says where the next one takes over.
+//! The stages of a graph that needs the host part way through. Each stage has its own plan, which says where the next
+//! one takes over.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,18 +7,18 @@ use crate::base::error::{Error, Result, bail};
 use crate::graph::{Graph, Item, ValueId};
 use crate::ops::HostStep;
 
-/// The most in one graph. Each may make the host wait for the GPU.
+/// The most stages in one graph. Each may make the host wait for the GPU.
 const MAX_STAGES: usize = 256;
 /// What a graph's outputs are for.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Goal {
-    /// They are the model's, and the request has a wish for each.
+    /// They are the model's outputs, and the request has an output mode for each.
     Model(Option<Padded>),
-    /// They stay on the GPU, for the graph around it.
+    /// The graph is the body of an If or a Loop. They stay on the GPU, except for a condition that the host reads.
     Body { reads_condition: bool },
 }
 
-/// The width and height of the model's first picture.
+/// The width and height of the model's first picture input, as given and after padding.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Padded {
     pub given: [usize; 2],
@@ -27,14 +28,14 @@ pub(crate) struct Padded {
 /// Any stage but the model's first.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Stage {
-    /// The nodes that are still to do.
+    /// The indices of the graph's nodes that have yet to run.
     pub places: Vec<usize>,
-    /// The values from before, as indices of feeds.
+    /// The values from earlier stages, each as an index into this stage's inputs.
     pub given: Vec<(ValueId, Item<usize>)>,
     pub goal: Goal,
 }
 
-/// The values that a graph has at hand between two stages.
+/// The graph's values that are live between two stages.
 pub(crate) type Held<T> = HashMap<ValueId, Item<T>>;
 
 pub(crate) fn find<T: Clone>(held: &Held<T>, value: ValueId) -> Result<Item<T>> {
@@ -43,7 +44,7 @@ pub(crate) fn find<T: Clone>(held: &Held<T>, value: ValueId) -> Result<Item<T>> 
 }
 
 impl Stage {
-    /// The stage with this number, and what feeds it.
+    /// Makes the stage with this number from the live values, and returns it with its inputs.
     pub fn new<T: Clone>(number: usize, places: Vec<usize>, held: Held<T>, goal: Goal) -> Result<(Self, Vec<T>)> {
         if number >= MAX_STAGES {
             bail!(TooLarge, "the model goes to the host and back past the limit of {MAX_STAGES} times");
@@ -63,7 +64,7 @@ impl Stage {
     }
 }
 
-/// Where a stage has a tensor that it hands on, as an index.
+/// Where a tensor that a stage passes on comes from: the stage's input or its plan's output with this index.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Slot {
     InputSpec(usize),
@@ -81,15 +82,17 @@ pub(crate) enum Purpose {
     Kept,
 }
 
-/// How a stage ends.
+/// How a stage ends: what the host does next, which nodes remain, and which values they get.
 #[derive(Debug, Clone)]
 pub(crate) struct StageBoundary {
-    /// See [`Lowering`] for these three.
+    /// See [`Lowering`](crate::ops::Lowering) for these three.
     pub for_host: Vec<HostStep>,
     pub waiting: Vec<usize>,
     pub left: Vec<usize>,
-    /// All that the rest of the graph reads. After its last stage, its outputs in order, less any that are drawn or unread.
+    /// The values that the rest of the graph reads. After the last stage, the graph's outputs in order, without those
+    /// that are drawn or unread.
     pub handed: Vec<(ValueId, Item<Slot>)>,
+    /// One for each of the plan's outputs.
     pub purposes: Vec<Purpose>,
     pub goal: Goal,
 }
@@ -99,13 +102,13 @@ impl StageBoundary {
         self.for_host.is_empty() && self.left.is_empty()
     }
 
-    /// Names the first node that needs the host.
+    /// Adds the name of the first node that needs the host to an error.
     pub fn blame(&self, graph: &Graph, error: Error) -> Error {
         let places = self.for_host.iter().map(|step| &step.place).chain(&self.waiting);
         places.min().into_iter().fold(error, |error, &place| error.within(&graph.nodes[place]))
     }
 
-    /// [`Self::handed`], given the stage's feeds and outputs.
+    /// [`Self::handed`], with each slot replaced by the tensor that `tensor` returns for it.
     pub fn hand_on<T>(&self, tensor: &dyn Fn(Slot) -> T) -> Vec<(ValueId, Item<T>)> {
         self.handed.iter().map(|(value, item)| (*value, item.map(|&source| tensor(source)))).collect()
     }

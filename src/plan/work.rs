@@ -1,12 +1,12 @@
-//! A pass's dispatches or draws, cut so that none keeps the GPU for long.
+//! A pass's dispatches or draws, split into pieces so that none keeps the GPU for long.
 //!
-//! Work is counted in multiply-adds, or in what takes about as long.
+//! Cost is counted in multiply-adds. Other work counts as the multiply-adds that would take as long.
 
 use std::ops::Range;
 
 /// The groups along one dimension of a dispatch that every device allows.
 const GROUPS: usize = 65_535;
-/// About the most pieces that a pass is cut into, however long it is.
+/// Roughly the most pieces that a pass is split into, however costly it is.
 const PIECES: u64 = 1 << 12;
 /// A fetch, or a call of a small function, takes about as long as this many multiply-adds.
 pub(crate) const STEP_COST: u64 = 32;
@@ -26,7 +26,7 @@ pub(crate) struct Draw {
     pub layer: [i32; 2],
     pub width: usize,
     pub rows: Range<usize>,
-    /// The bytes of the pass's buffer that are its uniform block.
+    /// The range of the pass's buffer, in bytes, that is bound as its uniform block.
     pub weights: Range<usize>,
 }
 
@@ -75,7 +75,7 @@ impl Work {
         Self::Dispatches(vec![Dispatch { first: [0; 3], groups }])
     }
 
-    /// Groups that a shader numbers with `group_id().x`.
+    /// A one-dimensional dispatch. The shader finds its workgroup with `group_id().x`.
     pub fn in_a_row(groups: usize) -> Self {
         Self::dispatch([groups, 1, 1])
     }
@@ -87,7 +87,7 @@ impl Work {
         }
     }
 
-    /// Its groups or its fragments.
+    /// How many workgroups or fragments it runs.
     pub fn units(&self) -> u64 {
         match self {
             Self::Dispatches(dispatches) => dispatches.iter().map(Dispatch::units).sum(),
@@ -95,7 +95,7 @@ impl Work {
         }
     }
 
-    /// The same work in pieces that cost at most `limit`, as far as whole groups and rows allow.
+    /// The same work in pieces that each cost at most `limit`. A piece is never less than one workgroup or one row.
     pub fn cut(&self, unit_cost: u64, limit: u64) -> Self {
         let most_units = (limit / unit_cost.max(1)).max(self.units().div_ceil(PIECES)).max(1);
         let most_units = usize::try_from(most_units).unwrap_or(usize::MAX);
@@ -114,8 +114,9 @@ impl Work {
     }
 }
 
-/// Threads laid out in three dimensions. See `glsl/pass/position.comp`.
+/// A 3D dispatch in which threads find their positions without dividing. See `glsl/pass/position.comp`.
 pub(crate) struct Grid {
+    /// The base-2 logarithms of the workgroup's width, height and slices, and of the rows of groups per batch item.
     pub bits: [usize; 4],
     pub work: Work,
 }
@@ -125,7 +126,7 @@ impl Grid {
     pub fn new(extent: [usize; 4], threads: usize) -> Self {
         let mut group = [1; 3];
         for _ in 0..threads.ilog2() {
-            // Each doubling goes where it leaves the fewest threads idle, and otherwise keeps the patch square.
+            // Double the group along the axis that leaves the fewest threads idle. Among equals, keep it square.
             let waste = |axis: usize| {
                 let [before, after] = [1, 2].map(|factor| extent[axis].next_multiple_of(factor * group[axis]) as u64);
                 (after * 8 / before, axis == 2, group[axis])

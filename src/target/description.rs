@@ -1,4 +1,4 @@
-//! What a plan is made for.
+//! `Target`: the back end, precision and limits that a plan is made for.
 
 use super::block::{Block, MAX_TARGETS};
 use super::profile::Profile;
@@ -6,6 +6,7 @@ use super::switches::Switches;
 use crate::base::error::{Result, bail};
 use crate::target::{Backend, Limits, Options, Precision};
 
+/// The user's options, resolved against one device.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Target {
     pub backend: Backend,
@@ -32,7 +33,7 @@ impl Target {
         Ok(Self { backend, precision: options.precision, limits, switches: Switches::from_environment() })
     }
 
-    /// What follows a host step works on boxes, which half floats would move.
+    /// The target for the passes after a host step. They work on box coordinates, which 16-bit floats would shift.
     pub fn after_host_step(self) -> Self {
         self.in_32_bits()
     }
@@ -46,7 +47,7 @@ impl Target {
         Profile::of(self.limits.family)
     }
 
-    /// A constant in a build with no compute kernels, so that the code behind it is not linked.
+    /// Constant `false` in a build with no compute kernels, so that the linker drops the code behind it.
     pub fn is_compute(&self) -> bool {
         HAS_COMPUTE_KERNELS && self.backend == Backend::Compute
     }
@@ -59,13 +60,13 @@ impl Target {
         self.is_fast() && self.profile().has_half_arithmetic
     }
 
-    /// The block of the kernel that works in registers, if that is the default.
+    /// The dense kernel's default block, or `None` if another kernel is the default here.
     pub fn block(&self) -> Option<Block> {
         let blocks = if self.is_compute() { self.profile().compute } else { self.profile().fragment };
         if self.is_fast() { blocks.fast } else { blocks.full }
     }
 
-    /// Whether feature maps are stored so that a kernel can read their padding from them.
+    /// Whether feature maps get a column of zeros, from which a convolution can read its padding.
     pub fn pads_textures(&self) -> bool {
         self.block().is_some() || (self.is_compute() && self.is_fast())
     }
@@ -77,11 +78,11 @@ impl Target {
 }
 
 impl Block {
-    /// For a fragment of a map that has one row, with four targets or more.
+    /// The block for a tensor with one row, such as a sequence. It needs at least four render targets.
     pub fn for_sequence(target: &Target) -> Self {
         match target.limits.draw_buffers {
             ..MAX_TARGETS => Self::of(4, 1, 1),
-            // A CPU shares a draw out in squares of 64 fragments a side, and a row for each slice makes more of those.
+            // A CPU driver gives its threads squares of 64x64 fragments. A row for each slice makes more such squares.
             _ if target.profile().is_cpu => Self::of(8, 1, 1),
             _ => Self::of(4, 1, target.profile().accumulated_slices),
         }

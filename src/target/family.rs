@@ -1,4 +1,4 @@
-//! Which kind of GPU a driver's names stand for.
+//! Finds the family of a GPU from its driver's vendor and renderer strings.
 
 /// GPUs that want the same kernels. [`DeviceInfo::family`](crate::DeviceInfo::family) is a device's own, and
 /// [`Options::family`](crate::Options::family) plans for another.
@@ -54,7 +54,7 @@ const APU_CHIPS: [&str; 21] = [
     "gfx1152",
 ];
 
-/// The number in a word that is a prefix, digits and a suffix.
+/// The number in a word of the form prefix, digits, suffix.
 fn number_in(word: &str, prefix: &str, suffix: &str) -> Option<u32> {
     word.strip_prefix(prefix)?.strip_suffix(suffix)?.parse().ok()
 }
@@ -79,12 +79,13 @@ impl DriverName {
         self.0.windows(2).filter(|pair| pair[0] == word).find_map(|pair| number_in(&pair[1], prefix, ""))
     }
 
-    /// Such as 630.
+    /// The Adreno's model number, such as 630.
     pub fn adreno_model(&self) -> Option<u32> {
         self.number_after("adreno", "").or_else(|| self.numbers("fd", "").next())
     }
 
-    /// Arc also names the GPU in Intel's laptop chips: with no model number, as 140V, or as B3xx.
+    /// Whether it is a discrete Intel card. The GPUs in laptop chips are called Arc too, but with no model number, or
+    /// as 140V or B3xx.
     fn is_intel_card(&self) -> bool {
         let is_card = self.number_after("arc", "a").is_some() || self.number_after("arc", "b") >= Some(500);
         is_card || self.has_any(&["dg1", "dg2", "bmg"]) || (self.has_any(&["arc"]) && self.has_any(&["pro"]))
@@ -97,7 +98,7 @@ impl DriverName {
         self.has_any(&APU_CHIPS) || (has_apu_name && !self.has_any(&["radeonsi"]))
     }
 
-    /// Apple comes late, since it is also the vendor of other makers' GPUs in a Mac.
+    /// Apple is tested last, since it is also the vendor of other makers' GPUs in a Mac.
     pub fn family(&self) -> Family {
         if self.has_any(&["llvmpipe", "softpipe", "swiftshader", "software", "basic"]) {
             Family::Software

@@ -3,7 +3,7 @@
 use crate::target::Family;
 use crate::target::Workarounds;
 
-/// Where desktop OpenGL guarantees less than OpenGL ES.
+/// The two limits for which desktop OpenGL guarantees less than OpenGL ES.
 const DESKTOP_TEXTURE_SIZE: usize = 1024;
 const DESKTOP_STORAGE_BUFFER_BYTES: usize = 16 << 20;
 
@@ -57,8 +57,8 @@ impl Limits {
         }
     }
 
-    /// Limits that a caller has written, with nothing below what any version of OpenGL allows. A device's own never
-    /// go through this.
+    /// Makes limits that a caller wrote no stricter than any version of OpenGL allows. It is never applied to a
+    /// device's own limits.
     pub(crate) fn within_reason(&self) -> Self {
         let least = Self::minimum();
         Self {
@@ -74,7 +74,7 @@ impl Limits {
         }
     }
 
-    /// What both allow. The family and the workarounds stay this one's.
+    /// The limits that both allow. The family and the workarounds are those of `self`.
     pub(crate) fn and(&self, other: &Self) -> Self {
         Self {
             compute: self.compute && other.compute,

@@ -1,4 +1,7 @@
-//! What a plan is made for: a device's limits and family, and the user's options.
+//! What a plan is made for: a device's limits, family and workarounds, and the user's options.
+//!
+//! All of it is plain data, so plans can be made for devices that are not there. Tuning figures for a family go in
+//! `profile`, and ways around a driver's bugs in `workarounds`.
 
 mod api;
 mod block;

@@ -1,53 +1,56 @@
-//! What each family of GPUs gets. `docs/phones.md` says how the figures were found.
+//! The tuning figures of each family of GPUs. `docs/phones.md` says how they were found.
 
 use super::block::{Block, Tiled, tile};
 use crate::target::Family;
 
-/// A thread's or a fragment's block in `glsl/conv/dense.glsl`, where that kernel is the default.
+/// The default block of `glsl/conv/dense.glsl` at each precision, or `None` where another kernel is the default.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Blocks {
     /// With 32-bit weights.
     pub full: Option<Block>,
+    /// With 16-bit weights.
     pub fast: Option<Block>,
 }
 
+/// What the default kernels need to know about a family of GPUs.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Profile {
     /// The multiply-adds between two flushes: about a tenth of a second on the family's slowest GPU.
     pub submission: u64,
     /// About as many threads as keep the GPU busy.
     pub busy_threads: usize,
-    /// The threads in a group that merges its results through shared memory.
+    /// The size of a workgroup whose threads merge their results through shared memory.
     pub workgroup_threads: usize,
     /// Shared memory is faster than the caches, so large layers get the tiled kernel.
     pub has_tiles: bool,
-    /// In 16 bits, a thread has the registers for eight rows of a tile.
+    /// In 16 bits, a thread of the tiled kernel has registers for eight output rows.
     pub has_tall_tiles: bool,
-    /// The tiles of Winograd's kernel that fit the registers. The first that a layer fills is its default.
+    /// The variants of the Winograd kernel that fit the registers. A layer's default is the first whose slices it
+    /// fills.
     pub winograd: &'static [Tiled],
     pub compute: Blocks,
     pub fragment: Blocks,
-    /// The pixels and slices of a thread of the direct kernel, which compute shaders use for all else.
+    /// The pixels and slices for each thread of the direct kernel: the compute back end's last choice.
     pub direct: (usize, usize),
-    /// The slices of a fragment of the accumulating kernel, which fragment shaders use for all else.
+    /// The slices for each fragment of the accumulating kernel: the fragment back end's last choice.
     pub accumulated_slices: usize,
-    /// The inputs in a row that a thread of the depthwise kernel can hold, for its pixels to share.
+    /// How many texels of an input row a depthwise thread can keep in registers, for its output pixels to share.
     pub depthwise_span: usize,
-    /// The queries that a thread of attention has registers for, where it fetches the keys itself.
+    /// How many queries an attention thread has registers for, when the keys do not go through shared memory.
     pub attended_queries: usize,
     /// Compute shaders read a texture faster than a storage buffer.
     pub prefers_weight_textures: bool,
-    /// Without it, 16-bit sums would only take further registers.
+    /// It has 16-bit arithmetic. Without that, 16-bit sums would only take more registers.
     pub has_half_arithmetic: bool,
-    /// Beside 16-bit sums, their 32-bit totals do not fit the registers.
+    /// The registers cannot hold both the 16-bit sums and their 32-bit totals, so the totals go in shared memory.
     pub shares_totals: bool,
-    /// The direct kernel keeps its loops rolled.
+    /// Registers are scarce, so the direct kernel does not unroll its loops.
     pub has_few_registers: bool,
-    /// There are no registers to finish all of a block's results together.
+    /// There are too few registers to finish all of a block's results at once, so they are stored one at a time.
     pub stores_one_by_one: bool,
-    /// A division takes long beside a fetch, so threads are dispatched in three dimensions.
+    /// Integer division is slow compared with a fetch, so threads get their positions from a 3D dispatch instead.
     pub divides_slowly: bool,
-    /// It is a CPU: a few threads keep it busy, and a further program or an unrolled loop costs more to compile than it
+    /// It is a CPU. A few threads keep it busy, and an extra program or an unrolled loop costs more to compile than it
     /// saves.
     pub is_cpu: bool,
 }
@@ -56,7 +59,7 @@ const fn always(block: Option<Block>) -> Blocks {
     Blocks { full: block, fast: block }
 }
 
-/// Few registers, no shared memory for a large layer, and short submissions.
+/// Cautious: few registers, no shared memory for large layers, and frequent flushes.
 const UNKNOWN: Profile = Profile {
     submission: 500_000_000,
     busy_threads: 1 << 10,
@@ -154,7 +157,7 @@ const DESKTOP: Profile = Profile {
     is_cpu: false,
 };
 
-/// 16 bits gain a CPU nothing, so `fast` is there to show what a phone would compute.
+/// A CPU gains nothing from 16 bits. The `fast` blocks are there to show what a phone would compute.
 const SOFTWARE: Profile = Profile {
     submission: 2_000_000_000,
     has_tiles: false,

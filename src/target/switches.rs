@@ -1,9 +1,9 @@
-//! What glownet's own tests can turn on and off in a plan.
+//! Switches with which glownet's own tests turn on the audit mode, or turn off fusion and rewrites.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-/// In any other build each switch reads as a constant, so that the code behind it is not linked.
+/// In any other build each switch is a constant, so that the linker drops the code behind it.
 const CAN_CHANGE: bool = cfg!(any(test, feature = "audit"));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,7 +34,8 @@ impl Switches {
         }
     }
 
-    /// Whether plans are held against their limits, and shaders against their inputs' bounds.
+    /// Whether the audit mode is on: plans are checked against their limits, and shaders check the bounds of their
+    /// reads.
     pub fn checks(self) -> bool {
         CAN_CHANGE && self.checks
     }
@@ -49,7 +50,7 @@ impl Switches {
         !CAN_CHANGE || self.rewrites
     }
 
-    /// Where the shaders of checked plans are saved.
+    /// Where the audit mode saves the shaders of each plan.
     pub fn shader_folder(self) -> Option<&'static Path> {
         self.shader_folder
     }

@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use crate::target::{DriverName, Family};
 
-/// From the release of Mesa that made llvmpipe look at other contexts, up to the one that gave it a lock for that.
+/// The Mesa releases in which llvmpipe reads other contexts' state without a lock.
 const RACY_LLVMPIPE: Range<[u32; 3]> = [22, 1, 6]..[23, 1, 6];
 
-/// Such as `[22, 3, 6]` for "OpenGL ES 3.2 Mesa 22.3.6-1". A browser does not tell it.
+/// Such as `[22, 3, 6]` for "OpenGL ES 3.2 Mesa 22.3.6-1". Browsers do not report it.
 fn mesa_release(version: &str) -> Option<[u32; 3]> {
     if cfg!(target_arch = "wasm32") {
         return None;
@@ -21,12 +21,14 @@ fn mesa_release(version: &str) -> Option<[u32; 3]> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Workarounds {
-    /// Metal on an iPhone or iPad allows a draw 512 bits a pixel, and 256 before the A11. These are 128-bit targets.
+    /// The most render targets of a draw, at 128 bits each. Metal on an iPhone or iPad allows 512 bits a pixel, and 256
+    /// before the A11.
     pub most_targets: Option<usize>,
-    /// ANGLE on Direct3D 11 copies each bound window of a uniform buffer, and keeps copies of up to twice the buffer's
-    /// size. Windows that overlap would be copied again for every draw.
+    /// Bound ranges of a uniform buffer must not overlap. ANGLE on Direct3D 11 copies each range, and keeps copies of
+    /// only up to twice the buffer's size, so overlapping ranges would be copied again for every draw.
     pub separates_uniform_windows: bool,
-    /// Adreno's driver starts no work before a flush, and older ones need one after each memory barrier.
+    /// Flush after this many dispatches. Adreno's driver starts no work before a flush, and older ones need a flush
+    /// after each memory barrier.
     pub dispatches_a_flush: Option<usize>,
     /// Adreno 3xx to 5xx, PowerVR and Vivante have crashed or drawn wrongly with a program that was loaded as a binary.
     pub distrusts_binaries: bool,
@@ -36,20 +38,20 @@ pub(crate) struct Workarounds {
     pub guards_against_fast_maths: bool,
     /// A tile-based GPU loads a target's old contents unless it is cleared first.
     pub clears_targets: bool,
-    /// Software drivers clip the covering triangle into two, and shade each block along their seam twice. In a narrow
-    /// texture, that is every block.
+    /// Keep the clipped edges of the covering triangle outside the target. Software drivers clip it into two triangles,
+    /// and shade the fragments near their shared edge twice. In a narrow texture, that is all of them.
     pub avoids_seams: bool,
     /// llvmpipe compiles a program again for each mix of texture sides that are and are not powers of two.
     pub avoids_powers_of_two: bool,
     /// On a CPU, the range checks of `texelFetch` cost more than sampling at a texel's centre.
     pub samples_texels: bool,
-    /// llvmpipe compiles a shader with one target twice, unless it may discard a fragment.
+    /// Add a `discard` that never runs. Without one, llvmpipe compiles a shader with one target twice.
     pub feigns_discard: bool,
     /// Some releases of llvmpipe read every context's queued work without a lock, while its own thread may free it.
     pub needs_driver_lock: bool,
     /// Firefox warns on the console when it has to clear a texture for a read or a partial write.
     pub initialises_textures: bool,
-    /// Firefox overlooks a flush, and warns once it has been asked about a fence 100 times without the flag for one.
+    /// Poll fences with the flush flag. Firefox ignores a separate flush, and warns after 100 polls without the flag.
     pub flushes_in_polls: bool,
 }
 
@@ -94,13 +96,13 @@ impl Workarounds {
         own.with_those_of(family)
     }
 
-    /// These, and the ways around what Firefox warns of though it is valid. Avoiding seams takes a viewport larger than
-    /// the target, which is one such thing.
+    /// Adds the workarounds for valid calls that Firefox warns about. One such call sets a viewport larger than the
+    /// target, which `avoids_seams` needs.
     pub fn in_firefox(self) -> Self {
         Self { initialises_textures: true, flushes_in_polls: true, avoids_seams: false, ..self }
     }
 
-    /// These, and what every driver of a family gets. A plan for that family then runs as it would there.
+    /// Adds the workarounds that every driver of a family gets, so that a plan for that family runs as it would there.
     pub fn with_those_of(self, family: Family) -> Self {
         let is_tile_based = !matches!(family, Family::Integrated | Family::Desktop | Family::Software);
         Self {

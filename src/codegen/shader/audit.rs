@@ -1,4 +1,4 @@
-//! What the audit mode adds to a shader: `glsl/audit/`. Outside that mode, nothing.
+//! Adds the checks in `glsl/audit/` to a shader, if the audit mode is on.
 
 use super::{Shader, Stored};
 use crate::base::error::Result;
@@ -7,12 +7,12 @@ use crate::ir::{Kind, Meaning, Node};
 use crate::plan::audit::{POISON, REPORT};
 use crate::target::Backend;
 
-/// The one function whose unused lanes a reader may rely on.
+/// Whether it is the function that zeroes unused lanes. The audit poisons the unused lanes of every other.
 fn zeroes_lanes(node: &Node) -> bool {
     matches!(&node.kind, Kind::Function(function) if function.meaning == Some(Meaning::ZeroLanes))
 }
 
-/// Each of these is given the placeholders of the accessor that has just been added.
+/// In each `audit_` method, `fill` has the placeholders of the accessor that has just been added.
 impl Shader<'_> {
     pub(super) fn audit_fetches(&mut self, fill: &Fill, stored: Stored) -> Result<()> {
         if !self.target.switches.checks() {

@@ -1,4 +1,4 @@
-//! A concatenation as a texture that its parts' passes write into, or else as a function that reads them.
+//! Lowers a concatenation to a texture that its parts' passes write into, or else to a function that reads the parts.
 
 use std::collections::HashSet;
 
@@ -8,11 +8,11 @@ use crate::ir::{Function, Ir, Kind, Node, Role, Size, Value};
 use crate::plan::Layout;
 use crate::target::Target;
 
-/// How many maps back a kernel may lie for a part to count as that kernel's result.
+/// A part counts as a kernel's result if at most this many elementwise operations lie between them.
 const EPILOGUE_MAPS: usize = 4;
 
-/// `housed` has the nodes that lie in a concatenation already. One part may need a pass that copies it, as the
-/// function would.
+/// Makes the parts write straight into the concatenation's texture, if they can. `in_concat` has the nodes that already
+/// do so for another. One part may need a pass that copies it, since the function would take a pass too.
 pub(super) fn in_place(
     ir: &mut Ir,
     node: &Node,
@@ -60,7 +60,7 @@ fn is_stored(ir: &Ir, value: Value, maps: usize) -> bool {
     }
 }
 
-/// Whether a value may be stored by a kernel that keeps 32 bits, which a concatenation in 16 would take from it.
+/// Whether a value may come from a kernel that stores 32 bits. A 16-bit concatenation would round it.
 fn is_statistic(ir: &Ir, value: Value, maps: usize) -> bool {
     let node = ir.node(value);
     match &node.kind {
@@ -81,7 +81,7 @@ pub(super) fn in_pairs(ir: &mut Ir, parts: &[Value], axis: usize) -> Result<Valu
     let mut shape = a.shape().to_vec();
     shape[axis] += b.shape()[axis];
 
-    // The height stands for several axes, of which only the outermost runs in one piece.
+    // The height merges several axes, and only along the outermost of them is each part contiguous.
     let component = Size::component(a.rank(), axis);
     let function = if (component == 1 && axis > 2) || [a, b].iter().all(|&part| ir.node(part).kind.is_per_element()) {
         let [first, second] = [a, b].map(|part| part.shape()[axis..].iter().product::<usize>());

@@ -1,4 +1,4 @@
-//! Gives views, maps, paddings and concatenations their GLSL. From here on they are functions like any other.
+//! Lowers views, elementwise maps, paddings and concatenations to GLSL functions, which fusion treats like any other.
 
 mod concat;
 mod view;
@@ -14,7 +14,7 @@ use crate::target::Target;
 /// The placeholders for a map's operands.
 const OPERANDS: [&str; MAX_OPERANDS] = ["a", "b", "c", "d", "e", "f"];
 
-/// A concatenation that is left has no shader: its parts are written straight into it.
+/// A concatenation that remains afterwards needs no shader, since its parts are written straight into its texture.
 pub(super) fn lower_to_glsl(ir: &mut Ir, roots: &mut [Value], target: &Target) -> Result<()> {
     ir.settle(roots)?;
     let mut housed = HashSet::new();
@@ -51,7 +51,7 @@ fn map(ir: &mut Ir, node: &Node, function: Elementwise) -> Result<Value> {
     ir.apply(map, dtype, node.value.shape())
 }
 
-/// [`super::expand`] has left only paddings of the planes, and of the channels.
+/// [`super::expand`] has left only paddings of the height and width, and of the channels.
 fn pad(ir: &mut Ir, node: &Node, pad: &Pad) -> Result<Value> {
     let x = node.inputs[0];
     let fill = if let PadMode::Constant(value) = pad.mode { value } else { 0.0 };

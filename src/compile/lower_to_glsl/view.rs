@@ -1,4 +1,5 @@
-//! A view as the cheapest function that can do it: whole texels where the lanes stay together, and else elements.
+//! Lowers a strided view to the cheapest GLSL function: one that moves whole texels if their lanes stay together, and
+//! otherwise one that moves single elements.
 
 use crate::base::error::Result;
 use crate::base::template::glsl;
@@ -45,7 +46,7 @@ fn by_element(walk: &StridedView) -> Function {
         .uniform("stride", Uniform::Ints(walk.steps.iter().map(|step| step.stride as i32).collect()))
 }
 
-/// A walk that counts slices in the place of channels.
+/// A view that moves whole texels, so its channel axis counts slices.
 struct TexelView {
     start: Vec<usize>,
     digits: Vec<Digit>,
@@ -83,7 +84,7 @@ impl TexelView {
         let function = if divides || self.digits.iter().any(|digit| digit.source_axis != digit.axis) {
             self.shuffle(if divides { Role::Shuffle } else { Role::View }).uniform("start", start)
         } else if start == [0; 4] && step.iter().all(|step| matches!(step, 0 | 1)) {
-            // Compiled in, the zeros let the pixels of a block share one fetch of a bias.
+            // With the zeros as literals, the compiler lets the pixels of a block share one fetch of a bias.
             let kept = format!("ivec4({}, {}, {}, {})", step[0], step[1], step[2], step[3]);
             Function::texel(Role::View, glsl!("view/broadcast.glsl")).constant("KEPT", kept)
         } else {
@@ -106,8 +107,8 @@ impl TexelView {
     }
 }
 
-/// A view that both rearranges and repeats, as two: a rearrangement that is no larger than its source, and then a
-/// repetition of whole texels.
+/// A view that both rearranges and repeats, split in two: a rearrangement that is no larger than its source, and then a
+/// broadcast of whole texels.
 struct Spread {
     compact: StridedView,
     size: Size,

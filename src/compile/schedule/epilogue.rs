@@ -1,4 +1,4 @@
-//! The maps that a kernel applies as it stores.
+//! Finds a kernel's epilogue: the elementwise operations that it applies as it stores its result.
 
 use super::load::{Load, MOST_SIZE};
 use super::{Chain, Links, role};
@@ -7,8 +7,8 @@ use crate::ir::{NodeId, Role};
 const MOST_MAPS: usize = 16;
 const MOST_TEXTURES: usize = 6;
 
-/// A kernel and the longest run of maps after it that nothing else looks into. `is_free` says whether a map has yet to
-/// join another kernel.
+/// A kernel and the longest chain of maps after it in which only the last value is read from outside. `is_free` says
+/// whether a map has not joined another kernel's chain.
 pub(super) fn after(links: &Links, kernel: NodeId, is_free: impl Fn(NodeId) -> bool) -> Chain {
     let (nodes, mut chain) = (links.nodes, Chain::of(kernel));
     // The size of each member with those before it inlined.

@@ -1,4 +1,4 @@
-//! What a node asks of the shader that evaluates it.
+//! Estimates the samplers, uniforms and code that inlining a node adds to a shader.
 
 use super::Chain;
 use crate::codegen::library;
@@ -7,20 +7,21 @@ use crate::ir::{Kind, Node, Reading};
 /// Devices guarantee 16 samplers and 224 uniform vectors, and kernels need a few themselves.
 const MOST_SAMPLERS: usize = 13;
 const MOST_SLOTS: usize = 176;
-/// A driver's time grows faster than a shader's size, so past this two shaders compile sooner than one.
+/// Compile time grows faster than a shader's size, so past this size two shaders compile faster than one.
 pub(super) const MOST_SIZE: usize = 1500;
-/// The same for a node that is inlined at several places, since each level of such nodes multiplies the size.
+/// The size limit for a node that is inlined into several readers, since each level of such nodes multiplies the size.
 pub(super) const MOST_REPEATED_SIZE: usize = 250;
 /// About how many copies of an input's accessor a tuned kernel has, once its loops are unrolled.
 const KERNEL_CALLS: usize = 4;
-/// Finding a texel for an index takes three divisions.
+/// The operations to find a texel from an element's index, which takes three divisions.
 const INDEXING_SIZE: usize = 40;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Load {
     samplers: usize,
+    /// Vectors of the `params` uniform.
     slots: usize,
-    /// For one texel, with every call inlined as drivers do it. See [`library::inlined_size`].
+    /// The operations for one texel, with every call inlined as drivers do it. See [`library::inlined_size`].
     pub size: usize,
 }
 
@@ -31,7 +32,7 @@ impl Load {
         self.samplers <= MOST_SAMPLERS && self.slots <= MOST_SLOTS && self.size <= MOST_SIZE
     }
 
-    /// Without its inputs. A tuned kernel's own text is no part of what fusion decides.
+    /// The cost of a node without its inputs. A tuned kernel's own code is not counted, since fusion cannot change it.
     pub fn of_node(node: &Node) -> Self {
         let Kind::Function(function) = &node.kind else { return Self { slots: 1, ..Self::default() } };
         let slots = 1 + function.uniforms.iter().map(|(_, uniform)| uniform.slots()).sum::<usize>();
@@ -39,7 +40,7 @@ impl Load {
         Self { samplers: 0, slots, size: size * if function.per_element { 4 } else { 1 } }
     }
 
-    /// With its inputs, of which `loads` has those outside the chain.
+    /// The cost of a chain with its inputs. `costs` has that of each node outside the chain.
     pub fn of_chain(nodes: &[Node], chain: &Chain, loads: &[Self]) -> Self {
         let mut total = Self::default();
         for member in chain.members() {
@@ -59,7 +60,7 @@ impl Load {
         self.size = self.size.saturating_add(other.size);
     }
 
-    /// The load of an input at a place in its reader's list, for one texel of that reader.
+    /// What `input`, the reader's input with this index, costs for one texel of the reader.
     fn called_by(self, reader: &Node, place: usize, input: &Node) -> Self {
         let size = match &reader.kind {
             Kind::Function(function) => {

@@ -1,7 +1,8 @@
 //! Fusion: which values get a texture, and which are evaluated inside another's shader.
 //!
-//! A heavy node is the kernel of one pass, and the maps that follow it are applied as it stores. Any other node moves
-//! into its readers where that repeats little work, and has a pass of its own otherwise.
+//! A heavy node is the kernel of one pass, and the *maps* (elementwise operations) that follow it are applied as it
+//! stores its result. Any other node is inlined into its readers if that repeats little work, and has its own pass
+//! otherwise.
 
 mod epilogue;
 mod load;
@@ -12,14 +13,14 @@ use crate::codegen::Stop;
 use crate::ir::{Kind, Node, NodeId, Reading, Role, Value};
 use crate::kernels::Reads;
 
-/// How often a node with a tuned kernel reads the input at a place in its list.
+/// How often a node reads each texel of the input with an index, or `None` if the node has no tuned kernel.
 pub(super) type KernelReads<'a> = &'a dyn Fn(&Node, usize) -> Option<Reads>;
 
 /// The nodes that the roots need, and who reads them.
 pub(super) struct Links<'a> {
     pub nodes: &'a [Node],
     roots: &'a [Value],
-    /// In order.
+    /// The nodes that the roots need, in order.
     pub live: Vec<NodeId>,
     readers: Vec<Vec<NodeId>>,
 }
@@ -40,7 +41,7 @@ impl<'a> Links<'a> {
     }
 }
 
-/// What one pass evaluates at the position that it writes.
+/// A pass's kernel, and the maps that are fused after it.
 #[derive(Debug, Clone)]
 pub(super) struct Chain {
     pub kernel: NodeId,
@@ -62,10 +63,10 @@ impl Chain {
     }
 }
 
-/// The shaders that want a value.
+/// How a value is read by the passes that need it.
 #[derive(Clone, Copy)]
 struct Demand {
-    /// What the pass that reads it stores, unless several passes do.
+    /// The result of the one pass that reads it, or `None` if several do.
     only_pass: Option<NodeId>,
     reads: Reads,
 }
@@ -102,7 +103,7 @@ impl Schedule {
             chain.members().for_each(|member| schedule.results[member] = Some(result));
             schedule.chains[result] = Some(chain);
         }
-        // The parts of a concatenation are stored in it.
+        // Roots need textures, and so do the parts of a concatenation, which are written into its texture.
         let concats =
             links.live.iter().map(|&id| &links.nodes[id]).filter(|node| matches!(node.kind, Kind::Concat { .. }));
         links.roots.iter().chain(concats.flat_map(|concat| &concat.inputs)).for_each(|value| schedule.store(value.id));
@@ -128,7 +129,7 @@ impl Schedule {
         self.chains[id].get_or_insert_with(|| Chain::of(id));
     }
 
-    /// Decides for each node outside a chain, readers first.
+    /// Decides whether each node outside a chain is stored or inlined. Readers are decided before their inputs.
     fn place(&mut self, links: &Links, kernel_reads: KernelReads) {
         let mut demands: Vec<Option<Demand>> = vec![None; links.nodes.len()];
         for &id in links.live.iter().rev() {
@@ -151,7 +152,7 @@ impl Schedule {
         }
     }
 
-    /// Stores the largest operands of any node whose shader would be too large, inputs first.
+    /// Where a shader would be too large, stores its largest operands instead of inlining them. Inputs come first.
     fn keep_to_budget(&mut self, links: &Links) {
         let mut loads = vec![Load::TEXTURE; links.nodes.len()];
         for &id in &links.live {
@@ -186,7 +187,7 @@ fn role(node: &Node) -> Option<Role> {
     if let Kind::Function(function) = &node.kind { Some(function.role) } else { None }
 }
 
-/// Whether a node may be evaluated inside the shaders that want it.
+/// Whether a node may be inlined into the shaders that read it.
 fn can_move(node: &Node, demand: Demand, readers: usize) -> bool {
     let is_for_one_pass = demand.only_pass.is_some();
     match role(node) {
@@ -198,12 +199,12 @@ fn can_move(node: &Node, demand: Demand, readers: usize) -> bool {
     }
 }
 
-/// How often a node with no tuned kernel reads the input at a place in its list.
+/// How often a node with no tuned kernel reads each texel of the input with this index.
 fn reads(node: &Node, place: usize, input: &Node) -> Reads {
     match &node.kind {
         Kind::Function(function) if function.rereads => Reads::Many,
         Kind::Excite(_) => Reads::Few,
-        // Each element comes from a texel of its own, whose other lanes are wasted.
+        // Each element takes a fetch of a whole texel, whose other lanes are wasted.
         Kind::Function(function)
             if function.operands[place].reading == Reading::Elements && !input.kind.is_per_element() =>
         {

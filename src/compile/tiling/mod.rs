@@ -1,7 +1,9 @@
-//! What a model needs so that its result on a window of a picture is the same as on the whole picture.
+//! Running a large picture in tiles: what a model needs so that its result on a *window*, which is a tile and its
+//! overlap, is the same as on the whole picture.
 //!
-//! The picture's rows and columns are followed from node to node, with the part of them that the window's edges have not
-//! spoilt. A statistic of the whole picture is gathered over all tiles first, and then takes its node's place.
+//! The picture's rows and columns are tracked from node to node, with the range of them that the window's edges have
+//! not affected. An image-wide statistic, such as an instance normalisation's mean, is first gathered in a *sweep* over
+//! all tiles, and then replaces its node as a constant.
 
 mod receptive_field;
 mod statistic;

@@ -1,4 +1,4 @@
-//! How each node depends on the picture, from how its inputs do.
+//! Finds each node's receptive field in the picture, from those of its inputs.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::ir::{DIV, Ir, Kind, Node, NodeId, PadMode, Reach, Reduction, Role, Va
 
 /// Chroma is interpolated between samples that are two pixels apart.
 const CHROMA_REACH: i64 = 2;
-/// A longer constant is weights, and does not come from a shape.
+/// A constant with more elements is taken for weights, which do not follow from the picture's size.
 const MAX_NUMBERS: usize = 8;
 
 /// How a node depends on the picture.
@@ -18,8 +18,9 @@ const MAX_NUMBERS: usize = 8;
 pub(super) enum Dependence {
     /// Not at all, or through statistics alone.
     Global,
+    /// Each element depends on a bounded neighbourhood of pixels.
     Local(Tracks),
-    /// It is a sum over the whole picture, which its reader may make a mean of.
+    /// It is a sum over the whole picture, which its reader may divide to get a mean.
     Sum {
         operand: Value,
         tracks: Tracks,
@@ -32,6 +33,7 @@ impl Dependence {
     }
 }
 
+/// The state of one pass over a graph's nodes, in order.
 pub(super) struct ReceptiveField<'a> {
     ir: &'a mut Ir,
     window: [usize; 2],
@@ -39,12 +41,12 @@ pub(super) struct ReceptiveField<'a> {
     pub found: Vec<Dependence>,
     pub statistics: Vec<Statistic>,
     pub numbers: Vec<(NodeId, Tensor)>,
-    /// The constants in which numbers have been looked for.
+    /// The constants that [`Self::note_numbers`] has visited.
     searched: BTreeSet<NodeId>,
 }
 
 impl<'a> ReceptiveField<'a> {
-    /// Nothing if a node that the roots need cannot be run in tiles.
+    /// Returns `None` if a node that the roots need cannot be run in tiles.
     pub fn visit_all(ir: &'a mut Ir, roots: &[Value], window: [usize; 2]) -> Option<Self> {
         let readers = ir.count_readers(roots);
         let mut field = Self {
@@ -93,7 +95,7 @@ impl<'a> ReceptiveField<'a> {
         }
     }
 
-    /// A reduction or a normalisation over both sides.
+    /// Records a reduction or a normalisation over both the picture's width and its height as a statistic.
     fn image_wide(&mut self, node: usize, tracks: Tracks) -> Option<Dependence> {
         let operand = self.ir.nodes[node].inputs[0];
         let (measure, axes, members) = match &self.ir.nodes[node].kind {
@@ -112,7 +114,7 @@ impl<'a> ReceptiveField<'a> {
         Some(if let Measure::Moments { .. } = measure { Dependence::Local(tracks) } else { Dependence::Global })
     }
 
-    /// Notes a node that divides a sum over the picture by the number of its terms, and says whether it is one.
+    /// Whether a node divides a sum over the picture by the number of its terms. If so, it is recorded as a mean.
     fn takes_mean(&mut self, id: NodeId) -> bool {
         let Node { kind: Kind::Map(map), inputs, .. } = &self.ir.nodes[id] else { return false };
         let (true, &[sum, divisor]) = (*map == DIV, &inputs[..]) else { return false };
@@ -132,7 +134,7 @@ impl<'a> ReceptiveField<'a> {
         }
     }
 
-    /// Finds the few numbers that a constant has been spread from.
+    /// Records the small constants that a constant has been broadcast or computed from.
     fn note_numbers(&mut self, constant: Value) -> Option<()> {
         let mut pending = vec![constant.id];
         while let Some(id) = pending.pop() {
@@ -149,7 +151,7 @@ impl<'a> ReceptiveField<'a> {
         Some(())
     }
 
-    /// A node that reads at least one local value.
+    /// The tracked axes of a node that reads at least one local value.
     fn follow(&self, node: &Node) -> Option<Tracks> {
         let to = node.value.shape();
         let along = |reach: &dyn Fn(usize) -> Reach| {
@@ -186,7 +188,7 @@ impl<'a> ReceptiveField<'a> {
         }
     }
 
-    /// The others are weights.
+    /// The node's one local input, if its other inputs are only weights.
     fn only_local_input(&self, node: &Node) -> Option<(Value, Tracks)> {
         let mut local = node.inputs.iter().enumerate().filter_map(|(i, x)| Some((i, *x, self.found[x.id].tracks()?)));
         let ((index, x, tracks), None) = (local.next()?, local.next()) else { return None };
@@ -195,7 +197,7 @@ impl<'a> ReceptiveField<'a> {
         is_picture.then_some((x, tracks))
     }
 
-    /// The operands of a map, or the parts of a concatenation along an axis.
+    /// The tracked axes of an elementwise operation, or of a concatenation along the axis `joined`.
     fn side_by_side(&self, node: &Node, joined: Option<usize>) -> Option<Tracks> {
         let moved = |tracks: Tracks, from: Value, to: Value| match joined {
             Some(joined) => {

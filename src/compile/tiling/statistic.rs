@@ -1,4 +1,4 @@
-//! Statistics of a whole picture: gathering one tile by tile, and putting it in its node's place.
+//! Image-wide statistics: gathering one tile by tile, and replacing its node with the result.
 
 use std::ops::Range;
 
@@ -19,11 +19,12 @@ pub(super) enum Measure {
     Extreme(Reduction),
 }
 
+/// A node that reduces or normalises over the whole picture.
 pub(crate) struct Statistic {
     pub(super) node: NodeId,
     pub(super) measure: Measure,
     operand: Value,
-    /// The operand's shape, with any group of channels that share a statistic made one row.
+    /// The operand's shape, reshaped so that each group of channels that share a statistic is one row.
     shape: Vec<usize>,
     axes: Vec<usize>,
     pub(super) tracks: Tracks,
@@ -45,13 +46,13 @@ impl Statistic {
         Self { node, measure, operand, shape: vec![1, rows, 1, operand.count() / rows], axes: vec![3], tracks }
     }
 
-    /// The inputs that a sweep takes beside the model's, for a tile that answers for these pixels of its window: a mask of
-    /// columns, one of rows, and how many terms they leave.
+    /// The extra inputs of a tile that counts the pixels `own` of its window: a mask of columns, a mask of rows, and
+    /// the number of terms that they select.
     pub fn share(&self, own: [Range<f64>; 2]) -> Result<[Tensor; 3]> {
         let mut terms: f64 = self.axes.iter().map(|&axis| self.shape[axis] as f64).product();
         let mut mask = |side: usize| {
             let track = self.tracks[side];
-            // Edges lie between whole columns, so a column's middle is never in doubt.
+            // The edges of `own` lie between whole columns, so testing a column's middle is safe from rounding.
             let is_own = |index: usize| own[side].contains(&((index as f64 + 0.5) * track.pitch));
             terms *= (0..track.extent).filter(|&index| is_own(index)).count() as f64 / track.extent as f64;
             Tensor::from_fn(DType::F32, &[track.extent], |index| is_own(index).into())
@@ -59,14 +60,15 @@ impl Statistic {
         Ok([mask(0)?, mask(1)?, Tensor::from_f32(&[], vec![terms as f32])?])
     }
 
-    /// Numbers to plan with, before the real ones are known.
+    /// Placeholder values to plan with, before the real ones are known.
     pub fn stand_in(&self) -> Vec<f64> {
         let rows: usize =
             (0..self.shape.len()).filter(|axis| !self.axes.contains(axis)).map(|axis| self.shape[axis]).product();
         vec![0.5; if let Measure::Moments { .. } = self.measure { 2 * rows } else { rows }]
     }
 
-    /// A tile's part of it. The [share](Self::share) is the inputs from `first_input` on.
+    /// Adds the nodes that compute one tile's part of it. The tile's masks and count are the inputs from `first_input`
+    /// on.
     pub(super) fn gather(&self, ir: &mut Ir, first_input: usize) -> Result<Vec<Value>> {
         let mut masks = Vec::new();
         for (input, track) in (first_input..).zip(self.tracks) {
@@ -97,7 +99,7 @@ impl Statistic {
         })
     }
 
-    /// What takes its node's place.
+    /// What replaces its node, once its values over the whole picture are known.
     pub(super) fn frozen(&self, ir: &mut Ir, node: &Node, numbers: &[f64]) -> Result<Value> {
         let Measure::Moments { epsilon } = self.measure else {
             return ir.constant(Tensor::from_fn(node.value.dtype, node.value.shape(), |index| numbers[index])?);
@@ -112,7 +114,7 @@ impl Statistic {
     }
 }
 
-/// A statistic of the tiles so far.
+/// Accumulates a statistic over the tiles.
 pub(crate) struct Tally {
     measure: Measure,
     terms: f64,
@@ -126,7 +128,7 @@ impl Tally {
         Self { measure: statistic.measure, terms: 0.0, values: Vec::new(), variances: Vec::new() }
     }
 
-    /// Takes a tile's [share](Statistic::share) and its outputs.
+    /// Adds a tile, given its extra inputs (the masks and the count of terms) and its outputs.
     pub fn add(&mut self, share: &[Tensor; 3], parts: &[Tensor]) {
         let terms = share[2].get(0);
         if terms == 0.0 {

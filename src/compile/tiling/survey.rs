@@ -1,4 +1,4 @@
-//! What tiles must keep to, from following a picture through all the nodes that a drawing needs.
+//! Finds whether a model can run in tiles, and with which alignment and overlap.
 
 use super::receptive_field::{Dependence, ReceptiveField};
 use super::statistic::{Measure, Statistic};
@@ -10,36 +10,36 @@ use crate::graph::Graph;
 use crate::ir::{NodeId, Reach, Taps};
 use crate::plan::{InputSpec, Request, Sweep};
 
-/// Each takes a sweep over all tiles.
+/// Each statistic takes one sweep over all tiles.
 const MAX_STATISTICS: usize = 64;
 const MAX_ALIGNMENT: usize = 256;
 
-/// What tiles must keep to, along one side. All three are in the picture's pixels.
+/// The constraints on a tile's window along one side. All three are in the picture's pixels.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Locality {
-    /// A window begins at a multiple of this, and its side differs from the picture's by one.
+    /// A window must begin at a multiple of this, and its length must differ from the picture's by a multiple of it.
     pub alignment: usize,
-    /// This much at a window's beginning, and at its end, gives no right result.
+    /// How much at a window's start, and at its end, gives wrong results and must overlap its neighbour.
     pub margins: [usize; 2],
-    /// What one of the result's pixels stands for.
+    /// The distance between two neighbouring pixels of the result.
     pub pitch: f64,
 }
 
-/// What is known of a model at one size of window.
+/// How a model can be run in tiles, for one size of window.
 pub(crate) struct Survey {
-    /// Across and down.
+    /// Along the width, and along the height.
     pub sides: [Locality; 2],
-    /// Each depends only on those before it.
+    /// The image-wide statistics. Each depends only on those before it.
     pub statistics: Vec<Statistic>,
-    /// The small constants that maps read. Some may follow from the picture's size.
+    /// The small constants that elementwise operations read. Some may follow from the picture's size.
     pub(super) numbers: Vec<(NodeId, Tensor)>,
-    /// The tracks of every node that has them.
+    /// Where the picture's columns and rows are in each node that has them.
     course: Vec<Tracks>,
 }
 
 impl Survey {
-    /// For a run that reads one picture from a texture and draws one. There is none if the result's pixels depend on
-    /// their place in the picture, or on pixels at any distance other than through a statistic.
+    /// For a run that samples one picture and draws one. Returns `None` if the result's pixels depend on their position
+    /// in the picture, or on arbitrarily distant pixels other than through a statistic.
     pub fn new(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Option<Self>> {
         Ok(Self::of(&mut Lowered::new(graph, input_specs, request)?, input_specs))
     }
@@ -74,8 +74,8 @@ impl Survey {
         (statistics.len() <= MAX_STATISTICS).then_some(Self { sides, statistics, numbers, course })
     }
 
-    /// Whether the model does the same at another size of window. It does not if it takes its middle, or resizes it to a
-    /// fixed size or with its corners aligned.
+    /// Whether the model behaves the same at another size of window. It does not if it crops the window's middle,
+    /// resizes it to a fixed size, or resizes it with aligned corners.
     pub fn agrees_with(&self, other: &Self) -> bool {
         let edges = |track: &Track| (track.pitch, track.clean[0], track.extent as i64 - track.clean[1]);
         let [own, others] = [self, other].map(|survey| survey.course.as_flattened().iter().map(edges));
@@ -87,7 +87,8 @@ impl Survey {
             && self.statistics.len() == other.statistics.len()
     }
 
-    /// Such as the width that a model divides by, or the count of terms in an unbiased variance.
+    /// The constants that may follow from the picture's size, such as a width that the model divides by, or the count
+    /// of terms in an unbiased variance.
     pub fn numbers(&self) -> Vec<Tensor> {
         self.numbers.iter().map(|(_, number)| number.clone()).collect()
     }
@@ -96,7 +97,8 @@ impl Survey {
         self.statistics.iter().any(|statistic| statistic.measure == Measure::Sum)
     }
 
-    /// For windows of this survey's size, in a picture whose own agrees with it.
+    /// The first sweep, for windows of the size that was analysed. `whole` is the whole picture's analysis, and must
+    /// agree.
     pub fn first_sweep(&self, whole: &Self) -> Sweep {
         let numbers = Some(whole.numbers()).filter(|numbers| *numbers != self.numbers());
         Sweep { known: Vec::new(), numbers: numbers.unwrap_or_default() }

@@ -6,7 +6,8 @@ use crate::compile::lowered::{Ending, Lowered};
 use crate::plan::{InputSpec, Sweep};
 
 impl Sweep {
-    /// Puts the known statistics in their places. If there is another, the outputs become a tile's part of that one.
+    /// Replaces the known statistics with constants. If one is still unknown, the outputs become this tile's part of
+    /// it.
     pub(in crate::compile) fn apply(
         &self,
         lowered: &mut Lowered,

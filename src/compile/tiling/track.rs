@@ -1,11 +1,12 @@
-//! Following one side of a picture through tensors of any shape.
+//! Tracks a picture's columns or rows through tensors of any shape.
 
 use crate::ir::{Digits, Reach, StridedView, Taps, strides};
 
 /// An index that is meant to be whole may have been rounded.
 const SLACK: f64 = 1e-4;
 
-/// Where a picture's columns, or its rows, are in a tensor. It goes by row-major order, so a reshape does not change it.
+/// Where a picture's columns are in a tensor, or its rows: the comments here say columns for either. It is in terms of
+/// row-major indices, so a reshape does not change it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Track {
     /// The distance in elements from one column to the next.
@@ -13,7 +14,7 @@ pub(super) struct Track {
     pub extent: usize,
     /// How many of the picture's pixels a column stands for.
     pub pitch: f64,
-    /// The first column that is the same as in the whole picture, and the one past the last. They may cross.
+    /// The half-open range of columns that have the same values as in a run on the whole picture. Its ends may cross.
     pub clean: [i64; 2],
 }
 
@@ -24,6 +25,7 @@ fn ratio(larger: usize, smaller: usize) -> Option<usize> {
     larger.is_multiple_of(smaller).then(|| larger / smaller)
 }
 
+/// Tracks the columns (side 0) and the rows (side 1). Fails if either is lost, or has shrunk to one.
 pub(super) fn both(each: impl Fn(usize) -> Option<Track>) -> Option<Tracks> {
     Some([each(0)?, each(1)?]).filter(|tracks| tracks.iter().all(|track| track.extent > 1))
 }
@@ -34,24 +36,25 @@ impl Track {
         self.stride * self.extent
     }
 
-    /// With the elements within each column counted as `factor` columns.
+    /// The same axis with each column divided into `factor` columns.
     fn refined(self, factor: usize) -> Self {
         let clean = self.clean.map(|edge| edge * factor as i64);
         Self { stride: self.stride / factor, extent: self.extent * factor, pitch: self.pitch / factor as f64, clean }
     }
 
+    /// After a sliding window, whose result has this stride and extent.
     fn through(self, Taps { first, step, span }: Taps, stride: usize, extent: usize) -> Self {
         let (low, high) = (self.clean[0].max(0), self.clean[1].min(self.extent as i64) + 1 - span as i64);
         let clean = [low, high].map(|edge| ((edge as f64 - first) / step - SLACK).ceil() as i64);
         Self { stride, extent, pitch: self.pitch * step, clean }
     }
 
-    /// Through a primitive that keeps its operand's axes.
+    /// After a primitive that keeps its operand's axes, and changes the shape `from` to `to`.
     pub fn along_axes(mut self, from: &[usize], to: &[usize], reach: impl Fn(usize) -> Reach) -> Option<Self> {
         let places = strides(from);
         let axis = places.iter().position(|&place| place < self.span())?;
         if self.stride < places[axis] {
-            // The columns have been split into groups, and the groups are followed.
+            // A reshape has split the columns into groups. Track the groups instead.
             let group = ratio(places[axis], self.stride)?;
             let taps = Taps { first: 0.0, step: group as f64, span: group };
             self = self.through(taps, places[axis], ratio(self.extent, group)?);
@@ -65,14 +68,14 @@ impl Track {
         }
     }
 
-    /// Whether no other axis of this shape tells its columns apart.
+    /// Whether the columns run along `axes` of this shape and along no others.
     pub fn lies_in(&self, shape: &[usize], axes: &[usize]) -> bool {
         let places = strides(shape);
         let overlaps = |axis: &usize| places[*axis] < self.span() && self.stride < places[*axis] * shape[*axis];
         (0..shape.len()).filter(overlaps).all(|axis| shape[axis] == 1 || axes.contains(&axis))
     }
 
-    /// For the result of two operands of one size.
+    /// For the result of an elementwise operation on two operands. Fails if their columns do not line up.
     pub fn merged(self, other: Self) -> Option<Self> {
         let stride = self.stride.min(other.stride);
         let (a, b) = (self.refined(ratio(self.stride, stride)?), other.refined(ratio(other.stride, stride)?));
@@ -80,20 +83,20 @@ impl Track {
         (a.extent == b.extent && (a.pitch / b.pitch - 1.0).abs() < 1e-6).then_some(Self { clean, ..a })
     }
 
-    /// The least shift of the picture that moves it by whole columns.
+    /// The least shift of the picture, in pixels, that moves this tensor by whole columns.
     pub fn alignment(&self, most: usize) -> Option<usize> {
         let is_whole = |columns: f64| (columns / columns.round() - 1.0).abs() < 1e-6;
         (1..=most).find(|&pixels| is_whole(pixels as f64 / self.pitch))
     }
 
-    /// The pixels at the two edges of a window of this side that what is not clean stands for.
+    /// How many pixels at each edge of a window of length `side` lie outside the valid columns.
     pub fn margins(&self, side: usize) -> [usize; 2] {
         let [low, high] = [self.clean[0], self.clean[1].min(self.extent as i64)].map(|edge| edge as f64 * self.pitch);
         [low, side as f64 - high].map(|pixels| (pixels - SLACK).ceil() as usize)
     }
 }
 
-/// Through a view of a source with `count` elements.
+/// After a view of a source with `count` elements.
 pub(super) fn through_view(tracks: Tracks, count: usize, walk: &StridedView) -> Option<Tracks> {
     if walk.is_in_order(count) {
         return Some(tracks);

@@ -10,7 +10,7 @@ use crate::compile::boundary::Ends;
 use crate::ir::{Interval, Kind, Node, NodeId, Value, Yields};
 use crate::plan::{InputSpec, Place, Request};
 
-/// Bounds that some nodes' integers are taken to keep.
+/// Bounds that some nodes' integers are assumed to stay within.
 #[derive(Default)]
 pub(super) struct Assumptions {
     /// For inputs, whose numbers are known before the run.
@@ -25,7 +25,7 @@ struct Input {
     index: usize,
     /// Its numbers are on the GPU, now or in a later run.
     is_on_gpu: bool,
-    /// It is carried from run to run, so no run's numbers say anything of the next one's.
+    /// It is state that is carried from run to run, so one run's values say nothing about the next run's.
     is_carried: bool,
     interval: Option<Interval>,
 }
@@ -33,7 +33,7 @@ struct Input {
 pub(super) struct Analysis<'a> {
     pub nodes: &'a [Node],
     pub roots: Vec<Root>,
-    /// A value for each feed.
+    /// A value for each of the stage's inputs.
     given: &'a [Value],
     input_specs: &'a [InputSpec],
     /// The nodes that the GPU reads or computes, in order.
@@ -48,7 +48,7 @@ pub(super) fn involves_wide_numbers(node: &Node) -> bool {
     !node.foldable && (node.value.dtype.is_wide() || node.inputs.iter().any(|input| input.dtype.is_wide()))
 }
 
-/// Whether the GPU is given its elements, and not those that it is made from.
+/// Whether it is folded to a constant, so that the GPU gets its elements and not its inputs.
 fn is_folded(node: &Node) -> bool {
     node.foldable && !node.spreads()
 }
@@ -129,9 +129,9 @@ impl<'a> Analysis<'a> {
         self.inputs.keys().copied()
     }
 
-    /// Whether it is an input that the host has as it is.
+    /// Whether it is an input whose exact values the host has.
     pub fn is_on_host(&self, tensor: Value) -> bool {
-        // Inputs are made in order.
+        // The inputs' nodes were made in order, so their ids are sorted.
         let index = self.given.binary_search_by_key(&tensor.id, |input| input.id);
         let is_carried = self.inputs.get(&tensor.id).is_some_and(|input| input.is_carried);
         index.is_ok_and(|index| {
@@ -172,8 +172,8 @@ impl<'a> Analysis<'a> {
         sources
     }
 
-    /// That the sources need no more than so many bits. An input that is known to need more gets what it needs.
-    /// Sources on the GPU are left out, unless they `are_checked` or a plan before this one has bounded them.
+    /// Assumes that the sources fit in `bits` bits. An input that is known to need more gets what it needs. Sources on
+    /// the GPU are left out, unless they `are_checked` or an earlier plan has bounded them.
     pub fn assume(&self, sources: &[NodeId], bits: i32, are_checked: bool) -> Assumptions {
         let mut assumptions = Assumptions { limit: 2f64.powi(bits), ..Assumptions::default() };
         for &id in sources {
@@ -189,7 +189,7 @@ impl<'a> Analysis<'a> {
         assumptions
     }
 
-    /// The interval that a plan takes an input to lie in.
+    /// The interval that a plan assumes an input to lie in.
     fn interval_of_input(&self, id: NodeId, input: &Input, assumptions: &Assumptions) -> Interval {
         let usual = match self.dtype(id) {
             DType::F64 if !input.is_on_gpu => doubles::ROUNDED_INPUTS,
@@ -272,7 +272,7 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// What a run must keep to, for these facts to hold.
+    /// The bounds that a run must stay within, for these facts to hold.
     pub fn bounds(&self, assumptions: &Assumptions, facts: &Facts) -> Bounds {
         let mut inputs = Vec::new();
         for (&id, input) in self.inputs.iter().filter(|(_, input)| !input.is_carried) {

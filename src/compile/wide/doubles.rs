@@ -1,4 +1,4 @@
-//! What becomes of a double in the GPU's float32.
+//! Finds how much of a double's precision survives in the GPU's float32.
 //!
 //! A double stays on the GPU where that costs its readers nothing: where it is a float32 anyway, or is soon rounded to
 //! one. A difference or a sum can cancel all the digits that a float32 has, so those go to the host.
@@ -8,7 +8,8 @@ use super::integers::only_selects;
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::{ADD, DIV, Interval, Kind, MUL, Node, SUB, Value};
 
-/// An input within this may be rounded to float32 for a layer. A larger one, such as a time, may be mostly offset.
+/// An input within this may be rounded to float32 for a layer. A larger one, such as a timestamp, may differ only in
+/// the digits that rounding drops.
 pub(super) const ROUNDED_INPUTS: Interval = Interval::symmetric(65_536.0);
 /// The constants that may be added on the GPU, such as a picture's mean.
 const SMALL_SHIFTS: Interval = Interval::symmetric(256.0);
@@ -36,7 +37,7 @@ pub(super) fn of_input(dtype: DType, is_on_gpu: bool, interval: Interval) -> Dig
     }
 }
 
-/// How much of a node's result the GPU holds, unless its inputs have lost digits that the result depends on.
+/// How much of a node's precision the GPU keeps, or `None` if the result depends on digits that its inputs have lost.
 pub(super) fn digits_of(nodes: &[Node], node: &Node, facts: &Facts) -> Option<Digits> {
     let dtype = node.value.dtype;
     let (constants, variables): (Vec<Value>, Vec<Value>) =
@@ -46,7 +47,7 @@ pub(super) fn digits_of(nodes: &[Node], node: &Node, facts: &Facts) -> Option<Di
     let function = if let Kind::Map(function) = node.kind { Some(function) } else { None };
     let name = function.map_or("", |function| function.glsl);
 
-    // The host takes a normalisation apart.
+    // The host can compute a normalisation too, by expanding it.
     let has_twin = node.kind.has_twin(dtype) || matches!(node.kind, Kind::Normalise(_));
     let rounds = matches!(name, "vec4" | "op_to_half") && dtype != DType::F64;
     let follows_layer = varying == Digits::FromLayer && all < Digits::Lost;

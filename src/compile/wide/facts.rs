@@ -2,17 +2,17 @@
 
 use crate::ir::{Interval, NodeId};
 
-/// What holds under some assumptions. Each list but the last has an entry for each node.
+/// What holds under some assumptions. The first three lists have an entry for each node.
 #[derive(Default)]
 pub(super) struct Facts {
     pub intervals: Vec<Interval>,
     pub bits: Vec<Bits>,
     pub digits: Vec<Digits>,
-    /// The assumptions on unknown numbers that made a difference.
+    /// The nodes whose assumed bounds made a difference, so that the GPU must check them.
     pub checked: Vec<NodeId>,
     /// The nodes that the GPU computes wrongly from what it is given.
     pub failures: Vec<NodeId>,
-    /// Those, and the roots that it does not hold exactly.
+    /// The failures, and the roots that the GPU does not hold exactly.
     pub faults: Vec<NodeId>,
 }
 
@@ -28,21 +28,22 @@ impl Facts {
 pub(super) enum Digits {
     /// Each element is a float32.
     Exact,
-    /// It comes from a layer that only the GPU has, such as a convolution, so the host has no more digits to give.
+    /// It comes from a layer that only the GPU can run, such as a convolution, so the host could be no more precise.
     FromLayer,
     /// It is within a few of a float32's rounding errors.
     Near,
-    /// A small constant has been added to it since, which is as if the float32 that it came from were rounded again.
+    /// It was `Near` before a small constant was added. The error is like that of rounding the earlier float32 again.
     Shifted,
-    /// It is an input, rounded. Its dropped digits may be all that a difference leaves.
+    /// It is an input, rounded to float32. A later subtraction might have left only the digits that were dropped.
     Input,
     Lost,
 }
 
+/// How much of a 64-bit integer the GPU holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Bits {
     Exact,
-    /// A number that does not fit is the nearest one that does. That keeps the order of the numbers.
+    /// A number that does not fit is clamped to 32 bits, which keeps the order of the numbers.
     Saturated,
     Lost,
 }

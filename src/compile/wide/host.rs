@@ -1,4 +1,4 @@
-//! Moves operators from a stage on the GPU to the host, with all that they need exactly.
+//! Moves the operators that the GPU would get wrong to the host, with those whose exact results they need.
 
 use std::collections::BTreeSet;
 
@@ -16,8 +16,8 @@ enum Site {
     LaterStage,
 }
 
-/// Gives the host the operators that are at fault, and leaves those that read their results to the next stage.
-/// It says whether there were any.
+/// Moves the operators that are at fault to the host, and leaves their readers to the next stage. Returns whether there
+/// were any.
 pub(super) fn take_over(
     graph: &Graph,
     places: &[usize],
@@ -68,7 +68,7 @@ pub(super) fn take_over(
                 };
                 lowering.wanted.extend(node.inputs.iter().take(needed).flatten());
                 if without_twins.contains(&place) && node.bodies.is_empty() && !has_inputs {
-                    // The numbers themselves may yet show that the GPU can do it.
+                    // The host cannot compute it. Wait for its inputs, whose values may show that the GPU can.
                     lowering.waiting.push(place);
                     Site::LaterStage
                 } else {
@@ -88,7 +88,7 @@ pub(super) fn take_over(
     true
 }
 
-/// The places of the operators that the GPU gets wrong, or whose results those or the roots need with all their bits.
+/// The indices of the operators that the GPU gets wrong, and of those whose exact results they or the roots need.
 fn at_fault(
     graph: &Graph,
     places: &[usize],
@@ -117,7 +117,7 @@ fn at_fault(
     chosen
 }
 
-/// The places of the operators that have a primitive which the CPU cannot compute.
+/// The indices of the operators that have a primitive which only the GPU can compute.
 fn without_twins(analysis: &Analysis) -> BTreeSet<usize> {
     let nodes = analysis.live.iter().map(|&id| &analysis.nodes[id]);
     let others = nodes.filter(|node| !node.kind.has_twin(node.value.dtype) && !matches!(node.kind, Kind::Normalise(_)));

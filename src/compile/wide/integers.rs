@@ -1,4 +1,4 @@
-//! What becomes of a 64-bit integer in the GPU's 32 bits.
+//! Finds whether a 64-bit integer survives in the GPU's 32 bits.
 
 use super::facts::{Bits, Facts};
 use crate::base::tensor::DType;
@@ -37,7 +37,7 @@ pub(super) fn interval_of(node: &Node, operands: &[Interval]) -> Interval {
     if Interval::of_type(dtype).contains(interval) { interval } else { Interval::of_type(dtype) }
 }
 
-/// Whether a node only picks among its inputs' elements, by place or by size.
+/// Whether a node only selects among its inputs' elements, by position or by value.
 pub(super) fn only_selects(node: &Node) -> bool {
     match &node.kind {
         Kind::View(_) | Kind::Concat { .. } | Kind::Pad(_) => true,
@@ -50,8 +50,8 @@ pub(super) fn only_selects(node: &Node) -> bool {
     }
 }
 
-/// How the GPU holds a node's result, unless its inputs have lost bits that the result depends on.
-/// `bounding` are the inputs that its elements come from.
+/// How the GPU holds a node's result, or `None` if that depends on bits that its inputs have lost. `bounding` are the
+/// inputs that its elements come from.
 pub(super) fn bits_of(node: &Node, bounding: &[Value], facts: &Facts, is_too_wide: bool) -> Option<Bits> {
     for input in &node.inputs {
         match facts.bits[input.id] {
@@ -68,6 +68,7 @@ pub(super) fn bits_of(node: &Node, bounding: &[Value], facts: &Facts, is_too_wid
     })
 }
 
+/// Whether a node's result is still right if this input has been clamped to 32 bits.
 fn takes_saturated(node: &Node, input: Value, bounding: &[Value], facts: &Facts) -> bool {
     match &node.kind {
         Kind::Map(function) if matches!(function.glsl, "op_to_bool" | "op_sign") => true,

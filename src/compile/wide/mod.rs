@@ -22,11 +22,11 @@ use crate::ir::{Interval, NodeId, Value};
 use crate::ops::Lowering;
 use crate::plan::{OutputMode, Request};
 
-/// The bits of the widest bound. One more, and the bound itself would not fit.
+/// The bits of the widest bound. With one more, the bound itself would not fit a 32-bit integer.
 const MOST_BITS: i32 = 30;
-/// The same in a stage, whose results must leave room for the arithmetic of the next.
+/// The same for a model with several stages, where one stage's results must leave room for the next one's arithmetic.
 const STAGE_BITS: i32 = 20;
-/// The GPU checks no narrower bound than this, since ordinary data would pass it.
+/// The GPU checks no narrower bound than this, since ordinary data would exceed it.
 const LEAST_CHECKED_BITS: i32 = 16;
 
 /// What must be true of a run's numbers for the plan to be right.
@@ -64,7 +64,7 @@ struct Root {
     is_drawn: bool,
 }
 
-/// Gives the host those of the nodes at `places` that the GPU would get wrong.
+/// Moves to the host those of the nodes with the indices `places` that the GPU would get wrong.
 pub(super) fn place(
     graph: &Graph,
     places: &[usize],
@@ -88,7 +88,7 @@ pub(super) fn place(
     }
 }
 
-/// A cast that only widens has no node of its own.
+/// Outputs are tested apart from nodes, since a cast that only widens has no node of its own.
 fn has_wide_output(graph: &Graph, lowering: &Lowering) -> bool {
     let items = graph.outputs.iter().filter_map(|(value, _)| lowering.values[*value].as_ref());
     items.flat_map(|item| item.tensors()).any(|tensor| tensor.dtype.is_wide())

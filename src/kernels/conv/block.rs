@@ -1,4 +1,5 @@
-//! The kernels in which a thread or a fragment computes a block in its registers: dense and depthwise, on either back end.
+//! The dense and depthwise kernels, in which a thread or a fragment computes a block in its registers. Both back ends
+//! have them.
 
 use super::input::Unpadded;
 use super::{Dense, Depthwise, Site, UNROLLED_TAPS};
@@ -10,11 +11,11 @@ use crate::kernels::layer::Layer;
 use crate::plan::{Layout, Run, Weights};
 use crate::target::{Block, Target};
 
-/// The most input slices times taps in a run of 16-bit products: 64 of them for each sum.
+/// The limit on input slices times taps in one 16-bit run, which makes 64 products for each sum.
 const RUN_STEPS: usize = 16;
-/// The most taps of a depthwise layer whose loops are unrolled, and that is summed in 16 bits.
+/// A depthwise layer with at most this many taps has its loops unrolled, and may be summed in 16 bits.
 pub(super) const DEPTHWISE_TAPS: usize = 49;
-/// The widest depthwise kernel whose pixels share their fetches.
+/// The widest depthwise kernel for which neighbouring output pixels share their fetches.
 const SHARED_COLUMNS: usize = 7;
 
 impl Site<'_> {
@@ -41,6 +42,7 @@ impl Dense {
         fits_targets(self.block, layer, target) && (target.is_compute() || !needs_compute)
     }
 
+    /// Whether a run of 16-bit products is a whole kernel row. Otherwise it is some input slices of one tap.
     fn run_is_row(&self, layer: &Layer) -> bool {
         !self.half || (layer.taps() > 1 && layer.kernel[1] * layer.input_slices() <= RUN_STEPS)
     }
@@ -61,7 +63,7 @@ impl Dense {
         let (columns, lanes) = ([(slices, 0, 4), (4, 1, 1)], (4, 0, 1));
         let in_order = Weights::new(site.weights, &[&[blocks], &steps[..], &columns, &[lanes]].concat());
         let (texture, buffer) = if self.weight_texture || !in_order.fit_a_buffer(&target.limits) {
-            // The weights of a single output take one texel for each step, and not four.
+            // With a single output channel, a step needs one texel of weights instead of four.
             let (columns, lanes, layers) = match layer.output.channels {
                 1 => (&[][..], (4, 1, 1), 1),
                 _ => (&columns[..], lanes, 4 * slices),
@@ -86,7 +88,7 @@ impl Dense {
             Some(texture) => shader.fetch(texture, Some("weightTexture"))?,
             None => site.add_weight_buffer(&mut shader).map(|()| String::new())?,
         };
-        // With one slice, a row of the kernel is the innermost loop.
+        // With one input slice, a literal removes that loop, and the loop along a kernel row becomes the innermost.
         let input_slices = if layer.input_slices() == 1 && layer.taps() > 1 {
             "1".into()
         } else {
@@ -98,7 +100,7 @@ impl Dense {
             .with("input_slices", input_slices)
             .flag("ONE_OUTPUT", layer.output.channels == 1)
             .flag("RUN_IS_ROW", self.run_is_row(&layer))
-            // The item takes a register, which only a GPU that shares its totals misses.
+            // The batch index costs a register, so it is left out for a batch of 1 where registers are scarce.
             .flag("IS_BATCH", layer.output.batch > 1 || !self.shares_totals)
             .with("RUN_SLICES", RUN_STEPS)
             .with("ROWS", shader.bound(layer.kernel[0], false))
@@ -115,7 +117,7 @@ impl Depthwise {
         Block { columns: self.columns, rows: 1, slices: 1 }
     }
 
-    /// Whether neighbours in a row have taps in common, and few enough to keep in registers.
+    /// Whether neighbouring output pixels in a row read the same inputs, and few enough to keep in registers.
     fn shares_taps(layer: &Layer) -> bool {
         layer.dilation[1] == 1 && layer.stride[1] < layer.kernel[1] && layer.kernel[1] <= SHARED_COLUMNS
     }
@@ -144,7 +146,7 @@ impl Depthwise {
             }
             None => [0, i32::MAX],
         };
-        // A single pixel shares no tap, so its strides may as well share a program.
+        // A block of one pixel gains nothing from a literal stride, so a uniform lets layers share a program.
         let mut pair = |[y, x]: [usize; 2]| match self.columns {
             1 => shader.uniform([x, y, 0, 0]),
             _ => format!("ivec2({x}, {y})"),

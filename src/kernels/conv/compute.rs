@@ -17,10 +17,10 @@ const COLUMN_TEXELS: usize = 24;
 const SHORT_LOOP: usize = 4;
 /// The points of Winograd's F(4,3).
 const POINTS: usize = 6;
-/// The most products in a 16-bit sum of the tiled kernel.
+/// The most products in one 16-bit run of the tiled kernel.
 pub(super) const RUN_PRODUCTS: usize = 80;
 
-/// The input slices in a 16-bit sum of the Winograd kernel. Every depth divides it.
+/// The input slices in one 16-bit run of the Winograd kernel. Every tile's depth divides it.
 const WINOGRAD_RUN_SLICES: usize = 8;
 
 /// The size of `Packed`, in `glsl/conv/packed.comp`.
@@ -59,11 +59,11 @@ impl Direct {
             Some(row) => add_weight_row(&mut shader, row)?,
             None => site.add_weight_buffer(&mut shader)?,
         }
-        // A compiler unrolls the loop over the slices if it knows the stride. That doubles its time, and gains a short
-        // loop nothing.
+        // With a literal stride, a compiler unrolls the loop over the slices. That doubles the time to compile, and
+        // gains nothing for a short loop.
         let is_short = layer.input_slices() <= SHORT_LOOP * self.split && !builder.target.profile().is_cpu;
         let stride = if is_short { shader.uniform(self.split) } else { self.split.to_string() };
-        // Where registers are few, the taps or the partial sums would all be fetched at once and not fit.
+        // Unrolled loops fetch all their taps or partial sums at once, which do not fit where registers are few.
         let unrolled = if builder.target.profile().has_few_registers { 1 } else { UNROLLED_TAPS };
         let fill = site
             .input(&mut shader)?
@@ -138,21 +138,21 @@ impl Tiled {
         layer.input_slices().div_ceil(self.depth)
     }
 
-    /// Whether a storage buffer holds `matrices` for each pair of an input and an output slice.
+    /// Whether a storage buffer can hold this many 4x4 matrices for each pair of an input and an output slice.
     fn weights_fit(&self, layer: &Layer, matrices: usize, limits: &Limits) -> bool {
         let pairs =
             self.iterations(layer) * self.depth * layer.output.slices().next_multiple_of(self.group[2] * self.slices);
         pairs.saturating_mul(matrices) <= limits.storage_buffer_bytes / MATRIX_BYTES
     }
 
-    /// The groups as (blocks of slices, columns, rows, batch), for threads that stand for `pixels` columns each.
+    /// The workgroups, as (blocks of slices, columns, rows, batch), where a thread covers `pixels` columns.
     fn groups(&self, layer: &Layer, pixels: usize) -> [usize; 4] {
         let ([x, y, z], output) = (self.group, layer.output);
         let blocks = output.slices().div_ceil(z * self.slices);
         [blocks, output.width.div_ceil(x * pixels), output.height.div_ceil(y * self.rows), output.batch]
     }
 
-    /// What both tiled kernels are told.
+    /// Adds the code that the tiled and Winograd kernels share, and returns their common placeholders.
     fn begin(&self, builder: &PassBuilder, shader: &mut Shader, site: &Site, groups: [usize; 4]) -> Result<Fill> {
         let [x, y, z] = self.group;
         site.begin(shader, Sums { texels: self.rows * self.slices, half: shader.target.is_fast(), are_shared: false })?;
@@ -203,12 +203,12 @@ impl Tiled {
         POINTS * self.group.iter().product::<usize>()
     }
 
-    /// The strips of input that a Winograd group loads in one lap.
+    /// The strips of input that a Winograd workgroup loads in one iteration.
     fn winograd_strips(&self) -> usize {
         self.depth * self.group[0] * (self.group[1] * self.rows + 2)
     }
 
-    /// The length of its array in shared memory.
+    /// The length of the Winograd kernel's array in shared memory.
     fn winograd_room(&self, target: &Target) -> usize {
         let iteration = POINTS * (self.winograd_strips() + self.depth * 3 * self.slices * 4 * self.group[2]);
         iteration.max(3 * self.winograd_threads() * 16 / packed_bytes(target))

@@ -1,4 +1,4 @@
-//! The kernel that a layer has unless the tuner finds better.
+//! The default kernel of each convolution, which it keeps unless the tuner finds a faster one.
 
 use super::block::DEPTHWISE_TAPS;
 use super::compute::RUN_PRODUCTS;
@@ -10,23 +10,24 @@ use crate::target::{Backend, Block, HAS_COMPUTE_KERNELS, Limits, Target, Tiled, 
 
 /// For few inputs or few outputs.
 pub(super) const THIN_TILE: Tiled = tile([32, 4, 1], 4, 1, false);
-/// For a 3x3 layer it fits the least limits that any device has.
+/// With a 3x3 layer, it fits the minimum limits of any device.
 pub(super) const USUAL_TILE: Tiled = tile([16, 2, 4], 4, 2, false);
-/// For few taps, where more slices must share each input.
+/// For few taps, where more output slices must share each input that is loaded.
 pub(super) const DEEP_TILE: Tiled = tile([16, 1, 8], 4, 2, false);
-/// In 16 bits there are registers for these, which read each weight for more rows. They need a very large map.
+/// These two reuse each weight for more rows. They fit the registers only in 16 bits, and need a very large feature
+/// map.
 pub(super) const TALL_TILE: Tiled = tile([16, 1, 8], 8, 2, false);
 pub(super) const TALL_WINOGRAD_TILE: Tiled = tile([8, 1, 8], 8, 2, true);
 
-/// Below this many products of a texel and a 4x4 matrix, the direct kernel is done sooner than the matrix kernel.
+/// Below this many products of a texel and a 4x4 matrix, the direct kernel is faster than the matrix kernel.
 const MATRIX_PRODUCTS: usize = 1_500_000;
 const SPLITS: [usize; 6] = [1, 2, 4, 8, 16, 32];
-/// The threads that share the inputs of a small layer of one pixel.
+/// The threads that divide the input slices among them, in a small layer of one pixel.
 const VECTOR_SPLIT: usize = 16;
 const ONE_TEXEL: Block = Block::of(1, 1, 1);
-/// The taps, over all its input slices, of one pass with a weight texture. It bounds a fragment's time.
+/// The limit on taps times input slices in one pass with a weight texture. It bounds a fragment's time.
 const TEXTURE_PASS_TAPS: usize = 512;
-/// With uniforms each tile is a draw of its own, which a map of fewer pixels does not pay for.
+/// Weights in uniforms take a draw for each tile, which does not pay for a feature map with fewer pixels than this.
 const UNIFORM_PIXELS: usize = 512;
 
 impl Kernel {
@@ -58,7 +59,7 @@ impl Layer {
         kernel.unwrap_or(self.plain_kernel())
     }
 
-    /// It asks least of a driver: one texel, in 32 bits, with no buffer, no shared memory and no barrier.
+    /// The kernel that asks least of a driver: one texel, in 32 bits, with no buffer, no shared memory and no barrier.
     pub(crate) fn plain_kernel(&self) -> Kernel {
         if self.depthwise {
             return Kernel::Depthwise(Depthwise { columns: 1, half: false });
@@ -66,7 +67,7 @@ impl Layer {
         Kernel::Dense(Dense { block: ONE_TEXEL, weight_texture: true, half: false, shares_totals: false })
     }
 
-    /// A single pixel holds a statistic or a classifier's input, which are stored in 32 bits.
+    /// Whether to multiply in 16 bits. A result of one pixel is a statistic or a classifier's input, and keeps 32.
     fn is_half(&self, target: &Target) -> bool {
         target.multiplies_halves() && self.output.width * self.output.height > 1
     }
@@ -82,12 +83,13 @@ impl Layer {
         kernels.map(|columns| self.depthwise(columns, target)).find(|kernel| kernel.fits(self, target))
     }
 
-    /// The block is reshaped so that it lies within the result, and shrunk to the render targets that there are.
+    /// The dense kernel, with the block reshaped to lie within the result and shrunk to the device's render targets.
     pub(crate) fn dense(&self, mut block: Block, target: &Target) -> Dense {
         let Size { width, height, .. } = self.output;
         let (profile, half, compute) = (target.profile(), self.is_half(target), target.is_compute());
         let shares_totals = half && compute && profile.shares_totals;
-        // Pixels take the place of slices that there are not, unless registers are scarce: a pixel takes more.
+        // With few output slices, each thread computes more pixels instead. That takes more registers, so it is not
+        // done where they are scarce.
         while !shares_totals && block.slices > self.output.slices() {
             block.slices /= 2;
             *if block.rows < block.columns { &mut block.rows } else { &mut block.columns } *= 2;
@@ -111,13 +113,14 @@ impl Layer {
         matrix.map(Kernel::Matrix).filter(|kernel| kernel.fits(self, target))
     }
 
-    /// A window's taps share their columns' and rows' addresses only in a block whose shape is compiled in.
+    /// Whether one program serves both orientations of a block. Only a 1x1 layer does that, since taps share their
+    /// address arithmetic only if the block's shape is compiled in.
     pub(super) fn turns_blocks(&self, target: &Target) -> bool {
         target.profile().is_cpu && !target.is_compute() && self.taps() == 1
     }
 
-    /// llvmpipe shades squares of four fragments a side, which a map should fill. If both ways do, the lower block makes
-    /// a taller texture, and so more work that its threads can share.
+    /// The block or its transpose, whichever better fills llvmpipe's squares of 4x4 fragments. If they do equally well,
+    /// the one with fewer rows makes a taller texture, which llvmpipe's threads can share better.
     fn better_way_round(&self, block: Block) -> Block {
         let Size { width, height, .. } = self.output;
         let turned = Block { columns: block.rows, rows: block.columns, ..block };
@@ -134,7 +137,8 @@ impl Layer {
             let block = if self.turns_blocks(target) { self.better_way_round(block) } else { block };
             return Some(Kernel::Dense(self.dense(if is_one_pixel { ONE_TEXEL } else { block }, target)));
         }
-        // Otherwise the direct kernel fills its groups from the whole batch, and shares the input channels out.
+        // A small layer gets the direct kernel, which fills its groups from the whole batch and splits the input
+        // channels.
         let threads = self.output.texel_count() / block.texels(usize::MAX);
         let is_busy = profile.is_cpu || threads >= profile.busy_threads / 8;
         (self.output.width > 1 && is_busy).then(|| Kernel::Dense(self.dense(block, target)))
@@ -150,7 +154,7 @@ impl Layer {
     }
 
     pub(super) fn splits(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
-        // The widest takes a program of its own, which one slice a thread does not pay for.
+        // A split of 32 needs its own program, which is not worth it for only one input slice a thread.
         SPLITS.into_iter().filter(|&split| split <= self.input_slices() && (split < 32 || self.input_slices() >= 64))
     }
 
@@ -158,12 +162,12 @@ impl Layer {
         self.pixels().div_ceil(direct.pixels) * self.output.slices().div_ceil(direct.slices) * direct.split
     }
 
-    /// The first that has enough threads, of: large blocks of outputs; smaller ones that several threads share; and
-    /// single texels shared as widely as they can be.
+    /// The first variant with enough threads to keep the GPU busy. It tries large blocks, then smaller ones with the
+    /// input slices split among threads, and last single texels with the widest split.
     fn default_direct(&self, target: &Target) -> Option<Kernel> {
         let profile = target.profile();
         if self.pixels() == 1 && self.input_slices() <= 2 * VECTOR_SPLIT && !profile.is_cpu {
-            // Such a layer takes no time in any shape, so all get the same one and share their programs.
+            // Such a layer takes almost no time in any variant, so all get the same one and share their programs.
             let blocks = target.group_threads(profile.workgroup_threads.min(128)) / VECTOR_SPLIT;
             let direct = Direct { blocks: blocks.max(1), ..self.direct((1, 1), VECTOR_SPLIT, target) };
             return direct.fits(&target.limits).then_some(Kernel::Direct(direct));
@@ -176,8 +180,8 @@ impl Layer {
         fitting.clone().find(|direct| self.threads(direct) >= busy).or(fitting.next_back()).map(Kernel::Direct)
     }
 
-    /// A tile at each depth that suits the layer, the deepest first. In 16 bits a deeper lap takes no more room, and
-    /// spares barriers and additions to the totals.
+    /// A tile at each depth that suits the layer, the deepest first. In 16 bits a deeper iteration takes no more shared
+    /// memory, and saves barriers and additions to the totals.
     pub(super) fn at_depths(&self, tile: Tiled, taps: usize, target: &Target) -> impl Iterator<Item = Tiled> + use<> {
         let slices = self.input_slices();
         let most = if target.is_fast() { (RUN_PRODUCTS / (4 * taps)).clamp(1, tile.depth) } else { 1 };
@@ -186,7 +190,8 @@ impl Layer {
         depths.map(move |depth| Tiled { depth, ..tile })
     }
 
-    /// Through shared memory, where there are taps to share it and enough pixels to fill the GPU with tiles.
+    /// A kernel that uses shared memory, if the layer has several taps to reuse it and enough pixels to keep the GPU
+    /// busy.
     fn default_tiled(&self, target: &Target) -> Option<Kernel> {
         let (profile, slices) = (target.profile(), self.output.slices());
         let texels = self.output.height * self.output.width * slices;
@@ -208,7 +213,8 @@ impl Layer {
         winograd.chain(tiled).find(|kernel| kernel.fits(self, target))
     }
 
-    /// Passes that each take up to `bytes` of weights in uniforms, or else take them from a texture.
+    /// The accumulating kernel, with up to `bytes` of weights in each pass's uniforms, or for `None` with a weight
+    /// texture.
     pub(super) fn accumulate(&self, block: Block, bytes: Option<usize>, winograd: bool, target: &Target) -> Accumulate {
         let (rows, unroll) = (self.kernel[0], !target.profile().is_cpu);
         let mut kernel = Accumulate { weight_texture: bytes.is_none(), block, unroll, winograd, slices: 1, rows };
@@ -226,7 +232,7 @@ impl Layer {
         let (Size { width, height, .. }, profile, targets) =
             (self.output, target.profile(), target.limits.draw_buffers);
         let is_sequence = height == 1 && width >= 4;
-        // Half of a square would lie outside it.
+        // A 2x2 block wastes half its work on a feature map that is one pixel wide or high.
         let is_thin = width < 2 || height < 2;
         let block = match targets {
             ..2 => ONE_TEXEL,
@@ -237,7 +243,7 @@ impl Layer {
         };
         let winograd = profile.has_tiles && self.inputs >= 16;
         let uniforms = |winograd| self.accumulate(block, Some(Limits::minimum().uniform_block_bytes), winograd, target);
-        // A tile of one row would fill half of each quad that its draw runs.
+        // The draw for a tile of one row would waste half of each 2x2 quad of fragments.
         let pays = width * height >= UNIFORM_PIXELS && !is_sequence;
         let uniforms = [uniforms(winograd), uniforms(false)].into_iter().filter(|_| pays);
         let mut kernels = uniforms.chain([self.accumulate(block, None, false, target)]).map(Kernel::Accumulate);

@@ -1,4 +1,4 @@
-//! The accumulating convolution, which only the fragment back end has.
+//! The accumulating convolution, which only the fragment back end has. Each pass adds some input slices to the sums.
 
 use super::{Accumulate, MATRIX_BYTES, Site, UNROLLED_TAPS, add_weight_row, weight_row};
 use crate::base::error::Result;
@@ -22,12 +22,12 @@ impl Accumulate {
         if self.winograd { WINOGRAD_POINTS } else { layer.kernel[1] }
     }
 
-    /// The weights that one draw reads.
+    /// The bytes of weights that one draw reads.
     fn bytes(&self, layer: &Layer) -> usize {
         self.slices * self.rows * self.columns(layer) * self.block_slices(layer) * MATRIX_BYTES
     }
 
-    /// The size of the uniform block. Few sizes let layers share a program.
+    /// The size of the uniform block. It is rounded up so that more layers share a program.
     fn block_bytes(&self, layer: &Layer) -> usize {
         self.bytes(layer).next_power_of_two().max(Limits::minimum().uniform_block_bytes)
     }
@@ -50,7 +50,7 @@ impl Accumulate {
     pub(super) fn passes(mut self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
         let Site { node, ref layer, weights, sink } = { site };
         let (layout, limits) = (sink.target.layout, builder.target.limits);
-        // A uniform block belongs to one tile, and only a stacked tile is a rectangle that can be drawn by itself.
+        // Weights in uniforms need a draw for each tile, and only in a stacked layout is a tile a rectangle.
         if layout.scheme != Scheme::Stacked && !self.weight_texture {
             self = Self { weight_texture: true, winograd: false, rows: layer.kernel[0], ..self };
         }
@@ -77,7 +77,7 @@ impl Accumulate {
 
         let (passes, mut sums) = (self.pass_count(layer), None);
         for pass in 0..passes {
-            // Each pass gets a new texture here. Reuse by lifetime then leaves two, which take turns.
+            // Each pass gets a new texture here. Texture reuse later reduces them to two, which alternate.
             let sink = if pass + 1 == passes { site.sink } else { builder.scratch(layout, Number::Float) };
             let tile_draw = |tile| {
                 let start = (tile % layout.item_tiles() * passes + pass) * pitch;

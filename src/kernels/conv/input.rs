@@ -1,5 +1,5 @@
-//! How a kernel reads its input. Where it can, it reads the texture under the padding, and spends nothing on that at each
-//! fetch.
+//! How a convolution reads its input. Where it can, it reads the unpadded texture and pads it by addressing, which
+//! costs nothing for each fetch.
 
 use super::Site;
 use crate::base::error::Result;
@@ -18,6 +18,8 @@ pub(super) struct Unpadded {
 }
 
 impl Unpadded {
+    /// Looks through the padding and the zeroing of lanes before a convolution, for a texture that it can read
+    /// directly.
     pub(super) fn of(builder: &PassBuilder, node: &Node) -> Option<Self> {
         let (mut id, mut padding) = (node.inputs[0].id, None);
         loop {

@@ -1,5 +1,5 @@
-//! The tuned convolution kernels. A variant is data: [`defaults`] picks one for each layer, and the back ends' files
-//! turn it into passes.
+//! The convolution kernels. A variant is plain data: `defaults` picks one for each layer, `variants` lists the others
+//! for the tuner, and `block`, `compute` and `fragment` turn one into passes.
 
 mod block;
 mod compute;
@@ -25,7 +25,7 @@ const UNROLLED_TAPS: usize = 16;
 /// The size of a 4x4 matrix of weights.
 const MATRIX_BYTES: usize = 64;
 
-/// A convolution in a plan: what its passes are made from.
+/// One convolution of a plan, with all that its passes are made from.
 #[derive(Clone, Copy)]
 struct Site<'a> {
     node: &'a Node,
@@ -35,7 +35,7 @@ struct Site<'a> {
 }
 
 impl Site<'_> {
-    /// The weights as the target stores them. If that is in 16 bits, the sink gets their gains.
+    /// The weights as the target stores them. If that is in 16 bits, it also sets the destination's gains.
     fn at_precision(&mut self, builder: &mut PassBuilder, weights: Weights, run: Run) -> Result<Weights> {
         if !builder.target.is_fast() {
             return Ok(weights);
@@ -93,38 +93,43 @@ fn add_weight_row(shader: &mut Shader, row: Stored) -> Result<()> {
     shader.add(&glsl!("conv/weight_texture.glsl"), &fill)
 }
 
-/// See `glsl/conv/dense.glsl`.
+/// A variant of `glsl/conv/dense.glsl`, which computes a block in registers on either back end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Dense {
     pub block: Block,
-    /// Weights that are too many for a storage buffer go in a texture anyway.
+    /// The weights are in a texture. If they are too large for a storage buffer, they go there anyway.
     pub weight_texture: bool,
     /// It multiplies in 16 bits.
     pub half: bool,
-    /// Needs `half`, and the compute back end.
+    /// The 32-bit totals are in shared memory. It needs `half`, and the compute back end.
     pub shares_totals: bool,
 }
 
-/// See `glsl/conv/depthwise.glsl`.
+/// A variant of `glsl/conv/depthwise.glsl`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Depthwise {
+    /// The output pixels in a row that one thread or fragment computes.
     pub columns: usize,
     pub half: bool,
 }
 
-/// See `glsl/conv/direct.comp`.
+/// A variant of `glsl/conv/direct.comp`, which suits layers that are too small to keep the GPU busy otherwise.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Direct {
+    /// What one thread computes.
     pub pixels: usize,
     pub slices: usize,
+    /// A workgroup's threads along the pixels.
     pub lanes: usize,
+    /// The threads that divide the input slices among them, and add their sums through shared memory.
     pub split: usize,
+    /// A workgroup's threads along the output slices.
     pub blocks: usize,
-    /// Weights that are too many for a storage buffer go in a texture anyway.
+    /// The weights are in a texture. If they are too large for a storage buffer, they go there anyway.
     pub weight_texture: bool,
 }
 
-/// See `glsl/conv/accumulate.frag`.
+/// A variant of `glsl/conv/accumulate.frag`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Accumulate {
     pub weight_texture: bool,
@@ -132,11 +137,11 @@ pub(crate) struct Accumulate {
     pub block: Block,
     /// The loops over the taps are unrolled: faster on a GPU, but far slower to compile for a CPU.
     pub unroll: bool,
-    /// Needs a plain 3x3 layer, a block of two columns, and weights in uniforms.
+    /// It needs a 3x3 layer with no stride or dilation, a block of two columns, and weights in uniforms.
     pub winograd: bool,
     /// The input slices of one pass.
     pub slices: usize,
-    /// The kernel rows of one pass: all of them, unless it has one slice.
+    /// The kernel rows of one pass. It is fewer than all only if a pass has one input slice.
     pub rows: usize,
 }
 
@@ -161,7 +166,7 @@ impl Kernel {
         }
     }
 
-    /// Whether it reads each input texel so often that the input had better be computed beforehand.
+    /// Whether it reads each input texel so often that the input should be stored, and not computed in its shader.
     pub(super) fn rereads(&self, node: &Node) -> bool {
         match (self, &node.kind) {
             (Self::Direct(_) | Self::Matrix(_), Kind::Conv(conv)) => Layer::of(node, conv).taps() > 1,

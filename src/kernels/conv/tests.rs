@@ -1,4 +1,4 @@
-//! Forces every kernel variant, and holds it against a naive f64 reference.
+//! Runs every variant of the convolution kernels, and compares it with a naive f64 reference.
 
 use super::Kernel;
 use crate::ir::Size;
@@ -7,7 +7,8 @@ use crate::runtime::self_test::Case;
 use crate::target::Target;
 use crate::{Api, Backend, Device, Family, Options, Precision};
 
-/// Runs the layer with each variant that `select` leaves of those that any family would have at the nominal sides.
+/// Runs the layer with each variant that `select` accepts, of those that any family has for outputs of the nominal
+/// sides.
 fn check(layer: Layer, precision: Precision, nominal_sides: &[usize], select: fn(&Kernel) -> bool) {
     let api = if std::env::var("GLOWNET_TEST_API").is_ok_and(|api| api == "gl") { Api::Gl } else { Api::Gles };
     let device = Device::headless_with(api).unwrap();
@@ -80,7 +81,7 @@ fn every_variant_of_a_depthwise_layer() {
     }
 }
 
-/// The slices are more than one run, and fill neither the last run nor the last lap.
+/// The input slices take more than one 16-bit run, and fill neither the last run nor the last iteration.
 #[test]
 fn every_16_bit_variant_of_a_3x3_layer() {
     let is_half = |kernel: &Kernel| matches!(kernel, Kernel::Dense(_) | Kernel::Winograd(_));

@@ -74,7 +74,8 @@ impl Layer {
         if self.taps() == 1 || self.pixels() < 1024 {
             return Vec::new();
         }
-        // On a phone only the first two of each may fit the registers, and the others take seconds to compile.
+        // On a phone only the first two tiles of each list may fit the registers, and the others take seconds to
+        // compile.
         let count = if target.profile().has_tiles { usize::MAX } else { 2 };
         let tiles = TILES.iter().take(count);
         let winograd = target.profile().winograd.iter().chain(WINOGRAD_TILES.iter().take(count));
@@ -95,7 +96,7 @@ impl Layer {
                 let direct = self.direct(block, split, target);
                 let (threads, is_widest) =
                     (self.threads(&direct), block.0 == 1 && Some(split) == self.splits().next_back());
-                // Where a block in registers is the default, this kernel is for layers that leave the GPU idle.
+                // Where the dense kernel is the default, this one is only for layers that would leave the GPU idle.
                 let is_wanted = if split == 1 { target.block().is_none() } else { threads <= 4 * busy };
                 if (is_wanted && threads >= busy / 8) || (is_widest && threads < busy / 8) {
                     variants.push(Kernel::Direct(direct));

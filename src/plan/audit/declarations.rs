@@ -1,4 +1,4 @@
-//! What a shader asks of the device, read from its text, so that nothing is taken on the planner's word.
+//! Counts the resources that a shader declares by parsing its text, independently of the planner.
 
 use std::collections::HashMap;
 use std::iter::Peekable;
@@ -17,7 +17,7 @@ pub(super) struct Needs {
     pub shared_bytes: usize,
 }
 
-/// From the loosest to the tightest.
+/// The binary operators, from the lowest precedence to the highest.
 const OPERATORS: [&[&str]; 6] =
     [&["||"], &["&&"], &["==", "!="], &["<", ">", "<=", ">="], &["+", "-"], &["*", "/", "%"]];
 
@@ -26,7 +26,7 @@ const OPERATORS: [&[&str]; 6] =
 struct Names<'a>(HashMap<&'a str, &'a str>);
 
 impl Needs {
-    /// It knows declarations that begin a line, as those in `glsl/` do.
+    /// Only declarations that begin a line are counted, as all those in `glsl/` do.
     pub fn of(shader: &str) -> Result<Self> {
         let (mut needs, mut names) = (Self::default(), Names::default());
         // For each open `#if`, whether it holds. Where that is not known, every branch counts.
@@ -87,7 +87,7 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Names<'_> {
-    /// The size of a variable such as `vec4 tile[ROWS][2]`.
+    /// The size in bytes of a variable such as `vec4 tile[ROWS][2]`.
     fn bytes(&self, variable: &str) -> Option<usize> {
         let (kind, name) = variable.trim_start_matches("highp ").split_once(' ')?;
         let each = match *self.0.get(kind).unwrap_or(&kind) {

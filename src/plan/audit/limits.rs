@@ -1,4 +1,5 @@
-//! Holds a plan and its shaders against a device's limits. It shares no arithmetic with the planner.
+//! Checks a plan and its shaders against a device's limits. It shares no arithmetic with the planner, so it does not
+//! share its mistakes.
 
 use super::declarations::Needs;
 use crate::base::error::{Result, bail};
@@ -7,7 +8,7 @@ use crate::plan::work::{Draw, Work};
 use crate::plan::{Pass, Plan};
 use crate::target::Limits;
 
-// What OpenGL ES 3.0 and 3.1 guarantee, of the limits that `Limits` does not carry.
+// What OpenGL ES 3.0 and 3.1 guarantee for the limits that are not in `Limits`.
 const SAMPLERS: usize = 16;
 const UNIFORM_VECTORS: usize = 224;
 const GROUP_DEPTH: usize = 64;

@@ -11,12 +11,12 @@ use super::program::Program;
 use crate::base::error::{Error, Result};
 use crate::target::Backend;
 
-/// A NaN, also when cut to 16 bits. As an integer it is far from any index.
+/// What the audit fills unused memory with. It is a NaN in 32 bits and in 16, and as an integer is far from any index.
 pub(crate) const POISON: u32 = 0x7fc0_dead;
 /// The texel that a fragment writes when it has read out of range.
 pub(crate) const REPORT: [u32; 4] = [31_744, 1234, 60_000, 777];
 
-/// Holds a finished plan against its limits, and saves its shaders if that was asked for.
+/// Checks a finished plan against its target's limits, and saves its shaders if that was asked for.
 pub(crate) fn review(plan: &Plan) -> Result<()> {
     if let Some(folder) = plan.target.switches.shader_folder() {
         plan.programs.iter().try_for_each(|program| save(program, folder))?;
@@ -24,7 +24,7 @@ pub(crate) fn review(plan: &Plan) -> Result<()> {
     limits::check(plan, &plan.target.limits).map_err(|error| error.within("audit"))
 }
 
-/// Writes the shader as users get it, in each dialect of its stage, with and without explicit 16-bit types.
+/// Saves the shader without the audit's code, for OpenGL ES and desktop OpenGL, with and without explicit 16-bit types.
 fn save(program: &Program, folder: &Path) -> Result<()> {
     let compute = program.backend == Backend::Compute;
     // Only OpenGL ES has external textures.
