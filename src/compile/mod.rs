@@ -4,6 +4,8 @@
 //! `kernels`.
 
 mod accuracy;
+#[cfg(not(target_arch = "wasm32"))]
+mod benchmark;
 mod boundary;
 mod choice;
 mod compose;
@@ -19,8 +21,6 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod tiling;
-#[cfg(not(target_arch = "wasm32"))]
-mod trial;
 mod wide;
 
 pub(crate) use choice::Choices;

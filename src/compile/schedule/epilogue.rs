@@ -1,6 +1,6 @@
 //! Finds a kernel's epilogue: the elementwise operations that it applies as it stores its result.
 
-use super::load::{Load, MOST_SIZE};
+use super::cost::{Load, MOST_SIZE};
 use super::{Chain, Links, role};
 use crate::ir::{NodeId, Role};
 

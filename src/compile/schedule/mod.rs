@@ -4,10 +4,10 @@
 //! stores its result. Any other node is inlined into its readers if that repeats little work, and has its own pass
 //! otherwise.
 
+mod cost;
 mod epilogue;
-mod load;
 
-use load::{Load, MOST_REPEATED_SIZE};
+use cost::{Load, MOST_REPEATED_SIZE};
 
 use crate::codegen::Stop;
 use crate::ir::{Kind, Node, NodeId, Reading, Role, Value};

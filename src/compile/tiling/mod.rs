@@ -5,11 +5,11 @@
 //! not affected. An image-wide statistic, such as an instance normalisation's mean, is first gathered in a *sweep* over
 //! all tiles, and then replaces its node as a constant.
 
+mod analysis;
 mod receptive_field;
 mod statistic;
-mod survey;
 mod sweep;
-mod track;
+mod tracked_axis;
 
+pub(crate) use analysis::Survey;
 pub(crate) use statistic::{Statistic, Tally};
-pub(crate) use survey::Survey;

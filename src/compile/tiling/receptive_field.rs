@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::statistic::{Measure, Statistic};
-use super::track::{Track, Tracks, both, through_view};
+use super::tracked_axis::{Track, Tracks, both, through_view};
 use crate::base::tensor::Tensor;
 use crate::ir;
 use crate::ir::{DIV, Ir, Kind, Node, NodeId, PadMode, Reach, Reduction, Role, Value};
@@ -21,10 +21,7 @@ pub(super) enum Dependence {
     /// Each element depends on a bounded neighbourhood of pixels.
     Local(Tracks),
     /// It is a sum over the whole picture, which its reader may divide to get a mean.
-    Sum {
-        operand: Value,
-        tracks: Tracks,
-    },
+    Sum { operand: Value, tracks: Tracks },
 }
 
 impl Dependence {

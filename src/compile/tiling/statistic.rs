@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::track::Tracks;
+use super::tracked_axis::Tracks;
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::{SQUARE, STANDARDISE, WHERE};

@@ -1,6 +1,6 @@
 //! Rewrites a model for one sweep over a picture's tiles.
 
-use super::survey::Survey;
+use super::analysis::Survey;
 use crate::base::error::{Result, bail};
 use crate::compile::lowered::{Ending, Lowered};
 use crate::plan::{InputSpec, Sweep};

@@ -2,7 +2,7 @@
 
 use super::receptive_field::{Dependence, ReceptiveField};
 use super::statistic::{Measure, Statistic};
-use super::track::{Track, Tracks};
+use super::tracked_axis::{Track, Tracks};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
 use crate::compile::lowered::{Ending, Lowered};
