@@ -45,7 +45,7 @@ impl GraphGenerator {
     pub fn new(seed: u64) -> Self {
         let state = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let mut generator = Self { state, graph: GraphBuilder::new(), inputs: vec![], values: vec![], steps: vec![] };
-        let mut shape = [2, 9, 6, 7].map(|most| 1 + generator.below(most));
+        let mut shape = [2, 9, 6, 7].map(|most| 1 + generator.random_below(most));
         // A channel count that is a multiple of four takes other code paths.
         shape[1] = generator.pick(&[shape[1], 8]);
         let x = generator.input(&shape);
@@ -53,17 +53,17 @@ impl GraphGenerator {
         generator
     }
 
-    fn below(&mut self, count: usize) -> usize {
+    fn random_below(&mut self, count: usize) -> usize {
         self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.state >> 33) as usize % count
     }
 
     fn pick<T: Clone>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())].clone()
+        items[self.random_below(items.len())].clone()
     }
 
     fn noise(&mut self, shape: &[usize], scale: f64) -> Tensor {
-        Tensor::from_fn(DType::F32, shape, |_| scale * (self.below(2001) as f64 / 1000.0 - 1.0)).unwrap()
+        Tensor::from_fn(DType::F32, shape, |_| scale * (self.random_below(2001) as f64 / 1000.0 - 1.0)).unwrap()
     }
 
     pub fn input(&mut self, shape: &[usize]) -> Shaped {
@@ -111,7 +111,7 @@ impl GraphGenerator {
         };
         let earlier: Vec<Value> = self.values.iter().filter(fits).map(|other| other.value).collect();
         let narrow: Vec<usize> = shape.iter().map(|&extent| self.pick(&[1, extent])).collect();
-        match self.below(4) {
+        match self.random_below(4) {
             0 | 1 if !earlier.is_empty() => self.pick(&earlier),
             2 => self.input(&narrow).value,
             _ => self.constant(&narrow, 1.0),
@@ -121,8 +121,9 @@ impl GraphGenerator {
     pub fn pad(&mut self, x: &Shaped) -> Shaped {
         let (mode, rank) = (self.pick(&["constant", "edge", "reflect", "wrap"]), x.rank());
         let (mut pads, mut shape) = (vec![0; 2 * rank], x.shape.clone());
-        for axis in [self.below(rank), rank - 1 - self.below(2)] {
-            (pads[axis], pads[rank + axis]) = (self.below(x.shape[axis].min(3)), self.below(x.shape[axis].min(3)));
+        for axis in [self.random_below(rank), rank - 1 - self.random_below(2)] {
+            (pads[axis], pads[rank + axis]) =
+                (self.random_below(x.shape[axis].min(3)), self.random_below(x.shape[axis].min(3)));
             shape[axis] = x.shape[axis] + pads[axis] + pads[rank + axis];
         }
         let pads = self.ints(&pads);
@@ -131,13 +132,13 @@ impl GraphGenerator {
 
     /// The same elements at rank 4, with the channels where they were or else taken from the end.
     fn planes(&mut self, x: &Shaped) -> Shaped {
-        let x = if self.below(3) == 0 { self.moved(x, x.rank() - 1, 1) } else { x.clone() };
+        let x = if self.random_below(3) == 0 { self.move_axis(x, x.rank() - 1, 1) } else { x.clone() };
         let height = x.shape[2..x.rank() - 1].iter().product();
         self.reshaped(&x, vec![x.shape[0], x.shape[1], height, x.shape[x.rank() - 1]])
     }
 
     /// A pool, or one or two convolutions.
-    pub fn window(&mut self, x: &Shaped) -> Shaped {
+    pub fn conv_or_pool(&mut self, x: &Shaped) -> Shaped {
         let x = self.planes(x);
         let (channels, side, stride) = (x.shape[1], self.pick(&[1, 3, 3]), self.pick(&[1, 1, 2]));
         let outputs = self.pick(&[channels, channels, 3, 8, 18]);
@@ -145,7 +146,7 @@ impl GraphGenerator {
         let shape = vec![x.shape[0], outputs, x.shape[2].div_ceil(stride), x.shape[3].div_ceil(stride)];
         let mut attributes =
             vec![("kernel_shape", list(&[side; 2])), ("pads", list(&[side / 2; 4])), ("strides", list(&[stride; 2]))];
-        if outputs == channels && self.below(4) == 0 {
+        if outputs == channels && self.random_below(4) == 0 {
             let pool = self.pick(&["MaxPool", "AveragePool"]);
             return Shaped { value: self.node(pool, &[x.value], &attributes), shape };
         }
@@ -157,18 +158,18 @@ impl GraphGenerator {
             let weights = self.constant(&[outputs, channels / group, side, side], (taps as f64).powf(-0.5));
             let bias = self.constant(&[outputs], 1.0);
             let mut value = self.node("Conv", &[x.value, weights, bias], &attributes);
-            if self.below(3) == 0 {
+            if self.random_below(3) == 0 {
                 let scale = self.constant(&[outputs, 1, 1], 1.0);
                 value = self.node("Mul", &[value, scale], &[]);
             }
             layers.push(Shaped { value, shape: shape.clone() });
         }
         self.values.extend(layers[1..].iter().cloned());
-        if layers.len() > 1 && self.below(2) == 0 { self.join(&layers, 1) } else { layers.swap_remove(0) }
+        if layers.len() > 1 && self.random_below(2) == 0 { self.join(&layers, 1) } else { layers.swap_remove(0) }
     }
 
     fn some_axes(&mut self, rank: usize) -> Vec<usize> {
-        let mask = 1 + self.below((1 << rank) - 1);
+        let mask = 1 + self.random_below((1 << rank) - 1);
         (0..rank).filter(|axis| mask >> axis & 1 == 1).collect()
     }
 
@@ -178,7 +179,7 @@ impl GraphGenerator {
         axes.iter().for_each(|&axis| shape[axis] = 1);
         let axes = self.ints(&axes);
         let value = self.node(operator, &[x.value, axes], &[]);
-        if self.below(3) == 0 { Shaped { value, shape } } else { x.with(self.binary(x.value, value)) }
+        if self.random_below(3) == 0 { Shaped { value, shape } } else { x.with(self.binary(x.value, value)) }
     }
 
     /// A normalisation written as separate operators. The large epsilon keeps a row of equal numbers from magnifying
@@ -186,7 +187,7 @@ impl GraphGenerator {
     fn normalise(&mut self, x: &Shaped) -> Value {
         let axes = self.some_axes(x.rank());
         let (axes, epsilon, mut y) = (self.ints(&axes), self.number(0.1), x.value);
-        if self.below(3) > 0 {
+        if self.random_below(3) > 0 {
             let mean = self.node("ReduceMean", &[y, axes], &[]);
             y = self.node("Sub", &[y, mean], &[]);
         }
@@ -197,7 +198,7 @@ impl GraphGenerator {
         self.node("Div", &[y, deviation], &[])
     }
 
-    fn moved(&mut self, x: &Shaped, from: usize, to: usize) -> Shaped {
+    fn move_axis(&mut self, x: &Shaped, from: usize, to: usize) -> Shaped {
         let mut order: Vec<usize> = (0..x.rank()).filter(|&axis| axis != from).collect();
         order.insert(to, from);
         let shape = order.iter().map(|&axis| x.shape[axis]).collect();
@@ -205,9 +206,9 @@ impl GraphGenerator {
     }
 
     fn transpose(&mut self, x: &Shaped) -> Shaped {
-        let (from, to) = (self.below(x.rank()), self.below(x.rank()));
+        let (from, to) = (self.random_below(x.rank()), self.random_below(x.rank()));
         let (from, to) = self.pick(&[(from, to), (1, x.rank() - 1), (x.rank() - 1, 1)]);
-        self.moved(x, from, to)
+        self.move_axis(x, from, to)
     }
 
     fn reshaped(&mut self, x: &Shaped, shape: Vec<usize>) -> Shaped {
@@ -218,8 +219,8 @@ impl GraphGenerator {
 
     /// Splits an axis, merges two, or swaps two extents and not their elements.
     fn reshape(&mut self, x: &Shaped) -> Shaped {
-        let (mut shape, axis) = (x.shape.clone(), self.below(x.rank() - 1));
-        match self.below(5) {
+        let (mut shape, axis) = (x.shape.clone(), self.random_below(x.rank() - 1));
+        match self.random_below(5) {
             0..=2 if x.rank() < *RANKS.end() => {
                 let divisors: Vec<usize> =
                     (1..=shape[axis + 1]).filter(|&n| shape[axis + 1].is_multiple_of(n)).collect();
@@ -244,18 +245,18 @@ impl GraphGenerator {
     }
 
     fn concat(&mut self, x: &Shaped) -> Shaped {
-        let any = self.below(x.rank());
+        let any = self.random_below(x.rank());
         let axis = self.pick(&[1, any]);
         let fits = |other: &&Shaped| {
             other.rank() == x.rank() && (0..x.rank()).all(|i| i == axis || other.shape[i] == x.shape[i])
         };
         let fitting: Vec<Shaped> = self.values.iter().filter(fits).cloned().collect();
         let mut parts = vec![x.clone()];
-        (0..1 + self.below(2)).for_each(|_| parts.push(self.pick(&fitting)));
+        (0..1 + self.random_below(2)).for_each(|_| parts.push(self.pick(&fitting)));
         self.join(&parts, axis)
     }
 
-    fn places(&mut self, x: &Shaped, axis: usize, [start, end, step]: [usize; 3]) -> Shaped {
+    fn sliced(&mut self, x: &Shaped, axis: usize, [start, end, step]: [usize; 3]) -> Shaped {
         let mut shape = x.shape.clone();
         shape[axis] = (end - start).div_ceil(step);
         let [starts, ends, axes, steps] = [start, end, axis, step].map(|value| self.ints(&[value]));
@@ -267,24 +268,24 @@ impl GraphGenerator {
     pub fn slice(&mut self, x: &Shaped) -> Shaped {
         let axis = (0..x.rank()).max_by_key(|&axis| x.shape[axis]).unwrap();
         let (extent, half) = (x.shape[axis], x.shape[axis].div_ceil(2));
-        let start = self.below(extent - half + 1);
+        let start = self.random_below(extent - half + 1);
         let range = self.pick(&[[start, start + half, 1], [extent - half, extent, 1], [0, extent, 2]]);
-        self.places(x, axis, range)
+        self.sliced(x, axis, range)
     }
 
     /// Splits an axis in two and joins it again, in either order.
     fn roll(&mut self, x: &Shaped) -> Shaped {
-        let axis = self.below(x.rank());
-        let (extent, boundary) = (x.shape[axis], self.below(x.shape[axis]));
-        if boundary == 0 {
+        let axis = self.random_below(x.rank());
+        let (extent, split) = (x.shape[axis], self.random_below(x.shape[axis]));
+        if split == 0 {
             return x.clone();
         }
-        let mut parts = [[boundary, extent, 1], [0, boundary, 1]].map(|range| self.places(x, axis, range));
-        parts.rotate_left(self.below(3) / 2);
+        let mut parts = [[split, extent, 1], [0, split, 1]].map(|range| self.sliced(x, axis, range));
+        parts.rotate_left(self.random_below(3) / 2);
         self.join(&parts, axis)
     }
 
-    fn double(&mut self, x: &Shaped) -> Shaped {
+    fn upsample(&mut self, x: &Shaped) -> Shaped {
         let x = self.planes(x);
         let shape = vec![x.shape[0], x.shape[1], 2 * x.shape[2], 2 * x.shape[3]];
         let (sizes, mode) = (self.ints(&shape), self.pick(&["nearest", "linear"]));
@@ -295,7 +296,7 @@ impl GraphGenerator {
     }
 
     /// A matrix product, divided by the square root of its inner extent.
-    fn times(&mut self, x: &Shaped, other: Value, columns: usize) -> Shaped {
+    fn scaled_matmul(&mut self, x: &Shaped, other: Value, columns: usize) -> Shaped {
         let mut shape = x.shape.clone();
         let scale = self.number((std::mem::replace(&mut shape[x.rank() - 1], columns) as f64).powf(-0.5));
         let product = self.node("MatMul", &[x.value, other], &[]);
@@ -304,20 +305,20 @@ impl GraphGenerator {
 
     fn linear(&mut self, x: &Shaped, columns: usize) -> Shaped {
         let weights = self.constant(&[x.shape[x.rank() - 1], columns], 1.0);
-        self.times(x, weights, columns)
+        self.scaled_matmul(x, weights, columns)
     }
 
     fn product(&mut self, x: &Shaped) -> Shaped {
         let (last, columns) = (x.rank() - 1, self.pick(&[3, 8, 12]));
-        let y = match self.below(4) {
+        let y = match self.random_below(4) {
             0 if x.shape[last - 1] <= 20 => {
-                let other = self.moved(x, last, last - 1);
-                self.times(x, other.value, x.shape[last - 1])
+                let other = self.move_axis(x, last, last - 1);
+                self.scaled_matmul(x, other.value, x.shape[last - 1])
             }
             1 => {
                 let batch: Vec<usize> = x.shape[..last - 1].iter().map(|&extent| self.pick(&[1, extent])).collect();
                 let other = self.input(&[&batch[..], &[x.shape[last], columns]].concat());
-                self.times(x, other.value, columns)
+                self.scaled_matmul(x, other.value, columns)
             }
             _ => return self.linear(x, columns),
         };
@@ -328,9 +329,9 @@ impl GraphGenerator {
     fn attention(&mut self, x: &Shaped) -> Shaped {
         let (last, tokens) = (x.rank() - 1, x.shape[x.rank() - 2]);
         let [queries, keys, values] = [8, 8, self.pick(&[4, 8, 6])].map(|depth| self.linear(x, depth));
-        let keys = self.moved(&keys, last, last - 1);
-        let mut scores = self.times(&queries, keys.value, tokens);
-        for _ in 0..self.below(3) {
+        let keys = self.move_axis(&keys, last, last - 1);
+        let mut scores = self.scaled_matmul(&queries, keys.value, tokens);
+        for _ in 0..self.random_below(3) {
             let bias = self.operand(&scores.shape);
             scores.value = self.node("Add", &[scores.value, bias], &[]);
         }
@@ -339,10 +340,10 @@ impl GraphGenerator {
     }
 
     /// Adds a few nodes, mostly after the latest.
-    pub fn grow(&mut self) {
-        let back = if self.below(4) == 0 { self.below(self.values.len()) } else { 0 };
+    pub fn add_nodes(&mut self) {
+        let back = if self.random_below(4) == 0 { self.random_below(self.values.len()) } else { 0 };
         let x = &self.values[self.values.len() - 1 - back].clone();
-        let value = match if x.count() > LARGE { 0 } else { self.below(25) } {
+        let value = match if x.count() > LARGE { 0 } else { self.random_below(25) } {
             0 | 1 => self.slice(x),
             2 | 3 => x.with(self.unary(x.value)),
             4 | 5 => {
@@ -354,18 +355,18 @@ impl GraphGenerator {
                 x.with(self.binary(a, b))
             }
             7 => self.pad(x),
-            8..=10 => self.window(x),
+            8..=10 => self.conv_or_pool(x),
             11 => self.reduce(x),
             12..=14 => self.transpose(x),
             15 | 16 => self.reshape(x),
             17 => self.concat(x),
-            18 => self.double(x),
+            18 => self.upsample(x),
             19 => self.roll(x),
             20 => x.with(self.normalise(x)),
             21 if x.shape[x.rank() - 2] <= 40 && x.shape[x.rank() - 1] > 2 => self.attention(x),
             21..=23 => self.product(x),
             _ => {
-                let axis = self.below(x.rank()) as i64;
+                let axis = self.random_below(x.rank()) as i64;
                 x.with(self.node("Softmax", &[x.value], &[("axis", axis.into())]))
             }
         };
@@ -375,7 +376,7 @@ impl GraphGenerator {
     /// The model, its inputs and the log of its nodes. The last value is an output, and so are some intermediate ones.
     pub fn finish(mut self) -> (Model, Vec<Tensor>, String) {
         for (index, each) in self.values.clone().into_iter().enumerate() {
-            if index + 1 == self.values.len() || self.below(5) == 0 {
+            if index + 1 == self.values.len() || self.random_below(5) == 0 {
                 self.graph.output(&format!("y{index}"), each.value);
             }
         }

@@ -54,7 +54,7 @@ fn mixed_graphs() {
     let (mut naive, mut fused) = (0, 0);
     for seed in seeds(0..24) {
         let mut generator = GraphGenerator::new(seed);
-        (0..4 + seed % 11).for_each(|_| generator.grow());
+        (0..4 + seed % 11).for_each(|_| generator.add_nodes());
         let passes = check(&device, seed, generator);
         (naive, fused) = (naive + passes[0], fused + passes[1]);
     }
@@ -64,12 +64,12 @@ fn mixed_graphs() {
 /// Each is too large for one shader: a long chain, a chain of forks that rejoin, a sum of many textures, and many
 /// views.
 #[test]
-fn graphs_past_the_budgets() {
+fn graphs_too_large_for_one_shader() {
     let device = Device::headless().unwrap();
     for seed in seeds(0..8) {
         let mut generator = GraphGenerator::new(seed);
         let x = generator.values[0].clone();
-        let mut y = if seed & 4 != 0 { generator.window(&x) } else { x };
+        let mut y = if seed & 4 != 0 { generator.conv_or_pool(&x) } else { x };
         let kind = (seed + seed / 4) % 4;
         for _ in 0..[90, 24, 20, 40][kind as usize] {
             y = match kind {
@@ -87,7 +87,7 @@ fn graphs_past_the_budgets() {
             };
         }
         generator.values = vec![y];
-        generator.grow();
+        generator.add_nodes();
         check(&device, seed, generator);
     }
 }

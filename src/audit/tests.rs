@@ -8,7 +8,7 @@ use crate::target::Target;
 use crate::{Backend, DType, Device, GraphBuilder, Limits, Model, Options, Precision, Result, Tensor};
 
 /// Runs a custom operator with this expression on three channels of ones, for each storage format on each back end.
-fn planted(expression: &str) -> Vec<Result<Vec<f32>>> {
+fn run_expression(expression: &str) -> Vec<Result<Vec<f32>>> {
     let template = Template::new("planted.glsl", &format!("vec4 <%self%>(ivec4 p) {{ return {expression}; }}"));
     let mut graph = GraphBuilder::new();
     let x = graph.input("x", DType::F32, &[1, 3, 2, 5].map(Into::into));
@@ -24,14 +24,14 @@ fn planted(expression: &str) -> Vec<Result<Vec<f32>>> {
 }
 
 #[test]
-fn a_sound_shader_passes() {
-    planted("<%x%>(p).zxyw").into_iter().for_each(|result| assert_eq!(result, Ok(vec![1.0; 30])));
+fn a_correct_shader_passes() {
+    run_expression("<%x%>(p).zxyw").into_iter().for_each(|result| assert_eq!(result, Ok(vec![1.0; 30])));
 }
 
 #[test]
 fn a_read_out_of_range_fails_the_run_though_the_result_is_right() {
     for read in ["<%x%>(p + ivec4(1, 0, 0, 0)).x", "<%x%>(p - ivec4(0, 1, 0, 0)).x", "<%x%>_at(30)"] {
-        for result in planted(&format!("vec4({read} == 7.0 ? 0.0 : 1.0)")) {
+        for result in run_expression(&format!("vec4({read} == 7.0 ? 0.0 : 1.0)")) {
             let message = result.unwrap_err().to_string();
             assert!(message.contains("Planted") && message.contains("out of range"), "{read}: {message}");
         }
@@ -40,7 +40,7 @@ fn a_read_out_of_range_fails_the_run_though_the_result_is_right() {
 
 #[test]
 fn an_unused_lane_spoils_the_result() {
-    for result in planted("vec4(dot(<%x%>(p), vec4(1.0)))") {
+    for result in run_expression("vec4(dot(<%x%>(p), vec4(1.0)))") {
         // Half storage saturates a NaN or keeps it, as the driver likes.
         assert!(result.unwrap().iter().all(|value| value.is_nan() || value.abs() == 65504.0));
     }

@@ -8,21 +8,21 @@ use crate::ir::Planes;
 use crate::plan::{FrameDrawing, Style};
 
 /// `roots` has the texture of each root, which is a value that the plan computes for its outputs.
-pub(crate) fn write(shader: &mut Shader, canvas: &Canvas, roots: &[Stored]) -> Result<()> {
-    let channels = roots[canvas.picture].layout.size.channels;
-    let (source, has_backdrop) = match canvas.style {
+pub(crate) fn write(shader: &mut Shader, drawing: &LoweredDrawing, roots: &[Stored]) -> Result<()> {
+    let channels = roots[drawing.picture].layout.size.channels;
+    let (source, has_backdrop) = match drawing.style {
         Style::Cutout { source, has_backdrop, .. } => (Some(source), has_backdrop),
-        _ => (canvas.frame.map(|frame| frame.source), false),
+        _ => (drawing.frame.map(|frame| frame.source), false),
     };
     let mut fill = Fill::default()
         .with("CHANNELS", channels)
-        .flag("FINDS_RANGE", canvas.range.is_some())
-        .flag("IS_BLURRED", canvas.backdrop.is_some())
+        .flag("FINDS_RANGE", drawing.range.is_some())
+        .flag("IS_BLURRED", drawing.backdrop.is_some())
         .flag("HAS_BACKDROP", has_backdrop)
         .flag("READS_SOURCE", source.is_some())
-        .flag("IS_FOR_FRAME", canvas.frame.is_some())
-        .flag("AS_BITS", canvas.frame.is_some_and(|frame| frame.as_bits));
-    for (name, root) in [("x", Some(canvas.picture)), ("blurred", canvas.backdrop)] {
+        .flag("IS_FOR_FRAME", drawing.frame.is_some())
+        .flag("AS_BITS", drawing.frame.is_some_and(|frame| frame.as_bits));
+    for (name, root) in [("x", Some(drawing.picture)), ("blurred", drawing.backdrop)] {
         let accessor = root.map(|root| shader.fetch(roots[root], None)).transpose()?;
         if let Some(accessor) = &accessor {
             shader.add(&glsl!("image/bilinear.glsl"), &Fill::default().with("x", accessor))?;
@@ -30,7 +30,7 @@ pub(crate) fn write(shader: &mut Shader, canvas: &Canvas, roots: &[Stored]) -> R
         fill.set(name, accessor.unwrap_or_default());
     }
     for (end, name) in ["least", "greatest"].into_iter().enumerate() {
-        let accessor = canvas.range.map(|range| shader.fetch(roots[range[end]], None)).transpose()?;
+        let accessor = drawing.range.map(|range| shader.fetch(roots[range[end]], None)).transpose()?;
         fill.set(name, accessor.unwrap_or_default());
     }
     source.map_or(Ok(()), |source| shader.read_picture(source))?;
@@ -38,7 +38,7 @@ pub(crate) fn write(shader: &mut Shader, canvas: &Canvas, roots: &[Stored]) -> R
     if has_backdrop {
         shader.read_backdrop()?;
     }
-    let paint = match canvas.style {
+    let paint = match drawing.style {
         Style::Colours => glsl!("image/paint/colours.glsl"),
         Style::Grey => glsl!("image/paint/grey.glsl"),
         Style::ColourMap => glsl!("image/paint/colour_map.glsl"),
@@ -46,7 +46,7 @@ pub(crate) fn write(shader: &mut Shader, canvas: &Canvas, roots: &[Stored]) -> R
         Style::Cutout { .. } => glsl!("image/paint/cutout.glsl"),
     };
     shader.add(&paint, &fill)?;
-    canvas.frame.map_or(Ok(()), |frame| write_for_frame(shader, frame, canvas.style, channels))
+    drawing.frame.map_or(Ok(()), |frame| write_for_frame(shader, frame, drawing.style, channels))
 }
 
 fn write_for_frame(shader: &mut Shader, frame: FrameDrawing, style: Style, channels: usize) -> Result<()> {
@@ -61,7 +61,7 @@ fn write_for_frame(shader: &mut Shader, frame: FrameDrawing, style: Style, chann
 }
 
 /// An output that is drawn. The tensors that it reads are given as indices into the plan's roots.
-pub(crate) struct Canvas {
+pub(crate) struct LoweredDrawing {
     pub style: Style,
     pub frame: Option<FrameDrawing>,
     pub picture: usize,

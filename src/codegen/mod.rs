@@ -8,7 +8,7 @@ mod pass_builder;
 mod registers;
 mod shader;
 
-pub(crate) use drawing::Canvas;
-pub(crate) use pass_builder::{Job, PassBuilder, one_layer_a_draw};
+pub(crate) use drawing::LoweredDrawing;
+pub(crate) use pass_builder::{PassBuilder, PendingPass, one_draw_per_layer};
 pub(crate) use registers::Sums;
-pub(crate) use shader::{Shader, Sink, Stop, Stored};
+pub(crate) use shader::{Destination, FusedNodes, Shader, Stored};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::drawing::{self, Canvas};
-use super::shader::{Shader, Sink, Stored};
+use super::drawing::{self, LoweredDrawing};
+use super::shader::{Destination, Shader, Stored};
 use crate::base::error::Result;
 use crate::ir::{Node, NodeId, Number};
 use crate::plan::{
@@ -19,7 +19,7 @@ pub(crate) struct PassBuilder<'a> {
     pub resizable: bool,
     pub nodes: &'a [Node],
     /// The operators that get their fallback kernel, because the driver refused a program.
-    plain: &'a BTreeSet<usize>,
+    fallback: &'a BTreeSet<usize>,
     /// Each node's texture, once it has one.
     stored: Vec<Option<Stored>>,
     /// The textures that a pass writes.
@@ -31,7 +31,7 @@ pub(crate) struct PassBuilder<'a> {
 }
 
 /// A finished shader and its work, ready for [`PassBuilder::push`].
-pub(crate) struct Job {
+pub(crate) struct PendingPass {
     program: Program,
     operators: BTreeSet<usize>,
     params: Vec<[i32; 4]>,
@@ -42,22 +42,22 @@ pub(crate) struct Job {
     cost: u64,
 }
 
-impl Job {
+impl PendingPass {
     /// `cost` is that of all the work, in multiply-adds. A fetch counts as [`STEP_COST`](crate::plan::STEP_COST).
-    pub fn new(shader: Shader, sink: Sink, work: Work, cost: u64) -> Result<Self> {
-        let (program, image, target) = (shader.program()?, shader.image(), sink.target.texture);
+    pub fn new(shader: Shader, destination: Destination, work: Work, cost: u64) -> Result<Self> {
+        let (program, image, target) = (shader.program()?, shader.image(), destination.target.texture);
         let Shader { operators, params, sources, .. } = shader;
         Ok(Self { program, operators, params, sources, image, target, work, cost })
     }
 }
 
 impl<'a> PassBuilder<'a> {
-    pub fn new(target: Target, nodes: &'a [Node], resizable: bool, plain: &'a BTreeSet<usize>) -> Self {
+    pub fn new(target: Target, nodes: &'a [Node], resizable: bool, fallback: &'a BTreeSet<usize>) -> Self {
         Self {
             target,
             resizable,
             nodes,
-            plain,
+            fallback,
             stored: vec![None; nodes.len()],
             written: BTreeSet::new(),
             programs: HashMap::new(),
@@ -81,8 +81,8 @@ impl<'a> PassBuilder<'a> {
     }
 
     /// Whether a node must use its fallback kernel, which asks least of the driver.
-    pub fn is_plain(&self, node: &Node) -> bool {
-        self.plain.contains(&node.origin.index)
+    pub fn uses_fallback(&self, node: &Node) -> bool {
+        self.fallback.contains(&node.origin.index)
     }
 
     pub fn texture(&mut self, layout: Layout, format: Format, number: Number, contents: Option<Weights>) -> Stored {
@@ -101,9 +101,9 @@ impl<'a> PassBuilder<'a> {
     }
 
     /// A 32-bit texture for partial results.
-    pub fn scratch(&mut self, layout: Layout, number: Number) -> Sink {
+    pub fn scratch(&mut self, layout: Layout, number: Number) -> Destination {
         let target = self.result_texture(layout, Format::of(number, false, &self.target), number);
-        Sink { target, maps: None, gains: None }
+        Destination { target, epilogue: None, gains: None }
     }
 
     /// A texture of constants. Nothing renders to it, so it can have a float format on any device.
@@ -124,13 +124,13 @@ impl<'a> PassBuilder<'a> {
     }
 
     /// Adds a pass for a node. `kernel` is the name in its label, and `buffer` comes from [`Self::buffer`].
-    pub fn push(&mut self, node: &Node, kernel: &str, job: Job, buffer: Option<usize>) -> Result<()> {
-        let Job { program, mut operators, params, sources, image, target, work, cost } = job;
+    pub fn push(&mut self, node: &Node, kernel: &str, pending: PendingPass, buffer: Option<usize>) -> Result<()> {
+        let PendingPass { program, mut operators, params, sources, image, target, work, cost } = pending;
         let (program, operator) = (self.program(program), node.origin.index);
         operators.insert(operator);
         let continues = !self.written.insert(target);
         let unit_cost = cost.div_ceil(work.units());
-        let work = work.cut(unit_cost, self.target.profile().submission);
+        let work = work.split(unit_cost, self.target.profile().submission);
         self.budget.add_pass(&work, self.plan.programs.len())?;
         let label = format!("{}: {kernel}, {:?}", node.origin.label, node.value.shape()).into();
         let passes = if node.constant { &mut self.plan.setup } else { &mut self.plan.passes };
@@ -152,10 +152,10 @@ impl<'a> PassBuilder<'a> {
     }
 
     /// Adds the program that draws an output to the app's target. `roots` has the texture of each of the plan's roots.
-    pub fn drawing(&mut self, canvas: &Canvas, roots: &[Stored]) -> Result<Picture> {
+    pub fn drawing(&mut self, drawing: &LoweredDrawing, roots: &[Stored]) -> Result<Picture> {
         let mut shader = Shader::new(Target { backend: Backend::Fragment, ..self.target }, self.nodes, &self.stored);
-        drawing::write(&mut shader, canvas, roots)?;
-        let (program, image, shape) = (shader.program()?, shader.image(), roots[canvas.picture].layout.size.shape());
+        drawing::write(&mut shader, drawing, roots)?;
+        let (program, image, shape) = (shader.program()?, shader.image(), roots[drawing.picture].layout.size.shape());
         let Shader { params, sources, reads_backdrop, .. } = shader;
         Ok(Picture { sources, image, reads_backdrop, program: self.program(program), params, shape })
     }
@@ -169,6 +169,6 @@ impl<'a> PassBuilder<'a> {
 }
 
 /// The draws for a fragment shader that writes one render target.
-pub(crate) fn one_layer_a_draw(layout: Layout) -> Work {
+pub(crate) fn one_draw_per_layer(layout: Layout) -> Work {
     Work::Draws((0..layout.depth()).flat_map(|layer| layout.draws(layer..layer + 1)).collect())
 }

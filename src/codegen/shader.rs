@@ -54,10 +54,10 @@ impl Stored {
 
 /// Where a pass stores its kernel's result, and what it applies to the result first.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Sink {
+pub(crate) struct Destination {
     pub target: Stored,
     /// The elementwise operations that are fused after the kernel, if there are any.
-    pub maps: Option<Stop>,
+    pub epilogue: Option<FusedNodes>,
     /// The factor for each channel that undoes the scaling of 16-bit weights. See
     /// [`Weights::gains`](crate::plan::Weights::gains).
     pub gains: Option<Stored>,
@@ -224,20 +224,20 @@ impl<'a> Shader<'a> {
         Ok(name)
     }
 
-    pub fn kernel_number(&self, sink: Sink) -> Number {
-        sink.maps.map_or(sink.target.number, |stop| self.nodes[stop.kernel].value.number())
+    pub fn kernel_number(&self, destination: Destination) -> Number {
+        destination.epilogue.map_or(destination.target.number, |fused| self.nodes[fused.kernel].value.number())
     }
 
     /// Defines `output_size`, `output_texels` and the back end's `store`. A fragment writes `targets` render targets.
-    pub fn store(&mut self, sink: Sink, targets: usize) -> Result<()> {
-        let Sink { target, maps, gains } = sink;
-        let number = self.kernel_number(sink);
+    pub fn store(&mut self, destination: Destination, targets: usize) -> Result<()> {
+        let Destination { target, epilogue, gains } = destination;
+        let number = self.kernel_number(destination);
         let (mut result, fill) = self.declare(target.layout.size, number, Fill::default());
         self.add(&glsl!("pass/kernel_result.glsl"), &fill)?;
         self.body.define("output_size", format!("{result}_size"));
         let texels = self.uniform(target.layout.size.texels());
         self.body.define("output_texels", texels);
-        if let Some(Stop { kernel, result: last }) = maps {
+        if let Some(FusedNodes { kernel, result: last }) = epilogue {
             self.names.insert(kernel, result);
             result = self.read(last)?;
         }
@@ -266,13 +266,13 @@ impl<'a> Shader<'a> {
 
     /// Defines `thread_position` for a thread at each position within `extent`, and returns the dispatch that covers
     /// them.
-    pub fn spread(&mut self, extent: [usize; 4], threads: usize) -> Result<Work> {
+    pub fn dispatch_over(&mut self, extent: [usize; 4], threads: usize) -> Result<Work> {
         let (threads, is_on_grid) = (self.target.group_threads(threads), self.target.profile().divides_slowly);
         let (shape, work) = if is_on_grid {
             let Grid { bits, work } = Grid::new(extent, threads);
             (bits, work)
         } else {
-            (extent, Work::in_a_row(extent.iter().product::<usize>().div_ceil(threads)))
+            (extent, Work::linear_dispatch(extent.iter().product::<usize>().div_ceil(threads)))
         };
         let fill =
             Fill::default().with("THREADS", threads).flag("ON_GRID", is_on_grid).with("shape", self.uniform(shape));
@@ -311,7 +311,7 @@ impl<'a> Shader<'a> {
 
 /// The two ends of a chain of nodes that are fused into one pass. They are the same node if nothing is fused.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Stop {
+pub(crate) struct FusedNodes {
     /// The last node, whose value is stored.
     pub result: NodeId,
     /// The first node, whose kernel the pass runs.

@@ -34,7 +34,7 @@ pub(super) fn keep_order_of_sums(ir: &mut Ir) {
 /// would spoil those around it.
 ///
 /// `is_given` says whether the input with an index comes from outside the model.
-pub(super) fn shield_from_outliers(ir: &mut Ir, is_given: &dyn Fn(usize) -> bool) {
+pub(super) fn avoid_winograd_on_outliers(ir: &mut Ir, is_given: &dyn Fn(usize) -> bool) {
     let mut is_unbounded = vec![false; ir.nodes.len()];
     for id in 0..ir.nodes.len() {
         let reads_unbounded = ir.nodes[id].inputs.iter().any(|input| is_unbounded[input.id]);

@@ -3,11 +3,11 @@
 
 use super::choice::{Choices, Use};
 use super::lower_to_glsl;
-use super::lowered::{Ending, Lowered};
-use super::schedule::{Links, Schedule};
+use super::lowered::{Lowered, LoweredOutput};
+use super::schedule::{Dataflow, Schedule};
 use crate::base::error::{Result, bail};
 use crate::base::template::glsl;
-use crate::codegen::Stop;
+use crate::codegen::FusedNodes;
 use crate::graph::Graph;
 use crate::ir::{Function, Ir, Kind, Node, NodeId, Role, Value};
 use crate::kernels::{Kernel, KernelProblem, Reads};
@@ -17,12 +17,12 @@ use crate::target::Target;
 /// The most elements of the layer's result that are read back.
 const SAMPLES: usize = 1 << 16;
 /// The operator index of the passes that only make the layer's inputs or sample its result.
-const SCAFFOLD: usize = usize::MAX;
+const UNTIMED: usize = usize::MAX;
 
 impl Pass {
     /// In a benchmark plan, whether the pass is one of those that are timed.
     pub fn is_on_trial(&self) -> bool {
-        self.operator != SCAFFOLD
+        self.operator != UNTIMED
     }
 }
 
@@ -36,38 +36,37 @@ impl Plan {
         (input_specs, request): (&[InputSpec], &Request),
         target: Target,
         choices: &Choices,
-        (site, kernel): (Use, Kernel),
+        (tunable, kernel): (Use, Kernel),
     ) -> Result<Self> {
         let mut whole = Lowered::new(graph, input_specs, request)?;
         whole.prepare(&target, choices)?;
         let mut ir = whole.ir;
-        let result = isolate(&mut ir, &whole.roots, site.node)?;
+        let result = isolate(&mut ir, &whole.roots, tunable.node)?;
         let sample = sample(&mut ir, result)?;
         let mut roots = vec![ir.pack(sample)?];
         lower_to_glsl::lower_to_glsl(&mut ir, &mut roots, &target)?;
         let mut choices = choices.clone();
-        choices.picked.insert(site.problem, kernel);
-        let endings = vec![Ending::Packed { root: 0, like: sample }];
-        Self::of(&Lowered { ir, endings, roots, ..Lowered::default() }, target, &mut choices)
+        choices.picked.insert(tunable.problem, kernel);
+        let outputs = vec![LoweredOutput::Packed { root: 0, like: sample }];
+        Self::from_lowered(&Lowered { ir, outputs, roots, ..Lowered::default() }, target, &mut choices)
     }
 }
 
 /// Replaces with noise every value that has a texture whichever kernel the timed node gets, and returns the value that
 /// its pass stores. An elementwise operation that only some kernels fuse is then timed with each of them.
-fn isolate(ir: &mut Ir, roots: &[Value], on_trial: NodeId) -> Result<Value> {
-    let reads = |node: &Node, _| {
-        KernelProblem::of(node).map(|_| if node.value.id == on_trial { Reads::Few } else { Reads::Many })
-    };
-    let schedule = Schedule::new(&Links::new(&ir.nodes, roots), &reads);
+fn isolate(ir: &mut Ir, roots: &[Value], timed: NodeId) -> Result<Value> {
+    let reads =
+        |node: &Node, _| KernelProblem::of(node).map(|_| if node.value.id == timed { Reads::Few } else { Reads::Many });
+    let schedule = Schedule::new(&Dataflow::new(&ir.nodes, roots), &reads);
     let mut stored = None;
-    for Stop { result, kernel } in schedule.stored() {
+    for FusedNodes { result, kernel } in schedule.stored() {
         let is_precise = ir.nodes[kernel].precise;
         let node = &mut ir.nodes[result];
-        if kernel == on_trial {
+        if kernel == timed {
             stored = Some(node.value);
         } else if !node.constant {
             let noise = Function::texel(Role::Alone, glsl!("view/noise.glsl"));
-            (node.kind, node.inputs, node.origin.index) = (Kind::Function(noise), Vec::new(), SCAFFOLD);
+            (node.kind, node.inputs, node.origin.index) = (Kind::Function(noise), Vec::new(), UNTIMED);
             node.precise |= is_precise;
         }
     }
@@ -80,6 +79,6 @@ fn sample(ir: &mut Ir, x: Value) -> Result<Value> {
     let is_coprime = |step: &usize| (2..=*step).all(|n| !step.is_multiple_of(n) || !x.count().is_multiple_of(n));
     let step = (x.count().div_ceil(SAMPLES)..).find(is_coprime).unwrap_or(1);
     let count = x.count().div_ceil(step);
-    ir.origin.index = SCAFFOLD;
+    ir.origin.index = UNTIMED;
     ir.strided(x, 0, &[(count, step as isize)], &[count])
 }

@@ -4,13 +4,13 @@ use crate::base::error::{Result, bail};
 use crate::graph::{Graph, Item, ValueId};
 use crate::ir::{Ir, Value};
 use crate::ops::Lowering;
-use crate::plan::{Goal, InputSpec, OutputMode, Place, Purpose, Request, Slot, StageBoundary, Style};
+use crate::plan::{Drawing, Goal, InputSpec, OutputMode, Place, Purpose, Request, Slot, StageBoundary, Style};
 
 /// Lists of integers up to this length are read on any trip to the host, since they often decide a later shape.
 pub(super) const SHORT_LIST: usize = 16;
 
 /// The inputs and the outputs of a stage, as values of the IR.
-pub(super) struct Ends<'a> {
+pub(super) struct StageIo<'a> {
     pub ir: &'a mut Ir,
     pub input_specs: &'a [InputSpec],
     /// A value for each of `input_specs`.
@@ -21,23 +21,23 @@ pub(super) struct Ends<'a> {
 
 impl StageBoundary {
     /// Finds how a stage ends, and puts the plan's outputs in `io.results`. Returns `None` if one stage computes the
-    /// whole model, unless `hands_on_input` says that an input must reach an output without going through the GPU.
+    /// whole model, unless `passes_input_through` says that an input must reach an output without entering the GPU.
     pub(super) fn new(
         graph: &Graph,
         mut lowering: Lowering,
         request: &Request,
         goal: Goal,
-        hands_on_input: bool,
-        ends: &mut Ends,
+        passes_input_through: bool,
+        io: &mut StageIo,
     ) -> Result<Option<Self>> {
         let live = drop_unneeded(graph, &mut lowering, request);
         let Lowering { values, for_host, waiting, left, wanted } = lowering;
         let mut boundary = Self { for_host, waiting, left, handed: Vec::new(), purposes: Vec::new(), goal };
-        if boundary.is_last() && request.stage.is_none() && !hands_on_input {
-            let nothing = ends.ir.scalar(crate::DType::F32, 0.0)?;
+        if boundary.is_last() && request.stage.is_none() && !passes_input_through {
+            let nothing = io.ir.scalar(crate::DType::F32, 0.0)?;
             for (value, port) in &graph.outputs {
                 let result = values[*value].as_ref().map_or(Ok(&nothing), Item::tensor);
-                ends.results.push(*result.map_err(|error| error.within(format_args!("output {:?}", port.name)))?);
+                io.results.push(*result.map_err(|error| error.within(format_args!("output {:?}", port.name)))?);
             }
             return Ok(None);
         }
@@ -55,9 +55,9 @@ impl StageBoundary {
                     if read.contains(&value) || is_short_list { Purpose::Read } else { Purpose::Kept }
                 };
                 // Rounding would move boxes and thresholds.
-                item.tensors().iter().filter(|_| wanted.contains(&value)).for_each(|&x| ends.ir.keep_precise(x));
-                let sources = item.map(|tensor| boundary.source(*tensor, purpose(tensor), request, ends));
-                boundary.handed.push((value, sources));
+                item.tensors().iter().filter(|_| wanted.contains(&value)).for_each(|&x| io.ir.keep_precise(x));
+                let slots = item.map(|tensor| boundary.slot_for(*tensor, purpose(tensor), request, io));
+                boundary.handed.push((value, slots));
             }
             return Ok(Some(boundary));
         }
@@ -73,15 +73,15 @@ impl StageBoundary {
                     Purpose::Model(index)
                 }
             };
-            let sources = item.map(|tensor| boundary.source(*tensor, purpose, request, ends));
-            boundary.handed.extend((request.output_mode(index) == OutputMode::Packed).then_some((*value, sources)));
+            let slots = item.map(|tensor| boundary.slot_for(*tensor, purpose, request, io));
+            boundary.handed.extend((request.output_mode(index) == OutputMode::Packed).then_some((*value, slots)));
         }
         Ok(Some(boundary))
     }
 
     /// The slot from which a tensor is passed on. An input is passed on as it is if it is already where it is needed.
     /// Anything else becomes an output of the plan.
-    fn source(&mut self, tensor: Value, purpose: Purpose, request: &Request, ends: &mut Ends) -> Slot {
+    fn slot_for(&mut self, tensor: Value, purpose: Purpose, request: &Request, io: &mut StageIo) -> Slot {
         let serves = |input_spec: &InputSpec| match purpose {
             _ if input_spec.picture.is_some() => false,
             // An input of the first stage that is on the GPU belongs to another network, which may overwrite it.
@@ -93,15 +93,15 @@ impl StageBoundary {
             }
         };
         // The inputs' nodes were made in order, so their ids are sorted.
-        let input_spec = ends.inputs.binary_search_by_key(&tensor.id, |input| input.id).ok();
-        if let Some(input_spec) =
-            input_spec.filter(|&input_spec| ends.inputs[input_spec] == tensor && serves(&ends.input_specs[input_spec]))
+        if let Ok(index) = io.inputs.binary_search_by_key(&tensor.id, |input| input.id)
+            && io.inputs[index] == tensor
+            && serves(&io.input_specs[index])
         {
-            return Slot::InputSpec(input_spec);
+            return Slot::InputSpec(index);
         }
-        ends.results.push(tensor);
+        io.results.push(tensor);
         self.purposes.push(purpose);
-        Slot::Output(ends.results.len() - 1)
+        Slot::Output(io.results.len() - 1)
     }
 }
 
@@ -126,17 +126,15 @@ pub(super) fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Re
     lowering.for_host.retain(|step| is_needed[step.place]);
     lowering.waiting.retain(|place| lowering.left.binary_search(place).is_ok());
     // Each stage has the graph's constants, so only the host needs them handed on.
-    lowering
-        .for_host
-        .iter()
-        .flat_map(|step| graph.nodes[step.place].reads())
-        .for_each(|value| is_for_host[value] = true);
+    for step in &lowering.for_host {
+        graph.nodes[step.place].reads().for_each(|value| is_for_host[value] = true);
+    }
     graph.constants.iter().for_each(|&(value, _)| is_live[value] &= is_for_host[value]);
     (0..graph.value_count).filter(|&value| is_live[value]).collect()
 }
 
 pub(super) fn check_request(graph: &Graph, request: &Request) -> Result<()> {
-    let is_cutout = |output_mode: &OutputMode| matches!(output_mode, OutputMode::Drawn(drawing) if matches!(drawing.style, Style::Cutout { .. }));
+    let is_cutout = |mode: &OutputMode| matches!(mode, OutputMode::Drawn(Drawing { style: Style::Cutout { .. }, .. }));
     if request.bindings.len() > graph.variables.len() {
         bail!(Unsupported, "a model with a step on the host cannot carry state");
     }

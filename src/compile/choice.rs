@@ -80,7 +80,7 @@ impl Choices {
     /// The kernel for a node, or `None` if the node has no tuned kernel.
     pub(super) fn kernel(&mut self, node: &Node, target: &Target) -> Option<Kernel> {
         let problem = match KernelProblem::of(node)? {
-            problem if self.plain.contains(&node.origin.index) => return problem.plain_kernel(),
+            problem if self.plain.contains(&node.origin.index) => return problem.fallback_kernel(),
             KernelProblem::Conv(layer) => KernelProblem::Conv(self.at_nominal_size(layer, node)),
             problem => problem,
         };

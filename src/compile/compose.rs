@@ -2,7 +2,7 @@
 //!
 //! ONNX files do not say that they need sides in multiples of 8 or 32, so such sizes are tried in turn.
 
-use super::boundary::Ends;
+use super::boundary::StageIo;
 use super::wide;
 use super::wide::Bounds;
 use crate::base::error::{Error, Result};
@@ -17,7 +17,7 @@ const MAX_MULTIPLE: usize = 256;
 const SMALL_SIDE: usize = 64;
 
 /// Gives the padded length of a picture's side, where the model does not fix it.
-type Grow<'a> = &'a dyn Fn(usize) -> usize;
+type PadSide<'a> = &'a dyn Fn(usize) -> usize;
 
 /// One stage of a graph, as primitives.
 pub(crate) struct Composed {
@@ -37,7 +37,7 @@ pub(crate) struct Composed {
 }
 
 /// A stage whose inputs have their primitives.
-struct Beginning<'a> {
+struct StageStart<'a> {
     ir: Ir,
     /// A value for each of the stage's inputs.
     inputs: &'a [Value],
@@ -74,22 +74,22 @@ fn is_free(port: &Port, axis: usize) -> bool {
     !matches!(port.shape.as_ref().and_then(|shape| shape.get(axis)), Some(Dim::Fixed(_)))
 }
 
-/// A picture's width and height, with `grow` applied to those that the model leaves free.
-fn grown(input_spec: &InputSpec, port: &Port, grow: Grow) -> Option<[usize; 2]> {
+/// A picture's width and height, with `pad_side` applied to those that the model leaves free.
+fn padded_sides(input_spec: &InputSpec, port: &Port, pad_side: PadSide) -> Option<[usize; 2]> {
     let height = input_spec.picture?.height;
     Some(
         [height + 1, height]
-            .map(|axis| if is_free(port, axis) { grow(input_spec.shape[axis]) } else { input_spec.shape[axis] }),
+            .map(|axis| if is_free(port, axis) { pad_side(input_spec.shape[axis]) } else { input_spec.shape[axis] }),
     )
 }
 
 impl Composed {
     pub fn new(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Self> {
         if let Some(stage) = &request.stage {
-            return Self::later(graph, input_specs, request, stage);
+            return Self::later_stage(graph, input_specs, request, stage);
         }
         Self::padded_as_needed(graph, input_specs, request).map_err(|error| match error {
-            Error::InvalidModel(cause) => blame(graph, input_specs, cause),
+            Error::InvalidModel(cause) => diagnose_size(graph, input_specs, cause),
             error => error,
         })
     }
@@ -106,11 +106,11 @@ impl Composed {
         let mut first: Option<Result<Self>> = None;
         let mut tried = Vec::new();
         for multiple in multiples(graph) {
-            let grow = |side: usize| side.next_multiple_of(multiple);
+            let pad_side = |side: usize| side.next_multiple_of(multiple);
             let sizes: Vec<_> = input_specs
                 .iter()
                 .zip(&graph.inputs)
-                .map(|(input_spec, input)| grown(input_spec, &input.1, &grow))
+                .map(|(input_spec, input)| padded_sides(input_spec, &input.1, &pad_side))
                 .collect();
             if multiple > 1 && sizes == tried {
                 continue;
@@ -126,18 +126,18 @@ impl Composed {
                 Err(error) => return first.unwrap_or(Err(error)),
             }
         }
-        first.unwrap_or_else(|| Self::at(graph, input_specs, request, &|side| side))
+        first.unwrap_or_else(|| Self::with_sides(graph, input_specs, request, &|side| side))
     }
 
     pub fn padded_to(graph: &Graph, input_specs: &[InputSpec], request: &Request, multiple: usize) -> Result<Self> {
-        Self::at(graph, input_specs, request, &|side| side.next_multiple_of(multiple))
+        Self::with_sides(graph, input_specs, request, &|side| side.next_multiple_of(multiple))
     }
 
-    fn at(graph: &Graph, input_specs: &[InputSpec], request: &Request, grow: Grow) -> Result<Self> {
+    fn with_sides(graph: &Graph, input_specs: &[InputSpec], request: &Request, pad_side: PadSide) -> Result<Self> {
         let (mut ir, mut inputs, mut padded) = (Ir::default(), Vec::new(), None);
         for (index, (input_spec, (_, port))) in input_specs.iter().zip(&graph.inputs).enumerate() {
             ir.origin = Origin { index: graph.nodes.len(), label: format!("input {:?}", port.name).into() };
-            let sides = grown(input_spec, port, grow);
+            let sides = padded_sides(input_spec, port, pad_side);
             padded = padded.or(sides);
             inputs.push(input(&mut ir, index, input_spec, sides).map_err(|error| error.within(&ir.origin.label))?);
         }
@@ -154,7 +154,7 @@ impl Composed {
         let items = graph.inputs.iter().zip(&inputs).map(|((value, _), input)| (*value, Item::Tensor(*input)));
         let given = input_specs.iter().find_map(InputSpec::sides);
         let goal = Goal::Model(given.zip(padded).map(|(given, padded)| Padded { given, padded }));
-        let stage = Beginning {
+        let stage = StageStart {
             ir,
             inputs: &inputs,
             items: items.collect(),
@@ -164,24 +164,24 @@ impl Composed {
         Ok(Self { backdrops, ..Self::lowered(graph, input_specs, request, stage)? })
     }
 
-    fn later(graph: &Graph, input_specs: &[InputSpec], request: &Request, stage: &Stage) -> Result<Self> {
+    fn later_stage(graph: &Graph, input_specs: &[InputSpec], request: &Request, stage: &Stage) -> Result<Self> {
         let (mut ir, mut inputs) = (Ir::default(), Vec::new());
         ir.origin = Origin { index: graph.nodes.len(), label: "a value from before".into() };
         for (index, input_spec) in input_specs.iter().enumerate() {
             inputs.push(input(&mut ir, index, input_spec, None)?);
         }
-        let items = stage.given.iter().map(|(value, item)| (*value, item.map(|&input_spec| inputs[input_spec])));
-        let stage = Beginning { ir, inputs: &inputs, items: items.collect(), places: &stage.places, goal: stage.goal };
+        let items = stage.given.iter().map(|(value, item)| (*value, item.map(|&index| inputs[index])));
+        let stage = StageStart { ir, inputs: &inputs, items: items.collect(), places: &stage.places, goal: stage.goal };
         Self::lowered(graph, input_specs, request, stage)
     }
 
-    fn lowered(graph: &Graph, input_specs: &[InputSpec], request: &Request, stage: Beginning) -> Result<Self> {
-        let Beginning { mut ir, inputs, items, places, goal } = stage;
+    fn lowered(graph: &Graph, input_specs: &[InputSpec], request: &Request, stage: StageStart) -> Result<Self> {
+        let StageStart { mut ir, inputs, items, places, goal } = stage;
         let mut lowering = lower(&mut ir, graph, items, places)?;
-        let mut ends = Ends { ir: &mut ir, input_specs, inputs, results: Vec::new() };
-        let placement = wide::place(graph, places, &mut lowering, request, &mut ends)?;
-        let boundary = StageBoundary::new(graph, lowering, request, goal, placement.hands_on_input, &mut ends)?;
-        let results = ends.results;
+        let mut io = StageIo { ir: &mut ir, input_specs, inputs, results: Vec::new() };
+        let placement = wide::place_operators(graph, places, &mut lowering, request, &mut io)?;
+        let boundary = StageBoundary::new(graph, lowering, request, goal, placement.passes_input_through, &mut io)?;
+        let results = io.results;
 
         // A loop's results come back as its inputs, and their intervals would grow with each iteration.
         let may_return = matches!(goal, Goal::Body { .. }) && boundary.as_ref().is_some_and(StageBoundary::is_last);
@@ -219,7 +219,7 @@ impl Composed {
         }
         // An output of fixed size, or a tiny one, can be in proportion by chance, and a single pixel may be accepted
         // only because it broadcasts. Neither holds at twice the size.
-        let doubled = Self::at(graph, input_specs, request, &|side| 2 * side.next_multiple_of(multiple));
+        let doubled = Self::with_sides(graph, input_specs, request, &|side| 2 * side.next_multiple_of(multiple));
         doubled
             .map_or_else(|error| !matches!(error, Error::InvalidModel(_)), |doubled| doubled.scales(request) == scales)
     }
@@ -241,7 +241,7 @@ fn input(ir: &mut Ir, index: usize, input_spec: &InputSpec, padded: Option<[usiz
 
 /// The error for a model that fails at these inputs. If it accepts those that look like pictures at another size, the
 /// input is at fault and the error says so.
-fn blame(graph: &Graph, input_specs: &[InputSpec], cause: String) -> Error {
+fn diagnose_size(graph: &Graph, input_specs: &[InputSpec], cause: String) -> Error {
     let mut pictures = input_specs.to_vec();
     for (input_spec, (_, port)) in pictures.iter_mut().zip(&graph.inputs) {
         let axes =
@@ -269,8 +269,10 @@ fn blame(graph: &Graph, input_specs: &[InputSpec], cause: String) -> Error {
         pictures.iter_mut().filter(|input_spec| input_spec.sides().is_some_and(|sides| sides != [width, height]))
     {
         let axis = input_spec.picture.map_or(0, |axes| axes.height);
-        (input_spec.shape[axis], input_spec.shape[axis + 1], input_spec.elements, has_changed) =
-            (height, width, None, true);
+        input_spec.shape[axis] = height;
+        input_spec.shape[axis + 1] = width;
+        input_spec.elements = None;
+        has_changed = true;
     }
     if has_changed && fitting(&pictures).is_some() {
         return Error::InvalidInput(format!(

@@ -10,11 +10,11 @@ pub(super) fn nodes_of_passes(graph: &Graph, plan: &Plan) -> Vec<Vec<String>> {
     let count = graph.nodes.len();
     let mut lists: Vec<Vec<usize>> = vec![Vec::new(); plan.passes.len()];
     // The first pass that each node is in.
-    let mut homes: Vec<Option<usize>> = vec![None; count];
+    let mut first_pass: Vec<Option<usize>> = vec![None; count];
     for (index, pass) in plan.passes.iter().enumerate() {
         for &operator in pass.operators.iter().filter(|&operator| plan.lineage.varying.contains(operator)) {
             lists[index].push(operator);
-            homes[operator].get_or_insert(index);
+            first_pass[operator].get_or_insert(index);
         }
     }
 
@@ -26,13 +26,13 @@ pub(super) fn nodes_of_passes(graph: &Graph, plan: &Plan) -> Vec<Vec<String>> {
         node.outputs.iter().flatten().for_each(|&output| producers[output] = Some(index));
     }
     let mut join = |operator: usize, others: &[usize]| {
-        if homes[operator].is_none() && plan.lineage.varying.contains(&operator) {
-            homes[operator] = others.iter().filter_map(|&other| *homes.get(other)?).min();
-            homes[operator].inspect(|&pass| lists[pass].push(operator));
+        if first_pass[operator].is_none() && plan.lineage.varying.contains(&operator) {
+            first_pass[operator] = others.iter().filter_map(|&other| *first_pass.get(other)?).min();
+            first_pass[operator].inspect(|&pass| lists[pass].push(operator));
         }
     };
     let absorbed: BTreeMap<usize, usize> = plan.lineage.absorbed.iter().copied().collect();
-    absorbed.range(..count).for_each(|(&operator, &heir)| join(operator, &[heir]));
+    absorbed.range(..count).for_each(|(&operator, &absorber)| join(operator, &[absorber]));
     (0..count).rev().for_each(|operator| join(operator, &readers[operator]));
     for (operator, node) in graph.nodes.iter().enumerate() {
         join(operator, &node.reads().filter_map(|input| producers[input]).collect::<Vec<_>>());

@@ -8,7 +8,7 @@ use super::wide::Bounds;
 use super::{accuracy, expand, lower_to_glsl};
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
-use crate::codegen::Canvas;
+use crate::codegen::LoweredDrawing;
 use crate::graph::Graph;
 use crate::ir::maths::ABS;
 use crate::ir::{Interval, Ir, Origin, PictureAxes, Reduction, Value};
@@ -20,7 +20,7 @@ use crate::target::Target;
 const PLANAR: PictureAxes = PictureAxes { channels: Some(1), height: 2 };
 
 /// One of a plan's outputs, before it has a texture.
-pub(super) enum Ending {
+pub(super) enum LoweredOutput {
     /// It follows from constants and shapes alone.
     Known(Tensor),
     /// The root with this index holds its elements in row-major order. `like` has its type and its shape.
@@ -28,15 +28,32 @@ pub(super) enum Ending {
         root: usize,
         like: Value,
     },
-    Drawn(Canvas),
+    Drawn(LoweredDrawing),
     Unread,
+}
+
+/// What one of a plan's outputs is to be.
+struct RequestedOutput {
+    /// An index into the stage's results.
+    result: usize,
+    /// Its index among the graph's outputs, unless it is only for a later stage.
+    output: Option<usize>,
+    output_mode: OutputMode,
+    /// The input's padding is cropped from it, if it is packed.
+    is_cropped: bool,
+}
+
+impl RequestedOutput {
+    fn packed(result: usize, output: Option<usize>) -> Self {
+        Self { result, output, output_mode: OutputMode::Packed, is_cropped: false }
+    }
 }
 
 /// A graph as primitives, for some inputs.
 #[derive(Default)]
 pub(super) struct Lowered {
     pub ir: Ir,
-    pub endings: Vec<Ending>,
+    pub outputs: Vec<LoweredOutput>,
     /// The values that the GPU must compute.
     pub roots: Vec<Value>,
     pub boundary: Option<StageBoundary>,
@@ -55,17 +72,18 @@ impl Lowered {
     pub fn new(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Self> {
         let Composed { mut ir, results, boundary, given, backdrops, padded, bounds, intervals } =
             Composed::new(graph, input_specs, request)?;
-        accuracy::shield_from_outliers(&mut ir, &|input| match request.stage {
+        accuracy::avoid_winograd_on_outliers(&mut ir, &|input| match request.stage {
             None => !request.bindings.iter().any(|binding| binding.input == input),
             Some(_) => input_specs[input].place != Place::Gpu,
         });
         let unpadded = given.zip(padded).filter(|(sides, padded)| sides != padded);
-        let share = unpadded.map(|(sides, padded)| [0, 1].map(|axis| sides[axis] as f64 / padded[axis] as f64));
+        let unpadded_fraction =
+            unpadded.map(|(sides, padded)| [0, 1].map(|axis| sides[axis] as f64 / padded[axis] as f64));
         let whole = || (0..results.len()).map(Purpose::Model).collect();
         let purposes: Vec<Purpose> = boundary.as_ref().map_or_else(whole, |boundary| boundary.purposes.clone());
         let mut lowered = Self {
             ir,
-            endings: Vec::new(),
+            outputs: Vec::new(),
             roots: Vec::new(),
             boundary,
             padded,
@@ -75,25 +93,28 @@ impl Lowered {
         };
 
         let own = purposes.iter().enumerate().map(|(result, purpose)| match *purpose {
-            Purpose::Model(output) => {
-                (result, Some(output), request.output_mode(output), output < request.output_modes.len())
-            }
-            Purpose::Read | Purpose::Kept => (result, None, OutputMode::Packed, false),
+            Purpose::Model(output) => RequestedOutput {
+                result,
+                output: Some(output),
+                output_mode: request.output_mode(output),
+                is_cropped: output < request.output_modes.len(),
+            },
+            Purpose::Read | Purpose::Kept => RequestedOutput::packed(result, None),
         });
         let bindings = if lowered.boundary.is_some() { &[][..] } else { &request.bindings };
-        let carried = bindings.iter().map(|binding| (binding.output, Some(binding.output), OutputMode::Packed, false));
-        for (result, output, output_mode, is_cropped) in own.chain(carried) {
+        let carried = bindings.iter().map(|binding| RequestedOutput::packed(binding.output, Some(binding.output)));
+        for RequestedOutput { result, output, output_mode, is_cropped } in own.chain(carried) {
             let name = |output: usize| format!("output {:?}", graph.outputs[output].1.name);
             let (result, label) = (results[result], output.map_or_else(|| "a value for later".into(), name));
             lowered.ir.origin = Origin { index: graph.nodes.len(), label: label.as_str().into() };
-            let ending = match output_mode {
-                OutputMode::Packed => lowered.packed(result, share.filter(|_| is_cropped)),
+            let lowered_output = match output_mode {
+                OutputMode::Packed => lowered.packed(result, unpadded_fraction.filter(|_| is_cropped)),
                 OutputMode::Drawn(drawing) => {
-                    lowered.drawn(result, drawing, output.and_then(|output| backdrops[output]), share)
+                    lowered.drawn(result, drawing, output.and_then(|output| backdrops[output]), unpadded_fraction)
                 }
-                OutputMode::Unread => Ok(Ending::Unread),
+                OutputMode::Unread => Ok(LoweredOutput::Unread),
             };
-            lowered.endings.push(ending.map_err(|error| error.within(label))?);
+            lowered.outputs.push(lowered_output.map_err(|error| error.within(label))?);
         }
         for value in std::mem::take(&mut lowered.bounds.checked) {
             lowered.checked.push(lowered.ir.node(value).origin.label.clone());
@@ -109,19 +130,20 @@ impl Lowered {
 
     /// An output for reading back. `unpadded_fraction` is the part of the input's width and height that is not padding.
     /// A result with the input's proportions is cropped to the same part.
-    pub fn packed(&mut self, mut result: Value, share: Option<[f64; 2]>) -> Result<Ending> {
-        if let (Some(share), Some(input), 3..) = (share, self.padded, result.rank()) {
+    pub fn packed(&mut self, mut result: Value, unpadded_fraction: Option<[f64; 2]>) -> Result<LoweredOutput> {
+        if let (Some(unpadded_fraction), Some(input), 3..) = (unpadded_fraction, self.padded, result.rank()) {
             let axes = PictureAxes::of_output(result.shape(), Axes::Auto, Some(input))?;
             if axes.scale(result.shape(), input).is_some() {
                 let sides = axes.sides(result.shape()).map(|side| side as f64);
-                result = self.ir.cropped(result, axes, Rectangle::UNIT.scaled(share).scaled(sides).pixels())?;
+                result =
+                    self.ir.cropped(result, axes, Rectangle::UNIT.scaled(unpadded_fraction).scaled(sides).pixels())?;
             }
         }
         if self.ir.is_foldable(result) {
-            return Ok(Ending::Known(self.ir.known(result)?));
+            return Ok(LoweredOutput::Known(self.ir.known(result)?));
         }
         let row = self.ir.pack(result)?;
-        Ok(Ending::Packed { root: self.add_root(row), like: result })
+        Ok(LoweredOutput::Packed { root: self.add_root(row), like: result })
     }
 
     fn drawn(
@@ -129,20 +151,23 @@ impl Lowered {
         result: Value,
         Drawing { axes, style, range_of, frame }: Drawing,
         backdrop: Option<Value>,
-        share: Option<[f64; 2]>,
-    ) -> Result<Ending> {
+        unpadded_fraction: Option<[f64; 2]>,
+    ) -> Result<LoweredOutput> {
         let axes = PictureAxes::of_output(result.shape(), axes, self.padded)?;
         let picture = self.ir.picture(result, axes, style == Style::Colours)?;
         let mut range = None;
         if let Some(part) = range_of {
             let sides = PLANAR.sides(picture.shape()).map(|side| side as f64);
-            let part =
-                self.ir.cropped(picture, PLANAR, part.scaled(share.unwrap_or([1.0; 2])).scaled(sides).pixels())?;
+            let part = self.ir.cropped(
+                picture,
+                PLANAR,
+                part.scaled(unpadded_fraction.unwrap_or([1.0; 2])).scaled(sides).pixels(),
+            )?;
             let ends = [self.ir.reduce(Reduction::Min, part, &[2, 3])?, self.ir.reduce(Reduction::Max, part, &[2, 3])?];
             range = Some(ends.map(|end| self.add_root(end)));
         }
         let backdrop = backdrop.map(|backdrop| self.add_root(backdrop));
-        Ok(Ending::Drawn(Canvas { style, frame, picture: self.add_root(picture), range, backdrop }))
+        Ok(LoweredOutput::Drawn(LoweredDrawing { style, frame, picture: self.add_root(picture), range, backdrop }))
     }
 
     /// Puts the greatest magnitude of each checked result in one root.

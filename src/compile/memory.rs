@@ -29,9 +29,9 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
         .for_each(|texture| temporary[texture] = false);
 
     let mut textures: Vec<Texture> = Vec::new();
-    let mut home: Vec<TextureId> = vec![0; tensors.len()];
+    let mut assigned: Vec<TextureId> = vec![0; tensors.len()];
     for (id, tensor) in tensors.iter().enumerate().filter(|(id, _)| !temporary[*id]) {
-        home[id] = textures.len();
+        assigned[id] = textures.len();
         textures.push(tensor.clone());
     }
     let mut free: Vec<TextureId> = Vec::new();
@@ -39,7 +39,7 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
         if temporary[pass.target] && !pass.continues {
             let tensor = &tensors[pass.target];
             let fitting = (0..free.len()).filter(|&i| holds(&textures[free[i]].spec, &tensor.spec));
-            home[pass.target] = match fitting.min_by_key(|&i| textures[free[i]].spec.bytes()) {
+            assigned[pass.target] = match fitting.min_by_key(|&i| textures[free[i]].spec.bytes()) {
                 Some(i) => free.swap_remove(i),
                 None => {
                     textures.push(tensor.clone());
@@ -49,7 +49,7 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
         }
         for &source in &pass.sources {
             if temporary[source] && last_read[source].take_if(|last| *last == index).is_some() {
-                free.push(home[source]);
+                free.push(assigned[source]);
             }
         }
     }
@@ -67,5 +67,5 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
         .chain(outputs)
         .chain(checked)
         .chain(plan.uploads.iter_mut().map(|upload| &mut upload.1))
-        .for_each(|id| *id = home[*id]);
+        .for_each(|id| *id = assigned[*id]);
 }

@@ -25,7 +25,7 @@ impl Plan {
         let is_resizable = request.stage.is_some() || graph.inputs.iter().any(|(_, port)| port.is_resizable());
         choices.begin_plan(is_resizable, input_specs);
         lowered.prepare(&target, choices)?;
-        let mut plan = Self::of(&lowered, target, choices)?;
+        let mut plan = Self::from_lowered(&lowered, target, choices)?;
         plan.input_specs = input_specs.to_vec();
         (plan.request, plan.padded) = (request.clone(), lowered.padded);
         for (index, input_spec) in plan.input_specs.iter_mut().enumerate() {
@@ -37,14 +37,14 @@ impl Plan {
         Ok(plan)
     }
 
-    pub(super) fn of(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Self> {
+    pub(super) fn from_lowered(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Self> {
         let mut plan = planner::plan(lowered, target, choices)?;
         if target.switches.fuses() {
             memory::reuse_textures(&mut plan);
         }
         budget::check_memory(&plan)?;
         if target.switches.checks() {
-            audit::review(&plan)?;
+            audit::check_plan(&plan)?;
         }
         Ok(plan)
     }

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::choice::Choices;
-use super::lowered::{Ending, Lowered};
-use super::schedule::{Links, Schedule};
+use super::lowered::{Lowered, LoweredOutput};
+use super::schedule::{Dataflow, Schedule};
 use crate::base::error::{Result, bail};
-use crate::codegen::{PassBuilder, Sink, Stop, Stored};
+use crate::codegen::{Destination, FusedNodes, PassBuilder, Stored};
 use crate::ir::{Kind, Node, NodeId, Number, Size};
 use crate::kernels::{Kernel, evaluate, excite, reduce};
 use crate::plan::{Budget, Format, Layout, Output, Plan, RangeCheck, Weights, check_transfer};
@@ -14,7 +14,7 @@ use crate::target::{Block, HAS_COMPUTE_KERNELS, Precision, Target};
 
 /// Where a part of a concatenation lies in that concatenation's texture.
 #[derive(Clone, Copy)]
-struct Home {
+struct ConcatPart {
     /// The outermost concatenation that it is in.
     whole: NodeId,
     first_slice: usize,
@@ -24,69 +24,70 @@ struct Planner<'a> {
     builder: PassBuilder<'a>,
     target: Target,
     nodes: &'a [Node],
-    homes: HashMap<NodeId, Home>,
+    concat_parts: HashMap<NodeId, ConcatPart>,
     /// The textures of the concatenations whose first part has been planned.
-    wholes: HashMap<NodeId, Stored>,
+    concat_textures: HashMap<NodeId, Stored>,
 }
 
 pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Plan> {
-    let (nodes, links) = (&lowered.ir.nodes[..], Links::new(&lowered.ir.nodes, &lowered.roots));
+    let (nodes, dataflow) = (&lowered.ir.nodes[..], Dataflow::new(&lowered.ir.nodes, &lowered.roots));
     let kernels: HashMap<NodeId, Kernel> =
-        links.live.iter().filter_map(|&id| Some((id, choices.kernel(&nodes[id], &target)?))).collect();
+        dataflow.live.iter().filter_map(|&id| Some((id, choices.kernel(&nodes[id], &target)?))).collect();
     let schedule = if target.switches.fuses() {
-        Schedule::new(&links, &|node, input| Some(kernels.get(&node.value.id)?.reads(node, input)))
+        Schedule::new(&dataflow, &|node, input| Some(kernels.get(&node.value.id)?.reads(node, input)))
     } else {
-        Schedule::unfused(&links)
+        Schedule::unfused(&dataflow)
     };
-    Budget::foresee(schedule.stored().map(|stop| &nodes[stop.result]))?;
+    Budget::check_node_count(schedule.stored().map(|fused| &nodes[fused.result]))?;
 
     let mut planner = Planner {
         builder: PassBuilder::new(target, nodes, choices.resizable(), &choices.plain),
         target,
         nodes,
-        homes: if target.is_compute() { homes(&links) } else { HashMap::new() },
-        wholes: HashMap::new(),
+        concat_parts: if target.is_compute() { concat_parts(&dataflow) } else { HashMap::new() },
+        concat_textures: HashMap::new(),
     };
     let mut read_back = HashSet::new();
-    for ending in &lowered.endings {
-        read_back.extend(if let Ending::Packed { root, .. } = ending { Some(lowered.roots[*root].id) } else { None });
+    for lowered_output in &lowered.outputs {
+        if let LoweredOutput::Packed { root, .. } = lowered_output {
+            read_back.insert(lowered.roots[*root].id);
+        }
     }
     read_back.extend(lowered.roots.last().filter(|_| !lowered.checked.is_empty()).map(|magnitudes| magnitudes.id));
-    for stop in schedule.stored() {
-        let stored = planner.compute(stop, read_back.contains(&stop.result), kernels.get(&stop.kernel));
-        planner
-            .builder
-            .set_stored(stop.result, stored.map_err(|error| error.within(&nodes[stop.kernel].origin.label))?);
+    for fused in schedule.stored() {
+        let stored = planner.compute(fused, read_back.contains(&fused.result), kernels.get(&fused.kernel));
+        let stored = stored.map_err(|error| error.within(&nodes[fused.kernel].origin.label))?;
+        planner.builder.set_stored(fused.result, stored);
     }
     planner.add_outputs(lowered)?;
     Ok(planner.builder.plan)
 }
 
 /// Locates each part of the concatenations that are written in place.
-fn homes(links: &Links) -> HashMap<NodeId, Home> {
-    let mut homes = HashMap::new();
-    for &id in links.live.iter().rev().filter(|&&id| matches!(links.nodes[id].kind, Kind::Concat { .. })) {
-        let mut home = *homes.entry(id).or_insert(Home { whole: id, first_slice: 0 });
-        for part in &links.nodes[id].inputs {
-            homes.insert(part.id, home);
-            home.first_slice += part.size().slices();
+fn concat_parts(dataflow: &Dataflow) -> HashMap<NodeId, ConcatPart> {
+    let mut concat_parts = HashMap::new();
+    for &id in dataflow.live.iter().rev().filter(|&&id| matches!(dataflow.nodes[id].kind, Kind::Concat { .. })) {
+        let mut location = *concat_parts.entry(id).or_insert(ConcatPart { whole: id, first_slice: 0 });
+        for part in &dataflow.nodes[id].inputs {
+            concat_parts.insert(part.id, location);
+            location.first_slice += part.size().slices();
         }
     }
-    homes
+    concat_parts
 }
 
 impl Planner<'_> {
     fn add_outputs(&mut self, lowered: &Lowered) -> Result<()> {
         let roots: Option<Vec<Stored>> = lowered.roots.iter().map(|root| self.builder.stored(root.id)).collect();
         let Some(roots) = roots else { bail!(Shader, "an output has no texture") };
-        for ending in &lowered.endings {
-            let output = match ending {
-                Ending::Known(tensor) => Output::Known(tensor.clone()),
-                Ending::Packed { root, like } => {
+        for lowered_output in &lowered.outputs {
+            let output = match lowered_output {
+                LoweredOutput::Known(tensor) => Output::Known(tensor.clone()),
+                LoweredOutput::Packed { root, like } => {
                     Output::Packed { texture: roots[*root].texture, dtype: like.dtype, shape: like.shape().to_vec() }
                 }
-                Ending::Drawn(canvas) => Output::Picture(self.builder.drawing(canvas, &roots)?),
-                Ending::Unread => Output::Unread,
+                LoweredOutput::Drawn(drawing) => Output::Picture(self.builder.drawing(drawing, &roots)?),
+                LoweredOutput::Unread => Output::Unread,
             };
             self.builder.plan.outputs.push(output);
         }
@@ -98,7 +99,7 @@ impl Planner<'_> {
     }
 
     /// Half precision applies to feature maps, and not to statistics, boxes or indices.
-    fn format(&self, Stop { result, kernel }: Stop) -> Format {
+    fn format(&self, FusedNodes { result, kernel }: FusedNodes) -> Format {
         let (node, kernel) = (&self.nodes[result], &self.nodes[kernel]);
         let Size { width, height, .. } = node.value.size();
         let is_map = width * height > 1 || matches!(kernel.kind, Kind::Conv(_) | Kind::Excite(_));
@@ -108,21 +109,25 @@ impl Planner<'_> {
     }
 
     /// The range of a concatenation's texture that holds a part of this size.
-    fn window(&mut self, Home { whole, first_slice }: Home, size: Size) -> Result<Stored> {
-        let stored = match self.wholes.get(&whole) {
+    fn window(&mut self, ConcatPart { whole, first_slice }: ConcatPart, size: Size) -> Result<Stored> {
+        let stored = match self.concat_textures.get(&whole) {
             Some(&stored) => stored,
             None => {
                 let layout = Layout::new(self.nodes[whole].value.size(), &self.target)?;
-                self.builder.result_texture(layout, self.format(Stop { result: whole, kernel: whole }), Number::Float)
+                self.builder.result_texture(
+                    layout,
+                    self.format(FusedNodes { result: whole, kernel: whole }),
+                    Number::Float,
+                )
             }
         };
-        self.wholes.insert(whole, stored);
+        self.concat_textures.insert(whole, stored);
         Ok(Stored { layout: stored.layout.window(size, first_slice), ..stored })
     }
 
     /// Gives the result of some fused nodes its texture, and adds the passes that compute it.
-    fn compute(&mut self, stop: Stop, is_read_back: bool, tuned: Option<&Kernel>) -> Result<Stored> {
-        let (node, value) = (&self.nodes[stop.kernel], self.nodes[stop.result].value);
+    fn compute(&mut self, fused: FusedNodes, is_read_back: bool, tuned: Option<&Kernel>) -> Result<Stored> {
+        let (node, value) = (&self.nodes[fused.kernel], self.nodes[fused.result].value);
         let (size, number) = (value.size(), value.number());
         if let Kind::Constant(tensor) = &node.kind {
             let layout = Layout::new(size, &self.target)?;
@@ -136,22 +141,23 @@ impl Planner<'_> {
             let layout = Layout::folded(size, &self.target)?;
             check_transfer(layout.spec(Format::Bits).bytes())?;
             self.builder.texture(layout, Format::Bits, number, None)
-        } else if HAS_COMPUTE_KERNELS && let Some(&home) = self.homes.get(&stop.result) {
-            self.window(home, size)?
+        } else if HAS_COMPUTE_KERNELS && let Some(&location) = self.concat_parts.get(&fused.result) {
+            self.window(location, size)?
         } else {
             let block = tuned.map_or(Block::PLAIN, Kernel::block);
-            self.builder.result_texture(Layout::in_blocks(size, block, &self.target)?, self.format(stop), number)
+            self.builder.result_texture(Layout::in_blocks(size, block, &self.target)?, self.format(fused), number)
         };
-        let sink = Sink { target, maps: Some(stop).filter(|_| stop.kernel != stop.result), gains: None };
+        let destination =
+            Destination { target, epilogue: Some(fused).filter(|_| fused.kernel != fused.result), gains: None };
         match (&node.kind, tuned) {
             (Kind::Upload(input), _) => self.builder.plan.uploads.push((*input, target.texture)),
             (Kind::Concat { .. }, _) => {}
-            (Kind::Reduce(reduce), _) => reduce::passes(&mut self.builder, node, reduce, sink)?,
+            (Kind::Reduce(reduce), _) => reduce::passes(&mut self.builder, node, reduce, destination)?,
             (Kind::Excite(activation), _) if HAS_COMPUTE_KERNELS => {
-                excite::pass(&mut self.builder, node, *activation, sink)?
+                excite::pass(&mut self.builder, node, *activation, destination)?
             }
-            (_, Some(kernel)) => kernel.passes(&mut self.builder, node, sink)?,
-            _ => evaluate::pass(&mut self.builder, stop.kernel, sink)?,
+            (_, Some(kernel)) => kernel.passes(&mut self.builder, node, destination)?,
+            _ => evaluate::pass(&mut self.builder, fused.kernel, destination)?,
         }
         Ok(target)
     }

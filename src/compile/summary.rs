@@ -36,34 +36,39 @@ pub(crate) fn summarise(graph: &Graph, inputs: &[InputSpec], target: Target) -> 
         peak_bytes: 0,
         output_shapes: Vec::new(),
     };
-    let mut forecast = Forecast { summary, target, stages: 0 };
+    let mut summariser = Summariser { summary, target, stages: 0 };
     let input_specs = inputs.iter().cloned().chain(graph.variables.iter().map(InputSpec::of)).collect();
-    let mut outputs = forecast.follow(graph, input_specs, Request::default())?.unwrap_or_default();
+    let mut outputs = summariser.add_graph(graph, input_specs, Request::default())?.unwrap_or_default();
     outputs.truncate(graph.visible_outputs());
     let shapes = outputs.iter().flat_map(Item::tensors).map(|output| output.shape.clone()).collect();
-    Ok(PlanSummary { output_shapes: shapes, ..forecast.summary })
+    Ok(PlanSummary { output_shapes: shapes, ..summariser.summary })
 }
 
 /// A summary is cut short after this many stages, as it is where the rest depends on a run's values.
 const MAX_STAGES_SHOWN: usize = 1024;
 
 /// The outputs of a graph or a node, or `None` if they depend on values that only a run gives.
-type Foreseen = Option<Vec<Item<InputSpec>>>;
+type PredictedOutputs = Option<Vec<Item<InputSpec>>>;
 
-struct Forecast {
+struct Summariser {
     summary: PlanSummary,
     target: Target,
     stages: usize,
 }
 
-impl Forecast {
-    fn note(&mut self, node: &Node, what: &str) {
+impl Summariser {
+    fn add_host_step(&mut self, node: &Node, what: &str) {
         self.summary.passes.push(format!("{node}: {what}"));
         self.summary.nodes.push(vec![node.to_string()]);
     }
 
     /// Adds a graph's stages to the summary, from the requested one on.
-    fn follow(&mut self, graph: &Graph, mut input_specs: Vec<InputSpec>, mut request: Request) -> Result<Foreseen> {
+    fn add_graph(
+        &mut self,
+        graph: &Graph,
+        mut input_specs: Vec<InputSpec>,
+        mut request: Request,
+    ) -> Result<PredictedOutputs> {
         for number in 1.. {
             self.stages += 1;
             let plan = match Plan::new(graph, &input_specs, &request, self.target, &mut Choices::default()) {
@@ -96,7 +101,7 @@ impl Forecast {
                 return Ok(Some(handed.into_iter().map(|(_, item)| item).collect()));
             }
             for &place in &boundary.waiting {
-                self.note(&graph.nodes[place], "on the host, which reads the numbers that decide its shape");
+                self.add_host_step(&graph.nodes[place], "on the host, which reads the numbers that decide its shape");
             }
             let mut held = Held::new();
             held.extend(handed);
@@ -116,14 +121,14 @@ impl Forecast {
         Ok(None)
     }
 
-    fn host_step(&mut self, node: &Node, step: &HostStep, held: &Held<InputSpec>) -> Result<Foreseen> {
+    fn host_step(&mut self, node: &Node, step: &HostStep, held: &Held<InputSpec>) -> Result<PredictedOutputs> {
         if node.bodies.is_empty() {
             let shape = step.largest.iter().flat_map(Item::tensors).next().map_or(&[][..], |(_, shape)| shape);
             if host_operator(node).is_some() {
-                self.note(node, &format!("on the host, at most {shape:?}"));
+                self.add_host_step(node, &format!("on the host, at most {shape:?}"));
                 self.target = self.target.after_host_step();
             } else {
-                self.note(node, &format!("on the host, in 64 bits, {shape:?}"));
+                self.add_host_step(node, &format!("on the host, in 64 bits, {shape:?}"));
             }
             return Ok(Some(
                 step.largest.iter().map(|item| item.map(|(dtype, shape)| InputSpec::shaped(*dtype, shape))).collect(),
@@ -133,33 +138,36 @@ impl Forecast {
     }
 
     /// Adds the branches of an If. One that fails at these shapes is assumed not to be taken.
-    fn branches(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<Foreseen> {
+    fn branches(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<PredictedOutputs> {
         let known =
             find(held, node.required_input(0)?)?.tensor()?.elements.as_ref().map(|condition| condition.get(0) != 0.0);
-        let mut first: Option<Result<Foreseen>> = None;
+        let mut first: Option<Result<PredictedOutputs>> = None;
         for condition in [true, false].into_iter().filter(|&condition| known.is_none_or(|known| known == condition)) {
-            self.note(node, &format!("on the host, which runs the passes that follow if it finds {condition}"));
+            self.add_host_step(
+                node,
+                &format!("on the host, which runs the passes that follow if it finds {condition}"),
+            );
             match self.body(node.branch(condition)?, Vec::new(), held, false) {
                 Err(error) if !matches!(error, Error::InvalidModel(_)) => return Err(error),
                 _ if matches!(first, Some(Ok(_))) => {}
                 results => first = Some(results),
             }
         }
-        self.note(node, "on the host, which goes on after either branch");
+        self.add_host_step(node, "on the host, which goes on after either branch");
         first.unwrap_or(Ok(None))
     }
 
-    fn one_iteration(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<Foreseen> {
+    fn one_iteration(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<PredictedOutputs> {
         let mut repetition = Repetition::new(node, Some(1.0), &|value| find(held, value))?;
         let [number, truth] = repetition.counters()?;
         let inputs = repetition
             .arguments([InputSpec::of(&number), InputSpec { place: Place::Constant, ..InputSpec::of(&truth) }]);
-        self.note(node, "on the host, which runs the passes that follow for each iteration");
+        self.add_host_step(node, "on the host, which runs the passes that follow for each iteration");
         let Some(outputs) = self.body(node.body("body")?, inputs, held, true)? else {
             return Ok(None);
         };
         repetition.finish_iteration(outputs)?;
-        self.note(node, "on the host, which goes on after the last iteration");
+        self.add_host_step(node, "on the host, which goes on after the last iteration");
         Ok(Some(repetition.results()))
     }
 
@@ -169,10 +177,10 @@ impl Forecast {
         inputs: Vec<Item<InputSpec>>,
         outer: &Held<InputSpec>,
         reads_condition: bool,
-    ) -> Result<Foreseen> {
+    ) -> Result<PredictedOutputs> {
         let held = Held::from_iter(body.bind(inputs, &|value| find(outer, value))?);
         let (stage, input_specs) =
             Stage::new(0, Vec::from_iter(0..body.graph.nodes.len()), held, Goal::Body { reads_condition })?;
-        self.follow(&body.graph, input_specs, Request::for_stage(stage, Vec::new()))
+        self.add_graph(&body.graph, input_specs, Request::for_stage(stage, Vec::new()))
     }
 }

@@ -5,7 +5,7 @@ use crate::target::Target;
 use crate::{Backend, Family, Limits, Model, Options};
 
 #[test]
-fn no_piece_of_a_12_megapixel_photo_is_longer_than_a_submission() {
+fn no_draw_or_dispatch_of_a_12_megapixel_photo_exceeds_the_work_between_flushes() {
     let model = Model::open(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/styles/wave.onnx")).unwrap();
     let input_specs = [model.input_spec_for(0, &[1, 3, 3000, 4000])];
     for family in Family::ALL {

@@ -2,19 +2,19 @@
 
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
-use crate::codegen::{Job, PassBuilder, Sink};
+use crate::codegen::{Destination, PassBuilder, PendingPass};
 use crate::ir::maths::{ADD, MASK};
 use crate::ir::{Attention, Node, Number, Size};
 use crate::plan::Work;
 use crate::target::Target;
 
 /// The most slices of the result that a thread holds for each of its queries.
-const MOST_SLICES: usize = 4;
+const MAX_SLICES: usize = 4;
 /// The limit on a head's keys times its slices. Some drivers silently end an invocation's loops after 65,535
 /// iterations.
-const MOST_STEPS: usize = 1 << 17;
+const MAX_STEPS: usize = 1 << 17;
 /// The most texels that a thread prefetches for the next iteration.
-const MOST_LOADS: usize = 16;
+const MAX_LOADS: usize = 16;
 
 /// The shape of an attention, which is all that the choice of its variant depends on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,7 +49,7 @@ const fn tile(lanes: usize, team: usize, queries: usize, stages: bool) -> Tile {
 const STAGED: [Tile; 5] =
     [tile(32, 8, 2, true), tile(16, 8, 4, true), tile(32, 4, 2, true), tile(32, 8, 1, true), tile(16, 16, 1, true)];
 /// For the variants that fetch keys straight from their texture: the threads in a set, and in a workgroup.
-const DIRECT_TEAMS: [usize; 3] = [8, 16, 4];
+const DIRECT_SET_SIZES: [usize; 3] = [8, 16, 4];
 const DIRECT_THREADS: usize = 64;
 
 const fn direct(team: usize, queries: usize) -> Tile {
@@ -58,7 +58,7 @@ const fn direct(team: usize, queries: usize) -> Tile {
 
 /// Whether this kernel can run the attention. Otherwise it is expanded into products and a softmax.
 pub(crate) fn suits(heads: &Heads, target: &Target) -> bool {
-    heads.keys * heads.depth.max(heads.value_depth) <= MOST_STEPS && !heads.variants(target).is_empty()
+    heads.keys * heads.depth.max(heads.value_depth) <= MAX_STEPS && !heads.variants(target).is_empty()
 }
 
 impl Heads {
@@ -80,10 +80,10 @@ impl Heads {
     }
 
     pub fn variants(&self, target: &Target) -> Vec<Tile> {
-        let staged = STAGED.into_iter().filter(|_| target.profile().has_tiles);
+        let staged = STAGED.into_iter().filter(|_| target.profile().prefers_shared_memory);
         // A thread with no slice of the values would be idle for half of the work.
         let is_used = |tile: &Tile| tile.team == 4 || tile.team < 2 * self.value_depth;
-        let direct = DIRECT_TEAMS.into_iter().flat_map(|team| [2, 3, 4].map(|queries| direct(team, queries)));
+        let direct = DIRECT_SET_SIZES.into_iter().flat_map(|team| [2, 3, 4].map(|queries| direct(team, queries)));
         staged.chain(direct).filter(|tile| is_used(tile) && tile.fits(self, target)).collect()
     }
 
@@ -93,8 +93,9 @@ impl Heads {
         let staged = || variants.iter().filter(|tile| tile.stages);
         // The fewer queries a group has, the more groups there are to keep the GPU busy.
         let busy = staged().find(|tile| 2 * threads(tile) >= profile.busy_threads).or(staged().next_back());
-        let is_held = |tile: &&Tile| tile.queries == profile.attended_queries && self.value_depth <= 2 * tile.team;
-        busy.or(variants.iter().find(is_held)).copied().unwrap_or(direct(16, 2))
+        let fits_registers =
+            |tile: &&Tile| tile.queries == profile.attention_queries && self.value_depth <= 2 * tile.team;
+        busy.or(variants.iter().find(fits_registers)).copied().unwrap_or(direct(16, 2))
     }
 }
 
@@ -108,25 +109,31 @@ impl Tile {
     }
 
     /// The length of the shared array that holds an iteration's keys, and then its softmax weights.
-    fn room(&self, heads: &Heads) -> usize {
+    fn shared_length(&self, heads: &Heads) -> usize {
         (self.team * self.rows()).max(if self.stages { heads.depth * 4 * self.team } else { 0 })
     }
 
     fn fits(&self, heads: &Heads, target: &Target) -> bool {
         let staged = heads.depth * self.rows() + heads.value_depth * (4 * self.team + 1) + self.threads();
         self.threads() <= target.limits.invocations
-            && 16 * (self.room(heads) + if self.stages { staged } else { 0 }) <= target.limits.shared_bytes
-            && heads.value_depth <= MOST_SLICES * self.team
-            && (!self.stages || 4 * (heads.depth + heads.value_depth) <= MOST_LOADS * self.lanes)
+            && 16 * (self.shared_length(heads) + if self.stages { staged } else { 0 }) <= target.limits.shared_bytes
+            && heads.value_depth <= MAX_SLICES * self.team
+            && (!self.stages || 4 * (heads.depth + heads.value_depth) <= MAX_LOADS * self.lanes)
     }
 
-    pub fn pass(self, builder: &mut PassBuilder, node: &Node, attention: &Attention, sink: Sink) -> Result<()> {
+    pub fn pass(
+        self,
+        builder: &mut PassBuilder,
+        node: &Node,
+        attention: &Attention,
+        destination: Destination,
+    ) -> Result<()> {
         let (heads, mut shader) = (Heads::of(node, attention), builder.shader());
         let mut fill = Fill::default();
         for (index, name) in ["queries", "keys", "values", "first_bias", "second_bias"].into_iter().enumerate() {
             fill.set(name, node.inputs.get(index).map(|input| shader.read(input.id)).transpose()?.unwrap_or_default());
         }
-        shader.store(sink, 1)?;
+        shader.store(destination, 1)?;
         shader.add_multiplication(Number::Float, true)?;
         let [apply_first, apply_second] = attention.masks.map(|is_mask| if is_mask { MASK.glsl } else { ADD.glsl });
         let groups = [heads.queries.div_ceil(self.rows()), heads.heads, heads.batch, 1];
@@ -135,21 +142,22 @@ impl Tile {
             .with("TEAM", self.team)
             .with("QUERIES", self.queries)
             .with("SLICES", heads.value_depth.div_ceil(self.team))
-            .with("ROOM", self.room(&heads))
+            .with("ROOM", self.shared_length(&heads))
             .with("BIASES", node.inputs.len() - 3)
             .with("APPLY_FIRST", apply_first)
             .with("APPLY_SECOND", apply_second)
             .flag("STAGES", self.stages)
             .flag("ARE_ROWS", node.inputs[..3].iter().all(|input| input.size().height == 1))
-            .with("depth", shader.bound(heads.depth, self.stages))
-            .with("value_depth", shader.bound(heads.value_depth, self.stages))
-            .with("members", shader.bound(self.team, self.stages))
+            .with("depth", shader.loop_bound(heads.depth, self.stages))
+            .with("value_depth", shader.loop_bound(heads.value_depth, self.stages))
+            .with("members", shader.loop_bound(self.team, self.stages))
             .with("groups", shader.uniform(groups))
             .with("scale", shader.uniform(attention.scale))
             .with("undefined", shader.uniform(if attention.zeroes_nans { 0.0 } else { f32::NAN }));
         shader.add(&glsl!("attention/tokens.comp"), &fill)?;
         shader.add(&glsl!("attention/attention.comp"), &fill)?;
-        let job = Job::new(shader, sink, Work::in_a_row(groups.iter().product()), heads.cost())?;
-        builder.push(node, "attention", job, None)
+        let pending =
+            PendingPass::new(shader, destination, Work::linear_dispatch(groups.iter().product()), heads.cost())?;
+        builder.push(node, "attention", pending, None)
     }
 }

@@ -3,7 +3,7 @@
 use super::layer::Layer;
 use super::{attention, conv, normalise, product};
 use crate::base::error::{Result, bail};
-use crate::codegen::{PassBuilder, Sink};
+use crate::codegen::{Destination, PassBuilder};
 use crate::ir::{Kind, Node};
 use crate::target::{Block, HAS_COMPUTE_KERNELS, Target};
 
@@ -65,10 +65,10 @@ impl KernelProblem {
 
     /// The kernel that asks least of a driver. Normalisation and attention have none: `compile::expand` takes them
     /// apart.
-    pub fn plain_kernel(&self) -> Option<Kernel> {
+    pub fn fallback_kernel(&self) -> Option<Kernel> {
         match self {
-            Self::Conv(layer) => Some(Kernel::Conv(layer.plain_kernel())),
-            Self::Product(_) => Some(Kernel::Product(product::Kernel::PLAIN)),
+            Self::Conv(layer) => Some(Kernel::Conv(layer.fallback_kernel())),
+            Self::Product(_) => Some(Kernel::Product(product::Kernel::FALLBACK)),
             Self::Normalise(_) | Self::Attention(_) => None,
         }
     }
@@ -106,15 +106,15 @@ impl Kernel {
         if rereads { Reads::Many } else { Reads::Few }
     }
 
-    pub fn passes(self, builder: &mut PassBuilder, node: &Node, sink: Sink) -> Result<()> {
+    pub fn passes(self, builder: &mut PassBuilder, node: &Node, destination: Destination) -> Result<()> {
         match (self, &node.kind) {
-            (Self::Conv(kernel), Kind::Conv(conv)) => conv::passes(builder, node, conv, kernel, sink),
-            (Self::Product(kernel), Kind::Product(product)) => kernel.pass(builder, node, *product, sink),
-            (Self::Normalise(team), Kind::Normalise(normalise)) if HAS_COMPUTE_KERNELS => {
-                team.pass(builder, node, normalise, sink)
+            (Self::Conv(kernel), Kind::Conv(conv)) => conv::passes(builder, node, conv, kernel, destination),
+            (Self::Product(kernel), Kind::Product(product)) => kernel.pass(builder, node, *product, destination),
+            (Self::Normalise(row_threads), Kind::Normalise(normalise)) if HAS_COMPUTE_KERNELS => {
+                row_threads.pass(builder, node, normalise, destination)
             }
             (Self::Attention(tile), Kind::Attention(attention)) if HAS_COMPUTE_KERNELS => {
-                tile.pass(builder, node, attention, sink)
+                tile.pass(builder, node, attention, destination)
             }
             _ => bail!(Unsupported, "this build has no such kernel"),
         }

@@ -23,32 +23,32 @@ pub(crate) struct Matrix {
 }
 
 /// A tile, with a linear model of its time in nanoseconds, fitted over 300 layers on an H200.
-struct Timed {
+struct TimedTile {
     tile: Matrix,
     start: u64,
     /// The wait for one iteration's fetches. The workgroups on a multiprocessor overlap their waits.
     wait: u64,
     /// The time that each workgroup on a multiprocessor adds: for each iteration, and to store its results.
-    iteration: u64,
+    per_iteration: u64,
     store: u64,
 }
 
 const LARGE: Matrix = Matrix { pixels: 4, slices: 2, lanes: 16, columns: 8, split: 1, depth: 4 };
 const SMALL: Matrix = Matrix { pixels: 4, slices: 1, lanes: 8, columns: 8, split: 4, depth: 4 };
-const TILES: [Timed; 4] = [
-    Timed { tile: LARGE, start: 8400, wait: 340, iteration: 460, store: 530 },
-    Timed { tile: Matrix { split: 2, ..LARGE }, start: 7000, wait: 0, iteration: 1120, store: 2060 },
-    Timed { tile: SMALL, start: 5600, wait: 280, iteration: 630, store: 460 },
-    Timed {
+const TILES: [TimedTile; 4] = [
+    TimedTile { tile: LARGE, start: 8400, wait: 340, per_iteration: 460, store: 530 },
+    TimedTile { tile: Matrix { split: 2, ..LARGE }, start: 7000, wait: 0, per_iteration: 1120, store: 2060 },
+    TimedTile { tile: SMALL, start: 5600, wait: 280, per_iteration: 630, store: 460 },
+    TimedTile {
         tile: Matrix { pixels: 2, columns: 4, split: 8, ..SMALL },
         start: 5600,
         wait: 370,
-        iteration: 460,
+        per_iteration: 460,
         store: 280,
     },
 ];
 /// These are never the default, but they win on some layers, so the tuner tries them.
-const FURTHER_TILES: [Matrix; 3] = [
+const EXTRA_TILES: [Matrix; 3] = [
     Matrix { lanes: 8, split: 2, ..LARGE },
     Matrix { columns: 4, split: 2, ..LARGE },
     Matrix { slices: 2, columns: 4, ..SMALL },
@@ -58,7 +58,7 @@ const PROCESSORS: usize = 132;
 
 /// Which rows of the result one workgroup can compute together.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Rows {
+pub(crate) enum RowGrouping {
     /// Any rows of a convolution, since the whole batch has the same weights.
     OfLayer,
     /// Only rows of one batch item, since each item has its own right-hand matrix.
@@ -80,42 +80,42 @@ impl Matrix {
     }
 
     /// The length of its array in shared memory, in texels.
-    fn room(&self) -> usize {
-        let iteration = self.split * self.depth * (self.rows() + 4 * self.block());
-        iteration.max(if self.split > 1 { self.threads() * self.pixels * self.slices } else { 0 })
+    fn shared_length(&self) -> usize {
+        let per_iteration = self.split * self.depth * (self.rows() + 4 * self.block());
+        per_iteration.max(if self.split > 1 { self.threads() * self.pixels * self.slices } else { 0 })
     }
 
     pub fn fits(&self, target: &Target) -> bool {
         self.threads() <= target.limits.invocations
             && self.threads().is_multiple_of(self.rows())
-            && 16 * self.room() <= target.limits.shared_bytes
+            && 16 * self.shared_length() <= target.limits.shared_bytes
     }
 
     /// The workgroups, as (blocks of slices, blocks of rows, batch items, 1).
-    fn groups(&self, layer: &Layer, rows: Rows) -> [usize; 4] {
-        let items = if rows == Rows::OfLayer { 1 } else { layer.output.batch };
+    fn groups(&self, layer: &Layer, rows: RowGrouping) -> [usize; 4] {
+        let items = if rows == RowGrouping::OfLayer { 1 } else { layer.output.batch };
         [layer.output.slices().div_ceil(self.block()), (layer.pixels() / items).div_ceil(self.rows()), items, 1]
     }
 
     /// The tiles that fit the target's limits.
     pub fn variants(target: &Target) -> impl Iterator<Item = Self> {
-        let all = TILES.iter().map(|timed| timed.tile).chain(FURTHER_TILES);
-        all.filter(|tile| target.profile().has_tiles && tile.fits(target))
+        let all = TILES.iter().map(|timed| timed.tile).chain(EXTRA_TILES);
+        all.filter(|tile| target.profile().prefers_shared_memory && tile.fits(target))
     }
 
     /// The tile that is predicted to be fastest, or `None` for a family whose default is the dense kernel.
-    pub fn default_for(layer: &Layer, rows: Rows, target: &Target) -> Option<Self> {
-        let time = |Timed { tile, start, wait, iteration, store }: &&Timed| {
-            let crowd = tile.groups(layer, rows).iter().product::<usize>().div_ceil(PROCESSORS) as u64;
+    pub fn default_for(layer: &Layer, rows: RowGrouping, target: &Target) -> Option<Self> {
+        let time = |TimedTile { tile, start, wait, per_iteration, store }: &&TimedTile| {
+            let groups_per_processor = tile.groups(layer, rows).iter().product::<usize>().div_ceil(PROCESSORS) as u64;
             let iterations = layer.steps().div_ceil(tile.split * tile.depth) as u64;
-            start + iterations * wait + crowd * (iterations * iteration + store)
+            start + iterations * wait + groups_per_processor * (iterations * per_iteration + store)
         };
-        let is_default = target.profile().has_tiles && target.block().is_none();
+        let is_default = target.profile().prefers_shared_memory && target.block().is_none();
         TILES.iter().filter(|timed| is_default && timed.tile.fits(target)).min_by_key(time).map(|timed| timed.tile)
     }
 
     /// Adds the kernel to a shader that has its operands already, and returns its work.
-    pub fn add_to(&self, shader: &mut Shader, layer: &Layer, rows: Rows) -> Result<Work> {
+    pub fn add_to(&self, shader: &mut Shader, layer: &Layer, rows: RowGrouping) -> Result<Work> {
         let groups = self.groups(layer, rows);
         let fill = Fill::default()
             .with("PIXELS", self.pixels)
@@ -124,12 +124,12 @@ impl Matrix {
             .with("COLUMNS", self.columns)
             .with("SPLIT", self.split)
             .with("DEPTH", self.depth)
-            .with("ROOM", self.room())
-            .flag("IS_LAYER", rows == Rows::OfLayer)
+            .with("ROOM", self.shared_length())
+            .flag("IS_LAYER", rows == RowGrouping::OfLayer)
             .with("rows", shader.uniform([layer.output.width, layer.output.height, 1, 1]))
             .with("steps", shader.uniform(layer.steps()))
             .with("groups", shader.uniform(groups));
         shader.add(&glsl!("product/matrix.comp"), &fill)?;
-        Ok(Work::in_a_row(groups.iter().product()))
+        Ok(Work::linear_dispatch(groups.iter().product()))
     }
 }

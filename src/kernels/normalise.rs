@@ -2,15 +2,15 @@
 
 use crate::base::error::{Result, bail};
 use crate::base::template::{Fill, glsl};
-use crate::codegen::{Job, PassBuilder, Sink};
+use crate::codegen::{Destination, PassBuilder, PendingPass};
 use crate::ir::{Node, Normalise, Size, Statistic, components};
 use crate::plan::{STEP_COST, Work};
 use crate::target::Target;
 
 /// The longest row, in texels, that one workgroup takes. A longer one is faster as a reduction over the whole GPU.
-const MOST_ITEMS: usize = 2048;
+const MAX_ITEMS: usize = 2048;
 /// The same for a row that is a channel's whole feature map. It is lower because there are few such rows.
-const MOST_PIXELS: usize = 256;
+const MAX_PIXELS: usize = 256;
 /// The most texels that one thread goes over.
 const SERIAL_ITEMS: usize = 256;
 
@@ -28,7 +28,7 @@ pub(crate) struct WorkgroupSize(usize);
 /// Whether this kernel should run the rows. With `is_resizable`, the answer must not depend on a feature map's size.
 pub(crate) fn suits(rows: &Rows, is_resizable: bool) -> bool {
     let is_over_map = rows.over[0] && rows.over[1];
-    if is_over_map { !is_resizable && rows.items() <= MOST_PIXELS } else { rows.items() <= MOST_ITEMS }
+    if is_over_map { !is_resizable && rows.items() <= MAX_PIXELS } else { rows.items() <= MAX_ITEMS }
 }
 
 fn threads(target: &Target) -> usize {
@@ -67,14 +67,21 @@ impl Rows {
 
     /// The fewest threads for each row that keep the GPU busy.
     pub fn default_workgroup_size(&self, target: &Target) -> WorkgroupSize {
-        let (profile, teams) = (target.profile(), self.variants(target));
-        let is_enough = |team: &WorkgroupSize| profile.is_cpu || team.0 * self.count() >= profile.busy_threads;
-        teams.iter().copied().find(is_enough).unwrap_or(teams[teams.len() - 1])
+        let (profile, variants) = (target.profile(), self.variants(target));
+        let is_enough =
+            |row_threads: &WorkgroupSize| profile.is_cpu || row_threads.0 * self.count() >= profile.busy_threads;
+        variants.iter().copied().find(is_enough).unwrap_or(variants[variants.len() - 1])
     }
 }
 
 impl WorkgroupSize {
-    pub fn pass(self, builder: &mut PassBuilder, node: &Node, normalise: &Normalise, sink: Sink) -> Result<()> {
+    pub fn pass(
+        self,
+        builder: &mut PassBuilder,
+        node: &Node,
+        normalise: &Normalise,
+        destination: Destination,
+    ) -> Result<()> {
         let Some(rows) = Rows::of(node, normalise) else { bail!(Shader, "its rows do not suit one pass") };
         let (threads, span, texels) = (threads(&builder.target), rows.span(), rows.size.texels());
         let length: usize = normalise.axes.iter().map(|&axis| node.inputs[0].shape()[axis]).product();
@@ -85,7 +92,7 @@ impl WorkgroupSize {
         };
         let mut shader = builder.shader();
         let x = shader.read(node.inputs[0].id)?;
-        shader.store(sink, 1)?;
+        shader.store(destination, 1)?;
         let fill = Fill::default()
             .with("x", x)
             .with("THREADS", threads)
@@ -101,7 +108,17 @@ impl WorkgroupSize {
             .with("length", shader.uniform(length as f32))
             .with("epsilon", shader.uniform(epsilon));
         shader.add(&glsl!("normalise/rows.comp"), &fill)?;
-        let job = Job::new(shader, sink, Work::in_a_row(rows.count().div_ceil(threads / self.0)), rows.cost())?;
-        builder.push(node, if normalise.statistic == Statistic::Softmax { "softmax" } else { "normalise" }, job, None)
+        let pending = PendingPass::new(
+            shader,
+            destination,
+            Work::linear_dispatch(rows.count().div_ceil(threads / self.0)),
+            rows.cost(),
+        )?;
+        builder.push(
+            node,
+            if normalise.statistic == Statistic::Softmax { "softmax" } else { "normalise" },
+            pending,
+            None,
+        )
     }
 }

@@ -1,10 +1,10 @@
 //! The product of two matrices that are read as tensors. With constant weights it is a 1x1 convolution instead.
 
 use super::layer::Layer;
-use super::matrix::{Matrix, Rows};
+use super::matrix::{Matrix, RowGrouping};
 use crate::base::error::{Result, bail};
 use crate::base::template::{Fill, glsl};
-use crate::codegen::{Job, PassBuilder, Shader, Sink, Sums};
+use crate::codegen::{Destination, PassBuilder, PendingPass, Shader, Sums};
 use crate::ir::{Node, Number, Product};
 use crate::target::{Block, HAS_COMPUTE_KERNELS, Target};
 
@@ -37,7 +37,7 @@ impl Matrices {
     }
 
     pub fn default_kernel(&self, target: &Target) -> Kernel {
-        let tiled = self.can_be_tiled(target).then(|| Matrix::default_for(&self.layer, Rows::OfProduct, target));
+        let tiled = self.can_be_tiled(target).then(|| Matrix::default_for(&self.layer, RowGrouping::OfProduct, target));
         let block = target.in_32_bits().block().unwrap_or(Block::for_sequence(target));
         tiled.flatten().map_or(self.in_registers(block, target), Kernel::Matrix)
     }
@@ -61,28 +61,34 @@ impl Shader<'_> {
 }
 
 impl Kernel {
-    pub const PLAIN: Self = Self::Registers(Block::of(1, 1, 1));
+    pub const FALLBACK: Self = Self::Registers(Block::of(1, 1, 1));
 
-    pub fn pass(self, builder: &mut PassBuilder, node: &Node, product: Product, sink: Sink) -> Result<()> {
+    pub fn pass(
+        self,
+        builder: &mut PassBuilder,
+        node: &Node,
+        product: Product,
+        destination: Destination,
+    ) -> Result<()> {
         let (layer, mut shader) = (Matrices::of(node).layer, builder.shader());
         let work = match self {
             Self::Registers(block) => {
                 let sums = Sums::in_32_bits(block.texels(layer.output.slices()));
-                shader.begin_sums(sink, sums)?;
+                shader.begin_sums(destination, sums)?;
                 shader.begin_block(block, layer.output.slices(), false)?;
                 let fill = add_operands(&mut shader, node, product)?.with("steps", shader.uniform(layer.steps()));
                 shader.add(&glsl!("product/block.glsl"), &fill)?;
-                shader.end_block(sink, block, sums)?
+                shader.end_block(destination, block, sums)?
             }
             _ if !HAS_COMPUTE_KERNELS => bail!(Unsupported, "this build has no kernels for compute shaders"),
             Self::Matrix(matrix) => {
-                shader.store(sink, 1)?;
+                shader.store(destination, 1)?;
                 add_operands(&mut shader, node, product)?;
-                matrix.add_to(&mut shader, &layer, Rows::OfProduct)?
+                matrix.add_to(&mut shader, &layer, RowGrouping::OfProduct)?
             }
         };
-        let job = Job::new(shader, sink, work, layer.cost())?;
-        builder.push(node, "product", job, None)
+        let pending = PendingPass::new(shader, destination, work, layer.cost())?;
+        builder.push(node, "product", pending, None)
     }
 }
 

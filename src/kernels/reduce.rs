@@ -4,14 +4,14 @@
 use crate::base::error::{Result, bail};
 use crate::base::template::{Fill, glsl};
 use crate::base::tensor::Tensor;
-use crate::codegen::{Job, PassBuilder, Sink, Stored, one_layer_a_draw};
+use crate::codegen::{Destination, PassBuilder, PendingPass, Stored, one_draw_per_layer};
 use crate::ir::{Node, Number, Reduce, Reduction, Size, components};
 use crate::plan::{Layout, STEP_COST, Work};
 
 /// The most items that one invocation reduces. More would add rounding error, and could trip a phone's watchdog.
 const SERIAL_ITEMS: usize = 256;
 /// The items for each compute thread, when there are too few results to keep the GPU busy.
-const ITEMS_A_THREAD: usize = 16;
+const ITEMS_PER_THREAD: usize = 16;
 /// The bytes of shared memory that a thread needs for a mean and a variance.
 const STATE_BYTES: usize = 48;
 
@@ -23,7 +23,7 @@ struct Aligned {
     over: [bool; 4],
 }
 
-struct Stage {
+struct Level {
     /// The previous level's results, or `None` if this one reads the input.
     partials: Option<Stored>,
     /// The extent of each reduced component in texels, and 1 for the others.
@@ -45,21 +45,22 @@ fn many_results(builder: &PassBuilder) -> usize {
 
 /// Whether several threads may reduce one chunk together. Otherwise there is no barrier and no shared memory.
 fn may_share_memory(builder: &PassBuilder, node: &Node) -> bool {
-    builder.target.is_compute() && !builder.is_plain(node)
+    builder.target.is_compute() && !builder.uses_fallback(node)
 }
 
 /// How many levels it takes to reduce this many items to each result.
-fn stage_count(builder: &PassBuilder, node: &Node, reduce: Aligned, items: usize, results: usize) -> u32 {
+fn level_count(builder: &PassBuilder, node: &Node, reduce: Aligned, items: usize, results: usize) -> u32 {
     // The programs depend on the number of levels, so a resizable model always gets the number for a large picture.
     let items = if builder.resizable && (reduce.over[0] || reduce.over[1]) { items.max(1 << 20) } else { items };
     if !may_share_memory(builder, node) {
-        return (1..4).find(|&stages| items <= SERIAL_ITEMS.pow(stages)).unwrap_or(4);
+        return (1..4).find(|&levels| items <= SERIAL_ITEMS.pow(levels)).unwrap_or(4);
     }
     let is_busy = results.saturating_mul(threads(builder)) >= many_results(builder);
-    if items <= threads(builder) * if is_busy { SERIAL_ITEMS } else { ITEMS_A_THREAD } { 1 } else { 2 }
+    let items_per_thread = if is_busy { SERIAL_ITEMS } else { ITEMS_PER_THREAD };
+    if items <= threads(builder) * items_per_thread { 1 } else { 2 }
 }
 
-pub(crate) fn passes(builder: &mut PassBuilder, node: &Node, reduce: &Reduce, sink: Sink) -> Result<()> {
+pub(crate) fn passes(builder: &mut PassBuilder, node: &Node, reduce: &Reduce, destination: Destination) -> Result<()> {
     let Some(over) = components(node.inputs[0], &reduce.axes) else { bail!(Shader, "its axes are not aligned") };
     let reduce = Aligned { reduction: reduce.reduction, over };
     let input = node.inputs[0].size().texels();
@@ -67,14 +68,14 @@ pub(crate) fn passes(builder: &mut PassBuilder, node: &Node, reduce: &Reduce, si
     let kept = [0, 1, 2, 3].map(|i| input[i] / span[i]);
     // In a partial result, this component of the position numbers the chunks.
     let along = reduce.over.iter().position(|&over| over).unwrap_or(0);
-    let stages = stage_count(builder, node, reduce, span.iter().product(), kept.iter().product());
+    let levels = level_count(builder, node, reduce, span.iter().product(), kept.iter().product());
     let mut partials = None;
-    for left in (1..=stages).rev() {
+    for left in (1..=levels).rev() {
         let items: usize = span.iter().product();
         let chunk = if left == 1 {
             items
         } else if may_share_memory(builder, node) {
-            (threads(builder) * ITEMS_A_THREAD).max(items.isqrt()).min(items)
+            (threads(builder) * ITEMS_PER_THREAD).max(items.isqrt()).min(items)
         } else {
             (items as f64).powf(1.0 / f64::from(left)).ceil() as usize
         };
@@ -82,34 +83,37 @@ pub(crate) fn passes(builder: &mut PassBuilder, node: &Node, reduce: &Reduce, si
         extent[along] = items.div_ceil(chunk);
         let channels = extent[2] * if reduce.reduction == Reduction::Moments { 16 } else { 4 };
         let size = Size { width: extent[0], height: extent[1], channels, batch: extent[3] };
-        let sink =
-            if left == 1 { sink } else { builder.scratch(Layout::new(size, &builder.target)?, node.value.number()) };
-        let stage = Stage { partials, span, chunk, last: left == 1 };
-        let job = stage_job(builder, node, reduce, &stage, along, extent.iter().product(), sink)?;
-        builder.push(node, "reduce", job, None)?;
-        partials = Some(sink.target);
+        let destination = if left == 1 {
+            destination
+        } else {
+            builder.scratch(Layout::new(size, &builder.target)?, node.value.number())
+        };
+        let level = Level { partials, span, chunk, last: left == 1 };
+        let pending = level_pass(builder, node, reduce, &level, along, extent.iter().product(), destination)?;
+        builder.push(node, "reduce", pending, None)?;
+        partials = Some(destination.target);
         span = [0, 1, 2, 3].map(|i| if i == along { extent[i] } else { 1 });
     }
     Ok(())
 }
 
-fn stage_job(
+fn level_pass(
     builder: &PassBuilder,
     node: &Node,
     reduce: Aligned,
-    stage: &Stage,
+    level: &Level,
     along: usize,
     results: usize,
-    sink: Sink,
-) -> Result<Job> {
+    destination: Destination,
+) -> Result<PendingPass> {
     let (dtype, moments) = (node.value.dtype, reduce.reduction == Reduction::Moments);
     let mut shader = builder.shader();
-    let x = match stage.partials {
+    let x = match level.partials {
         Some(partials) => shader.fetch(partials, None)?,
         None => shader.read(node.inputs[0].id)?,
     };
-    let draws_all_moments = moments && builder.target.limits.draw_buffers >= 3 && !builder.is_plain(node);
-    shader.store(sink, if draws_all_moments { 3 } else { 1 })?;
+    let draws_all_moments = moments && builder.target.limits.draw_buffers >= 3 && !builder.uses_fallback(node);
+    shader.store(destination, if draws_all_moments { 3 } else { 1 })?;
     let identity = Tensor::from_fn(dtype, &[], |_| reduce.reduction.identity(dtype))?.word(0);
     let merge = match reduce.reduction {
         Reduction::Sum | Reduction::Moments => "op_add",
@@ -123,31 +127,32 @@ fn stage_job(
         .with("MERGE", merge)
         .with("FROM_BITS", if node.value.number() == Number::Float { "intBitsToFloat" } else { "int" })
         .flag("MOMENTS", moments)
-        .flag("FIRST", stage.partials.is_none())
-        .flag("LAST", stage.last)
-        .flag("MASK_LANES", reduce.over[2] && stage.partials.is_none())
+        .flag("FIRST", level.partials.is_none())
+        .flag("LAST", level.last)
+        .flag("MASK_LANES", reduce.over[2] && level.partials.is_none())
         .flag("ACROSS_LANES", reduce.over[2])
         .with("identity", shader.uniform(identity as i32))
-        .with("span", shader.uniform(stage.span))
+        .with("span", shader.uniform(level.span))
         .with("along", shader.uniform([0, 1, 2, 3].map(|i| usize::from(i == along))))
-        .with("chunk", shader.uniform(stage.chunk));
+        .with("chunk", shader.uniform(level.chunk));
     shader.add(&glsl!("reduce/state.glsl"), &fill)?;
 
     let work = if builder.target.is_compute() {
         let (threads, may_share_memory) = (threads(builder), may_share_memory(builder, node));
         let each = if results >= many_results(builder) { SERIAL_ITEMS } else { 4 };
-        let team = if may_share_memory { stage.chunk.div_ceil(each).next_power_of_two().min(threads) } else { 1 };
+        let threads_per_chunk =
+            if may_share_memory { level.chunk.div_ceil(each).next_power_of_two().min(threads) } else { 1 };
         let fill = fill
             .with("THREADS", threads)
             .flag("HAS_TEAMS", may_share_memory)
-            .with("team_bits", shader.uniform(team.ilog2() as usize));
+            .with("team_bits", shader.uniform(threads_per_chunk.ilog2() as usize));
         shader.add(&glsl!("reduce/reduce.comp"), &fill)?;
-        Work::in_a_row(results.div_ceil(threads / team))
+        Work::linear_dispatch(results.div_ceil(threads / threads_per_chunk))
     } else {
         shader.add(&glsl!("reduce/reduce.frag"), &fill)?;
-        let layout = sink.target.layout;
-        if draws_all_moments { Work::Draws(layout.draws(0..3).collect()) } else { one_layer_a_draw(layout) }
+        let layout = destination.target.layout;
+        if draws_all_moments { Work::Draws(layout.draws(0..3).collect()) } else { one_draw_per_layer(layout) }
     };
-    let cost = results as u64 * stage.chunk as u64 * shader.steps() * STEP_COST;
-    Job::new(shader, sink, work, cost)
+    let cost = results as u64 * level.chunk as u64 * shader.steps() * STEP_COST;
+    PendingPass::new(shader, destination, work, cost)
 }

@@ -29,7 +29,7 @@ fn check(count: usize, limit: usize, what: &str) -> Result<()> {
 
 impl Budget {
     /// Fails before any shader is written if more nodes need a pass than a plan may have passes.
-    pub fn foresee<'a>(stored: impl Iterator<Item = &'a Node>) -> Result<()> {
+    pub fn check_node_count<'a>(stored: impl Iterator<Item = &'a Node>) -> Result<()> {
         let computed =
             stored.filter(|node| !matches!(node.kind, Kind::Constant(_) | Kind::Upload(_) | Kind::Concat { .. }));
         (1..).zip(computed).try_for_each(|(passes, node)| {

@@ -90,6 +90,15 @@ struct Window {
     slices: usize,
 }
 
+/// How much of a texture a layout takes.
+struct Extent {
+    width: usize,
+    /// The rows of all pages together.
+    rows: usize,
+    /// The most rows that one page can have.
+    page_rows: usize,
+}
+
 fn power_of_two_below(value: usize) -> usize {
     1 << value.max(1).ilog2()
 }
@@ -168,19 +177,19 @@ impl Layout {
         self.size.batch * self.item_tiles()
     }
 
-    /// The texture's width, its rows in all pages together, and the rows that a page can have.
-    fn rows(&self) -> (usize, usize, usize) {
+    fn extent(&self) -> Extent {
         let [width, height] = self.tile();
-        match self.scheme {
+        let (width, rows, page_rows) = match self.scheme {
             Scheme::Layered => (width, self.size.batch * self.size.slices() * height, height),
             Scheme::Lined => (width, self.size.batch * self.size.slices(), usize::MAX),
             Scheme::Stacked => (width, self.tiles() * height, self.page * height),
             Scheme::Folded => (self.row, (self.tiles() * height * width).div_ceil(self.row), self.page),
-        }
+        };
+        Extent { width, rows, page_rows }
     }
 
     pub fn spec(&self, format: Format) -> TextureSpec {
-        let (width, rows, page) = self.rows();
+        let Extent { width, rows, page_rows: page } = self.extent();
         let depth = if self.has_windows() { 1 } else { self.depth() };
         TextureSpec { format, width, height: rows.min(page), layers: rows.div_ceil(page) * depth, zero_column: false }
     }
@@ -220,8 +229,8 @@ impl Layout {
     /// order](Self::is_in_order), and whose block is one pixel.
     pub fn index(&self, [x, y, slice, item]: [usize; 4]) -> usize {
         let Size { width, height, .. } = self.size;
-        let (row, rows, page) = self.rows();
-        let area = row * rows.min(page);
+        let extent = self.extent();
+        let area = extent.width * extent.rows.min(extent.page_rows);
         let index = ((item * self.item_tiles() + slice / self.block.slices) * height + y) * width + x;
         (index / area * self.depth() + slice % self.block.slices) * area + index % area
     }
@@ -231,7 +240,7 @@ impl Layout {
         Draw {
             layers: first + layers.start..first + layers.end,
             layer: [page as i32, layers.start as i32],
-            width: self.rows().0,
+            width: self.extent().width,
             rows,
             weights: 0..0,
         }
@@ -239,7 +248,7 @@ impl Layout {
 
     /// Draws that cover the given layers of every page.
     pub fn draws(&self, layers: Range<usize>) -> impl Iterator<Item = Draw> {
-        let (_, rows, page) = self.rows();
+        let Extent { rows, page_rows: page, .. } = self.extent();
         (0..rows.div_ceil(page)).map(move |index| self.draw(index, layers.clone(), 0..page.min(rows - index * page)))
     }
 

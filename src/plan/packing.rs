@@ -142,8 +142,8 @@ impl Weights {
     pub fn words(&self) -> Vec<u32> {
         let mut words = Vec::with_capacity(4 * self.texels() as usize);
         let (elements, shape) = self.elements();
-        let walk = Walk { elements: &elements, strides: &strides(&shape), shape: &shape };
-        walk.run(&self.loops, &mut vec![0; shape.len()], Some(0), &mut words);
+        let packer = Packer { elements: &elements, strides: &strides(&shape), shape: &shape };
+        packer.run(&self.loops, &mut vec![0; shape.len()], Some(0), &mut words);
         if let Some(layout) = self.texture {
             return in_layout(words, layout);
         }
@@ -185,13 +185,13 @@ fn in_layout(mut words: Vec<u32>, layout: Layout) -> Vec<u32> {
 }
 
 /// Copies a tensor's elements out in the order of some nested loops.
-struct Walk<'a> {
+struct Packer<'a> {
     elements: &'a [u32],
     shape: &'a [usize],
     strides: &'a [usize],
 }
 
-impl Walk<'_> {
+impl Packer<'_> {
     /// `index` is the row-major index of the coordinates `at`, or `None` once they are outside the tensor.
     fn run(&self, loops: &[Loop], at: &mut [usize], index: Option<usize>, words: &mut Vec<u32>) {
         let Some((&Loop { count, axis, step }, inner)) = loops.split_first() else { return };

@@ -9,6 +9,7 @@ use crate::ops::HostStep;
 
 /// The most stages in one graph. Each may make the host wait for the GPU.
 const MAX_STAGES: usize = 256;
+
 /// What a graph's outputs are for.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Goal {
@@ -105,11 +106,14 @@ impl StageBoundary {
     /// Adds the name of the first node that needs the host to an error.
     pub fn blame(&self, graph: &Graph, error: Error) -> Error {
         let places = self.for_host.iter().map(|step| &step.place).chain(&self.waiting);
-        places.min().into_iter().fold(error, |error, &place| error.within(&graph.nodes[place]))
+        match places.min() {
+            Some(&first) => error.within(&graph.nodes[first]),
+            None => error,
+        }
     }
 
     /// [`Self::handed`], with each slot replaced by the tensor that `tensor` returns for it.
     pub fn hand_on<T>(&self, tensor: &dyn Fn(Slot) -> T) -> Vec<(ValueId, Item<T>)> {
-        self.handed.iter().map(|(value, item)| (*value, item.map(|&source| tensor(source)))).collect()
+        self.handed.iter().map(|(value, item)| (*value, item.map(|&slot| tensor(slot)))).collect()
     }
 }

@@ -5,9 +5,9 @@
 use std::ops::Range;
 
 /// The groups along one dimension of a dispatch that every device allows.
-const GROUPS: usize = 65_535;
+const MAX_GROUPS: usize = 65_535;
 /// Roughly the most pieces that a pass is split into, however costly it is.
-const PIECES: u64 = 1 << 12;
+const MAX_PIECES: u64 = 1 << 12;
 /// A fetch, or a call of a small function, takes about as long as this many multiply-adds.
 pub(crate) const STEP_COST: u64 = 32;
 
@@ -41,15 +41,15 @@ impl Dispatch {
         self.groups.iter().map(|&count| count as u64).product()
     }
 
-    fn cut(&self, most_groups: usize, pieces: &mut Vec<Self>) {
-        let [wide, high, deep] = self.groups;
-        let x = wide.min(GROUPS).min(most_groups);
-        let y = high.min(GROUPS).min(most_groups / x);
-        let z = deep.min(GROUPS).min(most_groups / (x * y));
-        for back in (0..deep).step_by(z) {
-            for top in (0..high).step_by(y) {
-                for left in (0..wide).step_by(x) {
-                    let groups = [x.min(wide - left), y.min(high - top), z.min(deep - back)];
+    fn split(&self, max_groups: usize, pieces: &mut Vec<Self>) {
+        let [width, height, depth] = self.groups;
+        let x = width.min(MAX_GROUPS).min(max_groups);
+        let y = height.min(MAX_GROUPS).min(max_groups / x);
+        let z = depth.min(MAX_GROUPS).min(max_groups / (x * y));
+        for back in (0..depth).step_by(z) {
+            for top in (0..height).step_by(y) {
+                for left in (0..width).step_by(x) {
+                    let groups = [x.min(width - left), y.min(height - top), z.min(depth - back)];
                     pieces.push(Self { first: [left, top, back], groups });
                 }
             }
@@ -62,8 +62,8 @@ impl Draw {
         (self.width * self.rows.len()) as u64
     }
 
-    fn cut(&self, most_fragments: usize, pieces: &mut Vec<Self>) {
-        let band = (most_fragments / self.width).max(1);
+    fn split(&self, max_fragments: usize, pieces: &mut Vec<Self>) {
+        let band = (max_fragments / self.width).max(1);
         for top in self.rows.clone().step_by(band) {
             pieces.push(Self { rows: top..self.rows.end.min(top.saturating_add(band)), ..self.clone() });
         }
@@ -76,7 +76,7 @@ impl Work {
     }
 
     /// A one-dimensional dispatch. The shader finds its workgroup with `group_id().x`.
-    pub fn in_a_row(groups: usize) -> Self {
+    pub fn linear_dispatch(groups: usize) -> Self {
         Self::dispatch([groups, 1, 1])
     }
 
@@ -96,18 +96,18 @@ impl Work {
     }
 
     /// The same work in pieces that each cost at most `limit`. A piece is never less than one workgroup or one row.
-    pub fn cut(&self, unit_cost: u64, limit: u64) -> Self {
-        let most_units = (limit / unit_cost.max(1)).max(self.units().div_ceil(PIECES)).max(1);
-        let most_units = usize::try_from(most_units).unwrap_or(usize::MAX);
+    pub fn split(&self, unit_cost: u64, limit: u64) -> Self {
+        let max_units = (limit / unit_cost.max(1)).max(self.units().div_ceil(MAX_PIECES)).max(1);
+        let max_units = usize::try_from(max_units).unwrap_or(usize::MAX);
         match self {
             Self::Dispatches(dispatches) => {
                 let mut pieces = Vec::new();
-                dispatches.iter().for_each(|dispatch| dispatch.cut(most_units, &mut pieces));
+                dispatches.iter().for_each(|dispatch| dispatch.split(max_units, &mut pieces));
                 Self::Dispatches(pieces)
             }
             Self::Draws(draws) => {
                 let mut pieces = Vec::new();
-                draws.iter().for_each(|draw| draw.cut(most_units, &mut pieces));
+                draws.iter().for_each(|draw| draw.split(max_units, &mut pieces));
                 Self::Draws(pieces)
             }
         }
@@ -154,12 +154,13 @@ mod tests {
             [([3, 5, 7], 1), ([3, 5, 7], 2), ([3, 5, 7], 7), ([3, 5, 7], 31), ([70_000, 2, 1], 1 << 30)]
         {
             let whole = Work::dispatch(groups);
-            let Work::Dispatches(pieces) = whole.cut(10, 10 * limit) else { panic!() };
+            let Work::Dispatches(pieces) = whole.split(10, 10 * limit) else { panic!() };
             let mut covered = vec![0; whole.units() as usize];
-            for Dispatch { first, groups: [wide, high, deep] } in pieces {
-                assert!(wide * high * deep <= limit as usize && wide <= GROUPS);
-                for i in 0..wide * high * deep {
-                    let [x, y, z] = [first[0] + i % wide, first[1] + i / wide % high, first[2] + i / wide / high];
+            for Dispatch { first, groups: [width, height, depth] } in pieces {
+                assert!(width * height * depth <= limit as usize && width <= MAX_GROUPS);
+                for i in 0..width * height * depth {
+                    let [x, y, z] =
+                        [first[0] + i % width, first[1] + i / width % height, first[2] + i / width / height];
                     covered[(z * groups[1] + y) * groups[0] + x] += 1;
                 }
             }

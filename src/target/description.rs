@@ -19,7 +19,7 @@ impl Target {
     pub fn new(options: &Options, device: &Limits) -> Result<Self> {
         let mut limits = options.limits.map_or(*device, |further| device.and(&further.within_reason()));
         limits.family = options.family.unwrap_or(device.family);
-        limits.workarounds = device.workarounds.with_those_of(limits.family);
+        limits.workarounds = device.workarounds.with_family_workarounds(limits.family);
         limits.draw_buffers = limits.draw_buffers.min(limits.workarounds.most_targets.unwrap_or(MAX_TARGETS));
         limits.uniform_alignment = limits.uniform_alignment.max(16).next_power_of_two();
         let backend = match options.backend {

@@ -22,7 +22,7 @@ pub(crate) struct Profile {
     /// The size of a workgroup whose threads merge their results through shared memory.
     pub workgroup_threads: usize,
     /// Shared memory is faster than the caches, so large layers get the tiled kernel.
-    pub has_tiles: bool,
+    pub prefers_shared_memory: bool,
     /// In 16 bits, a thread of the tiled kernel has registers for eight output rows.
     pub has_tall_tiles: bool,
     /// The variants of the Winograd kernel that fit the registers. A layer's default is the first whose slices it
@@ -37,7 +37,7 @@ pub(crate) struct Profile {
     /// How many texels of an input row a depthwise thread can keep in registers, for its output pixels to share.
     pub depthwise_span: usize,
     /// How many queries an attention thread has registers for, when the keys do not go through shared memory.
-    pub attended_queries: usize,
+    pub attention_queries: usize,
     /// Compute shaders read a texture faster than a storage buffer.
     pub prefers_weight_textures: bool,
     /// It has 16-bit arithmetic. Without that, 16-bit sums would only take more registers.
@@ -64,7 +64,7 @@ const UNKNOWN: Profile = Profile {
     submission: 500_000_000,
     busy_threads: 1 << 10,
     workgroup_threads: 64,
-    has_tiles: false,
+    prefers_shared_memory: false,
     has_tall_tiles: false,
     winograd: &[],
     compute: always(Some(Block::of(2, 1, 2))),
@@ -72,7 +72,7 @@ const UNKNOWN: Profile = Profile {
     direct: (2, 1),
     accumulated_slices: 1,
     depthwise_span: 4,
-    attended_queries: 2,
+    attention_queries: 2,
     prefers_weight_textures: true,
     has_half_arithmetic: true,
     shares_totals: false,
@@ -87,7 +87,7 @@ const ADRENO: Profile = Profile {
     compute: always(Some(Block::of(2, 2, 2))),
     fragment: always(Some(Block::of(2, 2, 2))),
     depthwise_span: 8,
-    attended_queries: 3,
+    attention_queries: 3,
     stores_one_by_one: false,
     ..UNKNOWN
 };
@@ -109,7 +109,7 @@ const APPLE: Profile = Profile {
     compute: always(Some(Block::of(2, 2, 2))),
     fragment: always(Some(Block::of(2, 2, 1))),
     depthwise_span: 8,
-    attended_queries: 4,
+    attention_queries: 4,
     stores_one_by_one: false,
     prefers_weight_textures: false,
     ..UNKNOWN
@@ -128,7 +128,7 @@ const INTEGRATED: Profile = Profile {
     submission: 4_000_000_000,
     busy_threads: 1 << 13,
     workgroup_threads: 128,
-    has_tiles: true,
+    prefers_shared_memory: true,
     winograd: &[tile([8, 1, 4], 4, 2, false), tile([8, 1, 2], 4, 2, false)],
     compute: always(Some(Block::of(2, 2, 2))),
     prefers_weight_textures: false,
@@ -139,7 +139,7 @@ const DESKTOP: Profile = Profile {
     submission: 20_000_000_000,
     busy_threads: 1 << 16,
     workgroup_threads: 256,
-    has_tiles: true,
+    prefers_shared_memory: true,
     has_tall_tiles: true,
     winograd: &[tile([8, 1, 8], 6, 2, true), tile([8, 1, 4], 6, 2, true), tile([8, 1, 2], 4, 2, true)],
     compute: always(None),
@@ -147,7 +147,7 @@ const DESKTOP: Profile = Profile {
     direct: (4, 2),
     accumulated_slices: 2,
     depthwise_span: 0,
-    attended_queries: 4,
+    attention_queries: 4,
     prefers_weight_textures: false,
     has_half_arithmetic: true,
     shares_totals: false,
@@ -160,7 +160,7 @@ const DESKTOP: Profile = Profile {
 /// A CPU gains nothing from 16 bits. The `fast` blocks are there to show what a phone would compute.
 const SOFTWARE: Profile = Profile {
     submission: 2_000_000_000,
-    has_tiles: false,
+    prefers_shared_memory: false,
     has_tall_tiles: false,
     winograd: &[],
     compute: Blocks { full: None, fast: Some(Block::of(2, 2, 2)) },

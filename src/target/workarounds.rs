@@ -93,7 +93,7 @@ impl Workarounds {
             needs_driver_lock: name.has_any(&["llvmpipe"]) && is_racy_mesa,
             ..Self::NONE
         };
-        own.with_those_of(family)
+        own.with_family_workarounds(family)
     }
 
     /// Adds the workarounds for valid calls that Firefox warns about. One such call sets a viewport larger than the
@@ -103,7 +103,7 @@ impl Workarounds {
     }
 
     /// Adds the workarounds that every driver of a family gets, so that a plan for that family runs as it would there.
-    pub fn with_those_of(self, family: Family) -> Self {
+    pub fn with_family_workarounds(self, family: Family) -> Self {
         let is_tile_based = !matches!(family, Family::Integrated | Family::Desktop | Family::Software);
         Self {
             most_targets: self.most_targets.or((family == Family::Apple).then_some(4)),

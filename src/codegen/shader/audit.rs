@@ -8,7 +8,7 @@ use crate::plan::audit::{POISON, REPORT};
 use crate::target::Backend;
 
 /// Whether it is the function that zeroes unused lanes. The audit poisons the unused lanes of every other.
-fn zeroes_lanes(node: &Node) -> bool {
+fn zeroes_unused_lanes(node: &Node) -> bool {
     matches!(&node.kind, Kind::Function(function) if function.meaning == Some(Meaning::ZeroLanes))
 }
 
@@ -19,15 +19,15 @@ impl Shader<'_> {
             return Ok(());
         }
         let node = self.stored.iter().position(|other| other.is_some_and(|other| other.texture == stored.texture));
-        let spoils = !node.is_some_and(|id| zeroes_lanes(&self.nodes[id]));
-        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("SPOILS", spoils))
+        let poisons = !node.is_some_and(|id| zeroes_unused_lanes(&self.nodes[id]));
+        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("SPOILS", poisons))
     }
 
     pub(super) fn audit_function(&mut self, fill: &Fill, node: &Node) -> Result<()> {
         if !self.target.switches.checks() {
             return Ok(());
         }
-        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("SPOILS", !zeroes_lanes(node)))
+        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("SPOILS", !zeroes_unused_lanes(node)))
     }
 
     pub(super) fn audit_elements(&mut self, fill: &Fill) -> Result<()> {

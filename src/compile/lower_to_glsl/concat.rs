@@ -18,7 +18,7 @@ pub(super) fn in_place(
     node: &Node,
     axis: usize,
     target: &Target,
-    housed: &mut HashSet<usize>,
+    in_concat: &mut HashSet<usize>,
 ) -> Result<Option<Value>> {
     let size = node.value.size();
     let fits = |&part: &Value| part.size().channels.is_multiple_of(4) && ir.node(part).precise == node.precise;
@@ -31,7 +31,7 @@ pub(super) fn in_place(
     let mut can_move = |&part: &Value| {
         is_stored(ir, part, EPILOGUE_MAPS)
             && (node.precise || !is_statistic(ir, part, EPILOGUE_MAPS))
-            && !housed.contains(&part.id)
+            && !in_concat.contains(&part.id)
             && taken.insert(part.id)
     };
     let movable: Vec<bool> = node.inputs.iter().map(&mut can_move).collect();
@@ -44,7 +44,7 @@ pub(super) fn in_place(
         let copy = Function::texel(Role::Gather, glsl!("view/copy.glsl")).input("x", *part);
         *part = ir.apply(copy, part.dtype, part.shape())?;
     }
-    housed.extend(parts.iter().map(|part| part.id));
+    in_concat.extend(parts.iter().map(|part| part.id));
     ir.copy(node, parts).map(Some)
 }
 

@@ -17,13 +17,13 @@ const OPERANDS: [&str; MAX_OPERANDS] = ["a", "b", "c", "d", "e", "f"];
 /// A concatenation that remains afterwards needs no shader, since its parts are written straight into its texture.
 pub(super) fn lower_to_glsl(ir: &mut Ir, roots: &mut [Value], target: &Target) -> Result<()> {
     ir.settle(roots)?;
-    let mut housed = HashSet::new();
+    let mut in_concat = HashSet::new();
     ir.rebuild(roots, &mut |ir, node| {
         Ok(Some(match &node.kind {
-            Kind::View(walk) => view::lower_to_glsl(ir, node.inputs[0], walk, node.value)?,
+            Kind::View(view) => view::lower_to_glsl(ir, node.inputs[0], view, node.value)?,
             Kind::Map(function) => map(ir, node, *function)?,
             Kind::Pad(padding) => pad(ir, node, padding)?,
-            Kind::Concat { axis } => match concat::in_place(ir, node, *axis, target, &mut housed)? {
+            Kind::Concat { axis } => match concat::in_place(ir, node, *axis, target, &mut in_concat)? {
                 Some(whole) => whole,
                 None => concat::in_pairs(ir, &node.inputs, *axis)?,
             },

@@ -12,23 +12,23 @@ const NAMES: [char; 4] = ['w', 'z', 'y', 'x'];
 const CHANNELS: usize = 1;
 
 /// The result has the type and the shape of `like`.
-pub(super) fn lower_to_glsl(ir: &mut Ir, x: Value, walk: &StridedView, like: Value) -> Result<Value> {
+pub(super) fn lower_to_glsl(ir: &mut Ir, x: Value, view: &StridedView, like: Value) -> Result<Value> {
     let source = ir.node(x);
     if let Kind::Constant(number) = &source.kind
         && number.len() == 1
     {
         return splat(ir, &number.clone(), like);
     }
-    let takes_texels = walk.repeats() || !source.kind.is_per_element();
-    let function = match TexelView::of(walk, like.size(), x.size()).filter(|_| takes_texels) {
+    let takes_texels = view.repeats() || !source.kind.is_per_element();
+    let function = match TexelView::of(view, like.size(), x.size()).filter(|_| takes_texels) {
         Some(texels) => texels.function(),
-        None => match Spread::of(walk, like.size()) {
-            Some(spread) => return spread.lower_to_glsl(ir, x, like),
-            None => by_element(walk),
+        None => match SplitView::of(view, like.size()) {
+            Some(split) => return split.lower_to_glsl(ir, x, like),
+            None => by_element(view),
         },
     };
     let mut function = if function.per_element { function.indexed_input("x", x) } else { function.input("x", x) };
-    function.rereads = walk.repeats();
+    function.rereads = view.repeats();
     ir.apply(function, like.dtype, like.shape())
 }
 
@@ -38,12 +38,12 @@ pub(super) fn splat(ir: &mut Ir, number: &Tensor, like: Value) -> Result<Value> 
     ir.apply(splat, like.dtype, like.shape())
 }
 
-fn by_element(walk: &StridedView) -> Function {
+fn by_element(view: &StridedView) -> Function {
     Function::element(Role::Gather, glsl!("view/strided.glsl"))
-        .constant("AXES", walk.steps.len())
-        .uniform("offset", walk.offset)
-        .uniform("extent", Uniform::Ints(walk.steps.iter().map(|step| step.extent as i32).collect()))
-        .uniform("stride", Uniform::Ints(walk.steps.iter().map(|step| step.stride as i32).collect()))
+        .constant("AXES", view.steps.len())
+        .uniform("offset", view.offset)
+        .uniform("extent", Uniform::Ints(view.steps.iter().map(|step| step.extent as i32).collect()))
+        .uniform("stride", Uniform::Ints(view.steps.iter().map(|step| step.stride as i32).collect()))
 }
 
 /// A view that moves whole texels, so its channel axis counts slices.
@@ -55,8 +55,8 @@ struct TexelView {
 }
 
 impl TexelView {
-    fn of(walk: &StridedView, size: Size, source: Size) -> Option<Self> {
-        let Digits { mut start, mut digits } = walk.digits(&size.shape(), &source.shape())?;
+    fn of(view: &StridedView, size: Size, source: Size) -> Option<Self> {
+        let Digits { mut start, mut digits } = view.digits(&size.shape(), &source.shape())?;
         let lanes = digits.iter().rposition(|digit| digit.axis == CHANNELS);
         let repeats_lane = digits.iter().all(|digit| digit.axis != CHANNELS || digit.step == 0);
         for (index, digit) in digits.iter_mut().enumerate() {
@@ -109,24 +109,24 @@ impl TexelView {
 
 /// A view that both rearranges and repeats, split in two: a rearrangement that is no larger than its source, and then a
 /// broadcast of whole texels.
-struct Spread {
+struct SplitView {
     compact: StridedView,
     size: Size,
     repetition: StridedView,
 }
 
-impl Spread {
-    fn of(walk: &StridedView, size: Size) -> Option<Self> {
-        let axes = walk.by_axis(&size.shape()).filter(|_| walk.repeats())?;
+impl SplitView {
+    fn of(view: &StridedView, size: Size) -> Option<Self> {
+        let axes = view.by_axis(&size.shape()).filter(|_| view.repeats())?;
         let moving = |steps: &[Step]| steps.iter().copied().filter(|step| step.stride != 0).collect::<Vec<_>>();
         let shape: Vec<usize> =
             axes.iter().map(|steps| moving(steps).iter().map(|step| step.extent).product()).collect();
-        let steps = moving(&walk.steps);
+        let steps = moving(&view.steps);
         let mut places = strides(&steps.iter().map(|step| step.extent).collect::<Vec<_>>()).into_iter();
         let mut renumbered = |step: &Step| if step.stride == 0 { 0 } else { places.next().unwrap_or(0) as isize };
-        let repetition = StridedView::new(0, walk.steps.iter().map(|step| Step { stride: renumbered(step), ..*step }));
+        let repetition = StridedView::new(0, view.steps.iter().map(|step| Step { stride: renumbered(step), ..*step }));
         TexelView::of(&repetition, size, Size::of(&shape))?;
-        Some(Self { compact: StridedView::new(walk.offset, steps), size: Size::of(&shape), repetition })
+        Some(Self { compact: StridedView::new(view.offset, steps), size: Size::of(&shape), repetition })
     }
 
     fn lower_to_glsl(self, ir: &mut Ir, x: Value, like: Value) -> Result<Value> {

@@ -5,19 +5,19 @@ use crate::codegen::library;
 use crate::ir::{Kind, Node, Reading};
 
 /// Devices guarantee 16 samplers and 224 uniform vectors, and kernels need a few themselves.
-const MOST_SAMPLERS: usize = 13;
-const MOST_SLOTS: usize = 176;
+const MAX_SAMPLERS: usize = 13;
+const MAX_SLOTS: usize = 176;
 /// Compile time grows faster than a shader's size, so past this size two shaders compile faster than one.
-pub(super) const MOST_SIZE: usize = 1500;
+pub(super) const MAX_SIZE: usize = 1500;
 /// The size limit for a node that is inlined into several readers, since each level of such nodes multiplies the size.
-pub(super) const MOST_REPEATED_SIZE: usize = 250;
+pub(super) const MAX_REPEATED_SIZE: usize = 250;
 /// About how many copies of an input's accessor a tuned kernel has, once its loops are unrolled.
 const KERNEL_CALLS: usize = 4;
 /// The operations to find a texel from an element's index, which takes three divisions.
 const INDEXING_SIZE: usize = 40;
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Load {
+pub(super) struct ShaderCost {
     samplers: usize,
     /// Vectors of the `params` uniform.
     slots: usize,
@@ -25,11 +25,11 @@ pub(super) struct Load {
     pub size: usize,
 }
 
-impl Load {
+impl ShaderCost {
     pub const TEXTURE: Self = Self { samplers: 1, slots: 2, size: 30 };
 
     pub fn fits(self) -> bool {
-        self.samplers <= MOST_SAMPLERS && self.slots <= MOST_SLOTS && self.size <= MOST_SIZE
+        self.samplers <= MAX_SAMPLERS && self.slots <= MAX_SLOTS && self.size <= MAX_SIZE
     }
 
     /// The cost of a node without its inputs. A tuned kernel's own code is not counted, since fusion cannot change it.
@@ -41,13 +41,13 @@ impl Load {
     }
 
     /// The cost of a chain with its inputs. `costs` has that of each node outside the chain.
-    pub fn of_chain(nodes: &[Node], chain: &Chain, loads: &[Self]) -> Self {
+    pub fn of_chain(nodes: &[Node], chain: &Chain, costs: &[Self]) -> Self {
         let mut total = Self::default();
         for member in chain.members() {
             total.add(Self::of_node(&nodes[member]));
-            for (place, input) in nodes[member].inputs.iter().enumerate() {
+            for (index, input) in nodes[member].inputs.iter().enumerate() {
                 if chain.members().all(|other| other != input.id) {
-                    total.add(loads[input.id].called_by(&nodes[member], place, &nodes[input.id]));
+                    total.add(costs[input.id].called_by(&nodes[member], index, &nodes[input.id]));
                 }
             }
         }
@@ -61,10 +61,10 @@ impl Load {
     }
 
     /// What `input`, the reader's input with this index, costs for one texel of the reader.
-    fn called_by(self, reader: &Node, place: usize, input: &Node) -> Self {
+    fn called_by(self, reader: &Node, index: usize, input: &Node) -> Self {
         let size = match &reader.kind {
             Kind::Function(function) => {
-                let once = match function.operands[place].reading {
+                let once = match function.operands[index].reading {
                     Reading::Texels => self.size,
                     Reading::Elements if input.kind.is_per_element() => self.size / 4,
                     Reading::Elements => self.size + INDEXING_SIZE,

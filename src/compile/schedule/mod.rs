@@ -7,9 +7,9 @@
 mod cost;
 mod epilogue;
 
-use cost::{Load, MOST_REPEATED_SIZE};
+use cost::{MAX_REPEATED_SIZE, ShaderCost};
 
-use crate::codegen::Stop;
+use crate::codegen::FusedNodes;
 use crate::ir::{Kind, Node, NodeId, Reading, Role, Value};
 use crate::kernels::Reads;
 
@@ -17,7 +17,7 @@ use crate::kernels::Reads;
 pub(super) type KernelReads<'a> = &'a dyn Fn(&Node, usize) -> Option<Reads>;
 
 /// The nodes that the roots need, and who reads them.
-pub(super) struct Links<'a> {
+pub(super) struct Dataflow<'a> {
     pub nodes: &'a [Node],
     roots: &'a [Value],
     /// The nodes that the roots need, in order.
@@ -25,7 +25,7 @@ pub(super) struct Links<'a> {
     readers: Vec<Vec<NodeId>>,
 }
 
-impl<'a> Links<'a> {
+impl<'a> Dataflow<'a> {
     pub fn new(nodes: &'a [Node], roots: &'a [Value]) -> Self {
         let (mut readers, mut is_live) = (vec![Vec::new(); nodes.len()], vec![false; nodes.len()]);
         roots.iter().for_each(|root| is_live[root.id] = true);
@@ -89,36 +89,38 @@ pub(super) struct Schedule {
 
 impl Schedule {
     /// Each node has a pass and a texture of its own.
-    pub fn unfused(links: &Links) -> Self {
-        let mut schedule = Self::empty(links);
-        links.live.iter().for_each(|&id| schedule.store(id));
+    pub fn unfused(dataflow: &Dataflow) -> Self {
+        let mut schedule = Self::empty(dataflow);
+        dataflow.live.iter().for_each(|&id| schedule.store(id));
         schedule
     }
 
-    pub fn new(links: &Links, kernel_reads: KernelReads) -> Self {
-        let mut schedule = Self::empty(links);
-        for &id in links.live.iter().rev().filter(|&&id| links.nodes[id].kind.is_kernel()) {
-            let chain = epilogue::after(links, id, |map| schedule.results[map].is_none());
+    pub fn new(dataflow: &Dataflow, kernel_reads: KernelReads) -> Self {
+        let mut schedule = Self::empty(dataflow);
+        for &id in dataflow.live.iter().rev().filter(|&&id| dataflow.nodes[id].kind.is_kernel()) {
+            let chain = epilogue::after(dataflow, id, |map| schedule.results[map].is_none());
             let result = chain.result();
             chain.members().for_each(|member| schedule.results[member] = Some(result));
             schedule.chains[result] = Some(chain);
         }
         // Roots need textures, and so do the parts of a concatenation, which are written into its texture.
         let concats =
-            links.live.iter().map(|&id| &links.nodes[id]).filter(|node| matches!(node.kind, Kind::Concat { .. }));
-        links.roots.iter().chain(concats.flat_map(|concat| &concat.inputs)).for_each(|value| schedule.store(value.id));
-        schedule.place(links, kernel_reads);
-        schedule.keep_to_budget(links);
+            dataflow.live.iter().map(|&id| &dataflow.nodes[id]).filter(|node| matches!(node.kind, Kind::Concat { .. }));
+        for value in dataflow.roots.iter().chain(concats.flat_map(|concat| &concat.inputs)) {
+            schedule.store(value.id);
+        }
+        schedule.choose_stored(dataflow, kernel_reads);
+        schedule.keep_to_budget(dataflow);
         schedule
     }
 
-    fn empty(links: &Links) -> Self {
-        Self { chains: vec![None; links.nodes.len()], results: vec![None; links.nodes.len()] }
+    fn empty(dataflow: &Dataflow) -> Self {
+        Self { chains: vec![None; dataflow.nodes.len()], results: vec![None; dataflow.nodes.len()] }
     }
 
     /// The nodes that have a texture, in order, each with its kernel.
-    pub fn stored(&self) -> impl Iterator<Item = Stop> {
-        self.chains.iter().flatten().map(|chain| Stop { result: chain.result(), kernel: chain.kernel })
+    pub fn stored(&self) -> impl Iterator<Item = FusedNodes> {
+        self.chains.iter().flatten().map(|chain| FusedNodes { result: chain.result(), kernel: chain.kernel })
     }
 
     fn is_stored(&self, id: NodeId) -> bool {
@@ -130,13 +132,13 @@ impl Schedule {
     }
 
     /// Decides whether each node outside a chain is stored or inlined. Readers are decided before their inputs.
-    fn place(&mut self, links: &Links, kernel_reads: KernelReads) {
-        let mut demands: Vec<Option<Demand>> = vec![None; links.nodes.len()];
-        for &id in links.live.iter().rev() {
-            let node = &links.nodes[id];
+    fn choose_stored(&mut self, dataflow: &Dataflow, kernel_reads: KernelReads) {
+        let mut demands: Vec<Option<Demand>> = vec![None; dataflow.nodes.len()];
+        for &id in dataflow.live.iter().rev() {
+            let node = &dataflow.nodes[id];
             let demand = match (self.results[id], demands[id]) {
                 (Some(result), _) => Demand { only_pass: Some(result), reads: Reads::Once },
-                (None, Some(demand)) if !self.is_stored(id) && can_move(node, demand, links.readers[id].len()) => {
+                (None, Some(demand)) if !self.is_stored(id) && can_inline(node, demand, dataflow.readers[id].len()) => {
                     demand
                 }
                 _ => {
@@ -144,8 +146,8 @@ impl Schedule {
                     Demand { only_pass: Some(id), reads: Reads::Once }
                 }
             };
-            for (place, input) in node.inputs.iter().enumerate() {
-                let reads = kernel_reads(node, place).unwrap_or_else(|| reads(node, place, &links.nodes[input.id]));
+            for (index, input) in node.inputs.iter().enumerate() {
+                let reads = kernel_reads(node, index).unwrap_or_else(|| reads(node, index, &dataflow.nodes[input.id]));
                 let own = Demand { reads: reads.max(demand.reads), ..demand };
                 demands[input.id] = Some(demands[input.id].map_or(own, |others| others.and(own)));
             }
@@ -153,31 +155,31 @@ impl Schedule {
     }
 
     /// Where a shader would be too large, stores its largest operands instead of inlining them. Inputs come first.
-    fn keep_to_budget(&mut self, links: &Links) {
-        let mut loads = vec![Load::TEXTURE; links.nodes.len()];
-        for &id in &links.live {
+    fn keep_to_budget(&mut self, dataflow: &Dataflow) {
+        let mut costs = vec![ShaderCost::TEXTURE; dataflow.nodes.len()];
+        for &id in &dataflow.live {
             let is_inside_chain = self.results[id].is_some_and(|result| result != id);
-            if is_inside_chain || matches!(links.nodes[id].kind, Kind::Concat { .. }) {
+            if is_inside_chain || matches!(dataflow.nodes[id].kind, Kind::Concat { .. }) {
                 continue;
             }
             let chain = self.chains[id].clone().unwrap_or(Chain::of(id));
-            let load = loop {
-                let total = Load::of_chain(links.nodes, &chain, &loads);
-                let operands = chain.members().flat_map(|member| &links.nodes[member].inputs).map(|input| input.id);
+            let cost = loop {
+                let total = ShaderCost::of_chain(dataflow.nodes, &chain, &costs);
+                let operands = chain.members().flat_map(|member| &dataflow.nodes[member].inputs).map(|input| input.id);
                 let inlined = operands.filter(|&operand| !self.is_stored(operand) && self.results[operand].is_none());
-                match inlined.max_by_key(|&operand| loads[operand].size) {
-                    Some(largest) if !total.fits() && loads[largest].size > Load::TEXTURE.size => {
+                match inlined.max_by_key(|&operand| costs[operand].size) {
+                    Some(largest) if !total.fits() && costs[largest].size > ShaderCost::TEXTURE.size => {
                         self.store(largest);
-                        loads[largest] = Load::TEXTURE;
+                        costs[largest] = ShaderCost::TEXTURE;
                     }
                     _ => break total,
                 }
             };
-            if links.readers[id].len() > 1 && load.size > MOST_REPEATED_SIZE {
+            if dataflow.readers[id].len() > 1 && cost.size > MAX_REPEATED_SIZE {
                 self.store(id);
             }
             if !self.is_stored(id) {
-                loads[id] = load;
+                costs[id] = cost;
             }
         }
     }
@@ -188,7 +190,7 @@ fn role(node: &Node) -> Option<Role> {
 }
 
 /// Whether a node may be inlined into the shaders that read it.
-fn can_move(node: &Node, demand: Demand, readers: usize) -> bool {
+fn can_inline(node: &Node, demand: Demand, readers: usize) -> bool {
     let is_for_one_pass = demand.only_pass.is_some();
     match role(node) {
         Some(Role::View) => true,
@@ -200,13 +202,13 @@ fn can_move(node: &Node, demand: Demand, readers: usize) -> bool {
 }
 
 /// How often a node with no tuned kernel reads each texel of the input with this index.
-fn reads(node: &Node, place: usize, input: &Node) -> Reads {
+fn reads(node: &Node, index: usize, input: &Node) -> Reads {
     match &node.kind {
         Kind::Function(function) if function.rereads => Reads::Many,
         Kind::Excite(_) => Reads::Few,
         // Each element takes a fetch of a whole texel, whose other lanes are wasted.
         Kind::Function(function)
-            if function.operands[place].reading == Reading::Elements && !input.kind.is_per_element() =>
+            if function.operands[index].reading == Reading::Elements && !input.kind.is_per_element() =>
         {
             Reads::Few
         }

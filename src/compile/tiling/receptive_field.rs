@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::statistic::{Measure, Statistic};
-use super::tracked_axis::{Track, Tracks, both, through_view};
+use super::statistic::{Statistic, StatisticKind};
+use super::tracked_axis::{TrackedAxes, TrackedAxis, both_sides, through_view};
 use crate::base::tensor::Tensor;
 use crate::ir;
 use crate::ir::{DIV, Ir, Kind, Node, NodeId, PadMode, Reach, Reduction, Role, Value};
@@ -19,14 +19,14 @@ pub(super) enum Dependence {
     /// Not at all, or through statistics alone.
     Global,
     /// Each element depends on a bounded neighbourhood of pixels.
-    Local(Tracks),
+    Local(TrackedAxes),
     /// It is a sum over the whole picture, which its reader may divide to get a mean.
-    Sum { operand: Value, tracks: Tracks },
+    Sum { operand: Value, tracked_axes: TrackedAxes },
 }
 
 impl Dependence {
-    pub fn tracks(&self) -> Option<Tracks> {
-        if let Self::Local(tracks) = self { Some(*tracks) } else { None }
+    pub fn tracked_axes(&self) -> Option<TrackedAxes> {
+        if let Self::Local(tracked_axes) = self { Some(*tracked_axes) } else { None }
     }
 }
 
@@ -35,10 +35,10 @@ pub(super) struct ReceptiveField<'a> {
     ir: &'a mut Ir,
     window: [usize; 2],
     /// For each node so far.
-    pub found: Vec<Dependence>,
+    pub dependences: Vec<Dependence>,
     pub statistics: Vec<Statistic>,
     pub numbers: Vec<(NodeId, Tensor)>,
-    /// The constants that [`Self::note_numbers`] has visited.
+    /// The constants that [`Self::record_numbers`] has visited.
     searched: BTreeSet<NodeId>,
 }
 
@@ -49,90 +49,102 @@ impl<'a> ReceptiveField<'a> {
         let mut field = Self {
             ir,
             window,
-            found: Vec::new(),
+            dependences: Vec::new(),
             statistics: Vec::new(),
             numbers: Vec::new(),
             searched: BTreeSet::new(),
         };
         for (id, readers) in readers.into_iter().enumerate() {
             let is_computed = readers > 0 && !field.ir.nodes[id].foldable;
-            let dependence = if is_computed && !field.takes_mean(id) { field.visit(id)? } else { Dependence::Global };
-            field.found.push(dependence);
+            let dependence =
+                if is_computed && !field.record_if_mean(id) { field.visit(id)? } else { Dependence::Global };
+            field.dependences.push(dependence);
         }
         Some(field)
     }
 
     fn visit(&mut self, id: NodeId) -> Option<Dependence> {
         for input in self.ir.nodes[id].inputs.clone() {
-            if let Dependence::Sum { operand, tracks } = self.found[input.id] {
-                self.note_sum(input.id, Measure::Sum, input, operand, tracks);
-                self.found[input.id] = Dependence::Global;
+            if let Dependence::Sum { operand, tracked_axes } = self.dependences[input.id] {
+                self.record_sum(input.id, StatisticKind::Sum, input, operand, tracked_axes);
+                self.dependences[input.id] = Dependence::Global;
             } else if self.ir.is_foldable(input) && matches!(self.ir.nodes[id].kind, Kind::Map(_) | Kind::Concat { .. })
             {
-                self.note_numbers(input)?;
+                self.record_numbers(input)?;
             }
         }
         let node = &self.ir.nodes[id];
-        let read: Vec<Dependence> = node.inputs.iter().map(|input| self.found[input.id]).collect();
+        let read: Vec<Dependence> = node.inputs.iter().map(|input| self.dependences[input.id]).collect();
         match (&node.kind, &read[..]) {
             (Kind::Function(ir::Function { sampled: Some(sampled), .. }), _) => {
-                let (size, spoilt) = (node.value.size(), if sampled.planes.count() > 1 { CHROMA_REACH } else { 0 });
-                let track = |side: usize| {
+                let (size, invalid) = (node.value.size(), if sampled.planes.count() > 1 { CHROMA_REACH } else { 0 });
+                let tracked_axis = |side: usize| {
                     let (stride, extent) = [(1, size.width), (size.width, size.height)][side];
-                    Some(Track { stride, extent, pitch: 1.0, clean: [spoilt, self.window[side] as i64 - spoilt] })
+                    Some(TrackedAxis {
+                        stride,
+                        extent,
+                        pitch: 1.0,
+                        valid: [invalid, self.window[side] as i64 - invalid],
+                    })
                 };
-                both(track).map(Dependence::Local)
+                both_sides(tracked_axis).map(Dependence::Local)
             }
             _ if read.iter().all(|input| matches!(input, Dependence::Global)) => Some(Dependence::Global),
             (
                 Kind::Reduce(ir::Reduce { axes, .. }) | Kind::Normalise(ir::Normalise { axes, .. }),
-                &[Dependence::Local(tracks)],
-            ) if tracks.iter().all(|track| track.lies_in(node.inputs[0].shape(), axes)) => self.image_wide(id, tracks),
+                &[Dependence::Local(tracked_axes)],
+            ) if tracked_axes.iter().all(|tracked_axis| tracked_axis.lies_in(node.inputs[0].shape(), axes)) => {
+                self.image_wide(id, tracked_axes)
+            }
             _ => self.follow(node).map(Dependence::Local),
         }
     }
 
     /// Records a reduction or a normalisation over both the picture's width and its height as a statistic.
-    fn image_wide(&mut self, node: usize, tracks: Tracks) -> Option<Dependence> {
+    fn image_wide(&mut self, node: usize, tracked_axes: TrackedAxes) -> Option<Dependence> {
         let operand = self.ir.nodes[node].inputs[0];
-        let (measure, axes, members) = match &self.ir.nodes[node].kind {
+        let (kind, axes, members) = match &self.ir.nodes[node].kind {
             _ if !operand.dtype.is_float() => return None,
             Kind::Reduce(reduce) => match reduce.reduction {
-                Reduction::Sum => return Some(Dependence::Sum { operand, tracks }),
-                Reduction::Max | Reduction::Min => (Measure::Extreme(reduce.reduction), reduce.axes.clone(), 1),
+                Reduction::Sum => return Some(Dependence::Sum { operand, tracked_axes }),
+                Reduction::Max | Reduction::Min => (StatisticKind::Extreme(reduce.reduction), reduce.axes.clone(), 1),
                 Reduction::Product | Reduction::Moments => return None,
             },
             Kind::Normalise(ir::Normalise { statistic: ir::Statistic::Standard { epsilon }, axes, members }) => {
-                (Measure::Moments { epsilon: *epsilon }, axes.clone(), *members)
+                (StatisticKind::Moments { epsilon: *epsilon }, axes.clone(), *members)
             }
             _ => return None,
         };
-        self.statistics.push(Statistic::new(node, measure, operand, axes, members, tracks));
-        Some(if let Measure::Moments { .. } = measure { Dependence::Local(tracks) } else { Dependence::Global })
+        self.statistics.push(Statistic::new(node, kind, operand, axes, members, tracked_axes));
+        Some(if let StatisticKind::Moments { .. } = kind {
+            Dependence::Local(tracked_axes)
+        } else {
+            Dependence::Global
+        })
     }
 
     /// Whether a node divides a sum over the picture by the number of its terms. If so, it is recorded as a mean.
-    fn takes_mean(&mut self, id: NodeId) -> bool {
+    fn record_if_mean(&mut self, id: NodeId) -> bool {
         let Node { kind: Kind::Map(map), inputs, .. } = &self.ir.nodes[id] else { return false };
         let (true, &[sum, divisor]) = (*map == DIV, &inputs[..]) else { return false };
-        let Dependence::Sum { operand, tracks } = self.found[sum.id] else { return false };
+        let Dependence::Sum { operand, tracked_axes } = self.dependences[sum.id] else { return false };
         let terms = f64::from((operand.count() / sum.count()) as f32);
         let is_mean = self.ir.is_foldable(divisor)
             && self.ir.known(divisor).is_ok_and(|divisor| divisor.values().all(|divisor| divisor == terms));
         if is_mean {
-            self.note_sum(id, Measure::Mean, sum, operand, tracks);
+            self.record_sum(id, StatisticKind::Mean, sum, operand, tracked_axes);
         }
         is_mean
     }
 
-    fn note_sum(&mut self, node: NodeId, measure: Measure, sum: Value, operand: Value, tracks: Tracks) {
+    fn record_sum(&mut self, node: NodeId, kind: StatisticKind, sum: Value, operand: Value, tracked_axes: TrackedAxes) {
         if let Kind::Reduce(reduce) = &self.ir.node(sum).kind {
-            self.statistics.push(Statistic::new(node, measure, operand, reduce.axes.clone(), 1, tracks));
+            self.statistics.push(Statistic::new(node, kind, operand, reduce.axes.clone(), 1, tracked_axes));
         }
     }
 
     /// Records the small constants that a constant has been broadcast or computed from.
-    fn note_numbers(&mut self, constant: Value) -> Option<()> {
+    fn record_numbers(&mut self, constant: Value) -> Option<()> {
         let mut pending = vec![constant.id];
         while let Some(id) = pending.pop() {
             let Node { value, kind, inputs, .. } = &self.ir.nodes[id];
@@ -149,17 +161,17 @@ impl<'a> ReceptiveField<'a> {
     }
 
     /// The tracked axes of a node that reads at least one local value.
-    fn follow(&self, node: &Node) -> Option<Tracks> {
+    fn follow(&self, node: &Node) -> Option<TrackedAxes> {
         let to = node.value.shape();
         let along = |reach: &dyn Fn(usize) -> Reach| {
-            let (x, tracks) = self.only_local_input(node).filter(|(x, _)| x.rank() == to.len())?;
-            both(|side| tracks[side].along_axes(x.shape(), to, reach))
+            let (x, tracked_axes) = self.only_local_input(node).filter(|(x, _)| x.rank() == to.len())?;
+            both_sides(|side| tracked_axes[side].along_axes(x.shape(), to, reach))
         };
         let across = |axes: &[usize]| along(&|axis| if axes.contains(&axis) { Reach::Any } else { Reach::Own });
         match &node.kind {
-            Kind::View(walk) => through_view(self.only_local_input(node)?.1, node.inputs[0].count(), walk),
-            Kind::Map(_) | Kind::Function(ir::Function { role: Role::Map, .. }) => self.side_by_side(node, None),
-            Kind::Concat { axis } => self.side_by_side(node, Some(*axis)),
+            Kind::View(view) => through_view(self.only_local_input(node)?.1, node.inputs[0].count(), view),
+            Kind::Map(_) | Kind::Function(ir::Function { role: Role::Map, .. }) => self.merge_inputs(node, None),
+            Kind::Concat { axis } => self.merge_inputs(node, Some(*axis)),
             Kind::Pad(pad) => along(&|axis| match pad.widths[axis] {
                 [0, 0] => Reach::Own,
                 _ if pad.mode == PadMode::Wrap => Reach::Any,
@@ -167,9 +179,11 @@ impl<'a> ReceptiveField<'a> {
             }),
             Kind::Conv(conv) if conv.is_pointwise() => {
                 // A linear layer's tokens are arranged in rows that have nothing to do with the picture's.
-                let (x, tracks) = self.only_local_input(node)?;
+                let (x, tracked_axes) = self.only_local_input(node)?;
                 let [from, to] = [x, node.value].map(|x| [x.shape()[0], x.shape()[1], x.shape()[2] * x.shape()[3]]);
-                both(|side| tracks[side].along_axes(&from, &to, |axis| [Reach::Own, Reach::Any, Reach::Own][axis]))
+                both_sides(|side| {
+                    tracked_axes[side].along_axes(&from, &to, |axis| [Reach::Own, Reach::Any, Reach::Own][axis])
+                })
             }
             Kind::Conv(conv) => {
                 let span = |axis: usize| (conv.weights.shape()[2 + axis] - 1) * conv.dilation[axis] + 1;
@@ -186,43 +200,52 @@ impl<'a> ReceptiveField<'a> {
     }
 
     /// The node's one local input, if its other inputs are only weights.
-    fn only_local_input(&self, node: &Node) -> Option<(Value, Tracks)> {
-        let mut local = node.inputs.iter().enumerate().filter_map(|(i, x)| Some((i, *x, self.found[x.id].tracks()?)));
-        let ((index, x, tracks), None) = (local.next()?, local.next()) else { return None };
+    fn only_local_input(&self, node: &Node) -> Option<(Value, TrackedAxes)> {
+        let mut local =
+            node.inputs.iter().enumerate().filter_map(|(i, x)| Some((i, *x, self.dependences[x.id].tracked_axes()?)));
+        let ((index, x, tracked_axes), None) = (local.next()?, local.next()) else { return None };
         let is_picture =
             if let Kind::Function(function) = &node.kind { function.operands[index].name == "x" } else { true };
-        is_picture.then_some((x, tracks))
+        is_picture.then_some((x, tracked_axes))
     }
 
     /// The tracked axes of an elementwise operation, or of a concatenation along the axis `joined`.
-    fn side_by_side(&self, node: &Node, joined: Option<usize>) -> Option<Tracks> {
-        let moved = |tracks: Tracks, from: Value, to: Value| match joined {
+    fn merge_inputs(&self, node: &Node, joined: Option<usize>) -> Option<TrackedAxes> {
+        let moved = |tracked_axes: TrackedAxes, from: Value, to: Value| match joined {
             Some(joined) => {
                 let reach = |axis: usize| if axis == joined { Reach::Any } else { Reach::Own };
-                both(|side| tracks[side].along_axes(from.shape(), to.shape(), reach))
+                both_sides(|side| tracked_axes[side].along_axes(from.shape(), to.shape(), reach))
             }
-            None => Some(tracks),
+            None => Some(tracked_axes),
         };
-        let mut local = node.inputs.iter().filter_map(|&x| Some(moved(self.found[x.id].tracks()?, x, node.value)));
+        let mut local =
+            node.inputs.iter().filter_map(|&x| Some(moved(self.dependences[x.id].tracked_axes()?, x, node.value)));
         let first = local.next()??;
-        let tracks = local.try_fold(first, |all, next| both(|side| all[side].merged(next?[side])))?;
-        let is_level = |x: &Value| moved(tracks, node.value, *x).is_some_and(|tracks| self.is_level(*x, &tracks));
-        node.inputs.iter().filter(|x| self.found[x.id].tracks().is_none()).all(is_level).then_some(tracks)
+        let tracked_axes = local.try_fold(first, |all, next| both_sides(|side| all[side].merged(next?[side])))?;
+        let is_spatially_constant = |x: &Value| {
+            moved(tracked_axes, node.value, *x)
+                .is_some_and(|tracked_axes| self.is_spatially_constant(*x, &tracked_axes))
+        };
+        node.inputs
+            .iter()
+            .filter(|x| self.dependences[x.id].tracked_axes().is_none())
+            .all(is_spatially_constant)
+            .then_some(tracked_axes)
     }
 
     /// Whether a value is the same in every row and column.
-    fn is_level(&self, value: Value, tracks: &Tracks) -> bool {
+    fn is_spatially_constant(&self, value: Value, tracked_axes: &TrackedAxes) -> bool {
         let (mut pending, mut seen) = (vec![value], BTreeSet::new());
         while let Some(x) = pending.pop() {
             let node = self.ir.node(x);
-            let is_spread = |walk: &ir::StridedView, track: &Track| {
-                let axes = walk.by_axis(&[x.count() / track.span(), track.extent, track.stride]);
+            let is_broadcast = |view: &ir::StridedView, tracked_axis: &TrackedAxis| {
+                let axes = view.by_axis(&[x.count() / tracked_axis.span(), tracked_axis.extent, tracked_axis.stride]);
                 axes.is_some_and(|axes| axes[1].iter().all(|step| step.stride == 0))
             };
             match &node.kind {
                 _ if !seen.insert(x.id) => {}
-                Kind::View(walk) if tracks.iter().all(|track| is_spread(walk, track)) => {}
-                Kind::View(walk) if walk.is_in_order(node.inputs[0].count()) => pending.push(node.inputs[0]),
+                Kind::View(view) if tracked_axes.iter().all(|tracked_axis| is_broadcast(view, tracked_axis)) => {}
+                Kind::View(view) if view.is_in_order(node.inputs[0].count()) => pending.push(node.inputs[0]),
                 Kind::Map(_) => pending.extend(&node.inputs),
                 _ => return false,
             }

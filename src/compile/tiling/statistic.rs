@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::tracked_axis::Tracks;
+use super::tracked_axis::TrackedAxes;
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::{SQUARE, STANDARDISE, WHERE};
 use crate::ir::{DIV, Ir, Node, NodeId, Reduction, SUB, Value, kept_shape};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Measure {
+pub(super) enum StatisticKind {
     Sum,
     Mean,
     /// The mean and the variance, which the node normalises its operand with.
@@ -22,28 +22,28 @@ pub(super) enum Measure {
 /// A node that reduces or normalises over the whole picture.
 pub(crate) struct Statistic {
     pub(super) node: NodeId,
-    pub(super) measure: Measure,
+    pub(super) kind: StatisticKind,
     operand: Value,
     /// The operand's shape, reshaped so that each group of channels that share a statistic is one row.
     shape: Vec<usize>,
     axes: Vec<usize>,
-    pub(super) tracks: Tracks,
+    pub(super) tracked_axes: TrackedAxes,
 }
 
 impl Statistic {
     pub(super) fn new(
         node: NodeId,
-        measure: Measure,
+        kind: StatisticKind,
         operand: Value,
         axes: Vec<usize>,
         members: usize,
-        tracks: Tracks,
+        tracked_axes: TrackedAxes,
     ) -> Self {
         if members == 1 {
-            return Self { node, measure, operand, shape: operand.shape().to_vec(), axes, tracks };
+            return Self { node, kind, operand, shape: operand.shape().to_vec(), axes, tracked_axes };
         }
         let rows = operand.shape()[0] * operand.shape()[1] / members;
-        Self { node, measure, operand, shape: vec![1, rows, 1, operand.count() / rows], axes: vec![3], tracks }
+        Self { node, kind, operand, shape: vec![1, rows, 1, operand.count() / rows], axes: vec![3], tracked_axes }
     }
 
     /// The extra inputs of a tile that counts the pixels `own` of its window: a mask of columns, a mask of rows, and
@@ -51,11 +51,12 @@ impl Statistic {
     pub fn share(&self, own: [Range<f64>; 2]) -> Result<[Tensor; 3]> {
         let mut terms: f64 = self.axes.iter().map(|&axis| self.shape[axis] as f64).product();
         let mut mask = |side: usize| {
-            let track = self.tracks[side];
+            let tracked_axis = self.tracked_axes[side];
             // The edges of `own` lie between whole columns, so testing a column's middle is safe from rounding.
-            let is_own = |index: usize| own[side].contains(&((index as f64 + 0.5) * track.pitch));
-            terms *= (0..track.extent).filter(|&index| is_own(index)).count() as f64 / track.extent as f64;
-            Tensor::from_fn(DType::F32, &[track.extent], |index| is_own(index).into())
+            let is_own = |index: usize| own[side].contains(&((index as f64 + 0.5) * tracked_axis.pitch));
+            terms *=
+                (0..tracked_axis.extent).filter(|&index| is_own(index)).count() as f64 / tracked_axis.extent as f64;
+            Tensor::from_fn(DType::F32, &[tracked_axis.extent], |index| is_own(index).into())
         };
         Ok([mask(0)?, mask(1)?, Tensor::from_f32(&[], vec![terms as f32])?])
     }
@@ -64,16 +65,17 @@ impl Statistic {
     pub fn stand_in(&self) -> Vec<f64> {
         let rows: usize =
             (0..self.shape.len()).filter(|axis| !self.axes.contains(axis)).map(|axis| self.shape[axis]).product();
-        vec![0.5; if let Measure::Moments { .. } = self.measure { 2 * rows } else { rows }]
+        vec![0.5; if let StatisticKind::Moments { .. } = self.kind { 2 * rows } else { rows }]
     }
 
     /// Adds the nodes that compute one tile's part of it. The tile's masks and count are the inputs from `first_input`
     /// on.
-    pub(super) fn gather(&self, ir: &mut Ir, first_input: usize) -> Result<Vec<Value>> {
+    pub(super) fn partial_result(&self, ir: &mut Ir, first_input: usize) -> Result<Vec<Value>> {
         let mut masks = Vec::new();
-        for (input, track) in (first_input..).zip(self.tracks) {
-            let mask = ir.input(input, DType::F32, &[track.extent], None)?;
-            let steps = [(self.operand.count() / track.span(), 0), (track.extent, 1), (track.stride, 0)];
+        for (input, tracked_axis) in (first_input..).zip(self.tracked_axes) {
+            let mask = ir.input(input, DType::F32, &[tracked_axis.extent], None)?;
+            let steps =
+                [(self.operand.count() / tracked_axis.span(), 0), (tracked_axis.extent, 1), (tracked_axis.stride, 0)];
             masks.push(ir.strided(mask, 0, &steps, &self.shape)?);
         }
         let terms = ir.input(first_input + 2, DType::F32, &[], None)?;
@@ -87,10 +89,10 @@ impl Statistic {
             if reduction == Reduction::Sum { ir.map(DIV, &[total, terms]) } else { Ok(total) }
         };
         let x = ir.reshape(self.operand, &self.shape)?;
-        Ok(match self.measure {
-            Measure::Extreme(reduction) => vec![over_own(ir, reduction, x)?],
-            Measure::Sum | Measure::Mean => vec![over_own(ir, Reduction::Sum, x)?],
-            Measure::Moments { .. } => {
+        Ok(match self.kind {
+            StatisticKind::Extreme(reduction) => vec![over_own(ir, reduction, x)?],
+            StatisticKind::Sum | StatisticKind::Mean => vec![over_own(ir, Reduction::Sum, x)?],
+            StatisticKind::Moments { .. } => {
                 let mean = over_own(ir, Reduction::Sum, x)?;
                 let centred = ir.map_to(DType::F32, SUB, &[x, mean])?;
                 let squares = ir.map(SQUARE, &[centred])?;
@@ -100,8 +102,8 @@ impl Statistic {
     }
 
     /// What replaces its node, once its values over the whole picture are known.
-    pub(super) fn frozen(&self, ir: &mut Ir, node: &Node, numbers: &[f64]) -> Result<Value> {
-        let Measure::Moments { epsilon } = self.measure else {
+    pub(super) fn replacement(&self, ir: &mut Ir, node: &Node, numbers: &[f64]) -> Result<Value> {
+        let StatisticKind::Moments { epsilon } = self.kind else {
             return ir.constant(Tensor::from_fn(node.value.dtype, node.value.shape(), |index| numbers[index])?);
         };
         let x = ir.reshape(node.inputs[0], &self.shape)?;
@@ -116,7 +118,7 @@ impl Statistic {
 
 /// Accumulates a statistic over the tiles.
 pub(crate) struct Tally {
-    measure: Measure,
+    kind: StatisticKind,
     terms: f64,
     /// The means or the extremes.
     values: Vec<f64>,
@@ -125,7 +127,7 @@ pub(crate) struct Tally {
 
 impl Tally {
     pub fn new(statistic: &Statistic) -> Self {
-        Self { measure: statistic.measure, terms: 0.0, values: Vec::new(), variances: Vec::new() }
+        Self { kind: statistic.kind, terms: 0.0, values: Vec::new(), variances: Vec::new() }
     }
 
     /// Adds a tile, given its extra inputs (the masks and the count of terms) and its outputs.
@@ -142,10 +144,10 @@ impl Tally {
         let weight = terms / self.terms;
         for (index, value) in self.values.iter_mut().enumerate() {
             let (part, gap) = (parts[0].get(index), parts[0].get(index) - *value);
-            *value = match self.measure {
-                Measure::Extreme(Reduction::Max) => value.max(part),
-                Measure::Extreme(_) => value.min(part),
-                Measure::Sum | Measure::Mean | Measure::Moments { .. } => *value + weight * gap,
+            *value = match self.kind {
+                StatisticKind::Extreme(Reduction::Max) => value.max(part),
+                StatisticKind::Extreme(_) => value.min(part),
+                StatisticKind::Sum | StatisticKind::Mean | StatisticKind::Moments { .. } => *value + weight * gap,
             };
             if let Some(variance) = self.variances.get_mut(index) {
                 *variance = (1.0 - weight) * (*variance + weight * gap * gap) + weight * parts[1].get(index);
@@ -154,7 +156,7 @@ impl Tally {
     }
 
     pub fn finish(mut self) -> Vec<f64> {
-        if self.measure == Measure::Sum {
+        if self.kind == StatisticKind::Sum {
             self.values.iter_mut().for_each(|mean| *mean *= self.terms);
         }
         [self.values, self.variances].concat()

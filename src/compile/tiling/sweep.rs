@@ -2,7 +2,7 @@
 
 use super::analysis::Survey;
 use crate::base::error::{Result, bail};
-use crate::compile::lowered::{Ending, Lowered};
+use crate::compile::lowered::{Lowered, LoweredOutput};
 use crate::plan::{InputSpec, Sweep};
 
 impl Sweep {
@@ -20,10 +20,10 @@ impl Sweep {
         if let Some(next) = statistics.get(self.known.len()) {
             lowered.roots.clear();
             lowered.checked.clear();
-            lowered.endings.fill_with(|| Ending::Unread);
-            for part in next.gather(&mut lowered.ir, model_inputs)? {
-                let ending = lowered.packed(part, None)?;
-                lowered.endings.push(ending);
+            lowered.outputs.fill_with(|| LoweredOutput::Unread);
+            for part in next.partial_result(&mut lowered.ir, model_inputs)? {
+                let lowered_output = lowered.packed(part, None)?;
+                lowered.outputs.push(lowered_output);
             }
         }
         lowered.ir.rebuild(&mut lowered.roots, &mut |ir, node| {
@@ -31,7 +31,7 @@ impl Sweep {
                 return ir.constant(number.clone()).map(Some);
             }
             let known = statistics.iter().zip(&self.known).find(|(statistic, _)| statistic.node == node.value.id);
-            known.map(|(statistic, numbers)| statistic.frozen(ir, node, numbers)).transpose()
+            known.map(|(statistic, numbers)| statistic.replacement(ir, node, numbers)).transpose()
         })
     }
 }

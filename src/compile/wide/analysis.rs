@@ -6,7 +6,7 @@ use super::facts::{Bits, Digits, Facts};
 use super::{Bounds, Root, doubles, integers};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
-use crate::compile::boundary::Ends;
+use crate::compile::boundary::StageIo;
 use crate::ir::{Interval, Kind, Node, NodeId, Value, Yields};
 use crate::plan::{InputSpec, Place, Request};
 
@@ -70,8 +70,8 @@ fn bounding_inputs(node: &Node) -> Vec<Value> {
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(ends: &'a mut Ends, request: &Request, mut roots: Vec<Root>) -> Result<Self> {
-        let ir = &mut *ends.ir;
+    pub fn new(io: &'a mut StageIo, request: &Request, mut roots: Vec<Root>) -> Result<Self> {
+        let ir = &mut *io.ir;
         roots.retain(|root| !ir.is_foldable(root.tensor));
         let (mut is_live, mut needs_interval) = (vec![false; ir.nodes.len()], vec![false; ir.nodes.len()]);
         roots.iter().for_each(|root| is_live[root.tensor.id] = true);
@@ -98,7 +98,7 @@ impl<'a> Analysis<'a> {
             }
             if let Some(&Kind::Upload(index)) = node.inputs.first().map(|row| &ir.node(*row).kind) {
                 let is_carried = request.bindings.iter().any(|binding| binding.input == index);
-                let input_spec = &ends.input_specs[index];
+                let input_spec = &io.input_specs[index];
                 let interval = input_spec.known_interval().filter(|_| !is_carried);
                 inputs.insert(
                     id,
@@ -112,8 +112,8 @@ impl<'a> Analysis<'a> {
         Ok(Self {
             nodes: &ir.nodes,
             roots,
-            given: ends.inputs,
-            input_specs: ends.input_specs,
+            given: io.inputs,
+            input_specs: io.input_specs,
             live,
             needs_interval,
             constants,
@@ -139,11 +139,11 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    pub fn hands_on_wide_input(&self, facts: &Facts) -> bool {
+    pub fn passes_wide_input_through(&self, facts: &Facts) -> bool {
         self.roots.iter().any(|root| !root.is_drawn && self.is_on_host(root.tensor) && !facts.is_exact(root.tensor.id))
     }
 
-    /// Whether a node's integers follow from no others: it is an input, a cast of floats, or a function of unknown range.
+    /// Whether a node's integers come from no others: an input, a cast of floats, or a function of unknown range.
     fn is_source(&self, id: NodeId) -> bool {
         let node = &self.nodes[id];
         let is_integer = !node.value.dtype.is_float() && node.value.dtype != DType::Bool;

@@ -10,7 +10,7 @@ use crate::ops::{HostStep, Lowering};
 
 /// Where a value of the graph is computed.
 #[derive(Clone, Copy, PartialEq)]
-enum Site {
+enum Location {
     ThisStage,
     Host,
     LaterStage,
@@ -18,7 +18,7 @@ enum Site {
 
 /// Moves the operators that are at fault to the host, and leaves their readers to the next stage. Returns whether there
 /// were any.
-pub(super) fn take_over(
+pub(super) fn move_to_host(
     graph: &Graph,
     places: &[usize],
     lowering: &mut Lowering,
@@ -29,35 +29,35 @@ pub(super) fn take_over(
     if chosen.is_empty() {
         return false;
     }
-    let without_twins = without_twins(analysis);
+    let gpu_only = gpu_only(analysis);
     let mut steps = std::mem::take(&mut lowering.for_host).into_iter().peekable();
     let left = BTreeSet::from_iter(std::mem::take(&mut lowering.left));
-    let mut sites = vec![Site::ThisStage; graph.value_count];
+    let mut locations = vec![Location::ThisStage; graph.value_count];
     let is_constant = |tensor: Value| analysis.nodes[tensor.id].foldable;
 
     for &place in places {
         let (node, step) = (&graph.nodes[place], steps.next_if(|step| step.place == place));
-        let reads = |site: Site| node.reads().any(|value| sites[value] == site);
+        let reads = |location: Location| node.reads().any(|value| locations[value] == location);
         let results = results(node, lowering);
-        let site = match step {
-            _ if left.contains(&place) => Site::LaterStage,
+        let location = match step {
+            _ if left.contains(&place) => Location::LaterStage,
             // A shape is known wherever its tensor is computed.
             None if results.iter().flat_map(Item::tensors).all(|&tensor| is_constant(tensor)) => continue,
-            _ if reads(Site::LaterStage) => Site::LaterStage,
+            _ if reads(Location::LaterStage) => Location::LaterStage,
             Some(step) => {
                 lowering.for_host.push(step);
-                Site::Host
+                Location::Host
             }
             None if !chosen.contains(&place) => {
-                if reads(Site::Host) {
-                    Site::LaterStage
+                if reads(Location::Host) {
+                    Location::LaterStage
                 } else {
                     continue;
                 }
             }
             None => {
                 let is_at_hand = |tensor: Value| is_constant(tensor) || analysis.is_on_host(tensor);
-                let has_inputs = !reads(Site::Host) && tensors(lowering, node.reads()).all(is_at_hand);
+                let has_inputs = !reads(Location::Host) && tensors(lowering, node.reads()).all(is_at_hand);
                 // An If or a Loop runs its bodies as stages, and needs only its condition and its count.
                 let needed = if node.is("If") {
                     1
@@ -67,22 +67,22 @@ pub(super) fn take_over(
                     usize::MAX
                 };
                 lowering.wanted.extend(node.inputs.iter().take(needed).flatten());
-                if without_twins.contains(&place) && node.bodies.is_empty() && !has_inputs {
+                if gpu_only.contains(&place) && node.bodies.is_empty() && !has_inputs {
                     // The host cannot compute it. Wait for its inputs, whose values may show that the GPU can.
                     lowering.waiting.push(place);
-                    Site::LaterStage
+                    Location::LaterStage
                 } else {
                     let outline = |item: &Item<Value>| item.map(|tensor| (tensor.dtype, tensor.shape().to_vec()));
                     lowering.for_host.push(HostStep { place, largest: results.iter().map(outline).collect() });
-                    Site::Host
+                    Location::Host
                 }
             }
         };
-        if site == Site::LaterStage {
+        if location == Location::LaterStage {
             lowering.left.push(place);
         }
         for &output in node.outputs.iter().flatten() {
-            (sites[output], lowering.values[output]) = (site, None);
+            (locations[output], lowering.values[output]) = (location, None);
         }
     }
     true
@@ -118,7 +118,7 @@ fn at_fault(
 }
 
 /// The indices of the operators that have a primitive which only the GPU can compute.
-fn without_twins(analysis: &Analysis) -> BTreeSet<usize> {
+fn gpu_only(analysis: &Analysis) -> BTreeSet<usize> {
     let nodes = analysis.live.iter().map(|&id| &analysis.nodes[id]);
     let others = nodes.filter(|node| !node.kind.has_twin(node.value.dtype) && !matches!(node.kind, Kind::Normalise(_)));
     others.map(|node| node.origin.index).collect()

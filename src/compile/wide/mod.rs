@@ -1,9 +1,9 @@
 //! Keeps 64-bit numbers right on a GPU that computes in 32 bits.
 //!
-//! Interval arithmetic shows that most 64-bit integers fit: indices, counts, and sums of known length. Where that depends
-//! on an input, the plan holds for inputs up to a bound, and a larger one gets a new plan. Where it depends on a number
-//! that only the GPU sees, the GPU checks such a bound as it runs. The host computes the operators that remain, and
-//! those whose doubles would lose digits.
+//! Interval arithmetic shows that most 64-bit integers fit: indices, counts, and sums of known length. Where that
+//! depends on an input, the plan is valid for inputs up to a bound, and a larger one gets a new plan. Where it depends
+//! on a number that only the GPU sees, the GPU checks such a bound as it runs. The host computes the operators that
+//! remain, and those whose doubles would lose digits.
 
 mod analysis;
 mod doubles;
@@ -14,7 +14,7 @@ mod integers;
 use analysis::{Analysis, Assumptions};
 use facts::Facts;
 
-use super::boundary::{Ends, drop_unneeded};
+use super::boundary::{StageIo, drop_unneeded};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
 use crate::graph::{Graph, ValueId};
@@ -23,11 +23,11 @@ use crate::ops::Lowering;
 use crate::plan::{OutputMode, Request};
 
 /// The bits of the widest bound. With one more, the bound itself would not fit a 32-bit integer.
-const MOST_BITS: i32 = 30;
+const MAX_BITS: i32 = 30;
 /// The same for a model with several stages, where one stage's results must leave room for the next one's arithmetic.
 const STAGE_BITS: i32 = 20;
 /// The GPU checks no narrower bound than this, since ordinary data would exceed it.
-const LEAST_CHECKED_BITS: i32 = 16;
+const MIN_CHECKED_BITS: i32 = 16;
 
 /// What must be true of a run's numbers for the plan to be right.
 #[derive(Debug, Clone, Default)]
@@ -39,12 +39,12 @@ pub(crate) struct Bounds {
     pub limit: f64,
 }
 
-/// What [`place`] has found.
+/// What [`place_operators`] has found.
 #[derive(Default)]
 pub(super) struct Placement {
     pub bounds: Bounds,
     /// An output is one of the inputs, and must not pass through the GPU.
-    pub hands_on_input: bool,
+    pub passes_input_through: bool,
     facts: Facts,
 }
 
@@ -65,25 +65,25 @@ struct Root {
 }
 
 /// Moves to the host those of the nodes with the indices `places` that the GPU would get wrong.
-pub(super) fn place(
+pub(super) fn place_operators(
     graph: &Graph,
     places: &[usize],
     lowering: &mut Lowering,
     request: &Request,
-    ends: &mut Ends,
+    io: &mut StageIo,
 ) -> Result<Placement> {
-    if !ends.ir.nodes.iter().any(analysis::involves_wide_numbers) && !has_wide_output(graph, lowering) {
+    if !io.ir.nodes.iter().any(analysis::involves_wide_numbers) && !has_wide_output(graph, lowering) {
         return Ok(Placement::default());
     }
     loop {
         let roots = roots(graph, lowering, request);
         let is_staged = request.stage.is_some() || !lowering.for_host.is_empty() || !lowering.left.is_empty();
-        let analysis = Analysis::new(ends, request, roots)?;
+        let analysis = Analysis::new(io, request, roots)?;
         let assumptions = assumptions(&analysis, is_staged, !request.avoids_checks);
         let facts = analysis.facts(&assumptions);
-        if !host::take_over(graph, places, lowering, &analysis, &facts) {
-            let hands_on_input = analysis.hands_on_wide_input(&facts);
-            return Ok(Placement { bounds: analysis.bounds(&assumptions, &facts), hands_on_input, facts });
+        if !host::move_to_host(graph, places, lowering, &analysis, &facts) {
+            let passes_input_through = analysis.passes_wide_input_through(&facts);
+            return Ok(Placement { bounds: analysis.bounds(&assumptions, &facts), passes_input_through, facts });
         }
     }
 }
@@ -117,17 +117,23 @@ fn assumptions(analysis: &Analysis, is_staged: bool, may_check: bool) -> Assumpt
         return Assumptions::default();
     }
     let faults = |assumptions: &Assumptions| analysis.facts(assumptions).faults.len();
+    // A binary search for the most bits that give no more faults than `good` does.
     let widest = |sources: &[NodeId], are_checked: bool, mut good: i32, mut bad: i32| {
         let fewest = faults(&analysis.assume(sources, good, are_checked));
         while bad - good > 1 {
             let bits = (good + bad + 1) / 2;
-            *if faults(&analysis.assume(sources, bits, are_checked)) <= fewest { &mut good } else { &mut bad } = bits;
+            if faults(&analysis.assume(sources, bits, are_checked)) <= fewest {
+                good = bits;
+            } else {
+                bad = bits;
+            }
         }
         analysis.assume(sources, good, are_checked)
     };
     let needs_more = faults(&analysis.assume(&sources, 0, false)) > 0;
-    if needs_more && may_check && !is_staged && faults(&analysis.assume(&sources, LEAST_CHECKED_BITS, true)) == 0 {
-        return widest(&sources, true, LEAST_CHECKED_BITS, MOST_BITS + 1);
+    if needs_more && may_check && !is_staged && faults(&analysis.assume(&sources, MIN_CHECKED_BITS, true)) == 0 {
+        return widest(&sources, true, MIN_CHECKED_BITS, MAX_BITS + 1);
     }
-    widest(&sources, false, 0, if is_staged || needs_more { STAGE_BITS } else { MOST_BITS } + 1)
+    let max_bits = if is_staged || needs_more { STAGE_BITS } else { MAX_BITS };
+    widest(&sources, false, 0, max_bits + 1)
 }

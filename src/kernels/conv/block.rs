@@ -2,7 +2,7 @@
 //! have them.
 
 use super::input::Unpadded;
-use super::{Dense, Depthwise, Site, UNROLLED_TAPS};
+use super::{ConvNode, Dense, Depthwise, INPUTS, OUTPUTS, TAP_COLUMNS, TAP_ROWS, UNROLLED_TAPS};
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
 use crate::codegen::{PassBuilder, Shader, Stored, Sums};
@@ -18,7 +18,7 @@ pub(super) const DEPTHWISE_TAPS: usize = 49;
 /// The widest depthwise kernel for which neighbouring output pixels share their fetches.
 const SHARED_COLUMNS: usize = 7;
 
-impl Site<'_> {
+impl ConvNode<'_> {
     /// Adds what comes before a kernel that defines `convolve` for a block.
     pub(super) fn begin_block(&self, shader: &mut Shader, block: Block, sums: Sums) -> Result<()> {
         self.begin(shader, sums)?;
@@ -55,38 +55,39 @@ impl Dense {
         }
     }
 
-    pub(super) fn pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
-        let (layer, target) = (site.layer, builder.target);
+    pub(super) fn pass(self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
+        let (layer, target) = (conv.layer, builder.target);
         let slices = self.block.slices.min(layer.output.slices());
-        let blocks = (layer.output.slices().div_ceil(slices), 0, 4 * slices);
-        let steps = [(layer.kernel[0], 2, 1), (layer.kernel[1], 3, 1), (layer.input_slices(), 1, 4)];
-        let (columns, lanes) = ([(slices, 0, 4), (4, 1, 1)], (4, 0, 1));
-        let in_order = Weights::new(site.weights, &[&[blocks], &steps[..], &columns, &[lanes]].concat());
+        let blocks = (layer.output.slices().div_ceil(slices), OUTPUTS, 4 * slices);
+        let steps =
+            [(layer.kernel[0], TAP_ROWS, 1), (layer.kernel[1], TAP_COLUMNS, 1), (layer.input_slices(), INPUTS, 4)];
+        let (columns, lanes) = ([(slices, OUTPUTS, 4), (4, INPUTS, 1)], (4, OUTPUTS, 1));
+        let in_order = Weights::new(conv.weights, &[&[blocks], &steps[..], &columns, &[lanes]].concat());
         let (texture, buffer) = if self.weight_texture || !in_order.fit_a_buffer(&target.limits) {
             // With a single output channel, a step needs one texel of weights instead of four.
             let (columns, lanes, layers) = match layer.output.channels {
-                1 => (&[][..], (4, 1, 1), 1),
+                1 => (&[][..], (4, INPUTS, 1), 1),
                 _ => (&columns[..], lanes, 4 * slices),
             };
-            let in_layers = Weights::new(site.weights, &[columns, &[blocks], &steps, &[lanes]].concat());
-            let weights = site.at_precision(builder, in_layers, self.run(&layer))?;
+            let in_layers = Weights::new(conv.weights, &[columns, &[blocks], &steps, &[lanes]].concat());
+            let weights = conv.at_precision(builder, in_layers, self.run(&layer))?;
             let width = layer.taps() * layer.input_slices();
             let size = Size { width, height: blocks.0, channels: 4 * layers, batch: 1 };
             (Some(weight_texture(builder, weights, size)?), None)
         } else {
-            let weights = site.at_precision(builder, in_order, self.run(&layer))?;
+            let weights = conv.at_precision(builder, in_order, self.run(&layer))?;
             (None, Some(builder.buffer(weights)?))
         };
 
         let mut shader = builder.shader();
         let texels = self.block.texels(layer.output.slices());
         let sums = Sums { texels, half: self.half, are_shared: self.shares_totals };
-        site.begin(&mut shader, sums)?;
-        shader.begin_block(self.block, layer.output.slices(), layer.turns_blocks(&target))?;
-        site.add_input(&mut shader, Unpadded::of(builder, site.node).as_ref())?;
+        conv.begin(&mut shader, sums)?;
+        shader.begin_block(self.block, layer.output.slices(), layer.transposes_blocks(&target))?;
+        conv.add_input(&mut shader, Unpadded::of(builder, conv.node).as_ref())?;
         let weights = match texture {
             Some(texture) => shader.fetch(texture, Some("weightTexture"))?,
-            None => site.add_weight_buffer(&mut shader).map(|()| String::new())?,
+            None => conv.add_weight_buffer(&mut shader).map(|()| String::new())?,
         };
         // With one input slice, a literal removes that loop, and the loop along a kernel row becomes the innermost.
         let input_slices = if layer.input_slices() == 1 && layer.taps() > 1 {
@@ -103,12 +104,12 @@ impl Dense {
             // The batch index costs a register, so it is left out for a batch of 1 where registers are scarce.
             .flag("IS_BATCH", layer.output.batch > 1 || !self.shares_totals)
             .with("RUN_SLICES", RUN_STEPS)
-            .with("ROWS", shader.bound(layer.kernel[0], false))
-            .with("COLUMNS", shader.bound(layer.kernel[1], false));
+            .with("ROWS", shader.loop_bound(layer.kernel[0], false))
+            .with("COLUMNS", shader.loop_bound(layer.kernel[1], false));
         shader.add(&glsl!("conv/dense.glsl"), &fill)?;
-        let work = shader.end_block(site.sink, self.block, sums)?;
-        let job = site.job(shader, work)?;
-        builder.push(site.node, "in registers", job, buffer)
+        let work = shader.end_block(conv.destination, self.block, sums)?;
+        let pending = conv.pending_pass(shader, work)?;
+        builder.push(conv.node, "in registers", pending, buffer)
     }
 }
 
@@ -126,20 +127,21 @@ impl Depthwise {
         fits_targets(self.block(), layer, target) && (self.columns == 1 || Self::shares_taps(layer))
     }
 
-    pub(super) fn pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
-        let (layer, target) = (site.layer, builder.target);
+    pub(super) fn pass(self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
+        let (layer, target) = (conv.layer, builder.target);
         let [rows, columns] = layer.kernel;
-        let order = [(layer.output.slices(), 0, 4), (rows, 2, 1), (columns, 3, 1), (4, 0, 1)];
+        let loops =
+            [(layer.output.slices(), OUTPUTS, 4), (rows, TAP_ROWS, 1), (columns, TAP_COLUMNS, 1), (4, OUTPUTS, 1)];
         let run = if self.half { Run { inputs: 1, rows, columns } } else { Run::SINGLE };
-        let weights = site.at_precision(builder, Weights::new(site.weights, &order), run)?;
+        let weights = conv.at_precision(builder, Weights::new(conv.weights, &loops), run)?;
         let size = Size { width: layer.taps(), height: layer.output.slices(), channels: 4, batch: 1 };
         let texture = weight_texture(builder, weights, size)?;
 
         let mut shader = builder.shader();
-        let unpadded = Unpadded::of(builder, site.node);
+        let unpadded = Unpadded::of(builder, conv.node);
         let sums = Sums { texels: self.columns, half: self.half, are_shared: false };
-        site.begin_block(&mut shader, self.block(), sums)?;
-        site.add_input(&mut shader, unpadded.as_ref())?;
+        conv.begin_block(&mut shader, self.block(), sums)?;
+        conv.add_input(&mut shader, unpadded.as_ref())?;
         let filled_rows = match unpadded.filter(Unpadded::has_zeros) {
             Some(Unpadded { stored, padding, .. }) => {
                 [padding.before[0], padding.before[0] + stored.layout.size.height as i64].map(|row| row as i32)
@@ -158,11 +160,11 @@ impl Depthwise {
             .with("weights", shader.fetch(texture, Some("weightTexture"))?)
             .flag("SKIPS_ROWS", target.pads_textures())
             .with("rows", shader.uniform([filled_rows[0], filled_rows[1], 0, 0]))
-            .with("ROWS", shader.bound(rows, layer.taps() <= DEPTHWISE_TAPS))
-            .with("COLUMNS", shader.bound(columns, columns <= UNROLLED_TAPS));
+            .with("ROWS", shader.loop_bound(rows, layer.taps() <= DEPTHWISE_TAPS))
+            .with("COLUMNS", shader.loop_bound(columns, columns <= UNROLLED_TAPS));
         shader.add(&glsl!("conv/depthwise.glsl"), &fill)?;
-        let work = shader.end_block(site.sink, self.block(), sums)?;
-        let job = site.job(shader, work)?;
-        builder.push(site.node, "depthwise", job, None)
+        let work = shader.end_block(conv.destination, self.block(), sums)?;
+        let pending = conv.pending_pass(shader, work)?;
+        builder.push(conv.node, "depthwise", pending, None)
     }
 }

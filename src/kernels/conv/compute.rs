@@ -1,13 +1,15 @@
 //! The convolution kernels that only the compute back end has.
 
 use super::input::Unpadded;
-use super::{Direct, MATRIX_BYTES, Site, UNROLLED_TAPS, add_weight_row, weight_row};
+use super::{
+    ConvNode, Direct, INPUTS, MATRIX_BYTES, OUTPUTS, TAP_COLUMNS, TAP_ROWS, UNROLLED_TAPS, add_weight_row, weight_row,
+};
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
 use crate::codegen::{PassBuilder, Shader, Sums};
 use crate::ir::Number;
 use crate::kernels::layer::Layer;
-use crate::kernels::matrix::{Matrix, Rows};
+use crate::kernels::matrix::{Matrix, RowGrouping};
 use crate::plan::{Run, Weights, Work, halves_third_output};
 use crate::target::{Limits, Target, Tiled};
 
@@ -35,29 +37,29 @@ impl Direct {
         threads <= limits.invocations && self.blocks <= 64 && shared <= limits.shared_bytes
     }
 
-    pub(super) fn pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
-        let layer = site.layer;
+    pub(super) fn pass(self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
+        let layer = conv.layer;
         let block_groups = layer.output.slices().div_ceil(self.slices * self.blocks);
-        let order = [
-            (block_groups * self.blocks, 0, 4 * self.slices),
-            (layer.input_slices(), 1, 4),
-            (layer.kernel[0], 2, 1),
-            (layer.kernel[1], 3, 1),
-            (self.slices, 0, 4),
-            (4, 1, 1),
-            (4, 0, 1),
+        let loops = [
+            (block_groups * self.blocks, OUTPUTS, 4 * self.slices),
+            (layer.input_slices(), INPUTS, 4),
+            (layer.kernel[0], TAP_ROWS, 1),
+            (layer.kernel[1], TAP_COLUMNS, 1),
+            (self.slices, OUTPUTS, 4),
+            (4, INPUTS, 1),
+            (4, OUTPUTS, 1),
         ];
-        let weights = site.at_precision(builder, Weights::new(site.weights, &order), Run::SINGLE)?;
+        let weights = conv.at_precision(builder, Weights::new(conv.weights, &loops), Run::SINGLE)?;
         let (texture, buffer) = if self.weight_texture || !weights.fit_a_buffer(&builder.target.limits) {
             (Some(weight_row(builder, weights)?), None)
         } else {
             (None, Some(builder.buffer(weights)?))
         };
         let mut shader = builder.shader();
-        site.begin(&mut shader, Sums::in_32_bits(self.pixels * self.slices))?;
+        conv.begin(&mut shader, Sums::in_32_bits(self.pixels * self.slices))?;
         match texture {
             Some(row) => add_weight_row(&mut shader, row)?,
-            None => site.add_weight_buffer(&mut shader)?,
+            None => conv.add_weight_buffer(&mut shader)?,
         }
         // With a literal stride, a compiler unrolls the loop over the slices. That doubles the time to compile, and
         // gains nothing for a short loop.
@@ -65,21 +67,24 @@ impl Direct {
         let stride = if is_short { shader.uniform(self.split) } else { self.split.to_string() };
         // Unrolled loops fetch all their taps or partial sums at once, which do not fit where registers are few.
         let unrolled = if builder.target.profile().has_few_registers { 1 } else { UNROLLED_TAPS };
-        let fill = site
+        let fill = conv
             .input(&mut shader)?
             .with("PIXELS", self.pixels)
             .with("SLICES", self.slices)
             .with("stride", stride)
-            .with("sharers", shader.bound(self.split, unrolled > 1))
+            .with("sharers", shader.loop_bound(self.split, unrolled > 1))
             .with("LANES", self.lanes)
             .with("SPLIT", self.split)
             .with("BLOCKS", self.blocks)
-            .with("ROWS", shader.bound(layer.kernel[0], layer.taps() <= unrolled))
-            .with("COLUMNS", shader.bound(layer.kernel[1], layer.kernel[1] <= unrolled))
+            .with("ROWS", shader.loop_bound(layer.kernel[0], layer.taps() <= unrolled))
+            .with("COLUMNS", shader.loop_bound(layer.kernel[1], layer.kernel[1] <= unrolled))
             .with("block_groups", shader.uniform(block_groups));
         shader.add(&glsl!("conv/direct.comp"), &fill)?;
-        let job = site.job(shader, Work::in_a_row(layer.pixels().div_ceil(self.pixels * self.lanes) * block_groups))?;
-        builder.push(site.node, "direct", job, buffer)
+        let pending = conv.pending_pass(
+            shader,
+            Work::linear_dispatch(layer.pixels().div_ceil(self.pixels * self.lanes) * block_groups),
+        )?;
+        builder.push(conv.node, "direct", pending, buffer)
     }
 }
 
@@ -90,35 +95,35 @@ impl Layer {
     }
 }
 
-impl Site<'_> {
+impl ConvNode<'_> {
     pub(super) fn matrix_pass(mut self, builder: &mut PassBuilder, matrix: Matrix) -> Result<()> {
         let Layer { kernel: [rows, columns], stride, dilation, .. } = self.layer;
-        let order = [
-            (self.layer.output.slices().div_ceil(matrix.block()), 0, 4 * matrix.block()),
-            (rows, 2, 1),
-            (columns, 3, 1),
-            (self.layer.input_slices(), 1, 4),
-            (matrix.slices, 0, 4 * matrix.columns),
-            (4, 1, 1),
-            (matrix.columns, 0, 4),
-            (4, 0, 1),
+        let loops = [
+            (self.layer.output.slices().div_ceil(matrix.block()), OUTPUTS, 4 * matrix.block()),
+            (rows, TAP_ROWS, 1),
+            (columns, TAP_COLUMNS, 1),
+            (self.layer.input_slices(), INPUTS, 4),
+            (matrix.slices, OUTPUTS, 4 * matrix.columns),
+            (4, INPUTS, 1),
+            (matrix.columns, OUTPUTS, 4),
+            (4, OUTPUTS, 1),
         ];
-        let weights = self.at_precision(builder, Weights::new(self.weights, &order), Run::SINGLE)?;
+        let weights = self.at_precision(builder, Weights::new(self.weights, &loops), Run::SINGLE)?;
         let buffer = builder.buffer(weights)?;
 
         let mut shader = builder.shader();
-        shader.store(self.sink, 1)?;
+        shader.store(self.destination, 1)?;
         shader.add_multiplication(Number::Float, false)?;
         let fill = self
             .input(&mut shader)?
-            .flag("PACKS", self.sink.gains.is_some())
+            .flag("PACKS", self.destination.gains.is_some())
             .flag("HAS_TAPS", self.layer.taps() > 1)
             .with("taps", shader.uniform([self.layer.input_slices(), columns, rows, 1]))
             .with("spacing", shader.uniform([stride[1], stride[0], dilation[1], dilation[0]]));
         shader.add(&glsl!("product/layer.comp"), &fill)?;
-        let work = matrix.add_to(&mut shader, &self.layer, Rows::OfLayer)?;
-        let job = self.job(shader, work)?;
-        builder.push(self.node, "matrix", job, Some(buffer))
+        let work = matrix.add_to(&mut shader, &self.layer, RowGrouping::OfLayer)?;
+        let pending = self.pending_pass(shader, work)?;
+        builder.push(self.node, "matrix", pending, Some(buffer))
     }
 }
 
@@ -153,14 +158,14 @@ impl Tiled {
     }
 
     /// Adds the code that the tiled and Winograd kernels share, and returns their common placeholders.
-    fn begin(&self, builder: &PassBuilder, shader: &mut Shader, site: &Site, groups: [usize; 4]) -> Result<Fill> {
+    fn begin(&self, builder: &PassBuilder, shader: &mut Shader, conv: &ConvNode, groups: [usize; 4]) -> Result<Fill> {
         let [x, y, z] = self.group;
-        site.begin(shader, Sums { texels: self.rows * self.slices, half: shader.target.is_fast(), are_shared: false })?;
-        site.add_input(shader, Unpadded::of(builder, site.node).as_ref())?;
-        let halves_third = shader.half && halves_third_output(site.layer.output.channels, site.layer.inputs);
+        conv.begin(shader, Sums { texels: self.rows * self.slices, half: shader.target.is_fast(), are_shared: false })?;
+        conv.add_input(shader, Unpadded::of(builder, conv.node).as_ref())?;
+        let halves_third = shader.half && halves_third_output(conv.layer.output.channels, conv.layer.inputs);
         shader.add(&glsl!("conv/diagonals.comp"), &Fill::default().flag("HALVES_THIRD_OUTPUT", halves_third))?;
         Ok(Fill::default()
-            .with("input_slices", shader.uniform(site.layer.input_slices()))
+            .with("input_slices", shader.uniform(conv.layer.input_slices()))
             .with("GROUP_X", x)
             .with("GROUP_Y", y)
             .with("GROUP_Z", z)
@@ -171,32 +176,32 @@ impl Tiled {
             .with("groups", shader.uniform(groups)))
     }
 
-    pub(super) fn pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
-        let layer = site.layer;
+    pub(super) fn pass(self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
+        let layer = conv.layer;
         let (groups, block, [rows, columns]) = (self.groups(&layer, 1), self.group[2] * self.slices, layer.kernel);
-        let order = [
-            (groups[0], 0, 4 * block),
-            (self.iterations(&layer), 1, 4 * self.depth),
-            (columns, 3, 1),
-            (self.depth, 1, 4),
-            (rows, 2, 1),
-            (block, 0, 4),
-            (4, 1, 1),
-            (4, 0, 1),
+        let loops = [
+            (groups[0], OUTPUTS, 4 * block),
+            (self.iterations(&layer), INPUTS, 4 * self.depth),
+            (columns, TAP_COLUMNS, 1),
+            (self.depth, INPUTS, 4),
+            (rows, TAP_ROWS, 1),
+            (block, OUTPUTS, 4),
+            (4, INPUTS, 1),
+            (4, OUTPUTS, 1),
         ];
         let run_is_column = 4 * self.depth * layer.taps() > RUN_PRODUCTS;
         let run = Run { inputs: 4 * self.depth, rows, columns: if run_is_column { 1 } else { columns } };
-        let weights = site.at_precision(builder, Weights::new(site.weights, &order), run)?.by_diagonals();
+        let weights = conv.at_precision(builder, Weights::new(conv.weights, &loops), run)?.by_diagonals();
         let buffer = builder.buffer(weights)?;
 
         let mut shader = builder.shader();
         let fill = self
-            .begin(builder, &mut shader, &site, groups)?
+            .begin(builder, &mut shader, &conv, groups)?
             .flag("RUN_IS_COLUMN", run_is_column)
-            .with("COLUMNS", shader.bound(columns, layer.taps() <= UNROLLED_TAPS));
+            .with("COLUMNS", shader.loop_bound(columns, layer.taps() <= UNROLLED_TAPS));
         shader.add(&glsl!("conv/tiled.comp"), &fill)?;
-        let job = site.job(shader, Work::in_a_row(groups.iter().product()))?;
-        builder.push(site.node, "tiled", job, Some(buffer))
+        let pending = conv.pending_pass(shader, Work::linear_dispatch(groups.iter().product()))?;
+        builder.push(conv.node, "tiled", pending, Some(buffer))
     }
 
     fn winograd_threads(&self) -> usize {
@@ -209,47 +214,47 @@ impl Tiled {
     }
 
     /// The length of the Winograd kernel's array in shared memory.
-    fn winograd_room(&self, target: &Target) -> usize {
-        let iteration = POINTS * (self.winograd_strips() + self.depth * 3 * self.slices * 4 * self.group[2]);
-        iteration.max(3 * self.winograd_threads() * 16 / packed_bytes(target))
+    fn winograd_shared_length(&self, target: &Target) -> usize {
+        let per_iteration = POINTS * (self.winograd_strips() + self.depth * 3 * self.slices * 4 * self.group[2]);
+        per_iteration.max(3 * self.winograd_threads() * 16 / packed_bytes(target))
     }
 
     pub(super) fn fits_winograd(&self, layer: &Layer, target: &Target) -> bool {
         layer.allows_winograd()
             && (self.winograd_strips()..=target.limits.invocations).contains(&self.winograd_threads())
-            && self.winograd_room(target) <= target.limits.shared_bytes / packed_bytes(target)
+            && self.winograd_shared_length(target) <= target.limits.shared_bytes / packed_bytes(target)
             && self.weights_fit(layer, 3 * POINTS, &target.limits)
     }
 
-    pub(super) fn winograd_pass(self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
-        let (groups, [_, y, z]) = (self.groups(&site.layer, 4), self.group);
+    pub(super) fn winograd_pass(self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
+        let (groups, [_, y, z]) = (self.groups(&conv.layer, 4), self.group);
         let together = if builder.target.is_fast() { 4 } else { 1 };
-        let order = [
-            (groups[0], 0, 4 * z * self.slices),
-            (self.iterations(&site.layer), 1, 4 * self.depth),
-            (POINTS, 3, 1),
-            (self.depth, 1, 4),
-            (3, 2, 1),
-            (self.slices, 0, 4),
-            (4 / together, 1, together),
-            (z, 0, 4 * self.slices),
-            (together, 1, 1),
-            (4, 0, 1),
+        let loops = [
+            (groups[0], OUTPUTS, 4 * z * self.slices),
+            (self.iterations(&conv.layer), INPUTS, 4 * self.depth),
+            (POINTS, TAP_COLUMNS, 1),
+            (self.depth, INPUTS, 4),
+            (3, TAP_ROWS, 1),
+            (self.slices, OUTPUTS, 4),
+            (4 / together, INPUTS, together),
+            (z, OUTPUTS, 4 * self.slices),
+            (together, INPUTS, 1),
+            (4, OUTPUTS, 1),
         ];
-        let weights = Weights::new(site.weights, &order).at_winograd_points(Some(POINTS));
-        let weights = site
+        let weights = Weights::new(conv.weights, &loops).at_winograd_points(Some(POINTS));
+        let weights = conv
             .at_precision(builder, weights, Run { inputs: 4 * WINOGRAD_RUN_SLICES, rows: 3, columns: 1 })?
             .by_diagonals();
         let buffer = builder.buffer(weights)?;
 
         let mut shader = builder.shader();
-        let fill = self.begin(builder, &mut shader, &site, groups)?;
+        let fill = self.begin(builder, &mut shader, &conv, groups)?;
         let fill = fill
             .with("RUN_ITERATIONS", WINOGRAD_RUN_SLICES / self.depth)
             .with("GROUP_DEPTH", POINTS * y)
-            .with("ROOM", self.winograd_room(&builder.target));
+            .with("ROOM", self.winograd_shared_length(&builder.target));
         shader.add(&glsl!("conv/winograd.comp"), &fill)?;
-        let job = site.job(shader, Work::in_a_row(groups.iter().product()))?;
-        builder.push(site.node, "Winograd", job, Some(buffer))
+        let pending = conv.pending_pass(shader, Work::linear_dispatch(groups.iter().product()))?;
+        builder.push(conv.node, "Winograd", pending, Some(buffer))
     }
 }

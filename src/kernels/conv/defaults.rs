@@ -5,7 +5,7 @@ use super::compute::RUN_PRODUCTS;
 use super::{Accumulate, Dense, Depthwise, Direct, Kernel, MATRIX_BYTES};
 use crate::ir::Size;
 use crate::kernels::layer::Layer;
-use crate::kernels::matrix::{Matrix, Rows};
+use crate::kernels::matrix::{Matrix, RowGrouping};
 use crate::target::{Backend, Block, HAS_COMPUTE_KERNELS, Limits, Target, Tiled, tile};
 
 /// For few inputs or few outputs.
@@ -56,11 +56,11 @@ impl Layer {
                 .or_else(|| self.default_direct(target)),
             Backend::Fragment => self.default_dense(target).or_else(|| self.default_accumulate(target)),
         };
-        kernel.unwrap_or(self.plain_kernel())
+        kernel.unwrap_or(self.fallback_kernel())
     }
 
     /// The kernel that asks least of a driver: one texel, in 32 bits, with no buffer, no shared memory and no barrier.
-    pub(crate) fn plain_kernel(&self) -> Kernel {
+    pub(crate) fn fallback_kernel(&self) -> Kernel {
         if self.depthwise {
             return Kernel::Depthwise(Depthwise { columns: 1, half: false });
         }
@@ -77,9 +77,9 @@ impl Layer {
     }
 
     fn default_depthwise(&self, target: &Target) -> Option<Kernel> {
-        let is_held =
+        let fits_registers =
             |&columns: &usize| columns <= self.output.width && self.span(1, columns) <= target.profile().depthwise_span;
-        let kernels = [4, 2].into_iter().filter(is_held).chain([1]);
+        let kernels = [4, 2].into_iter().filter(fits_registers).chain([1]);
         kernels.map(|columns| self.depthwise(columns, target)).find(|kernel| kernel.fits(self, target))
     }
 
@@ -92,15 +92,24 @@ impl Layer {
         // done where they are scarce.
         while !shares_totals && block.slices > self.output.slices() {
             block.slices /= 2;
-            *if block.rows < block.columns { &mut block.rows } else { &mut block.columns } *= 2;
+            if block.rows < block.columns {
+                block.rows *= 2;
+            } else {
+                block.columns *= 2;
+            }
         }
         if height == 1 {
             (block.columns, block.rows) = (block.columns * block.rows, 1);
         }
         block.columns = block.columns.min(width.next_power_of_two());
         while !compute && block.texels(usize::MAX) > target.limits.draw_buffers.max(1) {
-            let sides = [&mut block.slices, &mut block.rows, &mut block.columns];
-            sides.into_iter().filter(|side| **side > 1).take(1).for_each(|side| *side /= 2);
+            if block.slices > 1 {
+                block.slices /= 2;
+            } else if block.rows > 1 {
+                block.rows /= 2;
+            } else {
+                block.columns /= 2;
+            }
         }
         let weight_texture = profile.prefers_weight_textures || !compute;
         Dense { block, weight_texture, half, shares_totals }
@@ -109,32 +118,32 @@ impl Layer {
     fn default_matrix(&self, target: &Target) -> Option<Kernel> {
         let is_thin = self.pixels() < 32 || self.steps() < 8 || self.output.slices() < 8;
         let is_large = !is_thin && self.output.texel_count().saturating_mul(self.steps()) >= MATRIX_PRODUCTS;
-        let matrix = Matrix::default_for(self, Rows::OfLayer, target).filter(|_| is_large);
+        let matrix = Matrix::default_for(self, RowGrouping::OfLayer, target).filter(|_| is_large);
         matrix.map(Kernel::Matrix).filter(|kernel| kernel.fits(self, target))
     }
 
     /// Whether one program serves both orientations of a block. Only a 1x1 layer does that, since taps share their
     /// address arithmetic only if the block's shape is compiled in.
-    pub(super) fn turns_blocks(&self, target: &Target) -> bool {
+    pub(super) fn transposes_blocks(&self, target: &Target) -> bool {
         target.profile().is_cpu && !target.is_compute() && self.taps() == 1
     }
 
     /// The block or its transpose, whichever better fills llvmpipe's squares of 4x4 fragments. If they do equally well,
     /// the one with fewer rows makes a taller texture, which llvmpipe's threads can share better.
-    fn better_way_round(&self, block: Block) -> Block {
+    fn better_orientation(&self, block: Block) -> Block {
         let Size { width, height, .. } = self.output;
-        let turned = Block { columns: block.rows, rows: block.columns, ..block };
+        let transposed = Block { columns: block.rows, rows: block.columns, ..block };
         let cost = |block: Block| {
             (width.next_multiple_of(4 * block.columns) * height.next_multiple_of(block.rows), block.rows)
         };
-        if cost(turned) < cost(block) { turned } else { block }
+        if cost(transposed) < cost(block) { transposed } else { block }
     }
 
     fn default_dense(&self, target: &Target) -> Option<Kernel> {
         let (block, profile) = (target.block()?, target.profile());
         if !target.is_compute() {
             let is_one_pixel = self.output.width * self.output.height == 1;
-            let block = if self.turns_blocks(target) { self.better_way_round(block) } else { block };
+            let block = if self.transposes_blocks(target) { self.better_orientation(block) } else { block };
             return Some(Kernel::Dense(self.dense(if is_one_pixel { ONE_TEXEL } else { block }, target)));
         }
         // A small layer gets the direct kernel, which fills its groups from the whole batch and splits the input
@@ -208,7 +217,7 @@ impl Layer {
         let deep =
             Some(if is_tall { TALL_TILE } else { DEEP_TILE }).filter(|tiled| self.taps() <= 4 && is_filled(tiled));
         let usual = Some(USUAL_TILE).filter(|tiled| (self.inputs > 4 || is_light) && is_filled(tiled));
-        let tiled = [deep, usual, Some(THIN_TILE)].into_iter().flatten().filter(|_| profile.has_tiles);
+        let tiled = [deep, usual, Some(THIN_TILE)].into_iter().flatten().filter(|_| profile.prefers_shared_memory);
         let tiled = tiled.flat_map(|tiled| self.at_depths(tiled, self.taps(), target)).map(Kernel::Tiled);
         winograd.chain(tiled).find(|kernel| kernel.fits(self, target))
     }
@@ -229,8 +238,8 @@ impl Layer {
     }
 
     fn default_accumulate(&self, target: &Target) -> Option<Kernel> {
-        let (Size { width, height, .. }, profile, targets) =
-            (self.output, target.profile(), target.limits.draw_buffers);
+        let Size { width, height, .. } = self.output;
+        let (profile, targets) = (target.profile(), target.limits.draw_buffers);
         let is_sequence = height == 1 && width >= 4;
         // A 2x2 block wastes half its work on a feature map that is one pixel wide or high.
         let is_thin = width < 2 || height < 2;
@@ -241,7 +250,7 @@ impl Layer {
             _ if is_thin => Block::PLAIN,
             _ => Block { columns: 2, rows: 2, slices: profile.accumulated_slices.min(targets / 4) },
         };
-        let winograd = profile.has_tiles && self.inputs >= 16;
+        let winograd = profile.prefers_shared_memory && self.inputs >= 16;
         let uniforms = |winograd| self.accumulate(block, Some(Limits::minimum().uniform_block_bytes), winograd, target);
         // The draw for a tile of one row would waste half of each 2x2 quad of fragments.
         let pays = width * height >= UNIFORM_PIXELS && !is_sequence;

@@ -1,9 +1,12 @@
 //! The accumulating convolution, which only the fragment back end has. Each pass adds some input slices to the sums.
 
-use super::{Accumulate, MATRIX_BYTES, Site, UNROLLED_TAPS, add_weight_row, weight_row};
+use super::{
+    Accumulate, ConvNode, INPUTS, MATRIX_BYTES, OUTPUTS, TAP_COLUMNS, TAP_ROWS, UNROLLED_TAPS, add_weight_row,
+    weight_row,
+};
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
-use crate::codegen::{Job, PassBuilder, Shader, Stored, Sums};
+use crate::codegen::{PassBuilder, PendingPass, Shader, Stored, Sums};
 use crate::ir::Number;
 use crate::kernels::layer::Layer;
 use crate::plan::{Draw, Run, Scheme, Weights, Work};
@@ -47,29 +50,29 @@ impl Accumulate {
             && (self.weight_texture || self.block_bytes(layer) <= limits.uniform_block_bytes)
     }
 
-    pub(super) fn passes(mut self, builder: &mut PassBuilder, mut site: Site) -> Result<()> {
-        let Site { node, ref layer, weights, sink } = { site };
-        let (layout, limits) = (sink.target.layout, builder.target.limits);
+    pub(super) fn passes(mut self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
+        let ConvNode { node, ref layer, weights, destination } = { conv };
+        let (layout, limits) = (destination.target.layout, builder.target.limits);
         // Weights in uniforms need a draw for each tile, and only in a stacked layout is a tile a rectangle.
         if layout.scheme != Scheme::Stacked && !self.weight_texture {
             self = Self { weight_texture: true, winograd: false, rows: layer.kernel[0], ..self };
         }
         let padded_slices = layer.input_slices().next_multiple_of(if self.weight_texture { 1 } else { self.slices });
-        let order = [
-            (layout.item_tiles(), 0, 4 * self.block.slices),
-            (padded_slices, 1, 4),
-            (layer.kernel[0], 2, 1),
-            (self.columns(layer), 3, 1),
-            (self.block_slices(layer), 0, 4),
-            (4, 1, 1),
-            (4, 0, 1),
+        let loops = [
+            (layout.item_tiles(), OUTPUTS, 4 * self.block.slices),
+            (padded_slices, INPUTS, 4),
+            (layer.kernel[0], TAP_ROWS, 1),
+            (self.columns(layer), TAP_COLUMNS, 1),
+            (self.block_slices(layer), OUTPUTS, 4),
+            (4, INPUTS, 1),
+            (4, OUTPUTS, 1),
         ];
-        let weights = Weights::new(weights, &order).at_winograd_points(self.winograd.then_some(WINOGRAD_POINTS));
+        let weights = Weights::new(weights, &loops).at_winograd_points(self.winograd.then_some(WINOGRAD_POINTS));
         let room =
             if limits.workarounds.separates_uniform_windows { self.block_bytes(layer) } else { self.bytes(layer) };
         let pitch = room.next_multiple_of(limits.uniform_alignment);
         let (texture, buffer) = if self.weight_texture {
-            let weights = site.at_precision(builder, weights, Run::SINGLE)?;
+            let weights = conv.at_precision(builder, weights, Run::SINGLE)?;
             (Some(weight_row(builder, weights)?), None)
         } else {
             (None, Some(builder.buffer(weights.padded(self.bytes(layer), pitch, self.block_bytes(layer)))?))
@@ -78,7 +81,8 @@ impl Accumulate {
         let (passes, mut sums) = (self.pass_count(layer), None);
         for pass in 0..passes {
             // Each pass gets a new texture here. Texture reuse later reduces them to two, which alternate.
-            let sink = if pass + 1 == passes { site.sink } else { builder.scratch(layout, Number::Float) };
+            let destination =
+                if pass + 1 == passes { conv.destination } else { builder.scratch(layout, Number::Float) };
             let tile_draw = |tile| {
                 let start = (tile % layout.item_tiles() * passes + pass) * pitch;
                 Draw { weights: start..start + self.block_bytes(layer), ..layout.tile_draw(tile) }
@@ -88,13 +92,13 @@ impl Accumulate {
                 false => ("weight uniforms", (0..layout.tiles()).map(tile_draw).collect()),
             };
             let mut shader = builder.shader();
-            Site { sink, ..site }.begin_block(&mut shader, self.block, Sums::in_32_bits(layout.depth()))?;
+            ConvNode { destination, ..conv }.begin_block(&mut shader, self.block, Sums::in_32_bits(layout.depth()))?;
             texture.map(|row| add_weight_row(&mut shader, row)).transpose()?;
-            let fill = site.input(&mut shader)?;
+            let fill = conv.input(&mut shader)?;
             self.add_kernel(&mut shader, fill, layer, pass, sums)?;
-            let job = Job::new(shader, sink, Work::Draws(draws), layer.cost() / passes as u64)?;
-            builder.push(node, label, job, buffer)?;
-            sums = Some(sink.target);
+            let pending = PendingPass::new(shader, destination, Work::Draws(draws), layer.cost() / passes as u64)?;
+            builder.push(node, label, pending, buffer)?;
+            sums = Some(destination.target);
         }
         Ok(())
     }
@@ -119,8 +123,8 @@ impl Accumulate {
             .flag("WEIGHT_TEXTURE", self.weight_texture)
             .with("TILE_SLICES", self.block.slices)
             .with("SLICES", shader.uniform(slices))
-            .with("ROWS", shader.bound(self.rows, self.unroll && layer.taps() <= UNROLLED_TAPS))
-            .with("COLUMNS", shader.bound(layer.kernel[1], self.unroll && layer.kernel[1] <= UNROLLED_TAPS))
+            .with("ROWS", shader.loop_bound(self.rows, self.unroll && layer.taps() <= UNROLLED_TAPS))
+            .with("COLUMNS", shader.loop_bound(layer.kernel[1], self.unroll && layer.kernel[1] <= UNROLLED_TAPS))
             .with("first_slice", shader.uniform(first_slice))
             .with("first_row", if row_groups > 1 { shader.uniform(pass % row_groups * self.rows) } else { "0".into() });
         shader.add(&glsl!("conv/accumulate.frag"), &fill)?;

@@ -1,7 +1,7 @@
 //! How a convolution reads its input. Where it can, it reads the unpadded texture and pads it by addressing, which
 //! costs nothing for each fetch.
 
-use super::Site;
+use super::ConvNode;
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
 use crate::codegen::{PassBuilder, Shader, Stored};
@@ -42,7 +42,7 @@ impl Unpadded {
     }
 }
 
-impl Site<'_> {
+impl ConvNode<'_> {
     /// Adds `glsl/conv/input.glsl`.
     pub(super) fn add_input(&self, shader: &mut Shader, unpadded: Option<&Unpadded>) -> Result<()> {
         let x = shader.read(unpadded.map_or(self.node.inputs[0].id, |input| input.id))?;

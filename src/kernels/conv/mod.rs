@@ -15,7 +15,7 @@ use super::matrix::Matrix;
 use crate::base::error::{Result, bail};
 use crate::base::template::{Fill, glsl};
 use crate::base::tensor::Tensor;
-use crate::codegen::{Job, PassBuilder, Shader, Sink, Stored, Sums};
+use crate::codegen::{Destination, PassBuilder, PendingPass, Shader, Stored, Sums};
 use crate::ir::{Conv, Kind, Node, Number, Size};
 use crate::plan::{Layout, Run, Weights, Work};
 use crate::target::{Block, HAS_COMPUTE_KERNELS, Tiled};
@@ -25,35 +25,41 @@ const UNROLLED_TAPS: usize = 16;
 /// The size of a 4x4 matrix of weights.
 const MATRIX_BYTES: usize = 64;
 
+// The axes of a convolution's weights, for the `(count, axis, step)` loops that pack them.
+const OUTPUTS: usize = 0;
+const INPUTS: usize = 1;
+const TAP_ROWS: usize = 2;
+const TAP_COLUMNS: usize = 3;
+
 /// One convolution of a plan, with all that its passes are made from.
 #[derive(Clone, Copy)]
-struct Site<'a> {
+struct ConvNode<'a> {
     node: &'a Node,
     layer: Layer,
     weights: &'a Tensor,
-    sink: Sink,
+    destination: Destination,
 }
 
-impl Site<'_> {
+impl ConvNode<'_> {
     /// The weights as the target stores them. If that is in 16 bits, it also sets the destination's gains.
     fn at_precision(&mut self, builder: &mut PassBuilder, weights: Weights, run: Run) -> Result<Weights> {
         if !builder.target.is_fast() {
             return Ok(weights);
         }
         let layout = Layout::layered(Size::row(self.layer.output.slices()), &builder.target)?;
-        self.sink.gains = Some(builder.constant(layout, Number::Float, weights.gains(run, layout))?);
+        self.destination.gains = Some(builder.constant(layout, Number::Float, weights.gains(run, layout))?);
         Ok(weights.in_halves(run))
     }
 
     /// Adds what every kernel needs before its own text.
     fn begin(&self, shader: &mut Shader, sums: Sums) -> Result<()> {
         let (layer, target) = (&self.layer, shader.target);
-        shader.begin_sums(self.sink, sums)?;
+        shader.begin_sums(self.destination, sums)?;
         if layer.depthwise {
             return Ok(());
         }
         if target.is_compute() {
-            shader.add(&glsl!("conv/packed.comp"), &Fill::default().flag("PACKS", self.sink.gains.is_some()))?;
+            shader.add(&glsl!("conv/packed.comp"), &Fill::default().flag("PACKS", self.destination.gains.is_some()))?;
         }
         let fill = Fill::default()
             .with("KERNEL_Y", layer.kernel[0])
@@ -73,11 +79,11 @@ impl Site<'_> {
     }
 
     fn add_weight_buffer(&self, shader: &mut Shader) -> Result<()> {
-        shader.add(&glsl!("conv/weight_buffer.comp"), &Fill::default().flag("PACKS", self.sink.gains.is_some()))
+        shader.add(&glsl!("conv/weight_buffer.comp"), &Fill::default().flag("PACKS", self.destination.gains.is_some()))
     }
 
-    fn job(&self, shader: Shader, work: Work) -> Result<Job> {
-        Job::new(shader, self.sink, work, self.layer.cost())
+    fn pending_pass(&self, shader: Shader, work: Work) -> Result<PendingPass> {
+        PendingPass::new(shader, self.destination, work, self.layer.cost())
     }
 }
 
@@ -176,16 +182,22 @@ impl Kernel {
     }
 }
 
-pub(super) fn passes(builder: &mut PassBuilder, node: &Node, conv: &Conv, kernel: Kernel, sink: Sink) -> Result<()> {
-    let site = Site { node, layer: Layer::of(node, conv), weights: &conv.weights, sink };
+pub(super) fn passes(
+    builder: &mut PassBuilder,
+    node: &Node,
+    conv: &Conv,
+    kernel: Kernel,
+    destination: Destination,
+) -> Result<()> {
+    let conv = ConvNode { node, layer: Layer::of(node, conv), weights: &conv.weights, destination };
     match kernel {
-        Kernel::Dense(dense) => dense.pass(builder, site),
-        Kernel::Depthwise(depthwise) => depthwise.pass(builder, site),
-        Kernel::Accumulate(accumulate) => accumulate.passes(builder, site),
+        Kernel::Dense(dense) => dense.pass(builder, conv),
+        Kernel::Depthwise(depthwise) => depthwise.pass(builder, conv),
+        Kernel::Accumulate(accumulate) => accumulate.passes(builder, conv),
         _ if !HAS_COMPUTE_KERNELS => bail!(Unsupported, "this build has no kernels for compute shaders"),
-        Kernel::Direct(direct) => direct.pass(builder, site),
-        Kernel::Matrix(matrix) => site.matrix_pass(builder, matrix),
-        Kernel::Tiled(tiled) => tiled.pass(builder, site),
-        Kernel::Winograd(tiled) => tiled.winograd_pass(builder, site),
+        Kernel::Direct(direct) => direct.pass(builder, conv),
+        Kernel::Matrix(matrix) => conv.matrix_pass(builder, matrix),
+        Kernel::Tiled(tiled) => tiled.pass(builder, conv),
+        Kernel::Winograd(tiled) => tiled.winograd_pass(builder, conv),
     }
 }

@@ -21,7 +21,7 @@ fn check(layer: Layer, precision: Precision, nominal_sides: &[usize], select: fn
             let target = Target::new(&options, device.limits()).unwrap();
             let at_side = |&side| Layer { output: Size { height: side, width: side, ..layer.output }, ..layer };
             let variants = nominal_sides.iter().flat_map(|side| at_side(side).variants(&target));
-            for kernel in variants.chain([layer.plain_kernel()]).filter(select) {
+            for kernel in variants.chain([layer.fallback_kernel()]).filter(select) {
                 if !tried.contains(&kernel) {
                     tried.push(kernel);
                     assert_eq!(

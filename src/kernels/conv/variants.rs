@@ -76,7 +76,7 @@ impl Layer {
         }
         // On a phone only the first two tiles of each list may fit the registers, and the others take seconds to
         // compile.
-        let count = if target.profile().has_tiles { usize::MAX } else { 2 };
+        let count = if target.profile().prefers_shared_memory { usize::MAX } else { 2 };
         let tiles = TILES.iter().take(count);
         let winograd = target.profile().winograd.iter().chain(WINOGRAD_TILES.iter().take(count));
         let is_used = |tiled: &&Tiled| tiled.group[2] * tiled.slices < 2 * self.output.slices();
@@ -94,8 +94,8 @@ impl Layer {
         for block in DIRECT_BLOCKS {
             for split in self.splits() {
                 let direct = self.direct(block, split, target);
-                let (threads, is_widest) =
-                    (self.threads(&direct), block.0 == 1 && Some(split) == self.splits().next_back());
+                let threads = self.threads(&direct);
+                let is_widest = block.0 == 1 && Some(split) == self.splits().next_back();
                 // Where the dense kernel is the default, this one is only for layers that would leave the GPU idle.
                 let is_wanted = if split == 1 { target.block().is_none() } else { threads <= 4 * busy };
                 if (is_wanted && threads >= busy / 8) || (is_widest && threads < busy / 8) {
@@ -107,6 +107,7 @@ impl Layer {
     }
 
     fn accumulate_variants(&self, target: &Target) -> Vec<Kernel> {
+        // The bytes of uniforms for a pass, or `None` for a weight texture, and whether to use Winograd.
         let forms = [
             (Some(16 << 10), false),
             (Some(16 << 10), true),

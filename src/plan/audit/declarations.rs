@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::template::is_identifier;
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Needs {
+pub(super) struct Resources {
     pub samplers: usize,
     pub uniform_vectors: usize,
     pub uniform_block_bytes: usize,
@@ -25,10 +25,10 @@ const OPERATORS: [&[&str]; 6] =
 #[derive(Default)]
 struct Names<'a>(HashMap<&'a str, &'a str>);
 
-impl Needs {
+impl Resources {
     /// Only declarations that begin a line are counted, as all those in `glsl/` do.
     pub fn of(shader: &str) -> Result<Self> {
-        let (mut needs, mut names) = (Self::default(), Names::default());
+        let (mut resources, mut names) = (Self::default(), Names::default());
         // For each open `#if`, whether it holds. Where that is not known, every branch counts.
         let mut conditions: Vec<Option<bool>> = Vec::new();
         for line in shader.lines().filter_map(|line| line.split("//").next()) {
@@ -43,10 +43,10 @@ impl Needs {
                 _ if is_skipped => {}
                 ("#define", _) => names.0.extend(rest.split_once(' ')),
                 ("const", _) => names.0.extend(between(rest, "int ", ";").and_then(|text| text.split_once(" = "))),
-                _ => needs.add(line, &names).ok_or_else(|| Error::Shader(format!("cannot measure `{line}`")))?,
+                _ => resources.add(line, &names).ok_or_else(|| Error::Shader(format!("cannot measure `{line}`")))?,
             }
         }
-        Ok(needs)
+        Ok(resources)
     }
 
     fn add(&mut self, line: &str, names: &Names) -> Option<()> {
@@ -130,15 +130,12 @@ impl Names<'_> {
                 "||" => (a != 0 || b != 0).into(),
                 "&&" => (a != 0 && b != 0).into(),
                 "!=" => (a != b).into(),
-                _ => sign
-                    .contains(if a == b {
-                        '='
-                    } else if a < b {
-                        '<'
-                    } else {
-                        '>'
-                    })
-                    .into(),
+                "==" => (a == b).into(),
+                "<" => (a < b).into(),
+                "<=" => (a <= b).into(),
+                ">" => (a > b).into(),
+                ">=" => (a >= b).into(),
+                _ => return None,
             };
         }
         Some(a)
@@ -157,9 +154,9 @@ mod tests {
             #if X >= 16 && X != 3\nshared State partial[X];\n#endif\n\
             layout(std140) uniform Weights { mat4 weights[256]; };\nlayout(location = 0) out vec4 target0;";
         let (group, shared_bytes) = ([16, 2, 1], 52 * 2 * 16 + 16 * 48);
-        let needs =
-            Needs { samplers: 1, uniform_vectors: 7, uniform_block_bytes: 16384, outputs: 1, group, shared_bytes };
-        assert_eq!(Needs::of(shader), Ok(needs));
-        assert!(Needs::of("shared vec4 tile[UNKNOWN];").is_err());
+        let resources =
+            Resources { samplers: 1, uniform_vectors: 7, uniform_block_bytes: 16384, outputs: 1, group, shared_bytes };
+        assert_eq!(Resources::of(shader), Ok(resources));
+        assert!(Resources::of("shared vec4 tile[UNKNOWN];").is_err());
     }
 }

@@ -1,7 +1,7 @@
 //! Checks a plan and its shaders against a device's limits. It shares no arithmetic with the planner, so it does not
 //! share its mistakes.
 
-use super::declarations::Needs;
+use super::declarations::Resources;
 use crate::base::error::{Result, bail};
 use crate::plan::layout::Format;
 use crate::plan::work::{Draw, Work};
@@ -27,43 +27,53 @@ pub(crate) fn check(plan: &Plan, limits: &Limits) -> Result<()> {
         at_most("texture size", width.max(texture.spec.height), limits.texture_size)?;
         at_most("array layers", texture.spec.layers, limits.array_layers)?;
     }
-    let needs = plan.programs.iter().map(|program| Needs::of(program.source.text())).collect::<Result<Vec<_>>>()?;
+    let resources =
+        plan.programs.iter().map(|program| Resources::of(program.source.text())).collect::<Result<Vec<_>>>()?;
     for pass in plan.setup.iter().chain(&plan.passes) {
-        check_pass(plan, pass, &needs[pass.program], limits).map_err(|error| error.within(&pass.label))?;
+        check_pass(plan, pass, &resources[pass.program], limits).map_err(|error| error.within(&pass.label))?;
     }
-    plan.pictures().try_for_each(|picture| check_shader(&needs[picture.program], limits))
+    plan.pictures().try_for_each(|picture| check_shader(&resources[picture.program], limits))
 }
 
-fn check_shader(needs: &Needs, limits: &Limits) -> Result<()> {
-    at_most("samplers", needs.samplers, SAMPLERS)?;
-    at_most("uniform vectors", needs.uniform_vectors, UNIFORM_VECTORS)?;
-    at_most("uniform block bytes", needs.uniform_block_bytes, limits.uniform_block_bytes)?;
-    at_most("draw buffers", needs.outputs, limits.draw_buffers)?;
-    at_most("invocations", needs.group.iter().product(), limits.invocations)?;
-    at_most("shared bytes", needs.shared_bytes, limits.shared_bytes)?;
-    at_most("work group depth", needs.group[2], GROUP_DEPTH)
+fn check_shader(resources: &Resources, limits: &Limits) -> Result<()> {
+    at_most("samplers", resources.samplers, SAMPLERS)?;
+    at_most("uniform vectors", resources.uniform_vectors, UNIFORM_VECTORS)?;
+    at_most("uniform block bytes", resources.uniform_block_bytes, limits.uniform_block_bytes)?;
+    at_most("draw buffers", resources.outputs, limits.draw_buffers)?;
+    at_most("invocations", resources.group.iter().product(), limits.invocations)?;
+    at_most("shared bytes", resources.shared_bytes, limits.shared_bytes)?;
+    at_most("work group depth", resources.group[2], GROUP_DEPTH)
 }
 
-fn check_pass(plan: &Plan, pass: &Pass, needs: &Needs, limits: &Limits) -> Result<()> {
-    check_shader(needs, limits)?;
-    at_most("textures bound", pass.sources.len() + pass.image.iter().len(), needs.samplers)?;
+fn check_pass(plan: &Plan, pass: &Pass, resources: &Resources, limits: &Limits) -> Result<()> {
+    check_shader(resources, limits)?;
+    at_most("textures bound", pass.sources.len() + pass.image.iter().len(), resources.samplers)?;
     let writes_other_slices = pass.continues && matches!(pass.work, Work::Dispatches(_));
     if pass.sources.contains(&pass.target) && !writes_other_slices {
         bail!(Shader, "it reads the texture that it writes");
     }
     let buffer = pass.buffer.map_or(0, |buffer| plan.buffers[buffer].bytes() as usize);
     match &pass.work {
-        Work::Dispatches(_) if !limits.compute || needs.group.contains(&0) => bail!(Shader, "it cannot be dispatched"),
+        Work::Dispatches(_) if !limits.compute || resources.group.contains(&0) => {
+            bail!(Shader, "it cannot be dispatched")
+        }
         Work::Dispatches(dispatches) => {
             let mut counts = dispatches.iter().flat_map(|dispatch| dispatch.groups);
             counts.try_for_each(|count| at_most("work groups", count, GROUP_COUNT))?;
             at_most("storage buffer bytes", buffer, limits.storage_buffer_bytes)
         }
-        Work::Draws(draws) => draws.iter().try_for_each(|draw| check_draw(plan, pass, draw, buffer, needs, limits)),
+        Work::Draws(draws) => draws.iter().try_for_each(|draw| check_draw(plan, pass, draw, buffer, resources, limits)),
     }
 }
 
-fn check_draw(plan: &Plan, pass: &Pass, draw: &Draw, buffer: usize, needs: &Needs, limits: &Limits) -> Result<()> {
+fn check_draw(
+    plan: &Plan,
+    pass: &Pass,
+    draw: &Draw,
+    buffer: usize,
+    resources: &Resources,
+    limits: &Limits,
+) -> Result<()> {
     let target = plan.textures[pass.target].spec;
     match target.format {
         Format::F32 if !limits.float32_targets => bail!(Shader, "the device does not render to RGBA32F"),
@@ -71,11 +81,11 @@ fn check_draw(plan: &Plan, pass: &Pass, draw: &Draw, buffer: usize, needs: &Need
         _ => {}
     }
     // WebGL refuses a draw to a buffer that the shader has no output for.
-    at_most("layers drawn at once", draw.layers.len(), needs.outputs)?;
+    at_most("layers drawn at once", draw.layers.len(), resources.outputs)?;
     at_most("layers drawn", draw.layers.end, target.layers)?;
     at_most("columns drawn", draw.width, target.width)?;
     at_most("rows drawn", draw.rows.end, target.height)?;
-    at_most("uniform bytes read", needs.uniform_block_bytes, draw.weights.len())?;
+    at_most("uniform bytes read", resources.uniform_block_bytes, draw.weights.len())?;
     at_most("uniform bytes bound", draw.weights.end, buffer)?;
     at_most("uniform block bytes", draw.weights.len(), limits.uniform_block_bytes)?;
     at_most("uniform bytes out of alignment", draw.weights.start % limits.uniform_alignment, 0)

@@ -17,7 +17,7 @@ pub(crate) const POISON: u32 = 0x7fc0_dead;
 pub(crate) const REPORT: [u32; 4] = [31_744, 1234, 60_000, 777];
 
 /// Checks a finished plan against its target's limits, and saves its shaders if that was asked for.
-pub(crate) fn review(plan: &Plan) -> Result<()> {
+pub(crate) fn check_plan(plan: &Plan) -> Result<()> {
     if let Some(folder) = plan.target.switches.shader_folder() {
         plan.programs.iter().try_for_each(|program| save(program, folder))?;
     }
