@@ -97,7 +97,7 @@ def recurrent_model() -> onnx.ModelProto:
 
 
 def check_recurrent(glownet: str, scratch: Path) -> None:
-    model, frames, results = scratch / "recurrent.onnx", scratch / "frames", scratch / "results"
+    model, frames = scratch / "recurrent.onnx", scratch / "frames"
     onnx.save(recurrent_model(), model)
     frames.mkdir()
     session, zeros = onnxruntime.InferenceSession(model), np.zeros((1, 4, 1, 1), np.float32)
@@ -111,6 +111,7 @@ def check_recurrent(glownet: str, scratch: Path) -> None:
         require(index == 0 or np.abs(picture - forgetful).max() > 0.05, "a lost state would not show")
         expected.append(255 * picture)
     for backend in BACKENDS:
+        results = scratch / backend
         flags = ["--carry", "after=before", "--value", "gain=0.75", "--backend", backend]
         run(glownet, "apply", model, frames, "-o", results, *flags)
         for index, picture in enumerate(expected):
