@@ -16,8 +16,6 @@
 #[cfg(all(test, feature = "headless"))]
 mod audit;
 mod base;
-#[cfg(feature = "capi")]
-mod capi;
 mod codegen;
 mod compile;
 mod gl;

@@ -8,7 +8,6 @@ val rustTargets = mapOf(
     "armeabi-v7a" to "armv7-linux-androideabi",
     "x86_64" to "x86_64-linux-android",
 )
-val crate: File = projectDir.parentFile
 val cargoOutput: File = layout.buildDirectory.dir("cargo").get().asFile
 val nativeLibraries: File = layout.buildDirectory.dir("rust").get().asFile
 
@@ -26,12 +25,11 @@ android {
 
 for ((abi, rustTarget) in rustTargets) {
     val buildLibrary = tasks.register<Exec>("cargo-$abi") {
-        workingDir = crate
+        workingDir = projectDir
         environment("CARGO_TARGET_DIR", cargoOutput.path)
         commandLine(
             "cargo", "ndk", "--target", abi, "--platform", "$oldestAndroid",
-            "rustc", "--locked", "--release", "--lib", "--no-default-features", "--features", "jni",
-            "--crate-type", "cdylib",
+            "rustc", "--locked", "--release", "--package", "glownet-java", "--lib", "--no-default-features",
             // Android 15 can have 16 KB pages. Before NDK r28 and cargo-ndk 4, a library is aligned to 4 KB.
             "--", "-Clink-arg=-Wl,-z,max-page-size=16384",
         )

@@ -1,2 +1,2 @@
-# The native library finds these classes, and their fields and methods, by name.
+# The native library finds these classes, and their fields, methods and enum constants, by name.
 -keep class glownet.* { *; }

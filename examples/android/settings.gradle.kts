@@ -14,4 +14,4 @@ dependencyResolutionManagement {
 
 rootProject.name = "glownet-camera"
 include(":app", ":glownet")
-project(":glownet").projectDir = file("../../java")
+project(":glownet").projectDir = file("../../bindings/java")

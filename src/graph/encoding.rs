@@ -36,7 +36,7 @@ impl Port {
     }
 
     /// The encoding of the numbers that this input holds, from what the caller has stated.
-    pub(crate) fn input_encoding(&self, stated: Encoding) -> Encoding {
+    pub fn input_encoding(&self, stated: Encoding) -> Encoding {
         stated.resolved(self.known_encoding().unwrap_or(Encoding::UNIT), self.quantisation)
     }
 

@@ -68,6 +68,13 @@ pub struct Quantisation {
     pub zero_point: i32,
 }
 
+impl Quantisation {
+    /// From a port's scale and zero point.
+    pub fn new(scale: f32, zero_point: i32) -> Self {
+        Self { scale, zero_point }
+    }
+}
+
 impl Default for Encoding {
     fn default() -> Self {
         Self::AUTO

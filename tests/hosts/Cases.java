@@ -16,7 +16,7 @@ public final class Cases {
     /** How far a float may be from the reference, and a colour that has been through 8 bits or a texture filter. */
     static final float EXACT = 1e-4f, ONE_LEVEL = 1f / 255;
 
-    private static String folder;
+    static String folder;
     private static Device device;
     private static boolean usesFragmentShaders;
 

@@ -3,6 +3,7 @@ import glownet.Glownet;
 import glownet.Glownet.Image;
 import glownet.Glownet.Tensor;
 import glownet.GlownetException;
+import glownet.Precision;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
 import java.nio.file.Files;
@@ -79,7 +80,7 @@ public final class Desktop {
         closed.close();
         Expect.fails(IllegalStateException.class, "closed", () -> closed.render(source, target));
 
-        Glownet.Options fastOptions = new Glownet.Options().fastPrecision(true);
+        Glownet.Options fastOptions = new Glownet.Options().precision(Precision.FAST);
         try (Glownet full = new Glownet(onnx); Glownet fast = new Glownet(onnx, fastOptions)) {
             Tensor input = new Tensor(SHAPE, planes(rgba));
             int left = fast.tune(0, source);
@@ -107,7 +108,7 @@ public final class Desktop {
             Expect.fails(GlownetException.ContextLost.class, "lost", () -> network.render(source, target));
         }
 
-        try (Glownet old = new Glownet(onnx, new Glownet.Options().halfPrecision(true).fragmentShaders(true))) {
+        try (Glownet old = new Glownet(onnx, new Glownet.Options().precision(Precision.F16).fragmentShaders(true))) {
             old.render(source, target);
             Host.makeContext();
             Expect.refusal("not current", () -> old.render(source, target));

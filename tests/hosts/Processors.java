@@ -18,6 +18,7 @@ final class Processors {
         video();
         planes();
         recipes();
+        rangeWarning();
     }
 
     private static Frame frame(String name) {
@@ -86,6 +87,18 @@ final class Processors {
             levels.rewind();
             Frame deep = processor.apply(Frame.rgba16(1, 1, levels));
             Expect.that(deep.yuv == null && deep.bytes.equals(levels), "the same 16 bits");
+        }
+    }
+
+    private static void rangeWarning() {
+        Recipe matching = new Recipe().input(Encoding.bytes()).output(Encoding.bytes());
+        try (Processor processor = new Processor(Cases.network("same"), matching)) {
+            processor.apply(frame("photo"));
+            Expect.that(processor.rangeWarning() == null, "no warning");
+        }
+        try (Processor processor = new Processor(Cases.network("same"), matching.output(Encoding.unit()))) {
+            processor.apply(frame("photo"));
+            Expect.that(processor.rangeWarning().contains("255"), "a warning that names the right range");
         }
     }
 

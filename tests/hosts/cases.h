@@ -19,10 +19,14 @@ static inline void *load_function(const char *name, void *user) {
     return (void *)eglGetProcAddress(name);
 }
 
-static inline void start(int argc, char **argv) {
+static inline void read_arguments(int argc, char **argv) {
     assert(argc == 3);
     folder = argv[1];
     options.backend = strcmp(argv[2], "compute") ? GLOWNET_BACKEND_FRAGMENT : GLOWNET_BACKEND_COMPUTE;
+}
+
+static inline void start(int argc, char **argv) {
+    read_arguments(argc, argv);
     make_context();
     OK(glownet_device_new(load_function, NULL, &device));
 }

@@ -51,6 +51,15 @@ def model(
     return onnxruntime.InferenceSession(path)
 
 
+def save_with_external_weights(name: str) -> None:
+    """Writes a model again as NAME-external.onnx, with its weights in a file beside it."""
+    location = f"{name}-external.data"
+    # onnx would add to a file that is already there.
+    (folder / location).unlink(missing_ok=True)
+    whole = onnx.load(folder / f"{name}.onnx")
+    onnx.save(whole, folder / f"{name}-external.onnx", save_as_external_data=True, location=location, size_threshold=0)
+
+
 def save_bytes(name: str, array: Array) -> None:
     array.astype(np.uint8).tofile(folder / f"{name}.u8")
 
@@ -114,9 +123,11 @@ def fits(photo: Array) -> None:
     copy = [helper.make_node("Relu", ["image"], ["copy"])]
     model("square", [port("image", [1, 3, HEIGHT, HEIGHT])], copy, [port("copy")])
     model("same", [port("image", ANY_PICTURE)], copy, [port("copy")])
+    save_floats("cropped-planes", planar(np.rot90(photo[:, 2:10])))
     letterbox = np.full((HEIGHT, HEIGHT, 3), [0.25, 0.5, 1.0])
     letterbox[2:6] = block_means(photo, 2)
     save_floats("contained", rgba(letterbox))
+    save_floats("contained-planes", planar(letterbox))
     save_floats("covered", rgba(photo[:, 4:12]))
     save_floats("covered-back", np.pad(rgba(photo[:, 4:12]), [(0, 0), (4, 4), (0, 0)]))
     save_floats("cropped", rgba(np.rot90(photo[:, 2:10])))
@@ -177,6 +188,8 @@ def upscaler(photo: Array) -> None:
     ]
     constants = weights("first", 8, 3, 3, 3), weights("second", 12, 8, 3, 3)
     session = model("upscaler", [port("image", ANY_PICTURE)], nodes, [port("upscaled")], *constants)
+    save_with_external_weights("upscaler")
+    save_floats("upscaled-planes", session.run(None, {"image": planar(photo)})[0])
     for name, colours in [("photo", photo), ("poster", noise("poster", 96, 64))]:
         save_floats(f"upscaled-{name}", drawn(session.run(None, {"image": planar(colours)})[0]))
 

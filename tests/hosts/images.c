@@ -5,11 +5,9 @@
 static GlownetNetwork *square, *same;
 static GlownetImage photo;
 
-static void expect_seen(const char *name, GlownetNetwork *network, GlownetImage source, GlownetImageSettings settings) {
+static void expect_seen(const char *name, GlownetNetwork *network, GlownetImage source) {
     GlownetImage target = float_target(1, 1);
-    GlownetImageSettings as_given = {.is_unmapped = true};
-    OK(glownet_image_attach(&source, &settings));
-    OK(glownet_image_attach(&target, &as_given));
+    target.is_unmapped = true;
     bool ready;
     OK(glownet_network_prepare(network, &(GlownetInput){.image = &source}, 1, (const GlownetImage *[]){&target}, 1,
                                &ready));
@@ -33,20 +31,32 @@ static void expect_mapping(float x, float y, float source_x, float source_y) {
 
 static void fits(void) {
     FAILS(glownet_network_mapping(square, &(GlownetMapping){0}), INVALID_INPUT, "no picture");
-    expect_seen("contained", square, photo, (GlownetImageSettings){.fit = GLOWNET_FIT_CONTAIN, .fill = {0.25, 0.5, 1}});
+    GlownetImage source = photo;
+    source.fit = GLOWNET_FIT_CONTAIN;
+    memcpy(source.fill, (float[]){0.25, 0.5, 1}, sizeof source.fill);
+    expect_seen("contained", square, source);
     expect_mapping(1, 3, 2, 2);
-    expect_seen("covered", square, photo, (GlownetImageSettings){.fit = GLOWNET_FIT_COVER});
+    source.fit = GLOWNET_FIT_COVER;
+    expect_seen("covered", square, source);
     expect_mapping(1, 3, 5, 3);
-    expect_seen("area", same, photo, (GlownetImageSettings){.filter = GLOWNET_FILTER_AREA, .resized = {4, 2}});
-    expect_seen("bilinear", same, photo, (GlownetImageSettings){.filter = GLOWNET_FILTER_BILINEAR, .resized = {4, 2}});
+}
+
+static void filters(void) {
+    GlownetImage source = photo;
+    source.resized[0] = 4;
+    source.resized[1] = 2;
+    source.filter = GLOWNET_FILTER_AREA;
+    expect_seen("area", same, source);
+    source.filter = GLOWNET_FILTER_BILINEAR;
+    expect_seen("bilinear", same, source);
 }
 
 static void crops(void) {
-    GlownetImageSettings turned = {.is_cropped = true, .crop = {.centre = {6, 4}, .size = {8, 8}, .angle = acosf(0)}};
-    expect_seen("cropped", square, photo, turned);
-    expect_mapping(1, 3, 7, 1);
     GlownetImage source = photo, target = float_target(WIDTH, HEIGHT);
-    OK(glownet_image_attach(&source, &turned));
+    source.crop = (GlownetCrop){.centre = {6, 4}, .size = {8, 8}, .angle = acosf(0)};
+    source.is_cropped = true;
+    expect_seen("cropped", square, source);
+    expect_mapping(1, 3, 7, 1);
     OK(glownet_network_render(square, &source, &target));
     expect_drawn("mapped-back", &target, ONE_LEVEL);
 }
@@ -56,38 +66,44 @@ static GLuint chroma(const char *name, int channels) {
 }
 
 static void sources(void) {
-    expect_seen("straight", same, source_of("premultiplied"), (GlownetImageSettings){.premultiplied = true});
+    GlownetImage premultiplied = source_of("premultiplied");
+    premultiplied.premultiplied = true;
+    expect_seen("straight", same, premultiplied);
     GLuint luma = make_plane(1, WIDTH, HEIGHT, load("plane-y", "u8").data);
     GlownetImage nv12 = glownet_image(GLOWNET_NV12, luma, WIDTH, HEIGHT);
     GlownetImage nv21 = glownet_image(GLOWNET_NV21, luma, WIDTH, HEIGHT);
     GlownetImage i420 = glownet_image(GLOWNET_I420, luma, WIDTH, HEIGHT);
     const char *names[] = {[GLOWNET_YUV_BT601] = "bt601", [GLOWNET_YUV_BT601_FULL] = "bt601-full",
                            [GLOWNET_YUV_BT709] = "bt709", [GLOWNET_YUV_BT709_FULL] = "bt709-full"};
-    for (uint32_t yuv = 0; yuv < 4; yuv++) {
-        expect_seen(names[yuv], same, nv12, (GlownetImageSettings){.chroma = {chroma("plane-uv", 2)}, .yuv = yuv});
-        expect_seen(names[yuv], same, nv21, (GlownetImageSettings){.chroma = {chroma("plane-vu", 2)}, .yuv = yuv});
-        GlownetImageSettings planes = {.chroma = {chroma("plane-u", 1), chroma("plane-v", 1)}, .yuv = yuv};
-        expect_seen(names[yuv], same, i420, planes);
-    }
     FAILS(glownet_network_render(same, &nv12, &photo), INVALID_INPUT, "a plane must be a texture");
+    nv12.chroma[0] = chroma("plane-uv", 2);
+    nv21.chroma[0] = chroma("plane-vu", 2);
+    i420.chroma[0] = chroma("plane-u", 1);
+    i420.chroma[1] = chroma("plane-v", 1);
+    for (uint32_t yuv = 0; yuv < 4; yuv++) {
+        nv12.yuv = nv21.yuv = i420.yuv = yuv;
+        expect_seen(names[yuv], same, nv12);
+        expect_seen(names[yuv], same, nv21);
+        expect_seen(names[yuv], same, i420);
+    }
 }
 
 static void expect_painted(const char *name, GlownetPaint paint) {
     GlownetImage target = float_target(WIDTH, HEIGHT);
-    GlownetImageSettings settings = {.paint = paint, .premultiplied = true};
-    OK(glownet_image_attach(&target, &settings));
+    target.paint = paint;
+    target.premultiplied = true;
     OK(glownet_network_render(same, &photo, &target));
     expect_drawn(name, &target, ONE_LEVEL);
 }
 
 #define GREEN .has_channel = true, .channel = 1
+#define PALETTE .palette = {{255, 0, 0}, {0, 0, 255}, {16, 32, 48}}
 
 static void paints(void) {
-    const uint8_t palette[] = {255, 0, 0, 0, 0, 255, 16, 32, 48};
     expect_painted("negative", (GlownetPaint){GREEN, .range = GLOWNET_RANGE_GIVEN, .low = 1, .high = 0});
     expect_painted("auto-range", (GlownetPaint){GREEN, .range = GLOWNET_RANGE_AUTO});
-    GlownetPaint colour_map = {GREEN, .kind = GLOWNET_PAINT_KIND_COLOUR_MAP, .palette = palette, .palette_colours = 2};
-    GlownetPaint classes = {.kind = GLOWNET_PAINT_KIND_CLASSES, .palette = palette, .palette_colours = 3};
+    GlownetPaint colour_map = {GREEN, .kind = GLOWNET_PAINT_KIND_COLOUR_MAP, PALETTE, .palette_colours = 2};
+    GlownetPaint classes = {.kind = GLOWNET_PAINT_KIND_CLASSES, PALETTE, .palette_colours = 3};
     expect_painted("colour-map", colour_map);
     expect_painted("classes", classes);
     expect_painted("cutout", (GlownetPaint){GREEN, .kind = GLOWNET_PAINT_KIND_CUTOUT});
@@ -95,32 +111,31 @@ static void paints(void) {
                    (GlownetPaint){GREEN, .kind = GLOWNET_PAINT_KIND_CUTOUT_OVER_COLOUR, .backdrop = {0.25, 0.5, 1}});
     expect_painted("over-blur", (GlownetPaint){GREEN, .kind = GLOWNET_PAINT_KIND_CUTOUT_OVER_BLUR, .blur = 1.5});
 
-    GlownetImage target = float_target(WIDTH, HEIGHT), backdrop = source_of("backdrop");
-    GlownetImageSettings over_picture = {.paint = {GREEN}, .backdrop = &backdrop};
-    OK(glownet_image_attach(&target, &over_picture));
+    GlownetImage target = float_target(WIDTH, HEIGHT);
+    target.paint = (GlownetPaint){GREEN};
+    target.backdrop = (GlownetBackdrop){.name = source_of("backdrop").name, .width = WIDTH, .height = HEIGHT};
     OK(glownet_network_render(same, &photo, &target));
     expect_drawn("over-picture", &target, ONE_LEVEL);
 }
 
-static GlownetStatus render_with(GlownetImageSettings settings) {
-    GlownetImage source = photo, target = float_target(WIDTH, HEIGHT);
-    OK(glownet_image_attach(&source, &settings));
-    OK(glownet_image_attach(&target, &settings));
+// The image is the source, and a copy of it with another texture is the target.
+static GlownetStatus render_with(GlownetImage source) {
+    GlownetImage target = source;
+    target.name = make_float_texture(WIDTH, HEIGHT);
     return glownet_network_render(same, &source, &target);
 }
 
 static void refusals(void) {
-    FAILS(render_with((GlownetImageSettings){.fit = 9}), INVALID_INPUT, "no fit 9");
-    FAILS(render_with((GlownetImageSettings){.is_cropped = true}), INVALID_INPUT, "crop");
-    FAILS(render_with((GlownetImageSettings){.reserved[6] = 1}), INVALID_INPUT, "reserved");
-    FAILS(render_with((GlownetImageSettings){.paint.kind = 9}), INVALID_INPUT, "paint 9");
-    FAILS(render_with((GlownetImageSettings){.paint.palette_colours = 2}), INVALID_INPUT, "palette is null");
-    FAILS(glownet_image_attach(NULL, NULL), INVALID_INPUT, "image is null");
-    GlownetImage stray = photo, target = float_target(WIDTH, HEIGHT);
-    stray.reserved[0] = 8;
-    FAILS(glownet_network_render(same, &stray, &target), INVALID_INPUT, "reserved");
-    OK(glownet_image_attach(&stray, NULL));
-    OK(glownet_network_render(same, &stray, &target));
+    GlownetImage bad_fit = photo, empty_crop = photo, bad_paint = photo, long_palette = photo;
+    bad_fit.fit = 9;
+    FAILS(render_with(bad_fit), INVALID_INPUT, "no fit 9");
+    empty_crop.is_cropped = true;
+    FAILS(render_with(empty_crop), INVALID_INPUT, "crop");
+    bad_paint.paint.kind = 9;
+    FAILS(render_with(bad_paint), INVALID_INPUT, "paint 9");
+    long_palette.paint.palette_colours = GLOWNET_PALETTE_CAPACITY + 1;
+    FAILS(render_with(long_palette), INVALID_INPUT, "at most 32 colours");
+    OK(render_with(photo));
 }
 
 // The model takes and gives int8, and black is the least.
@@ -128,8 +143,6 @@ static void quantised(void) {
     File file = load("mixer", "tflite");
     GlownetModel *model;
     GlownetNetwork *network;
-    OK(glownet_model_from_onnx(file.data, file.bytes, &model));
-    glownet_model_free(model);
     OK(glownet_model_from_bytes(file.data, file.bytes, &model));
     OK(glownet_network_new(device, model, &options, &network));
     float scale;
@@ -180,6 +193,7 @@ int main(int argc, char **argv) {
     same = network_of("same");
     photo = source_of("photo");
     fits();
+    filters();
     crops();
     sources();
     paints();

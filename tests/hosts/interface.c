@@ -32,12 +32,12 @@ static void *clear_up_elsewhere(void *network) {
 static GlownetModel *load_model(const char *path) {
     GlownetModel *model;
     FAILS(glownet_model_open("no such.onnx", &model), IO, "no such.onnx");
-    FAILS(glownet_model_from_onnx("not a model", 11, &model), INVALID_MODEL, "");
+    FAILS(glownet_model_from_bytes("not a model", 11, &model), INVALID_MODEL, "");
     assert(model == NULL);
     FAILS(glownet_model_open(NULL, &model), INVALID_INPUT, "path is null");
     FAILS(glownet_model_open(path, NULL), INVALID_INPUT, "null");
     static char onnx[1 << 20];
-    OK(glownet_model_from_onnx(onnx, fread(onnx, 1, sizeof onnx, fopen(path, "rb")), &model));
+    OK(glownet_model_from_bytes(onnx, fread(onnx, 1, sizeof onnx, fopen(path, "rb")), &model));
 
     const GlownetPort *ports;
     size_t count;
@@ -66,13 +66,12 @@ int main(int argc, char **argv) {
     GlownetModel *model = load_model(argv[1]);
     GlownetNetwork *first, *second;
     FAILS(glownet_network_new(device, model, &(GlownetOptions){.backend = 7}, &first), INVALID_INPUT, "back end 7");
-    FAILS(glownet_network_new(device, model, &(GlownetOptions){.reserved[7] = 1}, &first), INVALID_INPUT, "reserved");
+    FAILS(glownet_network_new(device, model, &(GlownetOptions){.precision = 3}, &first), INVALID_INPUT, "precision 3");
     GlownetOptions options = {.backend = GLOWNET_BACKEND_FRAGMENT};
     OK(glownet_network_new(device, model, &options, &first));
     OK(glownet_network_new(device, model, &options, &second));
     GlownetNetwork *fast;
-    FAILS(glownet_options_set_fast_precision(NULL, true), INVALID_INPUT, "options is null");
-    OK(glownet_options_set_fast_precision(&options, true));
+    options.precision = GLOWNET_PRECISION_FAST;
     OK(glownet_network_new(device, model, &options, &fast));
     glownet_model_free(model);
 

@@ -115,7 +115,7 @@ static void recipes(void) {
     GlownetFrame backdrop = frame_of("backdrop", WIDTH, HEIGHT);
     GlownetRecipe over_picture = glownet_recipe();
     over_picture.paint = (GlownetPaint){.has_channel = true, .channel = 1};
-    over_picture.backdrop = &backdrop;
+    over_picture.backdrop = backdrop;
     OK(glownet_processor_apply(processor_of(network_of("same"), &over_picture), &photo, NULL, NULL, &picture));
     expect_picture("over-picture", picture);
 
@@ -132,6 +132,23 @@ static void recipes(void) {
     OK(glownet_network_free(network));
 }
 
+static const char *warning_with(float output_scale) {
+    GlownetFrame photo = frame_of("photo", WIDTH, HEIGHT), picture;
+    GlownetRecipe recipe = glownet_recipe();
+    recipe.input.scale = 255;
+    recipe.output.scale = output_scale;
+    GlownetProcessor *processor = processor_of(network_of("same"), &recipe);
+    const char *warning;
+    OK(glownet_processor_apply(processor, &photo, NULL, NULL, &picture));
+    OK(glownet_processor_range_warning(processor, &warning));
+    return warning;
+}
+
+static void range_warning(void) {
+    assert(warning_with(255) == NULL);
+    assert(strstr(warning_with(1), "255"));
+}
+
 int main(int argc, char **argv) {
     start(argc, argv);
     tiles();
@@ -139,5 +156,6 @@ int main(int argc, char **argv) {
     planes();
     depth();
     recipes();
+    range_warning();
     puts("processors in C: as expected");
 }

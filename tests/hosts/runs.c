@@ -32,7 +32,7 @@ static void padded_tensor(void) {
     GlownetTensor odd = {GLOWNET_TYPE_F32, 4, (size_t[]){1, 3, 5, 7}, file.data, file.bytes};
     GlownetInput input = {.tensor = &odd};
     FAILS(glownet_network_begin(network, &input, 1, NULL, 0), INVALID_INPUT, "Concat");
-    OK(glownet_input_set_picture(&input, true));
+    input.is_picture = true;
     OK(glownet_network_begin(network, &input, 1, NULL, 0));
     expect_output("odd-levels", network, "levels");
 }

@@ -1,8 +1,8 @@
-// glownet's C interface. Made by scripts/header from src/capi; do not edit.
+// glownet's C interface. Made by scripts/header from bindings/c/src; do not edit.
 //
 // Each pointer must be null or valid. A null where none is allowed gives GLOWNET_STATUS_INVALID_INPUT.
 // A device, its networks and their processors belong to the thread that made the device. Its context must be current
-// whenever they are used or freed, unless it has been marked lost.
+// whenever they are used or freed, unless the device is headless or has been marked lost.
 
 #ifndef GLOWNET_H
 #define GLOWNET_H
@@ -10,6 +10,25 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// These functions are linked under names with a version, which changes whenever a struct that they use does. So a
+// program that was compiled with another layout fails to link, and cannot misread a struct.
+#define glownet_frame_source glownet_frame_source_v2
+#define glownet_image glownet_image_v2
+#define glownet_network_new glownet_network_new_v2
+#define glownet_network_render glownet_network_render_v2
+#define glownet_network_begin glownet_network_begin_v2
+#define glownet_network_prepare glownet_network_prepare_v2
+#define glownet_network_begin_named glownet_network_begin_named_v2
+#define glownet_network_prepare_named glownet_network_prepare_named_v2
+#define glownet_network_tune glownet_network_tune_v2
+#define glownet_processor_new glownet_processor_new_v2
+#define glownet_processor_plan glownet_processor_plan_v2
+#define glownet_processor_apply glownet_processor_apply_v2
+#define glownet_processor_send glownet_processor_send_v2
+#define glownet_processor_receive glownet_processor_receive_v2
+#define glownet_processor_tune glownet_processor_tune_v2
+#define glownet_recipe glownet_recipe_v2
 
 // A `GL_TEXTURE_2D` of a normalised or float format.
 #define GLOWNET_TEXTURE 0
@@ -20,21 +39,17 @@
 // A framebuffer with one draw buffer, where 0 is the window. It can only be a target.
 #define GLOWNET_FRAMEBUFFER 2
 
-// A source of two planes: `name` is an R8 texture of Y, and the settings' `chroma[0]` an RG8 texture of U and V.
+// A source of two planes: `name` is an R8 texture of Y, and `chroma[0]` an RG8 texture of U and V.
 #define GLOWNET_NV12 3
 
 // As `GLOWNET_NV12`, with V before U.
 #define GLOWNET_NV21 4
 
-// A source of three R8 textures: `name` has Y, and the settings' `chroma` have U and V.
+// A source of three R8 textures: `name` has Y, and `chroma` have U and V.
 #define GLOWNET_I420 5
 
-// Compute shaders where the context has them.
-#define GLOWNET_BACKEND_AUTO 0
-
-#define GLOWNET_BACKEND_COMPUTE 1
-
-#define GLOWNET_BACKEND_FRAGMENT 2
+// The most colours that a palette can have.
+#define GLOWNET_PALETTE_CAPACITY 32
 
 // The version that this header belongs to.
 #define GLOWNET_VERSION_MAJOR 0
@@ -66,7 +81,7 @@ enum GlownetStatus
   GLOWNET_STATUS_CONTEXT,
   // The driver ran out of memory. The device still works.
   GLOWNET_STATUS_OUT_OF_MEMORY,
-  // Make a new device and a new network from the same model.
+  // The context is gone. Make a new device and a new network from the same model.
   GLOWNET_STATUS_CONTEXT_LOST,
   // The driver reported an error.
   GLOWNET_STATUS_GL,
@@ -99,7 +114,7 @@ typedef enum GlownetType {
   GLOWNET_TYPE_UNDECLARED = 255,
 } GlownetType;
 
-// The values of `axes`.
+// The values of `axes`: the order of a picture's axes in a tensor.
 typedef enum GlownetAxes {
   // NCHW if that gives at most 4 channels, and otherwise NHWC.
   GLOWNET_AXES_AUTO = 0,
@@ -107,7 +122,7 @@ typedef enum GlownetAxes {
   GLOWNET_AXES_NHWC,
 } GlownetAxes;
 
-// The values of `channels`.
+// The values of `channels`: what the model's channels hold.
 typedef enum GlownetChannels {
   // A model with one channel is given red.
   GLOWNET_CHANNELS_RGB = 0,
@@ -116,7 +131,7 @@ typedef enum GlownetChannels {
   GLOWNET_CHANNELS_LUMA,
 } GlownetChannels;
 
-// The values of `yuv`. Luma is in 16..235 unless the range is full.
+// The values of `yuv`: a video's colour standard. Y is in 16..235, or in 0..255 for those that end in `FULL`.
 typedef enum GlownetYuv {
   GLOWNET_YUV_BT601 = 0,
   GLOWNET_YUV_BT709,
@@ -126,18 +141,18 @@ typedef enum GlownetYuv {
 
 // The values of `fit`: how a picture is brought to the shape of a model's input.
 typedef enum GlownetFit {
-  // It is stretched, except that a processor cuts it into tiles for an upscaler of fixed size.
+  // The picture is stretched. The exception is a processor whose model is an upscaler of fixed size: it uses tiles.
   GLOWNET_FIT_AUTO = 0,
   GLOWNET_FIT_STRETCH,
-  // All of it is shown, with `fill` around it.
+  // The whole picture keeps its proportions, and `fill` colours the rest of the input: a letterbox.
   GLOWNET_FIT_CONTAIN,
-  // It fills the input, and what sticks out is cut off.
+  // The picture keeps its proportions and fills the input. What sticks out is cut off.
   GLOWNET_FIT_COVER,
 } GlownetFit;
 
-// The values of `filter`.
+// The values of `filter`: how a picture is shrunk.
 typedef enum GlownetFilter {
-  // Area once a side shrinks to a third, and otherwise bilinear.
+  // `AREA` if a side shrinks to a third or less, and otherwise `BILINEAR`.
   GLOWNET_FILTER_AUTO = 0,
   GLOWNET_FILTER_BILINEAR,
   GLOWNET_FILTER_AREA,
@@ -145,27 +160,27 @@ typedef enum GlownetFilter {
 
 // The values of a paint's `kind`.
 typedef enum GlownetPaintKind {
-  // The channels are colours, and one alone is grey.
+  // The output's channels are drawn as colours. A single channel is drawn as grey.
   GLOWNET_PAINT_KIND_COLOURS = 0,
-  // One channel runs through the palette, as for depth.
+  // The values of one channel are spread over the palette, as for a depth map.
   GLOWNET_PAINT_KIND_COLOUR_MAP,
-  // Each class has a colour of the palette.
+  // Each pixel gets the palette's colour for its class, as for a segmentation.
   GLOWNET_PAINT_KIND_CLASSES,
   // The source is drawn, with the output as its alpha.
   GLOWNET_PAINT_KIND_CUTOUT,
-  // That cutout, over the colour `backdrop`.
+  // The source where the output is high, and the colour `backdrop` elsewhere.
   GLOWNET_PAINT_KIND_CUTOUT_OVER_COLOUR,
-  // That cutout, over the source blurred by `blur`.
+  // The source where the output is high, and the source blurred by `blur` elsewhere.
   GLOWNET_PAINT_KIND_CUTOUT_OVER_BLUR,
 } GlownetPaintKind;
 
-// The values of `range`: which of an output's numbers are black and white.
+// The values of `range`: which of an output's numbers are drawn as black and as white.
 typedef enum GlownetRange {
-  // As `scale`, `mean` and `std` say.
+  // Those that `scale`, `mean` and `std` give for black and white.
   GLOWNET_RANGE_ENCODED = 0,
   // `low` and `high`.
   GLOWNET_RANGE_GIVEN,
-  // The least and the greatest in each frame.
+  // The least and the greatest number of each frame.
   GLOWNET_RANGE_AUTO,
 } GlownetRange;
 
@@ -181,13 +196,42 @@ typedef enum GlownetPixelFormat {
   GLOWNET_PIXEL_FORMAT_RGBA_F32,
 } GlownetPixelFormat;
 
-// The host's OpenGL context.
+// The values of `backend`: the kind of shader that a network runs in.
+typedef enum GlownetBackend {
+  // Compute shaders if the context has them, and otherwise fragment shaders.
+  GLOWNET_BACKEND_AUTO = 0,
+  GLOWNET_BACKEND_COMPUTE,
+  GLOWNET_BACKEND_FRAGMENT,
+} GlownetBackend;
+
+// The values of `precision`: which numbers have 16 bits.
+typedef enum GlownetPrecision {
+  // All numbers have 32 bits.
+  GLOWNET_PRECISION_F32 = 0,
+  // The tensors between layers are stored in 16 bits, which halves their memory.
+  GLOWNET_PRECISION_F16,
+  // As `F16`, and convolutions also have 16-bit weights and multiply in 16 bits.
+  GLOWNET_PRECISION_FAST,
+} GlownetPrecision;
+
+// How serious a message of the log is.
+typedef enum GlownetLogLevel {
+  GLOWNET_LOG_LEVEL_ERROR = 0,
+  // glownet carries on, but less well: with slower shaders because the driver refused the first choice, for example.
+  GLOWNET_LOG_LEVEL_WARNING,
+  GLOWNET_LOG_LEVEL_INFO,
+  GLOWNET_LOG_LEVEL_DEBUG,
+  // It includes the source of every shader.
+  GLOWNET_LOG_LEVEL_TRACE,
+} GlownetLogLevel;
+
+// An OpenGL context that networks run on.
 typedef struct GlownetDevice GlownetDevice;
 
 // A neural network and its weights, in host memory. Any thread may use it.
 typedef struct GlownetModel GlownetModel;
 
-// A model on a device.
+// A model on a device, ready to run.
 typedef struct GlownetNetwork GlownetNetwork;
 
 // A network with a recipe, for pictures of any size in host memory.
@@ -196,43 +240,7 @@ typedef struct GlownetProcessor GlownetProcessor;
 // Gives the address of an OpenGL function, or null, as `eglGetProcAddress` does.
 typedef void *(*GlownetLoader)(const char *name, void *user);
 
-// How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`. For a quantised input or
-// output, the numbers are its integers.
-typedef struct GlownetEncoding {
-  // A `GlownetAxes`.
-  uint32_t axes;
-  // A `GlownetChannels`.
-  uint32_t channels;
-  // 0 leaves the numbers to the model, as long as `mean` is 0 and `std` is 1: they are then what a .tflite file says,
-  // with its quantisation, bytes for plain integers, and otherwise 0..1. Beside another mean or deviation, 0 counts as 1.
-  float scale;
-  float mean[3];
-  float std[3];
-} GlownetEncoding;
-
-// How an output is drawn. All zeros draw its colours.
-typedef struct GlownetPaint {
-  // A `GlownetPaintKind`.
-  uint32_t kind;
-  // Three bytes, red, green and blue, for each of up to 32 colours. With no colours, the kind has its own.
-  const uint8_t *palette;
-  size_t palette_colours;
-  // In 0..1.
-  float backdrop[3];
-  // A Gaussian's deviation, in pixels of the source.
-  float blur;
-  // The one channel to draw, if `has_channel`.
-  uint32_t channel;
-  bool has_channel;
-  // A `GlownetRange`.
-  uint32_t range;
-  float low;
-  float high;
-  // For later versions. It must be all zeros.
-  uint64_t reserved[4];
-} GlownetPaint;
-
-// A view of a picture, with its top row first and no gaps between rows.
+// A picture in host memory, with its top row first and no gaps between rows. The struct does not own the pixels.
 typedef struct GlownetFrame {
   // A `GlownetPixelFormat`.
   uint32_t format;
@@ -243,65 +251,23 @@ typedef struct GlownetFrame {
   const void *data;
   // The size of `data`.
   size_t bytes;
-  // For later versions. It must be all zeros.
-  uint64_t reserved[4];
 } GlownetFrame;
 
-// How a processor turns a frame into a picture. Start from `glownet_recipe`.
-typedef struct GlownetRecipe {
-  struct GlownetEncoding input;
-  struct GlownetEncoding output;
-  // The output to draw, or null for the first that is a picture.
-  const char *output_name;
-  // A `GlownetFit`.
-  uint32_t fit;
-  // The colour around a contained picture, in 0..1.
-  float fill[3];
-  struct GlownetPaint paint;
-  // The bytes of GPU memory that a frame may take. One that needs more is cut into tiles, or refused if it cannot
-  // be. With 0, tiles begin at 768 MiB, or at 4 GiB on a software driver and where they would not be exact.
-  uint64_t memory;
-  // Unless it is 0, frames are always cut into tiles of about this many pixels a side, margins not counted.
-  uint32_t tile;
-  // A picture to put behind a cutout, or null. With it, the paint is a cutout. `glownet_processor_new` copies it.
-  const struct GlownetFrame *backdrop;
-  // For later versions. It must be all zeros.
-  uint64_t reserved[7];
-} GlownetRecipe;
-
-// One of the host's textures or framebuffers, and how the model's numbers stand for its colours in 0..1:
-// `number = (colour * scale - mean) / std`. Start from `glownet_image`.
-typedef struct GlownetImage {
-  // `GLOWNET_TEXTURE`, or one of the constants that follow it.
-  uint32_t kind;
-  // OpenGL's name for it.
-  uint32_t name;
-  // For a target, the corner of the rectangle to draw to.
-  int32_t x;
-  int32_t y;
-  // For a target, the rectangle's size. For a source, its own, which is also the size to run at if the model takes
-  // any.
-  uint32_t width;
-  uint32_t height;
-  // Row 0 is the picture's bottom, as in whatever OpenGL rendered.
-  bool flipped;
-  // It holds linear light, as a float texture may. An sRGB format is found out, except in an external texture.
-  bool linear_light;
-  // For a source, a column-major matrix from (u, v, 0, 1) to texture coordinates.
-  float transform[16];
+// How a colour in 0..1 becomes one of the model's numbers: `number = (colour * scale - mean) / std`. An output is
+// drawn by the inverse. For a quantised input or output, the numbers are its integers.
+typedef struct GlownetEncoding {
   // A `GlownetAxes`.
   uint32_t axes;
   // A `GlownetChannels`.
   uint32_t channels;
-  // 0 leaves the numbers to the model, as in a `GlownetEncoding`.
+  // With a scale of 0, a mean of 0 and a std of 1, glownet chooses the encoding: what a .tflite file's metadata and
+  // quantisation say, 0..255 for plain integers, and otherwise 0..1. With another mean or std, a scale of 0 means 1.
   float scale;
   float mean[3];
   float std[3];
-  // For later versions. Start with all zeros, and change it only through `glownet_image_attach`.
-  uint64_t reserved[4];
-} GlownetImage;
+} GlownetEncoding;
 
-// A rectangle of a source, in its pixels.
+// A rectangle of a source, in pixels from the picture's top left corner.
 typedef struct GlownetCrop {
   float centre[2];
   float size[2];
@@ -309,61 +275,117 @@ typedef struct GlownetCrop {
   float angle;
 } GlownetCrop;
 
-// What `glownet_image_attach` adds to an image. All zeros are the defaults.
-typedef struct GlownetImageSettings {
+// A frame as the input of a run. It is uploaded, and then cropped, resized and encoded on the GPU, as a texture would
+// be. Start from `glownet_frame_source`.
+typedef struct GlownetFrameSource {
+  struct GlownetFrame frame;
+  struct GlownetEncoding encoding;
+  // A `GlownetFit`.
+  uint32_t fit;
+  // The colour around the picture with `GLOWNET_FIT_CONTAIN`: red, green and blue in 0..1.
+  float fill[3];
+  // The part of the frame to use, if `is_cropped` is set.
+  struct GlownetCrop crop;
+  bool is_cropped;
+} GlownetFrameSource;
+
+// How an output is drawn. A paint of all zeros draws the channels as colours.
+typedef struct GlownetPaint {
+  // A `GlownetPaintKind`.
+  uint32_t kind;
+  // The red, green and blue of each colour.
+  uint8_t palette[GLOWNET_PALETTE_CAPACITY][3];
+  // How many colours `palette` has. With 0, a colour map and classes each get a built-in palette.
+  uint32_t palette_colours;
+  // The colour behind a cutout: red, green and blue in 0..1.
+  float backdrop[3];
+  // The standard deviation of the Gaussian blur behind a cutout, in pixels of the source.
+  float blur;
+  // The one channel of the output to draw, if `has_channel` is set.
+  uint32_t channel;
+  bool has_channel;
+  // A `GlownetRange`.
+  uint32_t range;
+  float low;
+  float high;
+} GlownetPaint;
+
+// A `GL_TEXTURE_2D` to put behind a cutout. It is scaled to cover the source. The fields mean what they do in a
+// `GlownetImage`.
+typedef struct GlownetBackdrop {
+  // OpenGL's name for the texture, or 0 for no backdrop.
+  uint32_t name;
+  uint32_t width;
+  uint32_t height;
+  bool flipped;
+  bool linear_light;
+  bool premultiplied;
+  struct GlownetCrop crop;
+  bool is_cropped;
+} GlownetBackdrop;
+
+// One of the app's textures or framebuffers, either as the source of an input or as the target that an output is drawn
+// to. It holds no pointer, so it can be copied and kept freely. Start from `glownet_image`.
+typedef struct GlownetImage {
+  // `GLOWNET_TEXTURE`, or one of the constants that follow it.
+  uint32_t kind;
+  // OpenGL's name for the texture or framebuffer.
+  uint32_t name;
+  // For a target, the corner of the rectangle to draw to, as in `glViewport`.
+  int32_t x;
+  int32_t y;
+  // For a target, the size of that rectangle. For a source, the size of the texture. A model that takes pictures of
+  // any size runs at the source's size, unless `resized` or `crop` is set.
+  uint32_t width;
+  uint32_t height;
+  // Row 0 is the bottom of the picture, as it is in anything that OpenGL has rendered.
+  bool flipped;
+  // The colours are linear, as in many float textures, and not gamma-encoded. glownet detects an sRGB format by
+  // itself, except in an external texture.
+  bool linear_light;
+  // The colours are multiplied by alpha.
+  bool premultiplied;
+  // For a source, a column-major matrix from (u, v, 0, 1) to texture coordinates.
+  float transform[16];
+  // A `GlownetAxes`. This field and the next four are those of a `GlownetEncoding`.
+  uint32_t axes;
+  // A `GlownetChannels`.
+  uint32_t channels;
+  // `number = (colour * scale - mean) / std`. A scale of 0 lets glownet choose.
+  float scale;
+  float mean[3];
+  float std[3];
   // For a source, a `GlownetFit`.
   uint32_t fit;
-  // For a source, the colour around a contained picture, in 0..1.
+  // For a source, the colour around the picture with `GLOWNET_FIT_CONTAIN`: red, green and blue in 0..1.
   float fill[3];
   // For a source, a `GlownetFilter`.
   uint32_t filter;
-  // For a source, the part to use, if `is_cropped`.
+  // For a source, the part to use, if `is_cropped` is set.
   struct GlownetCrop crop;
   bool is_cropped;
-  // For a source, the width and height to run at if the model takes any. Zeros take the source's, or the crop's.
+  // For a source, the width and height to run at, if the model takes pictures of any size. With zeros, it runs at
+  // the size of the crop, or else of the source.
   uint32_t resized[2];
-  // For a source of planes, the textures after the first.
+  // For a source in NV12, NV21 or I420, the textures of U and V.
   uint32_t chroma[2];
-  // For a source of planes, a `GlownetYuv`.
+  // For a source in NV12, NV21 or I420, a `GlownetYuv`.
   uint32_t yuv;
-  // Its colours are multiplied by its alpha.
-  bool premultiplied;
-  // A target stands for the model's output as it is, and not for the whole source picture.
+  // For a target. By default the source's fit and crop are undone, so that the output lines up with the whole
+  // source. With this set, the output is drawn as the model gave it.
   bool is_unmapped;
-  // For a target.
+  // For a target, how the output is drawn.
   struct GlownetPaint paint;
-  // For a target, a `GLOWNET_TEXTURE` to put behind a cutout, or null. With it, the paint is a cutout.
-  const struct GlownetImage *backdrop;
-  // For later versions. It must be all zeros.
-  uint64_t reserved[7];
-} GlownetImageSettings;
+  // For a target, a texture to put behind a cutout. Setting it makes the paint a cutout.
+  struct GlownetBackdrop backdrop;
+} GlownetImage;
 
-// A view of an array in row-major order.
-typedef struct GlownetTensor {
-  // A `GlownetType`.
-  uint32_t dtype;
-  size_t rank;
-  const size_t *shape;
-  const void *data;
-  // The size of `data`.
-  size_t bytes;
-} GlownetTensor;
+// Receives a message in UTF-8, which lasts until this returns. `level` is a `GlownetLogLevel`. It is called during a
+// call to glownet, on that call's thread, and must call neither glownet nor OpenGL.
+typedef void (*GlownetLog)(uint32_t level, const char *message, void *user);
 
-// Where one of a run's inputs comes from. Exactly one of the three pointers is not null.
-typedef struct GlownetInput {
-  const struct GlownetTensor *tensor;
-  const struct GlownetImage *image;
-  // Another network on the same device, whose run is issued and not yet read back. To prepare, it need only have
-  // been prepared.
-  const struct GlownetNetwork *network;
-  // Which of that network's outputs to copy, on the GPU.
-  size_t output;
-  // For later versions. Start with all zeros, and change it only through `glownet_input_set_picture`.
-  uint64_t reserved[2];
-} GlownetInput;
-
-// Where a model's input lies in its source, for boxes and landmarks. A matrix `m` takes the point (x, y), in pixels,
-// to (m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5]).
+// Converts points, such as the corners of boxes and landmarks, between a model's input and its source picture. A
+// matrix `m` takes the point (x, y), in pixels, to (m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5]).
 typedef struct GlownetMapping {
   // The width and height of the model's input, with any padding.
   uint32_t input_size[2];
@@ -384,21 +406,48 @@ typedef struct GlownetPort {
   // A `GlownetType`.
   uint32_t dtype;
   size_t rank;
-  // An extent of -1 is decided when the model runs. Null if the model leaves even the rank open.
+  // An axis of -1 gets its size when the model runs. Null if the model leaves even the rank open.
   const int64_t *shape;
 } GlownetPort;
 
-// How a network is to run. All zeros are the defaults.
+// How a network is to run. A struct of all zeros has the defaults.
 typedef struct GlownetOptions {
-  // A `GLOWNET_BACKEND_*`.
+  // A `GlownetBackend`.
   uint32_t backend;
-  // Store feature maps in 16 bits.
-  bool half_precision;
-  // Where to keep compiled programs between processes, or null.
+  // A `GlownetPrecision`.
+  uint32_t precision;
+  // A folder that keeps compiled shaders and the results of tuning for later processes, or null.
   const char *cache_folder;
-  // For later versions. Start with all zeros, and change it only through the `glownet_options_` functions.
-  uint64_t reserved[8];
 } GlownetOptions;
+
+// An array in row-major order. The struct does not own the shape or the data.
+typedef struct GlownetTensor {
+  // A `GlownetType`.
+  uint32_t dtype;
+  size_t rank;
+  const size_t *shape;
+  const void *data;
+  // The size of `data`.
+  size_t bytes;
+} GlownetTensor;
+
+// Where one of a run's inputs comes from. Set exactly one of the four pointers, and leave the others null.
+typedef struct GlownetInput {
+  // An array in host memory.
+  const struct GlownetTensor *tensor;
+  // A texture.
+  const struct GlownetImage *image;
+  // Another network on the same device, one of whose outputs is copied on the GPU. All passes of its run must have
+  // been issued, and its outputs not yet read back. To prepare a run, it is enough that it has been prepared.
+  const struct GlownetNetwork *network;
+  // The index of that output.
+  size_t output;
+  // A picture in host memory.
+  const struct GlownetFrameSource *frame;
+  // `tensor` holds a picture. If the model needs sides that are a multiple of some number, the tensor is then padded
+  // as a texture would be, and the outputs are cropped to match.
+  bool is_picture;
+} GlownetInput;
 
 // An input, with its name in the model.
 typedef struct GlownetNamedInput {
@@ -413,6 +462,29 @@ typedef struct GlownetNamedOutput {
   const struct GlownetImage *target;
 } GlownetNamedOutput;
 
+// How a processor turns a frame into a picture. Start from `glownet_recipe`.
+typedef struct GlownetRecipe {
+  // The encoding of the model's input.
+  struct GlownetEncoding input;
+  // The encoding of the model's output.
+  struct GlownetEncoding output;
+  // The output to draw, or null for the first that is a picture.
+  const char *output_name;
+  // A `GlownetFit`.
+  uint32_t fit;
+  // The colour around the picture with `GLOWNET_FIT_CONTAIN`: red, green and blue in 0..1.
+  float fill[3];
+  struct GlownetPaint paint;
+  // The bytes of GPU memory that a frame may take. A frame that needs more is cut into tiles, or refused if the
+  // model does not allow that. With 0, glownet uses its default budget.
+  uint64_t memory;
+  // If it is not 0, every frame is cut into tiles of about this many pixels a side, not counting their overlap.
+  uint32_t tile;
+  // A picture to put behind a cutout, or none if its `data` is null. Setting it makes the paint a cutout.
+  // `glownet_processor_new` copies its pixels.
+  struct GlownetFrame backdrop;
+} GlownetRecipe;
+
 // What a processor would do with a frame.
 typedef struct GlownetFramePlan {
   // The result's width and height.
@@ -420,13 +492,12 @@ typedef struct GlownetFramePlan {
   size_t tiles;
   // All GPU memory, weights included.
   uint64_t peak_bytes;
-  // Whether the result equals that of the whole frame. If not, the tiles overlap and are blended.
+  // Whether the tiles give the same result as one run on the whole frame would. If not, they overlap and are
+  // blended.
   bool is_exact;
-  // For later versions.
-  uint64_t reserved[4];
 } GlownetFramePlan;
 
-// Is told how far a frame has come. It must call neither glownet nor OpenGL.
+// Receives the progress on a frame: `done` of `total` steps. It must call neither glownet nor OpenGL.
 typedef void (*GlownetProgress)(size_t done, size_t total, void *user);
 
 #ifdef __cplusplus
@@ -436,38 +507,42 @@ extern "C" {
 // A device on the current context: OpenGL ES 3.0 or OpenGL 3.3, or newer. `loader` is used in this call only.
 GlownetStatus glownet_device_new(GlownetLoader loader, void *user, struct GlownetDevice **device);
 
-// Whether each call gives the host its OpenGL state back, which it does unless this turns that off.
+// A device with a context of its own and no window, for a program that has no context. It uses a GPU if there is one,
+// and otherwise a software driver. Each call on it makes its context the thread's current one, and leaves it so.
+// A library that was built without the cargo feature `headless` returns `GLOWNET_STATUS_UNSUPPORTED`.
+GlownetStatus glownet_device_headless(struct GlownetDevice **device);
+
+// By default, each call restores the OpenGL state that it changed. Pass false to skip that work.
 GlownetStatus glownet_device_set_state_saving(struct GlownetDevice *device, bool saves);
 
-// Checks every family of kernels on this driver against the CPU, in seconds. If any fails, the status is
-// `GLOWNET_STATUS_GL`, and `glownet_last_error` has what a bug report needs.
+// Runs each kind of shader on this driver and compares its results with the CPU's, which takes some seconds. If any
+// differs, the status is `GLOWNET_STATUS_GL`, and `glownet_last_error` has what a bug report needs.
 GlownetStatus glownet_device_self_test(struct GlownetDevice *device);
 
-// Says that the context is gone. Its networks then fail with `GLOWNET_STATUS_CONTEXT_LOST`, and freeing them calls no
-// OpenGL function. Any thread may call this and then free them, once the device's own thread is done with them.
+// Tells glownet that the context is gone. The device's networks then fail with `GLOWNET_STATUS_CONTEXT_LOST`, and
+// freeing them calls no OpenGL function. Once the device's own thread has stopped using them, any thread may call
+// this and then free them.
 GlownetStatus glownet_device_mark_lost(struct GlownetDevice *device);
 
 // Frees a device, or nothing if it is null. Its networks go on working, but can no longer be marked lost.
 GlownetStatus glownet_device_free(struct GlownetDevice *device);
 
-// A recipe whose RGB numbers are left to the model.
-struct GlownetRecipe glownet_recipe(void);
+// A source for this frame with the default settings. The pixels are read when a run is begun, and not here.
+struct GlownetFrameSource glownet_frame_source(struct GlownetFrame frame);
 
-// An image with no flip and no transform, whose RGB numbers are left to the model.
+// An image with the default settings: not flipped, not transformed, and with an encoding that glownet chooses.
 struct GlownetImage glownet_image(uint32_t kind, uint32_t name, uint32_t width, uint32_t height);
 
-// Gives an image further settings, or none if they are null. They are not copied: they are read whenever the image,
-// or a copy of it, is given to a call.
-GlownetStatus glownet_image_attach(struct GlownetImage *image, const struct GlownetImageSettings *settings);
+// Sends the log of the whole process to `receiver`: the messages of `level`, which is a `GlownetLogLevel`, and all
+// more serious ones. A null receiver turns the log off, as it is at the start. `user` is kept and passed to the
+// receiver. It must stay valid until the receiver has been replaced and the calls then under way on other threads have
+// returned.
+GlownetStatus glownet_set_log(uint32_t level, GlownetLog receiver, void *user);
 
-// Whether an input's tensor holds a picture. It is then padded, as an image is, if the model needs its sides in some
-// multiple, and the outputs are cropped again.
-GlownetStatus glownet_input_set_picture(struct GlownetInput *input, bool is_picture);
-
-// The mapping of the first picture among the inputs of the run that was last begun or prepared.
+// The mapping for the run that was last begun or prepared. If several inputs are pictures, it is for the first.
 GlownetStatus glownet_network_mapping(const struct GlownetNetwork *network, struct GlownetMapping *mapping);
 
-// The size of an output that the run last begun or prepared draws, before it is resized to its target.
+// The size that a drawn output has before it is resized to its target, in the run that was last begun or prepared.
 GlownetStatus glownet_network_drawn_size(const struct GlownetNetwork *network,
                                          const char *output,
                                          uint32_t *width,
@@ -479,32 +554,29 @@ GlownetStatus glownet_model_open(const char *path, struct GlownetModel **model);
 // Loads the bytes of an ONNX or .tflite file that holds its own weights. They are not needed afterwards.
 GlownetStatus glownet_model_from_bytes(const void *data, size_t bytes, struct GlownetModel **model);
 
-// Another name for `glownet_model_from_bytes`. It takes either format too.
-GlownetStatus glownet_model_from_onnx(const void *data, size_t bytes, struct GlownetModel **model);
-
-// Makes another model of a .tflite file, with new shapes for some inputs, as after LiteRT's `resizeInput`. Its outputs
-// have the shapes that follow, or -1 where only a run can tell. A model whose layers cannot follow is refused. The two
-// share their weights, and each must be freed.
+// Makes another model of a .tflite file, with new shapes for some inputs, as after LiteRT's `resizeInput`. The
+// outputs' shapes are worked out anew, with -1 where only a run can tell. It fails if a layer cannot take the new
+// shape. The two models share their weights, and each must be freed.
 GlownetStatus glownet_model_resize(const struct GlownetModel *model,
                                    const struct GlownetInputShape *inputs,
                                    size_t input_count,
                                    struct GlownetModel **resized);
 
-// The model's inputs, which last as long as it does.
+// The model's inputs. The array is valid until the model is freed.
 GlownetStatus glownet_model_inputs(const struct GlownetModel *model, const struct GlownetPort **ports, size_t *count);
 
-// The model's outputs, which last as long as it does.
+// The model's outputs. The array is valid until the model is freed.
 GlownetStatus glownet_model_outputs(const struct GlownetModel *model, const struct GlownetPort **ports, size_t *count);
 
-// What the integers of an input or an output stand for: `number = (integer - zero_point) * scale`. Unless a .tflite file
-// has quantised it, they are 1 and 0.
+// The quantisation of an input or an output: `number = (integer - zero_point) * scale`. If it is not quantised, the
+// scale is 1 and the zero point 0.
 GlownetStatus glownet_model_quantisation(const struct GlownetModel *model,
                                          bool is_output,
                                          size_t index,
                                          float *scale,
                                          int32_t *zero_point);
 
-// How an input is given a picture whose numbers are left to the model. For a quantised input it gives the integers.
+// The encoding that glownet chooses for an input when the image's `scale` is 0. It includes any quantisation.
 GlownetStatus glownet_model_input_encoding(const struct GlownetModel *model,
                                            size_t index,
                                            struct GlownetEncoding *encoding);
@@ -512,61 +584,64 @@ GlownetStatus glownet_model_input_encoding(const struct GlownetModel *model,
 // Frees a model, or nothing if it is null. Its networks go on working.
 void glownet_model_free(struct GlownetModel *model);
 
-// A network, which allocates nothing until its first run. `options` may be null.
+// Makes a network, which allocates no GPU memory until its first run. `options` may be null.
 GlownetStatus glownet_network_new(const struct GlownetDevice *device,
-                                  const struct GlownetModel *model,
-                                  const struct GlownetOptions *options,
-                                  struct GlownetNetwork **network);
+                                     const struct GlownetModel *model,
+                                     const struct GlownetOptions *options,
+                                     struct GlownetNetwork **network);
 
 // Runs a model from a texture, and draws its first output. Nothing is read back or waited for. Any other inputs must
 // be carried or fixed.
 GlownetStatus glownet_network_render(struct GlownetNetwork *network,
-                                     const struct GlownetImage *source,
-                                     const struct GlownetImage *target);
+                                        const struct GlownetImage *source,
+                                        const struct GlownetImage *target);
 
-// Starts a run, and abandons any other. The inputs are read now; those that are carried or fixed are left out of the
-// list. Output `i` is drawn to `targets[i]` by the last step, unless that is null or past `target_count`. It is then
-// kept for reading, except for a carried output that is not the model's first.
+// Starts a run, and abandons any that is under way. `inputs` are in the model's order, without those that are carried
+// or fixed, and are read during this call. The run's last step draws output `i` to `targets[i]`. An output whose
+// target is null or missing is kept for reading instead, unless it is carried and is not the model's first output.
 GlownetStatus glownet_network_begin(struct GlownetNetwork *network,
-                                    const struct GlownetInput *inputs,
-                                    size_t input_count,
-                                    const struct GlownetImage *const *targets,
-                                    size_t target_count);
+                                       const struct GlownetInput *inputs,
+                                       size_t input_count,
+                                       const struct GlownetImage *const *targets,
+                                       size_t target_count);
 
-// Gets ready for such a run without waiting for the compiler. Call it again until `*ready`.
+// Starts compiling the shaders for a run with these lists, without waiting for the driver's compiler. Call it again
+// until `*ready` is true.
 GlownetStatus glownet_network_prepare(struct GlownetNetwork *network,
-                                      const struct GlownetInput *inputs,
-                                      size_t input_count,
-                                      const struct GlownetImage *const *targets,
-                                      size_t target_count,
-                                      bool *ready);
+                                         const struct GlownetInput *inputs,
+                                         size_t input_count,
+                                         const struct GlownetImage *const *targets,
+                                         size_t target_count,
+                                         bool *ready);
 
 // `glownet_network_begin` with names, in any order. An output that is not listed is not read back, and not even
 // computed unless it is carried.
 GlownetStatus glownet_network_begin_named(struct GlownetNetwork *network,
-                                          const struct GlownetNamedInput *inputs,
-                                          size_t input_count,
-                                          const struct GlownetNamedOutput *outputs,
-                                          size_t output_count);
+                                             const struct GlownetNamedInput *inputs,
+                                             size_t input_count,
+                                             const struct GlownetNamedOutput *outputs,
+                                             size_t output_count);
 
-// `glownet_network_prepare` for such a run.
+// `glownet_network_prepare` with the lists of `glownet_network_begin_named`.
 GlownetStatus glownet_network_prepare_named(struct GlownetNetwork *network,
-                                            const struct GlownetNamedInput *inputs,
-                                            size_t input_count,
-                                            const struct GlownetNamedOutput *outputs,
-                                            size_t output_count,
-                                            bool *ready);
+                                               const struct GlownetNamedInput *inputs,
+                                               size_t input_count,
+                                               const struct GlownetNamedOutput *outputs,
+                                               size_t output_count,
+                                               bool *ready);
 
-// Spends about `milliseconds` on finding the fastest kernels for inputs of these sizes, the dearest layers first. Call
-// it again, between frames for instance, until no variants are `left`, which may be null. No texture is read, and a
-// run that is under way goes on. With a cache folder, later networks use the choices and go on from there.
+// Spends about `milliseconds` on timing variants of the shaders for inputs of these sizes, the slowest layers first,
+// and keeps the fastest. `left`, which may be null, receives the number of variants still to try: call it again,
+// between frames for instance, until that is 0. No texture is read, and a run that is under way is not disturbed. With
+// a cache folder, later networks start from the results so far.
 GlownetStatus glownet_network_tune(struct GlownetNetwork *network,
-                                   const struct GlownetInput *inputs,
-                                   size_t input_count,
-                                   uint32_t milliseconds,
-                                   size_t *left);
+                                      const struct GlownetInput *inputs,
+                                      size_t input_count,
+                                      uint32_t milliseconds,
+                                      size_t *left);
 
-// Hands the driver up to `passes` more passes of the run: `SIZE_MAX` for all. `left` may be null.
+// Issues up to `passes` more of the run's passes, each of which is a draw or a dispatch. `SIZE_MAX` issues all.
+// `left`, which may be null, receives the number that remain.
 GlownetStatus glownet_network_step(struct GlownetNetwork *network, size_t passes, size_t *left);
 
 // Issues the rest of the run, and says whether its outputs have arrived. It never waits for the GPU.
@@ -575,69 +650,76 @@ GlownetStatus glownet_network_poll(struct GlownetNetwork *network, bool *arrived
 // Issues the rest of the run, and waits for its outputs.
 GlownetStatus glownet_network_wait(struct GlownetNetwork *network);
 
-// One of the model's outputs, once it has arrived. The view lasts until the network's next run is begun or prepared.
+// One of the model's outputs, after `glownet_network_wait` or `_poll` has fetched it. The tensor points into the
+// network's memory, and is valid until the next run is begun or prepared.
 GlownetStatus glownet_network_output(const struct GlownetNetwork *network, size_t index, struct GlownetTensor *tensor);
 
-// Waits for one kept or carried output of the latest run, and reads no other back. The view lasts as long as those of
-// `glownet_network_output`.
+// Waits for one kept or carried output of the latest run, and reads no other back. The tensor is valid until the
+// next run is begun or prepared.
 GlownetStatus glownet_network_read(struct GlownetNetwork *network, const char *output, struct GlownetTensor *tensor);
 
 // Frees a network and its OpenGL objects, or nothing if it is null.
 GlownetStatus glownet_network_free(struct GlownetNetwork *network);
 
-// Whether convolutions have 16-bit weights and multiply in 16 bits. It implies `half_precision`.
-GlownetStatus glownet_options_set_fast_precision(struct GlownetOptions *options, bool fast);
-
-// Turns a network into a processor; carry and fix its inputs first. `recipe` may be null. The network is used up and
-// `*network` set to null, which can also happen when the call fails, so it is always right to free `*network` later.
+// Turns a network into a processor. Carry and fix the network's inputs first. `recipe` may be null for the defaults.
+// The processor takes the network over and sets `*network` to null. A call that fails may have done so too. Freeing a
+// null network does nothing, so it is always safe to free `*network` afterwards.
 GlownetStatus glownet_processor_new(struct GlownetNetwork **network,
-                                    const struct GlownetRecipe *recipe,
-                                    struct GlownetProcessor **processor);
+                                       const struct GlownetRecipe *recipe,
+                                       struct GlownetProcessor **processor);
 
 // Works out the size and the tiles for a frame, and runs nothing.
 GlownetStatus glownet_processor_plan(struct GlownetProcessor *processor,
-                                     const struct GlownetFrame *frame,
-                                     struct GlownetFramePlan *plan);
+                                        const struct GlownetFrame *frame,
+                                        struct GlownetFramePlan *plan);
 
-// Runs the model on a frame, in tiles if need be, and waits for the picture. That has the frame's format, and its size
-// times the model's scale unless it is a cutout. The view lasts until the processor gives its next picture. `progress`
-// may be null.
+// Runs the model on a frame, in tiles if need be, and waits for the picture. The picture has the frame's format. Its
+// size is the frame's times the model's scale factor, or the frame's own for a cutout. Its pixels belong to the
+// processor, and are valid until that gives its next picture. `progress` may be null.
 GlownetStatus glownet_processor_apply(struct GlownetProcessor *processor,
-                                      const struct GlownetFrame *frame,
-                                      GlownetProgress progress,
-                                      void *user,
-                                      struct GlownetFrame *picture);
+                                         const struct GlownetFrame *frame,
+                                         GlownetProgress progress,
+                                         void *user,
+                                         struct GlownetFrame *picture);
 
-// Hands the GPU a frame of a video. To keep it busy, send the next frame before you receive this one's picture.
+// Starts work on a frame of a video. To keep the GPU busy, send the next frame before you receive this one's picture.
 GlownetStatus glownet_processor_send(struct GlownetProcessor *processor, const struct GlownetFrame *frame);
 
-// Waits for the picture of the oldest frame that was sent, as a view like that of `glownet_processor_apply`. If no
-// frame is pending, its `data` is null.
+// Waits for the picture of the oldest frame that was sent. Its pixels are valid until the processor gives its next
+// picture. If no frame is pending, the picture's `data` is null.
 GlownetStatus glownet_processor_receive(struct GlownetProcessor *processor, struct GlownetFrame *picture);
 
-// `glownet_network_tune` for frames like this one.
-GlownetStatus glownet_processor_tune(struct GlownetProcessor *processor,
-                                     const struct GlownetFrame *frame,
-                                     uint32_t milliseconds,
-                                     size_t *left);
+// Says whether the latest picture looks as if the recipe's encodings were wrong: largely clipped, or all black.
+// `*warning` is null if it does not. Otherwise it is a message, which is valid until the next call of this function on
+// the processor. If the recipe sets no encoding, such a picture is an error of `glownet_processor_apply` instead.
+GlownetStatus glownet_processor_range_warning(struct GlownetProcessor *processor, const char **warning);
 
-// Starts the carried inputs over, as at a cut in a video.
+// `glownet_network_tune` for frames of this size and format.
+GlownetStatus glownet_processor_tune(struct GlownetProcessor *processor,
+                                        const struct GlownetFrame *frame,
+                                        uint32_t milliseconds,
+                                        size_t *left);
+
+// Sets the carried inputs back to their starting values, as you would at a cut in a video.
 GlownetStatus glownet_processor_reset(struct GlownetProcessor *processor);
 
 // Frees a processor and its OpenGL objects, or nothing if it is null.
 GlownetStatus glownet_processor_free(struct GlownetProcessor *processor);
 
+// A recipe with the default settings.
+struct GlownetRecipe glownet_recipe(void);
+
 // Feeds an output of each run to an input of the next, on the GPU. The first run is given `start`, or zeros if that
-// is null. The input is left out of the lists of runs from now on.
+// is null. From now on, leave this input out of each run's list of inputs.
 GlownetStatus glownet_network_carry(struct GlownetNetwork *network,
                                     const char *output,
                                     const char *input,
                                     const struct GlownetTensor *start);
 
-// Gives an input one value for all runs. It is left out of their lists from now on.
+// Gives an input one value for all runs. From now on, leave it out of each run's list of inputs.
 GlownetStatus glownet_network_fix(struct GlownetNetwork *network, const char *input, const struct GlownetTensor *value);
 
-// Starts the carried inputs over, as at a cut in a video.
+// Sets the carried inputs back to their starting values, as you would at a cut in a video.
 GlownetStatus glownet_network_reset(struct GlownetNetwork *network);
 
 // Why this thread's last failed call failed, in UTF-8. It is never null, and lasts until the thread's next failure.

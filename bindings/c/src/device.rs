@@ -3,14 +3,13 @@
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
-use super::status::{GlownetStatus, guard};
-use super::{null, on_thread, required, result};
-use crate::{Device, Error, Options, Result};
+use glownet::Device;
+use glownet_bindings::{headless_device, self_test};
 
-/// The host's OpenGL context.
-pub struct GlownetDevice {
-    pub(super) device: Device,
-}
+use crate::handles::GlownetDevice;
+use crate::on_thread;
+use crate::pointers::{null, required, result};
+use crate::status::{GlownetStatus, guard};
 
 /// Gives the address of an OpenGL function, or null, as `eglGetProcAddress` does.
 pub type GlownetLoader = Option<unsafe extern "C" fn(name: *const c_char, user: *mut c_void) -> *mut c_void>;
@@ -29,32 +28,34 @@ pub unsafe extern "C" fn glownet_device_new(
     })
 }
 
-/// Whether each call gives the host its OpenGL state back, which it does unless this turns that off.
+/// A device with a context of its own and no window, for a program that has no context. It uses a GPU if there is one,
+/// and otherwise a software driver. Each call on it makes its context the thread's current one, and leaves it so.
+/// A library that was built without the cargo feature `headless` returns `GLOWNET_STATUS_UNSUPPORTED`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_device_headless(device: *mut *mut GlownetDevice) -> GlownetStatus {
+    guard(|| {
+        let handle = unsafe { result(device, null_mut()) }?;
+        *handle = on_thread::give(GlownetDevice { device: headless_device()? });
+        Ok(())
+    })
+}
+
+/// By default, each call restores the OpenGL state that it changed. Pass false to skip that work.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_device_set_state_saving(device: *mut GlownetDevice, saves: bool) -> GlownetStatus {
     guard(|| unsafe { on_thread::get(device, "device") }.map(|handle| handle.device.set_state_saving(saves)))
 }
 
-/// `Device::self_test` as one error, whose message is a bug report.
-pub(super) fn self_test(device: &Device) -> Result<()> {
-    let checks = device.self_test(&Options::default())?.into_iter();
-    let failures: String =
-        checks.filter_map(|check| Some(format!("\n{} {}: {}", check.backend, check.name, check.failure?))).collect();
-    if failures.is_empty() {
-        return Ok(());
-    }
-    Err(Error::Gl(format!("glownet {} fails its self-test on {device:?}{failures}", env!("CARGO_PKG_VERSION"))))
-}
-
-/// Checks every family of kernels on this driver against the CPU, in seconds. If any fails, the status is
-/// `GLOWNET_STATUS_GL`, and `glownet_last_error` has what a bug report needs.
+/// Runs each kind of shader on this driver and compares its results with the CPU's, which takes some seconds. If any
+/// differs, the status is `GLOWNET_STATUS_GL`, and `glownet_last_error` has what a bug report needs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_device_self_test(device: *mut GlownetDevice) -> GlownetStatus {
     guard(|| self_test(&unsafe { on_thread::get(device, "device") }?.device))
 }
 
-/// Says that the context is gone. Its networks then fail with `GLOWNET_STATUS_CONTEXT_LOST`, and freeing them calls no
-/// OpenGL function. Any thread may call this and then free them, once the device's own thread is done with them.
+/// Tells glownet that the context is gone. The device's networks then fail with `GLOWNET_STATUS_CONTEXT_LOST`, and
+/// freeing them calls no OpenGL function. Once the device's own thread has stopped using them, any thread may call
+/// this and then free them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_device_mark_lost(device: *mut GlownetDevice) -> GlownetStatus {
     guard(|| unsafe { required(device, "device") }.map(|handle| handle.device.mark_lost()))

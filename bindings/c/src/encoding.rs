@@ -1,10 +1,10 @@
-//! How a model's numbers stand for colours, and a video's for RGB.
+//! How colours become a model's numbers, and how a video's YUV becomes RGB.
 
-use super::choice;
-use crate::base::error::Result;
-use crate::{Axes, Channels, Encoding, Port, Yuv};
+use glownet::{Axes, Channels, Encoding, Port, Result, Yuv};
 
-/// The values of `axes`.
+use crate::pointers::choice;
+
+/// The values of `axes`: the order of a picture's axes in a tensor.
 #[repr(C)]
 #[allow(dead_code)]
 pub enum GlownetAxes {
@@ -14,7 +14,7 @@ pub enum GlownetAxes {
     Nhwc,
 }
 
-/// The values of `channels`.
+/// The values of `channels`: what the model's channels hold.
 #[repr(C)]
 #[allow(dead_code)]
 pub enum GlownetChannels {
@@ -25,8 +25,8 @@ pub enum GlownetChannels {
     Luma,
 }
 
-/// How a model's numbers stand for colours in 0..1: `number = (colour * scale - mean) / std`. For a quantised input or
-/// output, the numbers are its integers.
+/// How a colour in 0..1 becomes one of the model's numbers: `number = (colour * scale - mean) / std`. An output is
+/// drawn by the inverse. For a quantised input or output, the numbers are its integers.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct GlownetEncoding {
@@ -34,21 +34,21 @@ pub struct GlownetEncoding {
     pub axes: u32,
     /// A `GlownetChannels`.
     pub channels: u32,
-    /// 0 leaves the numbers to the model, as long as `mean` is 0 and `std` is 1: they are then what a .tflite file says,
-    /// with its quantisation, bytes for plain integers, and otherwise 0..1. Beside another mean or deviation, 0 counts as 1.
+    /// With a scale of 0, a mean of 0 and a std of 1, glownet chooses the encoding: what a .tflite file's metadata and
+    /// quantisation say, 0..255 for plain integers, and otherwise 0..1. With another mean or std, a scale of 0 means 1.
     pub scale: f32,
     pub mean: [f32; 3],
     pub std: [f32; 3],
 }
 
 impl GlownetEncoding {
-    /// RGB, with the numbers left to the model.
-    pub(super) fn automatic() -> Self {
+    /// The encoding that lets glownet choose.
+    pub(crate) fn automatic() -> Self {
         Self { scale: 0.0, ..Self::rgb(Encoding::AUTO) }
     }
 
-    /// How an input wants a picture, in the numbers that it holds.
-    pub(super) fn of_input(port: &Port) -> Self {
+    /// The encoding that glownet chooses for this input.
+    pub(crate) fn of_input(port: &Port) -> Self {
         Self::rgb(port.input_encoding(Encoding::AUTO))
     }
 
@@ -56,15 +56,23 @@ impl GlownetEncoding {
         Self { axes: GlownetAxes::Auto as u32, channels: GlownetChannels::Rgb as u32, scale, mean, std }
     }
 
-    pub(super) fn read(&self) -> Result<Encoding> {
+    pub(crate) fn read(&self) -> Result<Encoding> {
         let axes = choice(self.axes, &[Axes::Auto, Axes::ChannelsFirst, Axes::ChannelsLast], "order of axes")?;
         let channels = choice(self.channels, &[Channels::Rgb, Channels::Bgr, Channels::Luma], "order of channels")?;
-        let base = if self.scale == 0.0 { Encoding::AUTO } else { Encoding { scale: self.scale, ..Encoding::UNIT } };
-        Ok(Encoding { axes, channels, mean: self.mean, std: self.std, ..base })
+        let mut encoding = Encoding::AUTO;
+        if self.scale != 0.0 {
+            encoding = Encoding::UNIT;
+            encoding.scale = self.scale;
+        }
+        encoding.axes = axes;
+        encoding.channels = channels;
+        encoding.mean = self.mean;
+        encoding.std = self.std;
+        Ok(encoding)
     }
 }
 
-/// The values of `yuv`. Luma is in 16..235 unless the range is full.
+/// The values of `yuv`: a video's colour standard. Y is in 16..235, or in 0..255 for those that end in `FULL`.
 #[repr(C)]
 #[allow(dead_code)]
 pub enum GlownetYuv {
@@ -77,10 +85,10 @@ pub enum GlownetYuv {
 /// cbindgen:ignore
 const YUVS: [Yuv; 4] = [Yuv::Bt601, Yuv::Bt709, Yuv::Bt601Full, Yuv::Bt709Full];
 
-pub(super) fn yuv(number: u32) -> Result<Yuv> {
+pub(crate) fn yuv(number: u32) -> Result<Yuv> {
     choice(number, &YUVS, "kind of YUV")
 }
 
-pub(super) fn yuv_number(yuv: Yuv) -> u32 {
+pub(crate) fn yuv_number(yuv: Yuv) -> u32 {
     YUVS.iter().position(|&known| known == yuv).unwrap_or(0) as u32
 }

@@ -1,14 +1,13 @@
-//! Pictures in host memory, and what a processor is to do with them.
+//! Pictures in host memory.
 
-use std::ffi::{c_char, c_void};
-use std::ptr::null;
+use std::ffi::c_void;
 
-use super::encoding::{GlownetEncoding, yuv, yuv_number};
-use super::paint::GlownetPaint;
-use super::settings::fit;
-use super::{array, check_reserved, choice, text};
-use crate::base::error::Result;
-use crate::{Frame, PixelFormat, Recipe};
+use glownet::{Error, Frame, PixelFormat, Result};
+use glownet_bindings::FrameInput;
+
+use crate::encoding::{GlownetEncoding, yuv, yuv_number};
+use crate::framing::{GlownetCrop, fit};
+use crate::pointers::{array, choice};
 
 /// The values of `format`.
 #[repr(C)]
@@ -24,7 +23,7 @@ pub enum GlownetPixelFormat {
     RgbaF32,
 }
 
-/// A view of a picture, with its top row first and no gaps between rows.
+/// A picture in host memory, with its top row first and no gaps between rows. The struct does not own the pixels.
 #[derive(Default)]
 #[repr(C)]
 pub struct GlownetFrame {
@@ -37,87 +36,64 @@ pub struct GlownetFrame {
     pub data: *const c_void,
     /// The size of `data`.
     pub bytes: usize,
-    /// For later versions. It must be all zeros.
-    pub reserved: [u64; 4],
 }
 
 impl GlownetFrame {
-    pub(super) unsafe fn read(&self) -> Result<Frame> {
-        check_reserved(&self.reserved)?;
+    pub(crate) unsafe fn read(&self) -> Result<Frame> {
         let formats = [PixelFormat::Rgba, PixelFormat::I420(yuv(self.yuv)?), PixelFormat::Rgba16, PixelFormat::RgbaF32];
         let format = choice(self.format, &formats, "pixel format")?;
         Frame::new(format, self.width, self.height, unsafe { array(self.data.cast(), self.bytes, "data") }?.to_vec())
     }
 
-    pub(super) fn view(frame: &Frame) -> Self {
+    pub(crate) fn view(frame: &Frame) -> Result<Self> {
         let (format, yuv) = match frame.format() {
             PixelFormat::Rgba => (GlownetPixelFormat::Rgba, 0),
             PixelFormat::I420(yuv) => (GlownetPixelFormat::I420, yuv_number(yuv)),
             PixelFormat::Rgba16 => (GlownetPixelFormat::Rgba16, 0),
             PixelFormat::RgbaF32 => (GlownetPixelFormat::RgbaF32, 0),
+            other => return Err(Error::Unsupported(format!("the C interface has no pixel format {other:?}"))),
         };
         let ([width, height], bytes) = (frame.size(), frame.bytes());
-        let (data, bytes) = (bytes.as_ptr().cast(), bytes.len());
-        Self { format: format as u32, yuv, width, height, data, bytes, reserved: [0; 4] }
+        Ok(Self { format: format as u32, yuv, width, height, data: bytes.as_ptr().cast(), bytes: bytes.len() })
     }
 }
 
-/// How a processor turns a frame into a picture. Start from `glownet_recipe`.
+/// A frame as the input of a run. It is uploaded, and then cropped, resized and encoded on the GPU, as a texture would
+/// be. Start from `glownet_frame_source`.
 #[repr(C)]
-pub struct GlownetRecipe {
-    pub input: GlownetEncoding,
-    pub output: GlownetEncoding,
-    /// The output to draw, or null for the first that is a picture.
-    pub output_name: *const c_char,
+pub struct GlownetFrameSource {
+    pub frame: GlownetFrame,
+    pub encoding: GlownetEncoding,
     /// A `GlownetFit`.
     pub fit: u32,
-    /// The colour around a contained picture, in 0..1.
+    /// The colour around the picture with `GLOWNET_FIT_CONTAIN`: red, green and blue in 0..1.
     pub fill: [f32; 3],
-    pub paint: GlownetPaint,
-    /// The bytes of GPU memory that a frame may take. One that needs more is cut into tiles, or refused if it cannot
-    /// be. With 0, tiles begin at 768 MiB, or at 4 GiB on a software driver and where they would not be exact.
-    pub memory: u64,
-    /// Unless it is 0, frames are always cut into tiles of about this many pixels a side, margins not counted.
-    pub tile: u32,
-    /// A picture to put behind a cutout, or null. With it, the paint is a cutout. `glownet_processor_new` copies it.
-    pub backdrop: *const GlownetFrame,
-    /// For later versions. It must be all zeros.
-    pub reserved: [u64; 7],
+    /// The part of the frame to use, if `is_cropped` is set.
+    pub crop: GlownetCrop,
+    pub is_cropped: bool,
 }
 
-/// A recipe whose RGB numbers are left to the model.
-#[unsafe(no_mangle)]
-pub extern "C" fn glownet_recipe() -> GlownetRecipe {
-    GlownetRecipe {
-        input: GlownetEncoding::automatic(),
-        output: GlownetEncoding::automatic(),
-        output_name: null(),
+/// A source for this frame with the default settings. The pixels are read when a run is begun, and not here.
+#[unsafe(export_name = "glownet_frame_source_v2")]
+pub extern "C" fn glownet_frame_source(frame: GlownetFrame) -> GlownetFrameSource {
+    GlownetFrameSource {
+        frame,
+        encoding: GlownetEncoding::automatic(),
         fit: 0,
         fill: [0.0; 3],
-        paint: GlownetPaint::default(),
-        memory: 0,
-        tile: 0,
-        backdrop: null(),
-        reserved: [0; 7],
+        crop: GlownetCrop::default(),
+        is_cropped: false,
     }
 }
 
-impl GlownetRecipe {
-    pub(super) unsafe fn read(&self) -> Result<Recipe> {
-        check_reserved(&self.reserved)?;
-        let name = (!self.output_name.is_null()).then(|| unsafe { text(self.output_name, "output_name") });
-        Ok(Recipe {
-            input: self.input.read()?,
-            output: self.output.read()?,
-            output_name: name.transpose()?.map(str::to_owned),
+impl GlownetFrameSource {
+    pub(crate) unsafe fn read(&self) -> Result<FrameInput> {
+        Ok(FrameInput {
+            frame: unsafe { self.frame.read() }?,
+            encoding: Some(self.encoding.read()?),
             fit: fit(self.fit)?,
-            fill: self.fill,
-            paint: unsafe { self.paint.paint() }?,
-            backdrop: unsafe { self.backdrop.as_ref().map(|frame| frame.read()) }.transpose()?,
-            channel: self.paint.channel(),
-            range: Some(self.paint.range()?),
-            memory: (self.memory > 0).then_some(self.memory),
-            tile: (self.tile > 0).then_some(self.tile),
+            fill: Some(self.fill),
+            crop: self.is_cropped.then(|| self.crop.read()),
         })
     }
 }

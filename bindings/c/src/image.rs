@@ -1,13 +1,13 @@
-//! The host's textures and framebuffers.
+//! The app's textures and framebuffers.
 
 use std::num::NonZeroU32;
 
-use super::encoding::{GlownetEncoding, yuv};
-use super::settings::GlownetImageSettings;
-use super::status::{GlownetStatus, guard};
-use super::{check_reserved, null};
-use crate::base::error::{Error, Result, bail};
-use crate::{Encoding, ImageSource, ImageTarget};
+use glownet::{Encoding, ImageSource, ImageTarget, Result, glow};
+
+use crate::encoding::{GlownetEncoding, yuv};
+use crate::framing::{GlownetCrop, filter, fit};
+use crate::paint::GlownetPaint;
+use crate::pointers::invalid;
 
 /// A `GL_TEXTURE_2D` of a normalised or float format.
 pub const GLOWNET_TEXTURE: u32 = 0;
@@ -15,51 +15,92 @@ pub const GLOWNET_TEXTURE: u32 = 0;
 pub const GLOWNET_EXTERNAL_TEXTURE: u32 = 1;
 /// A framebuffer with one draw buffer, where 0 is the window. It can only be a target.
 pub const GLOWNET_FRAMEBUFFER: u32 = 2;
-/// A source of two planes: `name` is an R8 texture of Y, and the settings' `chroma[0]` an RG8 texture of U and V.
+/// A source of two planes: `name` is an R8 texture of Y, and `chroma[0]` an RG8 texture of U and V.
 pub const GLOWNET_NV12: u32 = 3;
 /// As `GLOWNET_NV12`, with V before U.
 pub const GLOWNET_NV21: u32 = 4;
-/// A source of three R8 textures: `name` has Y, and the settings' `chroma` have U and V.
+/// A source of three R8 textures: `name` has Y, and `chroma` have U and V.
 pub const GLOWNET_I420: u32 = 5;
 
-/// One of the host's textures or framebuffers, and how the model's numbers stand for its colours in 0..1:
-/// `number = (colour * scale - mean) / std`. Start from `glownet_image`.
+/// A `GL_TEXTURE_2D` to put behind a cutout. It is scaled to cover the source. The fields mean what they do in a
+/// `GlownetImage`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct GlownetBackdrop {
+    /// OpenGL's name for the texture, or 0 for no backdrop.
+    pub name: u32,
+    pub width: u32,
+    pub height: u32,
+    pub flipped: bool,
+    pub linear_light: bool,
+    pub premultiplied: bool,
+    pub crop: GlownetCrop,
+    pub is_cropped: bool,
+}
+
+/// One of the app's textures or framebuffers, either as the source of an input or as the target that an output is drawn
+/// to. It holds no pointer, so it can be copied and kept freely. Start from `glownet_image`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct GlownetImage {
     /// `GLOWNET_TEXTURE`, or one of the constants that follow it.
     pub kind: u32,
-    /// OpenGL's name for it.
+    /// OpenGL's name for the texture or framebuffer.
     pub name: u32,
-    /// For a target, the corner of the rectangle to draw to.
+    /// For a target, the corner of the rectangle to draw to, as in `glViewport`.
     pub x: i32,
     pub y: i32,
-    /// For a target, the rectangle's size. For a source, its own, which is also the size to run at if the model takes
-    /// any.
+    /// For a target, the size of that rectangle. For a source, the size of the texture. A model that takes pictures of
+    /// any size runs at the source's size, unless `resized` or `crop` is set.
     pub width: u32,
     pub height: u32,
-    /// Row 0 is the picture's bottom, as in whatever OpenGL rendered.
+    /// Row 0 is the bottom of the picture, as it is in anything that OpenGL has rendered.
     pub flipped: bool,
-    /// It holds linear light, as a float texture may. An sRGB format is found out, except in an external texture.
+    /// The colours are linear, as in many float textures, and not gamma-encoded. glownet detects an sRGB format by
+    /// itself, except in an external texture.
     pub linear_light: bool,
+    /// The colours are multiplied by alpha.
+    pub premultiplied: bool,
     /// For a source, a column-major matrix from (u, v, 0, 1) to texture coordinates.
     pub transform: [f32; 16],
-    /// A `GlownetAxes`.
+    /// A `GlownetAxes`. This field and the next four are those of a `GlownetEncoding`.
     pub axes: u32,
     /// A `GlownetChannels`.
     pub channels: u32,
-    /// 0 leaves the numbers to the model, as in a `GlownetEncoding`.
+    /// `number = (colour * scale - mean) / std`. A scale of 0 lets glownet choose.
     pub scale: f32,
     pub mean: [f32; 3],
     pub std: [f32; 3],
-    /// For later versions. Start with all zeros, and change it only through `glownet_image_attach`.
-    pub reserved: [u64; 4],
+    /// For a source, a `GlownetFit`.
+    pub fit: u32,
+    /// For a source, the colour around the picture with `GLOWNET_FIT_CONTAIN`: red, green and blue in 0..1.
+    pub fill: [f32; 3],
+    /// For a source, a `GlownetFilter`.
+    pub filter: u32,
+    /// For a source, the part to use, if `is_cropped` is set.
+    pub crop: GlownetCrop,
+    pub is_cropped: bool,
+    /// For a source, the width and height to run at, if the model takes pictures of any size. With zeros, it runs at
+    /// the size of the crop, or else of the source.
+    pub resized: [u32; 2],
+    /// For a source in NV12, NV21 or I420, the textures of U and V.
+    pub chroma: [u32; 2],
+    /// For a source in NV12, NV21 or I420, a `GlownetYuv`.
+    pub yuv: u32,
+    /// For a target. By default the source's fit and crop are undone, so that the output lines up with the whole
+    /// source. With this set, the output is drawn as the model gave it.
+    pub is_unmapped: bool,
+    /// For a target, how the output is drawn.
+    pub paint: GlownetPaint,
+    /// For a target, a texture to put behind a cutout. Setting it makes the paint a cutout.
+    pub backdrop: GlownetBackdrop,
 }
 
-/// An image with no flip and no transform, whose RGB numbers are left to the model.
-#[unsafe(no_mangle)]
+/// An image with the default settings: not flipped, not transformed, and with an encoding that glownet chooses.
+#[unsafe(export_name = "glownet_image_v2")]
 pub extern "C" fn glownet_image(kind: u32, name: u32, width: u32, height: u32) -> GlownetImage {
     let GlownetEncoding { axes, channels, scale, mean, std } = GlownetEncoding::automatic();
+    let identity = std::array::from_fn(|index| f32::from(index / 4 == index % 4));
     GlownetImage {
         kind,
         name,
@@ -69,37 +110,37 @@ pub extern "C" fn glownet_image(kind: u32, name: u32, width: u32, height: u32) -
         height,
         flipped: false,
         linear_light: false,
-        transform: std::array::from_fn(|i| f32::from(i % 5 == 0)),
+        premultiplied: false,
+        transform: identity,
         axes,
         channels,
         scale,
         mean,
         std,
-        reserved: [0; 4],
+        fit: 0,
+        fill: [0.0; 3],
+        filter: 0,
+        crop: GlownetCrop::default(),
+        is_cropped: false,
+        resized: [0; 2],
+        chroma: [0; 2],
+        yuv: 0,
+        is_unmapped: false,
+        paint: GlownetPaint::default(),
+        backdrop: GlownetBackdrop::default(),
     }
 }
 
-/// In `reserved[1]`, it says that `reserved[0]` is an address. Stray numbers are thus refused, and never followed.
-const ATTACHED: u64 = u64::from_be_bytes(*b"settings");
-
-/// Gives an image further settings, or none if they are null. They are not copied: they are read whenever the image,
-/// or a copy of it, is given to a call.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn glownet_image_attach(
-    image: *mut GlownetImage,
-    settings: *const GlownetImageSettings,
-) -> GlownetStatus {
-    guard(|| {
-        let reserved = &mut unsafe { image.as_mut() }.ok_or_else(|| null("image"))?.reserved;
-        reserved[0] = settings.expose_provenance() as u64;
-        reserved[1] = ATTACHED;
-        Ok(())
-    })
+fn texture(name: u32) -> Result<glow::NativeTexture> {
+    NonZeroU32::new(name).map(glow::NativeTexture).ok_or_else(|| invalid("a plane must be a texture, not name 0"))
 }
 
-fn texture(name: u32) -> Result<glow::NativeTexture> {
-    let name = NonZeroU32::new(name).ok_or_else(|| Error::InvalidInput("a plane must be a texture, not name 0".into()));
-    name.map(glow::NativeTexture)
+impl GlownetBackdrop {
+    unsafe fn source(&self) -> Option<ImageSource> {
+        let source = unsafe { ImageSource::texture(texture(self.name).ok()?, self.width, self.height) };
+        let source = source.flipped(self.flipped).linear_light(self.linear_light).premultiplied(self.premultiplied);
+        Some(if self.is_cropped { source.crop(self.crop.read()) } else { source })
+    }
 }
 
 impl GlownetImage {
@@ -108,27 +149,10 @@ impl GlownetImage {
         GlownetEncoding { axes, channels, scale, mean, std }.read()
     }
 
-    unsafe fn settings(&self) -> Result<GlownetImageSettings> {
-        let [address, ATTACHED, unused @ ..] = self.reserved else {
-            return check_reserved(&self.reserved).map(|()| GlownetImageSettings::default());
-        };
-        check_reserved(&unused)?;
-        let settings = std::ptr::with_exposed_provenance::<GlownetImageSettings>(address as usize);
-        Ok(unsafe { settings.as_ref() }.copied().unwrap_or_default())
-    }
-
-    pub(super) unsafe fn source(&self) -> Result<ImageSource> {
-        unsafe { self.source_with(&self.settings()?) }
-    }
-
-    pub(super) unsafe fn target(&self) -> Result<ImageTarget> {
-        unsafe { self.target_with(&self.settings()?) }
-    }
-
-    pub(super) unsafe fn source_with(&self, settings: &GlownetImageSettings) -> Result<ImageSource> {
-        let Self { kind, name, width, height, .. } = *self;
-        let ([second, third], yuv) = (settings.chroma, yuv(settings.yuv)?);
-        let source = unsafe {
+    pub(crate) unsafe fn source(&self) -> Result<ImageSource> {
+        let Self { kind, name, width, height, chroma: [second, third], .. } = *self;
+        let yuv = yuv(self.yuv)?;
+        let mut source = unsafe {
             match (kind, texture(name)) {
                 (GLOWNET_TEXTURE, Ok(first)) => ImageSource::texture(first, width, height),
                 (GLOWNET_EXTERNAL_TEXTURE, Ok(first)) => ImageSource::external(first, width, height),
@@ -137,23 +161,42 @@ impl GlownetImage {
                 (GLOWNET_I420, Ok(first)) => {
                     ImageSource::i420([first, texture(second)?, texture(third)?], width, height, yuv)
                 }
-                _ => bail!(InvalidInput, "a source must be a texture, not name {name} of kind {kind}"),
+                _ => return Err(invalid(format!("a source must be a texture, not name {name} of kind {kind}"))),
             }
         };
-        let source = source.transform(self.transform).flipped(self.flipped).linear_light(self.linear_light);
-        settings.for_source(source.encoding(self.encoding()?))
+        source = source.flipped(self.flipped).linear_light(self.linear_light).premultiplied(self.premultiplied);
+        source = source.transform(self.transform).encoding(self.encoding()?);
+        source = source.fit(fit(self.fit)?.unwrap_or_default()).fill(self.fill).filter(filter(self.filter)?);
+        if self.is_cropped {
+            source = source.crop(self.crop.read());
+        }
+        if self.resized != [0, 0] {
+            source = source.resized(self.resized[0], self.resized[1]);
+        }
+        Ok(source)
     }
 
-    pub(super) unsafe fn target_with(&self, settings: &GlownetImageSettings) -> Result<ImageTarget> {
+    pub(crate) unsafe fn target(&self) -> Result<ImageTarget> {
         let Self { kind, name, width, height, .. } = *self;
-        let target = match (kind, NonZeroU32::new(name)) {
+        let mut target = match (kind, NonZeroU32::new(name)) {
             (GLOWNET_TEXTURE, Some(name)) => unsafe { ImageTarget::texture(glow::NativeTexture(name), width, height) },
             (GLOWNET_FRAMEBUFFER, name) => unsafe {
                 ImageTarget::framebuffer(name.map(glow::NativeFramebuffer), width, height)
             },
-            _ => bail!(InvalidInput, "a target must be a 2D texture or a framebuffer, not name {name} of kind {kind}"),
+            _ => {
+                let given = format!("name {name} of kind {kind}");
+                return Err(invalid(format!("a target must be a 2D texture or a framebuffer, not {given}")));
+            }
         };
-        let target = target.at(self.x, self.y).flipped(self.flipped).linear_light(self.linear_light);
-        unsafe { settings.for_target(target.encoding(self.encoding()?)) }
+        target = target.flipped(self.flipped).linear_light(self.linear_light).premultiplied(self.premultiplied);
+        target = target.at(self.x, self.y).encoding(self.encoding()?).maps_back(!self.is_unmapped);
+        target = target.paint(self.paint.paint()?).range(self.paint.range()?);
+        if let Some(backdrop) = unsafe { self.backdrop.source() } {
+            target = target.backdrop(backdrop);
+        }
+        if let Some(channel) = self.paint.channel() {
+            target = target.channel(channel);
+        }
+        Ok(target)
     }
 }

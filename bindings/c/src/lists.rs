@@ -1,41 +1,35 @@
-//! Where a run's inputs come from and where its outputs go, as C says it.
+//! The lists that say where a run's inputs come from and where its outputs go.
 
 use std::ffi::c_char;
 
-use super::image::GlownetImage;
-use super::runs::{GlownetNetwork, Run, Source};
-use super::status::{GlownetStatus, guard};
-use super::tensor::GlownetTensor;
-use super::{check_reserved, null, on_thread, text};
-use crate::ImageTarget;
-use crate::base::error::{Result, bail};
+use glownet::{ImageTarget, Result};
+use glownet_bindings::{HostNetwork, Run, Source};
 
-/// Where one of a run's inputs comes from. Exactly one of the three pointers is not null.
+use crate::frame::GlownetFrameSource;
+use crate::handles::GlownetNetwork;
+use crate::image::GlownetImage;
+use crate::on_thread;
+use crate::pointers::{invalid, text};
+use crate::tensor::GlownetTensor;
+
+/// Where one of a run's inputs comes from. Set exactly one of the four pointers, and leave the others null.
+#[derive(Default)]
 #[repr(C)]
 pub struct GlownetInput {
+    /// An array in host memory.
     pub tensor: *const GlownetTensor,
+    /// A texture.
     pub image: *const GlownetImage,
-    /// Another network on the same device, whose run is issued and not yet read back. To prepare, it need only have
-    /// been prepared.
+    /// Another network on the same device, one of whose outputs is copied on the GPU. All passes of its run must have
+    /// been issued, and its outputs not yet read back. To prepare a run, it is enough that it has been prepared.
     pub network: *const GlownetNetwork,
-    /// Which of that network's outputs to copy, on the GPU.
+    /// The index of that output.
     pub output: usize,
-    /// For later versions. Start with all zeros, and change it only through `glownet_input_set_picture`.
-    pub reserved: [u64; 2],
-}
-
-/// A bit of `reserved[0]`.
-const PICTURE: u64 = 1;
-
-/// Whether an input's tensor holds a picture. It is then padded, as an image is, if the model needs its sides in some
-/// multiple, and the outputs are cropped again.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn glownet_input_set_picture(input: *mut GlownetInput, is_picture: bool) -> GlownetStatus {
-    guard(|| {
-        let flags = &mut unsafe { input.as_mut() }.ok_or_else(|| null("input"))?.reserved[0];
-        *flags = if is_picture { *flags | PICTURE } else { *flags & !PICTURE };
-        Ok(())
-    })
+    /// A picture in host memory.
+    pub frame: *const GlownetFrameSource,
+    /// `tensor` holds a picture. If the model needs sides that are a multiple of some number, the tensor is then padded
+    /// as a texture would be, and the outputs are cropped to match.
+    pub is_picture: bool,
 }
 
 /// An input, with its name in the model.
@@ -54,19 +48,22 @@ pub struct GlownetNamedOutput {
 }
 
 impl GlownetInput {
-    /// As input `index` of the network `reader`.
+    /// `reader` is the network that is to run, and `index` the input's place in the list, for messages.
     unsafe fn read<'a>(&self, index: usize, reader: *const GlownetNetwork) -> Result<Source<'a>> {
-        let [flags, unused] = self.reserved;
-        check_reserved(&[flags & !PICTURE, unused])?;
-        Ok(match unsafe { (self.tensor.as_ref(), self.image.as_ref(), self.network.is_null()) } {
-            (Some(tensor), None, true) if flags & PICTURE != 0 => Source::Picture(unsafe { tensor.read() }?),
-            (Some(tensor), None, true) => Source::Tensor(unsafe { tensor.read() }?),
-            (None, Some(image), true) => Source::Image(Box::new(unsafe { image.source() }?)),
-            (None, None, false) if self.network != reader => {
-                Source::Output(&unsafe { on_thread::get(self.network, "network") }?.network, self.output)
+        unsafe {
+            match (self.tensor.as_ref(), self.image.as_ref(), self.frame.as_ref(), self.network.is_null()) {
+                (Some(tensor), None, None, true) if self.is_picture => Ok(Source::Picture(tensor.read()?)),
+                (Some(tensor), None, None, true) => Ok(Source::Tensor(tensor.read()?)),
+                (None, Some(image), None, true) => Ok(Source::Image(Box::new(image.source()?))),
+                (None, None, Some(frame), true) => Ok(Source::Frame(Box::new(frame.read()?))),
+                (None, None, None, false) if self.network != reader => {
+                    Ok(Source::Output(&on_thread::get(self.network, "network")?.host.network, self.output))
+                }
+                _ => Err(invalid(format!(
+                    "input {index} needs exactly one of a tensor, an image, a frame and another network"
+                ))),
             }
-            _ => bail!(InvalidInput, "input {index} needs exactly one of a tensor, an image and another network"),
-        })
+        }
     }
 }
 
@@ -75,11 +72,11 @@ unsafe fn target(image: *const GlownetImage) -> Result<Option<ImageTarget>> {
 }
 
 /// Reads a run's lists, which are in the model's order, and hands the run to `work`.
-pub(super) unsafe fn in_order<T>(
+pub(crate) unsafe fn in_order<T>(
     network: *mut GlownetNetwork,
     inputs: &[GlownetInput],
     images: &[*const GlownetImage],
-    work: impl FnOnce(&mut GlownetNetwork, Run) -> Result<T>,
+    work: impl FnOnce(&mut HostNetwork, Run) -> Result<T>,
 ) -> Result<T> {
     let (mut sources, mut targets) = (Vec::new(), Vec::new());
     unsafe {
@@ -90,17 +87,17 @@ pub(super) unsafe fn in_order<T>(
             targets.push(target(image)?);
         }
     }
-    let handle = unsafe { on_thread::get_mut(network, "network") }?;
+    let handle = &mut unsafe { on_thread::get_mut(network, "network") }?.host;
     let run = handle.in_order(&sources, &targets)?;
     work(handle, run)
 }
 
-/// The same for lists with names.
-pub(super) unsafe fn by_name<T>(
+/// Reads a run's lists, whose entries have names, and hands the run to `work`.
+pub(crate) unsafe fn by_name<T>(
     network: *mut GlownetNetwork,
     inputs: &[GlownetNamedInput],
     outputs: &[GlownetNamedOutput],
-    work: impl FnOnce(&mut GlownetNetwork, Run) -> Result<T>,
+    work: impl FnOnce(&mut HostNetwork, Run) -> Result<T>,
 ) -> Result<T> {
     let (mut sources, mut targets) = (Vec::new(), Vec::new());
     unsafe {
@@ -111,7 +108,7 @@ pub(super) unsafe fn by_name<T>(
             targets.push((text(named.name, "an output's name")?.to_owned(), target(named.target)?));
         }
     }
-    let handle = unsafe { on_thread::get_mut(network, "network") }?;
+    let handle = &mut unsafe { on_thread::get_mut(network, "network") }?.host;
     let run = handle.by_name(&sources, &targets)?;
     work(handle, run)
 }

@@ -1,15 +1,16 @@
-//! How a run's pictures lie on each other.
+//! Where a model's input lies in its source picture, and the size of a drawn output.
 
 use std::ffi::c_char;
 
-use super::runs::GlownetNetwork;
-use super::status::{GlownetStatus, guard};
-use super::{on_thread, result, text};
-use crate::Mapping;
-use crate::base::error::Error;
+use glownet_bindings::MappingMatrices;
 
-/// Where a model's input lies in its source, for boxes and landmarks. A matrix `m` takes the point (x, y), in pixels,
-/// to (m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5]).
+use crate::handles::GlownetNetwork;
+use crate::on_thread;
+use crate::pointers::{invalid, result, text};
+use crate::status::{GlownetStatus, guard};
+
+/// Converts points, such as the corners of boxes and landmarks, between a model's input and its source picture. A
+/// matrix `m` takes the point (x, y), in pixels, to (m[0] * x + m[1] * y + m[2], m[3] * x + m[4] * y + m[5]).
 #[derive(Default)]
 #[repr(C)]
 pub struct GlownetMapping {
@@ -19,25 +20,7 @@ pub struct GlownetMapping {
     pub to_input: [f32; 6],
 }
 
-fn matrix(affine: impl Fn([f32; 2]) -> [f32; 2]) -> [f32; 6] {
-    // A step of one pixel would lose most of its digits beside the offset.
-    const STEP: f32 = 4096.0;
-    let [origin, right, down] = [[0.0, 0.0], [STEP, 0.0], [0.0, STEP]].map(affine);
-    let row = |axis: usize| [(right[axis] - origin[axis]) / STEP, (down[axis] - origin[axis]) / STEP, origin[axis]];
-    bytemuck::cast([row(0), row(1)])
-}
-
-impl GlownetMapping {
-    pub(super) fn of(mapping: &Mapping) -> Self {
-        Self {
-            input_size: mapping.input_size(),
-            to_source: matrix(|point| mapping.to_source(point)),
-            to_input: matrix(|point| mapping.to_input(point)),
-        }
-    }
-}
-
-/// The mapping of the first picture among the inputs of the run that was last begun or prepared.
+/// The mapping for the run that was last begun or prepared. If several inputs are pictures, it is for the first.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_mapping(
     network: *const GlownetNetwork,
@@ -45,14 +28,15 @@ pub unsafe extern "C" fn glownet_network_mapping(
 ) -> GlownetStatus {
     guard(|| unsafe {
         let mapping = result(mapping, GlownetMapping::default())?;
-        let latest = on_thread::get(network, "network")?.network.mapping();
-        let latest = latest.ok_or_else(|| Error::InvalidInput("the latest run has no picture as an input".into()))?;
-        *mapping = GlownetMapping::of(&latest);
+        let latest = on_thread::get(network, "network")?.host.network.mapping();
+        let latest = latest.ok_or_else(|| invalid("the latest run has no picture as an input"))?;
+        let MappingMatrices { to_source, to_input } = MappingMatrices::of(&latest);
+        *mapping = GlownetMapping { input_size: latest.input_size(), to_source, to_input };
         Ok(())
     })
 }
 
-/// The size of an output that the run last begun or prepared draws, before it is resized to its target.
+/// The size that a drawn output has before it is resized to its target, in the run that was last begun or prepared.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_drawn_size(
     network: *const GlownetNetwork,
@@ -61,7 +45,7 @@ pub unsafe extern "C" fn glownet_network_drawn_size(
     height: *mut u32,
 ) -> GlownetStatus {
     guard(|| unsafe {
-        let size = on_thread::get(network, "network")?.drawn_size(text(output, "output")?)?;
+        let size = on_thread::get(network, "network")?.host.drawn_size(text(output, "output")?)?;
         result(width, size[0])?;
         result(height, size[1]).map(drop)
     })

@@ -3,16 +3,17 @@
 use std::ffi::{CString, c_char, c_void};
 use std::ptr::{null, null_mut};
 
-use super::encoding::GlownetEncoding;
-use super::status::{GlownetStatus, c_string, guard};
-use super::tensor::type_number;
-use super::{array, required, result, text};
-use crate::base::error::{Error, Result};
-use crate::{Dim, Model, Port};
+use glownet::{Error, Model, Port, Result};
+use glownet_bindings::{extents, quantisation};
+
+use crate::encoding::GlownetEncoding;
+use crate::pointers::{array, required, result, text};
+use crate::status::{GlownetStatus, c_string, guard};
+use crate::tensor::type_number;
 
 /// A neural network and its weights, in host memory. Any thread may use it.
 pub struct GlownetModel {
-    pub(super) model: Model,
+    pub(crate) model: Model,
     inputs: Ports,
     outputs: Ports,
 }
@@ -24,29 +25,32 @@ pub struct GlownetPort {
     /// A `GlownetType`.
     pub dtype: u32,
     pub rank: usize,
-    /// An extent of -1 is decided when the model runs. Null if the model leaves even the rank open.
+    /// An axis of -1 gets its size when the model runs. Null if the model leaves even the rank open.
     pub shape: *const i64,
 }
 
+/// A list of ports in the form that C reads.
 struct Ports {
     views: Vec<GlownetPort>,
-    /// What the views point into.
-    _owned: Vec<(CString, Option<Vec<i64>>)>,
+    /// The names and shapes that `views` point to.
+    _storage: Vec<(CString, Option<Vec<i64>>)>,
 }
 
 impl Ports {
     fn new(ports: &[Port]) -> Self {
-        let extent = |dim: &Dim| if let Dim::Fixed(extent) = dim { *extent as i64 } else { -1 };
-        let own =
-            |port: &Port| (c_string(&port.name), port.shape.as_ref().map(|dims| dims.iter().map(extent).collect()));
-        let owned: Vec<(CString, Option<Vec<i64>>)> = ports.iter().map(own).collect();
-        let views = ports.iter().zip(&owned).map(|(port, (name, shape))| GlownetPort {
-            name: name.as_ptr(),
-            dtype: type_number(port.dtype),
-            rank: shape.as_ref().map_or(0, Vec::len),
-            shape: shape.as_ref().map_or(null(), Vec::as_ptr),
-        });
-        Self { views: views.collect(), _owned: owned }
+        let (mut views, mut storage) = (Vec::new(), Vec::new());
+        for port in ports {
+            storage.push((c_string(&port.name), extents(port)));
+        }
+        for (port, (name, shape)) in ports.iter().zip(&storage) {
+            views.push(GlownetPort {
+                name: name.as_ptr(),
+                dtype: type_number(port.dtype),
+                rank: shape.as_ref().map_or(0, Vec::len),
+                shape: shape.as_ref().map_or(null(), Vec::as_ptr),
+            });
+        }
+        Self { views, _storage: storage }
     }
 
     unsafe fn lend(&self, ports: *mut *const GlownetPort, count: *mut usize) -> Result<()> {
@@ -80,16 +84,6 @@ pub unsafe extern "C" fn glownet_model_from_bytes(
     unsafe { load(model, || Model::from_bytes(array(data.cast(), bytes, "data")?)) }
 }
 
-/// Another name for `glownet_model_from_bytes`. It takes either format too.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn glownet_model_from_onnx(
-    data: *const c_void,
-    bytes: usize,
-    model: *mut *mut GlownetModel,
-) -> GlownetStatus {
-    unsafe { glownet_model_from_bytes(data, bytes, model) }
-}
-
 /// A new shape for one of a model's inputs.
 #[repr(C)]
 pub struct GlownetInputShape {
@@ -98,9 +92,9 @@ pub struct GlownetInputShape {
     pub shape: *const usize,
 }
 
-/// Makes another model of a .tflite file, with new shapes for some inputs, as after LiteRT's `resizeInput`. Its outputs
-/// have the shapes that follow, or -1 where only a run can tell. A model whose layers cannot follow is refused. The two
-/// share their weights, and each must be freed.
+/// Makes another model of a .tflite file, with new shapes for some inputs, as after LiteRT's `resizeInput`. The
+/// outputs' shapes are worked out anew, with -1 where only a run can tell. It fails if a layer cannot take the new
+/// shape. The two models share their weights, and each must be freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_resize(
     model: *const GlownetModel,
@@ -119,7 +113,7 @@ pub unsafe extern "C" fn glownet_model_resize(
     }
 }
 
-/// The model's inputs, which last as long as it does.
+/// The model's inputs. The array is valid until the model is freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_inputs(
     model: *const GlownetModel,
@@ -129,7 +123,7 @@ pub unsafe extern "C" fn glownet_model_inputs(
     guard(|| unsafe { required(model, "model")?.inputs.lend(ports, count) })
 }
 
-/// The model's outputs, which last as long as it does.
+/// The model's outputs. The array is valid until the model is freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_outputs(
     model: *const GlownetModel,
@@ -145,8 +139,8 @@ unsafe fn port<'a>(model: *const GlownetModel, is_output: bool, index: usize) ->
     ports.get(index).ok_or_else(|| Error::InvalidInput(format!("the model has no {kind} {index}")))
 }
 
-/// What the integers of an input or an output stand for: `number = (integer - zero_point) * scale`. Unless a .tflite file
-/// has quantised it, they are 1 and 0.
+/// The quantisation of an input or an output: `number = (integer - zero_point) * scale`. If it is not quantised, the
+/// scale is 1 and the zero point 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_quantisation(
     model: *const GlownetModel,
@@ -156,13 +150,13 @@ pub unsafe extern "C" fn glownet_model_quantisation(
     zero_point: *mut i32,
 ) -> GlownetStatus {
     guard(|| {
-        let quantisation = unsafe { port(model, is_output, index) }?.quantisation;
-        unsafe { result(scale, quantisation.map_or(1.0, |grid| grid.scale)) }?;
-        unsafe { result(zero_point, quantisation.map_or(0, |grid| grid.zero_point)) }.map(drop)
+        let quantisation = quantisation(unsafe { port(model, is_output, index) }?);
+        unsafe { result(scale, quantisation.scale) }?;
+        unsafe { result(zero_point, quantisation.zero_point) }.map(drop)
     })
 }
 
-/// How an input is given a picture whose numbers are left to the model. For a quantised input it gives the integers.
+/// The encoding that glownet chooses for an input when the image's `scale` is 0. It includes any quantisation.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_input_encoding(
     model: *const GlownetModel,

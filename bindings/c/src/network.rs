@@ -1,22 +1,24 @@
 //! Networks and their runs.
 
 use std::ffi::c_char;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::time::Duration;
 
-use super::device::GlownetDevice;
-use super::image::GlownetImage;
-use super::lists::{GlownetInput, GlownetNamedInput, GlownetNamedOutput, by_name, in_order};
-use super::model::GlownetModel;
-use super::options::GlownetOptions;
-use super::runs::GlownetNetwork;
-use super::status::{GlownetStatus, guard};
-use super::tensor::GlownetTensor;
-use super::{array, on_thread, report_left, required, result, text};
-use crate::{Network, Options};
+use glownet::{Network, Options};
+use glownet_bindings::HostNetwork;
 
-/// A network, which allocates nothing until its first run. `options` may be null.
-#[unsafe(no_mangle)]
+use crate::handles::{GlownetDevice, GlownetNetwork};
+use crate::image::GlownetImage;
+use crate::lists::{GlownetInput, GlownetNamedInput, GlownetNamedOutput, by_name, in_order};
+use crate::model::GlownetModel;
+use crate::on_thread;
+use crate::options::GlownetOptions;
+use crate::pointers::{array, report_left, required, result, text};
+use crate::status::{GlownetStatus, guard};
+use crate::tensor::GlownetTensor;
+
+/// Makes a network, which allocates no GPU memory until its first run. `options` may be null.
+#[unsafe(export_name = "glownet_network_new_v2")]
 pub unsafe extern "C" fn glownet_network_new(
     device: *const GlownetDevice,
     model: *const GlownetModel,
@@ -26,14 +28,15 @@ pub unsafe extern "C" fn glownet_network_new(
     guard(|| unsafe {
         let (handle, model) = (result(network, null_mut())?, &required(model, "model")?.model);
         let options = options.as_ref().map_or(Ok(Options::default()), |options| options.read())?;
-        *handle = on_thread::give(GlownetNetwork::new(&on_thread::get(device, "device")?.device, model, options)?);
+        let host = HostNetwork::new(&on_thread::get(device, "device")?.device, model, options)?;
+        *handle = on_thread::give(GlownetNetwork { host });
         Ok(())
     })
 }
 
 /// Runs a model from a texture, and draws its first output. Nothing is read back or waited for. Any other inputs must
 /// be carried or fixed.
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "glownet_network_render_v2")]
 pub unsafe extern "C" fn glownet_network_render(
     network: *mut GlownetNetwork,
     source: *const GlownetImage,
@@ -41,15 +44,15 @@ pub unsafe extern "C" fn glownet_network_render(
 ) -> GlownetStatus {
     guard(|| unsafe {
         let image = required(source, "source")?;
-        let input = GlownetInput { tensor: null(), image, network: null(), output: 0, reserved: [0; 2] };
+        let input = GlownetInput { image, ..GlownetInput::default() };
         in_order(network, &[input], &[required(target, "target")?], |handle, run| handle.start(run, Network::submit))
     })
 }
 
-/// Starts a run, and abandons any other. The inputs are read now; those that are carried or fixed are left out of the
-/// list. Output `i` is drawn to `targets[i]` by the last step, unless that is null or past `target_count`. It is then
-/// kept for reading, except for a carried output that is not the model's first.
-#[unsafe(no_mangle)]
+/// Starts a run, and abandons any that is under way. `inputs` are in the model's order, without those that are carried
+/// or fixed, and are read during this call. The run's last step draws output `i` to `targets[i]`. An output whose
+/// target is null or missing is kept for reading instead, unless it is carried and is not the model's first output.
+#[unsafe(export_name = "glownet_network_begin_v2")]
 pub unsafe extern "C" fn glownet_network_begin(
     network: *mut GlownetNetwork,
     inputs: *const GlownetInput,
@@ -63,8 +66,9 @@ pub unsafe extern "C" fn glownet_network_begin(
     })
 }
 
-/// Gets ready for such a run without waiting for the compiler. Call it again until `*ready`.
-#[unsafe(no_mangle)]
+/// Starts compiling the shaders for a run with these lists, without waiting for the driver's compiler. Call it again
+/// until `*ready` is true.
+#[unsafe(export_name = "glownet_network_prepare_v2")]
 pub unsafe extern "C" fn glownet_network_prepare(
     network: *mut GlownetNetwork,
     inputs: *const GlownetInput,
@@ -83,7 +87,7 @@ pub unsafe extern "C" fn glownet_network_prepare(
 
 /// `glownet_network_begin` with names, in any order. An output that is not listed is not read back, and not even
 /// computed unless it is carried.
-#[unsafe(no_mangle)]
+#[unsafe(export_name = "glownet_network_begin_named_v2")]
 pub unsafe extern "C" fn glownet_network_begin_named(
     network: *mut GlownetNetwork,
     inputs: *const GlownetNamedInput,
@@ -97,8 +101,8 @@ pub unsafe extern "C" fn glownet_network_begin_named(
     })
 }
 
-/// `glownet_network_prepare` for such a run.
-#[unsafe(no_mangle)]
+/// `glownet_network_prepare` with the lists of `glownet_network_begin_named`.
+#[unsafe(export_name = "glownet_network_prepare_named_v2")]
 pub unsafe extern "C" fn glownet_network_prepare_named(
     network: *mut GlownetNetwork,
     inputs: *const GlownetNamedInput,
@@ -115,10 +119,11 @@ pub unsafe extern "C" fn glownet_network_prepare_named(
     })
 }
 
-/// Spends about `milliseconds` on finding the fastest kernels for inputs of these sizes, the dearest layers first. Call
-/// it again, between frames for instance, until no variants are `left`, which may be null. No texture is read, and a
-/// run that is under way goes on. With a cache folder, later networks use the choices and go on from there.
-#[unsafe(no_mangle)]
+/// Spends about `milliseconds` on timing variants of the shaders for inputs of these sizes, the slowest layers first,
+/// and keeps the fastest. `left`, which may be null, receives the number of variants still to try: call it again,
+/// between frames for instance, until that is 0. No texture is read, and a run that is under way is not disturbed. With
+/// a cache folder, later networks start from the results so far.
+#[unsafe(export_name = "glownet_network_tune_v2")]
 pub unsafe extern "C" fn glownet_network_tune(
     network: *mut GlownetNetwork,
     inputs: *const GlownetInput,
@@ -132,14 +137,15 @@ pub unsafe extern "C" fn glownet_network_tune(
     })
 }
 
-/// Hands the driver up to `passes` more passes of the run: `SIZE_MAX` for all. `left` may be null.
+/// Issues up to `passes` more of the run's passes, each of which is a draw or a dispatch. `SIZE_MAX` issues all.
+/// `left`, which may be null, receives the number that remain.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_step(
     network: *mut GlownetNetwork,
     passes: usize,
     left: *mut usize,
 ) -> GlownetStatus {
-    guard(|| unsafe { report_left(left, on_thread::get_mut(network, "network")?.network.step(passes)?) })
+    guard(|| unsafe { report_left(left, on_thread::get_mut(network, "network")?.host.network.step(passes)?) })
 }
 
 /// Issues the rest of the run, and says whether its outputs have arrived. It never waits for the GPU.
@@ -147,7 +153,7 @@ pub unsafe extern "C" fn glownet_network_step(
 pub unsafe extern "C" fn glownet_network_poll(network: *mut GlownetNetwork, arrived: *mut bool) -> GlownetStatus {
     guard(|| unsafe {
         let arrived = result(arrived, false)?;
-        *arrived = on_thread::get_mut(network, "network")?.poll()?;
+        *arrived = on_thread::get_mut(network, "network")?.host.poll()?;
         Ok(())
     })
 }
@@ -155,21 +161,25 @@ pub unsafe extern "C" fn glownet_network_poll(network: *mut GlownetNetwork, arri
 /// Issues the rest of the run, and waits for its outputs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_wait(network: *mut GlownetNetwork) -> GlownetStatus {
-    guard(|| unsafe { on_thread::get_mut(network, "network") }?.wait())
+    guard(|| unsafe { on_thread::get_mut(network, "network") }?.host.wait())
 }
 
-/// One of the model's outputs, once it has arrived. The view lasts until the network's next run is begun or prepared.
+/// One of the model's outputs, after `glownet_network_wait` or `_poll` has fetched it. The tensor points into the
+/// network's memory, and is valid until the next run is begun or prepared.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_output(
     network: *const GlownetNetwork,
     index: usize,
     tensor: *mut GlownetTensor,
 ) -> GlownetStatus {
-    guard(|| unsafe { result(tensor, on_thread::get(network, "network")?.output(index)?.view()).map(drop) })
+    guard(|| unsafe {
+        let output = on_thread::get(network, "network")?.host.output(index)?;
+        result(tensor, GlownetTensor::view(output)).map(drop)
+    })
 }
 
-/// Waits for one kept or carried output of the latest run, and reads no other back. The view lasts as long as those of
-/// `glownet_network_output`.
+/// Waits for one kept or carried output of the latest run, and reads no other back. The tensor is valid until the
+/// next run is begun or prepared.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_read(
     network: *mut GlownetNetwork,
@@ -177,13 +187,13 @@ pub unsafe extern "C" fn glownet_network_read(
     tensor: *mut GlownetTensor,
 ) -> GlownetStatus {
     guard(|| unsafe {
-        let view = on_thread::get_mut(network, "network")?.read(text(output, "output")?)?.view();
-        result(tensor, view).map(drop)
+        let output = on_thread::get_mut(network, "network")?.host.read(text(output, "output")?)?;
+        result(tensor, GlownetTensor::view(output)).map(drop)
     })
 }
 
 /// Frees a network and its OpenGL objects, or nothing if it is null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_free(network: *mut GlownetNetwork) -> GlownetStatus {
-    guard(|| unsafe { on_thread::free(network, "network", |handle| &handle.device) })
+    guard(|| unsafe { on_thread::free(network, "network", |handle| &handle.host.device) })
 }

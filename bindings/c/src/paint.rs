@@ -1,67 +1,71 @@
 //! The ways to draw an output.
 
-use super::{array, check_reserved, choice};
-use crate::base::error::Result;
-use crate::{Backdrop, Paint, Palette, Range};
+use glownet::{Backdrop, Paint, Palette, Range, Result};
+
+use crate::pointers::{choice, invalid};
+
+/// The most colours that a palette can have.
+pub const GLOWNET_PALETTE_CAPACITY: usize = 32;
 
 /// The values of a paint's `kind`.
 #[repr(C)]
 #[allow(dead_code)]
 pub enum GlownetPaintKind {
-    /// The channels are colours, and one alone is grey.
+    /// The output's channels are drawn as colours. A single channel is drawn as grey.
     Colours = 0,
-    /// One channel runs through the palette, as for depth.
+    /// The values of one channel are spread over the palette, as for a depth map.
     ColourMap,
-    /// Each class has a colour of the palette.
+    /// Each pixel gets the palette's colour for its class, as for a segmentation.
     Classes,
     /// The source is drawn, with the output as its alpha.
     Cutout,
-    /// That cutout, over the colour `backdrop`.
+    /// The source where the output is high, and the colour `backdrop` elsewhere.
     CutoutOverColour,
-    /// That cutout, over the source blurred by `blur`.
+    /// The source where the output is high, and the source blurred by `blur` elsewhere.
     CutoutOverBlur,
 }
 
-/// The values of `range`: which of an output's numbers are black and white.
+/// The values of `range`: which of an output's numbers are drawn as black and as white.
 #[repr(C)]
 #[allow(dead_code)]
 pub enum GlownetRange {
-    /// As `scale`, `mean` and `std` say.
+    /// Those that `scale`, `mean` and `std` give for black and white.
     Encoded = 0,
     /// `low` and `high`.
     Given,
-    /// The least and the greatest in each frame.
+    /// The least and the greatest number of each frame.
     Auto,
 }
 
-/// How an output is drawn. All zeros draw its colours.
+/// How an output is drawn. A paint of all zeros draws the channels as colours.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct GlownetPaint {
     /// A `GlownetPaintKind`.
     pub kind: u32,
-    /// Three bytes, red, green and blue, for each of up to 32 colours. With no colours, the kind has its own.
-    pub palette: *const u8,
-    pub palette_colours: usize,
-    /// In 0..1.
+    /// The red, green and blue of each colour.
+    pub palette: [[u8; 3]; GLOWNET_PALETTE_CAPACITY],
+    /// How many colours `palette` has. With 0, a colour map and classes each get a built-in palette.
+    pub palette_colours: u32,
+    /// The colour behind a cutout: red, green and blue in 0..1.
     pub backdrop: [f32; 3],
-    /// A Gaussian's deviation, in pixels of the source.
+    /// The standard deviation of the Gaussian blur behind a cutout, in pixels of the source.
     pub blur: f32,
-    /// The one channel to draw, if `has_channel`.
+    /// The one channel of the output to draw, if `has_channel` is set.
     pub channel: u32,
     pub has_channel: bool,
     /// A `GlownetRange`.
     pub range: u32,
     pub low: f32,
     pub high: f32,
-    /// For later versions. It must be all zeros.
-    pub reserved: [u64; 4],
 }
 
 impl GlownetPaint {
-    pub(super) unsafe fn paint(&self) -> Result<Paint> {
-        check_reserved(&self.reserved)?;
-        let colours = unsafe { array(self.palette.cast::<[u8; 3]>(), self.palette_colours, "palette") }?;
+    pub(crate) fn paint(&self) -> Result<Paint> {
+        let count = self.palette_colours;
+        let Some(colours) = self.palette.get(..count as usize) else {
+            return Err(invalid(format!("a palette has at most {GLOWNET_PALETTE_CAPACITY} colours, not {count}")));
+        };
         let palette = (!colours.is_empty()).then(|| Palette::new(colours)).transpose()?;
         let kinds = [
             Paint::Colours,
@@ -74,11 +78,11 @@ impl GlownetPaint {
         choice(self.kind, &kinds, "kind of paint")
     }
 
-    pub(super) fn channel(&self) -> Option<u32> {
+    pub(crate) fn channel(&self) -> Option<u32> {
         self.has_channel.then_some(self.channel)
     }
 
-    pub(super) fn range(&self) -> Result<Range> {
+    pub(crate) fn range(&self) -> Result<Range> {
         choice(self.range, &[Range::Encoded, Range::Given(self.low, self.high), Range::Auto], "kind of range")
     }
 }

@@ -2,13 +2,14 @@
 
 use std::ffi::c_char;
 
-use super::runs::GlownetNetwork;
-use super::status::{GlownetStatus, guard};
-use super::tensor::GlownetTensor;
-use super::{on_thread, required, text};
+use crate::handles::GlownetNetwork;
+use crate::on_thread;
+use crate::pointers::{required, text};
+use crate::status::{GlownetStatus, guard};
+use crate::tensor::GlownetTensor;
 
 /// Feeds an output of each run to an input of the next, on the GPU. The first run is given `start`, or zeros if that
-/// is null. The input is left out of the lists of runs from now on.
+/// is null. From now on, leave this input out of each run's list of inputs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_carry(
     network: *mut GlownetNetwork,
@@ -18,11 +19,11 @@ pub unsafe extern "C" fn glownet_network_carry(
 ) -> GlownetStatus {
     guard(|| unsafe {
         let start = start.as_ref().map(|start| start.read()).transpose()?;
-        on_thread::get_mut(network, "network")?.carry(text(output, "output")?, text(input, "input")?, start)
+        on_thread::get_mut(network, "network")?.host.carry(text(output, "output")?, text(input, "input")?, start)
     })
 }
 
-/// Gives an input one value for all runs. It is left out of their lists from now on.
+/// Gives an input one value for all runs. From now on, leave it out of each run's list of inputs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_fix(
     network: *mut GlownetNetwork,
@@ -31,12 +32,12 @@ pub unsafe extern "C" fn glownet_network_fix(
 ) -> GlownetStatus {
     guard(|| unsafe {
         let value = required(value, "value")?.read()?;
-        on_thread::get_mut(network, "network")?.fix(text(input, "input")?, value)
+        on_thread::get_mut(network, "network")?.host.fix(text(input, "input")?, value)
     })
 }
 
-/// Starts the carried inputs over, as at a cut in a video.
+/// Sets the carried inputs back to their starting values, as you would at a cut in a video.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_network_reset(network: *mut GlownetNetwork) -> GlownetStatus {
-    guard(|| unsafe { on_thread::get_mut(network, "network") }.map(|handle| handle.network.reset()))
+    guard(|| unsafe { on_thread::get_mut(network, "network") }.map(|handle| handle.host.network.reset()))
 }

@@ -1,10 +1,10 @@
-//! Errors and panics end here.
+//! Turns errors and panics into a status and a message.
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::base::error::{Error, Result};
+use glownet::{Error, Result};
 
 /// How a call ended. `glownet_last_error` has the details. Later versions may add kinds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub enum GlownetStatus {
     Context,
     /// The driver ran out of memory. The device still works.
     OutOfMemory,
-    /// Make a new device and a new network from the same model.
+    /// The context is gone. Make a new device and a new network from the same model.
     ContextLost,
     /// The driver reported an error.
     Gl,
@@ -48,6 +48,7 @@ impl GlownetStatus {
             Error::OutOfMemory(_) => Self::OutOfMemory,
             Error::ContextLost => Self::ContextLost,
             Error::Gl(_) => Self::Gl,
+            _ => Self::Internal,
         }
     }
 }
@@ -56,12 +57,12 @@ thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
 }
 
-pub(super) fn c_string(text: &str) -> CString {
+pub(crate) fn c_string(text: &str) -> CString {
     CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }
 
-/// Runs the body of a C function.
-pub(super) fn guard(work: impl FnOnce() -> Result<()>) -> GlownetStatus {
+/// Runs the body of a C function. It catches panics, which must not unwind into C.
+pub(crate) fn guard(work: impl FnOnce() -> Result<()>) -> GlownetStatus {
     let (status, message) = match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(())) => return GlownetStatus::Ok,
         Ok(Err(error)) => (GlownetStatus::of(&error), error.to_string()),
@@ -70,7 +71,7 @@ pub(super) fn guard(work: impl FnOnce() -> Result<()>) -> GlownetStatus {
             (GlownetStatus::Internal, format!("a fault in glownet: {}", text.unwrap_or("no message")))
         }
     };
-    // A destructor may call in while the thread's variables are going.
+    // A C++ destructor may call glownet while its thread is ending, when the thread-local is already gone.
     let _ = LAST_ERROR.try_with(|last| last.replace(c_string(&message)));
     status
 }

@@ -1,11 +1,11 @@
-//! Arrays, which C lends to glownet and glownet lends to C.
+//! Tensors, in both directions.
 
-use std::cell::OnceCell;
 use std::ffi::c_void;
 
-use super::{array, choice};
-use crate::base::error::Result;
-use crate::{DType, Tensor};
+use glownet::{DType, Result, Tensor};
+use glownet_bindings::OutputTensor;
+
+use crate::pointers::{array, choice};
 
 /// The values of `dtype`.
 #[repr(C)]
@@ -33,11 +33,11 @@ const TYPES: [DType; 12] = {
     [F32, F16, F64, Bool, I8, I16, I32, I64, U8, U16, U32, U64]
 };
 
-pub(super) fn type_number(dtype: Option<DType>) -> u32 {
+pub(crate) fn type_number(dtype: Option<DType>) -> u32 {
     TYPES.iter().position(|known| Some(*known) == dtype).unwrap_or(GlownetType::Undeclared as usize) as u32
 }
 
-/// A view of an array in row-major order.
+/// An array in row-major order. The struct does not own the shape or the data.
 #[repr(C)]
 pub struct GlownetTensor {
     /// A `GlownetType`.
@@ -50,33 +50,20 @@ pub struct GlownetTensor {
 }
 
 impl GlownetTensor {
-    pub(super) unsafe fn read(&self) -> Result<Tensor> {
+    pub(crate) unsafe fn read(&self) -> Result<Tensor> {
         let shape = unsafe { array(self.shape, self.rank, "shape") }?;
         let bytes = unsafe { array(self.data.cast(), self.bytes, "data") }?;
         Tensor::from_bytes(choice(self.dtype, &TYPES, "type")?, shape, bytes)
     }
-}
 
-/// A tensor that a host can be given a view of.
-pub(super) struct LentTensor {
-    pub tensor: Tensor,
-    /// Its bytes, in words that are aligned for any type.
-    words: OnceCell<Vec<u64>>,
-}
-
-impl LentTensor {
-    pub fn new(tensor: Tensor) -> Self {
-        Self { tensor, words: OnceCell::new() }
-    }
-
-    pub fn view(&self) -> GlownetTensor {
-        let tensor = &self.tensor;
-        GlownetTensor {
-            dtype: type_number(Some(tensor.dtype())),
-            rank: tensor.shape().len(),
-            shape: tensor.shape().as_ptr(),
-            data: self.words.get_or_init(|| bytemuck::pod_collect_to_vec(&tensor.to_bytes())).as_ptr().cast(),
-            bytes: tensor.len() * tensor.dtype().size(),
+    pub(crate) fn view(output: &OutputTensor) -> Self {
+        let (shape, bytes) = (output.tensor.shape(), output.bytes());
+        Self {
+            dtype: type_number(Some(output.tensor.dtype())),
+            rank: shape.len(),
+            shape: shape.as_ptr(),
+            data: bytes.as_ptr().cast(),
+            bytes: bytes.len(),
         }
     }
 }

@@ -1,5 +1,5 @@
 //! The version of the header, and that of the library.
-// Only the header uses the constants. tests/hosts/interface.c holds them to the function.
+// Only the header uses the constants. tests/hosts/interface.c checks that they agree with `glownet_version`.
 #![allow(dead_code)]
 
 use std::ffi::c_char;

@@ -1,58 +1,46 @@
-//! What C and Java share: a network that keeps the outputs of its latest run until the host asks for them.
+//! A network that keeps the outputs of its latest run, so that the host language can ask for them one at a time.
 
-use super::tensor::LentTensor;
-use crate::base::error::{Error, Result, bail};
-use crate::{Device, ImageSource, ImageTarget, Input, Model, ModelInfo, Network, Options, Output, Tensor};
+use glownet::{Device, Error, ImageTarget, Input, Model, ModelInfo, Network, Options, Output, Port, Result, Tensor};
 
-/// A model on a device.
-pub struct GlownetNetwork {
-    pub(super) network: Network,
-    pub(super) device: Device,
-    /// For each of the model's inputs.
+use crate::input::Source;
+use crate::tensor::OutputTensor;
+
+/// A [`Network`] with the outputs of its latest run.
+pub struct HostNetwork {
+    /// Carry and fix inputs, and start runs, through the methods here, which keep track of them.
+    pub network: Network,
+    /// The device that the network is on.
+    pub device: Device,
+    /// Where each of the model's inputs gets its values.
     origins: Vec<Origin>,
     /// Where each of the model's outputs goes in the latest run.
     outputs: Vec<Output>,
-    /// Each of those outputs that has been read back.
-    tensors: Vec<Option<LentTensor>>,
-    /// Whether every `Output::Tensor` has.
+    /// For each of the model's outputs, its tensor once that has been read back.
+    tensors: Vec<Option<OutputTensor>>,
+    /// Whether every `Output::Tensor` of the latest run has been read back.
     has_arrived: bool,
 }
 
 /// Where an input gets its values.
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
+    /// From the list of inputs that each run is given.
     Listed,
     Fixed,
+    /// From the previous run's output with this index.
     CarriedFrom(usize),
 }
 
-/// An [`Input`] that owns its tensor.
-pub(super) enum Source<'a> {
-    Tensor(Tensor),
-    Picture(Tensor),
-    Image(Box<ImageSource>),
-    Output(&'a Network, usize),
-}
-
-impl Source<'_> {
-    pub fn input(&self) -> Input<'_> {
-        match self {
-            Self::Tensor(tensor) => Input::Tensor(tensor),
-            Self::Picture(tensor) => Input::Picture(tensor),
-            Self::Image(source) => Input::Image(**source),
-            Self::Output(network, output) => Input::Output(network, *output),
-        }
-    }
-}
-
 /// The inputs and outputs of a run, in the model's order.
-pub(super) struct Run<'a> {
+pub struct Run<'a> {
+    /// Those that are neither carried nor fixed.
     pub inputs: Vec<Input<'a>>,
     outputs: Vec<Output>,
 }
 
-impl GlownetNetwork {
-    pub(super) fn new(device: &Device, model: &Model, options: Options) -> Result<Self> {
+impl HostNetwork {
+    /// See [`Network::new`].
+    pub fn new(device: &Device, model: &Model, options: Options) -> Result<Self> {
         Ok(Self {
             network: Network::new(device, model, options)?,
             device: device.clone(),
@@ -63,36 +51,40 @@ impl GlownetNetwork {
         })
     }
 
-    pub(super) fn info(&self) -> &ModelInfo {
+    /// The model's inputs and outputs.
+    pub fn info(&self) -> &ModelInfo {
         self.network.model().info()
     }
 
-    /// The inputs that a run lists, in order.
-    #[cfg(feature = "jni")]
-    pub(super) fn listed_inputs(&self) -> impl Iterator<Item = &crate::Port> {
+    /// The inputs that each run must be given, in order: those that are neither carried nor fixed.
+    pub fn listed_inputs(&self) -> impl Iterator<Item = &Port> {
         let inputs = self.info().inputs.iter().zip(&self.origins);
         inputs.filter(|(_, origin)| **origin == Origin::Listed).map(|(port, _)| port)
     }
 
-    pub(super) fn carry(&mut self, output: &str, input: &str, start: Option<Tensor>) -> Result<()> {
+    /// See [`Network::carry`].
+    pub fn carry(&mut self, output: &str, input: &str, start: Option<Tensor>) -> Result<()> {
         self.network.carry(output, input, start)?;
         let (output, input) = (self.info().output_index(output)?, self.info().input_index(input)?);
         self.origins[input] = Origin::CarriedFrom(output);
         Ok(())
     }
 
-    pub(super) fn fix(&mut self, input: &str, value: Tensor) -> Result<()> {
+    /// See [`Network::fix`].
+    pub fn fix(&mut self, input: &str, value: Tensor) -> Result<()> {
         self.network.fix(input, value)?;
         let input = self.info().input_index(input)?;
         self.origins[input] = Origin::Fixed;
         Ok(())
     }
 
-    /// An output with no target is kept for reading. As in [`Network::run`], state is not, unless it comes first.
-    pub(super) fn in_order<'a>(&self, sources: &'a [Source], targets: &[Option<ImageTarget>]) -> Result<Run<'a>> {
+    /// A run from lists in the model's order. An output with no target is kept for reading. The exception is a carried
+    /// output other than the model's first, which [`Network::run`] leaves out too.
+    pub fn in_order<'a>(&self, sources: &'a [Source], targets: &[Option<ImageTarget>]) -> Result<Run<'a>> {
         let count = self.info().outputs.len();
         if targets.len() > count {
-            bail!(InvalidInput, "the model has {count} outputs, but {} targets were given", targets.len());
+            let given = targets.len();
+            return Err(Error::InvalidInput(format!("the model has {count} outputs, but {given} targets were given")));
         }
         let output = |index: usize| match targets.get(index) {
             Some(Some(target)) => Output::Image(*target),
@@ -102,8 +94,8 @@ impl GlownetNetwork {
         Ok(Run { inputs: sources.iter().map(Source::input).collect(), outputs: (0..count).map(output).collect() })
     }
 
-    /// An output with no target is kept for reading, and one that is not named is unread.
-    pub(super) fn by_name<'a>(
+    /// A run from lists with names. An output with no target is kept for reading, and one that is not named is skipped.
+    pub fn by_name<'a>(
         &self,
         sources: &'a [(String, Source)],
         targets: &[(String, Option<ImageTarget>)],
@@ -116,7 +108,7 @@ impl GlownetNetwork {
     }
 
     /// Forgets the latest run's outputs, and hands a new run to `start`, which is a method of [`Network`].
-    pub(super) fn start<T>(
+    pub fn start<T>(
         &mut self,
         run: Run,
         start: impl FnOnce(&mut Network, &[Input], &[Output]) -> Result<T>,
@@ -128,19 +120,20 @@ impl GlownetNetwork {
     }
 
     /// The outputs that `poll` and `wait` read back, by index.
-    pub(super) fn kept(&self) -> Vec<usize> {
+    pub fn kept(&self) -> Vec<usize> {
         (0..self.outputs.len()).filter(|&index| matches!(self.outputs[index], Output::Tensor)).collect()
     }
 
     fn keep(&mut self, tensors: Vec<Tensor>) {
         for (index, tensor) in self.kept().into_iter().zip(tensors) {
-            // The host may have a view of one that it read alone.
-            self.tensors[index].get_or_insert_with(|| LentTensor::new(tensor));
+            // An output that `read` has already fetched must stay where it is, as C may hold a pointer to it.
+            self.tensors[index].get_or_insert_with(|| OutputTensor::new(tensor));
         }
         self.has_arrived = true;
     }
 
-    pub(super) fn poll(&mut self) -> Result<bool> {
+    /// Whether the kept outputs have arrived. It does not wait for the GPU.
+    pub fn poll(&mut self) -> Result<bool> {
         if !self.has_arrived
             && let Some(tensors) = self.network.poll()?
         {
@@ -149,7 +142,8 @@ impl GlownetNetwork {
         Ok(self.has_arrived)
     }
 
-    pub(super) fn wait(&mut self) -> Result<()> {
+    /// Waits until the kept outputs have arrived.
+    pub fn wait(&mut self) -> Result<()> {
         if !self.has_arrived {
             let tensors = self.network.wait()?;
             self.keep(tensors);
@@ -157,23 +151,27 @@ impl GlownetNetwork {
         Ok(())
     }
 
-    pub(super) fn output(&self, index: usize) -> Result<&LentTensor> {
+    /// An output that has arrived, by its index in the model.
+    pub fn output(&self, index: usize) -> Result<&OutputTensor> {
         let tensor = self.tensors.get(index).and_then(Option::as_ref);
         tensor.ok_or_else(|| Error::InvalidInput(format!("output {index} has not been read back")))
     }
 
-    pub(super) fn drawn_size(&self, name: &str) -> Result<[u32; 2]> {
+    /// See [`Network::drawn_size`].
+    pub fn drawn_size(&self, name: &str) -> Result<[u32; 2]> {
         let size = self.network.drawn_size(self.info().output_index(name)?);
         size.ok_or_else(|| Error::InvalidInput(format!("output {name:?} is not drawn by the latest run")))
     }
 
-    /// Waits for one output, unless it has arrived.
-    pub(super) fn read(&mut self, name: &str) -> Result<&LentTensor> {
+    /// One output by name. If it has not arrived yet, this waits for it and for no other.
+    pub fn read(&mut self, name: &str) -> Result<&OutputTensor> {
         let index = self.info().output_index(name)?;
-        let Some(place) = self.tensors.get_mut(index) else { bail!(InvalidInput, "no run has begun") };
+        let Some(place) = self.tensors.get_mut(index) else {
+            return Err(Error::InvalidInput("no run has begun".into()));
+        };
         match place {
             Some(tensor) => Ok(tensor),
-            None => Ok(place.insert(LentTensor::new(self.network.read(name)?))),
+            None => Ok(place.insert(OutputTensor::new(self.network.read(name)?))),
         }
     }
 }

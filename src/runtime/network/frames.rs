@@ -1,7 +1,7 @@
 //! Pictures in host memory as a run's inputs.
 
 use crate::gl::{FrameTextures, ImageSource};
-use crate::picture::{Encoding, Fit, Frame};
+use crate::picture::{Crop, Encoding, Fit, Frame};
 
 /// A picture in host memory, and how it goes into a model. It is uploaded, and then treated as a texture would be.
 ///
@@ -26,20 +26,24 @@ pub struct FrameSource<'a> {
     pub fit: Fit,
     /// See [`ImageSource::fill`].
     pub fill: [f32; 3],
+    /// See [`ImageSource::crop`]. With none, the whole picture is used.
+    pub crop: Option<Crop>,
 }
 
 impl<'a> FrameSource<'a> {
     /// With the defaults of an [`ImageSource`].
     pub fn new(frame: &'a Frame) -> Self {
-        Self { frame, encoding: Encoding::AUTO, fit: Fit::default(), fill: [0.0; 3] }
+        Self { frame, encoding: Encoding::AUTO, fit: Fit::default(), fill: [0.0; 3], crop: None }
     }
 
-    pub(super) fn on(&self, textures: ImageSource) -> ImageSource {
-        textures.encoding(self.encoding).fit(self.fit).fill(self.fill)
+    /// Gives these settings to the textures that hold the frame.
+    pub(super) fn applied_to(&self, textures: ImageSource) -> ImageSource {
+        let source = textures.encoding(self.encoding).fit(self.fit).fill(self.fill);
+        self.crop.map_or(source, |crop| source.crop(crop))
     }
 
     /// A source to plan with, which names no textures.
     pub(super) fn stand_in(&self) -> ImageSource {
-        self.on(FrameTextures::stand_in(self.frame.format(), self.frame.size()))
+        self.applied_to(FrameTextures::stand_in(self.frame.format(), self.frame.size()))
     }
 }

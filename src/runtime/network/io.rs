@@ -4,7 +4,7 @@ use super::routing::Arrival;
 use super::{Input, Network, Output, Progress, ranges};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
-use crate::gl::{FrameTextures, ImageSource, ImageTarget, Supply};
+use crate::gl::{ImageSource, ImageTarget, Supply};
 use crate::picture::Mapping;
 use crate::plan::{InputSpec, OutputMode};
 
@@ -193,21 +193,5 @@ impl Network {
             let before = network.outputs[..index].iter().filter(|output| matches!(output, Output::Tensor)).count();
             Ok(network.finish_stages(true)?.unwrap_or_default().swap_remove(before))
         })
-    }
-
-    /// The same inputs, with each frame uploaded and replaced by its textures.
-    fn upload_frames<'a>(&mut self, inputs: &[Input<'a>]) -> Result<Vec<Input<'a>>> {
-        let mut earlier = std::mem::take(&mut self.frame_textures).into_iter();
-        let mut inputs = inputs.to_vec();
-        for input in &mut inputs {
-            let Input::Frame(source) = *input else { continue };
-            let textures = match earlier.next().filter(|textures| textures.fits(source.frame)) {
-                Some(textures) => textures,
-                None => FrameTextures::new(&self.gl, source.frame.format(), source.frame.size())?,
-            };
-            *input = Input::Image(source.on(textures.load(source.frame)?));
-            self.frame_textures.push(textures);
-        }
-        Ok(inputs)
     }
 }

@@ -4,6 +4,7 @@ mod endpoints;
 mod estimate;
 mod fallback;
 mod flow;
+mod frame_upload;
 mod frames;
 mod io;
 #[cfg(not(target_arch = "wasm32"))]

@@ -1,11 +1,11 @@
 //! Devices, and what every handle can do.
 
+use glownet_bindings::self_test;
 use jni::EnvUnowned;
 use jni::objects::{JClass, JString};
 
-use super::call;
-use super::handle::Handle;
-use crate::capi::device::self_test;
+use crate::call::call;
+use crate::handle::Handle;
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_glownet_Native_version<'a>(env: EnvUnowned<'a>, _: JClass) -> JString<'a> {
@@ -15,6 +15,11 @@ extern "system" fn Java_glownet_Native_version<'a>(env: EnvUnowned<'a>, _: JClas
 #[unsafe(no_mangle)]
 extern "system" fn Java_glownet_Native_newDevice(env: EnvUnowned, _: JClass) -> i64 {
     call(env, |_| Handle::new_device())
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_glownet_Native_newHeadlessDevice(env: EnvUnowned, _: JClass) -> i64 {
+    call(env, |_| Handle::new_headless_device())
 }
 
 #[unsafe(no_mangle)]

@@ -1,22 +1,23 @@
-//! Reads a Java object's fields by name. `java/consumer-rules.pro` keeps those names in an app that is shrunk.
+//! Reads a Java object's fields by name. `consumer-rules.pro` stops Android's shrinker from renaming them.
 
-use jni::Env;
-use jni::JValueOwned;
 use jni::objects::{JByteBuffer, JFloatArray, JIntArray, JObject, JObjectArray, JString};
 use jni::signature::RuntimeFieldSignature;
 use jni::strings::JNIString;
+use jni::{Env, JValueOwned, jni_sig, jni_str};
 
-use super::Result;
+use crate::call::{Failure, Result, invalid};
+use crate::enums::JavaEnum;
 
-/// More references than any one object has fields.
-const REFERENCES: usize = 16;
+/// The local references that reading one object may make: one for each field that is an object, and two for an enum.
+const REFERENCES: usize = 32;
 
 pub struct Fields<'a, 'local> {
     env: &'a mut Env<'local>,
     object: &'a JObject<'a>,
 }
 
-/// Hands an object's fields to `reader`. The references that it makes end with it, since Android has room for few.
+/// Hands an object's fields to `reader`. The local references that it makes are freed when it returns, because
+/// Android limits their number.
 pub fn read<T>(env: &Env, object: &JObject, reader: impl FnOnce(&mut Fields) -> Result<T>) -> Result<T> {
     env.with_local_frame(REFERENCES, |env| reader(&mut Fields { env, object }))
 }
@@ -31,7 +32,7 @@ impl<'local> Fields<'_, 'local> {
         Ok(self.get(name, "I")?.i()?)
     }
 
-    /// A negative number becomes one that is too large for any use.
+    /// A negative number wraps around to a huge one, which the library then refuses as a size or an index.
     pub fn unsigned(&mut self, name: &str) -> Result<u32> {
         self.int(name).map(i32::cast_unsigned)
     }
@@ -54,6 +55,25 @@ impl<'local> Fields<'_, 'local> {
         Ok((!text.is_null()).then(|| text.try_to_string(self.env)).transpose()?)
     }
 
+    /// The name of the constant in a field whose class is an enum in the package `glownet`, or `None` for null.
+    pub fn constant_name(&mut self, name: &str, class: &str) -> Result<Option<String>> {
+        let constant = self.get(name, &format!("Lglownet/{class};"))?.l()?;
+        if constant.is_null() {
+            return Ok(None);
+        }
+        let text = self.env.call_method(&constant, jni_str!("name"), jni_sig!("()Ljava/lang/String;"), &[])?.l()?;
+        Ok(Some(self.env.cast_local::<JString>(text)?.try_to_string(self.env)?))
+    }
+
+    /// The Rust value of a field that holds an enum, or `None` for null.
+    pub fn constant<T: Copy + PartialEq + std::fmt::Debug>(
+        &mut self,
+        name: &str,
+        java_enum: &JavaEnum<T>,
+    ) -> Result<Option<T>> {
+        self.constant_name(name, java_enum.class)?.map(|constant| java_enum.value(&constant)).transpose()
+    }
+
     pub fn ints(&mut self, name: &str) -> Result<Vec<i32>> {
         let object = self.get(name, "[I")?.l()?;
         let array = self.env.cast_local::<JIntArray>(object)?;
@@ -67,12 +87,13 @@ impl<'local> Fields<'_, 'local> {
         Ok(self.env.cast_local::<JFloatArray>(object)?)
     }
 
-    pub fn floats<const N: usize>(&mut self, name: &str) -> Result<[f32; N]> {
-        let mut elements = [0.0; N];
-        self.float_array(name)?.get_region(self.env, 0, &mut elements)?;
-        Ok(elements)
+    /// An array of `N` floats, or `None` for null.
+    pub fn floats<const N: usize>(&mut self, name: &str) -> Result<Option<[f32; N]>> {
+        let wrong_length = |_| invalid(format!("{name} must have {N} numbers"));
+        self.any_floats(name)?.map(|elements| elements.try_into().map_err(wrong_length)).transpose()
     }
 
+    /// An array of floats of any length, or `None` for null.
     pub fn any_floats(&mut self, name: &str) -> Result<Option<Vec<f32>>> {
         let array = self.float_array(name)?;
         if array.is_null() {
@@ -83,13 +104,13 @@ impl<'local> Fields<'_, 'local> {
         Ok(Some(elements))
     }
 
-    /// The memory of a direct buffer, which lasts while this object has it.
+    /// The memory of a direct buffer. It is valid while the object refers to the buffer.
     pub fn buffer(&mut self, name: &str) -> Result<*mut [u8]> {
         let object = self.get(name, "Ljava/nio/ByteBuffer;")?.l()?;
         memory(self.env, &self.env.cast_local::<JByteBuffer>(object)?)
     }
 
-    /// A field whose class is in the package `glownet`, unless it is null.
+    /// Hands `reader` a field whose class is in the package `glownet`. It gives `None` if the field is null.
     pub fn optional<T>(
         &mut self,
         name: &str,
@@ -101,10 +122,10 @@ impl<'local> Fields<'_, 'local> {
     }
 
     pub fn object<T>(&mut self, name: &str, class: &str, reader: impl FnOnce(&mut Fields) -> Result<T>) -> Result<T> {
-        self.optional(name, class, reader)?.ok_or_else(|| crate::capi::null(name).into())
+        self.optional(name, class, reader)?.ok_or_else(|| null(name))
     }
 
-    /// An array of such objects.
+    /// Hands `reader` each element of an array whose class is in the package `glownet`.
     pub fn each<T>(
         &mut self,
         name: &str,
@@ -123,7 +144,11 @@ impl<'local> Fields<'_, 'local> {
     }
 }
 
-/// All of a direct buffer.
+pub fn null(name: &str) -> Failure {
+    invalid(format!("{name} is null"))
+}
+
+/// The memory of a direct buffer, from its start to its capacity.
 pub fn memory(env: &Env, buffer: &JByteBuffer) -> Result<*mut [u8]> {
     let length = env.get_direct_buffer_capacity(buffer)?;
     // An empty buffer need not have an address.

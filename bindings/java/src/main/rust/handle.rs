@@ -1,11 +1,15 @@
-//! What the address in a Java `Handle` points at. Unlike a C handle it belongs to a context, and not to a thread: the
-//! lock that a device's handles share keeps their `Rc`s safe.
+//! The native object whose address a Java `Handle` holds.
+//!
+//! A handle on the app's context may be used on whichever thread has that context current. Its `Rc`s are still safe,
+//! because Java holds one lock for all handles of a device during each call.
 
 use std::ffi::{c_char, c_void};
+use std::thread::{self, ThreadId};
 
-use super::{Result, invalid};
-use crate::capi::runs::GlownetNetwork;
-use crate::{Device, Error, Processor};
+use glownet::{Device, Error, Processor};
+use glownet_bindings::{HostNetwork, headless_device};
+
+use crate::call::{Result, invalid};
 
 #[link(name = "EGL")]
 unsafe extern "system" {
@@ -13,16 +17,40 @@ unsafe extern "system" {
     safe fn eglGetCurrentContext() -> *const c_void;
 }
 
+/// Where a device's OpenGL functions may be called.
+#[derive(Clone, Copy)]
+enum Owner {
+    /// On any thread where this EGL context of the app is current.
+    Context(*const c_void),
+    /// On this thread. A headless device makes its own context current.
+    Thread(ThreadId),
+}
+
+impl Owner {
+    fn check(self) -> Result<()> {
+        let complaint = match self {
+            Self::Context(context) if eglGetCurrentContext() != context => {
+                "the EGL context that this was made on is not current"
+            }
+            Self::Thread(id) if thread::current().id() != id => {
+                "a headless device can only be used on the thread that made it"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Context(complaint.into()).into())
+    }
+}
+
 pub struct Handle {
-    context: *const c_void,
+    owner: Owner,
     pub device: Device,
     pub holds: Holds,
 }
 
-/// What a handle has beside its device.
+/// What a handle owns besides its reference to the device.
 pub enum Holds {
     Nothing,
-    Network(Box<GlownetNetwork>),
+    Network(Box<HostNetwork>),
     Processor(Box<Processor>),
 }
 
@@ -30,40 +58,47 @@ impl Handle {
     pub fn new_device() -> Result<i64> {
         // SAFETY: `current` and `free` check that the context is current.
         let device = unsafe { Device::from_loader(|name| eglGetProcAddress(name.as_ptr())) }?;
-        Ok(Self { context: eglGetCurrentContext(), device, holds: Holds::Nothing }.give())
+        Ok(Self { owner: Owner::Context(eglGetCurrentContext()), device, holds: Holds::Nothing }.give())
+    }
+
+    pub fn new_headless_device() -> Result<i64> {
+        Ok(Self { owner: Owner::Thread(thread::current().id()), device: headless_device()?, holds: Holds::Nothing }
+            .give())
     }
 
     /// Another handle on the same device.
     pub fn derive(&self, holds: Holds) -> i64 {
-        Self { context: self.context, device: self.device.clone(), holds }.give()
+        Self { owner: self.owner, device: self.device.clone(), holds }.give()
     }
 
     fn give(self) -> i64 {
         Box::into_raw(Box::new(self)).expose_provenance() as i64
     }
 
-    /// For work that calls no OpenGL function. `address` is live and locked, here and below.
+    /// For work that calls no OpenGL function. In this function and those below, `address` must come from
+    /// `give` and not have been freed, and Java must hold its lock.
     pub unsafe fn at<'a>(address: i64) -> &'a mut Self {
         unsafe { &mut *std::ptr::with_exposed_provenance_mut(address as usize) }
     }
 
+    /// For work that calls OpenGL.
     pub unsafe fn current<'a>(address: i64) -> Result<&'a mut Self> {
         let handle = unsafe { Self::at(address) };
-        if !handle.device.is_lost() && eglGetCurrentContext() != handle.context {
-            return Err(Error::Context("the EGL context that this was made on is not current".into()).into());
+        if !handle.device.is_lost() {
+            handle.owner.check()?;
         }
         Ok(handle)
     }
 
     pub unsafe fn free(address: i64) {
         let handle = unsafe { Box::from_raw(Self::at(address)) };
-        // The objects then go with their context.
-        if eglGetCurrentContext() != handle.context {
+        // Deleting OpenGL objects now would hit another context's. They are freed when their own context is destroyed.
+        if handle.owner.check().is_err() {
             handle.device.mark_lost();
         }
     }
 
-    pub fn network(&mut self) -> Result<&mut GlownetNetwork> {
+    pub fn network(&mut self) -> Result<&mut HostNetwork> {
         if let Holds::Network(network) = &mut self.holds { Ok(network) } else { Err(invalid("this is no network")) }
     }
 

@@ -1,22 +1,26 @@
-//! Where a run's inputs come from and where its outputs go, as Java says it.
+//! Java's `Run`: the lists that say where a run's inputs come from and where its outputs go.
 
+use glownet::Port;
+use glownet_bindings::{HostNetwork, Run, Source};
 use jni::Env;
 use jni::objects::JObject;
 
-use super::fields::{self, Fields};
-use super::handle::Handle;
-use super::{Result, invalid, pictures, tensors};
-use crate::Port;
-use crate::capi::runs::{GlownetNetwork, Run, Source};
+use crate::call::{Result, invalid};
+use crate::fields::{self, Fields};
+use crate::handle::Handle;
+use crate::{frames, images, tensors};
 
-pub fn input_port<'a>(network: &'a GlownetNetwork, name: &str) -> Option<&'a Port> {
+pub fn input_port<'a>(network: &'a HostNetwork, name: &str) -> Option<&'a Port> {
     network.info().inputs.iter().find(|port| port.name == name)
 }
 
-/// A `Run.Input` of the network at `reader`.
+/// Reads a `Run.Input` for `port`. `reader` is the address of the network that is to run.
 unsafe fn source<'a>(fields: &mut Fields, port: Option<&Port>, reader: i64) -> Result<Source<'a>> {
-    if let Some(image) = fields.optional("image", "Glownet$Image", pictures::source)? {
+    if let Some(image) = fields.optional("image", "Glownet$Image", images::source)? {
         return Ok(Source::Image(Box::new(image)));
+    }
+    if let Some(frame) = fields.optional("frame", "FrameSource", frames::frame_source)? {
+        return Ok(Source::Frame(Box::new(frame)));
     }
     if let Some(tensor) = fields.optional("tensor", "Glownet$Tensor", |fields| tensors::tensor(fields, port))? {
         return Ok(if fields.boolean("isPicture")? { Source::Picture(tensor) } else { Source::Tensor(tensor) });
@@ -35,7 +39,7 @@ pub unsafe fn with_run<T>(
     env: &Env,
     address: i64,
     lists: &JObject,
-    work: impl FnOnce(&mut GlownetNetwork, Run) -> crate::Result<T>,
+    work: impl FnOnce(&mut HostNetwork, Run) -> glownet::Result<T>,
 ) -> Result<T> {
     let network = unsafe { Handle::current(address) }?.network()?;
     fields::read(env, lists, |lists| {
@@ -48,7 +52,7 @@ pub unsafe fn with_run<T>(
         drop(listed);
         let targets = lists.each("outputs", "Run$Output", |output| {
             let name = output.text("name")?.unwrap_or_default();
-            Ok((name, output.optional("target", "Glownet$Image", pictures::target)?))
+            Ok((name, output.optional("target", "Glownet$Image", images::target)?))
         })?;
         if lists.boolean("hasNames")? {
             let run = network.by_name(&sources, &targets)?;

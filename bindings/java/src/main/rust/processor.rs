@@ -1,22 +1,16 @@
 //! Processors.
 
-use jni::objects::{JByteBuffer, JClass, JObject};
-use jni::{Env, EnvUnowned, jni_sig, jni_str};
+use glownet::{Processor, Progress};
+use jni::objects::{JClass, JObject, JString};
+use jni::{EnvUnowned, jni_sig, jni_str};
 
-use super::handle::{Handle, Holds};
-use super::{Result, budget, call, fields, int, invalid, left, pictures, tensors};
-use crate::capi::frame::GlownetFrame;
-use crate::{Frame, Processor, Progress};
+use crate::call::{Result, budget, call, int, invalid, left};
+use crate::frames::{self, new_frame};
+use crate::handle::{Handle, Holds};
+use crate::{fields, tensors};
 
 unsafe fn current<'a>(handle: i64) -> Result<&'a mut Processor> {
     unsafe { Handle::current(handle) }?.processor()
-}
-
-fn new_frame<'a>(env: &mut Env<'a>, frame: &Frame) -> Result<JObject<'a>> {
-    let (view, bytes) = (GlownetFrame::view(frame), tensors::filled(env, JByteBuffer::default(), frame.bytes())?);
-    let [format, yuv, width, height] = [view.format, view.yuv, view.width, view.height].map(u32::cast_signed);
-    let arguments = [format.into(), yuv.into(), width.into(), height.into(), (&bytes).into()];
-    Ok(env.new_object(jni_str!("glownet/Frame"), jni_sig!("(IIIILjava/nio/ByteBuffer;)V"), &arguments)?)
 }
 
 #[unsafe(no_mangle)]
@@ -27,7 +21,7 @@ unsafe extern "system" fn Java_glownet_Native_newProcessor(
     recipe: JObject,
 ) -> i64 {
     call(env, |env| {
-        let (handle, recipe) = (unsafe { Handle::current(network) }?, fields::read(env, &recipe, pictures::recipe)?);
+        let (handle, recipe) = (unsafe { Handle::current(network) }?, fields::read(env, &recipe, frames::recipe)?);
         let Holds::Network(held) = std::mem::replace(&mut handle.holds, Holds::Nothing) else {
             return Err(invalid("another processor has this network"));
         };
@@ -43,7 +37,7 @@ unsafe extern "system" fn Java_glownet_Native_plan<'a>(
     frame: JObject,
 ) -> JObject<'a> {
     call(env, |env| {
-        let plan = unsafe { current(handle) }?.plan(&fields::read(env, &frame, pictures::frame)?)?;
+        let plan = unsafe { current(handle) }?.plan(&fields::read(env, &frame, frames::frame)?)?;
         let ([width, height], bytes) = (plan.size.map(u32::cast_signed), plan.peak_bytes.cast_signed());
         let arguments = [width.into(), height.into(), int(plan.tiles).into(), bytes.into(), plan.is_exact.into()];
         Ok(env.new_object(jni_str!("glownet/Processor$Plan"), jni_sig!("(IIIJZ)V"), &arguments)?)
@@ -59,10 +53,10 @@ unsafe extern "system" fn Java_glownet_Native_apply<'a>(
     listener: JObject,
 ) -> JObject<'a> {
     call(env, |env| {
-        let frame = fields::read(env, &frame, pictures::frame)?;
+        let frame = fields::read(env, &frame, frames::frame)?;
         let mut told = Ok(());
-        let picture = unsafe { current(handle) }?.apply(&frame, |Progress { done, total }| {
-            // No method may be called while an exception is pending.
+        let picture = unsafe { current(handle) }?.apply(&frame, |Progress { done, total, .. }| {
+            // Once the listener has thrown, its exception is pending, and JNI forbids further calls to Java.
             if told.is_ok() {
                 let arguments = [int(done).into(), int(total).into()];
                 told = env.call_method(&listener, jni_str!("onProgress"), jni_sig!("(II)V"), &arguments).map(drop);
@@ -75,7 +69,7 @@ unsafe extern "system" fn Java_glownet_Native_apply<'a>(
 
 #[unsafe(no_mangle)]
 unsafe extern "system" fn Java_glownet_Native_send(env: EnvUnowned, _: JClass, handle: i64, frame: JObject) {
-    call(env, |env| Ok(unsafe { current(handle) }?.send(&fields::read(env, &frame, pictures::frame)?)?))
+    call(env, |env| Ok(unsafe { current(handle) }?.send(&fields::read(env, &frame, frames::frame)?)?))
 }
 
 #[unsafe(no_mangle)]
@@ -95,7 +89,16 @@ unsafe extern "system" fn Java_glownet_Native_tuneFrame(
     frame: JObject,
 ) -> i32 {
     call(env, |env| {
-        let frame = fields::read(env, &frame, pictures::frame)?;
+        let frame = fields::read(env, &frame, frames::frame)?;
         Ok(left(unsafe { current(handle) }?.tune_for(&frame, budget(milliseconds))?))
     })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_glownet_Native_rangeWarning<'a>(
+    env: EnvUnowned<'a>,
+    _: JClass,
+    handle: i64,
+) -> JString<'a> {
+    call(env, |env| tensors::optional_string(env, unsafe { Handle::at(handle) }.processor()?.range_warning()))
 }

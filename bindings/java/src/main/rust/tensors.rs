@@ -1,13 +1,13 @@
 //! Tensors from Java and for Java, and the arrays and buffers that they are made of.
 
-use jni::objects::{JByteBuffer, JFloatArray, JIntArray, JObject, JObjectArray};
+use glownet::{DType, Port, Tensor};
+use jni::objects::{JByteBuffer, JFloatArray, JIntArray, JObject, JObjectArray, JString};
 use jni::strings::JNIStr;
 use jni::{Env, jni_sig, jni_str};
 
-use super::fields::{Fields, memory};
-use super::{Result, int, invalid};
-use crate::capi::tensor::{GlownetTensor, type_number};
-use crate::{DType, Port, Tensor};
+use crate::call::{Result, int, invalid};
+use crate::enums::DTYPE;
+use crate::fields::{Fields, memory, null};
 
 pub const CLASS: &JNIStr = jni_str!("glownet/Glownet$Tensor");
 
@@ -18,16 +18,20 @@ pub fn shape(fields: &mut Fields) -> Result<Vec<usize>> {
     shape.ok_or_else(|| invalid(format!("shape {extents:?} has a negative extent")))
 }
 
-/// A `Glownet.Tensor` for an input. Floats are converted to its type.
+/// Reads a `Glownet.Tensor`. If it holds floats, they are converted to the type that `input` takes.
 pub fn tensor(fields: &mut Fields, input: Option<&Port>) -> Result<Tensor> {
     let shape = shape(fields)?;
     if let Some(floats) = fields.any_floats("data")? {
         return Ok(Tensor::from_f32(&shape, floats)?.cast(input.and_then(|port| port.dtype).unwrap_or(DType::F32)));
     }
-    let (dtype, bytes) = (fields.unsigned("typeNumber")?, fields.buffer("bytes")?);
-    let view =
-        GlownetTensor { dtype, rank: shape.len(), shape: shape.as_ptr(), data: bytes.cast(), bytes: bytes.len() };
-    Ok(unsafe { view.read() }?)
+    let dtype = fields.constant("type", &DTYPE)?.ok_or_else(|| null("type"))?;
+    // SAFETY: the tensor keeps its buffer alive while the bytes are copied.
+    Ok(Tensor::from_bytes(dtype, &shape, unsafe { &*fields.buffer("bytes")? })?)
+}
+
+/// A Java string, or null for `None`.
+pub fn optional_string<'a>(env: &mut Env<'a>, text: Option<&str>) -> Result<JString<'a>> {
+    Ok(text.map(|text| env.new_string(text)).transpose()?.unwrap_or_default())
 }
 
 pub fn int_array<'a>(env: &mut Env<'a>, elements: &[i32]) -> Result<JIntArray<'a>> {
@@ -42,7 +46,7 @@ pub fn float_array<'a>(env: &mut Env<'a>, elements: &[f32]) -> Result<JFloatArra
     Ok(array)
 }
 
-/// An array of a class, with an object for each item.
+/// A Java array of `class`, with the object that `make` gives for each item.
 pub fn object_array<'a, T>(
     env: &mut Env<'a>,
     class: &JNIStr,
@@ -80,6 +84,7 @@ fn shape_of<'a>(env: &mut Env<'a>, tensor: &Tensor) -> Result<JIntArray<'a>> {
     int_array(env, &tensor.shape().iter().copied().map(int).collect::<Vec<_>>())
 }
 
+/// A `Glownet.Tensor` of floats.
 pub fn as_floats<'a>(env: &mut Env<'a>, tensor: &Tensor) -> Result<JObject<'a>> {
     let is_rounded = |&&integer: &&i64| integer as f32 as i128 != i128::from(integer);
     if let Some(integer) = tensor.as_i64().unwrap_or_default().iter().find(is_rounded) {
@@ -90,9 +95,10 @@ pub fn as_floats<'a>(env: &mut Env<'a>, tensor: &Tensor) -> Result<JObject<'a>> 
     Ok(env.new_object(CLASS, jni_sig!("([I[F)V"), &[(&shape).into(), (&data).into()])?)
 }
 
+/// A `Glownet.Tensor` in the tensor's own type, whose bytes go to `into`, or to a new buffer if that is null.
 pub fn as_bytes<'a>(env: &mut Env<'a>, tensor: &Tensor, into: JByteBuffer<'a>) -> Result<JObject<'a>> {
-    let (dtype, bytes) = (type_number(Some(tensor.dtype())).cast_signed(), tensor.to_bytes());
+    let (dtype, bytes) = (env.new_string(DTYPE.name(tensor.dtype())?)?, tensor.to_bytes());
     let (shape, buffer) = (shape_of(env, tensor)?, filled(env, into, &bytes)?);
-    let arguments = [dtype.into(), (&shape).into(), (&buffer).into(), int(bytes.len()).into()];
-    Ok(env.new_object(CLASS, jni_sig!("(I[ILjava/nio/ByteBuffer;I)V"), &arguments)?)
+    let arguments = [(&dtype).into(), (&shape).into(), (&buffer).into(), int(bytes.len()).into()];
+    Ok(env.new_object(CLASS, jni_sig!("(Ljava/lang/String;[ILjava/nio/ByteBuffer;I)V"), &arguments)?)
 }

@@ -7,7 +7,7 @@ import java.nio.ByteOrder;
 final class Buffers {
     private Buffers() {}
 
-    /** What remains of a direct buffer, whose own position is left. */
+    /** A view of a direct buffer from its position to its limit. The buffer's own position does not move. */
     static ByteBuffer remainder(ByteBuffer buffer) {
         if (!buffer.isDirect()) {
             throw new IllegalArgumentException("the buffer must be direct");

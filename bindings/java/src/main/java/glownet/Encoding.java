@@ -1,57 +1,73 @@
 package glownet;
 
+import java.util.Objects;
+
 /**
- * How a model's numbers stand for colours in 0..1: {@code number = (colour * scale - mean) / std}. For a quantised
- * input or output, the numbers are its integers. Each setter changes this encoding and returns it.
+ * How a colour in 0..1 becomes one of the model's numbers: {@code number = (colour * scale - mean) / std}. An output is
+ * drawn by the inverse. For a quantised input or output, the numbers are its integers. Each setter changes this
+ * encoding and returns it.
  */
 public final class Encoding {
-    private int axes, channels;
-    /** 0 leaves the numbers to the model. */
-    private float scale;
-    private float[] mean = {0, 0, 0}, std = {1, 1, 1};
+    /** The encodings whose numbers the native library has. */
+    private enum Preset { AUTOMATIC, UNIT, BYTES, SIGNED, IMAGENET }
 
-    private Encoding() {}
+    private Preset preset;
+    // The other fields are changes to the preset. One that is null changes nothing.
+    private Glownet.Axes axes;
+    private Glownet.Channels channels;
+    private boolean hasScale;
+    private float scale;
+    private float[] mean, std;
+
+    private Encoding(Preset preset) {
+        this.preset = preset;
+    }
 
     /**
-     * RGB, with the numbers left to the model, which is the default: what a .tflite file says, with its quantisation, bytes
-     * for plain integers, and otherwise 0..1. With a scale, a mean or a deviation of your own, it starts from 0..1.
+     * The default, with which glownet chooses: what a .tflite file's metadata and quantisation say, 0..255 for plain
+     * integers, and otherwise 0..1. Once you set a scale, a mean or a deviation, the rest are those of {@link #unit}.
      */
     public static Encoding automatic() {
-        return new Encoding();
+        return new Encoding(Preset.AUTOMATIC);
     }
 
     /** RGB in 0..1. */
     public static Encoding unit() {
-        return automatic().scale(1);
+        return new Encoding(Preset.UNIT);
     }
 
     /** RGB in 0..255, as style networks have it. */
     public static Encoding bytes() {
-        return unit().scale(255);
+        return new Encoding(Preset.BYTES);
     }
 
     /** RGB in -1..1. */
     public static Encoding signed() {
-        return unit().mean(0.5f, 0.5f, 0.5f).std(0.5f, 0.5f, 0.5f);
+        return new Encoding(Preset.SIGNED);
     }
 
     /** RGB with ImageNet's mean and standard deviation. */
     public static Encoding imagenet() {
-        return unit().mean(0.485f, 0.456f, 0.406f).std(0.229f, 0.224f, 0.225f);
+        return new Encoding(Preset.IMAGENET);
     }
 
     public Encoding axes(Glownet.Axes axes) {
-        this.axes = axes.ordinal();
+        this.axes = Objects.requireNonNull(axes, "axes");
         return this;
     }
 
     public Encoding channels(Glownet.Channels channels) {
-        this.channels = channels.ordinal();
+        this.channels = Objects.requireNonNull(channels, "channels");
         return this;
     }
 
     public Encoding scale(float scale) {
+        // A scale of 1 must mean 0..1, although that is also the scale that the automatic preset starts with.
+        if (preset == Preset.AUTOMATIC) {
+            preset = Preset.UNIT;
+        }
         this.scale = scale;
+        hasScale = true;
         return this;
     }
 
@@ -67,18 +83,22 @@ public final class Encoding {
         return this;
     }
 
-    /** Turns an encoding of real numbers into that of the integers which stand for them in a port. */
+    /** Changes the encoding of a float model into the one for the integers of its quantised version's port. */
     public Encoding quantised(Port port) {
         return withNumbers(Native.quantised(this, port.scale, port.zeroPoint));
     }
 
-    /** From the scale, three means and three deviations. */
+    /** Sets the scale, the three means and the three deviations, in that order. */
     Encoding withNumbers(float[] numbers) {
         return scale(numbers[0]).mean(numbers[1], numbers[2], numbers[3]).std(numbers[4], numbers[5], numbers[6]);
     }
 
     Encoding copy() {
-        Encoding copy = unit().scale(scale).mean(mean[0], mean[1], mean[2]).std(std[0], std[1], std[2]);
+        Encoding copy = new Encoding(preset);
+        copy.hasScale = hasScale;
+        copy.scale = scale;
+        copy.mean = mean;
+        copy.std = std;
         copy.axes = axes;
         copy.channels = channels;
         return copy;

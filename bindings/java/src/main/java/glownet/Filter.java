@@ -1,4 +1,4 @@
 package glownet;
 
-/** How a source is resized. AUTO takes AREA once a side shrinks to a third, and otherwise BILINEAR. */
+/** How a picture is shrunk. AUTO means AREA if a side shrinks to a third or less, and otherwise BILINEAR. */
 public enum Filter { AUTO, BILINEAR, AREA }

@@ -2,14 +2,10 @@ package glownet;
 
 /** How a picture is brought to the shape of a model's input. */
 public enum Fit {
+    /** The picture is distorted to fill the input. */
     STRETCH,
-    /** All of it is shown, with a fill colour around it. */
+    /** The whole picture keeps its proportions, and a fill colour takes up the rest of the input: a letterbox. */
     CONTAIN,
-    /** It fills the input, and what sticks out is cut off. */
-    COVER;
-
-    /** As a GlownetFit of the C interface, where 0 is the default. */
-    int number() {
-        return ordinal() + 1;
-    }
+    /** The picture keeps its proportions and fills the input. What sticks out is cut off. */
+    COVER
 }

@@ -1,5 +1,6 @@
 package glownet;
 
+import java.io.File;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.FloatBuffer;
@@ -7,17 +8,18 @@ import java.util.Arrays;
 import java.util.Objects;
 
 /**
- * An ONNX or TensorFlow Lite model on the current EGL context, whose state each call puts back.
+ * An ONNX or TensorFlow Lite model, ready to run on a {@link Device}. By default that is the current EGL context, which
+ * must then be current for every call. Each call restores the OpenGL state that it changed.
  *
- * <p>That context must be current whenever it runs. Failures are {@link GlownetException}s. Where a method lists no
- * names, it leaves out the inputs that are carried or fixed.
+ * <p>Failures are {@link GlownetException}s. A method that takes inputs without names takes them in the model's order,
+ * without those that are carried or fixed.
  */
 public final class Glownet implements AutoCloseable {
     private static final String NO_MODEL = "the model must be the bytes of an .onnx or .tflite file";
 
     final Handle handle;
 
-    /** Loads the bytes of an ONNX or .tflite file, on a device of its own. */
+    /** Loads the bytes of an ONNX or .tflite file, on the current EGL context. */
     public Glownet(byte[] model) {
         this(model, new Options());
     }
@@ -29,9 +31,30 @@ public final class Glownet implements AutoCloseable {
         }
     }
 
-    /** The same on a device that other networks share, so that they can feed each other. */
+    /** The same on a given device: a headless one, or one that networks share in order to feed each other. */
     public Glownet(Device device, byte[] model, Options options) {
         handle = load(device, Objects.requireNonNull(model, NO_MODEL), options);
+    }
+
+    private Glownet(Device device, File model, Options options) {
+        String path = model.getPath();
+        Objects.requireNonNull(options, "options");
+        handle = device.handle.derive("network", address -> Native.openNetwork(address, path, options));
+    }
+
+    /** Loads an ONNX or .tflite file, with any files of weights that an ONNX file names in its own folder. */
+    public static Glownet open(File model) {
+        return open(model, new Options());
+    }
+
+    public static Glownet open(File model, Options options) {
+        try (Device device = new Device()) {
+            return open(device, model, options);
+        }
+    }
+
+    public static Glownet open(Device device, File model, Options options) {
+        return new Glownet(device, Objects.requireNonNull(model, "model"), options);
     }
 
     private static Handle load(Device device, byte[] model, Options options) {
@@ -45,13 +68,13 @@ public final class Glownet implements AutoCloseable {
     }
 
     /**
-     * Checks every family of kernels on the current context against the CPU, in seconds.
+     * Runs each kind of shader on the current context and compares its results with the CPU's. It takes some seconds.
      *
      * @throws GlownetException if any fails, with what a bug report needs
      */
     public static void selfTest() {
         try (Device device = new Device()) {
-            device.handle.run(Native::selfTest);
+            device.selfTest();
         }
     }
 
@@ -84,7 +107,7 @@ public final class Glownet implements AutoCloseable {
         handle.run(network -> Native.fix(network, input, value));
     }
 
-    /** Starts the carried inputs over, as at a cut in a video. */
+    /** Sets the carried inputs back to their starting values, as you would at a cut in a video. */
     public void reset() {
         handle.run(Native::reset);
     }
@@ -102,6 +125,11 @@ public final class Glownet implements AutoCloseable {
         return run(Run.Lists.of(source));
     }
 
+    /** The same from a frame in memory. */
+    public Tensor[] run(FrameSource source) {
+        return run(Run.Lists.of(source));
+    }
+
     /** The same on a tensor for each input. */
     public Tensor[] run(Tensor... inputs) {
         return run(Run.Lists.of(inputs));
@@ -116,8 +144,8 @@ public final class Glownet implements AutoCloseable {
     }
 
     /**
-     * Gets ready for {@link #render} without waiting for the compiler. Call it again until it returns true. A driver
-     * without KHR_parallel_shader_compile cannot tell, so there this says yes and the first run may wait.
+     * Starts compiling the shaders for {@link #render}, without waiting. Call it again until it returns true. Without
+     * KHR_parallel_shader_compile, a driver cannot report progress, so this returns true and the first run may wait.
      */
     public boolean prepare(Image source, Image target) {
         return handle.call(network -> Native.prepare(network, Run.Lists.of(source, target)));
@@ -128,7 +156,7 @@ public final class Glownet implements AutoCloseable {
         return handle.call(network -> Native.prepare(network, run.listsFor(handle)));
     }
 
-    /** Hands the driver a whole run, and waits for nothing. */
+    /** Issues all OpenGL commands of a run, and does not wait for the GPU. */
     public void submit(Run run) {
         handle.run(network -> Native.submit(network, run.listsFor(handle)));
     }
@@ -139,7 +167,7 @@ public final class Glownet implements AutoCloseable {
     }
 
     /**
-     * Hands the driver up to this many more passes of the run, so that it can be spread over frames.
+     * Issues up to this many more of the run's passes, each a draw or a dispatch, to spread a run over frames.
      *
      * @return how many passes are left
      */
@@ -158,15 +186,15 @@ public final class Glownet implements AutoCloseable {
     }
 
     /**
-     * A kept or carried output of the latest run, as floats. Unless it has arrived, this waits for it alone. An integer that
-     * a float would round is an error, here and in {@code run}.
+     * A kept or carried output of the latest run, as floats. If it has not arrived, this waits for it and reads no
+     * other back. An integer that a float cannot hold exactly is an error, here and in {@code run}.
      */
     public Tensor read(String output) {
         Objects.requireNonNull(output, "output");
         return handle.call(network -> Native.readFloats(network, output));
     }
 
-    /** The same in its own type, in a direct buffer from its position on. With null, a buffer is made. */
+    /** The same in the output's own type, written to a direct buffer at its position, or to a new one for null. */
     public Tensor read(String output, ByteBuffer into) {
         Objects.requireNonNull(output, "output");
         if (into != null && into.isReadOnly()) {
@@ -176,21 +204,21 @@ public final class Glownet implements AutoCloseable {
         return handle.call(network -> Native.readBytes(network, output, room));
     }
 
-    /** The mapping of the first picture among the inputs of the run that was last begun or prepared, or null. */
+    /** The mapping for the first picture input of the run that was last begun or prepared, or null if it has none. */
     public Mapping mapping() {
         return handle.call(Native::mapping);
     }
 
-    /** The width and height of an output that such a run draws, before it is resized to its target. */
+    /** The width and height of a drawn output before it is resized to its target, in the latest or prepared run. */
     public int[] drawnSize(String output) {
         Objects.requireNonNull(output, "output");
         return handle.call(network -> Native.drawnSize(network, output));
     }
 
     /**
-     * Spends about this long on finding the fastest kernels for a source of this size, the dearest layers first. Call
-     * it again, between frames for instance, until it returns 0. The texture is not read. With a cache folder, later
-     * networks use the choices and go on from there.
+     * Spends about this long on timing variants of the shaders for a source of this size, the slowest layers first, and
+     * keeps the fastest. Call it again, between frames for instance, until it returns 0. The texture is not read. With
+     * a cache folder, later networks start from the results so far.
      *
      * @return how many variants are still to be tried
      */
@@ -208,7 +236,7 @@ public final class Glownet implements AutoCloseable {
         return handle.call(network -> Native.tune(network, milliseconds, run.listsFor(handle)));
     }
 
-    /** Says that the context is gone, so that closing this cannot delete a new context's objects. */
+    /** Tells glownet that the context is gone, so that closing this cannot delete a new context's objects. */
     public void markLost() {
         handle.run(Native::markLost);
     }
@@ -224,19 +252,14 @@ public final class Glownet implements AutoCloseable {
 
     /** How a network is to run. Each setter changes these options and returns them. */
     public static final class Options {
-        private boolean halfPrecision, fastPrecision, fragmentShaders;
+        private Precision precision;
+        private boolean fragmentShaders;
         private String cacheFolder;
         private InputShape[] inputShapes = {};
 
-        /** Whether feature maps are stored in 16 bits. */
-        public Options halfPrecision(boolean halfPrecision) {
-            this.halfPrecision = halfPrecision;
-            return this;
-        }
-
-        /** Whether convolutions have 16-bit weights and multiply in 16 bits. It implies half precision. */
-        public Options fastPrecision(boolean fastPrecision) {
-            this.fastPrecision = fastPrecision;
+        /** Which numbers have 16 bits. Unless this is set, none do. */
+        public Options precision(Precision precision) {
+            this.precision = Objects.requireNonNull(precision, "precision");
             return this;
         }
 
@@ -253,8 +276,8 @@ public final class Glownet implements AutoCloseable {
         }
 
         /**
-         * Gives an input of a .tflite file another shape than it was saved with, as LiteRT's resizeInput does. The outputs
-         * then have the shapes that follow. A model whose layers cannot follow is refused.
+         * Gives an input of a .tflite file another shape than it was saved with, as LiteRT's resizeInput does. The
+         * outputs' shapes are worked out anew. Loading fails if a layer cannot take the new shape.
          */
         public Options resizeInput(String name, int... shape) {
             InputShape input = new InputShape(Objects.requireNonNull(name, "name"), shape.clone());
@@ -281,84 +304,85 @@ public final class Glownet implements AutoCloseable {
     /** An array in row-major order. It has either floats in {@code data}, or any type in {@code bytes}. */
     public static final class Tensor {
         public final int[] shape;
-        /** They are converted to the type that the model takes. Integers are exact up to 2^24. */
+        /** The floats are converted to the type that the model takes. Integers are exact up to 2^24. */
         public final float[] data;
         /** A direct buffer, little-endian. */
         public final ByteBuffer bytes;
         public final DType type;
-        private final int typeNumber;
 
         public Tensor(int[] shape, float[] data) {
             this(DType.F32, shape, Objects.requireNonNull(data, "data"), null);
         }
 
-        /** Copies what remains of the buffer, and leaves its position. */
+        /** Copies the buffer from its position to its limit. The position does not move. */
         public Tensor(int[] shape, FloatBuffer data) {
             this(shape, new float[data.remaining()]);
             data.duplicate().get(this.data);
         }
 
-        /** Shares what remains of a direct buffer, which is read whenever this is given to a network. */
+        /** Uses a direct buffer from its position to its limit. It is read each time that the tensor is used. */
         public Tensor(DType type, int[] shape, ByteBuffer bytes) {
             this(type, shape, null, Buffers.remainder(bytes));
         }
 
         /** For native code, which has filled the start of the buffer. */
-        private Tensor(int typeNumber, int[] shape, ByteBuffer bytes, int length) {
+        private Tensor(String type, int[] shape, ByteBuffer bytes, int length) {
             // Android 7 has no ByteBuffer.limit that returns a ByteBuffer.
-            this(DType.of(typeNumber), shape, (ByteBuffer) ((Buffer) bytes).limit(length));
+            this(DType.valueOf(type), shape, (ByteBuffer) ((Buffer) bytes).limit(length));
         }
 
         private Tensor(DType type, int[] shape, float[] data, ByteBuffer bytes) {
-            this.type = type;
-            this.typeNumber = type.ordinal();
+            this.type = Objects.requireNonNull(type, "type");
             this.shape = Objects.requireNonNull(shape, "shape");
             this.data = data;
             this.bytes = bytes;
         }
     }
 
-    /** Where a picture's channels are among a tensor's axes. AUTO takes NCHW if that gives at most 4. */
+    /** The order of a picture's axes in a tensor. AUTO means NCHW if that gives at most 4 channels, or else NHWC. */
     public enum Axes { AUTO, NCHW, NHWC }
 
     /** What a model's channels hold. With RGB, a model of one channel is given red. */
     public enum Channels { RGB, BGR, LUMA }
 
     /**
-     * A texture or framebuffer, and how the model's numbers stand for its colours in 0..1:
-     * {@code number = (colour * scale - mean) / std}. Each setter changes this image and returns it.
+     * A texture or framebuffer with its {@link Encoding}, either as the source of an input or as the target that an
+     * output is drawn to. Each setter changes this image and returns it.
      */
     public static final class Image {
-        /** In the order of the C interface's constants. */
         private enum Kind { TEXTURE, EXTERNAL_TEXTURE, FRAMEBUFFER, NV12, NV21, I420 }
 
-        private final int kind, name, width, height;
-        private final float[] transform = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1};
-        private int x, y, fit, filter, resizedWidth, resizedHeight, secondPlane, thirdPlane, yuv;
-        private boolean flipped, linearLight, premultiplied, isCropped, mapsBack = true;
-        private float[] fill = new float[3], crop = new float[5];
+        private final Kind kind;
+        private final int name, width, height;
+        private int x, y, resizedWidth, resizedHeight, secondPlane, thirdPlane;
+        private boolean flipped, linearLight, premultiplied, isUnmapped;
         private Encoding encoding = Encoding.automatic();
-        private Paint paint = Paint.colours();
+        // Each of these is null until it is set, which leaves the native library's default in place.
+        private float[] transform, fill, crop;
+        private Fit fit;
+        private Filter filter;
+        private Yuv yuv;
+        private Paint paint;
         private Image backdrop;
 
         private Image(Kind kind, int name, int width, int height) {
-            this.kind = kind.ordinal();
+            this.kind = kind;
             this.name = name;
             this.width = width;
             this.height = height;
         }
 
-        /** A GL_TEXTURE_2D. As a source, its size is also that to run at if the model takes any. */
+        /** A GL_TEXTURE_2D. A model that takes pictures of any size runs at the size of its source. */
         public static Image texture(int name, int width, int height) {
             return new Image(Kind.TEXTURE, name, width, height);
         }
 
-        /** A GL_TEXTURE_EXTERNAL_OES, as a source. A SurfaceTexture wants its transform, and to be flipped. */
+        /** A GL_TEXTURE_EXTERNAL_OES, as a source. For a SurfaceTexture, set its transform, and set flipped. */
         public static Image external(int name, int width, int height) {
             return new Image(Kind.EXTERNAL_TEXTURE, name, width, height);
         }
 
-        /** A framebuffer, as a target. 0 is the window, which wants to be flipped. */
+        /** A framebuffer, as a target. 0 is the window, for which you should set flipped. */
         public static Image framebuffer(int name, int width, int height) {
             return new Image(Kind.FRAMEBUFFER, name, width, height);
         }
@@ -381,7 +405,7 @@ public final class Glownet implements AutoCloseable {
         private Image chroma(int secondPlane, int thirdPlane, Yuv yuv) {
             this.secondPlane = secondPlane;
             this.thirdPlane = thirdPlane;
-            this.yuv = yuv.ordinal();
+            this.yuv = Objects.requireNonNull(yuv, "yuv");
             return this;
         }
 
@@ -398,7 +422,7 @@ public final class Glownet implements AutoCloseable {
             return this;
         }
 
-        /** Whether it holds linear light, as a float texture may. An sRGB format is found out, unless it is external. */
+        /** Whether its colours are linear. glownet detects an sRGB format by itself, except in an external texture. */
         public Image linearLight(boolean linearLight) {
             this.linearLight = linearLight;
             return this;
@@ -412,17 +436,19 @@ public final class Glownet implements AutoCloseable {
 
         /** For a source, the matrix of SurfaceTexture.getTransformMatrix. It is copied. */
         public Image transform(float[] matrix) {
-            System.arraycopy(matrix, 0, transform, 0, transform.length);
+            float[] copy = new float[16];
+            System.arraycopy(matrix, 0, copy, 0, copy.length);
+            transform = copy;
             return this;
         }
 
         /** For a source, how it is brought to the shape of the model's input. It is stretched unless this is set. */
         public Image fit(Fit fit) {
-            this.fit = fit.number();
+            this.fit = Objects.requireNonNull(fit, "fit");
             return this;
         }
 
-        /** For a source, the colour around a contained picture, in 0..1. */
+        /** For a source, the colour around the picture with {@link Fit#CONTAIN}, in 0..1. */
         public Image fill(float red, float green, float blue) {
             fill = new float[] {red, green, blue};
             return this;
@@ -431,17 +457,16 @@ public final class Glownet implements AutoCloseable {
         /** For a source, the part to use, in its pixels. The angle is in radians, clockwise. */
         public Image crop(float centreX, float centreY, float width, float height, float angle) {
             crop = new float[] {centreX, centreY, width, height, angle};
-            isCropped = true;
             return this;
         }
 
-        /** For a source. */
+        /** For a source, how it is shrunk. */
         public Image filter(Filter filter) {
-            this.filter = filter.ordinal();
+            this.filter = Objects.requireNonNull(filter, "filter");
             return this;
         }
 
-        /** For a source, the size to run at if the model takes any, in place of its own or its crop's. */
+        /** For a source, the size to run at in place of its own or its crop's, if the model takes any size. */
         public Image resized(int width, int height) {
             resizedWidth = width;
             resizedHeight = height;
@@ -454,15 +479,15 @@ public final class Glownet implements AutoCloseable {
             return this;
         }
 
-        /** For a target, a plain texture to put behind a cutout, or null. With it, the paint is a cutout. */
+        /** For a target, a plain texture to put behind a cutout, or null. It makes the paint a cutout. */
         public Image backdrop(Image picture) {
             backdrop = picture;
             return this;
         }
 
-        /** Whether a target stands for the whole source picture, as it does unless this turns that off. */
+        /** For a target, whether the source's fit and crop are undone, so that the two line up. By default they are. */
         public Image mapsBack(boolean mapsBack) {
-            this.mapsBack = mapsBack;
+            isUnmapped = !mapsBack;
             return this;
         }
 
@@ -482,7 +507,7 @@ public final class Glownet implements AutoCloseable {
             return this;
         }
 
-        /** Style networks want 255. With no scale, mean or std, the numbers are {@link Encoding#automatic}. */
+        /** Style networks need 255. With no scale, mean or std, the encoding is {@link Encoding#automatic}. */
         public Image scale(float scale) {
             encoding.scale(scale);
             return this;

@@ -3,7 +3,7 @@ package glownet;
 import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
 
-/** Owns a native device, network or processor. All those of one device share a lock, since they share memory. */
+/** Owns a native device, network or processor. The handles of one device share native memory, and so one lock. */
 final class Handle {
     private final String what;
     private final Object lock;
@@ -15,11 +15,11 @@ final class Handle {
         this.address = address;
     }
 
-    static Handle newDevice() {
-        return new Handle("device", new Object(), Native.newDevice());
+    static Handle ofDevice(long address) {
+        return new Handle("device", new Object(), address);
     }
 
-    /** Makes something on the same device. */
+    /** Makes a network or a processor on the same device. {@code make} gets this handle's address. */
     Handle derive(String what, LongFunction<Long> make) {
         return new Handle(what, lock, call(make));
     }
@@ -39,7 +39,7 @@ final class Handle {
         });
     }
 
-    /** Inside a call of {@code reader}, checks that this can be read as well. */
+    /** Checks that this network is open and on the device of {@code reader}, whose lock the caller must hold. */
     void requireReadableBy(Handle reader) {
         if (lock != reader.lock) {
             throw new GlownetException("a network can only be fed by another on the same device");
@@ -64,10 +64,10 @@ final class Handle {
         }
     }
 
-    /** A lock lets its own thread in again, and the native call that is under way would not survive that. */
+    /** Java's locks are reentrant, so a listener could otherwise change or free what a native call is using. */
     private void refuseListener() {
         if (Thread.holdsLock(lock)) {
-            throw new IllegalStateException("a processor's listener cannot use its device");
+            throw new IllegalStateException("a listener cannot use its device");
         }
     }
 }

@@ -1,9 +1,10 @@
 package glownet;
 
-/** Where a model's input lies in its source, for boxes and landmarks. Points are in pixels. */
+/** Converts points in pixels, such as landmarks, between a model's input and its source picture. */
 public final class Mapping {
     /** The size of the model's input, with any padding. */
     public final int inputWidth, inputHeight;
+    /** Matrices of two rows and three columns, which the native library has worked out. */
     private final float[] toSource, toInput;
 
     Mapping(int inputWidth, int inputHeight, float[] toSource, float[] toInput) {

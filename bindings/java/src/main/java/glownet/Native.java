@@ -3,8 +3,8 @@ package glownet;
 import java.nio.ByteBuffer;
 
 /**
- * The functions of src/capi/java, which reads this package's fields by name. Each {@code long} is the address in a
- * {@link Handle}, and may be used only inside that handle's {@code call}.
+ * The functions of src/main/rust, which reads this package's fields and enum constants by name. Each handle is passed
+ * as the address in a {@link Handle}, which may be used only inside that handle's {@code call}.
  */
 final class Native {
     static {
@@ -15,7 +15,11 @@ final class Native {
 
     static native String version();
 
+    static native void setLog(String level, Logging receiver);
+
     static native long newDevice();
+
+    static native long newHeadlessDevice();
 
     static native void selfTest(long device);
 
@@ -26,6 +30,8 @@ final class Native {
     static native void free(long any);
 
     static native long newNetwork(long device, byte[] model, Glownet.Options options);
+
+    static native long openNetwork(long device, String path, Glownet.Options options);
 
     static native float[] quantised(Encoding real, float scale, int zeroPoint);
 
@@ -70,6 +76,8 @@ final class Native {
     static native void send(long processor, Frame frame);
 
     static native Frame receive(long processor);
+
+    static native String rangeWarning(long processor);
 
     static native int tuneFrame(long processor, long milliseconds, Frame frame);
 }

@@ -2,35 +2,35 @@ package glownet;
 
 /** How an output is drawn. Each setter changes this paint and returns it. */
 public final class Paint {
-    /** In the order of the C interface's GlownetPaintKind. */
     private enum Kind { COLOURS, COLOUR_MAP, CLASSES, CUTOUT, CUTOUT_OVER_COLOUR, CUTOUT_OVER_BLUR }
 
-    /** In the order of GlownetRange. */
-    private enum Range { ENCODED, GIVEN, AUTO }
+    private enum Range { GIVEN, AUTO }
 
-    private final int kind;
+    private final Kind kind;
     private final int[] palette;
-    private float[] backdrop = new float[3];
+    private float[] backdrop;
     private float blur, low, high;
-    private int channel, range = Range.ENCODED.ordinal();
+    /** Null until a range is set. */
+    private Range range;
+    private int channel;
     private boolean hasChannel;
 
     private Paint(Kind kind, int... palette) {
-        this.kind = kind.ordinal();
+        this.kind = kind;
         this.palette = palette.clone();
     }
 
-    /** The channels are colours, and one alone is grey. This is the default. */
+    /** The output's channels are drawn as colours, and a single channel as grey. This is the default. */
     public static Paint colours() {
         return new Paint(Kind.COLOURS);
     }
 
-    /** One channel runs through up to 32 colours, each 0xRRGGBB. With none, it takes a palette for depth. */
+    /** One channel's values are spread over up to 32 colours, each 0xRRGGBB. With none, a palette for depth is used. */
     public static Paint colourMap(int... palette) {
         return new Paint(Kind.COLOUR_MAP, palette);
     }
 
-    /** Each class has one of up to 32 colours, each 0xRRGGBB. With none, it takes a palette for classes. */
+    /** Each pixel gets its class's colour, from up to 32 of the form 0xRRGGBB. With none, built-in ones are used. */
     public static Paint classes(int... palette) {
         return new Paint(Kind.CLASSES, palette);
     }
@@ -40,14 +40,14 @@ public final class Paint {
         return new Paint(Kind.CUTOUT);
     }
 
-    /** The cutout, over a colour in 0..1. */
+    /** The source where the output is high, and this colour, in 0..1, elsewhere. */
     public static Paint cutoutOverColour(float red, float green, float blue) {
         Paint paint = new Paint(Kind.CUTOUT_OVER_COLOUR);
         paint.backdrop = new float[] {red, green, blue};
         return paint;
     }
 
-    /** The cutout, over the source blurred by a Gaussian with this deviation in its pixels. */
+    /** The source where the output is high, and elsewhere its Gaussian blur, with this deviation in its pixels. */
     public static Paint cutoutOverBlur(float deviation) {
         Paint paint = new Paint(Kind.CUTOUT_OVER_BLUR);
         paint.blur = deviation;
@@ -61,17 +61,17 @@ public final class Paint {
         return this;
     }
 
-    /** The numbers that are black and white, in place of what the encoding says. */
+    /** The output's numbers that are drawn as black and as white, in place of what the encoding says. */
     public Paint range(float low, float high) {
         this.low = low;
         this.high = high;
-        range = Range.GIVEN.ordinal();
+        range = Range.GIVEN;
         return this;
     }
 
     /** The least number of each frame is black, and the greatest white. */
     public Paint autoRange() {
-        range = Range.AUTO.ordinal();
+        range = Range.AUTO;
         return this;
     }
 }

@@ -5,27 +5,27 @@ public final class Port {
     public final String name;
     /** Null if the model does not declare it, which is allowed for an output. */
     public final DType type;
-    /** An extent of -1 is decided when the model runs. Null if the model leaves even the rank open. */
+    /** An axis of -1 gets its size when the model runs. Null if the model leaves even the rank open. */
     public final int[] shape;
     /**
-     * What its integers stand for: {@code number = (integer - zeroPoint) * scale}. Unless a .tflite file has quantised it,
-     * they are 1 and 0.
+     * Its quantisation: {@code number = (integer - zeroPoint) * scale}. If it is not quantised, the scale is 1 and the
+     * zero point 0.
      */
     public final float scale;
     public final int zeroPoint;
-    /** The scale, three means and three deviations. */
+    /** The numbers of {@link #encoding}, as {@link Encoding#withNumbers} takes them. */
     private final float[] encoding;
 
-    Port(String name, int type, int[] shape, float scale, int zeroPoint, float[] encoding) {
+    Port(String name, String type, int[] shape, float scale, int zeroPoint, float[] encoding) {
         this.name = name;
-        this.type = DType.of(type);
+        this.type = type == null ? null : DType.valueOf(type);
         this.shape = shape;
         this.scale = scale;
         this.zeroPoint = zeroPoint;
         this.encoding = encoding;
     }
 
-    /** How an input is given a picture by default. For a quantised input it gives the integers. */
+    /** The encoding that glownet chooses for this input by default. It includes any quantisation. */
     public Encoding encoding() {
         return Encoding.unit().withNumbers(encoding);
     }

@@ -6,7 +6,7 @@ import java.util.Objects;
 public final class Processor implements AutoCloseable {
     private final Handle handle;
 
-    /** Uses a network up: it is closed, also if this fails. Carry and fix its inputs first. */
+    /** Takes a network over and closes it, even if this fails. Carry and fix the network's inputs first. */
     public Processor(Glownet network, Recipe recipe) {
         try {
             Objects.requireNonNull(recipe, "recipe");
@@ -23,8 +23,8 @@ public final class Processor implements AutoCloseable {
     }
 
     /**
-     * Runs the model, and waits for the picture. That has the frame's format, and its size times the model's scale
-     * unless it is a cutout.
+     * Runs the model, and waits for the picture. The picture has the frame's format. Its size is the frame's times the
+     * model's scale factor, or the frame's own for a cutout.
      */
     public Frame apply(Frame frame) {
         return apply(frame, (done, total) -> {});
@@ -37,7 +37,7 @@ public final class Processor implements AutoCloseable {
         return handle.call(processor -> Native.apply(processor, frame, listener));
     }
 
-    /** Hands the GPU a frame of a video. To keep it busy, send the next frame before you receive this one's picture. */
+    /** Starts on a frame of a video. To keep the GPU busy, send the next frame before receiving this one's picture. */
     public void send(Frame frame) {
         Objects.requireNonNull(frame, "frame");
         handle.run(processor -> Native.send(processor, frame));
@@ -48,13 +48,21 @@ public final class Processor implements AutoCloseable {
         return handle.call(Native::receive);
     }
 
-    /** {@link Glownet#tune(long, Glownet.Image)} for frames like this one. */
+    /**
+     * A message if the latest picture looks as if the recipe's encodings were wrong, being largely clipped or all
+     * black, and otherwise null. If the recipe sets no encoding, such a picture makes {@code apply} throw instead.
+     */
+    public String rangeWarning() {
+        return handle.call(Native::rangeWarning);
+    }
+
+    /** {@link Glownet#tune(long, Glownet.Image)} for frames of this size and format. */
     public int tune(long milliseconds, Frame frame) {
         Objects.requireNonNull(frame, "frame");
         return handle.call(processor -> Native.tuneFrame(processor, milliseconds, frame));
     }
 
-    /** Starts the carried inputs over, as at a cut in a video. */
+    /** Sets the carried inputs back to their starting values, as you would at a cut in a video. */
     public void reset() {
         handle.run(Native::reset);
     }
@@ -70,7 +78,7 @@ public final class Processor implements AutoCloseable {
         handle.close();
     }
 
-    /** Is told how far a frame has come, on the calling thread. It must call neither glownet nor OpenGL. */
+    /** Receives the progress on a frame, on the calling thread. It must call neither glownet nor OpenGL. */
     public interface Listener {
         void onProgress(int done, int total);
     }
@@ -82,7 +90,7 @@ public final class Processor implements AutoCloseable {
         public final int tiles;
         /** All GPU memory, weights included. */
         public final long peakBytes;
-        /** Whether the result equals that of the whole frame. If not, the tiles overlap and are blended. */
+        /** Whether the tiles give what one run on the whole frame would. If not, they overlap and are blended. */
         public final boolean isExact;
 
         Plan(int width, int height, int tiles, long peakBytes, boolean isExact) {

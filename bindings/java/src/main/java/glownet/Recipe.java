@@ -4,24 +4,26 @@ import java.util.Objects;
 
 /** How a processor turns a frame into a picture. Each setter changes this recipe and returns it. */
 public final class Recipe {
-    private Encoding input = Encoding.automatic(), output = Encoding.automatic();
+    // Each of these is null or 0 until it is set, which leaves the native library's default in place.
+    private Encoding input, output;
     private String outputName;
-    private int fit, tile;
-    private float[] fill = new float[3];
-    private Paint paint = Paint.colours();
+    private Fit fit;
+    private int tile;
+    private float[] fill;
+    private Paint paint;
     private Frame backdrop;
     private long memory;
 
     /** Its encodings are {@link Encoding#automatic}. */
     public Recipe() {}
 
-    /** How the model wants its colours. It is copied. */
+    /** The encoding of the model's input. It is copied. */
     public Recipe input(Encoding encoding) {
         input = encoding.copy();
         return this;
     }
 
-    /** How the model gives its colours. It is copied. */
+    /** The encoding of the model's output. It is copied. */
     public Recipe output(Encoding encoding) {
         output = encoding.copy();
         return this;
@@ -35,11 +37,11 @@ public final class Recipe {
 
     /** Unless this is set, a frame is stretched, or cut into tiles for an upscaler of fixed size. */
     public Recipe fit(Fit fit) {
-        this.fit = fit.number();
+        this.fit = Objects.requireNonNull(fit, "fit");
         return this;
     }
 
-    /** The colour around a contained picture, in 0..1. */
+    /** The colour around the picture with {@link Fit#CONTAIN}, in 0..1. */
     public Recipe fill(float red, float green, float blue) {
         fill = new float[] {red, green, blue};
         return this;
@@ -50,15 +52,15 @@ public final class Recipe {
         return this;
     }
 
-    /** A picture to put behind a cutout, scaled to cover each frame, or null. With it, the paint is a cutout. */
+    /** A picture to put behind a cutout, scaled to cover each frame, or null. It makes the paint a cutout. */
     public Recipe backdrop(Frame picture) {
         backdrop = picture;
         return this;
     }
 
     /**
-     * The GPU memory that a frame may take. One that needs more is cut into tiles, or refused if it cannot be. Unless
-     * this is set, tiles begin at 768 MiB, or at 4 GiB on a software driver and where they would not be exact.
+     * The GPU memory that a frame may take. A frame that needs more is cut into tiles, or refused if the model does not
+     * allow that. Unless this is set, glownet uses its default budget.
      */
     public Recipe memory(long bytes) {
         requirePositive(bytes, "memory");
@@ -66,7 +68,7 @@ public final class Recipe {
         return this;
     }
 
-    /** Always cuts frames into tiles, of about this many pixels a side, margins not counted. */
+    /** Always cuts frames into tiles, of about this many pixels a side, not counting their overlap. */
     public Recipe tile(int pixels) {
         requirePositive(pixels, "a tile's side");
         tile = pixels;

@@ -23,13 +23,17 @@ public final class Run {
         return add(Input.of(name, source));
     }
 
+    public Run input(String name, FrameSource source) {
+        return add(Input.of(name, source));
+    }
+
     public Run input(String name, Tensor tensor) {
         return add(Input.of(name, tensor));
     }
 
     /**
-     * A kept output of another network on the same {@link Device}, whose run is issued and not yet read back. It is
-     * copied on the GPU. To prepare, the other network need only have been prepared.
+     * A kept output of another network on the same {@link Device}, which is copied on the GPU. That network's run
+     * must have been submitted, and not yet read back. To prepare this run, it is enough that it has been prepared.
      */
     public Run input(String name, Glownet network, String output) {
         Input input = new Input(name);
@@ -38,7 +42,7 @@ public final class Run {
         return add(input);
     }
 
-    /** A tensor that holds a picture. Like an image, it is padded if the model needs its sides in some multiple. */
+    /** A tensor that holds a picture. Like an image, it is padded if its sides must be a multiple of some number. */
     public Run picture(String name, Tensor tensor) {
         Input input = Input.of(name, tensor);
         input.isPicture = true;
@@ -65,7 +69,7 @@ public final class Run {
         return this;
     }
 
-    /** Only inside a call of {@code reader}, so that the other networks stay open. */
+    /** The caller must hold the lock of {@code reader}, so that no thread can close the networks that feed it. */
     Lists listsFor(Handle reader) {
         Lists lists = new Lists(true, inputs.values().toArray(new Input[0]), outputs.values().toArray(new Output[0]));
         for (Input input : lists.inputs) {
@@ -92,6 +96,10 @@ public final class Run {
             return new Lists(false, new Input[] {Input.of(null, source)});
         }
 
+        static Lists of(FrameSource source) {
+            return new Lists(false, new Input[] {Input.of(null, source)});
+        }
+
         static Lists of(Image source, Image target) {
             Output first = new Output(null, Objects.requireNonNull(target, "target"));
             return new Lists(false, new Input[] {Input.of(null, source)}, first);
@@ -106,10 +114,11 @@ public final class Run {
         }
     }
 
-    /** It has one of an image, a tensor and a network. */
+    /** Exactly one of its image, frame, tensor and network is set. */
     static final class Input {
         final String name;
         Image image;
+        FrameSource frame;
         Tensor tensor;
         boolean isPicture;
         Handle network;
@@ -125,6 +134,12 @@ public final class Run {
             return input;
         }
 
+        static Input of(String name, FrameSource source) {
+            Input input = new Input(name);
+            input.frame = Objects.requireNonNull(source, "source");
+            return input;
+        }
+
         static Input of(String name, Tensor tensor) {
             Input input = new Input(name);
             input.tensor = Objects.requireNonNull(tensor, "tensor");
@@ -134,7 +149,7 @@ public final class Run {
 
     static final class Output {
         final String name;
-        /** Null if it is kept. */
+        /** Null if the output is kept for reading. */
         final Image target;
 
         Output(String name, Image target) {
