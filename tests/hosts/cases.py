@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 from numpy.typing import NDArray
-
-import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 Array = NDArray[Any]
