@@ -21,7 +21,9 @@ final class Tflite {
             Expect.that(output.scale == 0.02f && output.zeroPoint == -14, "the file's quantisation");
             Encoding integers = Encoding.bytes().mean(128, 128, 128);
             Encoding fromReal = Encoding.bytes().mean(114, 114, 114).std(50, 50, 50).quantised(output);
-            Encoding[][] ways = {{Encoding.automatic(), Encoding.automatic()}, {input.encoding(), integers}, {fromReal, fromReal}};
+            Encoding[][] ways = {
+                {Encoding.automatic(), Encoding.automatic()}, {input.encoding(), integers}, {fromReal, fromReal},
+            };
             for (Encoding[] way : ways) {
                 Cases.Canvas canvas = new Cases.Canvas(Cases.WIDTH, Cases.HEIGHT);
                 network.render(Cases.source("photo").encoding(way[0]), canvas.image.encoding(way[1]));
@@ -42,7 +44,8 @@ final class Tflite {
         int[] shape = {1, 8, 16, 4};
         Tensor input = new Tensor(shape, Cases.load("resized-input.f32").asFloatBuffer());
         Glownet.Options options = Cases.options().resizeInput("t0", 1, 2, 2, 4).resizeInput("t0", shape);
-        try (Glownet saved = Cases.tflite("resized", Cases.options()); Glownet resized = Cases.tflite("resized", options)) {
+        try (Glownet saved = Cases.tflite("resized", Cases.options());
+                Glownet resized = Cases.tflite("resized", options)) {
             Expect.refusal("[1, 8, 16, 4]", () -> saved.run(input));
             Expect.that(Arrays.equals(resized.outputs()[0].shape, shape), "the output's new shape");
             Cases.expectFloats("resized-output", FloatBuffer.wrap(resized.run(input)[0].data), Cases.EXACT);
