@@ -1,4 +1,4 @@
-//! The audit mode's side of a pass: it spoils the target beforehand, and afterwards collects the shader's report.
+//! Runs a pass in audit mode: fills its target with poison first, then reads the shader's report of bad reads.
 
 use std::rc::Rc;
 
@@ -32,7 +32,7 @@ pub(super) fn watch(gl: &Rc<Gl>, pass: &Pass, target: &Texture, issue: impl Fn()
     Ok(())
 }
 
-/// See `glsl/audit/end.comp`.
+/// Runs a compute pass, and says whether it flagged a bad read in the report buffer. See `glsl/audit/end.comp`.
 fn has_reported(gl: &Rc<Gl>, issue: impl Fn() -> Result<()>) -> Result<bool> {
     let report = Buffer::constant(gl, glow::UNIFORM_BUFFER, &[0])?;
     gl.borrow_binding(Binding::IndexedBuffer(glow::SHADER_STORAGE_BUFFER, 1));
@@ -42,7 +42,7 @@ fn has_reported(gl: &Rc<Gl>, issue: impl Fn() -> Result<()>) -> Result<bool> {
     Ok(report.read::<u32>(1, Vec::new())? != [0])
 }
 
-/// See `glsl/audit/end.frag`.
+/// Whether a fragment pass wrote the `REPORT` texel, which flags a bad read. See `glsl/audit/end.frag`.
 fn has_drawn_report(gl: &Rc<Gl>, target: &Texture, draws: &[Draw]) -> Result<bool> {
     let (_, format, kind) = formats(target.spec.format);
     let report = REPORT.map(|lane| if target.spec.format == Format::Bits { lane } else { (lane as f32).to_bits() });

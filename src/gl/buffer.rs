@@ -36,7 +36,7 @@ impl Buffer {
         Self::new(gl, target, bytes, |size| unsafe { gl.buffer_data_size(target, size, usage) })
     }
 
-    /// Binds it for `work` only: a pixel buffer left bound changes what every later transfer means.
+    /// Binds the buffer only while `work` runs. A pixel buffer left bound would redirect every later pixel transfer.
     pub fn bound<T>(&self, target: u32, work: impl FnOnce() -> T) -> T {
         unsafe { self.gl.bind_buffer(target, Some(self.handle)) };
         let result = work();
@@ -44,7 +44,7 @@ impl Buffer {
         result
     }
 
-    /// Has `read_pixels` write to it.
+    /// Runs `read_pixels` with this as the pixel pack buffer, so that the pixels land here.
     pub fn take_pixels(&self, read_pixels: impl FnOnce()) {
         self.bound(glow::PIXEL_PACK_BUFFER, || {
             // Chromium keeps a copy for each write, and warns at the next one unless the buffer has new storage.
@@ -55,7 +55,7 @@ impl Buffer {
         });
     }
 
-    /// The first `count` words or bytes, in the memory of `words`. It waits for the GPU to write them.
+    /// Reads the first `count` elements, reusing the allocation of `words`. It waits for the GPU to write them.
     pub fn read<T: bytemuck::Pod>(&self, count: usize, mut words: Vec<T>) -> Result<Vec<T>> {
         const TARGET: u32 = glow::PIXEL_PACK_BUFFER;
         let gl = &self.gl;

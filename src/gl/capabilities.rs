@@ -22,7 +22,7 @@ pub struct DeviceInfo {
     pub api: Api,
     /// The driver runs on the CPU.
     pub software: bool,
-    /// The kind of GPU, which decides the kernels that it gets.
+    /// The GPU's family, which decides the default kernels.
     pub family: Family,
 }
 
@@ -39,13 +39,14 @@ pub(crate) struct Capabilities {
     pub srgb_switch: bool,
     /// A texture can be asked for its format.
     pub texture_level_queries: bool,
-    /// Each draw buffer has its own blending and colour mask. It is the suffix of those functions' names.
+    /// Each draw buffer has its own blending and colour mask. The value is the suffix of the GL functions that set
+    /// them, such as `OES`, and is empty where they are core.
     #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "WebGL has its own way"))]
     pub indexed_draw_buffers: Option<&'static str>,
-    /// The same for several viewports, each with its scissor box and test.
+    /// There are several viewports, each with its scissor box and test. The value is the functions' suffix.
     #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "WebGL has its own way"))]
     pub viewport_arrays: Option<&'static str>,
-    /// The same for `glPolygonMode`.
+    /// `glPolygonMode` exists. The value is its suffix.
     #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "WebGL has its own way"))]
     pub polygon_mode: Option<&'static str>,
     /// How many clip distances can be on.
@@ -54,7 +55,7 @@ pub(crate) struct Capabilities {
     pub pausable_feedback: bool,
     /// Linked programs can be saved and loaded.
     pub program_binaries: bool,
-    /// Desktop GL with the fixed-function switches.
+    /// The context is a desktop compatibility profile, which also has fixed-function state.
     pub compatibility_profile: bool,
     /// The largest width and height of a viewport.
     pub viewport: [i32; 2],
@@ -68,9 +69,9 @@ const UNMASKED_NAMES: [u32; 2] = [0x9245, 0x9246];
 const HALF_TYPES: [&str; 3] =
     ["GL_NV_gpu_shader5", "GL_AMD_gpu_shader_half_float", "GL_EXT_shader_explicit_arithmetic_types_float16"];
 
-/// The kind and number of a native context, from `GL_VERSION`, if glownet can use it.
+/// The API and version of a native context, parsed from `GL_VERSION`. It fails if the version is too old.
 ///
-/// glow reads the last version there. In Android's emulator, that is of the driver underneath.
+/// The string can hold two versions. glow takes the last, which in Android's emulator is the host driver's.
 pub(super) fn usable_version(text: &str) -> Result<(Api, (u32, u32))> {
     let (api, least) = if text.starts_with("OpenGL ES") { (Api::Gles, (3, 0)) } else { (Api::Gl, (3, 3)) };
     let mut numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
@@ -84,13 +85,13 @@ impl Capabilities {
     pub(super) fn probe(gl: &glow::Context) -> Result<Self> {
         let text = |name| unsafe { gl.get_parameter_string(name) };
         let number = |name| unsafe { gl.get_parameter_i32(name) }.max(0) as usize;
-        // WebGL leaves the prefix off.
+        // WebGL's extension names have no `GL_` prefix.
         let has =
             |name: &str| [name, &format!("GL_{name}")].iter().any(|name| gl.supported_extensions().contains(*name));
 
         let web = cfg!(target_arch = "wasm32");
         let is_firefox = web && text(glow::VENDOR) == "Mozilla";
-        // Other browsers give their own name unless they are asked for the driver's. Firefox deprecates that question.
+        // Browsers hide the driver's names behind `WEBGL_debug_renderer_info`, except Firefox, which deprecates it.
         let is_masked = !is_firefox && has("WEBGL_debug_renderer_info");
         let names = if is_masked { UNMASKED_NAMES } else { [glow::VENDOR, glow::RENDERER] };
         let ([vendor, renderer], version) = (names.map(text), text(glow::VERSION));
@@ -103,7 +104,7 @@ impl Capabilities {
 
         let compute = at_least((3, 1), (4, 3));
         let for_compute = |name| if compute { number(name) } else { 0 };
-        // A device may allow more threads in a group than along one side of it, where kernels put them all.
+        // Kernels may put all of a workgroup's threads along one axis, whose limit can be lower than the total's.
         let group_side = |axis| match compute {
             true => unsafe { gl.get_parameter_indexed_i32(glow::MAX_COMPUTE_WORK_GROUP_SIZE, axis) }.max(0) as usize,
             false => 0,

@@ -23,10 +23,10 @@ pub struct Device {
 }
 
 impl Device {
-    /// A context of its own, with no window: on a real GPU if there is one, or else on a software driver.
-    /// It is OpenGL ES where the platform has that.
+    /// Makes a context with no window: on a real GPU if there is one, or else on a software driver. It is OpenGL ES
+    /// where the platform has that, and otherwise desktop OpenGL.
     ///
-    /// Using or dropping anything on it makes its context the thread's current one, and leaves it so.
+    /// Using or dropping anything made on this device makes its context current on the thread, and leaves it current.
     ///
     /// ```
     /// let device = glownet::Device::headless()?;
@@ -38,7 +38,7 @@ impl Device {
         Self::headless_with(Api::Gles).or_else(|error| Self::headless_with(Api::Gl).map_err(|_| error))
     }
 
-    /// [`Self::headless`] for one kind of OpenGL.
+    /// Like [`Self::headless`], but only for the given API.
     #[cfg(feature = "headless")]
     pub fn headless_with(api: Api) -> Result<Self> {
         Ok(Self { gl: Gl::headless(api)? })
@@ -54,15 +54,16 @@ impl Device {
         &self.gl.capabilities.limits
     }
 
-    /// Whether each call gives the host its OpenGL state back, which it does unless this turns that off.
+    /// Sets whether each call saves and restores the application's OpenGL state. It does by default.
     ///
-    /// Results are the same either way. Without saving, a call leaves the bindings that it used empty, its own
-    /// viewport and scissor box, and blending, tests and pixel-store values off. Transform feedback must then not be active.
+    /// Results are the same either way. Without saving, a call unbinds every binding that it used, leaves its own
+    /// viewport and scissor box set, and leaves blending and tests off and pixel-store values at their defaults.
+    /// Transform feedback must then not be active.
     pub fn set_state_saving(&self, saves: bool) {
         self.gl.set_state_saving(saves);
     }
 
-    /// Says that the context is gone, for a host that learns so from its window system, as on Android.
+    /// Marks the context as lost. Call it when the window system reports the loss, as it does on Android.
     ///
     /// From then on its networks give [`Error::ContextLost`](crate::Error::ContextLost), and dropping them calls no
     /// OpenGL function, so that they cannot delete a new context's objects.
@@ -75,7 +76,7 @@ impl Device {
         self.gl.is_lost()
     }
 
-    /// Waits until the GPU has done all that it was given (`glFinish`).
+    /// Waits until the GPU has finished all commands issued so far (`glFinish`).
     pub fn finish(&self) -> Result<()> {
         self.gl.enter(|| {
             self.gl.wait_idle();

@@ -1,4 +1,4 @@
-//! A point in the GPU's work that can be polled.
+//! A sync object, to poll whether the GPU has reached a point in its work.
 
 use std::rc::Rc;
 

@@ -1,5 +1,5 @@
-//! Flushes at intervals. A watchdog resets a GPU that spends too long on one submission, on some drivers after half a
-//! second, and until then the interface is frozen.
+//! Calls `glFlush` at intervals, to keep each submission short. A watchdog resets a GPU that spends too long on one
+//! submission, on some drivers after half a second, and until then the user interface is frozen.
 
 use std::cell::Cell;
 
@@ -15,7 +15,7 @@ pub(super) struct FlushThrottle {
 }
 
 impl FlushThrottle {
-    /// The driver's queue has been flushed.
+    /// Call this after anything else has flushed the driver's queue.
     pub fn reset(&self) {
         self.cost.set(0);
         self.dispatches.set(0);

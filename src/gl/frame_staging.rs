@@ -1,4 +1,4 @@
-//! Takes frames from host memory to textures, and the pictures that were drawn from them back.
+//! Uploads a processor's frames to textures, and reads the resulting pictures back to host memory.
 
 use std::rc::Rc;
 
@@ -17,16 +17,16 @@ use crate::picture::{Frame, PixelFormat, Yuv};
 use crate::plan;
 use crate::target::Backend;
 
-/// The pictures that can be on their way at once. With two, the GPU works on one while the host takes the other.
+/// How many read-backs can be pending at once. With two, the GPU works on one frame while the host reads the other.
 const IN_FLIGHT: usize = 2;
 
-/// The format and the sizes of what goes to the GPU and comes back.
+/// The pixel format of a processor's frames, and the sizes of the uploaded frame and of the result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct FrameSpec {
     pub format: PixelFormat,
     pub source: [u32; 2],
     pub result: [u32; 2],
-    /// Those of the model's input.
+    /// The number of channels in the model's input.
     pub input_channels: usize,
 }
 
@@ -41,7 +41,7 @@ impl FrameSpec {
         [row, self.format.bytes(width, height).div_ceil(4 * row)]
     }
 
-    /// The GPU memory of a ferry for it.
+    /// The GPU memory that a [`FrameStaging`] for such frames takes.
     pub fn bytes(&self) -> u64 {
         let (texel, copies) = (Texel::of_result(self.format), IN_FLIGHT as u64 + u64::from(self.format.is_planar()));
         let canvas = texel.bytes(self.result.map(|side| side as usize));
@@ -53,7 +53,7 @@ impl FrameSpec {
         FrameTextures::check_size(gl, self.format, self.result)
     }
 
-    /// A source and a target to plan with. They name no objects, and must not be given to a run.
+    /// A placeholder source and target, for planning only. They name no GL objects, so no run may be given them.
     pub fn stand_ins(&self) -> (ImageSource, ImageTarget) {
         (FrameTextures::stand_in(self.format, self.source), self.target([stand_in_texture(); 2], true))
     }
@@ -66,7 +66,7 @@ impl FrameSpec {
     }
 }
 
-/// Turns a picture into the bytes of an I420 frame.
+/// Converts an RGBA picture to the bytes of an I420 frame, on the GPU.
 struct Packer {
     program: Program,
     picture: Texture2d,
@@ -99,7 +99,7 @@ impl Packer {
     }
 }
 
-/// A texture that is read back, with a buffer for each picture in flight.
+/// A texture that is read back, with a pixel buffer for each pending read-back.
 struct Readback {
     texture: Texture2d,
     texel: Texel,
@@ -136,14 +136,14 @@ impl Readback {
     }
 }
 
-/// A picture that has come back.
+/// A result that has been read back.
 pub(crate) struct Drawn {
     pub picture: Frame,
-    /// The probe's floats, row by row.
+    /// Samples of the model's output, row by row. See [`PROBE_SIZE`].
     pub probe: Vec<f32>,
 }
 
-/// The objects for frames of one size. Once it is made, it makes no other.
+/// The textures and buffers for frames of one format and size. All are made up front, so a frame allocates none.
 pub(crate) struct FrameStaging {
     gl: Rc<Gl>,
     pub frame_spec: FrameSpec,
@@ -151,7 +151,7 @@ pub(crate) struct FrameStaging {
     packer: Option<Packer>,
     result: Readback,
     probe: Readback,
-    /// How many pictures have been sent back, and how many of those have been taken.
+    /// How many read-backs have been started, and how many of their results have been taken.
     sent: usize,
     taken: usize,
 }
@@ -172,14 +172,14 @@ impl FrameStaging {
         })
     }
 
-    /// Uploads a frame of the cargo's format and size. The source and the target last as long as the ferry.
+    /// Uploads a frame that matches the spec. The source and the target are valid for as long as `self` lives.
     pub fn load(&self, frame: &Frame) -> Result<(ImageSource, ImageTarget)> {
         let canvas = self.packer.as_ref().map_or(&self.result.texture, |packer| &packer.picture);
         let target = self.frame_spec.target([canvas.handle, self.probe.texture.handle], frame.is_opaque());
         Ok((self.planes.load(frame)?, target))
     }
 
-    /// Whether a picture must be [taken](Self::take) before another is sent back.
+    /// Whether a result must be [taken](Self::take) before another read-back can start.
     pub fn is_full(&self) -> bool {
         self.sent - self.taken == IN_FLIGHT
     }
@@ -198,7 +198,7 @@ impl FrameStaging {
         Ok(())
     }
 
-    /// Waits for the oldest picture that is on its way, if there is one.
+    /// Waits for the oldest pending read-back, if there is one.
     pub fn take(&mut self) -> Result<Option<Drawn>> {
         if self.taken == self.sent {
             return Ok(None);

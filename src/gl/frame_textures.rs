@@ -7,7 +7,7 @@ use super::{Gl, ImageSource};
 use crate::base::error::{Result, bail};
 use crate::picture::{Frame, PixelFormat};
 
-/// A name to plan with. It is no texture, and must not be given to a run.
+/// A texture name for planning only. No texture has it, so no run may be given it.
 pub(super) fn stand_in_texture() -> glow::Texture {
     #[cfg(target_arch = "wasm32")]
     return glow::Texture::default();
@@ -45,12 +45,12 @@ impl FrameTextures {
         Ok(())
     }
 
-    /// Their GPU memory.
+    /// The GPU memory that the textures for such a frame take.
     pub fn bytes(format: PixelFormat, size: [u32; 2]) -> u64 {
         format.planes(size).iter().map(|plane| Texel::of_source(format).bytes(plane.size)).sum()
     }
 
-    /// A source to plan with. It names no textures, and must not be given to a run.
+    /// A placeholder source, for planning only. It names no textures, so no run may be given it.
     pub fn stand_in(format: PixelFormat, size: [u32; 2]) -> ImageSource {
         source_of(format, size, &[stand_in_texture(); 3])
     }
@@ -59,7 +59,7 @@ impl FrameTextures {
         (frame.format(), frame.size()) == (self.format, self.size)
     }
 
-    /// Uploads a frame. The source lasts as long as these textures.
+    /// Uploads a frame. The source is valid for as long as these textures live.
     pub fn load(&self, frame: &Frame) -> Result<ImageSource> {
         if !self.fits(frame) {
             bail!(InvalidInput, "{frame:?} does not fit the textures that were made for it");

@@ -32,7 +32,7 @@ impl Framebuffer {
         Ok(framebuffer)
     }
 
-    /// Why the driver cannot draw to it, if it cannot. `spec` describes the texture that it was made on.
+    /// Why the driver cannot draw to this framebuffer, if it cannot. `spec` describes the attached texture.
     pub fn refusal(&self, spec: TextureSpec) -> Result<Option<Error>> {
         self.bind();
         let status = unsafe { self.gl.check_framebuffer_status(glow::FRAMEBUFFER) };
@@ -45,7 +45,8 @@ impl Framebuffer {
         Ok(Some(Error::Gl(format!("the driver cannot render to {target} (status {status:#06x})"))))
     }
 
-    /// Zeroes its targets, which keeps a texture's column of zeros; invalidating them would not. It must be bound.
+    /// Zeroes the attachments; the framebuffer must be bound. Invalidating them instead would lose the column of zeros
+    /// that a texture may have for padding.
     pub fn clear(&self, format: Format, targets: usize) {
         for target in 0..targets as u32 {
             match format {

@@ -1,4 +1,4 @@
-//! Making a plan's programs and weights a piece at a time, since a page is frozen for the length of each call.
+//! Compiles a plan's programs and uploads its weights in small pieces, since each call freezes a web page.
 
 use std::rc::Rc;
 
@@ -6,10 +6,10 @@ use super::{Gl, Resources};
 use crate::base::error::Result;
 use crate::plan::Plan;
 
-/// A piece ends with the weights that take it past this. Packing them takes a few milliseconds.
+/// A piece ends once it has uploaded this many bytes of weights. Packing that much takes a few milliseconds.
 const PIECE_BYTES: u64 = 1 << 20;
 
-/// A plan on its way to an [`Executable`](super::Executable), which will find what it needs among the resources.
+/// Fills [`Resources`] ahead of time, so that making the plan's [`Executable`](super::Executable) is then quick.
 pub(crate) struct IncrementalLoader {
     pub plan: Plan,
     started_programs: usize,
@@ -20,15 +20,16 @@ impl IncrementalLoader {
         Self { plan, started_programs: 0 }
     }
 
-    /// Does the next piece, and says whether nothing is left.
+    /// Does the next piece of work, and returns whether all is done.
     pub fn advance(&mut self, gl: &Rc<Gl>, resources: &mut Resources) -> Result<bool> {
         let is_done = self.start_programs(gl, resources)? && self.upload_weights(gl, resources)?;
-        // The GPU's process works on this piece while the page does the next.
+        // The browser's GPU process works on this piece while the page prepares the next.
         gl.throttle.flush(gl);
         Ok(is_done)
     }
 
-    /// Starts all of them if the compiler has threads, and else one. Says whether all had been started before.
+    /// Starts compiling all programs if the driver compiles in parallel, and otherwise the next one. Returns whether
+    /// none was left to start.
     fn start_programs(&mut self, gl: &Rc<Gl>, resources: &mut Resources) -> Result<bool> {
         let left = &self.plan.programs[self.started_programs..];
         let count = if gl.capabilities.parallel_compile { left.len() } else { left.len().min(1) };

@@ -1,4 +1,5 @@
-//! Everything that calls OpenGL.
+//! Everything that calls OpenGL: contexts, GL objects, saving the host's state, and running a plan. It knows no kernel.
+//! "The host" here is the application that owns the context, and "host memory" is the CPU's.
 //!
 //! Each `unsafe` block here is a call into the driver, and is sound for one reason: it is made on the context's own
 //! thread (nothing here is `Send`), with the context current (see [`Gl::enter`]), on objects that this module owns.
@@ -54,15 +55,15 @@ const CONTEXT_LOST_WEBGL: u32 = 0x9242;
 /// A driver keeps at most one flag for each kind of error.
 const ERROR_KINDS: usize = 8;
 
-/// A context, and what is known of it. Every GL object holds one, so that it can free itself.
+/// A context and its capabilities. Every GL object holds an `Rc` of it, so that the object can delete itself.
 pub(crate) struct Gl {
     context: Box<dyn Borrow<glow::Context>>,
     pub capabilities: Capabilities,
     /// Draws have no attributes, but a core profile wants a vertex array bound.
     empty_vertex_array: glow::VertexArray,
-    /// Whose context it is, unless it is glownet's own.
+    /// The saved state of the application that owns the context. A headless context has none.
     host: Option<RefCell<Host>>,
-    /// For the host's state that glow cannot reach. glownet's own context needs none.
+    /// Functions for the host's state that glow cannot reach. A headless context needs none.
     functions: Functions,
     throttle: FlushThrottle,
     is_entered: Cell<bool>,
@@ -72,7 +73,7 @@ pub(crate) struct Gl {
     headless: Option<crate::gl::context::Headless>,
     #[cfg(target_arch = "wasm32")]
     webgl: Option<web_sys::WebGl2RenderingContext>,
-    /// What is known of the formats of the host's textures.
+    /// Caches which of the host's textures have an sRGB format.
     #[cfg(target_arch = "wasm32")]
     srgb_textures: web_sys::js_sys::WeakMap,
 }
@@ -115,8 +116,8 @@ impl Gl {
         let mut gl = Self::new(Box::new(context))?;
         gl.headless = Some(headless);
         if gl.capabilities.parallel_compile {
-            // As many as the driver likes. NVIDIA's threads belong to the process, and it crashes if it is asked
-            // again while another context is using them.
+            // Lets the driver use as many compiler threads as it likes. This is done once, because NVIDIA's threads
+            // belong to the process, and it crashes if it is asked again while another context is using them.
             static ONCE: std::sync::Once = std::sync::Once::new();
             ONCE.call_once(|| unsafe { gl.max_shader_compiler_threads(u32::MAX) });
         }
@@ -140,13 +141,13 @@ impl Gl {
         self.is_lost.get()
     }
 
-    /// To be held around all calls into the driver.
+    /// Takes the process-wide lock if this driver needs it. Hold it around all calls into the driver.
     fn turn(&self) -> Option<DriverLock> {
         let is_needed = !cfg!(target_arch = "wasm32") && self.capabilities.workarounds.needs_driver_lock;
         is_needed.then(DriverLock::take).flatten()
     }
 
-    /// Several headless devices can share one thread.
+    /// Makes a headless context current, since several can share one thread. A host's context is current already.
     fn make_current(&self) -> Result<()> {
         if self.is_lost() {
             return Err(Error::ContextLost);
@@ -167,7 +168,8 @@ impl Gl {
         let _lock = self.turn();
         let _visit = Visit::begin(self)?;
         let result = work();
-        // Also after a failure: it may be how a lost context shows, and no error of ours is left for the host.
+        // Errors are checked after a failure too: the cause may be a lost context, and the host must not find our
+        // errors pending.
         match (result, self.check("running a network")) {
             _ if self.is_lost() => Err(Error::ContextLost),
             (Ok(_), Err(error)) | (_, Err(error @ Error::OutOfMemory(_))) => Err(error),
@@ -175,12 +177,12 @@ impl Gl {
         }
     }
 
-    /// To be called before changing a binding that [`Host::set_aside`] does not cover.
+    /// Call this before changing a binding that [`HostState::save`] does not cover.
     fn borrow_binding(&self, binding: Binding) {
         self.host.iter().for_each(|host| host.borrow_mut().take_over(self, binding));
     }
 
-    /// Makes a unit the active one, with this texture and no sampler object of the host's.
+    /// Makes a texture unit active and binds the texture to it. Any sampler object of the host's is unbound from it.
     fn bind_unit(&self, unit: usize, target: u32, texture: glow::Texture) {
         let unit = unit as u32;
         unsafe { self.active_texture(glow::TEXTURE0 + unit) };
@@ -189,18 +191,18 @@ impl Gl {
         unsafe { self.bind_texture(target, Some(texture)) };
     }
 
-    /// `glViewport` would overwrite all of a host's viewports, and this sets only the first.
+    /// Sets the first viewport only. `glViewport` would overwrite all of a host's viewports.
     fn set_viewport(&self, rectangle: [i32; 4]) {
         self.functions.set_viewport(self, rectangle.map(|number| number as f32));
     }
 
-    /// The same for the scissor box and its test. With no box, the test is off.
+    /// Sets the first scissor box and turns its test on. With no box, it turns the test off.
     fn set_scissor(&self, rectangle: Option<[i32; 4]>) {
         self.functions.set_scissor_test(self, rectangle.is_some());
         rectangle.into_iter().for_each(|rectangle| self.functions.set_scissor(self, rectangle));
     }
 
-    /// Frees an object, from a `Drop`.
+    /// Deletes a GL object, from a `Drop`. It does nothing if the context is lost.
     fn release(&self, delete: impl FnOnce(&glow::Context)) {
         let _lock = self.turn();
         if self.make_current().is_ok() {
@@ -217,7 +219,7 @@ impl Gl {
         unsafe { self.get_error() }
     }
 
-    /// Takes the driver's pending errors, and gives the first.
+    /// Clears the driver's pending errors, and returns the first. `doing` goes into the message.
     pub fn check(&self, doing: impl std::fmt::Display) -> Result<()> {
         let mut first = None;
         let codes = std::iter::repeat_with(|| self.next_error()).take(ERROR_KINDS);
@@ -235,7 +237,8 @@ impl Gl {
         }
     }
 
-    /// [`Self::check`] never asks a browser. This does, and is for where the page has to wait anyway.
+    /// In a browser, checks for `OUT_OF_MEMORY`, which [`Self::check`] does not. The query blocks the page, so use it
+    /// only where the page has to wait anyway.
     fn check_browser_memory(&self, doing: &str) -> Result<()> {
         // Any other error may be the host's.
         let mut codes = std::iter::repeat_with(|| unsafe { self.get_error() }).take(ERROR_KINDS);
@@ -246,14 +249,14 @@ impl Gl {
         Ok(())
     }
 
-    /// Waits until the GPU has done all that it was given.
+    /// Waits until the GPU has finished all commands issued so far.
     pub fn wait_idle(&self) {
         unsafe { self.finish() };
         self.throttle.reset();
     }
 }
 
-/// One outermost [`Gl::enter`]. The host gets its state back however that ends.
+/// Lives for an outermost [`Gl::enter`], and restores the host's state when it is dropped, even in a panic.
 struct Visit<'a>(&'a Gl);
 
 impl<'a> Visit<'a> {
@@ -285,7 +288,7 @@ impl Drop for Gl {
     fn drop(&mut self) {
         let _lock = self.turn();
         self.release(|gl| unsafe { gl.delete_vertex_array(self.empty_vertex_array) });
-        // Closing a context flushes it, so that too is done in turn.
+        // Closing a context flushes it, so that too happens under the lock.
         #[cfg(feature = "headless")]
         drop(self.headless.take());
     }

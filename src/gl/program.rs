@@ -13,7 +13,7 @@ use crate::plan;
 use crate::target::Api;
 use crate::target::Backend;
 
-/// WebGL has no program binaries, and its module has a size limit.
+/// WebGL has no program binaries. As a constant, this keeps their code out of the wasm module, whose size is limited.
 const HAS_BINARIES: bool = !cfg!(target_arch = "wasm32");
 
 /// Where a linked program's uniforms are.
@@ -21,14 +21,14 @@ pub(super) struct Uniforms {
     pub params: Option<glow::UniformLocation>,
     pub layer: Option<glow::UniformLocation>,
     first_group: Option<glow::UniformLocation>,
-    /// The value that `first_group` has.
+    /// The current value of the `first_group` uniform.
     group: Cell<[usize; 3]>,
     pub image: Option<glow::UniformLocation>,
     pub draw: Option<glow::UniformLocation>,
 }
 
 impl Uniforms {
-    /// Most passes are one dispatch, and never change it.
+    /// Sets the uniform only if its value changes. In most passes, which are one dispatch, it never does.
     pub fn set_first_group(&self, gl: &Gl, group: [usize; 3]) {
         if self.group.replace(group) != group {
             unsafe { gl.uniform_3_i32_slice(self.first_group.as_ref(), &group.map(|index| index as i32)) };
@@ -43,7 +43,7 @@ pub(super) struct Program {
     samplers: Vec<String>,
     needs_link: Cell<bool>,
     linked: OnceCell<Result<Uniforms>>,
-    /// Where the binary is still to go, and under which key.
+    /// The cache and the key under which the binary is still to be saved.
     save_to: Cell<Option<(Cache, String)>>,
 }
 
@@ -65,7 +65,7 @@ impl Program {
             save_to: Cell::new(None),
         };
         if let Some(cache) = cache.filter(|_| HAS_BINARIES && gl.capabilities.program_binaries) {
-            // Loading a binary takes any pending error for its own.
+            // A pending error would be mistaken for a failure to load the binary.
             gl.check("loading a network")?;
             let key: String = stages.iter().map(|(_, source)| source.text()).collect();
             if cache.get(&key).is_some_and(|entry| program.load_binary(&entry)) {
@@ -119,14 +119,14 @@ impl Program {
         Self::cached(gl, stages, program.samplers.clone(), cache)
     }
 
-    /// Whether [`Self::bind`] would not wait, as far as the driver tells.
+    /// Whether [`Self::bind`] would return without waiting. A driver that cannot be asked counts as done.
     pub fn is_compiled(&self) -> bool {
         self.linked.get().is_some()
             || !self.gl.capabilities.parallel_compile
             || unsafe { self.gl.get_program_completion_status(self.handle) }
     }
 
-    /// Whether it has been bound, and so is known to be good.
+    /// Whether it is known to have linked, which the first [`Self::bind`] finds out.
     pub fn has_linked(&self) -> bool {
         self.linked.get().is_some_and(Result::is_ok)
     }

@@ -1,4 +1,4 @@
-//! What a network keeps from one plan to the next.
+//! The programs and weights that a network keeps from one plan to the next.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -19,7 +19,7 @@ pub(crate) struct Resources {
     pub(super) programs: HashMap<String, Rc<Program>>,
     textures: HashMap<Weights, Rc<Texture>>,
     buffers: HashMap<Weights, Rc<Buffer>>,
-    /// Textures of the last plan, which the next is about to take.
+    /// Textures of the previous plan that the next one is about to reuse.
     pub(super) inherited: Vec<Rc<Texture>>,
 }
 
@@ -31,7 +31,7 @@ fn kept<K: Hash + Eq, V>(map: &mut HashMap<K, Rc<V>>, key: K, make: impl FnOnce(
 }
 
 impl Resources {
-    /// Compiles and links those that are new, without waiting for either.
+    /// Returns a program for each, and starts compiling and linking those that are new. It does not wait.
     pub(super) fn start_programs(
         &mut self,
         gl: &Rc<Gl>,
@@ -54,7 +54,7 @@ impl Resources {
         !self.buffers.contains_key(contents)
     }
 
-    /// Only a constant texture is kept.
+    /// Returns a texture for a plan. One with constant contents is cached, and any other is recycled or new.
     pub(super) fn texture(&mut self, gl: &Rc<Gl>, texture: &plan::Texture) -> Result<Rc<Texture>> {
         let make = || Texture::new(gl, texture.spec);
         let Some(contents) = &texture.contents else {
@@ -74,7 +74,7 @@ impl Resources {
         self.buffers.retain(|_, buffer| Rc::strong_count(buffer) > 1);
     }
 
-    /// Frees all that a failed call may have left half made.
+    /// Frees everything that a failed call may have left half made.
     pub fn keep_only_linked_programs(&mut self) {
         self.programs.retain(|_, program| program.has_linked());
         self.inherited.clear();
@@ -82,7 +82,7 @@ impl Resources {
         self.buffers.clear();
     }
 
-    /// Others that begin with the same programs.
+    /// A new set of resources that shares only these programs.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn with_the_same_programs(&self) -> Self {
         Self { programs: self.programs.clone(), ..Self::default() }

@@ -70,7 +70,7 @@ impl Texture {
         };
         if gl.capabilities.workarounds.initialises_textures {
             if spec.format.is_renderable(&gl.capabilities.limits) {
-                // For a draw to one layer, Firefox clears all of them in silence.
+                // Drawing to one layer makes Firefox initialise all of them, without its warning.
                 Framebuffer::new(gl, texture.handle, 0..1)?.clear(spec.format, 1);
             } else {
                 zero_columns_from(0);
@@ -86,7 +86,7 @@ impl Texture {
         [self.spec.width, self.spec.height, self.spec.layers].map(|extent| extent as i32)
     }
 
-    /// Fills all of its spec but the column of zeros with `texels`, or from the bound unpack buffer.
+    /// Uploads `texels`, or with `None` the bound unpack buffer. It leaves the column of zeros as it is.
     pub fn fill(&self, texels: Option<&[u32]>) {
         let (_, format, kind) = formats(self.spec.format);
         let [width, height, layers] = self.extent();

@@ -1,4 +1,4 @@
-//! The 2D textures through which frames come from host memory and go back.
+//! The 2D textures through which frames are uploaded and read back.
 
 use std::rc::Rc;
 
@@ -8,18 +8,19 @@ use super::Gl;
 use crate::base::error::{Error, Result};
 use crate::picture::PixelFormat;
 
+/// A 2D texture's format.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Texel {
     Byte,
     FourBytes,
-    /// OpenGL ES has no normalised format of 16 bits.
+    /// Also used for 16-bit frames, since OpenGL ES has no normalised 16-bit format.
     FourFloats,
-    /// Every device can draw to this, which is not so for floats.
+    /// The bits of four floats. Every device can render to integers, but not to floats.
     FourWords,
 }
 
 impl Texel {
-    /// For the planes of a frame that is uploaded.
+    /// The format for the planes of an uploaded frame.
     pub fn of_source(format: PixelFormat) -> Self {
         match format {
             PixelFormat::I420(_) => Self::Byte,
@@ -28,7 +29,7 @@ impl Texel {
         }
     }
 
-    /// For a picture that is drawn, to become a frame.
+    /// The format for a picture that is drawn and then read back as a frame.
     pub fn of_result(format: PixelFormat) -> Self {
         if format.is_deep() { Self::FourWords } else { Self::FourBytes }
     }
@@ -93,7 +94,7 @@ impl Texture2d {
         }
     }
 
-    /// Copies it to the bound pixel buffer. It must be on the bound framebuffer.
+    /// Copies the texture to the bound pixel buffer. It must be attached to the bound framebuffer.
     pub fn read(&self) {
         let ([width, height], [_, format, kind]) = (self.size, self.texel.formats());
         unsafe { self.gl.read_pixels(0, 0, width, height, format, kind, PixelPackData::BufferOffset(0)) };

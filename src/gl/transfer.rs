@@ -1,4 +1,4 @@
-//! Moves a tensor's elements to and from a texture, through a pixel buffer so that neither way has to wait.
+//! Uploads and reads back a tensor's texture, through a pixel buffer so that neither direction has to wait.
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -22,14 +22,15 @@ impl Pages {
     pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Rc<Self>> {
         let layers = (0..texture.spec.layers).map(|layer| {
             let page = Framebuffer::new(gl, texture.handle, layer..layer + 1)?;
-            // A browser would stop the page until the compiler is done. There, a pass draws to the same layers.
+            // In a browser the check would block the page until the compiler is done. It is skipped there, since a pass
+            // draws to the same layers and that framebuffer is checked later.
             let refusal = if cfg!(target_arch = "wasm32") { None } else { page.refusal(texture.spec)? };
             refusal.map_or(Ok(page), Err)
         });
         Ok(Rc::new(Self { texture: texture.clone(), layers: layers.collect::<Result<_>>()? }))
     }
 
-    /// Rows are equally long in both, but pages may not be.
+    /// Copies the texels in row-major order. Both textures have the same width, but their heights may differ.
     fn copy_to(&self, gl: &Gl, texture: &Texture) {
         let (source, target) = (self.texture.spec, texture.spec);
         let run = source.height.min(target.height);
@@ -45,15 +46,15 @@ impl Pages {
     }
 }
 
-/// An output that others hold. They see a copy of it once its own texture is needed again.
+/// An output's texture, as later runs or stages hold it. It is swapped for a copy before it would be overwritten.
 pub(super) type Loan = RefCell<Rc<Pages>>;
 
 pub(super) struct Upload {
     texture: Rc<Texture>,
-    /// A browser needs none: it never waits for an upload, and Firefox warns of one from a buffer.
+    /// A browser needs no buffer: it never waits for an upload, and Firefox warns about an upload from one.
     #[cfg(not(target_arch = "wasm32"))]
     buffer: Buffer,
-    /// For an input that is carried from run to run, and so from plan to plan.
+    /// Set for an input that is carried as state, since the next plan may have to copy from it.
     pub pages: Option<Rc<Pages>>,
 }
 
@@ -87,7 +88,7 @@ impl Upload {
         });
     }
 
-    /// Takes the elements of another texture, on the GPU.
+    /// Copies another texture's elements to this input, on the GPU.
     pub fn copy(&self, gl: &Gl, from: &Pages) {
         if !Rc::ptr_eq(&from.texture, &self.texture) {
             from.copy_to(gl, &self.texture);
@@ -99,7 +100,7 @@ pub(super) struct Download {
     pages: Rc<Pages>,
     lent: Cell<Weak<Loan>>,
     buffer: Buffer,
-    /// The last result, whose memory serves again once the caller has dropped it. Faulting in new pages takes longer
+    /// The last result. Its memory is reused once the caller has dropped it, because faulting in new pages takes longer
     /// than the transfer.
     last: Cell<Option<Tensor>>,
 }
@@ -117,7 +118,7 @@ impl Download {
         loan
     }
 
-    /// If the latest loan is still held, it gets a texture of its own.
+    /// If the latest shared output is still held, moves it to a texture of its own.
     pub fn save_if_lent(&self, gl: &Rc<Gl>) -> Result<()> {
         if let Some(loan) = self.lent.take().upgrade() {
             let copy = Rc::new(Texture::new(gl, self.pages.texture.spec)?);

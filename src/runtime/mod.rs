@@ -1,4 +1,5 @@
-//! The public types that load and run a model.
+//! The public types that load and run a model: `Model`, `Network` and `Processor`, with the tuner, the self-test and
+//! custom shaders. They join the compiler to the GL layer, and make no GL call themselves.
 
 pub mod custom;
 pub(crate) mod model;

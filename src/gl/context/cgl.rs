@@ -1,4 +1,5 @@
-//! macOS. glutin hands its context calls to the main thread, which in a test or a server never answers.
+//! A headless context on macOS, through CGL. glutin is not used: it hands its context calls to the main thread, which
+//! in a test or a server never answers.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;

@@ -58,7 +58,7 @@ pub(super) fn make_current(
     })
 }
 
-/// A driver frees nothing while the context is current.
+/// Makes the context not current, because a driver frees nothing while it is.
 pub(super) fn release(context: &impl PossiblyCurrentGlContext) {
     if context.is_current() {
         let _ = context.make_not_current_in_place();

@@ -1,4 +1,4 @@
-//! Linux, Android and the BSDs.
+//! A headless context through EGL, on Linux, Android and the BSDs.
 
 use std::ffi::{CStr, c_void};
 use std::num::NonZeroU32;

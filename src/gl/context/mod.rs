@@ -1,4 +1,4 @@
-//! Contexts with no window, for programs that have none of their own.
+//! Headless OpenGL contexts, for programs that have no context of their own. There is a file for each platform.
 #![allow(unsafe_code)]
 
 #[cfg(not(target_os = "macos"))]

@@ -1,4 +1,4 @@
-//! Windows, where even a context that draws to no window is made through one.
+//! A headless context on Windows, through WGL, which needs a hidden window.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::num::{NonZeroIsize, NonZeroU32};

@@ -1,4 +1,4 @@
-//! A buffer for a user's kernel.
+//! A buffer for a custom kernel.
 
 use std::rc::Rc;
 
@@ -15,7 +15,7 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    /// A buffer with these contents.
+    /// Makes a buffer that holds the elements of `contents`, which must not be empty.
     pub fn new(device: &Device, contents: &Tensor) -> Result<Self> {
         if contents.len() == 0 {
             bail!(InvalidInput, "a buffer cannot be empty");
@@ -25,7 +25,7 @@ impl Buffer {
         Ok(Self { gl, object, dtype: contents.dtype(), shape: contents.shape().to_vec() })
     }
 
-    /// What it holds now, in the type and shape that it was made with. It waits for the GPU.
+    /// Reads the buffer back, as a tensor of the type and shape that it was made with. It waits for the GPU.
     pub fn read(&self) -> Result<Tensor> {
         Tensor::from_words(self.dtype, &self.shape, self.gl.enter(|| self.object.read(self.words(), Vec::new()))?)
     }

@@ -1,4 +1,4 @@
-//! What a linked kernel takes, as the driver tells it, and how each argument is checked and bound.
+//! Finds the uniforms and blocks of a linked custom kernel, and checks and binds the argument for each.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -20,9 +20,10 @@ pub enum Argument<'a> {
     Ints(&'a [i32]),
     /// For a sampler or an image.
     Texture(&'a Texture),
-    /// For a uniform block. A block goes by its own name, not by its instance's.
+    /// For a uniform block. Name the argument after the block, not after its instance.
     Uniforms(&'a Buffer),
-    /// For a storage block, with the number in its `layout(binding)`. Neither that nor the buffer's size is checked.
+    /// For a storage block, with the number in its `layout(binding)`. Neither that number nor the buffer's size is
+    /// checked against the shader.
     Storage(u32, &'a Buffer),
 }
 
@@ -75,7 +76,7 @@ enum Slot {
         index: u32,
         bytes: usize,
     },
-    /// OpenGL ES cannot change its binding, and glow cannot ask for it, so the argument tells.
+    /// OpenGL ES cannot change a storage block's binding, and glow cannot query it, so the argument supplies it.
     Storage,
 }
 
@@ -89,7 +90,8 @@ fn find<T: Copy>(table: &[(T, [u32; 4])], kind: u32) -> Option<(T, usize)> {
     table.iter().find_map(|(row, kinds)| Some((*row, kinds.iter().position(|&known| known == kind)?)))
 }
 
-/// The parameters of the current program, whose source has these words. Samplers and uniform blocks get their units.
+/// Lists the parameters of the current program, and assigns binding points to its samplers and uniform blocks. `words`
+/// are the identifiers in its source, each of which is tried as a block's name.
 pub(super) fn parameters(gl: &Gl, program: glow::Program, words: &BTreeSet<String>) -> Result<Vec<Parameter>> {
     let (mut parameters, mut samplers) = (Vec::new(), 0..);
     let uniforms =
@@ -138,7 +140,7 @@ fn block(gl: &Gl, program: glow::Program, name: &str) -> Option<Slot> {
 }
 
 impl Parameter {
-    /// The place that an image or a uniform block takes.
+    /// The binding point of an image or a uniform block.
     fn binding(&self) -> Option<Binding> {
         match self.slot {
             Slot::Texture { is_image: true, unit, .. } => Some(Binding::Image(unit)),
@@ -147,7 +149,7 @@ impl Parameter {
         }
     }
 
-    /// The program must be the current one.
+    /// Checks an argument and binds it. The kernel's program must be the current one.
     pub fn bind(&self, gl: &Rc<Gl>, argument: Argument) -> Result<()> {
         if let Argument::Texture(Texture { gl: owner, .. })
         | Argument::Uniforms(Buffer { gl: owner, .. })

@@ -1,4 +1,4 @@
-//! A user's whole shader, compiled.
+//! A custom compute or fragment shader that runs by itself, outside a model.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -16,18 +16,18 @@ use crate::gl::program::Program;
 use crate::gl::{Device, Gl};
 use crate::target::Api;
 
-/// The draw buffers that every device has.
+/// The number of draw buffers that every device has.
 const TARGETS: usize = 4;
 
 /// A compute or fragment shader of your own.
 ///
-/// Each run takes an argument, by name, for every uniform and block that the shader uses, and sees all that earlier
-/// runs wrote. None waits for the GPU.
+/// Each run takes a named argument for every uniform and block that the shader uses. A run sees all that earlier runs
+/// wrote, and does not wait for the GPU.
 pub struct Kernel {
     gl: Rc<Gl>,
     program: Program,
     parameters: Vec<Parameter>,
-    /// The words of its source, which tell a uniform that the compiler dropped from a misspelt one.
+    /// The identifiers in its source. They tell a uniform that the compiler optimised away from a misspelt name.
     words: BTreeSet<String>,
     /// A compute shader has none.
     framebuffer: Option<Framebuffer>,
@@ -100,9 +100,10 @@ impl Kernel {
         })
     }
 
-    /// Runs a fragment shader for each texel of its targets: a texture and its layer for each of up to four outputs.
+    /// Runs a fragment shader once for each texel of its targets. A target is a texture and a layer of it, and there is
+    /// one for each of the shader's outputs, up to four.
     ///
-    /// A target cannot be an argument too. To build on an earlier result, let two textures take turns.
+    /// A target cannot also be an argument. To build on an earlier result, ping-pong between two textures.
     pub fn draw(&self, targets: &[(&Texture, usize)], arguments: &[(&str, Argument)]) -> Result<()> {
         let Some(framebuffer) = &self.framebuffer else {
             bail!(InvalidInput, "a compute shader is dispatched, not drawn")
@@ -114,7 +115,7 @@ impl Kernel {
                 gl.set_viewport([0, 0, width, height]);
                 gl.draw_arrays(glow::TRIANGLES, 0, 3);
             });
-            // A texture that stayed attached would outlive its owner.
+            // Detaches the targets, since an attachment keeps a deleted texture's memory alive.
             for attachment in (glow::COLOR_ATTACHMENT0..).take(targets.len()) {
                 unsafe { gl.framebuffer_texture_2d(glow::FRAMEBUFFER, attachment, glow::TEXTURE_2D, None, 0) };
             }
@@ -122,7 +123,7 @@ impl Kernel {
         })
     }
 
-    /// Gives their width and height.
+    /// Checks that the targets can be drawn to together, and returns their width and height.
     fn check_targets(&self, targets: &[(&Texture, usize)], arguments: &[(&str, Argument)]) -> Result<[i32; 2]> {
         if !(1..=TARGETS).contains(&targets.len()) {
             bail!(InvalidInput, "there are {} targets, and a draw has 1 to {TARGETS}", targets.len());

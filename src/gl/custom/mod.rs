@@ -1,4 +1,4 @@
-//! The GL side of [`crate::custom`].
+//! The GL objects behind [`crate::custom`]: a user's own kernels, and the buffers and textures that they take.
 
 mod buffer;
 mod interface;

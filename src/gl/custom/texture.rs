@@ -1,4 +1,4 @@
-//! A texture for a user's kernel.
+//! A texture for a custom kernel.
 
 use std::rc::Rc;
 
@@ -84,7 +84,7 @@ impl Texture {
 
     /// The contents as `[depth or layers, height, width, 4]`, in float32 or uint32. It waits for the GPU.
     ///
-    /// The device must be able to draw to the format, as [`Limits`](crate::Limits) tells.
+    /// The device must be able to render to the format; see [`Limits`](crate::Limits).
     pub fn read(&self) -> Result<Tensor> {
         let (gl, [width, height, _], (_, format, kind)) = (&self.gl, self.size, self.formats());
         let mut words = vec![0; self.shape().iter().product()];
@@ -100,7 +100,8 @@ impl Texture {
         Tensor::from_words(self.dtype(), &self.shape(), words)
     }
 
-    /// The GL object, for an [`ImageSource`](crate::ImageSource) or for the host's own drawing. This still owns it.
+    /// The GL texture, for an [`ImageSource`](crate::ImageSource) or for your own drawing. It is deleted when this
+    /// `Texture` is dropped.
     pub fn handle(&self) -> glow::Texture {
         self.handle
     }

@@ -1,4 +1,4 @@
-//! The two ends of a run: inputs that arrive, and outputs that are drawn, carried on or read back.
+//! A run's inputs and outputs: uploading the inputs, and drawing, retaining or reading back the outputs.
 
 use std::rc::Rc;
 
@@ -21,11 +21,11 @@ pub(crate) enum Supply<'a> {
     Kept(Kept),
 }
 
-/// An output that can be another run's input. It outlives its plan.
+/// A tensor that is kept for a later run or stage, on the GPU or in host memory. It outlives the plan that made it.
 #[derive(Clone)]
 pub(crate) struct Kept {
     pub input_spec: InputSpec,
-    /// Without it, the feed has the elements.
+    /// The texture that holds the elements. If there is none, they are in `input_spec`.
     loan: Option<Rc<Loan>>,
 }
 
@@ -40,7 +40,7 @@ impl Kept {
         Self { input_spec, loan: None }
     }
 
-    /// The same, but no constant.
+    /// The same tensor, but not marked as a constant, so that a plan does not depend on its values.
     pub fn as_variable(&self) -> Self {
         let Some(tensor) = self.input_spec.elements.as_ref().filter(|_| self.input_spec.place == Place::Constant)
         else {
@@ -51,7 +51,7 @@ impl Kept {
 }
 
 impl Executable {
-    /// Takes a run's inputs, which fit the plan.
+    /// Sets a run's inputs, which must match the plan. Tensors are uploaded or copied now, and images are read later.
     pub fn supply(&mut self, inputs: &[Supply]) -> Result<()> {
         self.fence = None;
         // The last run's outputs must have been read before this one overwrites them.
@@ -102,19 +102,20 @@ impl Executable {
         Ok(())
     }
 
-    /// One of the outputs of a run that has been issued. It holds until the next run is.
+    /// Retains an output of the issued run on the GPU. It stays valid until the next run is issued.
     pub fn keep(&self, output: usize) -> Result<Kept> {
         let input_spec = self.plan.input_spec_from(output)?;
         self.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
         Ok(Kept { input_spec, loan: self.downloads[output].as_ref().map(Download::lend) })
     }
 
-    /// Makes the outputs that are still held outlast the next run, as those of a loop's earlier iterations must.
+    /// Copies each output that is still retained, so that the next run does not overwrite it. A loop needs this for the
+    /// outputs of its earlier iterations.
     pub fn save_lent_outputs(&self) -> Result<()> {
         self.downloads.iter().flatten().try_for_each(|download| download.save_if_lent(&self.gl))
     }
 
-    /// Whether [`Self::hand_on`] would not wait.
+    /// Whether [`Self::stage_outputs`] would return without waiting. It starts the read-back if need be.
     pub fn is_ready_to_hand_on(&mut self) -> Result<bool> {
         if !(0..self.downloads.len()).any(|output| self.is_read_back(output)) {
             return Ok(true);
@@ -123,7 +124,7 @@ impl Executable {
         Ok(self.has_outputs())
     }
 
-    /// Each output of a stage, in host memory if it is for the host, and else where it is.
+    /// Every output of a stage. Those that the host needs are read back, and the rest stay on the GPU.
     pub fn hand_on(&mut self) -> Result<Vec<Kept>> {
         if (0..self.downloads.len()).any(|output| self.is_read_back(output)) {
             self.await_outputs()?;
@@ -136,14 +137,16 @@ impl Executable {
         (0..self.downloads.len()).map(kept).collect()
     }
 
-    /// Those of ties stay on the GPU, as do those that only a later stage needs.
+    /// Outputs that are carried as state stay on the GPU, as do those that only a later stage needs.
     fn is_read_back(&self, output: usize) -> bool {
         let is_kept = self.plan.boundary.as_ref().is_some_and(|boundary| boundary.purposes[output] == Purpose::Kept);
         self.downloads[output].is_some() && output < self.plan.own_outputs() && !is_kept
     }
 
-    /// The output of the tie with this index. Where it fits its input it is copied there now, so that a later run that
-    /// is abandoned cannot spoil it. Otherwise the next run has another plan, and this one's output stays as it is.
+    /// Retains the output of a state binding, as the next run's input.
+    ///
+    /// If it matches its input's type and shape, it is copied there now, so that a later run that is abandoned cannot
+    /// spoil it. Otherwise the next run needs another plan, so nothing overwrites this output.
     pub fn carry(&self, binding: usize) -> Result<Kept> {
         let (input, mut kept) =
             (self.plan.request.bindings[binding].input, self.keep(self.plan.own_outputs() + binding)?);
@@ -157,7 +160,7 @@ impl Executable {
         Ok(kept)
     }
 
-    /// Only a plan that dispatches needs one, or may have one.
+    /// Calls `glMemoryBarrier` if the plan has compute passes. Other plans need none, and their context may lack it.
     pub(super) fn barrier(&self, bits: u32) {
         if self.plan.passes.iter().chain(&self.plan.setup).any(|pass| matches!(pass.work, Work::Dispatches(_))) {
             unsafe { self.gl.memory_barrier(bits) };
@@ -177,12 +180,12 @@ impl Executable {
         Ok(())
     }
 
-    /// Whether [`Self::outputs`] would not wait.
+    /// Whether [`Self::outputs`] would return without waiting.
     pub fn has_outputs(&self) -> bool {
         self.fence.as_ref().is_some_and(Fence::is_reached)
     }
 
-    /// The outputs that are neither pictures nor unread.
+    /// Waits for the outputs and reads them back, except those that are drawn or unread.
     pub fn outputs(&mut self) -> Result<Vec<Tensor>> {
         self.await_outputs()?;
         (0..self.plan.own_outputs()).filter_map(|output| self.receive(output).transpose()).collect()

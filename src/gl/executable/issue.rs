@@ -1,4 +1,4 @@
-//! Handing passes to the driver.
+//! Issues a plan's passes: binds each one's program, textures and weights, and then dispatches or draws.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ use crate::gl::texture::formats;
 use crate::plan::{Dispatch, Draw, Pass, Work};
 
 impl Executable {
-    /// Hands some of the passes to the driver.
+    /// Issues a range of the plan's passes. The first call also issues the setup passes.
     pub fn issue(&mut self, passes: Range<usize>) -> Result<()> {
         if !self.is_set_up {
             self.plan.setup.iter().try_for_each(|pass| self.issue_pass(pass))?;
@@ -64,7 +64,7 @@ impl Executable {
 
     fn draw_layers(&self, pass: &Pass, draws: &[Draw], uniforms: &Uniforms) {
         let (gl, workarounds) = (&self.gl, self.plan.target.limits.workarounds);
-        // A clear would wipe out what the audit has left to find texels that no draw covers.
+        // In audit mode a clear would erase the poison, which is there to show the texels that no draw covers.
         let clears = workarounds.clears_targets && !self.plan.target.switches.checks();
         for same_layers in draws.chunk_by(|a, b| a.layers == b.layers) {
             let framebuffer = &self.framebuffers[&(pass.target, same_layers[0].layers.clone())];
@@ -90,13 +90,14 @@ impl Executable {
     }
 }
 
-/// Draws over some rows of the bound framebuffer. With `avoids_seams` it leaves the scissor test on.
+/// Draws a triangle that covers some rows of the bound framebuffer. With `avoids_seams`, the scissor test stays on.
 fn cover(gl: &Gl, draw: &Draw, avoids_seams: bool) {
     let [top, width, height] = [draw.rows.start, draw.width, draw.rows.len()].map(|value| value as i32);
     if avoids_seams {
         gl.set_scissor(Some([0, top, width, height]));
     }
-    // In this larger viewport neither diagonal crosses the rows.
+    // A software driver shades pixels twice along the seam where it splits the clipped triangle. In this larger
+    // viewport, neither possible seam crosses the rows.
     if avoids_seams && 4 * draw.width.max(draw.rows.len()) <= gl.capabilities.limits.texture_size {
         gl.set_viewport([0, top - height, 4 * width, 3 * height]);
     } else {

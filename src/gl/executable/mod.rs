@@ -1,4 +1,4 @@
-//! A plan with its GL objects. Once it is made, running it makes no other.
+//! A plan together with its GL objects. All of them are made up front, so a run allocates none.
 
 mod ends;
 mod issue;
@@ -38,15 +38,15 @@ pub(crate) struct Executable {
     uploads: Vec<Upload>,
     downloads: Vec<Option<Download>>,
     range_reader: Option<RangeReader>,
-    /// For each input that comes from a texture.
+    /// A reader for each input that comes from one of the host's textures, by the input's index.
     readers: HashMap<usize, ImageReader>,
     backdrop_reader: Option<ImageReader>,
-    /// For drawing to the host's textures.
+    /// The host's target textures are attached to this while they are drawn to.
     spare: Option<Framebuffer>,
     is_set_up: bool,
-    /// Set while the outputs are on their way back.
+    /// Set while the outputs are being read back.
     fence: Option<Fence>,
-    /// In a browser, it follows the calls that made all this.
+    /// Only in a browser: a fence after the calls that made these objects. See [`Self::is_compiled`].
     made: Option<Fence>,
 }
 
@@ -105,14 +105,16 @@ impl Executable {
         })
     }
 
-    /// Whether [`Self::refusal`] would not wait. A browser without parallel compilation reaches a fence only once it has
-    /// linked what came before.
+    /// Whether [`Self::refusal`] would return without waiting. A browser without parallel compilation cannot be asked,
+    /// but it reaches a fence only once it has linked the programs before it.
     pub fn is_compiled(&self) -> bool {
         self.made.as_ref().is_none_or(Fence::is_reached) && self.programs.iter().all(|program| program.is_compiled())
     }
 
-    /// Leaves the next plan those of its textures that fit, and waits until the driver can free the others. Without that,
-    /// NVIDIA's holds the memory of both plans at once. No output of it may be carried.
+    /// Drops this executable, passing the textures that `next` can reuse to `resources`. None of its outputs may be
+    /// carried as state.
+    ///
+    /// It waits until the driver can free the other textures. Otherwise NVIDIA's holds both plans' memory at once.
     pub fn bequeath(self, next: &Plan, resources: &mut Resources) {
         let mut wanted: Vec<_> =
             next.textures.iter().filter(|new| new.contents.is_none()).map(|new| new.spec).collect();
@@ -127,7 +129,7 @@ impl Executable {
         gl.wait_idle();
     }
 
-    /// Spares a network from compiling again what has won a trial.
+    /// Gives `resources` the programs of the variant on trial, so that a network need not compile the winner again.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn lend_programs_on_trial(&self, resources: &mut Resources) {
         for pass in self.plan.passes.iter().filter(|pass| pass.is_on_trial()) {

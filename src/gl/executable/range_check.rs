@@ -1,4 +1,4 @@
-//! Reads back the magnitudes that a plan's 64-bit arithmetic relies on, without making a run wait for them.
+//! Reads back a plan's range check: the largest magnitudes in its 64-bit arithmetic. A run does not wait for them.
 
 use std::rc::Rc;
 
@@ -12,9 +12,9 @@ use crate::gl::transfer::Download;
 
 pub(super) struct RangeReader {
     download: Download,
-    /// Set while some run's magnitudes are on their way back.
+    /// Set while a run's magnitudes are being read back.
     fence: Option<Fence>,
-    /// The latest run's have not been asked for yet.
+    /// The read-back of the latest run's magnitudes has not been started yet.
     is_behind: bool,
 }
 
@@ -25,7 +25,7 @@ impl RangeReader {
 }
 
 impl Executable {
-    /// To be called once a run's passes are issued. An earlier run's magnitudes that are under way are not overwritten.
+    /// Call this once a run's passes are issued. It starts a read-back, unless an earlier run's is still pending.
     pub(super) fn note_new_ranges(&mut self) -> Result<()> {
         let Some(reader) = &mut self.range_reader else { return Ok(()) };
         reader.is_behind = true;
@@ -44,8 +44,8 @@ impl Executable {
         Ok(())
     }
 
-    /// The error for a run in which a number was too large for the plan. If it `waits`, that is the latest run, and
-    /// otherwise any whose magnitudes have arrived.
+    /// The error for a run in which a number was too large for the plan. With `waits`, it checks the latest run.
+    /// Without, it checks whichever run's magnitudes have arrived.
     pub fn range_error(&mut self, waits: bool) -> Result<Option<Error>> {
         if waits {
             self.request_ranges()?;

@@ -1,19 +1,20 @@
-//! Asking the driver whether it takes a plan's programs and framebuffers, before anything is run.
+//! Finds out, before anything runs, whether the driver refuses any of a plan's programs or framebuffers.
 
 use super::Executable;
 use crate::base::error::{Error, Result};
 use crate::plan::Format;
 
-/// What the driver would not take.
+/// What the driver refused, and why.
 pub(crate) struct Refusal {
     pub refused: Refused,
-    /// What to report if nothing else will do.
+    /// The error to report if no fallback works.
     pub error: Error,
 }
 
 pub(crate) enum Refused {
-    /// Programs of these operators, by their place in the graph.
+    /// Programs failed to compile or link. These are the indices of their operators in the graph.
     Programs(Vec<usize>),
+    /// A framebuffer with this many attachments of this format is incomplete.
     Framebuffer {
         targets: usize,
         format: Format,
@@ -21,14 +22,14 @@ pub(crate) enum Refused {
 }
 
 impl Executable {
-    /// It waits for the compiler. In a browser each answer also waits for all that the GPU's process was given, so
-    /// this comes before any draw.
+    /// What the driver refuses, if anything. It waits for the compiler. In a browser each query also waits for all the
+    /// work queued in the GPU process, so call this before any draw.
     pub fn refusal(&self) -> Result<Option<Refusal>> {
         self.gl.check_browser_memory("loading a network")?;
         Ok(self.refused_framebuffer()?.or(self.refused_programs()?))
     }
 
-    /// The narrowest, since the wider ones are then refused too.
+    /// Of the refused framebuffers, the one with the fewest attachments. Those with more are then refused too.
     fn refused_framebuffer(&self) -> Result<Option<Refusal>> {
         let mut refusals = Vec::new();
         for ((texture, layers), framebuffer) in &self.framebuffers {
@@ -55,12 +56,12 @@ impl Executable {
                 Err(error) => return Err(error),
             }
         }
-        // A picture's program has no other form.
+        // A program that draws a picture has no fallback, so its failure is an error.
         self.plan.pictures().try_for_each(|picture| self.programs[picture.program].bind().map(drop))?;
         Ok(first.map(|error| Refusal { refused: Refused::Programs(operators), error }))
     }
 
-    /// Puts its programs in the cache that they were made with, unless they are there.
+    /// Saves the programs' binaries in the cache that they were made with, unless they are there already.
     pub fn save_programs(&self) -> Result<()> {
         self.programs.iter().try_for_each(|program| program.save())
     }

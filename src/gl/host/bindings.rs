@@ -1,21 +1,21 @@
-//! The objects that a host has bound. This is the one part of its state that WebGL must save in its own way.
+//! The binding points that glownet changes. Native GL and WebGL each save the objects bound there in their own way.
 
 use glow::HasContext;
 
 pub(crate) const TEXTURE_EXTERNAL_OES: u32 = 0x8d65;
 const TEXTURE_BINDING_EXTERNAL_OES: u32 = 0x8d67;
 
-/// A place where an object is bound.
+/// A binding point.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Binding {
     Program,
     VertexArray,
-    /// By target, as are the next three.
+    /// The first field is the GL target, here and in the next three.
     Framebuffer(u32),
     Buffer(u32),
-    /// With its index. Binding it changes [`Self::Buffer`] too.
+    /// A target and an index. Binding it changes the target's [`Self::Buffer`] binding too.
     IndexedBuffer(u32, u32),
-    /// With its unit, which is the active one whenever this is saved or restored.
+    /// A target and a texture unit. The unit must be the active one whenever this is saved or restored.
     Texture(u32, u32),
     Sampler(u32),
     Image(u32),
@@ -23,15 +23,15 @@ pub(crate) enum Binding {
 
 /// A stack of what the host had bound.
 pub(crate) trait SavedBindings {
-    /// Notes what is bound there now.
+    /// Saves the object that is bound there now.
     fn push(&mut self, gl: &glow::Context, binding: Binding);
 
-    /// Binds again what was noted last, which was for this binding.
+    /// Restores the object that was saved last, which must have been saved from this binding.
     fn pop(&mut self, gl: &glow::Context, binding: Binding);
 }
 
 impl Binding {
-    /// The parameter that tells which object is bound.
+    /// The `glGet` parameter that returns the bound object.
     pub fn parameter(self) -> u32 {
         match self {
             Self::Program => glow::CURRENT_PROGRAM,

@@ -11,7 +11,7 @@ use crate::target::Api;
 /// Gives the address of one of the context's functions, or null.
 pub(crate) type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
 
-/// Each group is there only if the context has it, and the loader has found all of it.
+/// Each field is set only if the context has the feature, and the loader found all of its functions.
 #[derive(Default)]
 pub(crate) struct Functions {
     draw_buffers: Option<DrawBuffers>,
@@ -95,12 +95,12 @@ const PIXEL_TRANSFER: [(u32, f32); 9] = [
     (0x0d1d, 0.0),
 ];
 
-/// One piece of state that only these functions can set.
+/// A piece of GL state, with a value, that only these functions can set.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Extra {
     BlendOf(u32, bool),
     ColourMaskOf(u32, [bool; 4]),
-    /// Of the first viewport, which is the only one that glownet draws in.
+    /// For the first viewport, which is the only one that glownet draws in.
     ScissorTest(bool),
     PolygonMode(u32),
     ClampColour(u32, u32),
@@ -108,7 +108,7 @@ pub(super) enum Extra {
 }
 
 impl Functions {
-    /// A loader may give an address for any name, so the capabilities say what to look for.
+    /// Loads the functions that `capabilities` lists. A loader may return an address even for one that is unsupported.
     ///
     /// # Safety
     ///
@@ -127,13 +127,14 @@ impl Functions {
         }
     }
 
-    /// Which state is set for each index by itself, and so is among [`Self::neutral`].
+    /// Which state is set separately for each draw buffer or viewport, and so is covered by [`Self::required`].
     pub(super) fn indexed(&self) -> Indexed {
         let (buffers, viewports) = (self.draw_buffers.is_some(), self.viewports.is_some());
         Indexed { blending: buffers, colour_mask: buffers, scissor_test: viewports }
     }
 
-    /// What glownet needs of the state that these functions reach. `buffers` is the most that it draws to at once.
+    /// The values that glownet needs for the state that these functions set. `buffers` is the most draw buffers it
+    /// uses.
     pub(super) fn neutral(&self, capabilities: &Capabilities, buffers: u32) -> Vec<Extra> {
         let mut extras = Vec::new();
         if self.draw_buffers.is_some() {
@@ -157,14 +158,14 @@ impl Functions {
         extras
     }
 
-    /// The first one. A context with several keeps fractions of a pixel.
+    /// The first viewport. It is in floats, since a context with viewport arrays keeps fractions of a pixel.
     pub fn viewport(&self, gl: &glow::Context) -> [f32; 4] {
         let mut viewport = [0.0; 4];
         unsafe { gl.get_parameter_f32_slice(glow::VIEWPORT, &mut viewport) };
         viewport
     }
 
-    /// Leaves any further viewports as they are.
+    /// Sets the first viewport only.
     pub fn set_viewport(&self, gl: &glow::Context, [x, y, width, height]: [f32; 4]) {
         match &self.viewports {
             Some(viewports) => unsafe { (viewports.viewport)(0, x, y, width, height) },
@@ -172,7 +173,7 @@ impl Functions {
         }
     }
 
-    /// Leaves any further scissor boxes as they are.
+    /// Sets the first scissor box only.
     pub fn set_scissor(&self, gl: &glow::Context, [x, y, width, height]: [i32; 4]) {
         match &self.viewports {
             Some(viewports) => unsafe { (viewports.scissor)(0, x, y, width, height) },
@@ -180,7 +181,7 @@ impl Functions {
         }
     }
 
-    /// Leaves the tests of any further viewports as they are.
+    /// Sets the first viewport's scissor test only.
     pub fn set_scissor_test(&self, gl: &glow::Context, is_on: bool) {
         match &self.viewports {
             Some(viewports) => viewports.switches.set(glow::SCISSOR_TEST, 0, is_on),

@@ -1,4 +1,4 @@
-//! Being a guest in someone else's context: their state is set aside for the length of one call, and then put back.
+//! Saves the GL state of the host (the application that owns the context) before each call, and restores it after.
 
 mod bindings;
 #[cfg_attr(target_arch = "wasm32", path = "web_functions.rs")]
@@ -18,14 +18,14 @@ use settings::Setting;
 
 use super::capabilities::Capabilities;
 
-/// The state that a context keeps for each draw buffer or viewport, and that glownet can save one by one.
+/// Which state the context keeps for each draw buffer or viewport, so that glownet saves it index by index.
 struct Indexed {
     blending: bool,
     colour_mask: bool,
     scissor_test: bool,
 }
 
-/// What any call may change. Further texture units and indices are borrowed as they are used.
+/// The bindings that any call may change. Other texture units and indices are saved when a call first uses them.
 const ALWAYS: [Binding; 10] = [
     Binding::Program,
     Binding::VertexArray,
@@ -44,13 +44,16 @@ const FOR_COMPUTE: [Binding; 3] = [
     Binding::Image(0),
 ];
 
+/// The host's state, as saved for the current call.
 pub(super) struct Host {
     /// Without saving, settings stay as glownet needs them and the bindings that it used are left empty.
     pub saves: bool,
+    /// The settings that glownet needs.
     neutral: Vec<Setting>,
     compute: bool,
-    /// The host's values of the settings that were not neutral.
+    /// The host's values of the settings that glownet had to change.
     changed: Vec<Setting>,
+    /// The bindings that this call has taken over, in order.
     borrowed: Vec<Binding>,
     saved: Box<dyn SavedBindings>,
     active_unit: u32,
@@ -73,6 +76,7 @@ impl Host {
         }
     }
 
+    /// Saves the host's state, and sets the state that glownet needs.
     pub fn set_aside(&mut self, gl: &glow::Context, functions: &Functions) {
         for &wanted in &self.neutral {
             if self.saves {
@@ -100,7 +104,7 @@ impl Host {
         ALWAYS.iter().chain(for_compute).for_each(|&binding| self.take_over(gl, binding));
     }
 
-    /// Takes a binding over until [`Self::put_back`].
+    /// Saves a binding, unless it is saved already, so that glownet can change it until [`Self::restore`].
     pub fn take_over(&mut self, gl: &glow::Context, binding: Binding) {
         if self.borrowed.contains(&binding) {
             return;
@@ -109,12 +113,13 @@ impl Host {
         if self.saves {
             self.saved.push(gl, binding);
         }
-        // These act without being asked for.
+        // A bound sampler or pixel buffer changes what other calls do, so the host's are unbound.
         if let Binding::Sampler(_) | Binding::Buffer(glow::PIXEL_PACK_BUFFER | glow::PIXEL_UNPACK_BUFFER) = binding {
             binding.clear(gl);
         }
     }
 
+    /// Gives the host its state back.
     pub fn put_back(&mut self, gl: &glow::Context, functions: &Functions) {
         while let Some(binding) = self.borrowed.pop() {
             if let Binding::Texture(_, unit) = binding {
@@ -127,7 +132,7 @@ impl Host {
             functions.set_viewport(gl, self.viewport);
             functions.set_scissor(gl, self.scissor);
         }
-        // After the program, which transform feedback needs back before it resumes.
+        // Settings come last, because transform feedback can resume only once the host's program is current again.
         self.changed.drain(..).for_each(|setting| setting.apply(gl, functions));
     }
 }

@@ -1,4 +1,4 @@
-//! A host with a native context, whose objects are numbers.
+//! Makes a device on a host's native context, and saves that host's bindings as GL object names.
 
 use std::borrow::Borrow;
 use std::cell::RefCell;
@@ -17,11 +17,11 @@ use crate::gl::capabilities::usable_version;
 use crate::gl::{Device, Gl};
 
 impl Device {
-    /// A device on the host's own context, which is OpenGL ES 3.0 or OpenGL 3.3, or newer.
-    /// `context` is a [`glow::Context`], or an `Rc` or `Arc` of one.
+    /// Makes a device on your application's context, which must be at least OpenGL ES 3.0 or OpenGL 3.3. `context` is a
+    /// [`glow::Context`], or an `Rc` or `Arc` of one.
     ///
-    /// A few functions that glow lacks, such as those for indexed state, come from the system's EGL, GLX, WGL or CGL. A
-    /// context from anywhere else needs [`Self::from_loader`] if its host uses such state.
+    /// A few functions that glow lacks, such as those for indexed state, are loaded from the system's EGL, GLX, WGL or
+    /// CGL. If the context comes from elsewhere and your application uses such state, use [`Self::from_loader`].
     ///
     /// # Safety
     ///
@@ -31,14 +31,14 @@ impl Device {
         unsafe { Self::hosted(Box::new(context), &mut platform::function) }
     }
 
-    /// A device on the current context, given a function such as `eglGetProcAddress`.
+    /// Makes a device on the current context, loading its functions with a function such as `eglGetProcAddress`.
     ///
     /// # Safety
     ///
     /// As for [`Self::from_glow`]. `loader` must give the context's function of each name, or null.
     pub unsafe fn from_loader(mut loader: impl FnMut(&CStr) -> *const c_void) -> Result<Self> {
         type GetString = Option<unsafe extern "system" fn(u32) -> *const u8>;
-        // glow panics in all three cases.
+        // These three checks come first, because glow would panic on each failure.
         let Some(get_string) = (unsafe { transmute::<*const c_void, GetString>(loader(c"glGetString")) }) else {
             bail!(Context, "the loader does not find glGetString");
         };
@@ -59,7 +59,7 @@ impl Device {
     }
 }
 
-/// Each object's name, with the range of a buffer or the arguments of an image.
+/// A stack of object names, each with the rest of its binding: a buffer's range, or `glBindImageTexture`'s arguments.
 #[derive(Default)]
 struct Names(Vec<(Option<NonZeroU32>, [i32; 5])>);
 

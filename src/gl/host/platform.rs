@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char, c_void};
 use std::mem::transmute;
 use std::ptr::null;
 
-/// A library that makes contexts, with its functions that give the current one and a function's address.
+/// A library that makes contexts, with the names of its `GetCurrentContext` and `GetProcAddress` functions.
 struct WindowSystem {
     library: &'static CStr,
     current_context: &'static CStr,
@@ -33,7 +33,7 @@ const WINDOW_SYSTEMS: &[WindowSystem] = if cfg!(windows) {
 } else if cfg!(target_vendor = "apple") {
     &[
         egl(c"libEGL.dylib"),
-        // It exports every function itself.
+        // CGL has no `GetProcAddress`: the framework exports every function.
         WindowSystem {
             library: c"/System/Library/Frameworks/OpenGL.framework/OpenGL",
             current_context: c"CGLGetCurrentContext",
@@ -57,7 +57,7 @@ pub(super) fn function(name: &CStr) -> *const c_void {
             }
             let get_proc_address = transmute::<*const c_void, GetProcAddress>(symbol(system.get_proc_address));
             let address = get_proc_address.map_or(null(), |get_proc_address| get_proc_address(name.as_ptr()));
-            // WGL leaves the oldest functions to the library's own exports.
+            // `wglGetProcAddress` does not return the oldest functions, which the library exports directly.
             return if address.is_null() { symbol(name) } else { address };
         }
     }

@@ -1,4 +1,4 @@
-//! The host's switches and numbers that would change a result.
+//! The GL state, other than bindings, that would change a result if it were left as the host set it.
 
 use glow::HasContext;
 
@@ -35,7 +35,7 @@ const DESKTOP_PIXEL_STORE: [u32; 2] = [glow::UNPACK_SWAP_BYTES, glow::PACK_SWAP_
 /// `UNPACK_FLIP_Y_WEBGL` and `UNPACK_PREMULTIPLY_ALPHA_WEBGL`.
 const WEB_PIXEL_STORE: [u32; 2] = [0x9240, 0x9241];
 
-/// One piece of state with a value.
+/// A piece of GL state, with a value.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Setting {
     Switch(u32, bool),
@@ -47,7 +47,7 @@ pub(super) enum Setting {
     Capturing(bool),
 }
 
-/// What glownet's draws and transfers need, on this kind of context.
+/// The settings that glownet's draws and transfers need, on this kind of context.
 pub(super) fn neutral(capabilities: &Capabilities, functions: &Functions) -> Vec<Setting> {
     let desktop = capabilities.info.api == Api::Gl;
     let mut switches = SWITCHES.to_vec();
@@ -76,7 +76,7 @@ pub(super) fn neutral(capabilities: &Capabilities, functions: &Functions) -> Vec
 }
 
 impl Setting {
-    /// Whether it is set for every draw buffer, but read from the first alone.
+    /// Whether setting it affects every draw buffer, while a query returns only the first one's value.
     pub fn hides_others(self) -> bool {
         matches!(self, Self::Switch(glow::BLEND, _) | Self::ColourMask(_))
     }

@@ -1,4 +1,5 @@
-//! A host with a WebGL2 context. glow knows only the objects that it made, so the host's are saved as JavaScript values.
+//! Makes a device on a host's WebGL2 context, and saves that host's bindings. They are saved as JavaScript values,
+//! because glow knows only the objects that it made.
 
 use std::borrow::Borrow;
 use std::cell::RefCell;
@@ -13,10 +14,10 @@ use crate::base::error::{Error, Result};
 use crate::gl::{Device, Gl};
 
 impl Device {
-    /// A device on the host's WebGL2 context. `context` is the [`glow::Context`] that was made from `webgl`, or an `Rc`
-    /// or `Arc` of it, and is what knows the textures of an [`ImageSource`](crate::ImageSource).
+    /// Makes a device on your application's WebGL2 context. `context` is the [`glow::Context`] that was made from
+    /// `webgl`, or an `Rc` or `Arc` of it. The textures of an [`ImageSource`](crate::ImageSource) must belong to it.
     ///
-    /// Drop the device and its networks on `webglcontextlost`, and make all anew once the context is restored.
+    /// Drop the device and its networks on `webglcontextlost`, and make new ones once the context is restored.
     pub fn from_webgl2(webgl: WebGl2RenderingContext, context: impl Borrow<glow::Context> + 'static) -> Result<Self> {
         if webgl.is_context_lost() {
             return Err(Error::ContextLost);
@@ -39,7 +40,8 @@ struct Objects {
 }
 
 impl Objects {
-    /// On Mesa, Firefox and WebKit cannot make a program while transform feedback is under way, even if it is paused.
+    /// Unbinds the host's transform feedback. On Mesa, Firefox and WebKit cannot make a program while one is active,
+    /// even if it is paused.
     fn set_feedback_aside(&mut self) {
         let parameter = |name| self.webgl.get_parameter(name).unwrap_or_default();
         if parameter(glow::TRANSFORM_FEEDBACK_ACTIVE).as_bool() == Some(true) {
@@ -68,7 +70,7 @@ impl SavedBindings for Objects {
         };
         let indexed = |parameter| self.webgl.get_indexed_parameter(parameter, index).unwrap_or_default();
         let buffer = indexed(binding.parameter());
-        // The browser has the binding at hand, but may ask the GPU's process for the range.
+        // Querying the range may wait for the GPU process, so it is skipped when no buffer is bound.
         let number = |parameter| if buffer.is_object() { indexed(parameter).as_f64().unwrap_or(0.0) } else { 0.0 };
         let range = [glow::UNIFORM_BUFFER_START, glow::UNIFORM_BUFFER_SIZE].map(number);
         self.stack.push((buffer, range));

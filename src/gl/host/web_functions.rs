@@ -31,12 +31,13 @@ impl Functions {
         Self { draw_buffers: extension.map(|extension| DrawBuffers { webgl: webgl.clone(), extension }) }
     }
 
-    /// Which state is set for each index by itself, and so is among [`Self::neutral`].
+    /// Which state is set separately for each draw buffer or viewport, and so is covered by [`Self::required`].
     pub(super) fn indexed(&self) -> Indexed {
         Indexed { blending: false, colour_mask: self.draw_buffers.is_some(), scissor_test: false }
     }
 
-    /// What glownet needs of the state that these functions reach. `buffers` is the most that it draws to at once.
+    /// The values that glownet needs for the state that these functions set. `buffers` is the most draw buffers it
+    /// uses.
     pub(super) fn neutral(&self, _: &Capabilities, buffers: u32) -> Vec<Extra> {
         let masked = if self.draw_buffers.is_some() { buffers } else { 0 };
         (0..masked).map(|buffer| Extra { buffer, mask: [true; 4] }).collect()

@@ -1,4 +1,5 @@
-//! The objects through which the host's textures are read and drawn to. A new texture each frame makes no other.
+//! Binds the host's textures as inputs, and draws outputs to its targets. The host can pass a different texture in each
+//! frame without any GL object being made.
 
 use std::rc::Rc;
 
@@ -16,12 +17,12 @@ use crate::ir::Planes;
 use crate::picture::Mapping;
 use crate::plan::Picture;
 
-/// Reads one input. Its sampler object stands in for the texture's own parameters, which may want mipmaps.
+/// Binds the textures of one input. Its sampler object overrides their own parameters, which may need mipmaps.
 pub(in crate::gl) struct ImageReader {
     gl: Rc<Gl>,
     sampler: glow::Sampler,
     planes: Planes,
-    /// Only a plain texture can be asked for its format.
+    /// Detects an sRGB format. Only a plain 2D texture can be queried for that.
     probe: Option<SourceProbe>,
     pub source: Option<(ImageSource, Mapping)>,
 }
@@ -46,7 +47,8 @@ impl ImageReader {
         Ok(Self { gl: gl.clone(), sampler, planes, probe, source: None })
     }
 
-    /// Gives the current program the textures, on this unit and the next ones. It may bind another framebuffer.
+    /// Binds the source's textures from `first_unit` on, and sets the current program's uniforms for them. It may
+    /// change the framebuffer binding.
     pub fn bind(&self, first_unit: usize, uniforms: &Uniforms) -> Result<()> {
         let Some((source, mapping)) = &self.source else {
             bail!(InvalidInput, "the network has not been given a texture yet")
@@ -56,7 +58,7 @@ impl ImageReader {
         Ok(())
     }
 
-    /// Binds a target's backdrop, and gives the target with what has been found out about it.
+    /// Binds a target's backdrop. Returns the target with the backdrop marked as linear light if its format is sRGB.
     pub fn bind_backdrop(&self, target: &ImageTarget, unit: usize) -> Result<ImageTarget> {
         let Some(backdrop) = target.shown_backdrop() else { bail!(InvalidInput, "the target has no backdrop") };
         if target.surface == Surface::Texture(backdrop.textures()[0]) {
@@ -65,10 +67,11 @@ impl ImageReader {
         Ok(target.backdrop(self.bind_textures(&backdrop, unit)?))
     }
 
-    /// Gives the source as linear light if its format is sRGB.
+    /// Binds a source's textures. Returns the source, marked as linear light if its format is sRGB.
     fn bind_textures(&self, source: &ImageSource, first_unit: usize) -> Result<ImageSource> {
         let gl = &self.gl;
-        // OpenGL ES would make a texture of an unknown name, and the model would see black. WebGL has no names.
+        // Binding an unknown name in OpenGL ES makes an empty texture, so the model would see black. WebGL cannot have
+        // an unknown name.
         let is_unknown =
             |texture: &&glow::Texture| !cfg!(target_arch = "wasm32") && !unsafe { gl.is_texture(**texture) };
         if let Some(texture) = source.textures().iter().find(is_unknown) {
@@ -107,7 +110,7 @@ impl Drop for ImageReader {
     }
 }
 
-/// Draws with the current program. `spare` has no attachment before or after.
+/// Draws an output to its target with the current program. A texture is attached to `framebuffer` only meanwhile.
 pub(in crate::gl) fn draw(
     gl: &Gl,
     spare: &Framebuffer,
@@ -128,7 +131,7 @@ pub(in crate::gl) fn draw(
             Framebuffer::attach_2d(gl, Some(texture), 0);
         }
     }
-    // In a browser the question waits for the GPU's process, so the npm package asks it once for each texture.
+    // In a browser this query waits for the GPU process, so the npm package makes it instead, once for each texture.
     let is_complete = cfg!(target_arch = "wasm32")
         || unsafe { gl.check_framebuffer_status(glow::FRAMEBUFFER) } == glow::FRAMEBUFFER_COMPLETE;
     let drawn = is_complete.then(|| draw_to_bound(gl, target, picture, mapping, uniforms));
@@ -142,7 +145,8 @@ pub(in crate::gl) fn draw(
     drawn
 }
 
-/// An sRGB format gets the model's sRGB values: as they are where the driver's encoding can be off, and else decoded first.
+/// Draws to the bound framebuffer. A target of an sRGB format must end up holding the model's sRGB values. They are
+/// written unchanged if the driver's encoding can be turned off, and otherwise the shader decodes them first.
 fn draw_to_bound(
     gl: &Gl,
     target: &ImageTarget,

@@ -6,16 +6,17 @@ use crate::picture::{Affine, Channels, Crop, Encoding, Filter, Fit, Framing, Map
 
 const IDENTITY: [f32; 16] = [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1.];
 
-/// One of the host's textures, as a model's input. glownet neither owns it nor changes it or its parameters.
+/// One of your application's textures, as a model's input. glownet does not own it, and changes neither its contents
+/// nor its parameters.
 ///
 /// By default the whole texture is stretched over the model's input. The row at `v = 0` is the picture's top, as it is
 /// for a picture that was uploaded from a file.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct ImageSource {
-    /// Those past the number of planes repeat the last.
+    /// A texture for each plane. Unused entries repeat the last.
     textures: [glow::Texture; 3],
     pub(crate) planes: Planes,
-    /// From the planes' values to RGB, if there are several.
+    /// The matrix from YUV to RGB, for a source with several planes.
     to_rgb: [[f32; 4]; 3],
     chroma_shift: f32,
     pub(crate) framing: Framing,
@@ -29,8 +30,10 @@ pub struct ImageSource {
 }
 
 impl ImageSource {
-    /// A `TEXTURE_2D` of a normalised or float format. Where the model takes any size, it runs at `width` by
-    /// `height`, which need not be the texture's own size. A fit and a crop take it for the picture's size.
+    /// A `TEXTURE_2D` of a normalised or float format.
+    ///
+    /// `width` and `height` count as the picture's size, and need not be the texture's own. A fit and a crop are
+    /// measured against them, and a model that takes any size runs at that size.
     ///
     /// # Safety
     ///
@@ -72,7 +75,7 @@ impl ImageSource {
         Self { textures, planes: Planes::Three, to_rgb: yuv.to_rgb(), chroma_shift: yuv.chroma_shift(), ..source }
     }
 
-    /// A video frame in an R8 texture of luma, and an RG8 one of half the width and height with U and V.
+    /// A video frame in two textures: Y in R8, and U and V in RG8 at half the width and height.
     ///
     /// # Safety
     ///
@@ -92,66 +95,74 @@ impl ImageSource {
         source
     }
 
-    /// What to do if the picture, or its crop, has other proportions than the model's input.
+    /// Sets what to do if the picture, or its crop, has a different aspect ratio from the model's input.
     #[must_use]
     pub fn fit(self, fit: Fit) -> Self {
         Self { framing: Framing { fit, ..self.framing }, ..self }
     }
 
-    /// The part of the picture that the model sees. It can change in each frame at no cost, unless the model takes any
-    /// size and so would follow the crop's: then use [`Self::resized`].
+    /// Sets the part of the picture that the model sees. It can change in each frame at no cost.
+    ///
+    /// The exception is a model that takes any size: it runs at the crop's size, and each new size needs a new plan.
+    /// Use [`Self::resized`] to keep the size constant.
     #[must_use]
     pub fn crop(self, crop: Crop) -> Self {
         Self { framing: Framing { crop: Some(crop), ..self.framing }, ..self }
     }
 
-    /// The size that a model of any size runs at, in place of the picture's or the crop's.
+    /// Sets the size to run at, for a model that takes any size. By default it is the picture's or the crop's size.
     #[must_use]
     pub fn resized(self, width: u32, height: u32) -> Self {
         Self { framing: Framing { resized: Some([width, height]), ..self.framing }, ..self }
     }
 
-    /// The colour of a letterbox's bars, and of where a crop leaves the picture: red, green and blue in 0..1. It is
-    /// black unless set.
+    /// Sets the colour of a letterbox's bars, and of any part of a crop outside the picture: red, green and blue in
+    /// 0..1. The default is black.
     #[must_use]
     pub fn fill(self, fill: [f32; 3]) -> Self {
         Self { fill, ..self }
     }
 
-    /// How the picture is shrunk.
+    /// Sets the filter for scaling the picture down.
     #[must_use]
     pub fn filter(self, filter: Filter) -> Self {
         Self { filter, ..self }
     }
 
-    /// Whether the colours have been multiplied by alpha. The model is then given them divided by it.
+    /// Says whether the colours are premultiplied by alpha. If so, they are divided by it before the model sees them.
     #[must_use]
     pub fn premultiplied(self, premultiplied: bool) -> Self {
         Self { premultiplied, ..self }
     }
 
-    /// How the model wants its colours. The default is [`Encoding::AUTO`].
+    /// Sets how colours become the model's input numbers. The default is [`Encoding::AUTO`].
     #[must_use]
     pub fn encoding(self, encoding: Encoding) -> Self {
         Self { encoding, ..self }
     }
 
-    /// Whether the row at `v = 0` is the picture's bottom, as in whatever OpenGL rendered and in a `SurfaceTexture`.
+    /// Says whether the row at `v = 0` is the picture's bottom, as in a texture that OpenGL rendered or in Android's
+    /// `SurfaceTexture`.
     #[must_use]
     pub fn flipped(self, flipped: bool) -> Self {
         Self { flipped, ..self }
     }
 
-    /// A column-major matrix from `(u, v, 0, 1)` to texture coordinates, as `SurfaceTexture.getTransformMatrix`
-    /// gives. What it gives counts as the picture. It applies after the flip, and outside the texture the edge repeats.
+    /// Sets a column-major matrix from `(u, v, 0, 1)` to texture coordinates, such as the one from
+    /// `SurfaceTexture.getTransformMatrix`.
+    ///
+    /// The transformed texture counts as the picture. The matrix applies after the flip, and coordinates outside the
+    /// texture are clamped to its edge.
     #[must_use]
     pub fn transform(self, transform: [f32; 16]) -> Self {
         Self { transform, ..self }
     }
 
-    /// Whether the texture holds linear light, as a float one from a renderer may. The model is then given sRGB values.
+    /// Says whether the texture holds linear light, as a renderer's float texture may. If so, its values are converted
+    /// to sRGB for the model.
     ///
-    /// An sRGB format is found out, and this then makes no difference. Only an external texture cannot be asked.
+    /// A texture of an sRGB format is detected, and this setting then has no effect. Detection does not work for an
+    /// external texture.
     #[must_use]
     pub fn linear_light(self, linear: bool) -> Self {
         Self { linear, ..self }
@@ -171,7 +182,8 @@ impl ImageSource {
         self.framing.check()
     }
 
-    /// The last two of `draw_params` in `glsl/image/draw.frag`, to cover a picture of this size.
+    /// The last two vectors of `draw_params` in `glsl/image/draw.frag`, for a backdrop that covers a picture of size
+    /// `covered`.
     pub(super) fn backdrop_params(&self, covered: [u32; 2]) -> [[f32; 4]; 2] {
         let mut placement = Framing { fit: Fit::Cover, ..self.framing }.mapping(covered).to_picture;
         if self.flipped {
@@ -185,7 +197,7 @@ impl ImageSource {
         &self.textures[..self.planes.count()]
     }
 
-    /// `image_params` of `glsl/image/source.glsl`.
+    /// The values of the uniform `image_params` in `glsl/image/source.glsl`.
     pub(super) fn params(&self, mapping: &Mapping) -> [[f32; 4]; 13] {
         let [u, mut v, mut origin] = [0, 4, 12].map(|column| [0, 1, 3, 3].map(|row| self.transform[column + row]));
         if self.flipped {
@@ -195,7 +207,7 @@ impl ImageSource {
         let [gain, bias] = self.encoding.to_numbers();
         let (channels, is_linear) = (self.encoding.channels, self.linear && self.planes.count() == 1);
         let flags = [is_linear, channels == Channels::Bgr, channels == Channels::Luma, self.premultiplied];
-        // Each leaves room for a rounding error in how much a picture shrinks.
+        // The shrink factor from which the area filter is used. 2.999 and 1.001 allow for rounding in that factor.
         let area_from = match self.filter {
             Filter::Auto => 2.999,
             Filter::Bilinear => f32::MAX,

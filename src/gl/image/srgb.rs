@@ -27,9 +27,9 @@ const SRGB_FORMATS: [RangeInclusive<u32>; 10] = [
     0x93f0..=0x93f1,
 ];
 
-/// Asks about sources.
+/// Queries the format of source textures.
 pub(super) struct SourceProbe {
-    /// OpenGL ES 3.0 and WebGL tell a texture's encoding only while it is attached to one.
+    /// OpenGL ES 3.0 and WebGL report a texture's colour encoding only while it is attached to a framebuffer.
     framebuffer: Option<Framebuffer>,
 }
 
@@ -39,7 +39,8 @@ impl SourceProbe {
         Ok(Self { framebuffer: (!tells_formats).then(|| Framebuffer::empty(gl)).transpose()? })
     }
 
-    /// `texture` is the active unit's `TEXTURE_2D`, and `size` what the host says of it. It may bind another framebuffer.
+    /// `texture` must be bound to the active unit's `TEXTURE_2D`, and `size` is the size that the host gave for it.
+    /// This may change the framebuffer binding.
     pub fn is_srgb(&self, gl: &Gl, texture: glow::Texture, size: [u32; 2]) -> bool {
         remembered(gl, texture, size, || unsafe {
             let level = gl.get_tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_BASE_LEVEL);
@@ -60,7 +61,7 @@ fn has_srgb_format(gl: &Gl, level: i32) -> bool {
     SRGB_FORMATS.iter().any(|formats| formats.contains(&(format as u32)))
 }
 
-/// Whether the driver encodes what is drawn to a target, which is bound, although `FRAMEBUFFER_SRGB` is off.
+/// Whether the driver converts writes to the bound target to sRGB, with no `FRAMEBUFFER_SRGB` to turn that off.
 pub(super) fn is_encoded_on_write(gl: &Gl, surface: Surface, size: [u32; 2]) -> bool {
     if gl.capabilities.srgb_switch {
         return false;
@@ -91,12 +92,13 @@ fn remembered(_: &Gl, _: glow::Texture, _: [u32; 2], ask: impl FnOnce() -> bool)
     ask()
 }
 
-/// In a browser the question waits for the GPU's process. Saving the host's state waits for it anyway. Without that, the
-/// answer is kept for as long as the texture keeps its size. A new texture is always a new object there.
+/// Caches the answer of `ask`, because in a browser the query waits for the GPU process. The answer is reused while the
+/// texture keeps its size; a new texture is always a new object in WebGL. With state saving on, each call waits for
+/// that process anyway, so the query is repeated.
 #[cfg(target_arch = "wasm32")]
 fn remembered(gl: &Gl, texture: glow::Texture, [width, height]: [u32; 2], ask: impl FnOnce() -> bool) -> bool {
     let Some(texture) = gl.as_web_gl_texture(texture) else { return false };
-    // One number holds the size, and its sign the answer.
+    // The entry is one number: its magnitude encodes the size, and its sign the answer.
     let size = f64::from(width) * 1e6 + f64::from(height);
     let known = gl.srgb_textures.get(&texture).as_f64().filter(|known| known.abs() == size && !gl.saves_state());
     let is_srgb = known.map_or_else(ask, |known| known > 0.0);
@@ -104,7 +106,7 @@ fn remembered(gl: &Gl, texture: glow::Texture, [width, height]: [u32; 2], ask: i
     is_srgb
 }
 
-/// `drawingBufferStorage` can give a canvas that format. The browser has it at hand.
+/// Whether `drawingBufferStorage` has given the canvas an sRGB format. This query does not wait.
 #[cfg(target_arch = "wasm32")]
 fn is_srgb_canvas(webgl: &web_sys::WebGl2RenderingContext) -> bool {
     let format = web_sys::js_sys::Reflect::get(webgl, &"drawingBufferFormat".into()).unwrap_or_default();

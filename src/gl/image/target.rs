@@ -12,10 +12,11 @@ pub(super) enum Surface {
     Framebuffer(Option<glow::Framebuffer>),
 }
 
-/// The width and height of a probe, which samples an output's numbers.
+/// The width and height of the probe: a small texture of samples from an output, from which a processor detects
+/// clipping.
 pub(crate) const PROBE_SIZE: [u32; 2] = [32, 96];
 
-/// What makes a target a processor's.
+/// The extra settings of a target that a processor reads back as a frame.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct FrameTarget {
     /// See [`FrameDrawing`].
@@ -27,10 +28,11 @@ pub(crate) struct FrameTarget {
     pub probe: glow::Texture,
 }
 
-/// A rectangle of one of the host's textures or framebuffers, which a model's output is resized to and replaces.
+/// A rectangle in one of your application's textures or framebuffers. A model's output is resized to it, and replaces
+/// its contents.
 ///
-/// It stands for the whole source: the output is mapped back through the fit and the crop, and what the model did not
-/// see is transparent black. The picture's top goes to the row at `y = 0`.
+/// The rectangle corresponds to the whole source picture. The output is mapped back through the source's fit and crop,
+/// and any part that the model did not see is transparent black. The picture's top goes to the row at `y = 0`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct ImageTarget {
     pub(super) surface: Surface,
@@ -72,7 +74,7 @@ impl ImageTarget {
         Self::new(Surface::Texture(texture), [width, height])
     }
 
-    /// A framebuffer with one draw buffer. `None` is the window, which wants [`Self::flipped`].
+    /// A framebuffer with one draw buffer. `None` is the window, for which you usually need [`Self::flipped`].
     ///
     /// # Safety
     ///
@@ -81,19 +83,19 @@ impl ImageTarget {
         Self::new(Surface::Framebuffer(framebuffer), [width, height])
     }
 
-    /// The rectangle's corner, as for `glViewport`.
+    /// Sets the rectangle's corner, as for `glViewport`. The default is (0, 0).
     #[must_use]
     pub fn at(self, x: i32, y: i32) -> Self {
         Self { origin: [x, y], ..self }
     }
 
-    /// How the model gives its colours. The default is [`Encoding::AUTO`].
+    /// Sets how the model's output numbers become colours. The default is [`Encoding::AUTO`].
     #[must_use]
     pub fn encoding(self, encoding: Encoding) -> Self {
         Self { brush: Brush { encoding, ..self.brush }, ..self }
     }
 
-    /// What the output is shown as.
+    /// Sets how the output is shown: as colours, a colour map, classes or a cutout.
     ///
     /// ```
     /// use glownet::{Backdrop, ImageSource, ImageTarget, Network, Paint};
@@ -107,49 +109,54 @@ impl ImageTarget {
         Self { brush: Brush { paint, ..self.brush }, ..self }
     }
 
-    /// Paints a cutout over this picture, as a virtual background. It is scaled to cover the source, whatever its `fit`.
+    /// Draws a cutout over `picture`, as a virtual background. `picture` is scaled to cover the source, whatever its
+    /// own `fit`.
     ///
-    /// It must be a plain [texture](ImageSource::texture) with no transform, and last until the run's last step. A later
-    /// [`Self::paint`] takes its place, unless that is a transparent cutout.
+    /// It must be a plain [texture](ImageSource::texture) with no transform, and stay alive until the run's last step.
+    /// A later call to [`Self::paint`] removes it, unless that paint is a transparent cutout.
     #[must_use]
     pub fn backdrop(self, picture: ImageSource) -> Self {
         Self { backdrop: Some(picture), ..self.paint(Paint::Cutout(Backdrop::Transparent)) }
     }
 
-    /// The one channel to show, out of any number. A colour map and a cutout take the first unless this is set.
+    /// Shows only this channel of the output, which may have any number of them. By default, a colour map and a cutout
+    /// use the first.
     #[must_use]
     pub fn channel(self, channel: u32) -> Self {
         Self { brush: Brush { channel: Some(channel), ..self.brush }, ..self }
     }
 
-    /// Which numbers are black and white.
+    /// Sets which output numbers are shown as black and as white.
     #[must_use]
     pub fn range(self, range: Range) -> Self {
         Self { brush: Brush { range, ..self.brush }, ..self }
     }
 
-    /// Whether the colours are written multiplied by their alpha.
+    /// Sets whether the colours are written premultiplied by alpha.
     #[must_use]
     pub fn premultiplied(self, premultiplied: bool) -> Self {
         Self { premultiplied, ..self }
     }
 
-    /// With `false`, the output fills the target as the model gives it: a crop upright, and a letterbox with its bars.
-    /// A cutout is always mapped back.
+    /// Sets whether the output is mapped back through the source's fit and crop. It is by default, and a cutout always
+    /// is.
+    ///
+    /// With `false`, the output fills the target as the model gives it: a rotated crop is upright, and a letterbox
+    /// keeps its bars.
     #[must_use]
     pub fn maps_back(self, maps_back: bool) -> Self {
         Self { maps_back, ..self }
     }
 
-    /// Whether the picture's bottom goes to the row at `y = 0`, as in whatever OpenGL renders.
+    /// Sets whether the picture's bottom goes to the row at `y = 0`, which is OpenGL's convention for rendering.
     #[must_use]
     pub fn flipped(self, flipped: bool) -> Self {
         Self { flipped, ..self }
     }
 
-    /// Whether the target is to hold linear light. The model's sRGB values are then converted.
+    /// Says whether the target holds linear light. If so, the model's sRGB values are converted to it.
     ///
-    /// An sRGB format is found out, and this then makes no difference.
+    /// A target of an sRGB format is detected, and this setting then has no effect.
     #[must_use]
     pub fn linear_light(self, linear: bool) -> Self {
         Self { linear, ..self }
@@ -168,7 +175,7 @@ impl ImageTarget {
         self.backdrop.filter(|_| self.brush.paint == Paint::Cutout(Backdrop::Transparent))
     }
 
-    /// The same drawing into the probe, if there is one.
+    /// A copy of this target that draws to the probe texture instead, if there is one.
     pub(in crate::gl) fn probe(&self) -> Option<Self> {
         let surface = Surface::Texture(self.frame?.probe);
         Some(Self { surface, size: PROBE_SIZE, ..*self })
@@ -182,7 +189,7 @@ impl ImageTarget {
         [self.origin[0], self.origin[1], self.size[0] as i32, self.size[1] as i32]
     }
 
-    /// What a plan must know of it. The arguments are about the run's first picture.
+    /// The part of this target that a plan depends on. The arguments describe the run's first picture input.
     pub(crate) fn drawing(&self, sampled: Option<Sampled>, mapping: Option<&Mapping>) -> Result<Drawing> {
         let style = match (self.brush.paint, sampled.zip(mapping)) {
             (Paint::Colours, _) if self.brush.channel.is_some() => Style::Grey,
@@ -208,7 +215,7 @@ impl ImageTarget {
         Ok(Drawing { axes: self.brush.encoding.axes, style, range_of, frame })
     }
 
-    /// `draw_params` of `glsl/image/draw.frag`.
+    /// The values of the uniform `draw_params` in `glsl/image/draw.frag`.
     pub(super) fn params(&self, picture: &Picture, mapping: Option<&Mapping>) -> Result<[[f32; 4]; 20]> {
         let Brush { encoding, paint, channel, .. } = self.brush;
         let (channel, channels) = (channel.unwrap_or(0), picture.shape[1]);
@@ -220,7 +227,8 @@ impl ImageTarget {
         let to_picture = Affine::onto([x, top], [width, down]).inverse();
         let sides =
             mapping.map_or(picture.sides().map(|side| side as f64), |mapping| mapping.unpadded(picture.sides()));
-        // In a target of the output's own size, a last pixel that lies partly on padding is no reason to resample.
+        // If the target has the output's size, rounded up, then pixels are copied one to one, even though the last may
+        // lie partly on padding.
         let sides = if sides.map(|side| side.ceil() as u32) == self.size { [width, height] } else { sides };
         let (to_input, content) = match mapping.filter(|_| self.maps_back || picture.image.is_some()) {
             Some(mapping) => (mapping.to_picture.inverse(), mapping.content),

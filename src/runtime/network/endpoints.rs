@@ -12,11 +12,13 @@ use crate::gl::{ImageSource, ImageTarget};
 pub enum Input<'a> {
     /// An array in host memory.
     Tensor(&'a Tensor),
-    /// One of the host's textures. If the model needs sides in multiples of some number, the picture is continued to the
-    /// right and below by its mirror image, and outputs that have its proportions are cropped again.
+    /// One of your application's textures. If the model needs a width and height that are multiples of some number, the
+    /// picture is mirror-padded on the right and at the bottom, and outputs of the same aspect ratio are cropped back.
     Image(ImageSource),
-    /// The [`Output::Tensor`] with this index in the model of another network on the same device, whose run has been
-    /// issued. It is copied on the GPU. To prepare this network, it is enough that the other has been prepared.
+    /// An output of another network on the same device, by its index in that network's model. It is copied on the GPU.
+    ///
+    /// The other network's run must have been issued, with [`Output::Tensor`] for this output. To prepare this network,
+    /// it is enough that the other has been prepared.
     Output(&'a Network, usize),
     /// An array that holds a picture, which is padded as a texture would be.
     Picture(&'a Tensor),
@@ -31,8 +33,8 @@ pub enum Input<'a> {
 pub enum Output {
     /// It stays on the GPU until [`Network::poll`] or [`Network::wait`] asks for it.
     Tensor,
-    /// It is drawn to one of the host's textures or framebuffers.
+    /// It is drawn to one of your application's textures or framebuffers.
     Image(ImageTarget),
-    /// Nobody wants it, so it is not computed unless it is carried.
+    /// It is not needed, so it is not computed unless it is [carried](Network::carry).
     Unread,
 }

@@ -1,4 +1,4 @@
-//! Runs from one picture to another, for the processor: what they would take, and their sweeps over tiles.
+//! What the processor needs from a network: the size and memory of a picture-to-picture run, and runs on tiles.
 
 use std::rc::Rc;
 
@@ -20,11 +20,11 @@ pub(crate) enum Sides {
     OneFixed,
 }
 
-/// What a run would be.
+/// The sizes and the GPU memory that a run would have.
 pub(crate) struct RunEstimate {
     /// The width and height of the model's input, without its padding.
     pub input: [u32; 2],
-    /// How much of the drawn output stands for that.
+    /// The width and height of the drawn output, without the part that comes from padding.
     pub drawn: [f64; 2],
     pub bytes: u64,
 }
@@ -38,7 +38,7 @@ impl Network {
         !self.state.bindings().is_empty()
     }
 
-    /// The one input that the caller gives.
+    /// The model's one input that is neither carried nor fixed. It fails unless there is exactly one.
     pub(crate) fn picture_input(&self) -> Result<&Port> {
         let ports: Vec<_> = self.state.given().map(|input| &self.model.info().inputs[input]).collect();
         let [port] = ports[..] else {
@@ -48,7 +48,7 @@ impl Network {
         Ok(port)
     }
 
-    /// The channels of the picture that it is given.
+    /// The number of channels in the picture input.
     pub(crate) fn picture_channels(&self, axes: Axes) -> Result<usize> {
         let (axes, shape) = picture_shape(self.picture_input()?, axes, [1; 2])?;
         Ok(axes.channels.map_or(1, |axis| shape[axis]))
@@ -69,12 +69,12 @@ impl Network {
         })
     }
 
-    /// What the model may need its sides to be multiples of, in rising order.
+    /// The numbers that the input's width and height may have to be multiples of, in rising order.
     pub(crate) fn multiples(&self) -> Vec<usize> {
         multiples(&self.runner.graph)
     }
 
-    /// Makes such a run the next, as far as planning goes.
+    /// Sets the request for a run on this source, so that the next plan is made for it. It abandons any current run.
     pub(crate) fn order(&mut self, source: ImageSource, outputs: &[Output]) -> Result<(Vec<Arrival>, Vec<InputSpec>)> {
         self.abandon_run();
         let arrivals = self.arrivals(&[Input::Image(source)])?;
@@ -93,7 +93,7 @@ impl Network {
         Ok((shapes, composed.padded.unwrap_or_default()))
     }
 
-    /// For the run that has been ordered.
+    /// Makes a plan for the current request, without loading it.
     fn plan(&self, input_specs: &[InputSpec]) -> Result<Plan> {
         let runner = &self.runner;
         Plan::new(
@@ -105,7 +105,7 @@ impl Network {
         )
     }
 
-    /// For a run that draws one output. No GL function is called.
+    /// Estimates a run that draws one output. No GL function is called.
     pub(crate) fn estimate(&mut self, source: ImageSource, outputs: &[Output]) -> Result<RunEstimate> {
         let (_, input_specs) = self.order(source, outputs)?;
         let plan = self.plan(&input_specs)?;
@@ -134,7 +134,7 @@ impl Network {
         Ok((arrivals, input_specs))
     }
 
-    /// The GPU memory of the largest of a picture's sweeps.
+    /// The most GPU memory that any sweep takes. There is a sweep over the tiles for each statistic, and one to draw.
     pub(crate) fn estimate_sweeps(
         &mut self,
         source: ImageSource,
@@ -165,7 +165,7 @@ impl Network {
         self.enter(|network| network.runner.prepare(&network.gl, &input_specs))
     }
 
-    /// [`Self::begin_with`] for a tile. A sweep that gathers a statistic takes the tile's share of it.
+    /// [`Self::begin_with`] for a tile. If the sweep gathers a statistic, `share` is the tile's [`Statistic::share`].
     pub(crate) fn begin_sweep(
         &mut self,
         source: ImageSource,

@@ -7,11 +7,11 @@ use crate::target::{Backend, Options, Target};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct FallbackPolicy {
-    /// What is planned for now.
+    /// The target that plans are made for now. Each fallback restricts it.
     pub target: Target,
     /// The caller has left the back end to glownet.
     may_change_backend: bool,
-    /// The self-test must see each refusal.
+    /// Off in the self-test, which must report each refusal.
     pub is_used: bool,
 }
 
@@ -20,7 +20,7 @@ impl FallbackPolicy {
         Self { target, may_change_backend: options.backend.is_none(), is_used: true }
     }
 
-    /// Goes one rung down and says what that is, unless this was the last.
+    /// Switches to the next fallback, and returns its description. Returns `None` if there is none left.
     pub fn step_down(&mut self, refused: &Refused, choices: &mut Choices) -> Option<&'static str> {
         if !self.is_used {
             return None;
@@ -50,7 +50,7 @@ impl FallbackPolicy {
             }
             _ => return None,
         };
-        // They were picked for the target that has just been given up.
+        // These kernels were picked for the previous target.
         choices.picked.clear();
         Some(rung)
     }

@@ -1,4 +1,5 @@
-//! The host's part of a run: its operators, its branches and loops, and which stage comes next. Nothing here calls GL.
+//! The CPU's part of a run in stages: it runs host operators, branches and loops, and decides which GPU stage comes
+//! next. Nothing here calls GL.
 
 use std::sync::Arc;
 
@@ -9,47 +10,49 @@ use crate::graph::{Body, Graph, Item, Node, Repetition, ValueId, count_iteration
 use crate::ops::{compute_on_cpu, host_operator};
 use crate::plan::{Goal, Held, InputSpec, Place, Stage, StageBoundary, find};
 
-/// In one run. A loop that reads the list that it grows takes a new and longer plan for each iteration.
+/// The most tensors that one run may pass to its stages in sequences. A loop that reads a sequence while appending to
+/// it needs a new and longer plan for each iteration.
 const MAX_LISTED: usize = 1 << 19;
 
-/// A graph that is under way: the model's own, or a body.
+/// A graph that is being run: the model's own, or the body of an If or a Loop.
 struct Frame {
     graph: Arc<Graph>,
     goal: Goal,
     held: Held<Kept>,
-    /// How many of its stages have been ordered.
+    /// How many of its stages have been requested.
     stages: usize,
-    /// The nodes that the host has yet to finish before the next stage, the first of them last.
+    /// The nodes that the CPU must still run before the next stage, as a stack: the next one is last.
     for_host: Vec<usize>,
     /// The nodes for the next stage.
     left: Vec<usize>,
-    /// Set while the first of the host's nodes is a loop under way.
+    /// Set while the CPU's current node is a Loop that has begun.
     repetition: Option<Repetition<Kept>>,
 }
 
+/// Where a run in stages stands.
 pub(super) struct Flow {
-    /// Each runs a body for the one before it.
+    /// A call stack: each frame runs a body of a node in the frame before it.
     frames: Vec<Frame>,
     iterations: usize,
-    /// How many tensors its stages have been given in sequences.
+    /// How many tensors have been passed to stages in sequences. See [`MAX_SEQUENCE_TENSORS`].
     listed: usize,
     is_after_operator: bool,
 }
 
-/// A stage for the GPU.
+/// The next stage to run on the GPU.
 pub(super) struct StageRequest {
     pub graph: Arc<Graph>,
-    /// Among those of its graph.
+    /// Its index among the stages of its graph.
     pub number: usize,
     pub stage: Stage,
     pub input_specs: Vec<Kept>,
-    /// The host has run an operator before it, and not just a branch or a loop.
+    /// The CPU has run a host operator earlier in this run, and not only a branch or a loop.
     pub is_after_operator: bool,
 }
 
 pub(super) enum Next {
     Stage(StageRequest),
-    /// The model's outputs that are read.
+    /// The run is over. These are the model's outputs that are read back.
     Done(Vec<Tensor>),
 }
 
@@ -89,7 +92,7 @@ impl Frame {
         Ok(Self::new(body.graph.clone(), Goal::Body { reads_condition }, held))
     }
 
-    /// Begins an If or a Loop, or goes on with it once its body has given `outputs`. It gives the body to run next.
+    /// Starts an If or a Loop, or continues it with the `outputs` of its body. Returns the body to run next, if any.
     fn control(
         &mut self,
         node: &Node,
@@ -121,7 +124,7 @@ impl Frame {
         let [number, truth] = repetition.counters()?;
         let counters = [InputSpec::of(&number), InputSpec { place: Place::Constant, ..InputSpec::of(&truth) }];
         let mut inputs = repetition.arguments(counters.map(Kept::on_host));
-        // As a constant, each new value would take a new plan.
+        // If loop-carried values were constants, each new value would need a new plan.
         inputs[2..].iter_mut().for_each(|input| *input = input.map(Kept::as_variable));
         let body = self.enter(node.body("body")?, inputs, true)?;
         self.repetition = Some(repetition);
@@ -130,19 +133,19 @@ impl Frame {
 }
 
 impl Flow {
-    /// For a run whose first stage has been ordered.
+    /// Starts from the point where the model's first stage has been issued.
     pub fn new(graph: Arc<Graph>, goal: Goal) -> Self {
         let model = Frame { stages: 1, ..Frame::new(graph, goal, Held::new()) };
         Self { frames: vec![model], iterations: 0, listed: 0, is_after_operator: false }
     }
 
-    /// Names the nodes that the host is at.
+    /// Adds the names of the CPU's current nodes to an error.
     pub fn locate(&self, error: Error) -> Error {
         let nodes = self.frames.iter().rev().filter_map(|frame| Some(&frame.graph.nodes[*frame.for_host.last()?]));
         nodes.fold(error, Error::within)
     }
 
-    /// Takes what the latest stage has handed on, and does all that the host can do before another.
+    /// Takes the results of the latest stage, and runs nodes on the CPU until another stage is needed or the run ends.
     pub fn after_stage(&mut self, boundary: &StageBoundary, handed: Vec<(ValueId, Item<Kept>)>) -> Result<Next> {
         let mut body_outputs = None;
         if boundary.is_last() {

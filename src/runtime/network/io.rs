@@ -9,7 +9,7 @@ use crate::picture::Mapping;
 use crate::plan::{InputSpec, OutputMode};
 
 impl Network {
-    /// Runs a model of one input from a texture, and draws its first output. Nothing is read back or waited for.
+    /// Runs a model of one input on a texture, and draws its first output. It reads nothing back, and does not wait.
     ///
     /// Textures, transforms and encodings can differ in each call at no cost.
     ///
@@ -29,8 +29,8 @@ impl Network {
         self.submit(&[Input::Image(*source)], &outputs)
     }
 
-    /// Hands the driver a whole run, with an entry for each of the model's outputs, and for each input that is neither
-    /// carried nor fixed.
+    /// Issues a whole run to the driver. `inputs` has an entry for each of the model's inputs that is neither
+    /// [carried](Self::carry) nor [fixed](Self::fix), and `outputs` has one for each of its outputs.
     ///
     /// [`Self::poll`] or [`Self::wait`] then gives each [`Output::Tensor`], in order.
     ///
@@ -55,7 +55,8 @@ impl Network {
         })
     }
 
-    /// Puts named inputs and outputs in the order that [`Self::submit`] and its kin take. Other outputs are left unread.
+    /// Puts named inputs and outputs in the order that [`Self::submit`], [`Self::begin_with`] and
+    /// [`Self::prepare_with`] take. An output that is not named becomes [`Output::Unread`].
     ///
     /// ```
     /// use glownet::{ImageSource, ImageTarget, Input, Network, Output};
@@ -89,7 +90,7 @@ impl Network {
         Ok((sources.into_iter().flatten().collect(), ends.iter().map(|end| end.unwrap_or(Output::Unread)).collect()))
     }
 
-    /// [`Self::prepare`] for such a run. No texture is touched.
+    /// Like [`Self::prepare`], for the arguments of [`Self::submit`]. No texture is read or written.
     pub fn prepare_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<bool> {
         self.abandon_run();
         self.prepare_for(&self.arrivals(inputs)?, outputs)
@@ -103,8 +104,9 @@ impl Network {
         })
     }
 
-    /// The width and height of an output that the last run, or the prepared one, draws, before it is resized to its target.
-    /// A model with a step on the host gives none.
+    /// The width and height of a drawn output of the last or prepared run, before it is resized to its target.
+    ///
+    /// It is `None` if that output is not drawn, or if the model has a step on the host (the CPU).
     pub fn drawn_size(&self, output: usize) -> Option<[u32; 2]> {
         let crate::plan::Output::Picture(picture) = self.runner.executable.as_ref()?.plan.outputs.get(output)? else {
             return None;
@@ -113,14 +115,15 @@ impl Network {
         Some(unpadded.unwrap_or(picture.sides().map(|side| side as u32)))
     }
 
-    /// How the first picture among the inputs of the last run, or of the prepared one, lies on its source. In a chain of
-    /// networks, it leads back to the source of the first.
+    /// How the first picture input of the last or prepared run maps to its source, through the fit and the crop. In a
+    /// chain of networks, it maps back to the first network's source.
     pub fn mapping(&self) -> Option<Mapping> {
         let padded = self.runner.executable.as_ref()?.plan.padded?.map(|side| side as u32);
         Some(Mapping { padded, ..self.mapping? })
     }
 
-    /// [`Self::begin`] for such a run. Source textures are read now, and the last step draws to the targets.
+    /// Like [`Self::begin`], for the arguments of [`Self::submit`]. Source textures are read now, and the run's last
+    /// step draws to the targets.
     pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
         self.abandon_run();
         let inputs = &self.upload_frames(inputs)?;
@@ -130,7 +133,8 @@ impl Network {
         self.start(inputs, &arrivals, &input_specs, &[])
     }
 
-    /// `further` are the tensors for any feeds after those of the model's inputs.
+    /// Begins a run, and issues the passes that read source textures. `further` holds the tensors for any input specs
+    /// beyond the model's own inputs.
     pub(super) fn start(
         &mut self,
         inputs: &[Input],
@@ -170,8 +174,8 @@ impl Network {
         Ok(())
     }
 
-    /// Issues the rest of the latest run, and waits for one of its outputs alone: an [`Output::Tensor`], or one that is
-    /// carried. The others stay on the GPU, and can still be read.
+    /// Issues the rest of the latest run, and reads back one output, waiting for it. That output must be an
+    /// [`Output::Tensor`], or be carried. The others stay on the GPU, and can still be read.
     pub fn read(&mut self, output: &str) -> Result<Tensor> {
         let index = self.model.info().output_index(output)?;
         if !self.is_issued {

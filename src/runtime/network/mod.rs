@@ -1,4 +1,5 @@
-//! A model on a device.
+//! [`Network`], a model on a device. This folder decides when to plan, load and run, and holds carried state, the
+//! fallbacks for a driver that refuses a plan, and the tuner.
 
 mod endpoints;
 mod estimate;
@@ -37,32 +38,33 @@ use crate::plan::InputSpec;
 use crate::runtime::model::Model;
 use crate::target::{Backend, Options, Target};
 
-/// How far a run has been handed to the driver, in passes, or how far tuning has come, in variants.
+/// The progress of a run, counted in passes issued to the driver, or of tuning, counted in kernel variants.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
     /// The passes issued, or the variants tried, so far.
     pub done: usize,
-    /// All that there are.
+    /// The number of passes or variants in all.
     pub total: usize,
 }
 
 /// A model on a device, ready to run.
 ///
-/// The first run at some input shapes plans, allocates and compiles. Further runs at those shapes do none of that.
+/// The first run with given input shapes makes a plan, allocates textures and compiles shaders. Further runs with the
+/// same shapes do none of that.
 pub struct Network {
     gl: Rc<Gl>,
     model: Model,
-    /// For the first stage, which is the whole model unless it has a step on the host.
+    /// Runs the first stage, which is the whole model unless it has a step on the host.
     runner: Runner,
     stages: StageExecutor,
     /// Set from [`Self::begin`] until the outputs are taken.
     progress: Option<Progress>,
-    /// The latest run has been issued whole, so its outputs can be read.
+    /// All of the latest run has been issued, so its outputs can be read.
     is_issued: bool,
-    /// Where they go.
+    /// Where the latest run's outputs go.
     outputs: Vec<Output>,
-    /// Of the run's first picture, without its padding.
+    /// How the run's first picture input, without its padding, maps to its source.
     mapping: Option<Mapping>,
     state: State,
     /// See [`ranges::repeatable_inputs`].
@@ -74,12 +76,12 @@ pub struct Network {
 }
 
 impl Network {
-    /// Nothing is allocated until the shapes of the inputs are known.
+    /// Makes a network. Nothing is allocated or compiled until the shapes of the inputs are known.
     pub fn new(device: &Device, model: &Model, options: Options) -> Result<Self> {
         Ok(Self::for_target(device, model, Target::new(&options, device.limits())?, options))
     }
 
-    /// `target` is the one that follows from `options`, with any switches.
+    /// Like [`Self::new`], with the target for `options` given by the caller, who may have set its switches.
     pub(crate) fn for_target(device: &Device, model: &Model, target: Target, options: Options) -> Self {
         let (fallback_policy, info) = (FallbackPolicy::new(target, &options), device.info());
         let cache = options.cache.map(|cache| cache.for_driver([&info.vendor, &info.renderer, &info.version]));
@@ -111,12 +113,12 @@ impl Network {
         &self.model
     }
 
-    /// The kernels of the first stage's layers.
+    /// The kernels chosen for the first stage's layers.
     pub(crate) fn choices(&mut self) -> &mut Choices {
         &mut self.runner.choices
     }
 
-    /// From now on, the driver's first refusal is an error.
+    /// Makes any refusal by the driver an error from now on.
     pub(crate) fn forgo_fallbacks(&mut self) {
         self.runner.fallback_policy.is_used = false;
     }
@@ -141,10 +143,12 @@ impl Network {
         })
     }
 
-    /// Gets ready for inputs of these shapes, and says whether the compiler is done. Call it again until it is.
+    /// Plans, allocates and starts compiling for inputs of these shapes, and returns whether the shaders are ready.
+    /// Call it again until they are.
     ///
-    /// A driver without `KHR_parallel_shader_compile` cannot tell, so there this says yes and the first run may wait.
-    /// In a browser it can always tell, and each call does a piece of the work: let the page run between calls.
+    /// A native driver without `KHR_parallel_shader_compile` cannot report that, so there this returns `true` and the
+    /// first run may wait. A browser always can. There each call does only a piece of the work, so let the page run
+    /// between calls.
     pub fn prepare(&mut self, shapes: &[&[usize]]) -> Result<bool> {
         self.check_count(shapes.len())?;
         let arrival =
@@ -160,10 +164,11 @@ impl Network {
         self.begin_with(&inputs, &self.usual_outputs())
     }
 
-    /// Hands the driver up to `passes` more passes of the run, so that it can be spread over frames.
+    /// Issues up to `passes` more passes of the run to the driver, so that a run can be spread over several frames.
     ///
-    /// In a model with a step on the host these are the passes before it, and [`Self::poll`] or [`Self::wait`] does the
-    /// rest. If such a run draws or has variables, its last step does the rest, and waits for the GPU to do so.
+    /// In a model with a step on the host (the CPU), only the passes before that step are counted, and [`Self::poll`]
+    /// or [`Self::wait`] does the rest. But if such a run draws an output, or the model has variables, the last call to
+    /// `step` does the rest and waits for the GPU.
     ///
     /// ```
     /// # use glownet::{Device, Model, Network, Options, Tensor};
@@ -218,7 +223,7 @@ impl Network {
         Ok(outputs)
     }
 
-    /// Draws to the targets, and carries the state on.
+    /// Draws the outputs to their targets, and keeps the carried outputs for the next run.
     fn last_step(&mut self) -> Result<()> {
         let (targets, mapping) = (self.targets(), self.mapping());
         let executable = self.runner.loaded()?;
@@ -257,7 +262,7 @@ impl Network {
 
     /// Issues every pass again on the last inputs, with no upload, read-back or host step.
     ///
-    /// It is for glownet's own benchmarks, and no part of the API.
+    /// It is for glownet's own benchmarks, and is not part of the API.
     #[doc(hidden)]
     pub fn replay(&mut self) -> Result<()> {
         self.check_not_mid_run()?;
@@ -268,7 +273,7 @@ impl Network {
         })
     }
 
-    /// Passes out of turn would overwrite the textures that the rest of a run reads.
+    /// Fails while a run is partly issued, since issuing other passes would overwrite textures that it still reads.
     fn check_not_mid_run(&self) -> Result<()> {
         if self.progress.is_some_and(|progress| progress.done < progress.total) {
             bail!(InvalidInput, "a run is under way; finish it first");

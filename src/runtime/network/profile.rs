@@ -1,4 +1,4 @@
-//! Timing passes.
+//! Measures the time of a plan's passes, for profiling and tuning.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,7 @@ use super::Network;
 use crate::base::error::Result;
 use crate::gl::{Executable, Gl};
 
-/// Passes are timed in bursts of about this long, beside which the wait for the GPU counts for little.
+/// Passes are repeated in bursts of about this long, so that the cost of waiting for the GPU counts for little.
 const BURST: Duration = Duration::from_millis(1);
 
 /// The time of some passes, the best of a few bursts.
@@ -27,7 +27,7 @@ pub(super) fn time(gl: &Gl, executable: &mut Executable, passes: &[usize]) -> Re
 }
 
 impl Network {
-    /// Runs each pass by itself on the last inputs, and gives its description and its time.
+    /// Times each pass by itself on the last run's inputs, and returns a description and a time for each.
     ///
     /// The descriptions are for people to read, and can change between versions.
     ///

@@ -1,12 +1,13 @@
-//! What a run does when the GPU finds a number too large for its plan's 64-bit arithmetic. See [`crate::plan::RangeCheck`].
+//! Handles a run in which a number was too large for 64-bit arithmetic that the GPU does in 32 bits. See
+//! [`crate::plan::RangeCheck`].
 
 use super::{Network, Progress};
 use crate::base::error::{Error, Result};
 use crate::gl::Supply;
 use crate::plan::{InputSpec, OutputMode, Plan};
 
-/// The inputs of a run that the GPU checks, if it can be run again: they are all in host memory, and it has no effect
-/// but its outputs.
+/// The inputs to keep for repeating a run if its range check fails. A run can be repeated only if all its inputs are in
+/// host memory, and it neither draws nor carries state.
 pub(super) fn repeatable_inputs(plan: &Plan, input_specs: &[InputSpec]) -> Option<Vec<InputSpec>> {
     plan.range_check.as_ref()?;
     let draws = plan.request.output_modes.iter().any(|output_mode| matches!(output_mode, OutputMode::Drawn(_)));
@@ -17,15 +18,16 @@ pub(super) fn repeatable_inputs(plan: &Plan, input_specs: &[InputSpec]) -> Optio
 }
 
 impl Network {
-    /// The error of a run whose check has failed. If it `waits`, that is the latest run, and otherwise any that the GPU
-    /// has finished.
+    /// The error of a run whose range check has failed. With `waits`, it checks the latest run. Without, it checks any
+    /// that the GPU has finished.
     fn range_error(&mut self, waits: bool) -> Result<Option<Error>> {
         let error = self.runner.executable.as_mut().map_or(Ok(None), |executable| executable.range_error(waits))?;
-        // What that run has carried on may be wrong.
+        // The state that the failed run carried forward may be wrong.
         Ok(error.inspect(|_| self.state.reset()))
     }
 
-    /// Fails with that error, for a run whose results have been drawn, carried or handed on.
+    /// Fails if a range check has failed. This is for runs that cannot be repeated, because their results have been
+    /// drawn, carried or passed to another network.
     pub(crate) fn check_ranges(&mut self, waits: bool) -> Result<()> {
         if self.runner.executable.as_ref().is_none_or(|executable| executable.plan.range_check.is_none()) {
             return Ok(());
@@ -33,8 +35,8 @@ impl Network {
         self.enter(|network| network.range_error(waits)?.map_or(Ok(()), Err))
     }
 
-    /// If the latest run has failed its check, begins it again with that arithmetic on the host, and says so.
-    /// All later runs compute it there too.
+    /// If the latest run has failed its range check, begins it again with the 64-bit arithmetic on the CPU, and returns
+    /// `true`. All later runs use the CPU for it too.
     pub(super) fn repeat_if_out_of_range(&mut self) -> Result<bool> {
         let input_specs = self.repeatable_inputs.take();
         let Some(error) = self.range_error(true)? else { return Ok(false) };

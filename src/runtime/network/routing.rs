@@ -1,4 +1,4 @@
-//! From a run's inputs and outputs to what its plan is made for.
+//! Turns the caller's inputs and outputs into the input specs and the request that a plan is made for.
 
 use std::rc::Rc;
 
@@ -11,12 +11,12 @@ use crate::ir::{PictureAxes, Sampled};
 use crate::picture::{Axes, Framing, Mapping};
 use crate::plan::{InputSpec, OutputMode, Request};
 
-/// One of the inputs that the caller gives.
+/// One of the caller's inputs, with its shape and encoding worked out.
 pub(crate) struct Arrival {
     pub input_spec: InputSpec,
-    /// For a picture. Its padding is not known yet.
+    /// Set for a picture. Its padding is not known yet.
     pub mapping: Option<Mapping>,
-    /// For a texture, with the encoding of the numbers that the input holds.
+    /// Set for a texture. Its encoding is resolved to that of the model's input.
     source: Option<ImageSource>,
     /// It is a texture whose encoding the caller has left to the model.
     is_automatic: bool,
@@ -27,7 +27,7 @@ impl Arrival {
         Self { input_spec, mapping, source: None, is_automatic: false }
     }
 
-    /// It has the shape that the model declares, with the source's size for what that leaves open.
+    /// A texture input has the shape that the model declares, and takes any free side from the source's size.
     fn image(source: &ImageSource, input: usize, port: &Port) -> Result<Self> {
         let resolved = source.encoding(port.input_encoding(source.encoding));
         resolved.check()?;
@@ -50,7 +50,8 @@ impl Network {
         self.stages.reset();
     }
 
-    /// The outputs of a run that says nothing of them.
+    /// The outputs for a call that takes no list of them: all are tensors, but a carried one is unread unless it is
+    /// first.
     pub(super) fn usual_outputs(&self) -> Vec<Output> {
         let mut outputs = vec![Output::Tensor; self.model.info().outputs.len()];
         for binding in self.state.bindings() {
@@ -81,7 +82,7 @@ impl Network {
         Ok(arrivals)
     }
 
-    /// Notes where the next run's outputs go.
+    /// Records where the next run's outputs go, in the request for its plan.
     pub(super) fn request(&mut self, outputs: &[Output], arrivals: &[Arrival]) -> Result<()> {
         let info = self.model.info();
         let count = info.outputs.len();
@@ -111,7 +112,7 @@ impl Network {
         Ok(())
     }
 
-    /// A feed for each of the model's inputs and variables.
+    /// A spec for each of the model's inputs and variables.
     pub(super) fn input_specs(&mut self, arrivals: &[Arrival]) -> Result<Vec<InputSpec>> {
         let mut given = Vec::new();
         for (input, arrival) in self.state.given().zip(arrivals) {
@@ -138,7 +139,7 @@ impl Network {
         Ok(executable)
     }
 
-    /// The executable, if its outputs are those of a whole run.
+    /// The executable of a run that has been issued in full and not yet read back.
     fn issued(&self) -> Result<&Executable> {
         match self.progress {
             Some(Progress { done, total }) if done == total => self.planned(),
@@ -191,7 +192,7 @@ impl Input<'_> {
     }
 }
 
-/// The axes of an output that is a picture of the same scene as its input: it has the same proportions, to a pixel.
+/// The axes of an output, if it looks like a picture of the input's scene: the aspect ratios agree to within a pixel.
 fn axes_on(mapping: &Mapping, shape: &[usize]) -> Option<PictureAxes> {
     let input @ [width, height] = mapping.size.map(|side| side as usize);
     let axes = PictureAxes::of_output(shape, Axes::Auto, Some(input)).ok().filter(|_| shape.len() > 2)?;
@@ -200,6 +201,7 @@ fn axes_on(mapping: &Mapping, shape: &[usize]) -> Option<PictureAxes> {
     (is_alike && across.min(down) > 1).then_some(axes)
 }
 
+/// The axes and the shape of a picture input. Free axes get this width and height, 3 channels, and otherwise 1.
 pub(super) fn picture_shape(port: &Port, axes: Axes, [width, height]: [u32; 2]) -> Result<(PictureAxes, Vec<usize>)> {
     let fixed = |dim: &Dim| if let Dim::Fixed(extent) = dim { Some(*extent) } else { None };
     let declared = port.shape.as_ref().map_or(vec![None; 4], |shape| shape.iter().map(fixed).collect());

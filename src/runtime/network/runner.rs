@@ -1,4 +1,4 @@
-//! One graph on one device: its current plan, and what outlives plans.
+//! Plans and loads one stage of a network, and does so again when its inputs change or the driver refuses it.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -12,10 +12,10 @@ use crate::gl::{Executable, Gl, IncrementalLoader, Refusal, Resources};
 use crate::graph::Graph;
 use crate::plan::{InputSpec, Plan, Request};
 
-/// What is known of the loaded executable.
+/// Whether the loaded executable can be used.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum State {
-    /// The driver has not been asked about it yet.
+    /// It has not been checked for a refusal by the driver yet.
     Unchecked,
     Accepted,
     /// The next run needs another plan. This one stays until then, since it may hold a run's outputs.
@@ -30,15 +30,15 @@ pub(crate) struct Runner {
     pub choices: Choices,
     /// What the next plan is to do with its outputs.
     pub request: Request,
-    /// A run has failed the GPU's range check, so no later request allows one.
+    /// A run has failed its range check, so later plans must not rely on one.
     pub(super) avoids_checks: bool,
     /// Shared by all the stages of a network.
     pub(super) resources: Rc<RefCell<Resources>>,
     pub executable: Option<Executable>,
-    /// The plan that is to be the executable, until it is. Only in a browser does it outlast a call.
+    /// A plan that is still being loaded. Only in a browser does that take more than one call.
     loader: Option<IncrementalLoader>,
     pub(super) state: State,
-    /// The first refusal and the latest rung, until the driver accepts a plan.
+    /// Set from the driver's first refusal until it accepts a plan.
     descent: Option<(Error, &'static str)>,
 }
 
@@ -58,13 +58,13 @@ impl Runner {
         }
     }
 
-    /// For another stage of the same network.
+    /// A runner for another stage of the same network, which shares this one's resources and cache.
     pub fn sibling(&self, graph: Arc<Graph>, fallback_policy: FallbackPolicy) -> Self {
         Self { resources: self.resources.clone(), ..Self::new(graph, fallback_policy, self.choices.cache.clone()) }
     }
 
-    /// The executable for these inputs, which the driver has accepted. It is the last one unless their shapes have
-    /// changed.
+    /// Returns an executable for these inputs that the driver has accepted, trying fallbacks as needed. The last one is
+    /// reused if it still fits.
     pub fn load(&mut self, gl: &Rc<Gl>, input_specs: &[InputSpec]) -> Result<&mut Executable> {
         loop {
             self.plan_for(input_specs)?;
@@ -75,8 +75,8 @@ impl Runner {
         }
     }
 
-    /// Goes as far with [`Self::load`] as it can without waiting for the compiler, and says whether that is done.
-    /// In a browser, a call does only a piece of the work.
+    /// Does as much of [`Self::load`] as it can without waiting for the compiler, and returns whether all is done. In a
+    /// browser, a call does only a piece of the work.
     pub fn prepare(&mut self, gl: &Rc<Gl>, input_specs: &[InputSpec]) -> Result<bool> {
         let is_new = self.plan_for(input_specs)?;
         if IS_WEB
@@ -92,7 +92,7 @@ impl Runner {
         Ok(self.loaded()?.is_compiled() && self.check()?)
     }
 
-    /// Says whether these inputs needed a new plan.
+    /// Makes a new plan unless the current one fits these inputs, and returns whether it did.
     fn plan_for(&mut self, input_specs: &[InputSpec]) -> Result<bool> {
         self.request.avoids_checks = self.avoids_checks;
         let loaded = self.executable.as_ref().map(|executable| &executable.plan);
@@ -104,7 +104,7 @@ impl Runner {
         }
         let plan = Plan::new(&self.graph, input_specs, &self.request, self.fallback_policy.target, &mut self.choices)?;
         log::debug!("a new plan has {} passes and takes {} KiB", plan.passes.len(), plan.bytes() >> 10);
-        // The old textures go first, so that two sizes never need memory at once.
+        // The old textures are freed first, so that the two plans never need memory at once.
         if let Some(old) = self.executable.take_if(|_| self.request.sweep.is_some()) {
             old.bequeath(&plan, &mut self.resources.borrow_mut());
         }
@@ -122,7 +122,7 @@ impl Runner {
         Ok(())
     }
 
-    /// Whether the driver takes the executable. If not, the next plan is one rung further down.
+    /// Returns whether the driver accepts the executable. If not, the next plan uses the next fallback.
     fn check(&mut self) -> Result<bool> {
         if self.state == State::Accepted {
             return Ok(true);
@@ -141,7 +141,7 @@ impl Runner {
         Ok(true)
     }
 
-    /// Keeps nothing that a failure of the driver may have spoilt.
+    /// Drops every GL object that a driver error may have spoilt.
     pub fn start_over(&mut self) {
         self.executable = None;
         self.loader = None;

@@ -1,4 +1,4 @@
-//! Takes a run on from its first stage, through the host's steps and the stages after them.
+//! Runs the stages after a model's first, alternating between the GPU's stages and the CPU's steps.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -21,12 +21,12 @@ struct StageId {
     number: usize,
 }
 
-/// A stage that has been handed to the driver.
+/// A stage whose passes have been issued.
 struct Issued {
-    /// The model's first has none.
+    /// `None` for the model's first stage.
     id: Option<StageId>,
     boundary: Rc<StageBoundary>,
-    /// Only those that it hands on keep their textures.
+    /// The stage's inputs that later stages read. The others are left empty, so that their textures can be reused.
     input_specs: Vec<Kept>,
 }
 
@@ -38,7 +38,7 @@ enum Run {
 
 pub(super) struct StageExecutor {
     fallback_policy: FallbackPolicy,
-    /// For each stage after the first that any run has come to.
+    /// A runner for each stage after the first that any run has reached.
     runners: HashMap<StageId, Runner>,
     run: Run,
 }
@@ -75,14 +75,14 @@ impl StageExecutor {
         self.run = Run::None;
     }
 
-    /// For a run whose first stage has these feeds, and ends in a cut.
+    /// Begins a run whose first stage has these inputs and ends at `boundary`.
     pub fn begin(&mut self, graph: &Arc<Graph>, boundary: Rc<StageBoundary>, input_specs: &[InputSpec]) {
         let input_specs: Vec<Kept> = input_specs.iter().cloned().map(Kept::on_host).collect();
         self.run = Run::Awaits(Flow::new(graph.clone(), boundary.goal), Issued::new(None, boundary, &input_specs));
     }
 
-    /// Goes as far as it can, and gives the outputs that are read at the end. Unless it `waits`, it stops at the first
-    /// stage whose results have not arrived.
+    /// Runs further stages, and returns the model's outputs after the last. Without `waits`, it returns `None` at the
+    /// first stage whose results have not arrived.
     pub fn advance(
         &mut self,
         gl: &Rc<Gl>,
@@ -110,7 +110,7 @@ impl StageExecutor {
                 Slot::InputSpec(index) => input_specs[index].clone(),
                 Slot::Output(index) => outputs[index].clone(),
             });
-            // What is no longer held need not be saved from a stage's next run.
+            // Dropped now, since an output that is still held must be copied before its stage runs again.
             drop((input_specs, outputs));
             self.run = match flow.after_stage(&boundary, handed).map_err(|error| flow.locate(error))? {
                 Next::Done(outputs) => Run::Done(outputs),

@@ -8,11 +8,12 @@ use crate::gl::{Executable, Kept, Supply};
 use crate::graph::{Dim, Graph, Port};
 use crate::plan::{InputSpec, Request, StateBinding};
 
-/// State that does not broadcast is tried at these multiples of the picture's size.
+/// If the model rejects initial state whose free axes are 1, it is tried at these multiples of the picture's size.
 const SCALES: [f64; 10] = [1.0, 0.5, 0.25, 0.125, 1.0 / 16.0, 1.0 / 32.0, 1.0 / 64.0, 2.0, 3.0, 4.0];
 
+/// Where one of the graph's inputs gets its value.
 pub(super) enum Slot {
-    /// The caller has an entry for it in each run.
+    /// The caller passes it in each run.
     Given,
     Fixed(Tensor),
     Carried(Carry),
@@ -20,22 +21,22 @@ pub(super) enum Slot {
 
 pub(super) struct Carry {
     output: usize,
-    /// The caller's tensor, or else zeros, once their shape is known.
+    /// The initial state: the caller's tensor, or else zeros once their shape is known.
     start: Option<Tensor>,
     is_zeros: bool,
-    /// From the last run that was issued whole.
+    /// The output of the last run that was issued in full.
     latest: Option<Kept>,
 }
 
 pub(super) struct State {
     /// For each of the graph's inputs.
     pub slots: Vec<Slot>,
-    /// The other inputs that the zeros were shaped for.
+    /// The caller's inputs at the time when the shapes of the initial zeros were chosen.
     zeros_for: Option<Vec<InputSpec>>,
 }
 
 impl Slot {
-    /// Nothing for one that is given.
+    /// The input's current value, or `None` if the caller passes it.
     pub fn supply(&self) -> Option<Supply<'_>> {
         match self {
             Self::Given => None,
@@ -86,7 +87,7 @@ impl State {
         self.carries().for_each(|carry| carry.latest = None);
     }
 
-    /// Takes the outputs of a run that has just been issued.
+    /// Keeps the carried outputs of a run that has just been issued.
     pub fn advance(&mut self, executable: &Executable) -> Result<()> {
         for (binding, carry) in self.carries().enumerate() {
             carry.latest = Some(executable.carry(binding)?);
@@ -94,14 +95,15 @@ impl State {
         Ok(())
     }
 
-    /// Takes the variables of a run with a step on the host, which are read back with its outputs.
+    /// The same for the variables of a model with a step on the host, which are read back with its outputs.
     pub fn advance_on_host(&mut self, variables: &[Tensor]) {
         for (carry, value) in self.carries().zip(variables) {
             carry.latest = Some(Kept::on_host(InputSpec::of(value)));
         }
     }
 
-    /// A shape that does not fit may be that of the state, which the caller does not see.
+    /// Adds a hint to an error, since a shape that does not fit may be that of the state, which the caller does not
+    /// see.
     pub fn explain(&self, error: Error) -> Error {
         let has_state = self.slots.iter().any(|slot| matches!(slot, Slot::Carried(Carry { latest: Some(_), .. })));
         match error {
@@ -112,7 +114,7 @@ impl State {
         }
     }
 
-    /// A feed for each of the model's inputs, from those of the given ones.
+    /// A spec for each of the graph's inputs: `given` for the caller's, and the state's own for the rest.
     pub fn input_specs(&mut self, graph: &Graph, given: Vec<InputSpec>, request: &Request) -> Result<Vec<InputSpec>> {
         let needs_zeros = self.carries().any(|carry| carry.is_zeros && carry.latest.is_none());
         let is_same = |known: &Vec<InputSpec>| known.iter().zip(&given).all(|(known, given)| known.is_like(given));
@@ -126,13 +128,14 @@ impl State {
         Ok(self.slots.iter().filter_map(|slot| slot.input_spec().or_else(|| given.next())).collect())
     }
 
-    /// Finds shapes for the zeros that the model takes. If it gives back others and keeps those, the zeros have them from
-    /// the start, so that all runs share one plan.
+    /// Chooses shapes for the initial zeros that the model accepts. If it then returns state of other shapes, which
+    /// stay the same from there on, the zeros get those shapes so that all runs share one plan.
     fn shape_zeros(&mut self, graph: &Graph, given: &[InputSpec], request: &Request) -> Result<()> {
         let is_open =
             |binding: &StateBinding| matches!(&self.slots[binding.input], Slot::Carried(carry) if carry.is_zeros);
         let open: Vec<StateBinding> = self.bindings().into_iter().filter(is_open).collect();
-        // Left to pad as it needs, a picture would grow to fit state that was guessed too large.
+        // The shapes of the state after one run. A guess fixes the padding's `multiple`, since otherwise the picture
+        // would be padded to fit state that was guessed too large.
         let next_shapes = |shapes: &[Vec<usize>], multiple: Option<usize>| -> Result<Vec<Vec<usize>>> {
             let (mut given, mut input_specs) = (given.iter(), Vec::new());
             for (input, (slot, (_, port))) in self.slots.iter().zip(&graph.inputs).enumerate() {
@@ -182,7 +185,7 @@ impl State {
     }
 }
 
-/// The shape of the first given input, with its sides padded to a multiple and then scaled.
+/// A guess at a state's shape: that of the caller's first input, with its sides padded to a multiple and then scaled.
 #[derive(Clone, Copy)]
 struct Likeness<'a> {
     lead: &'a InputSpec,
@@ -190,7 +193,7 @@ struct Likeness<'a> {
     scale: f64,
 }
 
-/// With no likeness, each free axis has extent 1.
+/// The port's shape, with free axes taken from the hint. With no hint, each has extent 1.
 fn guessed_shape(port: &Port, like: Option<Likeness>) -> Vec<usize> {
     let free = |axis: usize| {
         let Likeness { lead, multiple, scale } = like?;
@@ -207,8 +210,9 @@ fn guessed_shape(port: &Port, like: Option<Likeness>) -> Vec<usize> {
 }
 
 impl Network {
-    /// Makes an output the next run's input, for a model that remembers earlier frames. It stays on the GPU, and may
-    /// change its shape. The first run has `start`, or else zeros of a shape that the model takes.
+    /// Feeds an output back as an input of the next run, for a recurrent model that remembers earlier frames. The value
+    /// stays on the GPU, and may change its shape. The first run gets `start`, or else zeros of a shape that the model
+    /// accepts.
     ///
     /// From now on that input has no entry in a run's list of inputs. [`Self::run`] and [`Self::begin`] leave the output
     /// unread, unless it is the model's first. A run that is under way is abandoned.
@@ -254,7 +258,8 @@ impl Network {
         Ok(())
     }
 
-    /// Has the next run start from the first state again, as at a cut in a video. A run that is under way is abandoned.
+    /// Resets all carried state to its initial value, as you would at a scene change in a video. A run that is under
+    /// way is abandoned.
     pub fn reset(&mut self) {
         self.abandon_run();
         self.state.reset();

@@ -8,7 +8,7 @@ use crate::kernels::conv::Kernel;
 use crate::kernels::{KernelProblem, Layer};
 use crate::target::{Precision, Target};
 
-/// The first variant of a layer that `matches`, among those that the tuner would try on a map with this side.
+/// A kind of kernel. Its case uses the first variant that `matches`, of those for a feature map of `side` x `side`.
 struct Kind {
     name: &'static str,
     side: usize,
@@ -38,9 +38,9 @@ const DEPTHWISE: [Kind; 1] = [kind("depthwise convolution", 256, |_| true)];
 const FAST_DENSE: [Kind; 1] = [kind("16-bit convolution", 256, |_| true)];
 const FAST_DEPTHWISE: [Kind; 1] = [kind("16-bit depthwise convolution", 256, |_| true)];
 
-/// The first variant of each kind that the target has. It is the one that a layer gets by default, if that is of the kind.
+/// A case for the first variant of each kind that the target has. A layer's default variant comes first in its kind.
 pub(super) fn cases(target: &Target) -> Result<Vec<(&'static str, Case)>> {
-    // Nothing is a whole number of slices or tiles, and the weights do not fit one uniform block.
+    // No size is a whole number of slices or tiles, and the weights do not fit one uniform block.
     let output = Size::of(&[1, 14, 7, 19]);
     let dense = Layer { kernel: [3, 3], ..Layer::pointwise(62, output) };
     let depthwise = Layer { inputs: 1, depthwise: true, ..dense };
@@ -63,7 +63,7 @@ pub(super) fn cases(target: &Target) -> Result<Vec<(&'static str, Case)>> {
 }
 
 impl Case {
-    /// The layer with one row and column of zeros before, and a ReLU after.
+    /// A case for the layer, with a row and a column of zero padding at the top and left, followed by a ReLU.
     pub fn of_layer(layer: &Layer, precision: Precision) -> Result<Self> {
         let Size { batch, channels, height, width } = layer.output;
         let extent =
@@ -83,7 +83,7 @@ impl Case {
         if precision == Precision::F32 {
             return Ok(case);
         }
-        // The error of a sum follows its terms, which add up like a random walk, and not its result.
+        // A sum's rounding errors add up like a random walk, so they grow with the root of the number of terms.
         let terms = (layer.inputs * layer.kernel[0] * layer.kernel[1]) as f64;
         Ok(Self { precision, tolerance: FAST_TOLERANCE * terms.sqrt(), ..case })
     }
@@ -92,7 +92,8 @@ impl Case {
         // Winograd's output transform multiplies some sums, and their errors, by up to 8.
         let is_magnified = self.precision == Precision::Fast && matches!(kernel, Kernel::Winograd(_));
         let tolerance = self.tolerance * if is_magnified { 4.0 } else { 1.0 };
-        // The layer reads the model's input. A kernel that is picked for it applies all the same, Winograd's too.
+        // This must equal the layer that the planner finds, which reads the model's input. The forced kernel is used
+        // for it whatever its kind, even Winograd.
         let layer = Layer { is_direct: layer.kernel == [3, 3], ..layer };
         Self {
             kernel: Some((KernelProblem::Conv(layer), crate::kernels::Kernel::Conv(kernel))),

@@ -1,4 +1,5 @@
-//! Holds each family of kernels against the CPU, on the user's own driver.
+//! The self-test, which compares each family of kernels with a CPU reference on the user's own driver.
+//! Each file here builds the cases for some families.
 
 pub(crate) mod conv;
 mod operators;
@@ -13,9 +14,9 @@ use crate::runtime::model::Model;
 use crate::runtime::network::Network;
 use crate::target::{Backend, Limits, Options, Precision, Target};
 
-/// The error that 32-bit arithmetic stays within, as a share of `1 + |expected|`. 16-bit storage does not.
+/// The error that 32-bit arithmetic stays within, relative to `1 + |expected|`. 16-bit storage exceeds it.
 const F32_TOLERANCE: f64 = 1e-4;
-/// The same for a 16-bit sum of one product of numbers below 1.
+/// The same for 16-bit arithmetic, for one product of numbers below 1. A case scales it for a longer sum.
 const FAST_TOLERANCE: f64 = 4e-3;
 
 /// What [`Device::self_test`] found for one family of kernels on one back end.
@@ -31,9 +32,10 @@ pub struct KernelCheck {
 }
 
 impl Device {
-    /// Runs a small network for each family of kernels, and holds its result against the CPU's. It takes seconds.
+    /// Runs a small network for each family of kernels, and compares its result with the CPU's. It takes seconds.
     ///
-    /// Of the options, `backend`, `limits` and `family` count. With no back end named, each that the device has is checked.
+    /// Only the options `backend`, `limits` and `family` are used. If no back end is named, it checks every back end
+    /// that the device has.
     ///
     /// ```
     /// use glownet::{Device, Options};
@@ -64,7 +66,7 @@ impl Device {
     }
 }
 
-/// A model of one input, and what it must give.
+/// A model of one input, and its expected output.
 #[derive(Clone)]
 pub(crate) struct Case {
     model: Model,
@@ -72,8 +74,9 @@ pub(crate) struct Case {
     expected: Vec<f64>,
     tolerance: f64,
     precision: Precision,
-    /// Takes the place of the caller's limits.
+    /// Overrides the caller's limits.
     limits: Option<Limits>,
+    /// Forces this kernel for this problem.
     kernel: Option<(KernelProblem, Kernel)>,
 }
 
@@ -99,7 +102,7 @@ impl Case {
         })
     }
 
-    /// Says how the result is wrong, if it is.
+    /// Runs the case, and describes the failure if the result is wrong.
     pub fn run(&self, device: &Device, options: &Options) -> Result<Option<String>> {
         let options = Options { precision: self.precision, limits: self.limits.or(options.limits), ..options.clone() };
         let mut network = Network::new(device, &self.model, options)?;

@@ -24,7 +24,7 @@ fn ints(graph: &mut GraphBuilder, values: &[i64]) -> Result<Value> {
     Ok(graph.constant(Tensor::from_i64(&[values.len()], values.to_vec())?))
 }
 
-/// Arguments this large overflow a naive `tanh` or `exp`.
+/// Elementwise functions, with arguments large enough to overflow a naive `tanh` or `exp`.
 fn maps() -> Result<Case> {
     let (x, gain) = (noise(&[2, 5, 3, 7])?, Tensor::from_f32(&[5, 1, 1], vec![0.5, -2.0, 7.0, 200.0, -1000.0])?);
     let scaled = (0..x.len()).map(|i| x.get(i) * gain.get(i / 21 % 5));
@@ -86,7 +86,7 @@ fn half_storage() -> Result<Case> {
     Ok(Case { precision: Precision::F16, tolerance: 1e-3, ..pooling()? })
 }
 
-/// Integers that a float cannot hold, less the largest of them.
+/// Subtracts their maximum from integers that are too large for a float to hold exactly.
 fn integers() -> Result<Case> {
     let x = Tensor::from_fn(DType::I32, &[3, 5], |i| (i as f64 - 7.0) * 123_456_789.0)?;
     Case::new(&x, x.values().map(|value| value - x.get(14)), |graph, x| {
@@ -95,7 +95,7 @@ fn integers() -> Result<Case> {
     })
 }
 
-/// An axis longer than the least texture, and on the fragment back end floats that are kept as bits.
+/// With the minimum limits, one axis is longer than a texture, and the fragment back end stores floats as bits.
 fn folded() -> Result<Case> {
     let x = noise(&[1, 5, 2, 2100])?;
     let expected = (0..5 * 2100).map(|i| i / 2100 * 4200 + i % 2100).map(|at| x.get(at).max(x.get(at + 2100)));

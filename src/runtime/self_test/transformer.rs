@@ -19,7 +19,7 @@ fn dot(length: usize, term: impl Fn(usize) -> f64) -> f64 {
 }
 
 impl Case {
-    /// Two matrices, each times its transpose and then times itself, so that either axis of the right side is packed.
+    /// Computes `x * transpose(x) * x` for a batch of two, which covers a right operand packed along either axis.
     pub fn of_product(rows: usize, inner: usize) -> Result<Self> {
         let x = noise(&[2, rows, inner])?;
         let at = |item: usize, row: usize, column: usize| x.get((item * rows + row) * inner + column);
@@ -34,7 +34,7 @@ impl Case {
         })
     }
 
-    /// The mean is large beside the spread.
+    /// The mean is large compared with the spread, which exposes a variance that loses precision.
     pub fn of_normalisation(rows: usize, length: usize) -> Result<Self> {
         let spread = noise(&[rows, length])?;
         let x = Tensor::from_fn(DType::F32, &[rows, length], |i| spread.get(i) + 30.0)?;
@@ -49,7 +49,8 @@ impl Case {
         })
     }
 
-    /// Two sequences of two heads attend to themselves. A bias that rises with the key moves the peak in every lap.
+    /// Self-attention, for a batch of two with two heads. The bias rises with the key, so that the running maximum of
+    /// the softmax changes in every iteration.
     pub fn of_attention(tokens: usize, depth: usize) -> Result<Self> {
         let x = noise(&[2, 2, tokens, depth])?;
         let bias = Tensor::from_fn(DType::F32, &[1, tokens], |key| key as f64 / 16.0)?;
@@ -121,7 +122,7 @@ mod tests {
     }
 
     #[test]
-    fn every_team_of_a_normalisation() {
+    fn every_workgroup_size_of_a_normalisation() {
         let has_compute = Device::headless().unwrap().limits().compute;
         assert_eq!(every_variant(&Case::of_normalisation(37, 530).unwrap()) >= 5, has_compute);
     }

@@ -1,4 +1,4 @@
-//! The layers that are tuned, and how far each has come.
+//! A layer that is tuned: its kernel variants, and how many of them have been tried.
 
 use std::cmp::Reverse;
 
@@ -6,7 +6,7 @@ use crate::compile::{Choices, TuningState, Use};
 use crate::kernels::Kernel;
 use crate::target::Target;
 
-/// A place in [`Entry::variants`].
+/// An index into [`TunedLayer::variants`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct VariantId(usize);
 
@@ -25,7 +25,7 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    /// One for each distinct layer of the plan that made these choices, the dearest first.
+    /// One for each distinct layer of the plan that made these choices, the most expensive first.
     pub fn list(choices: &Choices, target: &Target) -> Vec<Self> {
         let mut entries: Vec<Self> = Vec::new();
         for &site in &choices.uses {
@@ -57,7 +57,7 @@ impl Entry {
         VariantId(self.tuning_state.next)
     }
 
-    /// How many variants there are to hold against the default.
+    /// How many variants there are besides the default.
     pub fn challengers(&self) -> usize {
         self.variants.len() - 1
     }

@@ -1,4 +1,4 @@
-//! Choosing each tuned kernel by its time on this device, a little at a time.
+//! The tuner, which times each layer's kernel variants on this device and picks the fastest, a little at a time.
 
 mod entry;
 mod variant_search;
@@ -22,18 +22,18 @@ const PAUSE: Duration = Duration::from_millis(1);
 
 /// Tuning that is under way, for one shape of the inputs.
 pub(super) struct Tuner {
-    /// Whose layers are tuned.
+    /// The plan whose layers are tuned.
     plan: Plan,
-    /// The feeds with all their elements, which a plan needs and does not keep.
+    /// The inputs with their elements, which making a plan needs but the plan does not keep.
     input_specs: Vec<InputSpec>,
     target: Target,
-    /// As they were for that plan. The network's own move on with each run of another shape.
+    /// The choices that made `plan`. The network's own change whenever it runs at another shape.
     choices: Choices,
-    /// The dearest first.
+    /// The most expensive first.
     entries: Vec<Entry>,
-    /// Its own, so that the programs that lose are neither kept nor cached.
+    /// Separate from the network's, so that the programs of slower variants are neither kept nor cached.
     resources: Resources,
-    /// For the first entry that is not settled.
+    /// The search for the first layer that is not yet tuned.
     search: Option<VariantSearch>,
 }
 
@@ -93,23 +93,22 @@ impl Tuner {
 }
 
 impl Network {
-    /// [`Self::tune_for`] until it is done, which can take minutes. A run that is under way is abandoned.
+    /// Calls [`Self::tune_for`] until tuning is done, which can take minutes. A run that is under way is abandoned.
     pub fn tune(&mut self, inputs: &[Tensor]) -> Result<()> {
         self.abandon_run();
         self.request(&self.usual_outputs(), &[])?;
         self.tune_for(&inputs.iter().map(Input::Tensor).collect::<Vec<_>>(), Duration::MAX).map(drop)
     }
 
-    /// Spends about `budget` on timing the variants of each tuned kernel on this device, the dearest layers
-    /// first. Runs from then on use the fastest so far. Call it again, between frames for instance, until `done` is
-    /// `total`.
+    /// Spends about `budget` on timing kernel variants on this device, for the most expensive layers first. Later runs
+    /// use the fastest variants found so far. Call it again, between frames for instance, until `done` equals `total`.
     ///
-    /// Only the inputs' sizes matter: no texture is read, and a run that is under way goes on. Each call does at least
-    /// one piece of work and finishes what it has begun, so it can overrun by one compilation or a few runs of a layer.
-    /// A variant that the driver refuses, or whose result differs from the default's, is passed over.
+    /// Only the inputs' sizes matter: no texture is read, and a run that is under way is not disturbed. Each call does
+    /// at least one piece of work and finishes what it has begun, so it can overrun by one compilation or a few runs of
+    /// a layer. A variant is skipped if the driver refuses it, or if its result differs from the default's.
     ///
-    /// With [`Options::cache`](crate::Options::cache), later networks use the choices without being asked, and their
-    /// tuning goes on from where this stopped.
+    /// With [`Options::cache`](crate::Options::cache), later networks use these choices automatically, and their tuning
+    /// continues from where this stopped.
     ///
     /// ```
     /// # use glownet::{Device, Input, Model, Network, Options, Tensor};
@@ -123,7 +122,7 @@ impl Network {
     pub fn tune_for(&mut self, inputs: &[Input], budget: Duration) -> Result<Progress> {
         let (start, input_specs) = (Instant::now(), self.input_specs(&self.arrivals(inputs)?)?);
         self.enter(|network| {
-            // After a failure nothing of it is put back, and the next call goes on from the standings.
+            // After a failure the tuner is dropped, and the next call continues from the recorded tuning states.
             let mut tuner = match network.tuner.take().filter(|tuner| tuner.is_for(&network.runner, &input_specs)) {
                 Some(tuner) => tuner,
                 None => Tuner::new(&mut network.runner, input_specs)?,
