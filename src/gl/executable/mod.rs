@@ -1,6 +1,6 @@
 //! A plan together with its GL objects. All of them are made up front, so a run allocates none.
 
-mod ends;
+mod io;
 mod issue;
 mod range_check;
 mod refusal;
@@ -10,7 +10,7 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(crate) use ends::{Kept, Supply};
+pub(crate) use io::{Kept, Supply};
 use range_check::RangeReader;
 pub(crate) use refusal::{Refusal, Refused};
 

@@ -15,10 +15,7 @@ pub(crate) enum Refused {
     /// Programs failed to compile or link. These are the indices of their operators in the graph.
     Programs(Vec<usize>),
     /// A framebuffer with this many attachments of this format is incomplete.
-    Framebuffer {
-        targets: usize,
-        format: Format,
-    },
+    Framebuffer { targets: usize, format: Format },
 }
 
 impl Executable {

@@ -1,11 +1,11 @@
 //! The tuner, which times each layer's kernel variants on this device and picks the fastest, a little at a time.
 
-mod entry;
+mod tuned_layer;
 mod variant_search;
 
 use std::time::{Duration, Instant};
 
-use entry::Entry;
+use tuned_layer::Entry;
 use variant_search::{Ground, Step, VariantSearch};
 
 use super::runner::{Runner, State};

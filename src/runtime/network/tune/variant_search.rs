@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::entry::{Entry, VariantId};
+use super::tuned_layer::{Entry, VariantId};
 use crate::base::error::{Error, Result};
 use crate::base::tensor::Tensor;
 use crate::compile::Choices;
