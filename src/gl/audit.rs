@@ -14,7 +14,7 @@ use crate::plan::audit::{POISON, REPORT};
 use crate::plan::{Draw, Format, Pass, Work};
 
 /// Runs `issue`, and fails if the pass's shader read out of range.
-pub(super) fn watch(gl: &Rc<Gl>, pass: &Pass, target: &Texture, issue: impl Fn() -> Result<()>) -> Result<()> {
+pub(super) fn run_checked(gl: &Rc<Gl>, pass: &Pass, target: &Texture, issue: impl Fn() -> Result<()>) -> Result<()> {
     if let Work::Dispatches(_) = pass.work {
         unsafe { gl.memory_barrier(glow::TEXTURE_UPDATE_BARRIER_BIT) };
     }

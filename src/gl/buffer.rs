@@ -20,7 +20,7 @@ impl Buffer {
             bail!(TooLarge, "a buffer of {} MiB is needed, and the limit is 2047", bytes >> 20);
         };
         let buffer = Self { gl: gl.clone(), handle: unsafe { gl.create_buffer() }.map_err(Error::Gl)?, size };
-        buffer.bound(target, || allocate(size));
+        buffer.while_bound(target, || allocate(size));
         gl.check(format_args!("making a buffer of {} MiB", bytes >> 20))?;
         Ok(buffer)
     }
@@ -37,7 +37,7 @@ impl Buffer {
     }
 
     /// Binds the buffer only while `work` runs. A pixel buffer left bound would redirect every later pixel transfer.
-    pub fn bound<T>(&self, target: u32, work: impl FnOnce() -> T) -> T {
+    pub fn while_bound<T>(&self, target: u32, work: impl FnOnce() -> T) -> T {
         unsafe { self.gl.bind_buffer(target, Some(self.handle)) };
         let result = work();
         unsafe { self.gl.bind_buffer(target, None) };
@@ -45,8 +45,8 @@ impl Buffer {
     }
 
     /// Runs `read_pixels` with this as the pixel pack buffer, so that the pixels land here.
-    pub fn take_pixels(&self, read_pixels: impl FnOnce()) {
-        self.bound(glow::PIXEL_PACK_BUFFER, || {
+    pub fn receive_pixels(&self, read_pixels: impl FnOnce()) {
+        self.while_bound(glow::PIXEL_PACK_BUFFER, || {
             // Chromium keeps a copy for each write, and warns at the next one unless the buffer has new storage.
             if cfg!(target_arch = "wasm32") {
                 unsafe { self.gl.buffer_data_size(glow::PIXEL_PACK_BUFFER, self.size, glow::STREAM_READ) };
@@ -59,7 +59,7 @@ impl Buffer {
     pub fn read<T: bytemuck::Pod>(&self, count: usize, mut words: Vec<T>) -> Result<Vec<T>> {
         const TARGET: u32 = glow::PIXEL_PACK_BUFFER;
         let gl = &self.gl;
-        self.bound(TARGET, || {
+        self.while_bound(TARGET, || {
             // WebGL cannot map a buffer, and OpenGL ES has no other way.
             if cfg!(target_arch = "wasm32") {
                 words.resize(count, T::zeroed());

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glow::HasContext;
 
 use super::buffer::Buffer;
-use super::frame_textures::{FrameTextures, stand_in_texture};
+use super::frame_textures::{FrameTextures, placeholder_texture};
 use super::framebuffer::Framebuffer;
 use super::image::{FrameTarget, PROBE_SIZE};
 use super::program::Program;
@@ -44,8 +44,8 @@ impl FrameSpec {
     /// The GPU memory that a [`FrameStaging`] for such frames takes.
     pub fn bytes(&self) -> u64 {
         let (texel, copies) = (Texel::of_result(self.format), IN_FLIGHT as u64 + u64::from(self.format.is_planar()));
-        let canvas = texel.bytes(self.result.map(|side| side as usize));
-        FrameTextures::bytes(self.format, self.source) + canvas + copies * texel.bytes(self.packed_size())
+        let picture_bytes = texel.bytes(self.result.map(|side| side as usize));
+        FrameTextures::bytes(self.format, self.source) + picture_bytes + copies * texel.bytes(self.packed_size())
     }
 
     pub fn check(&self, gl: &Gl) -> Result<()> {
@@ -55,11 +55,11 @@ impl FrameSpec {
 
     /// A placeholder source and target, for planning only. They name no GL objects, so no run may be given them.
     pub fn stand_ins(&self) -> (ImageSource, ImageTarget) {
-        (FrameTextures::stand_in(self.format, self.source), self.target([stand_in_texture(); 2], true))
+        (FrameTextures::stand_in(self.format, self.source), self.target([placeholder_texture(); 2], true))
     }
 
-    fn target(&self, [canvas, probe]: [glow::Texture; 2], is_opaque: bool) -> ImageTarget {
-        let mut target = unsafe { ImageTarget::texture(canvas, self.result[0], self.result[1]) };
+    fn target(&self, [picture, probe]: [glow::Texture; 2], is_opaque: bool) -> ImageTarget {
+        let mut target = unsafe { ImageTarget::texture(picture, self.result[0], self.result[1]) };
         let (input_channels, as_bits) = (self.input_channels, self.format.is_deep());
         target.frame = Some(FrameTarget { input_channels, as_bits, is_opaque, probe });
         target
@@ -67,13 +67,13 @@ impl FrameSpec {
 }
 
 /// Converts an RGBA picture to the bytes of an I420 frame, on the GPU.
-struct Packer {
+struct I420Packer {
     program: Program,
     picture: Texture2d,
     yuv: Yuv,
 }
 
-impl Packer {
+impl I420Packer {
     fn new(gl: &Rc<Gl>, size: [u32; 2], yuv: Yuv) -> Result<Self> {
         let mut source = Source::default();
         source.fill(&glsl!("image/pack_i420.frag"), &Fill::default())?;
@@ -119,7 +119,7 @@ impl Readback {
 
     fn start(&self, index: usize) {
         self.framebuffer.bind();
-        self.buffers[index % IN_FLIGHT].take_pixels(|| self.texture.read());
+        self.buffers[index % IN_FLIGHT].receive_pixels(|| self.texture.read());
     }
 
     fn finish(&self, index: usize, format: PixelFormat, [width, height]: [u32; 2]) -> Result<Frame> {
@@ -137,7 +137,7 @@ impl Readback {
 }
 
 /// A result that has been read back.
-pub(crate) struct Drawn {
+pub(crate) struct DrawnFrame {
     pub picture: Frame,
     /// Samples of the model's output, row by row. See [`PROBE_SIZE`].
     pub probe: Vec<f32>,
@@ -148,7 +148,7 @@ pub(crate) struct FrameStaging {
     gl: Rc<Gl>,
     pub frame_spec: FrameSpec,
     planes: FrameTextures,
-    packer: Option<Packer>,
+    packer: Option<I420Packer>,
     result: Readback,
     probe: Readback,
     /// How many read-backs have been started, and how many of their results have been taken.
@@ -162,7 +162,7 @@ impl FrameStaging {
         gl.enter(|| {
             let planes = FrameTextures::new(gl, frame_spec.format, frame_spec.source)?;
             let packer = match frame_spec.format {
-                PixelFormat::I420(yuv) => Some(Packer::new(gl, frame_spec.result, yuv)?),
+                PixelFormat::I420(yuv) => Some(I420Packer::new(gl, frame_spec.result, yuv)?),
                 _ => None,
             };
             let texel = Texel::of_result(frame_spec.format);
@@ -174,8 +174,8 @@ impl FrameStaging {
 
     /// Uploads a frame that matches the spec. The source and the target are valid for as long as `self` lives.
     pub fn load(&self, frame: &Frame) -> Result<(ImageSource, ImageTarget)> {
-        let canvas = self.packer.as_ref().map_or(&self.result.texture, |packer| &packer.picture);
-        let target = self.frame_spec.target([canvas.handle, self.probe.texture.handle], frame.is_opaque());
+        let picture = self.packer.as_ref().map_or(&self.result.texture, |packer| &packer.picture);
+        let target = self.frame_spec.target([picture.handle, self.probe.texture.handle], frame.is_opaque());
         Ok((self.planes.load(frame)?, target))
     }
 
@@ -199,7 +199,7 @@ impl FrameStaging {
     }
 
     /// Waits for the oldest pending read-back, if there is one.
-    pub fn take(&mut self) -> Result<Option<Drawn>> {
+    pub fn take(&mut self) -> Result<Option<DrawnFrame>> {
         if self.taken == self.sent {
             return Ok(None);
         }
@@ -210,7 +210,7 @@ impl FrameStaging {
             // Each of the probe's pixels holds the four bytes of a float.
             let probe = self.probe.finish(index, PixelFormat::Rgba, PROBE_SIZE)?;
             let probe = probe.bytes().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-            Ok(Some(Drawn { picture, probe }))
+            Ok(Some(DrawnFrame { picture, probe }))
         })
     }
 }

@@ -8,7 +8,7 @@ use crate::base::error::{Result, bail};
 use crate::picture::{Frame, PixelFormat};
 
 /// A texture name for planning only. No texture has it, so no run may be given it.
-pub(super) fn stand_in_texture() -> glow::Texture {
+pub(super) fn placeholder_texture() -> glow::Texture {
     #[cfg(target_arch = "wasm32")]
     return glow::Texture::default();
     #[cfg(not(target_arch = "wasm32"))]
@@ -52,7 +52,7 @@ impl FrameTextures {
 
     /// A placeholder source, for planning only. It names no textures, so no run may be given it.
     pub fn stand_in(format: PixelFormat, size: [u32; 2]) -> ImageSource {
-        source_of(format, size, &[stand_in_texture(); 3])
+        source_of(format, size, &[placeholder_texture(); 3])
     }
 
     pub fn fits(&self, frame: &Frame) -> bool {

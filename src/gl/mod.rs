@@ -36,7 +36,7 @@ use std::rc::Rc;
 
 pub use capabilities::DeviceInfo;
 pub use device::Device;
-pub(crate) use executable::{Executable, Kept, Refusal, Refused, Supply};
+pub(crate) use executable::{Executable, Refusal, Refused, RetainedTensor, Supply};
 pub(crate) use frame_staging::{FrameSpec, FrameStaging};
 pub(crate) use frame_textures::FrameTextures;
 use glow::HasContext;
@@ -49,7 +49,7 @@ use crate::base::error::{Error, Result};
 use crate::gl::driver_lock::DriverLock;
 use capabilities::Capabilities;
 use flush_throttle::FlushThrottle;
-use host::{Binding, Functions, Host};
+use host::{Binding, ExtraFunctions, HostState};
 
 const CONTEXT_LOST_WEBGL: u32 = 0x9242;
 /// A driver keeps at most one flag for each kind of error.
@@ -62,9 +62,9 @@ pub(crate) struct Gl {
     /// Draws have no attributes, but a core profile wants a vertex array bound.
     empty_vertex_array: glow::VertexArray,
     /// The saved state of the application that owns the context. A headless context has none.
-    host: Option<RefCell<Host>>,
+    host: Option<RefCell<HostState>>,
     /// Functions for the host's state that glow cannot reach. A headless context needs none.
-    functions: Functions,
+    functions: ExtraFunctions,
     throttle: FlushThrottle,
     is_entered: Cell<bool>,
     /// Once set, no GL function is called again: by then the same names may be another context's objects.
@@ -97,7 +97,7 @@ impl Gl {
             capabilities,
             empty_vertex_array,
             host: None,
-            functions: Functions::default(),
+            functions: ExtraFunctions::default(),
             throttle: FlushThrottle::default(),
             is_entered: Cell::new(false),
             is_lost: Cell::new(false),
@@ -142,7 +142,7 @@ impl Gl {
     }
 
     /// Takes the process-wide lock if this driver needs it. Hold it around all calls into the driver.
-    fn turn(&self) -> Option<DriverLock> {
+    fn lock_driver(&self) -> Option<DriverLock> {
         let is_needed = !cfg!(target_arch = "wasm32") && self.capabilities.workarounds.needs_driver_lock;
         is_needed.then(DriverLock::take).flatten()
     }
@@ -165,8 +165,8 @@ impl Gl {
         if self.is_entered.get() {
             return work();
         }
-        let _lock = self.turn();
-        let _visit = Visit::begin(self)?;
+        let _lock = self.lock_driver();
+        let _guard = EnterGuard::begin(self)?;
         let result = work();
         // Errors are checked after a failure too: the cause may be a lost context, and the host must not find our
         // errors pending.
@@ -179,7 +179,7 @@ impl Gl {
 
     /// Call this before changing a binding that [`HostState::save`] does not cover.
     fn borrow_binding(&self, binding: Binding) {
-        self.host.iter().for_each(|host| host.borrow_mut().take_over(self, binding));
+        self.host.iter().for_each(|host| host.borrow_mut().borrow_binding(self, binding));
     }
 
     /// Makes a texture unit active and binds the texture to it. Any sampler object of the host's is unbound from it.
@@ -204,7 +204,7 @@ impl Gl {
 
     /// Deletes a GL object, from a `Drop`. It does nothing if the context is lost.
     fn release(&self, delete: impl FnOnce(&glow::Context)) {
-        let _lock = self.turn();
+        let _lock = self.lock_driver();
         if self.make_current().is_ok() {
             delete(self);
         }
@@ -257,9 +257,9 @@ impl Gl {
 }
 
 /// Lives for an outermost [`Gl::enter`], and restores the host's state when it is dropped, even in a panic.
-struct Visit<'a>(&'a Gl);
+struct EnterGuard<'a>(&'a Gl);
 
-impl<'a> Visit<'a> {
+impl<'a> EnterGuard<'a> {
     fn begin(gl: &'a Gl) -> Result<Self> {
         gl.make_current()?;
         if let Some(host) = &gl.host {
@@ -268,7 +268,7 @@ impl<'a> Visit<'a> {
                 Err(error) => log::warn!("{error}"),
                 Ok(()) => {}
             }
-            host.borrow_mut().set_aside(gl, &gl.functions);
+            host.borrow_mut().save(gl, &gl.functions);
         }
         gl.is_entered.set(true);
         unsafe { gl.bind_vertex_array(Some(gl.empty_vertex_array)) };
@@ -276,17 +276,21 @@ impl<'a> Visit<'a> {
     }
 }
 
-impl Drop for Visit<'_> {
+impl Drop for EnterGuard<'_> {
     fn drop(&mut self) {
         let gl = self.0;
         gl.is_entered.set(false);
-        gl.host.iter().filter(|_| !gl.is_lost()).for_each(|host| host.borrow_mut().put_back(gl, &gl.functions));
+        if let Some(host) = &gl.host
+            && !gl.is_lost()
+        {
+            host.borrow_mut().restore(gl, &gl.functions);
+        }
     }
 }
 
 impl Drop for Gl {
     fn drop(&mut self) {
-        let _lock = self.turn();
+        let _lock = self.lock_driver();
         self.release(|gl| unsafe { gl.delete_vertex_array(self.empty_vertex_array) });
         // Closing a context flushes it, so that too happens under the lock.
         #[cfg(feature = "headless")]

@@ -109,10 +109,10 @@ impl Program {
         let stages = if program.backend == Backend::Compute {
             vec![(glow::COMPUTE_SHADER, body)]
         } else {
-            let mut cover = Source::default();
-            cover.fill(&glsl!("pass/cover.vert"), &Fill::default())?;
+            let mut vertex_shader = Source::default();
+            vertex_shader.fill(&glsl!("pass/cover.vert"), &Fill::default())?;
             vec![
-                (glow::VERTEX_SHADER, Dialect::of(embedded, false).complete(&[], &cover)?),
+                (glow::VERTEX_SHADER, Dialect::of(embedded, false).complete(&[], &vertex_shader)?),
                 (glow::FRAGMENT_SHADER, body),
             ]
         };

@@ -20,10 +20,14 @@ pub(crate) struct Resources {
     textures: HashMap<Weights, Rc<Texture>>,
     buffers: HashMap<Weights, Rc<Buffer>>,
     /// Textures of the previous plan that the next one is about to reuse.
-    pub(super) inherited: Vec<Rc<Texture>>,
+    pub(super) recycled: Vec<Rc<Texture>>,
 }
 
-fn kept<K: Hash + Eq, V>(map: &mut HashMap<K, Rc<V>>, key: K, make: impl FnOnce() -> Result<V>) -> Result<Rc<V>> {
+fn get_or_create<K: Hash + Eq, V>(
+    map: &mut HashMap<K, Rc<V>>,
+    key: K,
+    make: impl FnOnce() -> Result<V>,
+) -> Result<Rc<V>> {
     Ok(match map.entry(key) {
         Entry::Occupied(entry) => entry.get().clone(),
         Entry::Vacant(entry) => entry.insert(Rc::new(make()?)).clone(),
@@ -39,7 +43,9 @@ impl Resources {
         cache: Option<&Cache>,
     ) -> Result<Vec<Rc<Program>>> {
         let programs = programs.iter().map(|program| {
-            kept(&mut self.programs, program.source.text().to_owned(), || Program::for_plan(gl, program, cache))
+            get_or_create(&mut self.programs, program.source.text().to_owned(), || {
+                Program::for_plan(gl, program, cache)
+            })
         });
         let programs = programs.collect::<Result<Vec<_>>>()?;
         programs.iter().for_each(|program| program.link());
@@ -58,14 +64,16 @@ impl Resources {
     pub(super) fn texture(&mut self, gl: &Rc<Gl>, texture: &plan::Texture) -> Result<Rc<Texture>> {
         let make = || Texture::new(gl, texture.spec);
         let Some(contents) = &texture.contents else {
-            let inherited = self.inherited.iter().position(|old| old.spec == texture.spec);
-            return inherited.map_or_else(|| make().map(Rc::new), |index| Ok(self.inherited.swap_remove(index)));
+            let recycled = self.recycled.iter().position(|old| old.spec == texture.spec);
+            return recycled.map_or_else(|| make().map(Rc::new), |index| Ok(self.recycled.swap_remove(index)));
         };
-        kept(&mut self.textures, contents.clone(), || make().inspect(|new| new.fill(Some(&contents.words()))))
+        get_or_create(&mut self.textures, contents.clone(), || make().inspect(|new| new.fill(Some(&contents.words()))))
     }
 
     pub(super) fn buffer(&mut self, gl: &Rc<Gl>, contents: &Weights) -> Result<Rc<Buffer>> {
-        kept(&mut self.buffers, contents.clone(), || Buffer::constant(gl, glow::UNIFORM_BUFFER, &contents.words()))
+        get_or_create(&mut self.buffers, contents.clone(), || {
+            Buffer::constant(gl, glow::UNIFORM_BUFFER, &contents.words())
+        })
     }
 
     /// Frees the constants that only an earlier plan used, such as those computed from its shapes.
@@ -77,7 +85,7 @@ impl Resources {
     /// Frees everything that a failed call may have left half made.
     pub fn keep_only_linked_programs(&mut self) {
         self.programs.retain(|_, program| program.has_linked());
-        self.inherited.clear();
+        self.recycled.clear();
         self.textures.clear();
         self.buffers.clear();
     }

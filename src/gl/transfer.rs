@@ -13,19 +13,19 @@ use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 
 /// A texture with a framebuffer on each layer, so that it can be read.
-pub(super) struct Pages {
+pub(super) struct ReadableTexture {
     texture: Rc<Texture>,
     layers: Vec<Framebuffer>,
 }
 
-impl Pages {
+impl ReadableTexture {
     pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Rc<Self>> {
         let layers = (0..texture.spec.layers).map(|layer| {
-            let page = Framebuffer::new(gl, texture.handle, layer..layer + 1)?;
+            let framebuffer = Framebuffer::new(gl, texture.handle, layer..layer + 1)?;
             // In a browser the check would block the page until the compiler is done. It is skipped there, since a pass
             // draws to the same layers and that framebuffer is checked later.
-            let refusal = if cfg!(target_arch = "wasm32") { None } else { page.refusal(texture.spec)? };
-            refusal.map_or(Ok(page), Err)
+            let refusal = if cfg!(target_arch = "wasm32") { None } else { framebuffer.refusal(texture.spec)? };
+            refusal.map_or(Ok(framebuffer), Err)
         });
         Ok(Rc::new(Self { texture: texture.clone(), layers: layers.collect::<Result<_>>()? }))
     }
@@ -47,7 +47,7 @@ impl Pages {
 }
 
 /// An output's texture, as later runs or stages hold it. It is swapped for a copy before it would be overwritten.
-pub(super) type Loan = RefCell<Rc<Pages>>;
+pub(super) type SharedOutput = RefCell<Rc<ReadableTexture>>;
 
 pub(super) struct Upload {
     texture: Rc<Texture>,
@@ -55,7 +55,7 @@ pub(super) struct Upload {
     #[cfg(not(target_arch = "wasm32"))]
     buffer: Buffer,
     /// Set for an input that is carried as state, since the next plan may have to copy from it.
-    pub pages: Option<Rc<Pages>>,
+    pub readable: Option<Rc<ReadableTexture>>,
 }
 
 impl Upload {
@@ -64,7 +64,7 @@ impl Upload {
             texture: texture.clone(),
             #[cfg(not(target_arch = "wasm32"))]
             buffer: Buffer::empty(gl, glow::PIXEL_UNPACK_BUFFER, texture.spec.bytes(), glow::STREAM_DRAW)?,
-            pages: is_carried.then(|| Pages::new(gl, texture)).transpose()?,
+            readable: is_carried.then(|| ReadableTexture::new(gl, texture)).transpose()?,
         })
     }
 
@@ -82,14 +82,14 @@ impl Upload {
 
     #[cfg(not(target_arch = "wasm32"))]
     pub fn send(&self, gl: &Gl, words: &[u32]) {
-        self.buffer.bound(glow::PIXEL_UNPACK_BUFFER, || {
+        self.buffer.while_bound(glow::PIXEL_UNPACK_BUFFER, || {
             unsafe { gl.buffer_sub_data_u8_slice(glow::PIXEL_UNPACK_BUFFER, 0, bytemuck::cast_slice(words)) };
             self.texture.fill(None);
         });
     }
 
     /// Copies another texture's elements to this input, on the GPU.
-    pub fn copy(&self, gl: &Gl, from: &Pages) {
+    pub fn copy(&self, gl: &Gl, from: &ReadableTexture) {
         if !Rc::ptr_eq(&from.texture, &self.texture) {
             from.copy_to(gl, &self.texture);
         }
@@ -97,8 +97,8 @@ impl Upload {
 }
 
 pub(super) struct Download {
-    pages: Rc<Pages>,
-    lent: Cell<Weak<Loan>>,
+    readable: Rc<ReadableTexture>,
+    latest_shared: Cell<Weak<SharedOutput>>,
     buffer: Buffer,
     /// The last result. Its memory is reused once the caller has dropped it, because faulting in new pages takes longer
     /// than the transfer.
@@ -107,34 +107,34 @@ pub(super) struct Download {
 
 impl Download {
     pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Self> {
-        let pages = Pages::new(gl, texture)?;
+        let readable = ReadableTexture::new(gl, texture)?;
         let buffer = Buffer::empty(gl, glow::PIXEL_PACK_BUFFER, texture.spec.bytes(), glow::STREAM_READ)?;
-        Ok(Self { pages, lent: Cell::default(), buffer, last: Cell::new(None) })
+        Ok(Self { readable, latest_shared: Cell::default(), buffer, last: Cell::new(None) })
     }
 
-    pub fn lend(&self) -> Rc<Loan> {
-        let loan = Rc::new(Loan::new(self.pages.clone()));
-        self.lent.set(Rc::downgrade(&loan));
-        loan
+    pub fn share(&self) -> Rc<SharedOutput> {
+        let shared = Rc::new(SharedOutput::new(self.readable.clone()));
+        self.latest_shared.set(Rc::downgrade(&shared));
+        shared
     }
 
     /// If the latest shared output is still held, moves it to a texture of its own.
-    pub fn save_if_lent(&self, gl: &Rc<Gl>) -> Result<()> {
-        if let Some(loan) = self.lent.take().upgrade() {
-            let copy = Rc::new(Texture::new(gl, self.pages.texture.spec)?);
-            self.pages.copy_to(gl, &copy);
-            loan.replace(Pages::new(gl, &copy)?);
+    pub fn copy_if_shared(&self, gl: &Rc<Gl>) -> Result<()> {
+        if let Some(shared) = self.latest_shared.take().upgrade() {
+            let copy = Rc::new(Texture::new(gl, self.readable.texture.spec)?);
+            self.readable.copy_to(gl, &copy);
+            shared.replace(ReadableTexture::new(gl, &copy)?);
         }
         Ok(())
     }
 
     pub fn start(&self, gl: &Gl) {
-        let spec = self.pages.texture.spec;
+        let spec = self.readable.texture.spec;
         let (_, format, kind) = formats(spec.format);
-        self.buffer.take_pixels(|| {
-            for (index, page) in self.pages.layers.iter().enumerate() {
+        self.buffer.receive_pixels(|| {
+            for (index, framebuffer) in self.readable.layers.iter().enumerate() {
                 let offset = PixelPackData::BufferOffset((index * spec.width * spec.height * 16) as u32);
-                page.bind();
+                framebuffer.bind();
                 unsafe { gl.read_pixels(0, 0, spec.width as i32, spec.height as i32, format, kind, offset) };
             }
         });

@@ -90,9 +90,9 @@ fn find<T: Copy>(table: &[(T, [u32; 4])], kind: u32) -> Option<(T, usize)> {
     table.iter().find_map(|(row, kinds)| Some((*row, kinds.iter().position(|&known| known == kind)?)))
 }
 
-/// Lists the parameters of the current program, and assigns binding points to its samplers and uniform blocks. `words`
-/// are the identifiers in its source, each of which is tried as a block's name.
-pub(super) fn parameters(gl: &Gl, program: glow::Program, words: &BTreeSet<String>) -> Result<Vec<Parameter>> {
+/// Lists the parameters of the current program, and assigns binding points to its samplers and uniform blocks.
+/// `identifiers` are those in its source, each of which is tried as a block's name.
+pub(super) fn parameters(gl: &Gl, program: glow::Program, identifiers: &BTreeSet<String>) -> Result<Vec<Parameter>> {
     let (mut parameters, mut samplers) = (Vec::new(), 0..);
     let uniforms =
         (0..unsafe { gl.get_active_uniforms(program) }).filter_map(|i| unsafe { gl.get_active_uniform(program, i) });
@@ -117,7 +117,7 @@ pub(super) fn parameters(gl: &Gl, program: glow::Program, words: &BTreeSet<Strin
         parameters.push(Parameter { name, slot });
     }
     parameters.extend(
-        words.iter().filter_map(|name| Some(Parameter { slot: block(gl, program, name)?, name: name.clone() })),
+        identifiers.iter().filter_map(|name| Some(Parameter { slot: block(gl, program, name)?, name: name.clone() })),
     );
     for (index, parameter) in parameters.iter().enumerate() {
         let clashes = |other: &&Parameter| other.binding().is_some() && other.binding() == parameter.binding();

@@ -28,7 +28,7 @@ pub struct Kernel {
     program: Program,
     parameters: Vec<Parameter>,
     /// The identifiers in its source. They tell a uniform that the compiler optimised away from a misspelt name.
-    words: BTreeSet<String>,
+    identifiers: BTreeSet<String>,
     /// A compute shader has none.
     framebuffer: Option<Framebuffer>,
 }
@@ -50,21 +50,21 @@ impl Kernel {
     fn new(device: &Device, template: &Template, compute: bool) -> Result<Self> {
         let (gl, version) = (&device.gl, template.version(device.info().api == Api::Gles, compute));
         let source = template.complete(&version)?;
-        let words: BTreeSet<String> = source.text().split(|c| !is_identifier(c)).map(str::to_owned).collect();
+        let identifiers: BTreeSet<String> = source.text().split(|c| !is_identifier(c)).map(str::to_owned).collect();
         let stages = if compute {
             vec![(glow::COMPUTE_SHADER, source)]
         } else {
-            let mut cover = Source::default();
-            cover.line(&version);
-            cover.fill(&glsl!("pass/cover.vert"), &Fill::default())?;
-            vec![(glow::FRAGMENT_SHADER, source), (glow::VERTEX_SHADER, cover)]
+            let mut vertex_shader = Source::default();
+            vertex_shader.line(&version);
+            vertex_shader.fill(&glsl!("pass/cover.vert"), &Fill::default())?;
+            vec![(glow::FRAGMENT_SHADER, source), (glow::VERTEX_SHADER, vertex_shader)]
         };
         gl.enter(|| {
             let program = Program::new(gl, stages, Vec::new())?;
             program.bind()?;
-            let parameters = interface::parameters(gl, program.handle, &words)?;
+            let parameters = interface::parameters(gl, program.handle, &identifiers)?;
             let framebuffer = (!compute).then(|| Framebuffer::empty(gl)).transpose()?;
-            Ok(Self { gl: gl.clone(), program, parameters, words, framebuffer })
+            Ok(Self { gl: gl.clone(), program, parameters, identifiers, framebuffer })
         })
     }
 
@@ -146,7 +146,7 @@ impl Kernel {
     }
 
     fn run(&self, arguments: &[(&str, Argument)], work: impl FnOnce() -> Result<()>) -> Result<()> {
-        let is_known = |name: &str| name.split(['.', '[']).next().is_some_and(|word| self.words.contains(word));
+        let is_known = |name: &str| name.split(['.', '[']).next().is_some_and(|word| self.identifiers.contains(word));
         if let Some((name, _)) = arguments.iter().find(|(name, _)| !is_known(name)) {
             bail!(InvalidInput, "the shader has nothing called {name}");
         }

@@ -9,7 +9,7 @@ use crate::base::error::{Result, bail};
 use crate::base::tensor::{DType, Tensor};
 use crate::gl::fence::Fence;
 use crate::gl::image::{self, ImageSource, ImageTarget};
-use crate::gl::transfer::{Download, Loan};
+use crate::gl::transfer::{Download, SharedOutput};
 use crate::picture::Mapping;
 use crate::plan::{InputSpec, Output, Place, Purpose, Work};
 
@@ -18,35 +18,34 @@ use crate::plan::{InputSpec, Output, Place, Purpose, Work};
 pub(crate) enum Supply<'a> {
     Tensor(&'a Tensor),
     Image(&'a ImageSource, Mapping),
-    Kept(Kept),
+    Retained(RetainedTensor),
 }
 
 /// A tensor that is kept for a later run or stage, on the GPU or in host memory. It outlives the plan that made it.
 #[derive(Clone)]
-pub(crate) struct Kept {
+pub(crate) struct RetainedTensor {
     pub input_spec: InputSpec,
     /// The texture that holds the elements. If there is none, they are in `input_spec`.
-    loan: Option<Rc<Loan>>,
+    shared: Option<Rc<SharedOutput>>,
 }
 
-impl Default for Kept {
+impl Default for RetainedTensor {
     fn default() -> Self {
         Self::on_host(InputSpec::shaped(DType::F32, &[0]))
     }
 }
 
-impl Kept {
+impl RetainedTensor {
     pub fn on_host(input_spec: InputSpec) -> Self {
-        Self { input_spec, loan: None }
+        Self { input_spec, shared: None }
     }
 
     /// The same tensor, but not marked as a constant, so that a plan does not depend on its values.
     pub fn as_variable(&self) -> Self {
-        let Some(tensor) = self.input_spec.elements.as_ref().filter(|_| self.input_spec.place == Place::Constant)
-        else {
-            return self.clone();
-        };
-        Self::on_host(InputSpec::of(tensor))
+        match &self.input_spec.elements {
+            Some(tensor) if self.input_spec.place == Place::Constant => Self::on_host(InputSpec::of(tensor)),
+            _ => self.clone(),
+        }
     }
 }
 
@@ -59,8 +58,10 @@ impl Executable {
         for ((input, _), upload) in self.plan.uploads.iter().zip(&self.uploads) {
             let tensor = match &inputs[*input] {
                 Supply::Tensor(tensor) => Some(*tensor),
-                Supply::Kept(Kept { input_spec, loan }) => {
-                    loan.iter().for_each(|loan| upload.copy(&self.gl, &loan.borrow()));
+                Supply::Retained(RetainedTensor { input_spec, shared }) => {
+                    if let Some(shared) = shared {
+                        upload.copy(&self.gl, &shared.borrow());
+                    }
                     input_spec.elements.as_ref()
                 }
                 Supply::Image(..) => None,
@@ -78,14 +79,14 @@ impl Executable {
 
     /// Draws each picture among the outputs to its target.
     pub fn draw(&self, targets: &[ImageTarget], mapping: Option<&Mapping>) -> Result<()> {
-        let Some(spare) = &self.spare else { return Ok(()) };
+        let Some(target_framebuffer) = &self.target_framebuffer else { return Ok(()) };
         for (picture, target) in self.plan.pictures().zip(targets) {
             let uniforms = self.programs[picture.program].bind()?;
             unsafe { self.gl.uniform_4_i32_slice(uniforms.params.as_ref(), picture.params.as_flattened()) };
             picture.sources.iter().enumerate().for_each(|(unit, &source)| self.textures[source].bind(unit));
             let reader = picture.image.map(|input| &self.readers[&input]);
             if let Some(reader) = reader {
-                reader.check_is_not(target)?;
+                reader.check_source_is_not(target)?;
                 reader.bind(picture.sources.len(), uniforms)?;
             }
             let last_unit = picture.sources.len() + reader.map_or(0, |reader| reader.units());
@@ -93,7 +94,9 @@ impl Executable {
             let target = backdrop.map_or(Ok(*target), |backdrop| backdrop.bind_backdrop(target, last_unit));
             let drawn = target.and_then(|target| {
                 let mut both = [target].into_iter().chain(target.probe());
-                both.try_for_each(|target| image::draw(&self.gl, spare, &target, picture, mapping, uniforms))
+                both.try_for_each(|target| {
+                    image::draw(&self.gl, target_framebuffer, &target, picture, mapping, uniforms)
+                })
             });
             reader.inspect(|reader| reader.unbind(picture.sources.len()));
             backdrop.inspect(|backdrop| backdrop.unbind(last_unit));
@@ -103,20 +106,20 @@ impl Executable {
     }
 
     /// Retains an output of the issued run on the GPU. It stays valid until the next run is issued.
-    pub fn keep(&self, output: usize) -> Result<Kept> {
+    pub fn retain_output(&self, output: usize) -> Result<RetainedTensor> {
         let input_spec = self.plan.input_spec_from(output)?;
         self.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
-        Ok(Kept { input_spec, loan: self.downloads[output].as_ref().map(Download::lend) })
+        Ok(RetainedTensor { input_spec, shared: self.downloads[output].as_ref().map(Download::share) })
     }
 
     /// Copies each output that is still retained, so that the next run does not overwrite it. A loop needs this for the
     /// outputs of its earlier iterations.
-    pub fn save_lent_outputs(&self) -> Result<()> {
-        self.downloads.iter().flatten().try_for_each(|download| download.save_if_lent(&self.gl))
+    pub fn copy_shared_outputs(&self) -> Result<()> {
+        self.downloads.iter().flatten().try_for_each(|download| download.copy_if_shared(&self.gl))
     }
 
     /// Whether [`Self::stage_outputs`] would return without waiting. It starts the read-back if need be.
-    pub fn is_ready_to_hand_on(&mut self) -> Result<bool> {
+    pub fn has_stage_outputs(&mut self) -> Result<bool> {
         if !(0..self.downloads.len()).any(|output| self.is_read_back(output)) {
             return Ok(true);
         }
@@ -125,16 +128,21 @@ impl Executable {
     }
 
     /// Every output of a stage. Those that the host needs are read back, and the rest stay on the GPU.
-    pub fn hand_on(&mut self) -> Result<Vec<Kept>> {
+    pub fn stage_outputs(&mut self) -> Result<Vec<RetainedTensor>> {
         if (0..self.downloads.len()).any(|output| self.is_read_back(output)) {
             self.await_outputs()?;
         }
-        let kept = |output: usize| match &self.plan.outputs[output] {
-            Output::Known(tensor) => Ok(Kept::on_host(InputSpec { place: Place::Constant, ..InputSpec::of(tensor) })),
-            Output::Packed { .. } if !self.is_read_back(output) => self.keep(output),
-            _ => Ok(self.receive(output)?.map_or_else(Kept::default, |tensor| Kept::on_host(InputSpec::of(&tensor)))),
+        let retained = |output: usize| match &self.plan.outputs[output] {
+            Output::Known(tensor) => {
+                Ok(RetainedTensor::on_host(InputSpec { place: Place::Constant, ..InputSpec::of(tensor) }))
+            }
+            Output::Packed { .. } if !self.is_read_back(output) => self.retain_output(output),
+            _ => match self.receive(output)? {
+                Some(tensor) => Ok(RetainedTensor::on_host(InputSpec::of(&tensor))),
+                None => Ok(RetainedTensor::default()),
+            },
         };
-        (0..self.downloads.len()).map(kept).collect()
+        (0..self.downloads.len()).map(retained).collect()
     }
 
     /// Outputs that are carried as state stay on the GPU, as do those that only a later stage needs.
@@ -147,17 +155,17 @@ impl Executable {
     ///
     /// If it matches its input's type and shape, it is copied there now, so that a later run that is abandoned cannot
     /// spoil it. Otherwise the next run needs another plan, so nothing overwrites this output.
-    pub fn carry(&self, binding: usize) -> Result<Kept> {
-        let (input, mut kept) =
-            (self.plan.request.bindings[binding].input, self.keep(self.plan.own_outputs() + binding)?);
+    pub fn carry(&self, binding: usize) -> Result<RetainedTensor> {
+        let input = self.plan.request.bindings[binding].input;
+        let mut retained = self.retain_output(self.plan.own_outputs() + binding)?;
         let upload = self.plan.uploads.iter().position(|upload| upload.0 == input).map(|index| &self.uploads[index]);
-        if let (Some(upload), Some(loan)) = (upload, &kept.loan)
-            && kept.input_spec.is_like(&self.plan.input_specs[input])
+        if let (Some(upload), Some(shared)) = (upload, &retained.shared)
+            && retained.input_spec.is_like(&self.plan.input_specs[input])
         {
-            upload.copy(&self.gl, &loan.borrow());
-            kept.loan = upload.pages.clone().map(|pages| Rc::new(Loan::new(pages)));
+            upload.copy(&self.gl, &shared.borrow());
+            retained.shared = upload.readable.clone().map(|readable| Rc::new(SharedOutput::new(readable)));
         }
-        Ok(kept)
+        Ok(retained)
     }
 
     /// Calls `glMemoryBarrier` if the plan has compute passes. Other plans need none, and their context may lack it.

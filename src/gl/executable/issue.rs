@@ -24,7 +24,9 @@ impl Executable {
 
     fn issue_pass(&self, pass: &Pass) -> Result<()> {
         if self.plan.target.switches.checks() {
-            return crate::gl::audit::watch(&self.gl, pass, &self.textures[pass.target], || self.issue_work(pass));
+            return crate::gl::audit::run_checked(&self.gl, pass, &self.textures[pass.target], || {
+                self.issue_work(pass)
+            });
         }
         self.issue_work(pass)
     }
@@ -81,7 +83,7 @@ impl Executable {
                     }
                     gl.uniform_2_i32_slice(uniforms.layer.as_ref(), &draw.layer);
                 }
-                cover(gl, draw, workarounds.avoids_seams);
+                draw_rows(gl, draw, workarounds.avoids_seams);
             }
             if workarounds.avoids_seams {
                 gl.set_scissor(None);
@@ -91,7 +93,7 @@ impl Executable {
 }
 
 /// Draws a triangle that covers some rows of the bound framebuffer. With `avoids_seams`, the scissor test stays on.
-fn cover(gl: &Gl, draw: &Draw, avoids_seams: bool) {
+fn draw_rows(gl: &Gl, draw: &Draw, avoids_seams: bool) {
     let [top, width, height] = [draw.rows.start, draw.width, draw.rows.len()].map(|value| value as i32);
     if avoids_seams {
         gl.set_scissor(Some([0, top, width, height]));

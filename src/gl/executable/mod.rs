@@ -10,7 +10,7 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(crate) use io::{Kept, Supply};
+pub(crate) use io::{RetainedTensor, Supply};
 use range_check::RangeReader;
 pub(crate) use refusal::{Refusal, Refused};
 
@@ -42,12 +42,12 @@ pub(crate) struct Executable {
     readers: HashMap<usize, ImageReader>,
     backdrop_reader: Option<ImageReader>,
     /// The host's target textures are attached to this while they are drawn to.
-    spare: Option<Framebuffer>,
+    target_framebuffer: Option<Framebuffer>,
     is_set_up: bool,
     /// Set while the outputs are being read back.
     fence: Option<Fence>,
     /// Only in a browser: a fence after the calls that made these objects. See [`Self::is_compiled`].
-    made: Option<Fence>,
+    creation_fence: Option<Fence>,
 }
 
 impl Executable {
@@ -58,7 +58,7 @@ impl Executable {
         let readers = readers.collect::<Result<_>>()?;
         let has_backdrop = plan.pictures().any(|picture| picture.reads_backdrop);
         let backdrop_reader = has_backdrop.then(|| ImageReader::new(gl, Planes::Rgba)).transpose()?;
-        let spare = plan.pictures().next().map(|_| Framebuffer::empty(gl)).transpose()?;
+        let target_framebuffer = plan.pictures().next().map(|_| Framebuffer::empty(gl)).transpose()?;
         let programs = resources.start_programs(gl, &plan.programs, cache)?;
         let textures =
             plan.textures.iter().map(|texture| resources.texture(gl, texture)).collect::<Result<Vec<_>>>()?;
@@ -98,30 +98,31 @@ impl Executable {
             range_reader,
             readers,
             backdrop_reader,
-            spare,
+            target_framebuffer,
             is_set_up: false,
             fence: None,
-            made: cfg!(target_arch = "wasm32").then(|| Fence::new(gl)).transpose()?,
+            creation_fence: cfg!(target_arch = "wasm32").then(|| Fence::new(gl)).transpose()?,
         })
     }
 
     /// Whether [`Self::refusal`] would return without waiting. A browser without parallel compilation cannot be asked,
     /// but it reaches a fence only once it has linked the programs before it.
     pub fn is_compiled(&self) -> bool {
-        self.made.as_ref().is_none_or(Fence::is_reached) && self.programs.iter().all(|program| program.is_compiled())
+        self.creation_fence.as_ref().is_none_or(Fence::is_reached)
+            && self.programs.iter().all(|program| program.is_compiled())
     }
 
     /// Drops this executable, passing the textures that `next` can reuse to `resources`. None of its outputs may be
     /// carried as state.
     ///
     /// It waits until the driver can free the other textures. Otherwise NVIDIA's holds both plans' memory at once.
-    pub fn bequeath(self, next: &Plan, resources: &mut Resources) {
+    pub fn recycle_into(self, next: &Plan, resources: &mut Resources) {
         let mut wanted: Vec<_> =
             next.textures.iter().filter(|new| new.contents.is_none()).map(|new| new.spec).collect();
         for (texture, old) in self.textures.iter().zip(&self.plan.textures) {
             if let Some(index) = wanted.iter().position(|&spec| spec == old.spec && old.contents.is_none()) {
                 wanted.swap_remove(index);
-                resources.inherited.push(texture.clone());
+                resources.recycled.push(texture.clone());
             }
         }
         let gl = self.gl.clone();
@@ -131,7 +132,7 @@ impl Executable {
 
     /// Gives `resources` the programs of the variant on trial, so that a network need not compile the winner again.
     #[cfg(not(target_arch = "wasm32"))]
-    pub fn lend_programs_on_trial(&self, resources: &mut Resources) {
+    pub fn share_trial_programs(&self, resources: &mut Resources) {
         for pass in self.plan.passes.iter().filter(|pass| pass.is_on_trial()) {
             let text = self.plan.programs[pass.program].source.text();
             resources.programs.entry(text.to_owned()).or_insert_with(|| self.programs[pass.program].clone());

@@ -13,7 +13,7 @@ pub(crate) type Loader<'a> = &'a mut dyn FnMut(&CStr) -> *const c_void;
 
 /// Each field is set only if the context has the feature, and the loader found all of its functions.
 #[derive(Default)]
-pub(crate) struct Functions {
+pub(crate) struct ExtraFunctions {
     draw_buffers: Option<DrawBuffers>,
     viewports: Option<Viewports>,
     polygon_mode: Option<unsafe extern "system" fn(u32, u32)>,
@@ -97,7 +97,7 @@ const PIXEL_TRANSFER: [(u32, f32); 9] = [
 
 /// A piece of GL state, with a value, that only these functions can set.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Extra {
+pub(super) enum ExtraSetting {
     BlendOf(u32, bool),
     ColourMaskOf(u32, [bool; 4]),
     /// For the first viewport, which is the only one that glownet draws in.
@@ -107,7 +107,7 @@ pub(super) enum Extra {
     PixelTransfer(u32, f32),
 }
 
-impl Functions {
+impl ExtraFunctions {
     /// Loads the functions that `capabilities` lists. A loader may return an address even for one that is unsupported.
     ///
     /// # Safety
@@ -135,25 +135,27 @@ impl Functions {
 
     /// The values that glownet needs for the state that these functions set. `buffers` is the most draw buffers it
     /// uses.
-    pub(super) fn neutral(&self, capabilities: &Capabilities, buffers: u32) -> Vec<Extra> {
+    pub(super) fn required(&self, capabilities: &Capabilities, buffers: u32) -> Vec<ExtraSetting> {
         let mut extras = Vec::new();
         if self.draw_buffers.is_some() {
-            extras.extend((0..buffers).flat_map(|i| [Extra::BlendOf(i, false), Extra::ColourMaskOf(i, [true; 4])]));
+            extras.extend(
+                (0..buffers).flat_map(|i| [ExtraSetting::BlendOf(i, false), ExtraSetting::ColourMaskOf(i, [true; 4])]),
+            );
         }
         if self.viewports.is_some() {
-            extras.push(Extra::ScissorTest(false));
+            extras.push(ExtraSetting::ScissorTest(false));
         }
         if self.polygon_mode.is_some() || capabilities.info.api == Api::Gl {
-            extras.push(Extra::PolygonMode(glow::FILL));
+            extras.push(ExtraSetting::PolygonMode(glow::FILL));
         }
         if self.clamp_colour.is_some() {
-            extras.push(Extra::ClampColour(glow::CLAMP_READ_COLOR, glow::FIXED_ONLY));
+            extras.push(ExtraSetting::ClampColour(glow::CLAMP_READ_COLOR, glow::FIXED_ONLY));
             if capabilities.compatibility_profile {
-                extras.push(Extra::ClampColour(CLAMP_FRAGMENT_COLOR, glow::FIXED_ONLY));
+                extras.push(ExtraSetting::ClampColour(CLAMP_FRAGMENT_COLOR, glow::FIXED_ONLY));
             }
         }
         if self.pixel_transfer.is_some() {
-            extras.extend(PIXEL_TRANSFER.map(|(name, value)| Extra::PixelTransfer(name, value)));
+            extras.extend(PIXEL_TRANSFER.map(|(name, value)| ExtraSetting::PixelTransfer(name, value)));
         }
         extras
     }
@@ -196,9 +198,9 @@ impl IndexedSwitches {
     }
 }
 
-impl Extra {
+impl ExtraSetting {
     /// The same piece of state, with the value that it has now.
-    pub fn current(self, gl: &glow::Context, functions: &Functions) -> Self {
+    pub fn current(self, gl: &glow::Context, functions: &ExtraFunctions) -> Self {
         let mut values = [0; 4];
         unsafe {
             match (self, &functions.draw_buffers) {
@@ -221,7 +223,7 @@ impl Extra {
         }
     }
 
-    pub fn apply(self, gl: &glow::Context, functions: &Functions) {
+    pub fn apply(self, gl: &glow::Context, functions: &ExtraFunctions) {
         let buffers = functions.draw_buffers.iter();
         unsafe {
             match self {

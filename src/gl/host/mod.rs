@@ -12,7 +12,7 @@ mod settings;
 mod web;
 
 pub(crate) use bindings::{Binding, SavedBindings, TEXTURE_EXTERNAL_OES};
-pub(super) use functions::Functions;
+pub(super) use functions::ExtraFunctions;
 use glow::HasContext;
 use settings::Setting;
 
@@ -45,11 +45,11 @@ const FOR_COMPUTE: [Binding; 3] = [
 ];
 
 /// The host's state, as saved for the current call.
-pub(super) struct Host {
+pub(super) struct HostState {
     /// Without saving, settings stay as glownet needs them and the bindings that it used are left empty.
     pub saves: bool,
     /// The settings that glownet needs.
-    neutral: Vec<Setting>,
+    required: Vec<Setting>,
     compute: bool,
     /// The host's values of the settings that glownet had to change.
     changed: Vec<Setting>,
@@ -61,11 +61,11 @@ pub(super) struct Host {
     scissor: [i32; 4],
 }
 
-impl Host {
-    pub fn new(capabilities: &Capabilities, saved: Box<dyn SavedBindings>, functions: &Functions) -> Self {
+impl HostState {
+    pub fn new(capabilities: &Capabilities, saved: Box<dyn SavedBindings>, functions: &ExtraFunctions) -> Self {
         Self {
             saves: true,
-            neutral: settings::neutral(capabilities, functions),
+            required: settings::required(capabilities, functions),
             compute: capabilities.limits.compute,
             changed: Vec::new(),
             borrowed: Vec::new(),
@@ -77,14 +77,14 @@ impl Host {
     }
 
     /// Saves the host's state, and sets the state that glownet needs.
-    pub fn set_aside(&mut self, gl: &glow::Context, functions: &Functions) {
-        for &wanted in &self.neutral {
+    pub fn save(&mut self, gl: &glow::Context, functions: &ExtraFunctions) {
+        for &wanted in &self.required {
             if self.saves {
                 let current = wanted.current(gl, functions);
                 if current != wanted {
                     self.changed.push(current);
                 }
-                if current != wanted || wanted.hides_others() {
+                if current != wanted || wanted.is_queried_from_first_buffer() {
                     wanted.apply(gl, functions);
                 }
             } else if wanted != Setting::Capturing(false) {
@@ -101,11 +101,11 @@ impl Host {
             gl.active_texture(glow::TEXTURE0);
         }
         let for_compute = if self.compute { &FOR_COMPUTE[..] } else { &[] };
-        ALWAYS.iter().chain(for_compute).for_each(|&binding| self.take_over(gl, binding));
+        ALWAYS.iter().chain(for_compute).for_each(|&binding| self.borrow_binding(gl, binding));
     }
 
     /// Saves a binding, unless it is saved already, so that glownet can change it until [`Self::restore`].
-    pub fn take_over(&mut self, gl: &glow::Context, binding: Binding) {
+    pub fn borrow_binding(&mut self, gl: &glow::Context, binding: Binding) {
         if self.borrowed.contains(&binding) {
             return;
         }
@@ -120,7 +120,7 @@ impl Host {
     }
 
     /// Gives the host its state back.
-    pub fn put_back(&mut self, gl: &glow::Context, functions: &Functions) {
+    pub fn restore(&mut self, gl: &glow::Context, functions: &ExtraFunctions) {
         while let Some(binding) = self.borrowed.pop() {
             if let Binding::Texture(_, unit) = binding {
                 unsafe { gl.active_texture(glow::TEXTURE0 + unit) };

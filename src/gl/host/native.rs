@@ -10,8 +10,8 @@ use std::rc::Rc;
 use glow::HasContext;
 
 use super::bindings::{Binding, SavedBindings};
-use super::functions::{Functions, Loader};
-use super::{Host, platform};
+use super::functions::{ExtraFunctions, Loader};
+use super::{HostState, platform};
 use crate::base::error::{Result, bail};
 use crate::gl::capabilities::usable_version;
 use crate::gl::{Device, Gl};
@@ -53,17 +53,17 @@ impl Device {
 
     unsafe fn hosted(context: Box<dyn Borrow<glow::Context>>, loader: Loader) -> Result<Self> {
         let mut gl = Gl::new(context)?;
-        gl.functions = unsafe { Functions::load(&gl.capabilities, loader) };
-        gl.host = Some(RefCell::new(Host::new(&gl.capabilities, Box::<Names>::default(), &gl.functions)));
+        gl.functions = unsafe { ExtraFunctions::load(&gl.capabilities, loader) };
+        gl.host = Some(RefCell::new(HostState::new(&gl.capabilities, Box::<SavedNames>::default(), &gl.functions)));
         Ok(Self { gl: Rc::new(gl) })
     }
 }
 
 /// A stack of object names, each with the rest of its binding: a buffer's range, or `glBindImageTexture`'s arguments.
 #[derive(Default)]
-struct Names(Vec<(Option<NonZeroU32>, [i32; 5])>);
+struct SavedNames(Vec<(Option<NonZeroU32>, [i32; 5])>);
 
-impl SavedBindings for Names {
+impl SavedBindings for SavedNames {
     fn push(&mut self, gl: &glow::Context, binding: Binding) {
         let indexed = |parameter, index| unsafe { gl.get_parameter_indexed_i32(parameter, index) };
         let name = match binding {

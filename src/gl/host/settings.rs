@@ -2,7 +2,7 @@
 
 use glow::HasContext;
 
-use super::functions::{Extra, Functions};
+use super::functions::{ExtraFunctions, ExtraSetting};
 use crate::gl::capabilities::Capabilities;
 use crate::target::{Api, MAX_TARGETS};
 
@@ -42,13 +42,13 @@ pub(super) enum Setting {
     PixelStore(u32, i32),
     PixelStoreFlag(u32, bool),
     ColourMask([bool; 4]),
-    Extra(Extra),
+    Extra(ExtraSetting),
     /// Transform feedback is active and not paused, which forbids a change of program.
     Capturing(bool),
 }
 
 /// The settings that glownet's draws and transfers need, on this kind of context.
-pub(super) fn neutral(capabilities: &Capabilities, functions: &Functions) -> Vec<Setting> {
+pub(super) fn required(capabilities: &Capabilities, functions: &ExtraFunctions) -> Vec<Setting> {
     let desktop = capabilities.info.api == Api::Gl;
     let mut switches = SWITCHES.to_vec();
     let mut settings = PIXEL_STORE.map(|(name, value)| Setting::PixelStore(name, value)).to_vec();
@@ -70,19 +70,19 @@ pub(super) fn neutral(capabilities: &Capabilities, functions: &Functions) -> Vec
     settings.extend((!indexed.blending).then_some(Setting::Switch(glow::BLEND, false)));
     settings.extend((!indexed.colour_mask).then_some(Setting::ColourMask([true; 4])));
     settings.extend((!indexed.scissor_test).then_some(Setting::Switch(glow::SCISSOR_TEST, false)));
-    settings.extend(functions.neutral(capabilities, buffers).into_iter().map(Setting::Extra));
+    settings.extend(functions.required(capabilities, buffers).into_iter().map(Setting::Extra));
     settings.extend(switches.into_iter().map(|name| Setting::Switch(name, false)));
     settings
 }
 
 impl Setting {
     /// Whether setting it affects every draw buffer, while a query returns only the first one's value.
-    pub fn hides_others(self) -> bool {
+    pub fn is_queried_from_first_buffer(self) -> bool {
         matches!(self, Self::Switch(glow::BLEND, _) | Self::ColourMask(_))
     }
 
     /// The same piece of state, with the value that it has now.
-    pub fn current(self, gl: &glow::Context, functions: &Functions) -> Self {
+    pub fn current(self, gl: &glow::Context, functions: &ExtraFunctions) -> Self {
         unsafe {
             match self {
                 Self::Switch(name, _) => Self::Switch(name, gl.is_enabled(name)),
@@ -98,7 +98,7 @@ impl Setting {
         }
     }
 
-    pub fn apply(self, gl: &glow::Context, functions: &Functions) {
+    pub fn apply(self, gl: &glow::Context, functions: &ExtraFunctions) {
         unsafe {
             match self {
                 Self::Switch(name, true) => gl.enable(name),

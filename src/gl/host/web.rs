@@ -9,7 +9,7 @@ use web_sys::wasm_bindgen::{JsCast, JsValue};
 use web_sys::{WebGl2RenderingContext, WebGlTransformFeedback};
 
 use super::bindings::{Binding, SavedBindings};
-use super::{Functions, Host};
+use super::{ExtraFunctions, HostState};
 use crate::base::error::{Error, Result};
 use crate::gl::{Device, Gl};
 
@@ -23,15 +23,15 @@ impl Device {
             return Err(Error::ContextLost);
         }
         let mut gl = Gl::new(Box::new(context))?;
-        let saved = Box::new(Objects { webgl: webgl.clone(), stack: Vec::new(), feedback: None });
-        gl.functions = Functions::load(&webgl);
-        gl.host = Some(RefCell::new(Host::new(&gl.capabilities, saved, &gl.functions)));
+        let saved = Box::new(SavedObjects { webgl: webgl.clone(), stack: Vec::new(), feedback: None });
+        gl.functions = ExtraFunctions::load(&webgl);
+        gl.host = Some(RefCell::new(HostState::new(&gl.capabilities, saved, &gl.functions)));
         gl.webgl = Some(webgl);
         Ok(Self { gl: Rc::new(gl) })
     }
 }
 
-struct Objects {
+struct SavedObjects {
     webgl: WebGl2RenderingContext,
     /// Each object, with the start and the size of a buffer's range.
     stack: Vec<(JsValue, [f64; 2])>,
@@ -39,10 +39,10 @@ struct Objects {
     feedback: Option<(JsValue, Option<WebGlTransformFeedback>)>,
 }
 
-impl Objects {
+impl SavedObjects {
     /// Unbinds the host's transform feedback. On Mesa, Firefox and WebKit cannot make a program while one is active,
     /// even if it is paused.
-    fn set_feedback_aside(&mut self) {
+    fn unbind_feedback(&mut self) {
         let parameter = |name| self.webgl.get_parameter(name).unwrap_or_default();
         if parameter(glow::TRANSFORM_FEEDBACK_ACTIVE).as_bool() == Some(true) {
             let (paused, idle) = (parameter(glow::TRANSFORM_FEEDBACK_BINDING), self.webgl.create_transform_feedback());
@@ -51,7 +51,7 @@ impl Objects {
         }
     }
 
-    fn put_feedback_back(&mut self) {
+    fn rebind_feedback(&mut self) {
         if let Some((paused, idle)) = self.feedback.take() {
             let paused = paused.is_object().then(|| paused.unchecked_ref());
             self.webgl.bind_transform_feedback(glow::TRANSFORM_FEEDBACK, paused);
@@ -60,10 +60,10 @@ impl Objects {
     }
 }
 
-impl SavedBindings for Objects {
+impl SavedBindings for SavedObjects {
     fn push(&mut self, _: &glow::Context, binding: Binding) {
         if binding == Binding::Program {
-            self.set_feedback_aside();
+            self.unbind_feedback();
         }
         let Binding::IndexedBuffer(_, index) = binding else {
             return self.stack.push((self.webgl.get_parameter(binding.parameter()).unwrap_or_default(), [0.0; 2]));
@@ -78,7 +78,7 @@ impl SavedBindings for Objects {
 
     fn pop(&mut self, gl: &glow::Context, binding: Binding) {
         if binding == Binding::Program {
-            self.put_feedback_back();
+            self.rebind_feedback();
         }
         let Some((object, [start, size])) = self.stack.pop().filter(|(object, _)| object.is_object()) else {
             return binding.clear(gl);

@@ -9,7 +9,7 @@ use super::Indexed;
 use crate::gl::capabilities::Capabilities;
 
 #[derive(Default)]
-pub(crate) struct Functions {
+pub(crate) struct ExtraFunctions {
     draw_buffers: Option<DrawBuffers>,
 }
 
@@ -20,12 +20,12 @@ struct DrawBuffers {
 
 /// One draw buffer's colour mask. WebGL cannot be asked whether a draw buffer past the first blends.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Extra {
+pub(super) struct ExtraSetting {
     buffer: u32,
     mask: [bool; 4],
 }
 
-impl Functions {
+impl ExtraFunctions {
     pub fn load(webgl: &WebGl2RenderingContext) -> Self {
         let extension = webgl.get_extension("OES_draw_buffers_indexed").ok().flatten();
         Self { draw_buffers: extension.map(|extension| DrawBuffers { webgl: webgl.clone(), extension }) }
@@ -38,9 +38,9 @@ impl Functions {
 
     /// The values that glownet needs for the state that these functions set. `buffers` is the most draw buffers it
     /// uses.
-    pub(super) fn neutral(&self, _: &Capabilities, buffers: u32) -> Vec<Extra> {
+    pub(super) fn required(&self, _: &Capabilities, buffers: u32) -> Vec<ExtraSetting> {
         let masked = if self.draw_buffers.is_some() { buffers } else { 0 };
-        (0..masked).map(|buffer| Extra { buffer, mask: [true; 4] }).collect()
+        (0..masked).map(|buffer| ExtraSetting { buffer, mask: [true; 4] }).collect()
     }
 
     pub fn viewport(&self, gl: &glow::Context) -> [f32; 4] {
@@ -62,16 +62,16 @@ impl Functions {
     }
 }
 
-impl Extra {
+impl ExtraSetting {
     /// The same buffer's mask, as it is now.
-    pub fn current(self, _: &glow::Context, functions: &Functions) -> Self {
+    pub fn current(self, _: &glow::Context, functions: &ExtraFunctions) -> Self {
         let ask = |buffers: &DrawBuffers| buffers.webgl.get_indexed_parameter(glow::COLOR_WRITEMASK, self.buffer).ok();
         // A lost context gives null.
         let Some(mask) = functions.draw_buffers.as_ref().and_then(ask).filter(JsValue::is_object) else { return self };
         Self { mask: [0, 1, 2, 3].map(|channel| mask.unchecked_ref::<Array>().get(channel).is_truthy()), ..self }
     }
 
-    pub fn apply(self, _: &glow::Context, functions: &Functions) {
+    pub fn apply(self, _: &glow::Context, functions: &ExtraFunctions) {
         let Some(DrawBuffers { extension, .. }) = &functions.draw_buffers else { return };
         let arguments = Array::of1(&self.buffer.into());
         for is_on in self.mask {

@@ -95,7 +95,7 @@ impl ImageReader {
     }
 
     /// A draw cannot read the texture that it writes.
-    pub fn check_is_not(&self, target: &ImageTarget) -> Result<()> {
+    pub fn check_source_is_not(&self, target: &ImageTarget) -> Result<()> {
         let textures = self.source.iter().flat_map(|(source, _)| source.textures());
         if textures.map(|&texture| Surface::Texture(texture)).any(|surface| surface == target.surface) {
             bail!(InvalidInput, "a cutout cannot be drawn to its own source");
@@ -113,7 +113,7 @@ impl Drop for ImageReader {
 /// Draws an output to its target with the current program. A texture is attached to `framebuffer` only meanwhile.
 pub(in crate::gl) fn draw(
     gl: &Gl,
-    spare: &Framebuffer,
+    framebuffer: &Framebuffer,
     target: &ImageTarget,
     picture: &Picture,
     mapping: Option<&Mapping>,
@@ -125,9 +125,9 @@ pub(in crate::gl) fn draw(
         bail!(TooLarge, "the target is {width}x{height}, and this device draws at most {widest}x{tallest}");
     }
     match target.surface {
-        Surface::Framebuffer(framebuffer) => unsafe { gl.bind_framebuffer(glow::FRAMEBUFFER, framebuffer) },
+        Surface::Framebuffer(handle) => unsafe { gl.bind_framebuffer(glow::FRAMEBUFFER, handle) },
         Surface::Texture(texture) => {
-            spare.bind();
+            framebuffer.bind();
             Framebuffer::attach_2d(gl, Some(texture), 0);
         }
     }

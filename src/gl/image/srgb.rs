@@ -42,7 +42,7 @@ impl SourceProbe {
     /// `texture` must be bound to the active unit's `TEXTURE_2D`, and `size` is the size that the host gave for it.
     /// This may change the framebuffer binding.
     pub fn is_srgb(&self, gl: &Gl, texture: glow::Texture, size: [u32; 2]) -> bool {
-        remembered(gl, texture, size, || unsafe {
+        cached(gl, texture, size, || unsafe {
             let level = gl.get_tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_BASE_LEVEL);
             let Some(framebuffer) = &self.framebuffer else {
                 return cfg!(not(target_arch = "wasm32")) && has_srgb_format(gl, level);
@@ -67,7 +67,7 @@ pub(super) fn is_encoded_on_write(gl: &Gl, surface: Surface, size: [u32; 2]) -> 
         return false;
     }
     match surface {
-        Surface::Texture(texture) => remembered(gl, texture, size, || is_srgb_attachment(gl, glow::COLOR_ATTACHMENT0)),
+        Surface::Texture(texture) => cached(gl, texture, size, || is_srgb_attachment(gl, glow::COLOR_ATTACHMENT0)),
         #[cfg(target_arch = "wasm32")]
         Surface::Framebuffer(None) => gl.webgl.as_ref().is_some_and(is_srgb_canvas),
         Surface::Framebuffer(framebuffer) => {
@@ -88,7 +88,7 @@ fn is_srgb_attachment(gl: &Gl, attachment: u32) -> bool {
 }
 
 #[cfg(not(target_arch = "wasm32"))]
-fn remembered(_: &Gl, _: glow::Texture, _: [u32; 2], ask: impl FnOnce() -> bool) -> bool {
+fn cached(_: &Gl, _: glow::Texture, _: [u32; 2], ask: impl FnOnce() -> bool) -> bool {
     ask()
 }
 
@@ -96,7 +96,7 @@ fn remembered(_: &Gl, _: glow::Texture, _: [u32; 2], ask: impl FnOnce() -> bool)
 /// texture keeps its size; a new texture is always a new object in WebGL. With state saving on, each call waits for
 /// that process anyway, so the query is repeated.
 #[cfg(target_arch = "wasm32")]
-fn remembered(gl: &Gl, texture: glow::Texture, [width, height]: [u32; 2], ask: impl FnOnce() -> bool) -> bool {
+fn cached(gl: &Gl, texture: glow::Texture, [width, height]: [u32; 2], ask: impl FnOnce() -> bool) -> bool {
     let Some(texture) = gl.as_web_gl_texture(texture) else { return false };
     // The entry is one number: its magnitude encodes the size, and its sign the answer.
     let size = f64::from(width) * 1e6 + f64::from(height);

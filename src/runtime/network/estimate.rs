@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::routing::{Arrival, picture_shape};
+use super::routing::{ResolvedInput, picture_shape};
 use super::{Input, Network, Output};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
@@ -75,17 +75,21 @@ impl Network {
     }
 
     /// Sets the request for a run on this source, so that the next plan is made for it. It abandons any current run.
-    pub(crate) fn order(&mut self, source: ImageSource, outputs: &[Output]) -> Result<(Vec<Arrival>, Vec<InputSpec>)> {
+    pub(crate) fn order(
+        &mut self,
+        source: ImageSource,
+        outputs: &[Output],
+    ) -> Result<(Vec<ResolvedInput>, Vec<InputSpec>)> {
         self.abandon_run();
-        let arrivals = self.arrivals(&[Input::Image(source)])?;
-        self.request(outputs, &arrivals)?;
-        let input_specs = self.input_specs(&arrivals)?;
-        Ok((arrivals, input_specs))
+        let resolved_inputs = self.resolve_inputs(&[Input::Image(source)])?;
+        self.request_output_modes(outputs, &resolved_inputs)?;
+        let input_specs = self.input_specs(&resolved_inputs)?;
+        Ok((resolved_inputs, input_specs))
     }
 
     /// The shape of each output, and the width and height of the input with its padding.
     pub(crate) fn output_shapes(&mut self, source: ImageSource) -> Result<(Vec<Vec<usize>>, [usize; 2])> {
-        let (_, input_specs) = self.order(source, &self.usual_outputs())?;
+        let (_, input_specs) = self.order(source, &self.default_outputs())?;
         let composed = Composed::new(&self.runner.graph, &input_specs, &self.runner.request);
         let composed = composed.map_err(|error| self.state.explain(error))?;
         let outputs = composed.outputs(&self.runner.graph)?;
@@ -121,17 +125,17 @@ impl Network {
         Survey::new(&self.runner.graph, &input_specs, &self.runner.request)
     }
 
-    fn order_sweep(
+    fn request_sweep(
         &mut self,
         source: ImageSource,
         outputs: &[Output],
         sweep: &Sweep,
         share: &[Tensor],
-    ) -> Result<(Vec<Arrival>, Vec<InputSpec>)> {
-        let (arrivals, mut input_specs) = self.order(source, outputs)?;
+    ) -> Result<(Vec<ResolvedInput>, Vec<InputSpec>)> {
+        let (resolved_inputs, mut input_specs) = self.order(source, outputs)?;
         self.runner.request.sweep = (*sweep != Sweep::default() || !share.is_empty()).then(|| sweep.clone());
         input_specs.extend(share.iter().map(InputSpec::of));
-        Ok((arrivals, input_specs))
+        Ok((resolved_inputs, input_specs))
     }
 
     /// The most GPU memory that any sweep takes. There is a sweep over the tiles for each statistic, and one to draw.
@@ -147,7 +151,7 @@ impl Network {
             sweep.known = statistics[..known].iter().map(Statistic::stand_in).collect();
             let share = statistics.get(known).map(|next| next.share([0.0..1.0, 0.0..1.0])).transpose()?;
             let (_, input_specs) =
-                self.order_sweep(source, outputs, &sweep, share.as_ref().map_or(&[], |share| share))?;
+                self.request_sweep(source, outputs, &sweep, share.as_ref().map_or(&[], |share| share))?;
             most = most.max(self.plan(&input_specs)?.bytes());
         }
         Ok(most)
@@ -161,7 +165,7 @@ impl Network {
         sweep: &Sweep,
         share: &[Tensor],
     ) -> Result<bool> {
-        let (_, input_specs) = self.order_sweep(source, outputs, sweep, share)?;
+        let (_, input_specs) = self.request_sweep(source, outputs, sweep, share)?;
         self.enter(|network| network.runner.prepare(&network.gl, &input_specs))
     }
 
@@ -173,7 +177,7 @@ impl Network {
         sweep: &Sweep,
         share: &[Tensor],
     ) -> Result<()> {
-        let (arrivals, input_specs) = self.order_sweep(source, outputs, sweep, share)?;
-        self.start(&[Input::Image(source)], &arrivals, &input_specs, share)
+        let (resolved_inputs, input_specs) = self.request_sweep(source, outputs, sweep, share)?;
+        self.start(&[Input::Image(source)], &resolved_inputs, &input_specs, share)
     }
 }

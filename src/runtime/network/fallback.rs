@@ -12,21 +12,21 @@ pub(crate) struct FallbackPolicy {
     /// The caller has left the back end to glownet.
     may_change_backend: bool,
     /// Off in the self-test, which must report each refusal.
-    pub is_used: bool,
+    pub is_enabled: bool,
 }
 
 impl FallbackPolicy {
     pub fn new(target: Target, options: &Options) -> Self {
-        Self { target, may_change_backend: options.backend.is_none(), is_used: true }
+        Self { target, may_change_backend: options.backend.is_none(), is_enabled: true }
     }
 
     /// Switches to the next fallback, and returns its description. Returns `None` if there is none left.
-    pub fn step_down(&mut self, refused: &Refused, choices: &mut Choices) -> Option<&'static str> {
-        if !self.is_used {
+    pub fn next_fallback(&mut self, refused: &Refused, choices: &mut Choices) -> Option<&'static str> {
+        if !self.is_enabled {
             return None;
         }
         let limits = &mut self.target.limits;
-        let rung = match *refused {
+        let fallback = match *refused {
             Refused::Programs(ref operators) if operators.iter().any(|operator| !choices.plain.contains(operator)) => {
                 choices.plain.extend(operators);
                 return Some("plainer kernels");
@@ -52,6 +52,6 @@ impl FallbackPolicy {
         };
         // These kernels were picked for the previous target.
         choices.picked.clear();
-        Some(rung)
+        Some(fallback)
     }
 }

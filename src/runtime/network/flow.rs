@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use crate::base::error::{Error, Result, bail, ensure};
 use crate::base::tensor::Tensor;
-use crate::gl::Kept;
+use crate::gl::RetainedTensor;
 use crate::graph::{Body, Graph, Item, Node, Repetition, ValueId, count_iteration};
 use crate::ops::{compute_on_cpu, host_operator};
 use crate::plan::{Goal, Held, InputSpec, Place, Stage, StageBoundary, find};
 
 /// The most tensors that one run may pass to its stages in sequences. A loop that reads a sequence while appending to
 /// it needs a new and longer plan for each iteration.
-const MAX_LISTED: usize = 1 << 19;
+const MAX_SEQUENCE_TENSORS: usize = 1 << 19;
 
 /// A graph that is being run: the model's own, or the body of an If or a Loop.
-struct Frame {
+struct CallFrame {
     graph: Arc<Graph>,
     goal: Goal,
-    held: Held<Kept>,
+    held: Held<RetainedTensor>,
     /// How many of its stages have been requested.
     stages: usize,
     /// The nodes that the CPU must still run before the next stage, as a stack: the next one is last.
@@ -26,16 +26,16 @@ struct Frame {
     /// The nodes for the next stage.
     left: Vec<usize>,
     /// Set while the CPU's current node is a Loop that has begun.
-    repetition: Option<Repetition<Kept>>,
+    repetition: Option<Repetition<RetainedTensor>>,
 }
 
 /// Where a run in stages stands.
 pub(super) struct Flow {
     /// A call stack: each frame runs a body of a node in the frame before it.
-    frames: Vec<Frame>,
+    frames: Vec<CallFrame>,
     iterations: usize,
     /// How many tensors have been passed to stages in sequences. See [`MAX_SEQUENCE_TENSORS`].
-    listed: usize,
+    sequence_tensors: usize,
     is_after_operator: bool,
 }
 
@@ -45,7 +45,7 @@ pub(super) struct StageRequest {
     /// Its index among the stages of its graph.
     pub number: usize,
     pub stage: Stage,
-    pub input_specs: Vec<Kept>,
+    pub inputs: Vec<RetainedTensor>,
     /// The CPU has run a host operator earlier in this run, and not only a branch or a loop.
     pub is_after_operator: bool,
 }
@@ -56,23 +56,23 @@ pub(super) enum Next {
     Done(Vec<Tensor>),
 }
 
-fn elements(kept: &Kept) -> Result<Tensor> {
-    kept.input_spec.elements.clone().ok_or_else(|| Error::Shader("a value that the host needs was not read".into()))
+fn elements(retained: &RetainedTensor) -> Result<Tensor> {
+    retained.input_spec.elements.clone().ok_or_else(|| Error::Shader("a value that the host needs was not read".into()))
 }
 
-fn only_number(kept: &Kept) -> Result<f64> {
-    let tensor = elements(kept)?;
+fn only_number(retained: &RetainedTensor) -> Result<f64> {
+    let tensor = elements(retained)?;
     ensure!(tensor.len() == 1, "a condition or a count has shape {:?}, but must be one number", tensor.shape());
     Ok(tensor.get(0))
 }
 
-impl Frame {
-    fn new(graph: Arc<Graph>, goal: Goal, held: Held<Kept>) -> Self {
+impl CallFrame {
+    fn new(graph: Arc<Graph>, goal: Goal, held: Held<RetainedTensor>) -> Self {
         let left = (0..graph.nodes.len()).collect();
         Self { graph, goal, held, stages: 0, for_host: Vec::new(), left, repetition: None }
     }
 
-    fn item(&self, value: ValueId) -> Result<Item<Kept>> {
+    fn item(&self, value: ValueId) -> Result<Item<RetainedTensor>> {
         find(&self.held, value)
     }
 
@@ -80,14 +80,14 @@ impl Frame {
         node.input(input).map(|value| only_number(self.item(value)?.tensor()?)).transpose()
     }
 
-    fn finish_node(&mut self, node: &Node, results: Vec<Item<Kept>>) {
+    fn finish_node(&mut self, node: &Node, results: Vec<Item<RetainedTensor>>) {
         self.for_host.pop();
         for (output, result) in node.outputs.iter().zip(results) {
             self.held.extend(output.map(|value| (value, result)));
         }
     }
 
-    fn enter(&self, body: &Body, inputs: Vec<Item<Kept>>, reads_condition: bool) -> Result<Self> {
+    fn enter(&self, body: &Body, inputs: Vec<Item<RetainedTensor>>, reads_condition: bool) -> Result<Self> {
         let held = Held::from_iter(body.bind(inputs, &|value| self.item(value))?);
         Ok(Self::new(body.graph.clone(), Goal::Body { reads_condition }, held))
     }
@@ -96,7 +96,7 @@ impl Frame {
     fn control(
         &mut self,
         node: &Node,
-        outputs: Option<Vec<Item<Kept>>>,
+        outputs: Option<Vec<Item<RetainedTensor>>>,
         iterations: &mut usize,
     ) -> Result<Option<Self>> {
         if node.is("If") {
@@ -123,9 +123,9 @@ impl Frame {
         count_iteration(iterations)?;
         let [number, truth] = repetition.counters()?;
         let counters = [InputSpec::of(&number), InputSpec { place: Place::Constant, ..InputSpec::of(&truth) }];
-        let mut inputs = repetition.arguments(counters.map(Kept::on_host));
+        let mut inputs = repetition.arguments(counters.map(RetainedTensor::on_host));
         // If loop-carried values were constants, each new value would need a new plan.
-        inputs[2..].iter_mut().for_each(|input| *input = input.map(Kept::as_variable));
+        inputs[2..].iter_mut().for_each(|input| *input = input.map(RetainedTensor::as_variable));
         let body = self.enter(node.body("body")?, inputs, true)?;
         self.repetition = Some(repetition);
         Ok(Some(body))
@@ -135,8 +135,8 @@ impl Frame {
 impl Flow {
     /// Starts from the point where the model's first stage has been issued.
     pub fn new(graph: Arc<Graph>, goal: Goal) -> Self {
-        let model = Frame { stages: 1, ..Frame::new(graph, goal, Held::new()) };
-        Self { frames: vec![model], iterations: 0, listed: 0, is_after_operator: false }
+        let model = CallFrame { stages: 1, ..CallFrame::new(graph, goal, Held::new()) };
+        Self { frames: vec![model], iterations: 0, sequence_tensors: 0, is_after_operator: false }
     }
 
     /// Adds the names of the CPU's current nodes to an error.
@@ -146,10 +146,14 @@ impl Flow {
     }
 
     /// Takes the results of the latest stage, and runs nodes on the CPU until another stage is needed or the run ends.
-    pub fn after_stage(&mut self, boundary: &StageBoundary, handed: Vec<(ValueId, Item<Kept>)>) -> Result<Next> {
+    pub fn after_stage(
+        &mut self,
+        boundary: &StageBoundary,
+        handed: Vec<(ValueId, Item<RetainedTensor>)>,
+    ) -> Result<Next> {
         let mut body_outputs = None;
         if boundary.is_last() {
-            let outputs: Vec<Item<Kept>> = handed.into_iter().map(|(_, item)| item).collect();
+            let outputs: Vec<Item<RetainedTensor>> = handed.into_iter().map(|(_, item)| item).collect();
             self.frames.pop();
             if self.frames.is_empty() {
                 return outputs.iter().flat_map(Item::tensors).map(elements).collect::<Result<_>>().map(Next::Done);
@@ -163,23 +167,24 @@ impl Flow {
         while let Some(frame) = self.frames.last_mut() {
             let graph = frame.graph.clone();
             let Some(node) = frame.for_host.last().map(|&place| &graph.nodes[place]) else {
-                let (number, places, held) =
-                    (frame.stages, std::mem::take(&mut frame.left), std::mem::take(&mut frame.held));
-                let (stage, input_specs) = Stage::new(number, places, held, frame.goal)?;
+                let number = frame.stages;
+                let places = std::mem::take(&mut frame.left);
+                let held = std::mem::take(&mut frame.held);
+                let (stage, inputs) = Stage::new(number, places, held, frame.goal)?;
                 frame.stages += 1;
-                self.listed +=
+                self.sequence_tensors +=
                     stage.given.iter().map(|(_, item)| item.tensors().len().saturating_sub(1)).sum::<usize>();
-                if self.listed > MAX_LISTED {
+                if self.sequence_tensors > MAX_SEQUENCE_TENSORS {
                     bail!(
                         TooLarge,
-                        "its sequences pass more than the limit of {MAX_LISTED} tensors from stage to stage"
+                        "its sequences pass more than the limit of {MAX_SEQUENCE_TENSORS} tensors from stage to stage"
                     );
                 }
                 return Ok(Next::Stage(StageRequest {
                     graph,
                     number,
                     stage,
-                    input_specs,
+                    inputs,
                     is_after_operator: self.is_after_operator,
                 }));
             };
@@ -189,13 +194,13 @@ impl Flow {
                 let results = (operator.run)(node, &node.inputs.iter().map(read).collect::<Result<Vec<_>>>()?)?;
                 frame.finish_node(
                     node,
-                    results.iter().map(|result| Item::Tensor(Kept::on_host(InputSpec::of(result)))).collect(),
+                    results.iter().map(|result| Item::Tensor(RetainedTensor::on_host(InputSpec::of(result)))).collect(),
                 );
                 self.is_after_operator = true;
             } else if node.bodies.is_empty() {
                 let results = compute_on_cpu(&graph, node, &|value| frame.item(value)?.try_map(elements))?;
-                let kept = |item: &Item<Tensor>| item.map(|result| Kept::on_host(InputSpec::of(result)));
-                frame.finish_node(node, results.iter().map(kept).collect());
+                let retained = |item: &Item<Tensor>| item.map(|result| RetainedTensor::on_host(InputSpec::of(result)));
+                frame.finish_node(node, results.iter().map(retained).collect());
             } else {
                 let body = frame.control(node, body_outputs.take(), &mut self.iterations)?;
                 self.frames.extend(body);

@@ -1,6 +1,6 @@
 //! Runs whose inputs and outputs can be textures, frames and other networks' results.
 
-use super::routing::Arrival;
+use super::routing::ResolvedInput;
 use super::{Input, Network, Output, Progress, ranges};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
@@ -24,7 +24,7 @@ impl Network {
     /// }
     /// ```
     pub fn render(&mut self, source: &ImageSource, target: &ImageTarget) -> Result<()> {
-        let mut outputs = self.usual_outputs();
+        let mut outputs = self.default_outputs();
         outputs.iter_mut().take(1).for_each(|first| *first = Output::Image(*target));
         self.submit(&[Input::Image(*source)], &outputs)
     }
@@ -62,7 +62,8 @@ impl Network {
     /// use glownet::{ImageSource, ImageTarget, Input, Network, Output};
     ///
     /// fn show_matte(network: &mut Network, camera: ImageSource, screen: ImageTarget) -> glownet::Result<()> {
-    ///     let (inputs, outputs) = network.by_name(&[("src", Input::Image(camera))], &[("pha", Output::Image(screen))])?;
+    ///     let (inputs, outputs) =
+    ///         network.by_name(&[("src", Input::Image(camera))], &[("pha", Output::Image(screen))])?;
     ///     network.submit(&inputs, &outputs)
     /// }
     /// ```
@@ -72,7 +73,7 @@ impl Network {
         outputs: &[(&str, Output)],
     ) -> Result<(Vec<Input<'a>>, Vec<Output>)> {
         let info = self.model.info();
-        let (mut sources, mut ends) = (vec![None; info.inputs.len()], vec![None; info.outputs.len()]);
+        let (mut sources, mut destinations) = (vec![None; info.inputs.len()], vec![None; info.outputs.len()]);
         for (name, input) in inputs {
             let index = info.input_index(name)?;
             if sources[index].replace(*input).is_some() || !self.state.given().any(|given| given == index) {
@@ -80,25 +81,28 @@ impl Network {
             }
         }
         for (name, output) in outputs {
-            if ends[info.output_index(name)?].replace(*output).is_some() {
+            if destinations[info.output_index(name)?].replace(*output).is_some() {
                 bail!(InvalidInput, "output {name:?} is given twice");
             }
         }
         if let Some(missing) = self.state.given().find(|&input| sources[input].is_none()) {
             bail!(InvalidInput, "input {:?} is not given", info.inputs[missing].name);
         }
-        Ok((sources.into_iter().flatten().collect(), ends.iter().map(|end| end.unwrap_or(Output::Unread)).collect()))
+        Ok((
+            sources.into_iter().flatten().collect(),
+            destinations.iter().map(|destination| destination.unwrap_or(Output::Unread)).collect(),
+        ))
     }
 
     /// Like [`Self::prepare`], for the arguments of [`Self::submit`]. No texture is read or written.
     pub fn prepare_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<bool> {
         self.abandon_run();
-        self.prepare_for(&self.arrivals(inputs)?, outputs)
+        self.prepare_for(&self.resolve_inputs(inputs)?, outputs)
     }
 
-    pub(super) fn prepare_for(&mut self, arrivals: &[Arrival], outputs: &[Output]) -> Result<bool> {
-        self.request(outputs, arrivals)?;
-        let input_specs = self.input_specs(arrivals)?;
+    pub(super) fn prepare_for(&mut self, resolved_inputs: &[ResolvedInput], outputs: &[Output]) -> Result<bool> {
+        self.request_output_modes(outputs, resolved_inputs)?;
+        let input_specs = self.input_specs(resolved_inputs)?;
         self.enter(|network| {
             network.runner.prepare(&network.gl, &input_specs).map_err(|error| network.state.explain(error))
         })
@@ -127,39 +131,39 @@ impl Network {
     pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
         self.abandon_run();
         let inputs = &self.upload_frames(inputs)?;
-        let arrivals = self.arrivals(inputs)?;
-        self.request(outputs, &arrivals)?;
-        let input_specs = self.input_specs(&arrivals)?;
-        self.start(inputs, &arrivals, &input_specs, &[])
+        let resolved_inputs = self.resolve_inputs(inputs)?;
+        self.request_output_modes(outputs, &resolved_inputs)?;
+        let input_specs = self.input_specs(&resolved_inputs)?;
+        self.start(inputs, &resolved_inputs, &input_specs, &[])
     }
 
-    /// Begins a run, and issues the passes that read source textures. `further` holds the tensors for any input specs
-    /// beyond the model's own inputs.
+    /// Begins a run, and issues the passes that read source textures. `extra_tensors` holds the tensors for any input
+    /// specs beyond the model's own inputs.
     pub(super) fn start(
         &mut self,
         inputs: &[Input],
-        arrivals: &[Arrival],
+        resolved_inputs: &[ResolvedInput],
         input_specs: &[InputSpec],
-        further: &[Tensor],
+        extra_tensors: &[Tensor],
     ) -> Result<()> {
         self.check_ranges(false)?;
         let mut repeatable_inputs = None;
         self.progress = Some(self.enter(|network| {
-            let mut given = inputs.iter().zip(arrivals);
-            let mut supplies = Vec::new();
+            let mut given = inputs.iter().zip(resolved_inputs);
+            let mut input_data = Vec::new();
             for slot in &network.state.slots {
-                let own = || given.next().map(|(input, arrival)| input.supply(network, arrival));
-                supplies.extend(slot.supply().map(Ok).or_else(own).transpose()?);
+                let own = || given.next().map(|(input, resolved)| input.data(network, resolved));
+                input_data.extend(slot.data().map(Ok).or_else(own).transpose()?);
             }
-            supplies.extend(further.iter().map(Supply::Tensor));
+            input_data.extend(extra_tensors.iter().map(Supply::Tensor));
             let executable =
                 network.runner.load(&network.gl, input_specs).map_err(|error| network.state.explain(error))?;
-            executable.supply(&supplies)?;
+            executable.supply(&input_data)?;
             let plan = &executable.plan;
             repeatable_inputs = ranges::repeatable_inputs(plan, input_specs);
-            plan.boundary
-                .iter()
-                .for_each(|boundary| network.stages.begin(&network.model.graph, boundary.clone(), input_specs));
+            if let Some(boundary) = &plan.boundary {
+                network.stages.begin(&network.model.graph, boundary.clone(), input_specs);
+            }
             let done = plan.passes.iter().rposition(|pass| pass.image.is_some()).map_or(0, |last| last + 1);
             let has_last_step =
                 plan.request.output_modes.iter().any(|output_mode| matches!(output_mode, OutputMode::Drawn(_)))

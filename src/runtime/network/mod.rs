@@ -24,7 +24,7 @@ pub use endpoints::{Input, Output};
 pub(crate) use estimate::{RunEstimate, Sides};
 use fallback::FallbackPolicy;
 pub use frames::FrameSource;
-use routing::Arrival;
+use routing::ResolvedInput;
 use runner::Runner;
 use stage_executor::{RenderTargets, StageExecutor};
 use state::State;
@@ -119,8 +119,8 @@ impl Network {
     }
 
     /// Makes any refusal by the driver an error from now on.
-    pub(crate) fn forgo_fallbacks(&mut self) {
-        self.runner.fallback_policy.is_used = false;
+    pub(crate) fn disable_fallbacks(&mut self) {
+        self.runner.fallback_policy.is_enabled = false;
     }
 
     /// Runs work that calls GL. A failure ends the run that is under way.
@@ -129,7 +129,7 @@ impl Network {
             self.abandon_run();
             // The driver does not say which call it dropped, so no texture's contents can be trusted.
             if let Error::OutOfMemory(_) | Error::Gl(_) = error {
-                [&mut self.runner].into_iter().chain(self.stages.runners()).for_each(Runner::start_over);
+                [&mut self.runner].into_iter().chain(self.stages.runners()).for_each(Runner::discard_gl_objects);
                 self.state.reset();
             }
         })
@@ -151,17 +151,17 @@ impl Network {
     /// between calls.
     pub fn prepare(&mut self, shapes: &[&[usize]]) -> Result<bool> {
         self.check_count(shapes.len())?;
-        let arrival =
-            |(input, shape): (usize, &&[usize])| Arrival::array(self.model.input_spec_for(input, shape), None);
-        let arrivals: Vec<Arrival> = self.state.given().zip(shapes).map(arrival).collect();
+        let resolved =
+            |(input, shape): (usize, &&[usize])| ResolvedInput::array(self.model.input_spec_for(input, shape), None);
+        let resolved_inputs: Vec<ResolvedInput> = self.state.given().zip(shapes).map(resolved).collect();
         self.abandon_run();
-        self.prepare_for(&arrivals, &self.usual_outputs())
+        self.prepare_for(&resolved_inputs, &self.default_outputs())
     }
 
     /// Starts a run by uploading its inputs. A run that is under way is abandoned.
     pub fn begin(&mut self, inputs: &[Tensor]) -> Result<()> {
         let inputs: Vec<Input> = inputs.iter().map(Input::Tensor).collect();
-        self.begin_with(&inputs, &self.usual_outputs())
+        self.begin_with(&inputs, &self.default_outputs())
     }
 
     /// Issues up to `passes` more passes of the run to the driver, so that a run can be spread over several frames.

@@ -44,14 +44,11 @@ impl Network {
         log::info!("64-bit arithmetic moves to the host, because of {error}");
         self.runner.avoids_checks = true;
         let executable = self.runner.load(&self.gl, &input_specs)?;
-        executable.supply(&Vec::from_iter(
-            input_specs.iter().flat_map(|input_spec| &input_spec.elements).map(Supply::Tensor),
-        ))?;
-        executable
-            .plan
-            .boundary
-            .iter()
-            .for_each(|boundary| self.stages.begin(&self.model.graph, boundary.clone(), &input_specs));
+        let tensors = input_specs.iter().flat_map(|input_spec| &input_spec.elements);
+        executable.supply(&Vec::from_iter(tensors.map(Supply::Tensor)))?;
+        if let Some(boundary) = &executable.plan.boundary {
+            self.stages.begin(&self.model.graph, boundary.clone(), &input_specs);
+        }
         self.progress = Some(Progress { done: 0, total: executable.plan.passes.len() });
         Ok(true)
     }

@@ -12,7 +12,7 @@ use crate::picture::{Axes, Framing, Mapping};
 use crate::plan::{InputSpec, OutputMode, Request};
 
 /// One of the caller's inputs, with its shape and encoding worked out.
-pub(crate) struct Arrival {
+pub(crate) struct ResolvedInput {
     pub input_spec: InputSpec,
     /// Set for a picture. Its padding is not known yet.
     pub mapping: Option<Mapping>,
@@ -22,7 +22,7 @@ pub(crate) struct Arrival {
     is_automatic: bool,
 }
 
-impl Arrival {
+impl ResolvedInput {
     pub fn array(input_spec: InputSpec, mapping: Option<Mapping>) -> Self {
         Self { input_spec, mapping, source: None, is_automatic: false }
     }
@@ -52,7 +52,7 @@ impl Network {
 
     /// The outputs for a call that takes no list of them: all are tensors, but a carried one is unread unless it is
     /// first.
-    pub(super) fn usual_outputs(&self) -> Vec<Output> {
+    pub(super) fn default_outputs(&self) -> Vec<Output> {
         let mut outputs = vec![Output::Tensor; self.model.info().outputs.len()];
         for binding in self.state.bindings() {
             if (1..outputs.len()).contains(&binding.output) {
@@ -71,30 +71,31 @@ impl Network {
         Ok(())
     }
 
-    pub(super) fn arrivals(&self, inputs: &[Input]) -> Result<Vec<Arrival>> {
+    pub(super) fn resolve_inputs(&self, inputs: &[Input]) -> Result<Vec<ResolvedInput>> {
         self.check_count(inputs.len())?;
-        let mut arrivals = Vec::new();
+        let mut resolved_inputs = Vec::new();
         for (index, input) in self.state.given().zip(inputs) {
             let port = &self.model.info().inputs[index];
-            let arrival = input.arrival(index, port);
-            arrivals.push(arrival.map_err(|error| error.within(format_args!("input {:?}", port.name)))?);
+            let resolved = input.resolve(index, port);
+            resolved_inputs.push(resolved.map_err(|error| error.within(format_args!("input {:?}", port.name)))?);
         }
-        Ok(arrivals)
+        Ok(resolved_inputs)
     }
 
     /// Records where the next run's outputs go, in the request for its plan.
-    pub(super) fn request(&mut self, outputs: &[Output], arrivals: &[Arrival]) -> Result<()> {
+    pub(super) fn request_output_modes(&mut self, outputs: &[Output], resolved_inputs: &[ResolvedInput]) -> Result<()> {
         let info = self.model.info();
         let count = info.outputs.len();
         if outputs.len() != count {
             bail!(InvalidInput, "the model has {count} outputs, but {} were given", outputs.len());
         }
-        let lead = arrivals.iter().find(|arrival| arrival.mapping.is_some());
-        let (sampled, mut output_modes) = (lead.and_then(|lead| lead.input_spec.sampled), Vec::new());
-        self.mapping = lead.and_then(|lead| lead.mapping);
-        let automatic = sampled.filter(|_| lead.is_some_and(|lead| lead.is_automatic));
+        let first_picture = resolved_inputs.iter().find(|resolved| resolved.mapping.is_some());
+        let sampled = first_picture.and_then(|input| input.input_spec.sampled);
+        self.mapping = first_picture.and_then(|input| input.mapping);
+        let automatic = sampled.filter(|_| first_picture.is_some_and(|input| input.is_automatic));
         let automatic_input = automatic.map(|sampled| &info.inputs[sampled.input]);
         self.outputs = outputs.to_vec();
+        let mut output_modes = Vec::new();
         for (output, port) in self.outputs.iter_mut().zip(&info.outputs) {
             output_modes.push(match output {
                 Output::Tensor => OutputMode::Packed,
@@ -113,11 +114,11 @@ impl Network {
     }
 
     /// A spec for each of the model's inputs and variables.
-    pub(super) fn input_specs(&mut self, arrivals: &[Arrival]) -> Result<Vec<InputSpec>> {
+    pub(super) fn input_specs(&mut self, resolved_inputs: &[ResolvedInput]) -> Result<Vec<InputSpec>> {
         let mut given = Vec::new();
-        for (input, arrival) in self.state.given().zip(arrivals) {
-            self.model.check_input(input, &arrival.input_spec)?;
-            given.push(arrival.input_spec.clone());
+        for (input, resolved) in self.state.given().zip(resolved_inputs) {
+            self.model.check_input(input, &resolved.input_spec)?;
+            given.push(resolved.input_spec.clone());
         }
         let input_specs = self.state.input_specs(&self.runner.graph, given, &self.runner.request)?;
         self.model.check(&input_specs[..self.model.info().inputs.len()]).map(|()| input_specs)
@@ -149,24 +150,24 @@ impl Network {
 }
 
 impl Input<'_> {
-    pub(super) fn supply<'a>(&'a self, reader: &Network, arrival: &'a Arrival) -> Result<Supply<'a>> {
+    pub(super) fn data<'a>(&'a self, reader: &Network, resolved: &'a ResolvedInput) -> Result<Supply<'a>> {
         Ok(match self {
             Self::Tensor(tensor) | Self::Picture(tensor) => Supply::Tensor(tensor),
             Self::Output(network, _) if !Rc::ptr_eq(&network.gl, &reader.gl) => {
                 bail!(InvalidInput, "a network can only be fed by another on the same device")
             }
-            Self::Output(network, output) => Supply::Kept(network.issued()?.keep(*output)?),
-            _ => match (&arrival.source, arrival.mapping) {
+            Self::Output(network, output) => Supply::Retained(network.issued()?.retain_output(*output)?),
+            _ => match (&resolved.source, resolved.mapping) {
                 (Some(source), Some(mapping)) => Supply::Image(source, mapping),
                 _ => bail!(InvalidInput, "the picture has no texture"),
             },
         })
     }
 
-    fn arrival(&self, index: usize, port: &Port) -> Result<Arrival> {
+    fn resolve(&self, index: usize, port: &Port) -> Result<ResolvedInput> {
         let sides = |input_spec: &InputSpec| input_spec.sides().map(|sides| sides.map(|side| side as u32));
         match self {
-            Self::Tensor(tensor) => Ok(Arrival::array(InputSpec::of(tensor), None)),
+            Self::Tensor(tensor) => Ok(ResolvedInput::array(InputSpec::of(tensor), None)),
             Self::Picture(tensor) => {
                 let axes = PictureAxes::of_output(tensor.shape(), Axes::Auto, None)?;
                 if tensor.len() == 0 {
@@ -174,10 +175,10 @@ impl Input<'_> {
                 }
                 let input_spec = InputSpec { picture: Some(axes), ..InputSpec::of(tensor) };
                 let mapping = sides(&input_spec).map(|size| Framing::whole(size).mapping(size));
-                Ok(Arrival::array(input_spec, mapping))
+                Ok(ResolvedInput::array(input_spec, mapping))
             }
-            Self::Image(source) => Arrival::image(source, index, port),
-            Self::Frame(source) => Arrival::image(&source.stand_in(), index, port),
+            Self::Image(source) => ResolvedInput::image(source, index, port),
+            Self::Frame(source) => ResolvedInput::image(&source.stand_in(), index, port),
             Self::Output(network, output) => {
                 let plan = &network.planned()?.plan;
                 if *output >= plan.own_outputs() {
@@ -186,7 +187,10 @@ impl Input<'_> {
                 let mut input_spec = plan.input_spec_from(*output)?;
                 input_spec.picture = network.mapping.and_then(|mapping| axes_on(&mapping, &input_spec.shape));
                 let mapping = network.mapping.zip(sides(&input_spec));
-                Ok(Arrival::array(input_spec, mapping.map(|(mapping, size)| Mapping { size, padded: size, ..mapping })))
+                Ok(ResolvedInput::array(
+                    input_spec,
+                    mapping.map(|(mapping, size)| Mapping { size, padded: size, ..mapping }),
+                ))
             }
         }
     }

@@ -14,12 +14,18 @@ use crate::plan::{InputSpec, Plan, Request};
 
 /// Whether the loaded executable can be used.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum State {
+pub(super) enum LoadState {
     /// It has not been checked for a refusal by the driver yet.
     Unchecked,
     Accepted,
     /// The next run needs another plan. This one stays until then, since it may hold a run's outputs.
     Outdated,
+}
+
+/// What to warn about once the driver accepts a fallback.
+struct FallbackInUse {
+    first_refusal: Error,
+    description: &'static str,
 }
 
 const IS_WEB: bool = cfg!(target_arch = "wasm32");
@@ -37,9 +43,9 @@ pub(crate) struct Runner {
     pub executable: Option<Executable>,
     /// A plan that is still being loaded. Only in a browser does that take more than one call.
     loader: Option<IncrementalLoader>,
-    pub(super) state: State,
+    pub(super) state: LoadState,
     /// Set from the driver's first refusal until it accepts a plan.
-    descent: Option<(Error, &'static str)>,
+    fallback_in_use: Option<FallbackInUse>,
 }
 
 impl Runner {
@@ -53,8 +59,8 @@ impl Runner {
             resources: Rc::default(),
             executable: None,
             loader: None,
-            state: State::Outdated,
-            descent: None,
+            state: LoadState::Outdated,
+            fallback_in_use: None,
         }
     }
 
@@ -69,7 +75,7 @@ impl Runner {
         loop {
             self.plan_for(input_specs)?;
             self.make_executable(gl)?;
-            if self.check()? {
+            if self.check_with_driver()? {
                 return self.loaded();
             }
         }
@@ -86,10 +92,10 @@ impl Runner {
             return Ok(false);
         }
         self.make_executable(gl)?;
-        if self.state == State::Accepted || !(IS_WEB || gl.capabilities.parallel_compile) {
+        if self.state == LoadState::Accepted || !(IS_WEB || gl.capabilities.parallel_compile) {
             return Ok(true);
         }
-        Ok(self.loaded()?.is_compiled() && self.check()?)
+        Ok(self.loaded()?.is_compiled() && self.check_with_driver()?)
     }
 
     /// Makes a new plan unless the current one fits these inputs, and returns whether it did.
@@ -97,7 +103,7 @@ impl Runner {
         self.request.avoids_checks = self.avoids_checks;
         let loaded = self.executable.as_ref().map(|executable| &executable.plan);
         let current = loaded.or(self.loader.as_ref().map(|loader| &loader.plan));
-        if self.state != State::Outdated
+        if self.state != LoadState::Outdated
             && current.is_some_and(|plan| plan.fits(input_specs) && plan.request == self.request)
         {
             return Ok(false);
@@ -106,11 +112,11 @@ impl Runner {
         log::debug!("a new plan has {} passes and takes {} KiB", plan.passes.len(), plan.bytes() >> 10);
         // The old textures are freed first, so that the two plans never need memory at once.
         if let Some(old) = self.executable.take_if(|_| self.request.sweep.is_some()) {
-            old.bequeath(&plan, &mut self.resources.borrow_mut());
+            old.recycle_into(&plan, &mut self.resources.borrow_mut());
         }
         self.executable = None;
         self.loader = Some(IncrementalLoader::new(plan));
-        self.state = State::Unchecked;
+        self.state = LoadState::Unchecked;
         Ok(true)
     }
 
@@ -123,26 +129,29 @@ impl Runner {
     }
 
     /// Returns whether the driver accepts the executable. If not, the next plan uses the next fallback.
-    fn check(&mut self) -> Result<bool> {
-        if self.state == State::Accepted {
+    fn check_with_driver(&mut self) -> Result<bool> {
+        if self.state == LoadState::Accepted {
             return Ok(true);
         }
         if let Some(Refusal { refused, error }) = self.loaded()?.refusal()? {
-            let Some(rung) = self.fallback_policy.step_down(&refused, &mut self.choices) else { return Err(error) };
-            self.descent = Some((self.descent.take().map_or(error, |(first, _)| first), rung));
+            let Some(fallback) = self.fallback_policy.next_fallback(&refused, &mut self.choices) else {
+                return Err(error);
+            };
+            let first_refusal = self.fallback_in_use.take().map_or(error, |earlier| earlier.first_refusal);
+            self.fallback_in_use = Some(FallbackInUse { first_refusal, description: fallback });
             self.executable = None;
             return Ok(false);
         }
-        if let Some((refusal, rung)) = self.descent.take() {
-            log::warn!("using {rung}, because the driver refused the first choice: {refusal}");
+        if let Some(FallbackInUse { first_refusal, description }) = self.fallback_in_use.take() {
+            log::warn!("using {description}, because the driver refused the first choice: {first_refusal}");
         }
         self.loaded()?.save_programs()?;
-        self.state = State::Accepted;
+        self.state = LoadState::Accepted;
         Ok(true)
     }
 
     /// Drops every GL object that a driver error may have spoilt.
-    pub fn start_over(&mut self) {
+    pub fn discard_gl_objects(&mut self) {
         self.executable = None;
         self.loader = None;
         self.resources.borrow_mut().keep_only_linked_programs();

@@ -9,7 +9,7 @@ use super::flow::{Flow, Next, StageRequest};
 use super::runner::Runner;
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
-use crate::gl::{Gl, ImageTarget, Kept, Supply};
+use crate::gl::{Gl, ImageTarget, RetainedTensor, Supply};
 use crate::graph::Graph;
 use crate::picture::Mapping;
 use crate::plan::{Goal, InputSpec, Request, Slot, StageBoundary};
@@ -22,17 +22,17 @@ struct StageId {
 }
 
 /// A stage whose passes have been issued.
-struct Issued {
+struct IssuedStage {
     /// `None` for the model's first stage.
     id: Option<StageId>,
     boundary: Rc<StageBoundary>,
     /// The stage's inputs that later stages read. The others are left empty, so that their textures can be reused.
-    input_specs: Vec<Kept>,
+    inputs: Vec<RetainedTensor>,
 }
 
 enum Run {
     None,
-    Awaits(Flow, Issued),
+    Waiting(Flow, IssuedStage),
     Done(Vec<Tensor>),
 }
 
@@ -49,15 +49,15 @@ pub(super) struct RenderTargets {
     pub mapping: Option<Mapping>,
 }
 
-impl Issued {
-    fn new(id: Option<StageId>, boundary: Rc<StageBoundary>, input_specs: &[Kept]) -> Self {
-        let mut handed = vec![Kept::default(); input_specs.len()];
+impl IssuedStage {
+    fn new(id: Option<StageId>, boundary: Rc<StageBoundary>, inputs: &[RetainedTensor]) -> Self {
+        let mut handed = vec![RetainedTensor::default(); inputs.len()];
         for source in boundary.handed.iter().flat_map(|(_, item)| item.tensors()) {
             if let Slot::InputSpec(index) = *source {
-                handed[index] = input_specs[index].clone();
+                handed[index] = inputs[index].clone();
             }
         }
-        Self { id, boundary, input_specs: handed }
+        Self { id, boundary, inputs: handed }
     }
 }
 
@@ -77,8 +77,8 @@ impl StageExecutor {
 
     /// Begins a run whose first stage has these inputs and ends at `boundary`.
     pub fn begin(&mut self, graph: &Arc<Graph>, boundary: Rc<StageBoundary>, input_specs: &[InputSpec]) {
-        let input_specs: Vec<Kept> = input_specs.iter().cloned().map(Kept::on_host).collect();
-        self.run = Run::Awaits(Flow::new(graph.clone(), boundary.goal), Issued::new(None, boundary, &input_specs));
+        let inputs: Vec<RetainedTensor> = input_specs.iter().cloned().map(RetainedTensor::on_host).collect();
+        self.run = Run::Waiting(Flow::new(graph.clone(), boundary.goal), IssuedStage::new(None, boundary, &inputs));
     }
 
     /// Runs further stages, and returns the model's outputs after the last. Without `waits`, it returns `None` at the
@@ -92,7 +92,7 @@ impl StageExecutor {
     ) -> Result<Option<Vec<Tensor>>> {
         loop {
             let (mut flow, issued) = match std::mem::replace(&mut self.run, Run::None) {
-                Run::Awaits(flow, issued) => (flow, issued),
+                Run::Waiting(flow, issued) => (flow, issued),
                 Run::Done(outputs) => {
                     self.run = Run::Done(outputs.clone());
                     return Ok(Some(outputs));
@@ -100,23 +100,23 @@ impl StageExecutor {
                 Run::None => bail!(InvalidInput, "no run has begun"),
             };
             let executable = issued.id.and_then(|id| self.runners.get_mut(&id)).unwrap_or(first).loaded()?;
-            if !waits && !executable.is_ready_to_hand_on()? {
-                self.run = Run::Awaits(flow, issued);
+            if !waits && !executable.has_stage_outputs()? {
+                self.run = Run::Waiting(flow, issued);
                 return Ok(None);
             }
-            let outputs = executable.hand_on()?;
-            let Issued { boundary, input_specs, .. } = issued;
+            let outputs = executable.stage_outputs()?;
+            let IssuedStage { boundary, inputs, .. } = issued;
             let handed = boundary.hand_on(&|source| match source {
-                Slot::InputSpec(index) => input_specs[index].clone(),
+                Slot::InputSpec(index) => inputs[index].clone(),
                 Slot::Output(index) => outputs[index].clone(),
             });
             // Dropped now, since an output that is still held must be copied before its stage runs again.
-            drop((input_specs, outputs));
+            drop((inputs, outputs));
             self.run = match flow.after_stage(&boundary, handed).map_err(|error| flow.locate(error))? {
                 Next::Done(outputs) => Run::Done(outputs),
-                Next::Stage(order) => {
-                    let issued = self.issue(gl, first, order, render_targets).map_err(|error| flow.locate(error))?;
-                    Run::Awaits(flow, issued)
+                Next::Stage(request) => {
+                    let issued = self.issue(gl, first, request, render_targets).map_err(|error| flow.locate(error))?;
+                    Run::Waiting(flow, issued)
                 }
             };
         }
@@ -126,10 +126,10 @@ impl StageExecutor {
         &mut self,
         gl: &Rc<Gl>,
         first: &Runner,
-        order: StageRequest,
+        request: StageRequest,
         render_targets: &RenderTargets,
-    ) -> Result<Issued> {
-        let StageRequest { graph, number, stage, input_specs, is_after_operator } = order;
+    ) -> Result<IssuedStage> {
+        let StageRequest { graph, number, stage, inputs, is_after_operator } = request;
         let id = StageId { graph: Arc::as_ptr(&graph), number };
         let runner = self.runners.entry(id).or_insert_with(|| {
             let mut fallback_policy = self.fallback_policy;
@@ -144,11 +144,11 @@ impl StageExecutor {
         output_modes.truncate(first.graph.visible_outputs());
         runner.request = Request::for_stage(stage, output_modes);
         let executable =
-            runner.load(gl, &input_specs.iter().map(|kept| kept.input_spec.clone()).collect::<Vec<_>>())?;
+            runner.load(gl, &inputs.iter().map(|retained| retained.input_spec.clone()).collect::<Vec<_>>())?;
         let Some(boundary) = executable.plan.boundary.clone() else { bail!(Shader, "a later stage has no end") };
-        let issued = Issued::new(Some(id), boundary, &input_specs);
-        executable.supply(&input_specs.into_iter().map(Supply::Kept).collect::<Vec<_>>())?;
-        executable.save_lent_outputs()?;
+        let issued = IssuedStage::new(Some(id), boundary, &inputs);
+        executable.supply(&inputs.into_iter().map(Supply::Retained).collect::<Vec<_>>())?;
+        executable.copy_shared_outputs()?;
         executable.issue(0..executable.plan.passes.len())?;
         executable.draw(&render_targets.targets, render_targets.mapping.as_ref())?;
         Ok(issued)

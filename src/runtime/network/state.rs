@@ -4,7 +4,7 @@ use super::Network;
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::{DType, Tensor};
 use crate::compile::{Composed, multiples};
-use crate::gl::{Executable, Kept, Supply};
+use crate::gl::{Executable, RetainedTensor, Supply};
 use crate::graph::{Dim, Graph, Port};
 use crate::plan::{InputSpec, Request, StateBinding};
 
@@ -16,16 +16,16 @@ pub(super) enum Slot {
     /// The caller passes it in each run.
     Given,
     Fixed(Tensor),
-    Carried(Carry),
+    Carried(CarriedInput),
 }
 
-pub(super) struct Carry {
+pub(super) struct CarriedInput {
     output: usize,
     /// The initial state: the caller's tensor, or else zeros once their shape is known.
     start: Option<Tensor>,
     is_zeros: bool,
     /// The output of the last run that was issued in full.
-    latest: Option<Kept>,
+    latest: Option<RetainedTensor>,
 }
 
 pub(super) struct State {
@@ -37,11 +37,11 @@ pub(super) struct State {
 
 impl Slot {
     /// The input's current value, or `None` if the caller passes it.
-    pub fn supply(&self) -> Option<Supply<'_>> {
+    pub fn data(&self) -> Option<Supply<'_>> {
         match self {
             Self::Given => None,
-            Self::Carried(Carry { latest: Some(kept), .. }) => Some(Supply::Kept(kept.clone())),
-            Self::Carried(Carry { start, .. }) => start.as_ref().map(Supply::Tensor),
+            Self::Carried(CarriedInput { latest: Some(retained), .. }) => Some(Supply::Retained(retained.clone())),
+            Self::Carried(CarriedInput { start, .. }) => start.as_ref().map(Supply::Tensor),
             Self::Fixed(tensor) => Some(Supply::Tensor(tensor)),
         }
     }
@@ -49,8 +49,8 @@ impl Slot {
     fn input_spec(&self) -> Option<InputSpec> {
         match self {
             Self::Given => None,
-            Self::Carried(Carry { latest: Some(kept), .. }) => Some(kept.input_spec.clone()),
-            Self::Carried(Carry { start, .. }) => start.as_ref().map(InputSpec::of),
+            Self::Carried(CarriedInput { latest: Some(retained), .. }) => Some(retained.input_spec.clone()),
+            Self::Carried(CarriedInput { start, .. }) => start.as_ref().map(InputSpec::of),
             Self::Fixed(tensor) => Some(InputSpec::of(tensor)),
         }
     }
@@ -61,7 +61,12 @@ impl State {
     pub fn new(graph: &Graph) -> Self {
         let mut slots: Vec<Slot> = (graph.variables.len()..graph.inputs.len()).map(|_| Slot::Given).collect();
         for (output, start) in (graph.visible_outputs()..).zip(&graph.variables) {
-            slots.push(Slot::Carried(Carry { output, start: Some(start.clone()), is_zeros: false, latest: None }));
+            slots.push(Slot::Carried(CarriedInput {
+                output,
+                start: Some(start.clone()),
+                is_zeros: false,
+                latest: None,
+            }));
         }
         Self { slots, zeros_for: None }
     }
@@ -79,7 +84,7 @@ impl State {
         self.slots.iter().enumerate().filter_map(binding).collect()
     }
 
-    fn carries(&mut self) -> impl Iterator<Item = &mut Carry> {
+    fn carries(&mut self) -> impl Iterator<Item = &mut CarriedInput> {
         self.slots.iter_mut().filter_map(|slot| if let Slot::Carried(carry) = slot { Some(carry) } else { None })
     }
 
@@ -98,14 +103,15 @@ impl State {
     /// The same for the variables of a model with a step on the host, which are read back with its outputs.
     pub fn advance_on_host(&mut self, variables: &[Tensor]) {
         for (carry, value) in self.carries().zip(variables) {
-            carry.latest = Some(Kept::on_host(InputSpec::of(value)));
+            carry.latest = Some(RetainedTensor::on_host(InputSpec::of(value)));
         }
     }
 
     /// Adds a hint to an error, since a shape that does not fit may be that of the state, which the caller does not
     /// see.
     pub fn explain(&self, error: Error) -> Error {
-        let has_state = self.slots.iter().any(|slot| matches!(slot, Slot::Carried(Carry { latest: Some(_), .. })));
+        let has_state =
+            self.slots.iter().any(|slot| matches!(slot, Slot::Carried(CarriedInput { latest: Some(_), .. })));
         match error {
             Error::InvalidModel(cause) | Error::InvalidInput(cause) if has_state => {
                 Error::InvalidInput(format!("{cause}; if an input has changed its size, reset the state first"))
@@ -152,15 +158,15 @@ impl State {
             Ok(open.iter().map(|binding| results[binding.output].shape().to_vec()).collect())
         };
 
-        let guess = |like: Option<Likeness>| -> Vec<Vec<usize>> {
-            open.iter().map(|binding| guessed_shape(&graph.inputs[binding.input].1, like)).collect()
+        let guess = |hint: Option<ShapeHint>| -> Vec<Vec<usize>> {
+            open.iter().map(|binding| guessed_shape(&graph.inputs[binding.input].1, hint)).collect()
         };
         let mut shapes = guess(None);
         let mut next = next_shapes(&shapes, None);
         'guessing: for multiple in multiples(graph) {
             for scale in SCALES {
-                let (Err(Error::InvalidModel(_)), Some(lead)) = (&next, given.first()) else { break 'guessing };
-                let other = guess(Some(Likeness { lead, multiple, scale }));
+                let (Err(Error::InvalidModel(_)), Some(first_input)) = (&next, given.first()) else { break 'guessing };
+                let other = guess(Some(ShapeHint { first_input, multiple, scale }));
                 if let Ok(after) = next_shapes(&other, Some(multiple)) {
                     (shapes, next) = (other, Ok(after));
                 }
@@ -187,22 +193,22 @@ impl State {
 
 /// A guess at a state's shape: that of the caller's first input, with its sides padded to a multiple and then scaled.
 #[derive(Clone, Copy)]
-struct Likeness<'a> {
-    lead: &'a InputSpec,
+struct ShapeHint<'a> {
+    first_input: &'a InputSpec,
     multiple: usize,
     scale: f64,
 }
 
 /// The port's shape, with free axes taken from the hint. With no hint, each has extent 1.
-fn guessed_shape(port: &Port, like: Option<Likeness>) -> Vec<usize> {
+fn guessed_shape(port: &Port, hint: Option<ShapeHint>) -> Vec<usize> {
     let free = |axis: usize| {
-        let Likeness { lead, multiple, scale } = like?;
-        let (extent, height) = (*lead.shape.get(axis)?, lead.picture.map_or(2, |axes| axes.height));
+        let ShapeHint { first_input, multiple, scale } = hint?;
+        let (extent, height) = (*first_input.shape.get(axis)?, first_input.picture.map_or(2, |axes| axes.height));
         let is_side = (height..height + 2).contains(&axis);
         Some(if is_side { (extent.next_multiple_of(multiple) as f64 * scale).ceil() as usize } else { extent })
     };
     let Some(dims) = &port.shape else {
-        return (0..like.map_or(0, |like| like.lead.shape.len())).filter_map(free).collect();
+        return (0..hint.map_or(0, |hint| hint.first_input.shape.len())).filter_map(free).collect();
     };
     let extent =
         |(axis, dim): (usize, &Dim)| if let Dim::Fixed(extent) = dim { *extent } else { free(axis).unwrap_or(1) };
@@ -214,8 +220,8 @@ impl Network {
     /// stays on the GPU, and may change its shape. The first run gets `start`, or else zeros of a shape that the model
     /// accepts.
     ///
-    /// From now on that input has no entry in a run's list of inputs. [`Self::run`] and [`Self::begin`] leave the output
-    /// unread, unless it is the model's first. A run that is under way is abandoned.
+    /// From now on that input has no entry in a run's list of inputs. [`Self::run`] and [`Self::begin`] leave the
+    /// output unread, unless it is the model's first. A run that is under way is abandoned.
     ///
     /// ```
     /// # use glownet::{DType, Device, GraphBuilder, Network, Options, Tensor};
@@ -245,12 +251,12 @@ impl Network {
             bail!(InvalidInput, "output {from} cannot be carried to input {to}");
         }
         start.iter().try_for_each(|start| self.model.check_input(input, &InputSpec::of(start)))?;
-        self.set_slot(input, Slot::Carried(Carry { output, is_zeros: start.is_none(), start, latest: None }));
+        self.set_slot(input, Slot::Carried(CarriedInput { output, is_zeros: start.is_none(), start, latest: None }));
         Ok(())
     }
 
-    /// Gives an input one value for all runs, such as a setting of the model. From now on it has no entry in a run's list
-    /// of inputs. A run that is under way is abandoned.
+    /// Gives an input one value for all runs, such as a setting of the model. From now on it has no entry in a run's
+    /// list of inputs. A run that is under way is abandoned.
     pub fn fix(&mut self, input: &str, value: Tensor) -> Result<()> {
         let input = self.model.info().input_index(input)?;
         self.model.check_input(input, &InputSpec::of(&value))?;

@@ -92,8 +92,8 @@ impl Case {
         // Winograd's output transform multiplies some sums, and their errors, by up to 8.
         let is_magnified = self.precision == Precision::Fast && matches!(kernel, Kernel::Winograd(_));
         let tolerance = self.tolerance * if is_magnified { 4.0 } else { 1.0 };
-        // This must equal the layer that the planner finds, which reads the model's input. The forced kernel is used
-        // for it whatever its kind, even Winograd.
+        // The planner marks a 3x3 layer on the model's input as direct, and this key must match. The forced kernel is
+        // used all the same, even if it is Winograd's.
         let layer = Layer { is_direct: layer.kernel == [3, 3], ..layer };
         Self {
             kernel: Some((KernelProblem::Conv(layer), crate::kernels::Kernel::Conv(kernel))),

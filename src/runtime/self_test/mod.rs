@@ -106,7 +106,7 @@ impl Case {
     pub fn run(&self, device: &Device, options: &Options) -> Result<Option<String>> {
         let options = Options { precision: self.precision, limits: self.limits.or(options.limits), ..options.clone() };
         let mut network = Network::new(device, &self.model, options)?;
-        network.forgo_fallbacks();
+        network.disable_fallbacks();
         if let Some((problem, kernel)) = self.kernel {
             network.choices().picked.insert(problem, kernel);
         }

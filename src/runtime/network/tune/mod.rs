@@ -5,10 +5,10 @@ mod variant_search;
 
 use std::time::{Duration, Instant};
 
-use tuned_layer::Entry;
-use variant_search::{Ground, Step, VariantSearch};
+use tuned_layer::TunedLayer;
+use variant_search::{Step, TrialContext, VariantSearch};
 
-use super::runner::{Runner, State};
+use super::runner::{LoadState, Runner};
 use super::{Input, Network, Progress};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
@@ -30,7 +30,7 @@ pub(super) struct Tuner {
     /// The choices that made `plan`. The network's own change whenever it runs at another shape.
     choices: Choices,
     /// The most expensive first.
-    entries: Vec<Entry>,
+    layers: Vec<TunedLayer>,
     /// Separate from the network's, so that the programs of slower variants are neither kept nor cached.
     resources: Resources,
     /// The search for the first layer that is not yet tuned.
@@ -42,9 +42,9 @@ impl Tuner {
         let target = runner.fallback_policy.target;
         let plan = Plan::new(&runner.graph, &input_specs, &runner.request, target, &mut runner.choices)?;
         let choices = runner.choices.clone();
-        let entries = Entry::list(&choices, &target);
+        let layers = TunedLayer::list(&choices, &target);
         let resources = runner.resources.borrow().with_the_same_programs();
-        Ok(Self { plan, input_specs, target, choices, entries, resources, search: None })
+        Ok(Self { plan, input_specs, target, choices, layers, resources, search: None })
     }
 
     fn is_for(&self, runner: &Runner, input_specs: &[InputSpec]) -> bool {
@@ -55,16 +55,16 @@ impl Tuner {
 
     fn progress(&self) -> Progress {
         Progress {
-            done: self.entries.iter().map(Entry::challengers_tried).sum(),
-            total: self.entries.iter().map(Entry::challengers).sum(),
+            done: self.layers.iter().map(TunedLayer::candidates_tried).sum(),
+            total: self.layers.iter().map(TunedLayer::candidates).sum(),
         }
     }
 
     /// Does one small piece of work, unless it would have to wait for the compiler.
     fn advance(&mut self, network: &mut Network) -> Result<Step> {
-        let Some(entry) = self.entries.iter_mut().find(|entry| !entry.is_settled()) else { return Ok(Step::Worked) };
+        let Some(layer) = self.layers.iter_mut().find(|layer| !layer.is_tuned()) else { return Ok(Step::Worked) };
         let runner = &mut network.runner;
-        let mut ground = Ground {
+        let mut context = TrialContext {
             gl: &network.gl,
             graph: &runner.graph,
             input_specs: &self.input_specs,
@@ -73,19 +73,19 @@ impl Tuner {
             choices: &self.choices,
             resources: &mut self.resources,
         };
-        let before = entry.tuning_state;
+        let before = layer.tuning_state;
         let search = self.search.get_or_insert_default();
-        let step = search.advance(&mut ground, entry)?;
-        if entry.tuning_state != before {
-            runner.choices.record(&entry.site.problem, &entry.variants, &self.target, entry.tuning_state);
+        let step = search.advance(&mut context, layer)?;
+        if layer.tuning_state != before {
+            runner.choices.record(&layer.first_use.problem, &layer.variants, &self.target, layer.tuning_state);
         }
-        if entry.tuning_state.best != before.best {
-            if let Some(champion) = search.champion() {
-                champion.lend_programs_on_trial(&mut runner.resources.borrow_mut());
+        if layer.tuning_state.best != before.best {
+            if let Some(fastest) = search.fastest() {
+                fastest.share_trial_programs(&mut runner.resources.borrow_mut());
             }
-            runner.state = State::Outdated;
+            runner.state = LoadState::Outdated;
         }
-        if entry.is_settled() {
+        if layer.is_tuned() {
             self.search = None;
         }
         Ok(step)
@@ -96,7 +96,7 @@ impl Network {
     /// Calls [`Self::tune_for`] until tuning is done, which can take minutes. A run that is under way is abandoned.
     pub fn tune(&mut self, inputs: &[Tensor]) -> Result<()> {
         self.abandon_run();
-        self.request(&self.usual_outputs(), &[])?;
+        self.request_output_modes(&self.default_outputs(), &[])?;
         self.tune_for(&inputs.iter().map(Input::Tensor).collect::<Vec<_>>(), Duration::MAX).map(drop)
     }
 
@@ -120,7 +120,7 @@ impl Network {
     /// # Ok::<(), glownet::Error>(())
     /// ```
     pub fn tune_for(&mut self, inputs: &[Input], budget: Duration) -> Result<Progress> {
-        let (start, input_specs) = (Instant::now(), self.input_specs(&self.arrivals(inputs)?)?);
+        let (start, input_specs) = (Instant::now(), self.input_specs(&self.resolve_inputs(inputs)?)?);
         self.enter(|network| {
             // After a failure the tuner is dropped, and the next call continues from the recorded tuning states.
             let mut tuner = match network.tuner.take().filter(|tuner| tuner.is_for(&network.runner, &input_specs)) {

@@ -15,30 +15,30 @@ impl VariantId {
 }
 
 /// A layer and its variants.
-pub(super) struct Entry {
+pub(super) struct TunedLayer {
     /// The layer's first use, on which the variants are tried.
-    pub site: Use,
+    pub first_use: Use,
     /// How many times the plan has this layer.
     uses: u64,
     pub variants: Vec<Kernel>,
     pub tuning_state: TuningState,
 }
 
-impl Entry {
+impl TunedLayer {
     /// One for each distinct layer of the plan that made these choices, the most expensive first.
     pub fn list(choices: &Choices, target: &Target) -> Vec<Self> {
-        let mut entries: Vec<Self> = Vec::new();
-        for &site in &choices.uses {
-            if let Some(entry) = entries.iter_mut().find(|entry| entry.site.problem == site.problem) {
-                entry.uses += 1;
+        let mut layers: Vec<Self> = Vec::new();
+        for &layer_use in &choices.uses {
+            if let Some(layer) = layers.iter_mut().find(|layer| layer.first_use.problem == layer_use.problem) {
+                layer.uses += 1;
                 continue;
             }
-            let variants = site.problem.variants(target);
-            let tuning_state = choices.tuning_state(&site.problem, &variants, target);
-            entries.push(Self { site, uses: 1, variants, tuning_state });
+            let variants = layer_use.problem.variants(target);
+            let tuning_state = choices.tuning_state(&layer_use.problem, &variants, target);
+            layers.push(Self { first_use: layer_use, uses: 1, variants, tuning_state });
         }
-        entries.sort_by_key(|entry| Reverse(entry.site.problem.cost() * entry.uses));
-        entries
+        layers.sort_by_key(|layer| Reverse(layer.first_use.problem.cost() * layer.uses));
+        layers
     }
 
     pub fn kernel(&self, variant: VariantId) -> Kernel {
@@ -58,11 +58,11 @@ impl Entry {
     }
 
     /// How many variants there are besides the default.
-    pub fn challengers(&self) -> usize {
+    pub fn candidates(&self) -> usize {
         self.variants.len() - 1
     }
 
-    pub fn challengers_tried(&self) -> usize {
+    pub fn candidates_tried(&self) -> usize {
         self.tuning_state.next - 1
     }
 
@@ -74,7 +74,7 @@ impl Entry {
         self.tuning_state.next = self.variants.len();
     }
 
-    pub fn is_settled(&self) -> bool {
-        self.challengers_tried() == self.challengers()
+    pub fn is_tuned(&self) -> bool {
+        self.candidates_tried() == self.candidates()
     }
 }

@@ -1,9 +1,9 @@
-//! The variants of one layer, each against the best so far.
+//! Finds the fastest variant of one layer, by timing each against the best so far.
 
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::tuned_layer::{Entry, VariantId};
+use super::tuned_layer::{TunedLayer, VariantId};
 use crate::base::error::{Error, Result};
 use crate::base::tensor::Tensor;
 use crate::compile::Choices;
@@ -15,17 +15,17 @@ use crate::target::{Precision, Target};
 
 /// A variant must beat the best so far by this factor, which is about the noise of the timing.
 const MARGIN: f32 = 0.97;
-/// One that takes this many times as long at first is not timed again.
-const HOPELESS: u32 = 2;
+/// A variant that takes this many times as long as the best is not timed again.
+const GIVE_UP_RATIO: u32 = 2;
 
 /// How many times each of two trials is timed.
 const ROUNDS: usize = 2;
 
-/// What came of a call to go on.
+/// The outcome of one piece of tuning work.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Step {
     Worked,
-    /// There was nothing else to do.
+    /// Nothing could be done until the compiler finishes.
     AwaitsCompiler,
 }
 
@@ -36,7 +36,7 @@ struct Trial {
 }
 
 /// What a trial is made from.
-pub(super) struct Ground<'a> {
+pub(super) struct TrialContext<'a> {
     pub gl: &'a Rc<Gl>,
     pub graph: &'a Graph,
     pub input_specs: &'a [InputSpec],
@@ -46,143 +46,146 @@ pub(super) struct Ground<'a> {
     pub resources: &'a mut Resources,
 }
 
-impl Ground<'_> {
+impl TrialContext<'_> {
     /// Starts the compiler without waiting for it.
-    fn load(&mut self, entry: &Entry, variant: VariantId) -> Result<Trial> {
-        let (io, kernel) = ((self.input_specs, self.request), entry.kernel(variant));
-        let plan = Plan::trial(self.graph, io, self.target, self.choices, (entry.site, kernel))?;
+    fn load(&mut self, layer: &TunedLayer, variant: VariantId) -> Result<Trial> {
+        let (io, kernel) = ((self.input_specs, self.request), layer.kernel(variant));
+        let plan = Plan::trial(self.graph, io, self.target, self.choices, (layer.first_use, kernel))?;
         let executable = Executable::new(self.gl, plan, self.resources, self.choices.cache.as_ref())?;
         Ok(Trial { variant, executable })
     }
 }
 
-/// The default is loaded first, for its result. Then comes the best so far, if that is another, and then each untried one.
+/// The default variant runs first, to give the expected result. Then the best so far is loaded, if that is another
+/// variant, and then each untried one.
 #[derive(Default)]
 pub(super) struct VariantSearch {
     /// A sample of the default's result.
     expected: Option<Tensor>,
-    champion: Option<Executable>,
-    /// The next to be run.
+    fastest: Option<Executable>,
+    /// The variant that is compiling, and runs next.
     loading: Option<Trial>,
 }
 
 impl VariantSearch {
-    pub fn champion(&self) -> Option<&Executable> {
-        self.champion.as_ref()
+    pub fn fastest(&self) -> Option<&Executable> {
+        self.fastest.as_ref()
     }
 
     /// Loads a variant, or runs the one that was loaded.
-    pub fn advance(&mut self, ground: &mut Ground, entry: &mut Entry) -> Result<Step> {
+    pub fn advance(&mut self, context: &mut TrialContext, layer: &mut TunedLayer) -> Result<Step> {
         if self.loading.as_ref().is_some_and(|trial| !trial.executable.is_compiled()) {
-            return self.keep_gpu_busy(ground.gl);
+            return self.keep_gpu_busy(context.gl);
         }
-        let variant = self.variant_in_turn(entry);
+        let variant = self.next_variant(layer);
         let outcome = match self.loading.take() {
-            Some(trial) => self.judge(ground, entry, trial),
-            None => ground.load(entry, variant).map(|trial| self.loading = Some(trial)),
+            Some(trial) => self.check_and_time(context, layer, trial),
+            None => context.load(layer, variant).map(|trial| self.loading = Some(trial)),
         };
         match outcome {
             Err(error @ (Error::Shader(_) | Error::Gl(_) | Error::TooLarge(_))) => {
-                log::info!("tuning passes over {:?}: {error}", entry.kernel(variant));
-                ground.resources.keep_only_linked_programs();
-                self.pass_over(entry, variant);
+                log::info!("tuning passes over {:?}: {error}", layer.kernel(variant));
+                context.resources.keep_only_linked_programs();
+                self.skip(layer, variant);
             }
             outcome => outcome?,
         }
         Ok(Step::Worked)
     }
 
-    /// An idle GPU slows its clock severalfold, but not its memory, which would favour the wrong variants.
+    /// Runs the best variant while another compiles. An idle GPU slows its core clock severalfold, but not its memory,
+    /// which would favour the wrong variants.
     fn keep_gpu_busy(&mut self, gl: &Gl) -> Result<Step> {
-        let Some(champion) = &mut self.champion else { return Ok(Step::AwaitsCompiler) };
-        champion.issue(0..champion.plan.passes.len())?;
+        let Some(fastest) = &mut self.fastest else { return Ok(Step::AwaitsCompiler) };
+        fastest.issue(0..fastest.plan.passes.len())?;
         gl.wait_idle();
         Ok(Step::Worked)
     }
 
-    fn variant_in_turn(&self, entry: &Entry) -> VariantId {
+    fn next_variant(&self, layer: &TunedLayer) -> VariantId {
         if let Some(trial) = &self.loading {
             trial.variant
         } else if self.expected.is_none() {
             VariantId::DEFAULT
-        } else if self.champion.is_none() {
-            entry.best()
+        } else if self.fastest.is_none() {
+            layer.best()
         } else {
-            entry.first_untried()
+            layer.first_untried()
         }
     }
 
-    fn pass_over(&mut self, entry: &mut Entry, variant: VariantId) {
+    fn skip(&mut self, layer: &mut TunedLayer, variant: VariantId) {
         if variant == VariantId::DEFAULT {
-            // There is nothing to hold the others against.
-            entry.mark_all_tried();
-        } else if variant == entry.best() {
-            entry.set_best(VariantId::DEFAULT);
+            // Without the default's result, no other variant can be checked.
+            layer.mark_all_tried();
+        } else if variant == layer.best() {
+            layer.set_best(VariantId::DEFAULT);
             self.expected = None;
         } else {
-            entry.mark_one_tried();
+            layer.mark_one_tried();
         }
     }
 
-    fn judge(&mut self, ground: &Ground, entry: &mut Entry, mut trial: Trial) -> Result<()> {
+    /// Runs a compiled variant, and times it if its result agrees with the default's.
+    fn check_and_time(&mut self, context: &TrialContext, layer: &mut TunedLayer, mut trial: Trial) -> Result<()> {
         let executable = &mut trial.executable;
         if let Some(refusal) = executable.refusal()? {
             return Err(refusal.error);
         }
         executable.issue(0..executable.plan.passes.len())?;
         let result = executable.outputs()?.pop();
-        ground.gl.check("tuning")?;
+        context.gl.check("tuning")?;
         match (&self.expected, &result) {
-            (Some(expected), Some(result)) if !agree(expected, result, ground.target.precision) => {
+            (Some(expected), Some(result)) if !agree(expected, result, context.target.precision) => {
                 log::warn!(
                     "tuning passes over {:?}: its result differs from the default's",
-                    entry.kernel(trial.variant)
+                    layer.kernel(trial.variant)
                 );
-                self.pass_over(entry, trial.variant);
+                self.skip(layer, trial.variant);
                 return Ok(());
             }
             (Some(_), Some(_)) => {}
             _ => self.expected = result,
         }
-        self.challenge(ground.gl, entry, trial)
+        self.keep_if_faster(context.gl, layer, trial)
     }
 
     /// Keeps a trial whose result is right, if it is the fastest so far.
-    fn challenge(&mut self, gl: &Gl, entry: &mut Entry, mut trial: Trial) -> Result<()> {
-        let Some(champion) = &mut self.champion else {
-            self.champion = (trial.variant == entry.best()).then_some(trial.executable);
+    fn keep_if_faster(&mut self, gl: &Gl, layer: &mut TunedLayer, mut trial: Trial) -> Result<()> {
+        let Some(fastest) = &mut self.fastest else {
+            self.fastest = (trial.variant == layer.best()).then_some(trial.executable);
             return Ok(());
         };
-        let times = race(gl, champion, &mut trial.executable)?;
+        let times = time_alternately(gl, fastest, &mut trial.executable)?;
         log::debug!(
             "{:?}: {:?} takes {:?}, and the best so far {:?}",
-            entry.site.problem,
-            entry.kernel(trial.variant),
-            times.challenger,
-            times.champion
+            layer.first_use.problem,
+            layer.kernel(trial.variant),
+            times.candidate,
+            times.fastest
         );
-        if times.challenger < times.champion.mul_f32(MARGIN) {
-            entry.set_best(trial.variant);
-            self.champion = Some(trial.executable);
+        if times.candidate < times.fastest.mul_f32(MARGIN) {
+            layer.set_best(trial.variant);
+            self.fastest = Some(trial.executable);
         }
-        entry.mark_one_tried();
+        layer.mark_one_tried();
         Ok(())
     }
 }
 
-/// The least that each took.
+/// The shortest time that each took.
 struct Times {
-    champion: Duration,
-    challenger: Duration,
+    fastest: Duration,
+    candidate: Duration,
 }
 
-/// The two take turns, so that both meet the same clock: a phone slows down as it warms.
-fn race(gl: &Gl, champion: &mut Executable, challenger: &mut Executable) -> Result<Times> {
-    let mut least = Times { champion: Duration::MAX, challenger: Duration::MAX };
+/// Times the two alternately, so that both see the same clock speed: a phone slows down as it warms.
+fn time_alternately(gl: &Gl, fastest: &mut Executable, candidate: &mut Executable) -> Result<Times> {
+    let mut least = Times { fastest: Duration::MAX, candidate: Duration::MAX };
     for _ in 0..ROUNDS {
-        least.champion = least.champion.min(time_passes_on_trial(gl, champion)?);
-        least.challenger = least.challenger.min(time_passes_on_trial(gl, challenger)?);
-        if least.challenger > HOPELESS * least.champion {
+        least.fastest = least.fastest.min(time_passes_on_trial(gl, fastest)?);
+        least.candidate = least.candidate.min(time_passes_on_trial(gl, candidate)?);
+        if least.candidate > GIVE_UP_RATIO * least.fastest {
             break;
         }
     }
@@ -196,7 +199,7 @@ fn time_passes_on_trial(gl: &Gl, executable: &mut Executable) -> Result<Duration
     time(gl, executable, &on_trial)
 }
 
-/// Whether no element differs by more than rounding can explain, as a share of the largest.
+/// Whether no element differs by more than rounding can explain, relative to the largest magnitude.
 fn agree(expected: &Tensor, result: &Tensor, precision: Precision) -> bool {
     let tolerance = match precision {
         Precision::F32 => 1e-4,
