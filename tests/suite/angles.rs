@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_PI_2;
 
 use crate::support::*;
 
-/// Several of each exponent and sign, and those that leave the least after their quarter turns.
+/// Several angles of each exponent and sign, and those that lie closest to a multiple of a quarter turn.
 fn angles() -> Vec<f32> {
     let noise = values(&random(&[16], 1));
     let of_each_size = (-20..127).flat_map(|power| noise.iter().map(move |x| (x + x.signum()) * 2f64.powi(power)));

@@ -28,7 +28,7 @@ impl Operands {
         head / (self.q.shape()[1] / self.k.shape()[1])
     }
 
-    /// Each query's product with each key, as `adjust` changes it at `[batch, head, query, key]`.
+    /// The dot product of each query with each key, passed through `adjust` with its `[batch, head, query, key]`.
     fn scores(&self, adjust: impl Fn(f64, &[usize]) -> f64) -> Reference {
         Reference::new([&self.q.shape()[..3], &[self.k.shape()[2]]].concat(), |at| {
             let key = |i| element(&self.k, &[at[0], self.key_head(at[1]), at[3], i]);
@@ -44,7 +44,7 @@ impl Operands {
         })
     }
 
-    /// The result at the default scale.
+    /// The expected output with this bias added to the scores, at the default scale.
     fn biased(&self, bias: impl Fn(&[usize]) -> f64) -> Reference {
         self.result(&self.scores(|product, at| product / (self.q.shape()[3] as f64).sqrt() + bias(at)))
     }
@@ -127,7 +127,7 @@ fn attention_at_any_size() {
     }
 }
 
-/// Some drivers end a long loop in silence. The first has the most keys that one pass takes at this depth.
+/// Some drivers silently end a long loop early. The first case has the most keys that one pass handles at its depth.
 #[test]
 fn thousands_of_keys() {
     for operands in [Operands::new([1, 1, 3, 64], 1, 8192, 64), Operands::new([1, 1, 2, 4], 1, 40_000, 4)] {
@@ -136,7 +136,7 @@ fn thousands_of_keys() {
     }
 }
 
-/// The fragment back end takes these queries in two lots.
+/// The fragment back end has to split these queries into two groups.
 #[test]
 fn more_scores_than_are_held_at_a_time() {
     let operands = Operands::new([1, 1, 2100, 4], 1, 2001, 4);
@@ -157,7 +157,7 @@ fn three_axes_with_grouped_heads_and_a_scale() {
     expected.check(&operator("Attention", &inputs, &[], &attributes), &inputs);
 }
 
-/// A running softmax meets whole blocks with no visible key here.
+/// Here the online softmax meets whole blocks of keys that are all masked.
 #[test]
 fn a_mask_hides_the_first_64_keys() {
     let (operands, noise) = (Operands::new([1, 2, 70, 64], 2, 75, 64), random(&[70, 75], 4));

@@ -1,4 +1,4 @@
-//! Graphs that are small to state and vast to plan. `tests/cli/bad_models.rs` has more, with a clock on them.
+//! Small graphs whose plans would be huge. `tests/cli/bad_models.rs` has more of them, with a time limit.
 
 use glownet::{Backend, DType, Error, GraphBuilder, Limits, Options, PlanSummary, Tensor, Value};
 

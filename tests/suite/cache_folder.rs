@@ -55,13 +55,13 @@ fn a_folder_of_format_1_gets_new_entries_beside_its_own() {
     assert!(found.keys().eq(fresh_entries().keys()));
 }
 
-/// Gives one entry, whatever the name.
-struct Stuck {
+/// A store that returns the same entry for every name.
+struct OneEntryStore {
     entry: Vec<u8>,
     saves: Arc<AtomicUsize>,
 }
 
-impl CacheStore for Stuck {
+impl CacheStore for OneEntryStore {
     fn load(&self, _: &str) -> Option<Vec<u8>> {
         Some(self.entry.clone())
     }
@@ -77,7 +77,7 @@ fn an_entry_of_format_1_is_refused_under_any_name() {
     let programs = fresh_entries().len();
     for entry in files(FORMAT_1.as_ref()).into_values() {
         let saves = Arc::new(AtomicUsize::new(0));
-        run_checked(Cache::with_store(Stuck { entry, saves: saves.clone() }));
+        run_checked(Cache::with_store(OneEntryStore { entry, saves: saves.clone() }));
         assert_eq!(saves.load(Ordering::Relaxed), programs);
     }
 }

@@ -1,5 +1,5 @@
-//! Some releases of llvmpipe crash if two threads call them at once, and glownet can only make its own calls take turns.
-//! So a test that calls OpenGL itself runs alone.
+//! A lock that makes a test run alone if it calls OpenGL itself. Some releases of llvmpipe crash if two threads call
+//! them at once, and glownet's own lock covers only its own calls.
 
 use std::any::Any;
 use std::cell::OnceCell;
@@ -8,7 +8,7 @@ use std::sync::RwLock;
 static DRIVER: RwLock<()> = RwLock::new(());
 
 thread_local! {
-    /// The guard of the test's first claim, which lasts until its thread ends.
+    /// The guard that the test took first. It is held until the test's thread ends.
     static GUARD: OnceCell<Box<dyn Any>> = const { OnceCell::new() };
 }
 

@@ -19,7 +19,7 @@ struct Axis {
 struct Problem {
     batch: usize,
     groups: usize,
-    /// In each group.
+    /// The input channels in each group.
     inputs: usize,
     outputs: usize,
     axes: Vec<Axis>,
@@ -189,7 +189,7 @@ proptest! {
     }
 }
 
-/// The first map has its blocks upright, and the others have them on their side.
+/// The block of pixels that a thread computes is vertical for the first map, and horizontal for the others.
 #[test]
 fn pointwise_blocks_lie_either_way_on_a_cpu() {
     for [height, width] in [[7, 7], [14, 14], [5, 27]] {
@@ -207,7 +207,7 @@ fn padded_blocks_on_phones() {
         Problem::dense(5, 3, &[same(700, 3)]).check_for(family);
         Problem { transposed: true, ..Problem::dense(6, 5, &[strided(13, 4), strided(11, 3)]) }.check_for(family);
         Problem { batch: 2, groups: 7, ..Problem::dense(1, 1, &[strided(9, 5), same(11, 5)]) }.check_for(family);
-        // At the least limits, a map of this width leaves no room for a column of zeros.
+        // With the minimum limits, a map of this width leaves no room in its texture for a column of zeros.
         let problem = Problem::dense(4, 4, &[same(2, 3), same(2048, 3)]);
         let tensors = problem.tensors();
         let ((model, inputs), (shape, expected)) = (problem.model(&tensors), problem.reference(&tensors));

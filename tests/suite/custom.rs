@@ -1,3 +1,5 @@
+//! Custom shaders: kernels that run by themselves, and operators inside a model.
+
 use glownet::custom::{Argument, Buffer, Extent, Format, Kernel, Operator, Template, Texture};
 use glownet::{Attribute, DType, Error, GraphBuilder, Model, Network, Options};
 

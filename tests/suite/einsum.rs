@@ -1,16 +1,18 @@
+//! Einsum against a naive reference.
+
 use crate::support::*;
 
 const LETTERS: &str = "bijk";
 const EXTENTS: [usize; 4] = [2, 3, 5, 6];
 
-/// `spelled` is the equation with no ellipsis, and with its result written out.
-fn check_einsum(equation: &str, spelled: &str) {
+/// `explicit` is the equation with no ellipsis, and with its result written out.
+fn check_einsum(equation: &str, explicit: &str) {
     let pick = |subscript: &str, from: &[usize]| -> Vec<usize> {
         subscript.chars().map(|letter| from[LETTERS.find(letter).unwrap()]).collect()
     };
-    let (subscripts, result) = spelled.split_once("->").unwrap();
+    let (subscripts, result) = explicit.split_once("->").unwrap();
     let inputs: Vec<_> = subscripts.split(',').zip(1..).map(|(one, seed)| random(&pick(one, &EXTENTS), seed)).collect();
-    let used: Vec<_> = LETTERS.chars().zip(EXTENTS).map(|(l, n)| if spelled.contains(l) { n } else { 1 }).collect();
+    let used: Vec<_> = LETTERS.chars().zip(EXTENTS).map(|(l, n)| if explicit.contains(l) { n } else { 1 }).collect();
     let expected = tabulate(&pick(result, &EXTENTS), |place| {
         let term = |at: &[usize]| match pick(result, at) == place {
             true => subscripts.split(',').zip(&inputs).map(|(one, x)| element(x, &pick(one, at))).product(),

@@ -1,3 +1,5 @@
+//! Elementwise operators: arithmetic, logic, activations and casts.
+
 use std::f64::consts::PI;
 
 use glownet::{Attribute, DType, Tensor};

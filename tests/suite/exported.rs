@@ -1,4 +1,4 @@
-//! Small models as real exporters spell them, with onnxruntime's results. `scripts/make_exported.py` made them.
+//! Small models as real exporters write them, with onnxruntime's results. `scripts/make_exported.py` made them.
 
 use glownet::{Backend, Options};
 
@@ -21,7 +21,8 @@ fn every_layer_matches_onnxruntime() {
     check(&["gelu-", "group-norm-", "instance-norm-", "layer-norm-", "rms-norm-", "nhwc-"]);
 }
 
-/// Llama's block has rotary embeddings and a gate besides. The passes that prepare inputs and masks are not a block's.
+/// Llama is left out, since its block also has rotary embeddings and a gate. Passes that prepare inputs and masks are
+/// not counted.
 #[test]
 fn a_block_takes_at_most_nine_passes() {
     let mut options = Options::default();

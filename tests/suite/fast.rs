@@ -21,7 +21,7 @@ fn mapped(tensor: &Tensor, map: impl Fn(usize, f32) -> f32) -> Tensor {
     floats(tensor.shape(), &values)
 }
 
-/// Convolves, multiplies by `scale`, and holds each element to `tolerance` of the largest in its channel.
+/// Convolves and multiplies by `scale`. Each error must be within `tolerance` of the largest element in its channel.
 #[track_caller]
 fn check_conv(x: Tensor, weights: Tensor, groups: usize, scale: f32, tolerance: f64) {
     let ([outputs, inputs, side], width) = ([0, 1, 2].map(|axis| weights.shape()[axis]), x.shape()[3]);

@@ -86,7 +86,7 @@ fn polling_gets_through_a_loop() {
     assert_close(&outputs.unwrap()[2], expected.shape(), &values(expected), 2e-5, ());
 }
 
-/// The negative of its input, and the places of that input's elements that are not zero.
+/// A model that gives the negative of its input, and the indices of the input's non-zero elements.
 fn negative_and_places() -> glownet::Model {
     let mut graph = GraphBuilder::new();
     let x = graph.input("x", DType::F32, &[3.into()]);

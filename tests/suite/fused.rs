@@ -1,4 +1,4 @@
-//! onnxruntime's fused operators. `scripts/compare_composed.py` holds many more of their modes against onnxruntime.
+//! onnxruntime's fused operators. `scripts/compare_composed.py` compares many more of their modes with onnxruntime.
 
 use glownet::{Attribute, Backend, DType, Error, Limits, Model, Options, Tensor, Value};
 
@@ -79,7 +79,7 @@ fn each_gelu_has_its_own_curve() {
 
 const ROWS: [usize; 3] = [2, 3, 8];
 
-/// Each row of `ROWS` less its mean, if it `is_centred`, over its root mean square, and times a gain.
+/// Normalises each row: subtracts its mean if `is_centred`, divides by its root mean square, and applies the gain.
 fn normalised(rows: &[f64], is_centred: bool, gain: &Tensor) -> Vec<f64> {
     let mut results = Vec::new();
     for row in rows.chunks(8) {
@@ -118,7 +118,7 @@ fn words_positions_and_segments_are_embedded_together() {
     check_small(&on_constants("EmbedLayerNormalization", &ids, &constants, &[]), &[], &ROWS, &expected, 1e-5);
 }
 
-/// One channel of attention in heads of 4. Operands take a token and a channel, and `keys` lists the tokens in sight.
+/// One channel of attention, in heads of 4. Operands take a token and a channel, and `keys` lists the unmasked tokens.
 fn attended(
     channel: usize,
     keys: impl Iterator<Item = usize> + Clone,

@@ -1,3 +1,5 @@
+//! InstanceNormalization against a reference.
+
 use glownet::Tensor;
 
 use crate::support::*;
@@ -28,7 +30,7 @@ fn matches_the_reference_at_any_rank_and_size() {
 fn stays_right_when_the_mean_is_large_beside_the_spread() {
     let noise = random(&[1, 3, 120, 130], 4);
     let shifted: Vec<f32> = noise.as_f32().unwrap().iter().map(|x| x + 10_000.0).collect();
-    // Floats near 10,000 are 0.001 apart, and the spread is 0.58. Sums of squares would be off by more than all of it.
+    // Floats near 10,000 are 0.001 apart, and the spread is 0.58. A variance from sums of squares would be all error.
     check_normalised(floats(noise.shape(), &shifted), 5e-3);
 }
 

@@ -1,3 +1,5 @@
+//! MatMul and Gemm against a reference.
+
 use glownet::{DType, Tensor};
 
 use crate::support::*;

@@ -1,10 +1,12 @@
+//! Operators that only move elements, such as Transpose, Slice, Concat, Gather and Scatter.
+
 use glownet::{Attribute, DType, Tensor};
 use proptest::prelude::*;
 
 use crate::support::*;
 
-/// A model's inputs arrive element by element and feature maps texel by texel, and operators have a shader for each.
-/// This checks both.
+/// Operators have one shader that reads element by element, for a model's inputs, and one that reads texel by texel,
+/// for feature maps. This checks both.
 fn check_moved(
     name: &str,
     inputs: &[Tensor],
@@ -74,20 +76,20 @@ proptest! {
     #[test]
     fn slices_are_as_in_numpy(
         shape in prop::collection::vec(1..7usize, 1..6),
-        cuts in prop::collection::vec((-8..8i64, prop::sample::select(vec![-2i64, -1, 1, 1, 3])), 5),
+        slices in prop::collection::vec((-8..8i64, prop::sample::select(vec![-2i64, -1, 1, 1, 3])), 5),
         chosen in 1..32usize,
     ) {
         let axes: Vec<usize> = (0..shape.len()).filter(|axis| chosen >> axis & 1 == 1).collect();
         let mut places: Vec<Vec<usize>> = shape.iter().map(|&extent| (0..extent).collect()).collect();
         for &axis in &axes {
-            let ((start, step), extent) = (cuts[axis], shape[axis] as i64);
+            let ((start, step), extent) = (slices[axis], shape[axis] as i64);
             let start = (if start < 0 { start + extent } else { start }).clamp(0, extent - i64::from(step < 0));
             let inside = (0..).map(|i| start + i * step).take_while(|at| (0..extent).contains(at));
             places[axis] = inside.map(|at| at as usize).collect();
         }
         let list = |of: &dyn Fn(usize) -> i64| ints(&axes.iter().map(|&axis| of(axis)).collect::<Vec<_>>());
-        let ends = list(&|axis| if cuts[axis].1 < 0 { i64::MIN } else { i64::MAX });
-        let constants = [list(&|axis| cuts[axis].0), ends, list(&|axis| axis as i64), list(&|axis| cuts[axis].1)];
+        let ends = list(&|axis| if slices[axis].1 < 0 { i64::MIN } else { i64::MAX });
+        let constants = [list(&|axis| slices[axis].0), ends, list(&|axis| axis as i64), list(&|axis| slices[axis].1)];
         let (x, result) = (random(&shape, 1), places.iter().map(Vec::len).collect::<Vec<_>>());
         let expected = tabulate(&result, |at| element(&x, &at.iter().zip(&places).map(|(&i, all)| all[i]).collect::<Vec<_>>()));
         check_moved("Slice", &[x], &constants, &[], &result, &expected);

@@ -1,8 +1,10 @@
+//! Batch, group, layer and other normalisations.
+
 use glownet::Tensor;
 
 use crate::support::*;
 
-/// Each element, less the mean of its group and over the group's deviation.
+/// Subtracts its group's mean from each element, and divides by the group's standard deviation.
 fn standardised(x: &Tensor, axes: &[usize]) -> Vec<f64> {
     let (all, group_of) = groups(x, axes);
     let one = |(x, group): (f64, usize)| {

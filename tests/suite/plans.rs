@@ -11,7 +11,7 @@ fn plan(model: &Model, shape: &[usize], backend: Backend) -> PlanSummary {
 }
 
 /// Residual layers: convolution, bias, ReLU and an addition.
-fn tower(shape: &[usize], layers: u64, kernel: usize) -> Model {
+fn residual_layers(shape: &[usize], layers: u64, kernel: usize) -> Model {
     model(&[random(shape, 0)], |graph, x| {
         (0..layers).fold(x[0], |x, seed| {
             let weights = graph.constant(random(&[shape[1], shape[1], kernel, kernel], seed));
@@ -27,7 +27,7 @@ fn tower(shape: &[usize], layers: u64, kernel: usize) -> Model {
 fn a_layer_is_one_pass_and_layers_share_programs_and_textures() {
     let shape = [1, 4, 256, 256];
     for backend in [Backend::Compute, Backend::Fragment] {
-        let [short, long] = [4, 24].map(|layers| plan(&tower(&shape, layers, 3), &shape, backend));
+        let [short, long] = [4, 24].map(|layers| plan(&residual_layers(&shape, layers, 3), &shape, backend));
         assert_eq!(long.passes.len() - short.passes.len(), 20);
         assert_eq!(long.programs, short.programs);
         let one_map = 256 * 256 * 16;
@@ -36,11 +36,12 @@ fn a_layer_is_one_pass_and_layers_share_programs_and_textures() {
 }
 
 #[test]
-fn partial_sums_take_turns_between_two_textures() {
+fn partial_sums_alternate_between_two_textures() {
     let shape = [1, 128, 128, 128];
-    let plan = plan(&tower(&shape, 1, 5), &shape, Backend::Fragment);
+    let plan = plan(&residual_layers(&shape, 1, 5), &shape, Backend::Fragment);
     assert!(plan.passes.len() >= 6, "{:?}", plan.passes);
-    // Two transfers of a texture and a buffer each, the input, and two for the sums, of which one takes the result.
+    // Seven tensors' worth: a texture and a buffer for each of two transfers, the input, and two textures for the
+    // partial sums, one of which takes the result.
     assert!(plan.peak_bytes < 8 * 128 * 128 * 128 * 4, "{}", plan.peak_bytes);
 }
 

@@ -1,3 +1,5 @@
+//! Pooling operators against a reference.
+
 use glownet::{Attribute, DType, Tensor};
 use proptest::prelude::*;
 

@@ -1,3 +1,5 @@
+//! PriorBox and PriorBoxClustered.
+
 use glownet::{Attribute, Limits, Model, Options, Tensor};
 
 use crate::support::*;
@@ -40,7 +42,7 @@ fn boxes_come_in_caffes_order() {
         ("variance", [0.1, 0.2, 0.3, 0.4].into()),
     ];
     let sizes = [[4.0, 4.0], [8.0, 8.0], [8.0, 2.0], [2.0, 8.0], [9.0, 9.0], [15.0, 15.0], [18.0, 4.5], [4.5, 18.0]];
-    // More cells than a work group has threads, and a row longer than the least texture.
+    // More cells than a workgroup has threads, and a row longer than the minimum texture size.
     let expected = reference([13, 27], [3.0; 2], &sizes, &[[0.5; 2]], [0.1, 0.2, 0.3, 0.4]);
     let (model, inputs) = prior_model("PriorBox", [13, 27], &attributes);
     check(&model, &inputs, &[1, 2, 13 * 27 * 32], &expected, 1e-6);

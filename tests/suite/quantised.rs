@@ -85,7 +85,7 @@ fn a_tensor_of_zeros_has_a_scale_of_one() {
     }
 }
 
-/// The floats have two readers, and so a texture.
+/// The floats have two readers, so they are stored in a texture.
 #[test]
 fn sums_neither_overflow_nor_saturate_in_16_bits() {
     let x = [bytes(&[1, 256, 1, 2], &[255; 512])];

@@ -206,7 +206,8 @@ impl Layer {
     }
 }
 
-/// Compiling is most of these tests' time, and both back ends have the same text, so they share each operator's cases.
+/// Compiling takes most of these tests' time, and both back ends use the same shader text. So each operator's cases are
+/// divided between the two.
 fn first_backend() -> Options {
     backends().swap_remove(0)
 }

@@ -1,3 +1,5 @@
+//! Reductions, ArgMax, CumSum and Softmax.
+
 use glownet::{Attribute, DType, Tensor};
 use proptest::prelude::*;
 

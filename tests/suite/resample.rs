@@ -21,7 +21,7 @@ fn nearest_takes_a_tie_the_way_it_is_told() {
     for (rounding, expected) in [("round_prefer_floor", [0.0, 2.0]), ("round_prefer_ceil", [5.0, 7.0])] {
         check_resized(x.clone(), &[1, 1, 1, 2], &[("nearest_mode", rounding)], &expected);
     }
-    // The fifth lies at 14.5, which 32 bits miss.
+    // The fifth result samples at exactly 14.5, which 32-bit arithmetic misses.
     let ramp = ints(&Vec::from_iter(0..20)).cast(DType::F32);
     check_resized(ramp, &[6], &[("nearest_mode", "round_prefer_ceil")], &[1.0, 5.0, 8.0, 11.0, 15.0, 18.0]);
 }

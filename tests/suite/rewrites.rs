@@ -63,14 +63,14 @@ fn transposes_that_cancel_cost_no_pass() {
     let tower = |transposes: bool| {
         model(&[random(&shape, 0)], |graph, x| {
             (0..4).fold(x[0], |x, seed| {
-                let turn = |graph: &mut GraphBuilder, x: Value, order: [i64; 4]| {
+                let transpose = |graph: &mut GraphBuilder, x: Value, order: [i64; 4]| {
                     if transposes { graph.node("Transpose", &[x], &[("perm", order.into())]) } else { x }
                 };
                 let weights = graph.constant(random(&[8, 8, 3, 3], seed));
                 let y = graph.node("Conv", &[x, weights], &[("auto_pad", "SAME_UPPER".into())]);
-                let y = turn(graph, y, [0, 2, 3, 1]);
+                let y = transpose(graph, y, [0, 2, 3, 1]);
                 let y = graph.node("Relu", &[y], &[]);
-                turn(graph, y, [0, 3, 1, 2])
+                transpose(graph, y, [0, 3, 1, 2])
             })
         })
     };
@@ -129,7 +129,7 @@ fn layers_read_and_write_one_concatenation() {
     }
 }
 
-/// Stored in 16 bits before it is normalised, a sum near 300 would lose all digits that the result has.
+/// If a sum near 300 were stored in 16 bits before it is normalised, the result would lose all its digits.
 #[test]
 fn batch_normalisation_after_a_transposed_convolution_keeps_its_digits_in_16_bits() {
     let (x, weights) = ([random(&[1, 4, 5, 6], 1)], random(&[4, 3, 2, 2], 2));
@@ -171,7 +171,7 @@ fn a_guarded_query_that_sees_no_key_gives_zeros() {
     check(&model, &x, &[1, 3, 4], &expected, 1e-6);
 }
 
-/// A mask takes a score's place. Added to it, an infinite score would give NaN, and two masks would overflow.
+/// A mask must replace a score. If it were added, an infinite score would give NaN, and two masks would overflow.
 #[test]
 fn masks_hide_any_score_and_each_other() {
     let (values, mut keys) = (random(&[1, 3, 4], 1), vec![0.0; 12]);

@@ -1,3 +1,5 @@
+//! Operators on regions of interest: MaxRoiPool and RoiAlign.
+
 use glownet::{Precision, Tensor};
 
 use crate::support::*;
@@ -88,7 +90,7 @@ fn a_bin_may_cover_more_texels_than_a_loop_may_visit() {
 
 #[test]
 fn coordinates_are_not_half_floats() {
-    // A half float has no 2049.
+    // A half float cannot hold 2049.
     let mut row = vec![0.0; 2052];
     row[2049] = 1.0;
     let grid = floats(&[1, 1, 1, 2], &[2049.5 / 1026.0 - 1.0, 0.0]);
@@ -108,7 +110,7 @@ fn coordinates_are_not_half_floats() {
 
 #[test]
 fn roi_align_of_a_ramp_is_its_value_at_the_middle_of_each_bin() {
-    // The second region takes more samples than a loop may.
+    // The second region needs more samples than a shader's loop may take.
     let regions = [[10.0, 20.0, 17.0, 25.0], [2.0, 3.0, 590.0, 295.0]];
     let inputs = [ramp(&[2, 1, 300, 600]), floats(&[2, 4], regions.as_flattened()), ints(&[1, 0])];
     let middle = |bin: usize| {

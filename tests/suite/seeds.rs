@@ -87,7 +87,7 @@ fn the_accumulating_convolution_runs_unchanged() {
     let weights: Vec<f32> = values(&random(&[SLICES * 144], 99)).iter().map(|weight| *weight as f32 / 10.0).collect();
     let weight_texture = filled(Extent::Plane([36, SLICES]), &floats(&[weights.len()], &weights));
     let names: Vec<String> = (0..8).map(|index| format!("uSrc{index}")).collect();
-    // Slices a pass: 8 with weights in a texture, and up to 4 with weights in uniforms.
+    // The slices in each pass: 8 with weights in a texture, and up to 4 with weights in uniforms.
     for (in_texture, group, stride) in [(true, 8, 1), (true, 8, 2), (false, 4, 1), (false, 2, 2)] {
         let template = seed("dnn-conv2d-3.glsl").fill("USE_WEIGHT_TEXTURE", u8::from(in_texture));
         let template = template.fill("MAX_CHANNEL", group).fill("STRIDE", stride).fill("PADDING", 1);

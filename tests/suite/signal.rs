@@ -10,7 +10,7 @@ fn number(value: usize) -> Tensor {
     Tensor::from_i64(&[], vec![value as i64]).unwrap()
 }
 
-/// The real or the imaginary part of the sum of samples, each turned `turns` further than the one before.
+/// The real or the imaginary part of a sum of complex samples, where sample n is rotated by n * `turns` full turns.
 fn turned_sum(samples: impl Iterator<Item = [f64; 2]>, turns: f64, part: usize) -> f64 {
     let term = |(place, [real, imaginary]): (usize, [f64; 2])| {
         let (sine, cosine) = (TAU * turns * place as f64).sin_cos();

@@ -22,7 +22,7 @@ fn tensors(example: &Path, kind: &str) -> Vec<Tensor> {
     files.map(|bytes| Tensor::from_onnx(&bytes).unwrap()).collect()
 }
 
-/// Those in a folder of `tests` whose names begin with one of the prefixes.
+/// The cases in a folder of `tests` whose names begin with one of the prefixes.
 pub fn cases(folder: &str, prefixes: &[&str]) -> Vec<Case> {
     let folders = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder)).unwrap();
     let mut folders: Vec<PathBuf> = folders.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
@@ -51,7 +51,7 @@ pub fn case(name: &str) -> Case {
 }
 
 impl Case {
-    /// For the shapes of its first example.
+    /// The plan for the shapes of its first example.
     pub fn plan(&self, options: &Options) -> PlanSummary {
         let shapes: Vec<&[usize]> = self.examples[0].inputs.iter().map(Tensor::shape).collect();
         self.model.plan(&shapes, options, &Limits::minimum()).unwrap()

@@ -32,7 +32,7 @@ pub fn backends() -> Vec<Options> {
     all[usize::from(!device().limits().compute)..].iter().map(options).collect()
 }
 
-/// The same, and again on the least device that the specifications allow.
+/// The same, and again with the minimum limits that the specifications allow.
 pub fn backends_and_limits() -> Vec<Options> {
     let mut weak = backends();
     weak.iter_mut().for_each(|options| options.limits = Some(Limits::minimum()));
@@ -82,7 +82,7 @@ pub fn operator(name: &str, inputs: &[Tensor], constants: &[Tensor], attributes:
     })
 }
 
-/// An input that lies within a bound already. Only one that is known to do so can go to Winograd's kernel.
+/// Tells the planner that an input lies within a bound, as it already does. Winograd's kernel needs a known bound.
 pub fn bounded(graph: &mut GraphBuilder, x: Value, bound: f32) -> Value {
     let [low, high] = [-bound, bound].map(|bound| graph.constant(floats(&[], &[bound])));
     graph.node("Clip", &[x, low, high], &[])
@@ -105,7 +105,7 @@ pub fn assert_close(actual: &Tensor, shape: &[usize], expected: &[f64], toleranc
     }
 }
 
-/// Holds a model's first output against a reference, on each back end and at both limits.
+/// Compares a model's first output with a reference, on each back end, with the device's and the minimum limits.
 #[track_caller]
 pub fn check(model: &Model, inputs: &[Tensor], shape: &[usize], expected: &[f64], tolerance: f64) {
     for options in backends_and_limits() {
@@ -133,7 +133,7 @@ pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     }
 }
 
-/// Holds one operator against a reference: on the GPU, and again with constant inputs, which the planner folds.
+/// Compares one operator with a reference: on the GPU, and again with constant inputs, which the planner folds.
 #[track_caller]
 pub fn check_operator(
     name: &str,

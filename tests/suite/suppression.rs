@@ -1,3 +1,5 @@
+//! NonMaxSuppression, which runs as a step on the host.
+
 use glownet::{DType, GraphBuilder, Limits, Model, Network, Options, Precision, Tensor, Value};
 
 use crate::support::*;

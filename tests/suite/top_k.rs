@@ -1,3 +1,5 @@
+//! TopK.
+
 use glownet::{DType, Tensor};
 
 use crate::support::*;

@@ -5,10 +5,11 @@ use glownet::{DType, Error, GraphBuilder, Input, Limits, Model, Network, Options
 use crate::stored::{Case, cases};
 use crate::support::*;
 
-/// Runs a case's examples in turn on one network. Integers must be equal, and doubles keep far more than a float's digits.
+/// Runs a case's examples in turn on one network. Integers must be equal, and doubles keep far more than a float's
+/// digits.
 fn check_digits(case: &Case, options: &Options) {
     let mut network = Network::new(&device(), &case.model, options.clone()).unwrap();
-    // Going back shows that a plan for large numbers still takes small ones.
+    // Repeating the first example shows that a plan for large numbers still takes small ones.
     for example in case.examples.iter().chain(case.examples.first()) {
         let context = (&case.name, &example.inputs, options.backend);
         let outputs = network.run(&example.inputs).unwrap_or_else(|error| panic!("{error}: {context:?}"));

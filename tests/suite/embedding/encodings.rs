@@ -1,4 +1,5 @@
-//! Pictures whose encoding the caller leaves to the model. Each mixer turns red to green, green to blue and blue to red.
+//! Pictures whose encoding the caller leaves to the model. Each `mixer` model turns red to green, green to blue and
+//! blue to red.
 
 use glownet::{Channels, DType, Encoding, Model, Range, glow};
 
@@ -14,7 +15,7 @@ fn mixer(kind: &str) -> Model {
     Model::open(format!("tests/tflite/mixer-{kind}/model.tflite")).unwrap()
 }
 
-/// A mixer's NHWC output, if `number` is what it is given for a channel's byte.
+/// A mixer's expected NHWC output. `number` gives the model's input for a channel and its byte.
 fn mixed(rgba: &[f32], number: impl Fn(usize, f32) -> f32) -> Vec<f32> {
     rgba.chunks(4)
         .flat_map(|pixel| [2, 0, 1].map(|channel| number(channel, (pixel[channel] * 255.0).round())))

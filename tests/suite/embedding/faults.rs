@@ -1,4 +1,5 @@
-//! Makes the driver pass for another, refuse things, or miscompile them. [`super::spy`] asks here at each call.
+//! Injects faults: the driver reports another name, refuses things, or miscompiles them. [`super::spy`] consults this
+//! at each call.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_char, c_void};

@@ -13,7 +13,7 @@ use glutin::prelude::*;
 
 use super::spy;
 
-/// A real GPU's, if there is one.
+/// The EGL display of a real GPU, if there is one.
 pub static DISPLAY: LazyLock<Display> = LazyLock::new(|| {
     let mut devices: Vec<_> = device::Device::query_devices().expect("EGL has no devices").collect();
     devices.sort_by_key(|device| device.extensions().contains("EGL_MESA_device_software"));
@@ -53,7 +53,7 @@ pub struct Host {
     pub context: PossiblyCurrentContext,
 }
 
-/// A texture with its parameters at their defaults, which want mipmaps that it does not have.
+/// A texture with the default parameters, so its filter needs mipmaps that it does not have.
 #[derive(Clone, Copy)]
 pub struct Picture {
     pub texture: glow::Texture,
@@ -151,7 +151,7 @@ impl Host {
         }
     }
 
-    /// What the driver makes of RGBA values that are drawn to bytes. OpenGL lets it take either neighbour.
+    /// These RGBA values as the driver rounds them to bytes. OpenGL lets it round either way.
     pub fn in_bytes(&self, rgba: &[f32]) -> Vec<f32> {
         let (gl, width) = (&self.gl, rgba.len() as u32 / 4);
         let target = self.blank(glow::RGBA8, width, 1);

@@ -8,7 +8,7 @@ use glutin::context::GlProfile;
 
 use super::faults::host_on_es_3_0;
 use super::host::{Host, address, context_of, noise};
-use super::{planar, stylist};
+use super::{planar, style_model};
 
 /// `F` must be the function's type.
 fn function<F: Copy>(name: &str, suffix: &str) -> F {
@@ -31,12 +31,14 @@ fn entry<T: Default + Copy>(getter: &str, suffix: &str, name: u32, index: u32) -
     values
 }
 
-/// With a device of each kind and on each back end, the results must be the same after `disturb`, and `state` must stay.
+/// Checks that `disturb` changes no result, and that a run leaves `state` as it was, for each kind of device and each
+/// back end.
 fn check<S: PartialEq + std::fmt::Debug>(host: &Host, disturb: impl FnOnce(), state: impl Fn() -> S) {
     let from_glow = unsafe { Device::from_glow(glow::Context::from_loader_function_cstr(address)) }.unwrap();
     let (pixels, mut networks) = (noise(12, 10, 1), Vec::new());
     for device in [&host.device, &from_glow] {
-        networks.extend(host.backends().into_iter().map(|options| Network::new(device, &stylist(), options).unwrap()));
+        networks
+            .extend(host.backends().into_iter().map(|options| Network::new(device, &style_model(), options).unwrap()));
     }
     let (input, to) = (planar(&pixels, 12, 10), host.blank(glow::RGBA32F, 12, 10));
     let results = |network: &mut Network| -> Vec<Tensor> {

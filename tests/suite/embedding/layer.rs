@@ -1,11 +1,12 @@
-//! A network for the tests of drivers' faults, with its right result.
+//! A network for the tests of driver faults, with its expected result.
 
 use glownet::{Model, Network, Options, Tensor};
 
 use super::host::Host;
 use crate::support::*;
 
-/// A padded 3x3 convolution and an instance normalisation: several targets on one back end, and a barrier on the other.
+/// A padded 3x3 convolution and an instance normalisation. It needs several render targets on the fragment back end,
+/// and a barrier on the compute one.
 pub struct Normalised {
     pub model: Model,
     pub input: [Tensor; 1],

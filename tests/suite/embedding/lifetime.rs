@@ -4,7 +4,7 @@ use glownet::glow::{self, HasContext};
 use glownet::{Error, Model, Network, Options};
 
 use super::host::{Host, noise};
-use super::{planar, spy, stylist};
+use super::{planar, spy, style_model};
 
 #[test]
 fn steady_frames_make_nothing_compile_nothing_and_read_nothing_back() {
@@ -12,7 +12,7 @@ fn steady_frames_make_nothing_compile_nothing_and_read_nothing_back() {
     let sources = [1, 2, 3].map(|seed| host.picture(glow::RGBA8, 12, 8, &noise(12, 8, seed)));
     let targets = [host.blank(glow::RGBA8, 12, 8), host.blank(glow::RGBA16F, 30, 20)];
     for options in host.backends() {
-        let mut network = Network::new(&host.device, &stylist(), options).unwrap();
+        let mut network = Network::new(&host.device, &style_model(), options).unwrap();
         let mut frame = |index: usize| {
             let mut transform: [f32; 16] = std::array::from_fn(|i| f32::from(i % 5 == 0));
             transform[12] = (index % 4) as f32 / 10.0;
@@ -47,7 +47,7 @@ fn object_counts_are_flat_over_create_resize_and_drop() {
     let pictures = [(12, 8), (20, 30)].map(|(width, height)| host.blank(glow::RGBA8, width, height));
     let bare = spy::so_far().live();
     for options in [host.backends(), host.backends()].concat() {
-        let mut network = Network::new(&host.device, &stylist(), options).unwrap();
+        let mut network = Network::new(&host.device, &style_model(), options).unwrap();
         let mut cycle = || {
             pictures.iter().for_each(|picture| network.render(&picture.source(), &picture.target()).unwrap());
             network.begin(&[planar(&noise(7, 5, 1), 7, 5)]).unwrap();
@@ -64,9 +64,9 @@ fn object_counts_are_flat_over_create_resize_and_drop() {
     assert_eq!(spy::so_far().live(), 0);
 }
 
-/// `lose` is how the loss becomes known.
+/// `lose` makes the device learn that its context is lost.
 fn check_loss(lose: impl Fn(&Host)) {
-    let (model, pixels) = (stylist(), noise(8, 6, 1));
+    let (model, pixels) = (style_model(), noise(8, 6, 1));
     let start = |host: &Host| {
         let mut network = Network::new(&host.device, &model, Options::default()).unwrap();
         let picture = host.picture(glow::RGBA8, 8, 6, &pixels);
@@ -95,7 +95,7 @@ fn check_loss(lose: impl Fn(&Host)) {
 
 #[test]
 fn a_loss_that_the_driver_reports_is_a_typed_error_and_the_model_runs_again() {
-    // Mesa's software driver never loses a context, so the report is played.
+    // Mesa's software driver never loses a context, so the error is faked.
     check_loss(|_| spy::ERROR.set(Some(glow::CONTEXT_LOST)));
 }
 

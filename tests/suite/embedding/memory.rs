@@ -6,12 +6,12 @@ use glownet::glow::{self, HasContext};
 use glownet::{Cache, CacheStore, DType, Error, GraphBuilder, Input, Network, Output};
 
 use super::host::{Host, noise};
-use super::{dims, planar, spy, stylist};
+use super::{dims, planar, spy, style_model};
 use crate::support::{floats, ints, model};
 
 #[test]
 fn any_allocation_may_fail() {
-    let (host, model, input) = (Host::new(), stylist(), [planar(&noise(8, 6, 1), 8, 6)]);
+    let (host, model, input) = (Host::new(), style_model(), [planar(&noise(8, 6, 1), 8, 6)]);
     for options in host.backends() {
         let fresh = || Network::new(&host.device, &model, options.clone()).unwrap();
         let (bare, mut expected) = (spy::so_far().live(), Vec::new());
@@ -33,10 +33,10 @@ fn any_allocation_may_fail() {
     }
 }
 
-/// It has every program compiled and saved anew.
-struct Forgetful;
+/// A cache store that keeps nothing, so every program is compiled and saved again.
+struct EmptyStore;
 
-impl CacheStore for Forgetful {
+impl CacheStore for EmptyStore {
     fn load(&self, _: &str) -> Option<Vec<u8>> {
         None
     }
@@ -57,7 +57,7 @@ fn a_dropped_call_is_reported_and_spoils_no_later_run() {
     });
     let (host, expected) = (Host::new(), [floats(&[1; 4], &[5.5])]);
     for mut options in host.backends() {
-        options.cache = Some(Cache::with_store(Forgetful));
+        options.cache = Some(Cache::with_store(EmptyStore));
         let failures = (0..).take_while(|&before| {
             let mut network = Network::new(&host.device, &model, options.clone()).unwrap();
             spy::UNTIL_DROPPED.set(Some(before));
@@ -74,7 +74,7 @@ fn a_dropped_call_is_reported_and_spoils_no_later_run() {
     }
 }
 
-/// The test starts itself again under a cap on address space, which a software driver's memory comes out of.
+/// The test reruns itself with a limit on address space, which also limits a software driver's memory.
 #[test]
 fn the_driver_itself_runs_out() {
     const IS_CAPPED: &str = "GLOWNET_TEST_CAPPED";

@@ -1,4 +1,4 @@
-//! glownet as a guest in a context that the test owns.
+//! Tests of glownet inside an application's context, which the test owns.
 #![allow(unsafe_code)]
 
 mod encodings;
@@ -25,7 +25,7 @@ use glownet::{Attribute, DType, Dim, GraphBuilder, Model, Tensor};
 
 use crate::support::{floats, random};
 
-/// An extent of 0 is left open.
+/// An extent of 0 stands for a free axis.
 fn dims(shape: &[usize]) -> Vec<Dim> {
     shape.iter().map(|&extent| if extent == 0 { Dim::Free(String::new()) } else { extent.into() }).collect()
 }
@@ -38,7 +38,7 @@ fn identity(dtype: DType, shape: &[usize]) -> Model {
 }
 
 /// A small style network for any size, with enough channels for four render targets and a residual for more samplers.
-fn stylist() -> Model {
+fn style_model() -> Model {
     let mut graph = GraphBuilder::new();
     let x = graph.input("x", DType::F32, &dims(&[1, 3, 0, 0]));
     let pads = [("pads", Attribute::Ints(vec![1; 4]))];

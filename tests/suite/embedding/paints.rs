@@ -1,4 +1,4 @@
-//! Pictures on their way out: channels, ranges, palettes and cutouts, each against arithmetic on the CPU.
+//! Drawing outputs: channels, ranges, palettes and cutouts, each compared with arithmetic on the CPU.
 
 use glownet::glow;
 use glownet::{Backdrop, DType, Error, Fit, GraphBuilder, Input, Model, Output, Paint, Palette, Range};
@@ -36,7 +36,7 @@ fn one_channel_is_shown_in_a_range_or_through_a_palette() {
     });
 }
 
-/// A width of 3 would pass for the channels.
+/// An encoding with the channels first, since a width of 3 would be mistaken for the channel axis.
 fn first_channels() -> glownet::Encoding {
     let mut encoding = glownet::Encoding::UNIT;
     encoding.axes = glownet::Axes::ChannelsFirst;
@@ -61,7 +61,7 @@ fn classes_come_from_scores_or_from_indices() {
     }
 }
 
-/// Its mask is the red of its input of 8x8.
+/// A model whose mask is the red channel of its 8x8 input.
 fn segmenter() -> Model {
     let mut graph = GraphBuilder::new();
     let x = graph.input("x", DType::F32, &dims(&[1, 3, 8, 8]));

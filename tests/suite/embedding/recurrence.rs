@@ -5,12 +5,12 @@ use glownet::{Attribute, DType, Error, GraphBuilder, Input, Model, Network, Outp
 
 use super::host::{Host, noise};
 use super::textures::on_each_backend;
-use super::{assert_near, dims, planar, spy, stylist};
+use super::{assert_near, dims, planar, spy, style_model};
 use crate::support::floats;
 
 /// `memory = gain * before + frame`, and `shown = memory / 4`. As in video matting, `before` may be any shape that
 /// broadcasts.
-fn echo() -> Model {
+fn recurrent_model() -> Model {
     let mut graph = GraphBuilder::new();
     let [frame, before] = [("frame", 3), ("before", 0)]
         .map(|(name, channels)| graph.input(name, DType::F32, &dims(&[1, channels, 0, 0])));
@@ -27,7 +27,7 @@ fn echo() -> Model {
 fn state_stays_on_the_gpu_and_no_object_is_made_after_the_second_frame() {
     let host = Host::new();
     let to = host.blank(glow::RGBA32F, 9, 5);
-    on_each_backend(&host, &echo(), |network, options| {
+    on_each_backend(&host, &recurrent_model(), |network, options| {
         network.fix("gain", floats(&[], &[0.75])).unwrap();
         // The second start changes its shape after the first frame.
         for start in [None, Some(0.5)] {
@@ -61,7 +61,7 @@ fn a_reset_starts_over_and_an_abandoned_run_leaves_no_trace() {
     let host = Host::new();
     let ones = |side: usize| [floats(&[1, 3, side, side], &vec![1.0; 3 * side * side])];
     let first = |outputs: Vec<Tensor>| (outputs.len(), outputs[0].as_f32().unwrap()[0]);
-    on_each_backend(&host, &echo(), |network, _| {
+    on_each_backend(&host, &recurrent_model(), |network, _| {
         network.fix("gain", floats(&[], &[1.0])).unwrap();
         network.carry("memory", "before", None).unwrap();
         assert_eq!(first(network.run(&ones(4)).unwrap()), (1, 0.25));
@@ -118,7 +118,7 @@ fn zeros_get_the_size_that_fits_the_picture() {
 fn ports_go_by_name_and_an_output_can_be_left_unread_or_read_alone() {
     let (host, frame, gain) = (Host::new(), floats(&[1, 3, 1, 1], &[1.0, 2.0, 3.0]), floats(&[], &[3.0]));
     let named = [("gain", Input::Tensor(&gain)), ("before", Input::Tensor(&frame)), ("frame", Input::Tensor(&frame))];
-    on_each_backend(&host, &echo(), |network, _| {
+    on_each_backend(&host, &recurrent_model(), |network, _| {
         let (inputs, outputs) = network.by_name(&named, &[("memory", Output::Tensor)]).unwrap();
         network.submit(&inputs, &outputs).unwrap();
         assert!(matches!(network.read("shown"), Err(Error::InvalidInput(_))));
@@ -143,7 +143,7 @@ fn a_prepared_chain_makes_nothing_in_its_first_frame() {
     let (source, target) = ([Input::Image(from.source())], [Output::Image(to.target())]);
     for options in host.backends() {
         let [mut first, mut second] =
-            [(); 2].map(|()| Network::new(&host.device, &stylist(), options.clone()).unwrap());
+            [(); 2].map(|()| Network::new(&host.device, &style_model(), options.clone()).unwrap());
         while !first.prepare_with(&source, &[Output::Tensor]).unwrap()
             | !second.prepare_with(&[Input::Output(&first, 0)], &target).unwrap()
         {
@@ -162,7 +162,7 @@ fn a_processor_makes_no_object_after_its_first_frame() {
     let host = Host::new();
     for format in [glownet::PixelFormat::Rgba, glownet::PixelFormat::I420(glownet::Yuv::Bt709)] {
         let frame = glownet::Frame::new(format, 9, 5, vec![99; format.bytes(9, 5)]).unwrap();
-        let network = Network::new(&host.device, &stylist(), Default::default()).unwrap();
+        let network = Network::new(&host.device, &style_model(), Default::default()).unwrap();
         let mut processor = glownet::Processor::new(network, Default::default()).unwrap();
         processor.send(&frame).unwrap();
         let calls = spy::during(|| {

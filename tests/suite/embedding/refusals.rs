@@ -1,4 +1,4 @@
-//! When the driver refuses a program or a framebuffer, a network goes down a ladder and still gives the right numbers.
+//! When the driver refuses a program or a framebuffer, a network falls back and still gives the right numbers.
 
 use std::cell::Cell;
 
@@ -42,7 +42,7 @@ fn survives(host: &Host, options: &Options) -> Backend {
 #[test]
 fn a_refused_program_gives_way_to_a_plainer_one() {
     let host = Host::new();
-    // A reduction with a barrier or with three outputs, and a convolution of more than one texel.
+    // Refuses a reduction with a barrier or with three outputs, and a convolution of more than one texel.
     faults::refuse(|text| {
         text.contains("#if 1\nshared State")
             || text.contains("#define TARGETS 3")

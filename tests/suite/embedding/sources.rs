@@ -1,4 +1,4 @@
-//! Pictures on their way in: formats, fits, crops, filters and padding, each against arithmetic on the CPU.
+//! Reading pictures: formats, fits, crops, filters and padding, each compared with arithmetic on the CPU.
 
 use glownet::glow::{self, HasContext, PixelUnpackData};
 use glownet::{
@@ -136,7 +136,8 @@ fn shrinking_takes_the_mean_of_all_that_a_pixel_covers() {
     let (host, pixels) = (Host::new(), noise(30, 21, 1));
     let source = host.picture(glow::RGBA8, 30, 21, &pixels).source();
     let mean = |[width, height]: [usize; 2]| -> Vec<f32> {
-        // Each source pixel is cut into as many parts as the result has pixels, which then all lie within one of those.
+        // Each source pixel is divided into as many parts as the result has pixels, so each part lies in one result
+        // pixel.
         let value = |i: usize| {
             let rows = (i / 4 / width * 21..).take(21).map(|part| part / height);
             let parts = rows.flat_map(|y| (i / 4 % width * 30..).take(30).map(move |part| (part / width, y)));
@@ -159,7 +160,7 @@ fn shrinking_takes_the_mean_of_all_that_a_pixel_covers() {
 }
 
 /// Each pixel plus the mean of its block of 4x4, which takes sides in multiples of 4.
-fn blocky() -> Model {
+fn block_mean_model() -> Model {
     let mut graph = GraphBuilder::new();
     let x = graph.input("x", DType::F32, &dims(&[1, 3, 0, 0]));
     let means =
@@ -182,7 +183,7 @@ fn a_picture_is_mirrored_to_a_size_that_the_model_takes_and_cropped_again() {
     };
     let (expected, tensor): (Vec<f32>, _) = ((0..280).map(value).collect(), planar(&pixels, 10, 7));
     let (from, to) = (host.picture(glow::RGBA8, 10, 7, &pixels), host.blank(glow::RGBA32F, 10, 7));
-    on_each_backend(&host, &blocky(), |network: &mut Network, options| {
+    on_each_backend(&host, &block_mean_model(), |network: &mut Network, options| {
         for input in [Input::Image(from.source()), Input::Picture(&tensor)] {
             network.submit(&[input], &[Output::Tensor]).unwrap();
             assert_near(&interleaved(&network.wait().unwrap()[0]), &expected, 1e-5, options);

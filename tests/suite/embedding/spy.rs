@@ -1,4 +1,4 @@
-//! Stands between glownet and the driver, counts this thread's calls, and can play a driver's bad day.
+//! Wraps the driver's functions, to count this thread's calls and to fake errors.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -19,7 +19,7 @@ thread_local! {
     pub static ERROR: Cell<Option<u32>> = const { Cell::new(None) };
     /// Every program says that it is still compiling, and every fence that it is not reached.
     pub static BUSY: Cell<bool> = const { Cell::new(false) };
-    /// How many more textures and buffers get their storage, if there is an end to it.
+    /// How many more textures and buffers can be allocated before memory runs out, if there is a limit.
     pub static ROOM: Cell<Option<i64>> = const { Cell::new(None) };
     /// How many uploads, links, draws and dispatches come before one that is dropped for want of memory.
     pub static UNTIL_DROPPED: Cell<Option<i64>> = const { Cell::new(None) };
@@ -75,10 +75,10 @@ impl Calls {
     }
 }
 
-/// Each entry gives a function's signature, how much a call counts, and optionally an answer in the driver's place.
+/// Each entry gives a function's signature, how much a call adds to its count, and optionally a fake result.
 macro_rules! spies {
     ($($name:ident($($argument:ident: $type:ty),*) $(-> $result:ty)? = $count:expr $(, $answer:expr)?;)*) => {
-        /// The function that a loader is to give for the driver's one.
+        /// The wrapper that a loader should return in place of the driver's function.
         #[allow(non_snake_case, clippy::too_many_arguments)]
         pub fn wrap(name: &CStr, driver: *const c_void) -> *const c_void {
             $(if name.to_bytes() == stringify!($name).as_bytes() && !driver.is_null() {
@@ -111,7 +111,7 @@ fn out_of_room() -> Option<()> {
     (room <= 0).then(|| ERROR.set(Some(glow::OUT_OF_MEMORY)))
 }
 
-/// As a driver does that finds the memory for an object when it is first used.
+/// Fakes a driver that allocates an object's memory on first use, and drops that call if there is none.
 fn dropped() -> Option<()> {
     let before = UNTIL_DROPPED.get()?;
     UNTIL_DROPPED.set(Some(before - 1));

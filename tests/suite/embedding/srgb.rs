@@ -1,4 +1,4 @@
-//! Sources and targets in an sRGB format, which the caller says nothing of.
+//! Sources and targets of an sRGB format, which glownet must detect by itself.
 
 use std::num::NonZeroU32;
 

@@ -1,4 +1,4 @@
-//! Models with a step on the host: what crosses it, and what later runs still take.
+//! Models with a step on the host: what is transferred for it, and what later runs still allocate or compile.
 
 use glownet::{Error, Input, Output, glow};
 

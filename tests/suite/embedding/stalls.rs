@@ -6,7 +6,7 @@ use glownet::glow::{self, HasContext};
 use glownet::{Input, Network, Options, Output};
 
 use super::host::{Host, new_context, noise};
-use super::{planar, spy, stylist};
+use super::{planar, spy, style_model};
 
 #[test]
 fn preparing_never_waits_for_the_compiler_and_leaves_the_first_frame_nothing_to_make() {
@@ -15,7 +15,7 @@ fn preparing_never_waits_for_the_compiler_and_leaves_the_first_frame_nothing_to_
     let (inputs, outputs) = ([Input::Image(picture.source())], [Output::Image(picture.target())]);
     let can_tell = host.gl.supported_extensions().iter().any(|name| name.ends_with("_parallel_shader_compile"));
     for options in host.backends() {
-        let mut network = Network::new(&host.device, &stylist(), options).unwrap();
+        let mut network = Network::new(&host.device, &style_model(), options).unwrap();
         spy::BUSY.set(true);
         let calls = spy::during(|| assert_eq!(network.prepare_with(&inputs, &outputs).unwrap(), !can_tell));
         assert!(calls.compiles() > 0 && calls.waits() == 0, "{calls:?}");
@@ -32,7 +32,7 @@ fn preparing_never_waits_for_the_compiler_and_leaves_the_first_frame_nothing_to_
 fn polling_does_not_wait_for_the_gpu() {
     let (host, inputs) = (Host::new(), [planar(&noise(12, 8, 1), 12, 8)]);
     for options in host.backends() {
-        let mut network = Network::new(&host.device, &stylist(), options).unwrap();
+        let mut network = Network::new(&host.device, &style_model(), options).unwrap();
         let expected = network.run(&inputs).unwrap();
         spy::BUSY.set(true);
         let calls = spy::during(|| {
@@ -51,7 +51,7 @@ fn a_run_spread_over_frames_needs_its_source_only_at_first_and_draws_only_at_las
     let (host, pixels) = (Host::new(), noise(12, 8, 1));
     for options in host.backends() {
         let [mut network, mut other] =
-            [(); 2].map(|()| Network::new(&host.device, &stylist(), options.clone()).unwrap());
+            [(); 2].map(|()| Network::new(&host.device, &style_model(), options.clone()).unwrap());
         let from = host.picture(glow::RGBA8, 12, 8, &pixels);
         let [to, whole, scratch] = [(); 3].map(|()| host.blank(glow::RGBA8, 12, 8));
         other.render(&from.source(), &whole.target()).unwrap();
@@ -71,11 +71,11 @@ fn a_run_spread_over_frames_needs_its_source_only_at_first_and_draws_only_at_las
 }
 
 /// A fence that may go to another thread, whose context shares objects with the one that made it.
-struct Handover(glow::Fence);
+struct SharedFence(glow::Fence);
 
-unsafe impl Send for Handover {}
+unsafe impl Send for SharedFence {}
 
-impl Handover {
+impl SharedFence {
     fn after_work_so_far(gl: &glow::Context) -> Self {
         let fence = unsafe { gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) }.unwrap();
         // Another context would wait for ever for a fence that is still in this one's queue.
@@ -93,7 +93,7 @@ impl Handover {
 /// The recipe of docs/embedding.md.
 #[test]
 fn a_worker_thread_on_a_shared_context_hands_over_with_fences() {
-    let (host, model) = (Host::new(), stylist());
+    let (host, model) = (Host::new(), style_model());
     let (frames, frames_to_style) = channel();
     let (results, styled_frames) = channel();
     let (shared, workers_model) = (new_context(Some(&host.context)), model.clone());
@@ -102,9 +102,9 @@ fn a_worker_thread_on_a_shared_context_hands_over_with_fences() {
         worker.device.set_state_saving(false);
         let mut network = Network::new(&worker.device, &workers_model, Options::default()).unwrap();
         for (source, target, drawn) in frames_to_style {
-            Handover::before_further_work(drawn, &worker.gl);
+            SharedFence::before_further_work(drawn, &worker.gl);
             network.render(&source, &target).unwrap();
-            results.send(Handover::after_work_so_far(&worker.gl)).unwrap();
+            results.send(SharedFence::after_work_so_far(&worker.gl)).unwrap();
         }
     });
 
@@ -112,7 +112,7 @@ fn a_worker_thread_on_a_shared_context_hands_over_with_fences() {
     let [to, expected] = [(); 2].map(|()| host.blank(glow::RGBA8, 12, 8));
     for seed in 0..5 {
         let from = host.picture(glow::RGBA8, 12, 8, &noise(12, 8, seed));
-        frames.send((from.source(), to.target(), Handover::after_work_so_far(&host.gl))).unwrap();
+        frames.send((from.source(), to.target(), SharedFence::after_work_so_far(&host.gl))).unwrap();
         styled_frames.recv().unwrap().before_further_work(&host.gl);
         here.render(&from.source(), &expected.target()).unwrap();
         assert_eq!(host.read(&to), host.read(&expected));

@@ -9,20 +9,20 @@ use glownet::{Api, Device, ImageTarget, Input, Network, Output};
 use glutin::context::GlProfile;
 
 use super::host::{Host, address, context_of, noise, unlinked_program};
-use super::{planar, spy, stylist};
+use super::{planar, spy, style_model};
 use crate::support::floats;
 
 const UNITS: u32 = 16;
 
-/// One way to leave the context, and the queries that show it.
-struct Oddity {
+/// An unusual state that a host may leave, and the queries that read it back.
+struct UnusualState {
     name: String,
     set: Box<dyn Fn(&glow::Context)>,
-    queries: Vec<Probe>,
+    queries: Vec<StateQuery>,
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Probe {
+enum StateQuery {
     Plain(u32),
     Switch(u32),
     Indexed(u32, u32),
@@ -30,7 +30,7 @@ enum Probe {
     Enabled(u32, u32),
 }
 
-impl Probe {
+impl StateQuery {
     fn ask(self, gl: &glow::Context) -> [i32; 4] {
         let mut values = [0; 4];
         unsafe {
@@ -76,16 +76,16 @@ unsafe fn program(gl: &glow::Context) -> Option<glow::Program> {
     }
 }
 
-fn oddities(host: &Host) -> Vec<Oddity> {
-    use Probe::*;
+fn unusual_states(host: &Host) -> Vec<UnusualState> {
+    use StateQuery::*;
     use glow::*;
     let (version, desktop) = (host.gl.version(), host.device.info().api == Api::Gl);
     let mut all = Vec::new();
     macro_rules! odd {
         ($queries:expr, |$gl:ident| $set:expr) => {{
-            let queries: Vec<Probe> = $queries.into_iter().collect();
+            let queries: Vec<StateQuery> = $queries.into_iter().collect();
             let name = format!("{} {:x?}", stringify!($set), queries[0]);
-            all.push(Oddity { name, queries, set: Box::new(move |$gl| unsafe { $set }) });
+            all.push(UnusualState { name, queries, set: Box::new(move |$gl| unsafe { $set }) });
         }};
     }
 
@@ -191,9 +191,9 @@ fn attach_depth_and_stencil(gl: &glow::Context, width: i32, height: i32) {
     }
 }
 
-/// Adds one oddity after another, and runs in every way after each.
+/// Applies the unusual states one on top of another, and runs in every way after each.
 fn check_in_odd_states(saves: bool) {
-    let (host, pixels, model) = (Host::new(), noise(36, 30, 1), stylist());
+    let (host, pixels, model) = (Host::new(), noise(36, 30, 1), style_model());
     let (gl, tensor) = (&host.gl, planar(&pixels, 36, 30));
     let (from, to) = (host.picture(glow::RGBA8, 36, 30, &pixels), host.blank(glow::RGBA8, 36, 30));
     let target = unsafe { ImageTarget::framebuffer(Some(host.framebuffer(&to)), 36, 30) };
@@ -219,7 +219,7 @@ fn check_in_odd_states(saves: bool) {
         };
         networks.iter_mut().map(run).collect()
     };
-    let (mut kept, all) = (networks(), oddities(&host));
+    let (mut kept, all) = (networks(), unusual_states(&host));
     let expected = results(&mut kept, &|| {});
     host.device.set_state_saving(saves);
 
@@ -229,7 +229,7 @@ fn check_in_odd_states(saves: bool) {
         let calls = spy::during(|| kept[0][1].render(&from.source(), &target).unwrap());
         return assert_eq!(calls.count(&["glGetIntegerv"]), 0);
     }
-    let queries: Vec<Probe> = all.iter().flat_map(|oddity| oddity.queries.clone()).collect();
+    let queries: Vec<StateQuery> = all.iter().flat_map(|unusual| unusual.queries.clone()).collect();
     let mut check = |name: &str, fresh: bool| {
         let before: Vec<_> = queries.iter().map(|query| query.ask(gl)).collect();
         assert_eq!(unsafe { gl.get_error() }, glow::NO_ERROR, "{name}");
@@ -240,9 +240,9 @@ fn check_in_odd_states(saves: bool) {
             assert_eq!(query.ask(gl), before, "{query:x?} after {name}");
         }
     };
-    for oddity in &all {
-        (oddity.set)(gl);
-        check(&oddity.name, false);
+    for unusual in &all {
+        (unusual.set)(gl);
+        check(&unusual.name, false);
     }
     check("making and dropping networks", true);
     unsafe { gl.bind_texture(glow::TEXTURE_2D, Some(from.texture)) };
@@ -263,7 +263,7 @@ fn without_saving_results_are_still_the_same() {
 /// Whether `disturb` changes the fragment back end's results.
 fn is_disturbed(host: &Host, device: &Device, disturb: impl FnOnce(&glow::Context)) -> bool {
     let input = [planar(&noise(36, 30, 1), 36, 30)];
-    let run = || Network::new(device, &stylist(), host.backends().pop().unwrap()).unwrap().run(&input).unwrap();
+    let run = || Network::new(device, &style_model(), host.backends().pop().unwrap()).unwrap().run(&input).unwrap();
     let expected = run();
     disturb(&host.gl);
     assert_eq!(unsafe { host.gl.get_error() }, glow::NO_ERROR);
@@ -284,9 +284,9 @@ fn a_compatibility_profiles_switches_are_set_aside() {
 #[test]
 fn custom_kernels_leave_the_state_as_it_was() {
     let host = Host::new();
-    let (gl, device, all) = (&host.gl, &host.device, oddities(&host));
-    all.iter().for_each(|oddity| (oddity.set)(gl));
-    let state = || all.iter().flat_map(|oddity| &oddity.queries).map(|query| query.ask(gl)).collect::<Vec<_>>();
+    let (gl, device, all) = (&host.gl, &host.device, unusual_states(&host));
+    all.iter().for_each(|unusual| (unusual.set)(gl));
+    let state = || all.iter().flat_map(|unusual| &unusual.queries).map(|query| query.ask(gl)).collect::<Vec<_>>();
     let before = state();
 
     let value = floats(&[1, 1, 1, 4], &[1.0, 2.0, 3.0, 4.0]);
@@ -321,7 +321,7 @@ fn custom_kernels_leave_the_state_as_it_was() {
 fn an_error_that_the_host_left_is_not_taken_for_ours() {
     let host = Host::new();
     let picture = host.blank(glow::RGBA8, 4, 4);
-    let mut network = Network::new(&host.device, &stylist(), Default::default()).unwrap();
+    let mut network = Network::new(&host.device, &style_model(), Default::default()).unwrap();
     unsafe { host.gl.enable(0xdead) };
     network.render(&picture.source(), &picture.target()).unwrap();
 }

@@ -13,7 +13,7 @@ use glutin::context::{AsRawContext, RawContext};
 use glutin::display::{AsRawDisplay, RawDisplay};
 
 use super::host::{DISPLAY, Host, Picture, address, noise};
-use super::{assert_near, dims, identity, interleaved, planar, spy, stylist};
+use super::{assert_near, dims, identity, interleaved, planar, spy, style_model};
 use crate::support::{floats, ints, random, values};
 
 /// Turns a picture by a quarter and crops it, as a phone's camera does.
@@ -27,7 +27,7 @@ pub fn on_each_backend(host: &Host, model: &Model, mut test: impl FnMut(&mut Net
     }
 }
 
-/// The picture must hold what the driver itself makes of these values, give or take a little for the arithmetic.
+/// Asserts that the picture holds these values as the driver rounds them, within a small arithmetic error.
 #[track_caller]
 fn assert_bytes(host: &Host, picture: &Picture, expected: &[f32], context: impl std::fmt::Debug) {
     let [least, most] = [-0.01, 0.01]
@@ -76,7 +76,7 @@ fn through_camera(rgba: &[f32], from: [u32; 2], to: [u32; 2]) -> Tensor {
 #[test]
 fn textures_of_each_format_give_what_arrays_give() {
     let (host, pixels) = (Host::new(), noise(13, 9, 1));
-    on_each_backend(&host, &stylist(), |network, options| {
+    on_each_backend(&host, &style_model(), |network, options| {
         let expected = interleaved(&network.run(&[planar(&pixels, 13, 9)]).unwrap()[0]);
         let clamped: Vec<f32> = expected.iter().map(|value| value.clamp(0.0, 1.0)).collect();
         let mut through = |format| {
@@ -217,10 +217,10 @@ fn an_output_is_resized_into_a_rectangle_of_a_framebuffer_and_the_rest_is_left()
             expected[((y + 2) * 20 + 3) * 4..][..row.len()].copy_from_slice(row);
         }
         on_each_backend(&host, &identity(DType::F32, &[1, 3, 5, 6]), |network, options| {
-            let canvas = host.picture(glow::RGBA32F, 20, 16, &background);
-            let target = unsafe { ImageTarget::framebuffer(Some(host.framebuffer(&canvas)), width, height) };
+            let destination = host.picture(glow::RGBA32F, 20, 16, &background);
+            let target = unsafe { ImageTarget::framebuffer(Some(host.framebuffer(&destination)), width, height) };
             draw(network, &tensor, target.at(3, 2).flipped(flipped));
-            assert_near(&host.read(&canvas), &expected, 1e-5, (width, options));
+            assert_near(&host.read(&destination), &expected, 1e-5, (width, options));
         });
     }
 }

@@ -7,7 +7,7 @@ use glownet::{Cache, Family, Input, Network, Options, Output, Progress, glow};
 use super::faults::{self, REWRITE, SOURCES};
 use super::host::{Host, noise};
 use super::layer::Normalised;
-use super::{assert_near, spy, stylist};
+use super::{assert_near, spy, style_model};
 use crate::support::*;
 
 /// This family has few variants, so the tests are quick.
@@ -40,7 +40,7 @@ fn it_steps_between_frames_and_leaves_a_run_alone() {
     let (from, to) = (host.picture(glow::RGBA8, 12, 8, &noise(12, 8, 1)), host.blank(glow::RGBA8, 12, 8));
     let inputs = [Input::Image(from.source())];
     for options in for_a_phone(&host) {
-        let mut network = Network::new(&host.device, &stylist(), options).unwrap();
+        let mut network = Network::new(&host.device, &style_model(), options).unwrap();
         network.render(&from.source(), &to.target()).unwrap();
         let drawn = host.read(&to);
         try_variants(&mut network, &inputs, 2, |network| network.render(&from.source(), &to.target()).unwrap());
@@ -91,7 +91,7 @@ fn a_variant_that_is_refused_or_wrong_is_passed_over() {
     for options in for_a_phone(&host) {
         REWRITE.set(None);
         let mut network = case.checked(&host, &options);
-        // The default is compiled by now. A variant that throws its sums away would win every race.
+        // The default is compiled by now. A variant that throws its sums away would always be the fastest.
         let lazy = |text: &str| text.replace("kernel_result = value;", "kernel_result = vec4(0.5);");
         REWRITE.set(Some(Box::new(move |text| text.contains("add_products").then(|| lazy(text)))));
         let inputs = [Input::Tensor(&case.input[0])];

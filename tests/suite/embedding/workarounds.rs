@@ -1,4 +1,4 @@
-//! Each workaround is forced by giving the driver another's name. It must show in the calls, and change no result.
+//! Each workaround is forced by faking the driver's name. It must show in the GL calls, and change no result.
 
 use std::cell::OnceCell;
 use std::ffi::{CStr, CString};
@@ -76,23 +76,23 @@ fn adreno_is_flushed_every_few_dispatches() {
         let host = host_named(renderer);
         let mut network = Network::new(&host.device, &model(&x, pools), Options::default()).unwrap();
         let calls = spy::during(|| assert_eq!(network.run(&x).unwrap(), x));
-        // One more follows the fence.
+        // One more flush follows the fence.
         let dispatches = calls.count(&["glDispatchCompute"]);
         assert_eq!(calls.count(&["glFlush"]), (dispatches - 1).max(0) / interval + 1, "{renderer:?}");
     }
 }
 
 #[test]
-fn a_long_pass_is_cut_and_flushed() {
+fn a_long_pass_is_split_and_flushed() {
     // It takes 190 million multiply-adds, and this family is flushed every 100 million.
     let case = Normalised::new(64, 64, 72);
     for mut options in Host::new().backends() {
-        let [whole, cut] = [Family::Unknown, Family::VideoCore].map(|family| {
+        let [whole, split] = [Family::Unknown, Family::VideoCore].map(|family| {
             options.family = Some(family);
             first_run(CARD, &options, &case)
         });
         assert_eq!(whole.count(&["glFlush"]), 1);
-        assert!(cut.count(&["glFlush"]) >= 3, "{cut:?}");
+        assert!(split.count(&["glFlush"]) >= 3, "{split:?}");
     }
 }
 
@@ -147,7 +147,7 @@ fn a_software_driver_avoids_seams_powers_of_two_and_range_checks() {
         let calls = first_run(renderer, &fragment(), &Normalised::new(4, 4, 8));
         assert_eq!(calls.count(&["glScissor"]) >= calls.count(&["glDrawArrays"]), is_software);
         assert_eq!(SIDES.take().as_flattened().iter().all(|side| side.count_ones() > 1), is_software);
-        // The audit takes the path that GPUs take.
+        // In audit mode, a software driver uses the same shader code as a GPU.
         assert_eq!(some_shader_has("#if 1\n    vec2 centre"), is_software && !some_shader_has("#define AUDIT"));
     }
 }
@@ -182,7 +182,7 @@ fn lets_a_second_thread_in(renderer: &'static CStr, mesa: &str, patience: Durati
 }
 
 #[test]
-fn threads_take_turns_on_the_releases_of_llvmpipe_that_lack_a_lock() {
+fn calls_are_serialised_on_the_releases_of_llvmpipe_that_lack_a_lock() {
     for mesa in ["22.1.6", "22.3.6-1+deb12u1", "23.1.5"] {
         assert!(!lets_a_second_thread_in(CPU, mesa, Duration::from_millis(300)), "{mesa}");
     }

@@ -1,4 +1,5 @@
-//! What a frame keeps on its way through a model: its depth, its alpha and its colour. `tests/media` has the command's side.
+//! What a frame keeps on its way through a model: its depth, its alpha and its colour. `tests/media` has the command's
+//! side.
 
 use glownet::{DType, Dim, Encoding, Error, Frame, GraphBuilder, Model, Options, PixelFormat, Recipe, Value, Yuv};
 

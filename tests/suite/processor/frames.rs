@@ -135,7 +135,8 @@ fn bad_frames_and_recipes_are_invalid_input() {
 
 #[test]
 fn a_file_s_encoding_and_quantisation_are_the_default() {
-    // Each turns red to green, green to blue and blue to red. The float one has means of 120, 110 and 100 in its metadata.
+    // Each turns red to green, green to blue and blue to red. The float one has means of 120, 110 and 100 in its
+    // metadata.
     let frame = Frame::new(PixelFormat::Rgba, 8, 8, [204, 60, 120, 255].repeat(64)).unwrap();
     for (kind, expected) in [("float", [140, 194, 50]), ("uint8", [120, 204, 60]), ("int8", [120, 204, 60])] {
         let model = Model::open(format!("tests/tflite/mixer-{kind}/model.tflite")).unwrap();

@@ -17,7 +17,7 @@ struct Net {
 }
 
 impl Net {
-    /// A side of 0 is left open.
+    /// A side of 0 stands for a free axis.
     fn model([width, height]: [usize; 2], build: impl FnOnce(&mut Self, Value) -> Value) -> Model {
         let mut net = Self { graph: GraphBuilder::new(), seed: 0 };
         let dim = |side: usize| if side == 0 { Dim::Free(String::new()) } else { side.into() };

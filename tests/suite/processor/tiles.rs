@@ -168,7 +168,7 @@ fn an_automatic_range_and_a_cutout_hold_across_tiles() {
     }
 }
 
-/// Each of these would give a wrong picture if it were taken for local.
+/// Each of these would give a wrong picture in tiles, if it were assumed to depend only on nearby pixels.
 #[test]
 fn what_depends_on_a_pixels_place_is_not_called_exact() {
     let builds: [fn(&mut Net, Value) -> Value; 5] = [

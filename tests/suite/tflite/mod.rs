@@ -23,7 +23,7 @@ struct Case {
     model: Model,
     inputs: Vec<Tensor>,
     outputs: Vec<Tensor>,
-    /// What the same interpreter was given next, and what it gave.
+    /// Further runs of the same LiteRT interpreter, with their inputs and outputs.
     later_runs: Vec<Run>,
 }
 
@@ -59,7 +59,9 @@ impl Case {
         for options in all_options {
             let mut network = Network::new(&device(), &self.model, options.clone()).unwrap();
             let later_runs = self.later_runs.iter().map(|run| (&run.inputs, &run.outputs));
-            for (turn, (inputs, wanted)) in [(&self.inputs, &self.outputs)].into_iter().chain(later_runs).enumerate() {
+            for (run_index, (inputs, wanted)) in
+                [(&self.inputs, &self.outputs)].into_iter().chain(later_runs).enumerate()
+            {
                 let outputs = network.run(inputs).unwrap();
                 assert_eq!(outputs.len(), wanted.len());
                 for ((actual, expected), port) in outputs.iter().zip(wanted).zip(&self.model.info().outputs) {
@@ -68,7 +70,7 @@ impl Case {
                     if !is_alike || !is_right(port, &found, &wanted) {
                         let (backend, shape) = (options.backend, actual.shape());
                         faults.push(format!(
-                            "{port} of run {turn} on {backend:?} is {shape:?} {found:?}, not {wanted:?}"
+                            "{port} of run {run_index} on {backend:?} is {shape:?} {found:?}, not {wanted:?}"
                         ));
                     }
                 }

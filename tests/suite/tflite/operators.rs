@@ -9,7 +9,7 @@ use super::*;
 const KINDS: [&str; 5] = ["float", "dynamic", "int8", "uint8", "int16"];
 const FAMILIES: [&str; 8] =
     ["convolutions", "layers", "maths", "movement", "detection", "stablehlo", "bits", "windows"];
-/// The cases of the operators that take more than one to show.
+/// The cases for operators that can only be tested in a model of several.
 const PROGRAMS: [&str; 10] = [
     "sparse",
     "conversions",
@@ -123,7 +123,7 @@ fn operators_in(kinds: &[&str], others: &[&str]) -> BTreeSet<String> {
 
 #[test]
 fn each_operator_has_a_case_in_floats_and_a_quantised_one() {
-    /// They take no real numbers, only hand them on, or have no kernel in LiteRT that heeds their quantisation.
+    /// Operators that take no real numbers, only pass them on, or whose LiteRT kernel ignores their quantisation.
     const NEVER_QUANTISED: &str = "ADD_N ASSIGN_VARIABLE ATAN2 BIDIRECTIONAL_SEQUENCE_LSTM BIDIRECTIONAL_SEQUENCE_RNN \
         BITWISE_XOR BROADCAST_ARGS CALL_ONCE CEIL COMPLEX_ABS CONV_3D CONV_3D_TRANSPOSE COS CUMSUM DILATE FLOOR \
         FLOOR_DIV FLOOR_MOD IF IMAG L2_POOL_2D LOCAL_RESPONSE_NORMALIZATION LOGICAL_AND LOGICAL_NOT LOGICAL_OR NEG \
