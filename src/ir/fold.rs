@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::{Fold, Function, Ir, Kind, Role, Size, Value, WeightTransform, elementwise, twins};
+use super::{Fold, Function, Ir, Kind, Role, Size, Value, WeightTransform, cpu, elementwise};
 use crate::base::error::{Error, Result, bail};
 use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor, element_count};
@@ -15,24 +15,6 @@ const BUDGET_AN_ELEMENT: u64 = 16;
 const MAX_LIST: usize = 1 << 18;
 /// A step on the way to a result is kept for later ones if it has no more elements than this.
 const KEPT_ELEMENTS: usize = 1 << 16;
-
-#[derive(Default)]
-pub(super) struct Folding {
-    /// The model's inputs by index, where their elements are at hand.
-    inputs: HashMap<usize, Tensor>,
-    results: HashMap<usize, Tensor>,
-    /// Large steps that were freed after use. One that is needed again is paid for already, and then stays.
-    freed: BTreeSet<usize>,
-    earned: u64,
-    spent: u64,
-}
-
-impl Folding {
-    /// What a rebuilt graph keeps: the budget, and no result.
-    pub(super) fn carried_over(&self) -> Self {
-        Self { earned: self.earned, spent: self.spent, ..Self::default() }
-    }
-}
 
 /// As on the GPU, float16 has a float32's range and digits until it leaves the model.
 fn computed_as(dtype: DType) -> DType {
@@ -178,7 +160,7 @@ impl Ir {
                     format!("the elements of {} decide a shape, so the shape alone gives no plan", node.origin.label);
                 self.folding.inputs.get(index).cloned().ok_or(Error::InvalidInput(missing))
             }
-            _ => twins::compute(node, inputs, computed_as(node.value.dtype)).unwrap_or_else(|| {
+            _ => cpu::compute(node, inputs, computed_as(node.value.dtype)).unwrap_or_else(|| {
                 bail!(Unsupported, "a shape depends on {}, which only the GPU computes", node.origin.label)
             }),
         }

@@ -8,9 +8,6 @@ use super::{
 };
 use crate::base::tensor::{DType, Tensor};
 
-/// An index into [`Ir::nodes`](super::Ir::nodes).
-pub(crate) type NodeId = usize;
-
 #[derive(Clone, PartialEq)]
 #[allow(clippy::large_enum_variant, reason = "most nodes end up as functions")]
 pub(crate) enum Kind {

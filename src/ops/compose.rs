@@ -1,7 +1,7 @@
 //! Operators that are made of other operators.
 
-use super::{Call, Lower, find};
-use crate::base::error::{Error, Result};
+use super::Call;
+use crate::base::error::Result;
 use crate::base::tensor::DType;
 use crate::graph::{Attribute, Node};
 use crate::ir::{Elementwise, Ir, Pad, PadMode, Value};
@@ -9,41 +9,32 @@ use crate::ir::{Elementwise, Ir, Pad, PadMode, Value};
 /// The results of one of ONNX's own operators. Only those that it gives unasked are there.
 pub(super) fn results_of(
     ir: &mut Ir,
+    call: &Call,
     operator: &str,
     inputs: &[Option<Value>],
     attributes: &[(&str, Attribute)],
 ) -> Result<Vec<Value>> {
-    let mut node = Node { operator: operator.into(), ..Node::default() };
-    // Collecting them would bring a sort into the small wasm module.
-    node.attributes.extend(attributes.iter().map(|(name, value)| (name.to_string(), value.clone())));
-    lower_part(ir, &node, inputs)
+    let attributes = attributes.iter().map(|(name, value)| (name.to_string(), value.clone())).collect();
+    let node = Node { operator: operator.into(), attributes, ..Node::default() };
+    (call.lower_builtin)(ir, &node, inputs)
 }
 
 /// The first result of one that omits no input.
 pub(super) fn result_of(
     ir: &mut Ir,
+    call: &Call,
     operator: &str,
     inputs: &[Value],
     attributes: &[(&str, Attribute)],
 ) -> Result<Value> {
     let inputs: Vec<_> = inputs.iter().copied().map(Some).collect();
-    Ok(results_of(ir, operator, &inputs, attributes)?[0])
+    Ok(results_of(ir, call, operator, &inputs, attributes)?[0])
 }
 
 /// The first result of one of ONNX's operators, with the call's attributes.
 pub(super) fn delegate(ir: &mut Ir, call: &Call, operator: &str, inputs: &[Option<Value>]) -> Result<Value> {
     let node = Node { operator: operator.into(), attributes: call.attributes.clone(), ..Node::default() };
-    Ok(lower_part(ir, &node, inputs)?[0])
-}
-
-pub(super) fn lower_part(ir: &mut Ir, node: &Node, inputs: &[Option<Value>]) -> Result<Vec<Value>> {
-    let call = Call { node, inputs: inputs.to_vec() };
-    let results = match find("", &node.operator).map(|operator| &operator.lower) {
-        Some(Lower::One(lower)) => lower(ir, &call).map(|result| vec![result]),
-        Some(Lower::Many(lower)) => lower(ir, &call),
-        _ => Err(Error::UnsupportedOperators(vec![node.operator.clone()])),
-    };
-    results.map_err(|error| error.within(&node.operator))
+    Ok((call.lower_builtin)(ir, &node, inputs)?[0])
 }
 
 /// A function of `x` and a number.

@@ -1,6 +1,6 @@
 //! If and Loop, where planning can decide them. The host runs any other.
 
-use super::lowering::{Outcome, Scope, Values};
+use super::scope::{Outcome, Scope, Values};
 use super::{Operator, op_on_items};
 use crate::base::error::{Result, ensure};
 use crate::graph::{Node, Repetition, count_iteration};

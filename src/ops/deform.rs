@@ -50,7 +50,7 @@ fn deform_conv(ir: &mut Ir, call: &Call) -> Result<Value> {
     let by_tap = ir.transpose(by_part, &[0, 1, 3, 2])?;
     let padded = with_extent(ir, by_tap, 3, parts.channels.next_multiple_of(4))?;
     let pointwise = ir.reshape(padded, &[outputs, padded.count() / outputs, 1, 1])?;
-    let y = result_of(ir, "Conv", &[columns, pointwise], &[("group", (groups as i64).into())])?;
+    let y = result_of(ir, call, "Conv", &[columns, pointwise], &[("group", (groups as i64).into())])?;
     let y = ir.reshape(y, &shape)?;
     ir.add_bias(y, call.optional(BIAS))
 }

@@ -1,6 +1,8 @@
 //! Which operators there are.
 
+use super::operator::{HostOperator, Lower};
 use super::*;
+use crate::graph::Node;
 
 const FAMILIES: &[&[Operator]] = &[
     activation::OPERATORS,
@@ -56,4 +58,8 @@ pub(super) fn find(domain: &str, name: &str) -> Option<&'static Operator> {
 
 pub(crate) fn is_supported(domain: &str, name: &str) -> bool {
     find(domain, name).is_some()
+}
+
+pub(crate) fn host_operator(node: &Node) -> Option<&'static HostOperator> {
+    if let Lower::OnHost(operator) = &find(&node.domain, &node.operator)?.lower { Some(operator) } else { None }
 }

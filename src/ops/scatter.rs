@@ -58,7 +58,7 @@ fn scatter(ir: &mut Ir, call: &Call, lookup: Lookup) -> Result<Value> {
     } else {
         let numbers = places(ir, &[slots + count], 0)?;
         let (own, new) = (ir.slice(numbers, 0, 0, slots)?, ir.slice(numbers, 0, slots, count)?);
-        replace(ir, own, targets, new)?
+        replace(ir, call, own, targets, new)?
     };
     let parts = [ir.reshape(x, &[slots, length])?, ir.reshape(updates, &[count, length])?];
     let both = ir.concat(&parts, 0)?;
@@ -67,10 +67,10 @@ fn scatter(ir: &mut Ir, call: &Call, lookup: Lookup) -> Result<Value> {
 }
 
 /// Puts each update at its row-major index. The indices are sorted, so that each result can bisect them.
-pub(super) fn replace(ir: &mut Ir, x: Value, targets: Value, updates: Value) -> Result<Value> {
+pub(super) fn replace(ir: &mut Ir, call: &Call, x: Value, targets: Value, updates: Value) -> Result<Value> {
     let count = updates.count();
     let (line, all) = (ir.reshape(targets, &[count])?, ir.scalar(DType::I64, count as f64)?);
-    let sorted = results_of(ir, "TopK", &[Some(line), Some(all)], &[("largest", 0.into())])?;
+    let sorted = results_of(ir, call, "TopK", &[Some(line), Some(all)], &[("largest", 0.into())])?;
     let search = Function::element(Role::Heavy, glsl!("ops/scatter_sorted.glsl"))
         .indexed_input("x", x)
         .indexed_input("updates", updates)

@@ -1,7 +1,7 @@
 //! Lists of tensors. A list is known while planning, so these take no pass.
 
 use super::concat::join;
-use super::lowering::{Outcome, Scope, Values};
+use super::scope::{Outcome, Scope, Values};
 use super::shape::extents;
 use super::{Operator, op_on_items};
 use crate::base::error::{Result, bail, ensure};

@@ -1,8 +1,10 @@
 //! Operators that read a shape or give the same elements a new one.
 
+use super::scope::{Outcome, Scope, Values};
 use super::{Call, Operator, op, op_many, op_on_items};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Tensor, element_count};
+use crate::graph::Node;
 use crate::ir::{Ir, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[
@@ -12,7 +14,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("Flatten", flatten),
     op("Squeeze", squeeze),
     op("Unsqueeze", unsqueeze),
-    op_on_items("Identity", super::lowering::identity),
+    op_on_items("Identity", identity),
     op_many("Dropout", dropout),
 ];
 
@@ -39,6 +41,11 @@ pub(super) fn drop_axes(ir: &mut Ir, x: Value, axes: &[usize]) -> Result<Value> 
     ensure!(axes.iter().all(|&axis| x.shape()[axis] == 1), "axes {axes:?} of {:?} are not all 1", x.shape());
     let kept = (0..x.rank()).filter(|axis| !axes.contains(axis));
     ir.reshape(x, &kept.map(|axis| x.shape()[axis]).collect::<Vec<_>>())
+}
+
+/// Identity, which takes a sequence too.
+fn identity(_: &mut Scope, node: &Node, values: &Values) -> Result<Outcome> {
+    Ok(Outcome::Done(vec![values.get(node.required_input(0)?)?.clone()]))
 }
 
 fn shape(ir: &mut Ir, call: &Call) -> Result<Value> {

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::registry;
+use super::registry::registry;
 use crate::graph::{NEWEST_OPSET, OWN_DOMAIN, attributes_of};
 use crate::{Attribute, DType, GraphBuilder, Limits, Options, Tensor, Value};
 

@@ -27,7 +27,10 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     if x.dtype.is_wide() && ir.is_foldable(x) {
         let places = sorted_places(&ir.known(x)?, &shape, axis, largest)?;
         let places = ir.constant(places)?;
-        return Ok(vec![result_of(ir, "GatherElements", &[x, places], &[("axis", (axis as i64).into())])?, places]);
+        return Ok(vec![
+            result_of(ir, call, "GatherElements", &[x, places], &[("axis", (axis as i64).into())])?,
+            places,
+        ]);
     }
     // Rounding would make ties of scores that differ.
     ir.keep_precise(x);

@@ -72,7 +72,7 @@ fn max_unpool(ir: &mut Ir, call: &Call) -> Result<Value> {
     ensure!(x.rank() > 2, "input {:?} has no spatial axis", x.shape());
     ensure!(indices.shape() == x.shape(), "indices {:?} do not fit input {:?}", indices.shape(), x.shape());
     let covered = covered_shape(call, x)?;
-    let Some(stated) = call.optional(2) else { return unpool(ir, x, indices, &covered) };
+    let Some(stated) = call.optional(2) else { return unpool(ir, call, x, indices, &covered) };
     let shape = extents(ir, stated)?;
     let fits = shape.len() == x.rank() && shape[..2] == x.shape()[..2];
     ensure!(fits, "output_shape {shape:?} does not fit input {:?}", x.shape());
@@ -82,9 +82,9 @@ fn max_unpool(ir: &mut Ir, call: &Call) -> Result<Value> {
     // ONNX's own case counts indices in the covered shape and pads the result. MaxPool counts them in its whole input.
     let can_pad = covered.iter().zip(&shape).all(|(covered, extent)| covered <= extent);
     if !can_pad || call.flag(AS_ONNXRUNTIME, false)? || come_from_map_of(ir, indices, &shape) {
-        return unpool(ir, x, indices, &shape);
+        return unpool(ir, call, x, indices, &shape);
     }
-    let mut y = unpool(ir, x, indices, &covered)?;
+    let mut y = unpool(ir, call, x, indices, &covered)?;
     for (axis, &extent) in shape.iter().enumerate() {
         y = with_extent(ir, y, axis, extent)?;
     }
@@ -120,7 +120,7 @@ fn come_from_map_of(ir: &Ir, indices: Value, shape: &[usize]) -> bool {
 
 /// Zeros of a shape, with each element of `x` at its row-major index. A fragment cannot choose where it writes, so each
 /// result looks for its element: in the windows over it if MaxPool made the indices, and else among all of them.
-fn unpool(ir: &mut Ir, x: Value, indices: Value, shape: &[usize]) -> Result<Value> {
+fn unpool(ir: &mut Ir, call: &Call, x: Value, indices: Value, shape: &[usize]) -> Result<Value> {
     let count = element_count(shape)?;
     if let Some((Meaning::PlacesOfMaxima(sliding), map)) = ir.meaning(indices)
         && map.shape() == shape
@@ -137,7 +137,7 @@ fn unpool(ir: &mut Ir, x: Value, indices: Value, shape: &[usize]) -> Result<Valu
         }
     }
     let zeros = zeros(ir, x.dtype, shape)?;
-    replace(ir, zeros, indices, x)
+    replace(ir, call, zeros, indices, x)
 }
 
 fn center_crop_pad(ir: &mut Ir, call: &Call) -> Result<Value> {
@@ -155,7 +155,7 @@ fn center_crop_pad(ir: &mut Ir, call: &Call) -> Result<Value> {
         (pads[axis], pads[x.rank() + axis]) = (growth / 2, growth - growth / 2);
     }
     let pads = ir.constant(Tensor::from_i64(&[pads.len()], pads)?)?;
-    result_of(ir, "Pad", &[x, pads], &[])
+    result_of(ir, call, "Pad", &[x, pads], &[])
 }
 
 fn reverse_sequence(ir: &mut Ir, call: &Call) -> Result<Value> {

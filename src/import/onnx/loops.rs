@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::upgrade::{constant, helper};
+use super::helpers::{constant, helper};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Tensor};
 use crate::graph::{Dim, Graph, Node, Port, WHEN_EMPTY};

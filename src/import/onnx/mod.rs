@@ -3,6 +3,7 @@
 mod census;
 mod conventions;
 mod external;
+mod helpers;
 mod inline;
 mod loops;
 mod proto;
@@ -19,9 +20,9 @@ use std::collections::HashSet;
 pub(crate) use external::Beside;
 use prost::Message;
 
-use crate::base::error::{Error, Result, bail};
-use crate::base::tensor::{DType, Tensor};
-use crate::graph::{Attribute, Dim, Graph, IsSupported, ModelInfo, Operator, Port};
+use crate::base::error::{Error, Result};
+use crate::base::tensor::DType;
+use crate::graph::{Dim, Graph, IsSupported, ModelInfo, Operator, Port};
 
 /// Operators that end here: Constant, and those that are gone from ONNX and become others.
 pub(crate) const LOADER_OPERATORS: &[&str] =
@@ -113,15 +114,4 @@ fn port(info: &proto::ValueInfo) -> Port {
     let dtype = tensor.and_then(|tensor| DType::from_onnx(tensor.data_type.into()).ok());
     let shape = tensor.and_then(|tensor| tensor.shape.as_ref()).map(|shape| shape.dims.iter().map(dim).collect());
     Port::new(info.name.clone(), dtype, shape)
-}
-
-fn as_tensor(attribute: Attribute) -> Result<Tensor> {
-    match attribute {
-        Attribute::Tensor(tensor) => Ok(tensor),
-        Attribute::Int(value) => Tensor::from_i64(&[], vec![value]),
-        Attribute::Float(value) => Tensor::from_f32(&[], vec![value]),
-        Attribute::Ints(values) => Tensor::from_i64(&[values.len()], values),
-        Attribute::Floats(values) => Tensor::from_f32(&[values.len()], values),
-        Attribute::Text(_) | Attribute::Texts(_) => bail!(Unsupported, "string tensors are not supported"),
-    }
 }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::helpers::as_tensor;
 use super::tensor::{self, Folder};
-use super::{Header, as_tensor, conventions, port, proto, upgrade};
+use super::{Header, conventions, port, proto, upgrade};
 use crate::base::error::{Error, Result, bail, ensure};
 use crate::base::tensor::{DType, element_count};
 use crate::graph::{Attribute, Body, Dim, Graph, Node, Operator, Port, ValueId};

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use super::*;
+use crate::base::tensor::Tensor;
 use crate::graph::{Node, ValueId};
 
 fn info(name: &str) -> proto::ValueInfo {

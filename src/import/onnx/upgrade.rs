@@ -4,10 +4,10 @@
 //! rewriting, as the shape of a weight gives them away: GroupNormalization-18's scale for each group, and
 //! BatchNormalization's `spatial = 0`.
 
-use super::as_tensor;
+use super::helpers::{as_tensor, constant, helper};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{MAX_RANK, Tensor};
-use crate::graph::{ALIGN_AXIS, Attribute, Graph, Node, TRAILING_AXES, ValueId};
+use crate::graph::{ALIGN_AXIS, Attribute, Graph, Node, TRAILING_AXES};
 
 const OLDEST_OPSET: i64 = 6;
 const ALWAYS: i64 = i64::MAX;
@@ -103,14 +103,6 @@ fn default(node: &mut Node, name: &str, value: impl Into<Attribute>) -> Result<(
 fn rename(node: &mut Node, operator: &str) -> Result<()> {
     node.operator = operator.into();
     Ok(())
-}
-
-pub(super) fn constant(graph: &mut Graph, value: impl Into<Attribute>) -> Result<Option<ValueId>> {
-    Ok(Some(graph.add_constant(as_tensor(value.into())?)))
-}
-
-pub(super) fn helper(graph: &mut Graph, of: &Node, operator: &str, inputs: Vec<Option<ValueId>>) -> Option<ValueId> {
-    graph.add_helper(of, operator, inputs).outputs[0]
 }
 
 fn top_k(node: &mut Node, graph: &mut Graph) -> Result<()> {

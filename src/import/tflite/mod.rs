@@ -8,17 +8,19 @@ mod body;
 mod dilation;
 mod flex;
 mod metadata;
+mod model;
 mod names;
 mod operation;
 mod operators;
 mod reader;
 mod schema;
 mod sparse;
+mod state;
 mod table;
 mod tensor;
 mod variables;
 
-use schema::{CUSTOM_DOMAIN, File};
+use schema::File;
 use table::Allowance;
 
 use crate::base::error::{Error, Result, abridged};
@@ -35,7 +37,7 @@ pub(crate) fn load(bytes: &[u8], is_users: IsSupported) -> Result<(Graph, ModelI
     if !info.unsupported.is_empty() {
         return Err(Error::UnsupportedOperators(info.unsupported));
     }
-    Ok((reader::read(&file, &info, is_users)?, info))
+    Ok((model::read(&file, &info, is_users)?, info))
 }
 
 /// Summarises a model as its file has it, whether or not it could be loaded.

@@ -1,63 +1,24 @@
 //! Walks through a subgraph's operators, and keeps track of the value that each tensor has become.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::dilation::{self, Dilations};
-use super::operation::Operation;
-use super::operators::{self, Parts};
 use super::schema::{self, Details, File, Subgraph};
-use super::variables::Variables;
-use super::{ends, reachable};
-use crate::base::error::{Error, Result, abridged, bail, ensure};
-use crate::base::tensor::{DType, Tensor, element_count};
-use crate::graph::{Attribute, Graph, IsSupported, ModelInfo, Node, ValueId, check_nesting, check_node_count};
+use super::variables::{Identity, VariableId, Variables};
+use crate::base::error::{Error, Result, abridged, ensure};
+use crate::base::tensor::{DType, Tensor};
+use crate::graph::{Attribute, Graph, IsSupported, Node, ValueId, check_nesting, check_node_count};
 
 /// How much of a tensor's name goes into those of its nodes.
 const NAME_BYTES: usize = 200;
 /// What a node is counted as. An operator can become any number of them.
 const NODE_BYTES: u64 = 512;
 
-pub(super) fn read(file: &File, info: &ModelInfo, is_users: IsSupported) -> Result<Graph> {
-    let subgraph = &file.subgraphs[0];
-    ensure!(!subgraph.outputs.is_empty(), "the model has no outputs");
-    let (graph, variables) = (Graph::default(), Variables::default());
-    let mut shared = Shared { graph, planar: HashMap::new(), variables, operators: 0, is_users };
-    let (mut reader, [inputs, outputs]) = (Reader::new(file, 0, &mut shared, 0), ends(file));
-    for index in reachable(file)? {
-        let given: HashSet<_> = if index == 0 { &inputs } else { &file.subgraphs[index].inputs }.iter().collect();
-        for tensor in file.subgraphs[index].variables(|_| true) {
-            if !given.contains(&tensor) {
-                reader.keep_tensor(index, tensor).map_err(|error| error.within("a variable"))?;
-            }
-        }
-    }
-    for (tensor, port) in inputs.into_iter().zip(&info.inputs) {
-        check_port(&subgraph.tensors[tensor]).map_err(|error| error.within(format_args!("input {:?}", port.name)))?;
-        let value = reader.shared.graph.new_value();
-        reader.shared.graph.inputs.push((value, port.clone()));
-        reader.set(tensor, Held::Stored(value));
-    }
-    reader.read_operators()?;
-    for (tensor, port) in outputs.into_iter().zip(&info.outputs) {
-        check_port(&subgraph.tensors[tensor]).map_err(|error| error.within(format_args!("output {:?}", port.name)))?;
-        let value = reader.stored(tensor)?;
-        reader.shared.graph.outputs.push((value, port.clone()));
-    }
-    reader.finish_variables()?;
-    shared.graph.prune();
-    Ok(shared.graph)
-}
+/// Adds the nodes for one operator. The reader is handed this function, because the operators import the reader.
+type TranslateOperator<'f> = fn(&mut Reader<'_, 'f>, &'f schema::Operator<'f>) -> Result<()>;
 
-fn check_port(tensor: &schema::Tensor) -> Result<()> {
-    if super::tensor::element_type(tensor.kind)?
-        .1
-        .is_some_and(|encoding| encoding.bits() != 8 * encoding.dtype().size())
-    {
-        bail!(Unsupported, "only weights can have 4 bits or be bfloat16");
-    }
-    let least = |extents: &[i64]| extents.iter().map(|&extent| extent.max(1) as usize).collect::<Vec<_>>();
-    element_count(&least(&tensor.shape)).and(element_count(&least(&tensor.signature))).map(drop)
-}
+/// The real part and the imaginary one.
+pub(super) type Parts = [ValueId; 2];
 
 /// What a model and the subgraphs inside it have in common.
 pub(super) struct Shared<'f> {
@@ -66,7 +27,15 @@ pub(super) struct Shared<'f> {
     pub planar: HashMap<ValueId, ValueId>,
     pub variables: Variables<'f>,
     operators: usize,
-    is_users: IsSupported<'f>,
+    pub is_users: IsSupported<'f>,
+    translate: TranslateOperator<'f>,
+}
+
+impl<'f> Shared<'f> {
+    pub fn new(is_users: IsSupported<'f>, translate: TranslateOperator<'f>) -> Self {
+        let (graph, variables) = (Graph::default(), Variables::default());
+        Self { graph, planar: HashMap::new(), variables, operators: 0, is_users, translate }
+    }
 }
 
 /// A tensor's value. The two forms differ only if it is quantised.
@@ -100,7 +69,7 @@ pub(super) struct Reader<'r, 'f> {
 }
 
 impl<'r, 'f> Reader<'r, 'f> {
-    fn new(file: &'f File, subgraph_index: usize, shared: &'r mut Shared<'f>, depth: usize) -> Self {
+    pub fn new(file: &'f File, subgraph_index: usize, shared: &'r mut Shared<'f>, depth: usize) -> Self {
         Self {
             file,
             subgraph: &file.subgraphs[subgraph_index],
@@ -114,7 +83,7 @@ impl<'r, 'f> Reader<'r, 'f> {
         }
     }
 
-    fn read_operators(&mut self) -> Result<()> {
+    pub fn read_operators(&mut self) -> Result<()> {
         self.dilations = dilation::find(self.file, self.subgraph)?;
         let variables = self.load_variable_tensors();
         for source in &self.subgraph.operators {
@@ -124,8 +93,7 @@ impl<'r, 'f> Reader<'r, 'f> {
             let name = source.outputs.first().map_or("", |&tensor| &self.subgraph.tensors[tensor].name);
             let name = abridged(name, NAME_BYTES);
             self.name = name.to_string();
-            let is_users = (self.shared.is_users)(code.domain, &code.name);
-            let translated = operators::translate(&mut Operation::new(self, source), code, is_users);
+            let translated = (self.shared.translate)(self, source);
             translated.map_err(|error| error.within(format_args!("{} {name:?}", code.name.escape_debug())))?;
         }
         for (tensor, id) in variables {
@@ -133,6 +101,21 @@ impl<'r, 'f> Reader<'r, 'f> {
             self.shared.variables.contents.insert(id, value);
         }
         Ok(())
+    }
+
+    /// Gives this subgraph's variable tensors their values, and lists them.
+    fn load_variable_tensors(&mut self) -> Vec<(usize, VariableId)> {
+        let mut loaded = Vec::new();
+        for tensor in self.subgraph.variables(|_| true) {
+            let variables = &self.shared.variables;
+            if let Some(&id) = variables.ids.get(&Identity::Tensor { subgraph: self.subgraph_index, tensor })
+                && let Some(&value) = variables.contents.get(&id)
+            {
+                self.set(tensor, Held::Stored(value));
+                loaded.push((tensor, id));
+            }
+        }
+        loaded
     }
 
     /// Adds another subgraph's operators, and gives its outputs. They and its inputs have their own types.

@@ -65,7 +65,7 @@ pub(super) fn with_projection(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         &[queries, keys, values] => [queries, keys, values].map(|width| width.try_into().unwrap_or(usize::MAX)),
         sizes => bail!(InvalidModel, "qkv_hidden_sizes {sizes:?} must have 3 entries"),
     };
-    let projected = result_of(ir, "MatMul", &[x, weights], &[])?;
+    let projected = result_of(ir, call, "MatMul", &[x, weights], &[])?;
     let projected = plus(ir, projected, call.optional(2))?;
     let mut operands = split_in_three(ir, projected, widths)?;
     for operand in &mut operands {
@@ -84,7 +84,7 @@ pub(super) fn with_projection(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     }
     let (keys, values) = (results[1], results[2]);
     ensure!(keys.shape() == values.shape(), "keys {:?} and values {:?} make no present", keys.shape(), values.shape());
-    let both = result_of(ir, "Concat", &[keys, values], &[("axis", 0.into())])?;
+    let both = result_of(ir, call, "Concat", &[keys, values], &[("axis", 0.into())])?;
     Ok(vec![results[0], ir.reshape(both, &[&[2], keys.shape()].concat())?])
 }
 
@@ -138,7 +138,7 @@ fn attend(ir: &mut Ir, call: &Call, [queries, keys, values]: [Value; 3], context
     let mut attributes = vec![("is_causal", i64::from(is_causal).into()), ("qk_matmul_output_mode", 2.into())];
     attributes.extend(stated_scale(call)?);
     let inputs = [Some(queries), Some(keys), Some(values), term, context.past_keys, context.past_values];
-    let mut results = results_of(ir, "Attention", &inputs, &attributes)?;
+    let mut results = results_of(ir, call, "Attention", &inputs, &attributes)?;
     results[0] = join_heads(ir, results[0])?;
     Ok(results)
 }

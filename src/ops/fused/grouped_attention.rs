@@ -63,7 +63,7 @@ pub(super) fn group_query(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     }
     let mut attributes = vec![("softcap", call.float("softcap")?.unwrap_or(0.0).into())];
     attributes.extend(stated_scale(call)?);
-    let result = result_of(ir, "Attention", &inputs, &attributes)?;
+    let result = result_of(ir, call, "Attention", &inputs, &attributes)?;
     Ok(vec![join_heads(ir, result)?, all_keys, all_values])
 }
 
@@ -114,7 +114,7 @@ fn turn(ir: &mut Ir, call: &Call, x: Value, positions: Value) -> Result<Value> {
         ("interleaved", call.int("rotary_interleaved")?.unwrap_or(0).into()),
         ("rotary_embedding_dim", (turned_depth(cosines)? as i64).into()),
     ];
-    result_of(ir, "RotaryEmbedding", &[x, cosines, sines, positions], &attributes)
+    result_of(ir, call, "RotaryEmbedding", &[x, cosines, sines, positions], &attributes)
 }
 
 /// A sink takes a share of each softmax and adds nothing: it is one more key of zeros, with a value of zeros.
@@ -156,7 +156,7 @@ impl Cache {
         }
         let past = call.float_input(past_index)?;
         ensure!(past.rank() == 4, "the past {:?} cannot be continued by {:?}", past.shape(), new.shape());
-        let both = result_of(ir, "Concat", &[past, new], &[("axis", (TOKENS as i64).into())])?;
+        let both = result_of(ir, call, "Concat", &[past, new], &[("axis", (TOKENS as i64).into())])?;
         let zero_place = both.shape()[TOKENS];
         let pool = with_extent(ir, both, TOKENS, zero_place + 1)?;
 
@@ -169,7 +169,7 @@ impl Cache {
         let is_past = compare(ir, LESS, places, self.first_new)?;
         let sources = select(ir, is_past, places, after_past)?;
         let sources = ir.broadcast(sources, &shape)?;
-        result_of(ir, "GatherElements", &[pool, sources], &[("axis", (TOKENS as i64).into())])
+        result_of(ir, call, "GatherElements", &[pool, sources], &[("axis", (TOKENS as i64).into())])
     }
 
     /// What is added to the scores: the bias where a query sees a key, and minus infinity elsewhere.

@@ -24,7 +24,7 @@ fn parameter_names(activation: &str) -> Result<&'static [&'static str]> {
     })
 }
 
-fn activate(ir: &mut Ir, x: Value, activation: &str, parameters: &[f32]) -> Result<Value> {
+fn activate(ir: &mut Ir, call: &Call, x: Value, activation: &str, parameters: &[f32]) -> Result<Value> {
     let names = parameter_names(activation)?;
     let (needed, given) = (names.len(), parameters.len());
     ensure!(given >= needed, "activation {activation:?} takes {needed} parameters, but has {given}");
@@ -33,20 +33,20 @@ fn activate(ir: &mut Ir, x: Value, activation: &str, parameters: &[f32]) -> Resu
         "Clip" => {
             let [low, high] =
                 [ir.scalar(DType::F32, parameters[0].into())?, ir.scalar(DType::F32, parameters[1].into())?];
-            result_of(ir, "Clip", &[x, low, high], &[])
+            result_of(ir, call, "Clip", &[x, low, high], &[])
         }
         "ParametricSoftplus" | "ScaledTanh" => {
             let inner = map_with(ir, MUL, x, parameters[1].into())?;
             let y = match activation {
                 "ScaledTanh" => ir.map(TANH, &[inner])?,
-                _ => result_of(ir, "Softplus", &[inner], &[])?,
+                _ => result_of(ir, call, "Softplus", &[inner], &[])?,
             };
             map_with(ir, MUL, y, parameters[0].into())
         }
         _ => {
             let attributes: Vec<_> =
                 names.iter().copied().zip(parameters.iter().copied().map(Attribute::Float)).collect();
-            result_of(ir, activation, &[x], &attributes)
+            result_of(ir, call, activation, &[x], &attributes)
         }
     }
 }
@@ -55,7 +55,7 @@ pub(super) fn conv(ir: &mut Ir, call: &Call) -> Result<Value> {
     let y = delegate(ir, call, "Conv", &call.inputs)?;
     let sum = plus(ir, y, call.optional(RESIDUAL))?;
     let parameters = call.floats("activation_params")?.unwrap_or_default();
-    activate(ir, sum, call.text("activation")?.unwrap_or_default(), parameters)
+    activate(ir, call, sum, call.text("activation")?.unwrap_or_default(), parameters)
 }
 
 pub(super) fn gemm(ir: &mut Ir, call: &Call) -> Result<Value> {
@@ -66,13 +66,13 @@ pub(super) fn gemm(ir: &mut Ir, call: &Call) -> Result<Value> {
         parameters.extend(call.float(&format!("activation_{name}"))?);
     }
     let y = delegate(ir, call, "Gemm", &call.inputs)?;
-    activate(ir, y, activation, &parameters)
+    activate(ir, call, y, activation, &parameters)
 }
 
 pub(super) fn matmul(ir: &mut Ir, call: &Call) -> Result<Value> {
     let a = matrices(ir, call.float_input(0)?, call.flag("transBatchA", false)?, call.flag("transA", false)?)?;
     let b = matrices(ir, call.float_input(1)?, call.flag("transBatchB", false)?, call.flag("transB", false)?)?;
-    let product = result_of(ir, "MatMul", &[a, b], &[])?;
+    let product = result_of(ir, call, "MatMul", &[a, b], &[])?;
     map_with(ir, MUL, product, call.float("alpha")?.unwrap_or(1.0).into())
 }
 
@@ -100,5 +100,5 @@ pub(super) fn gelu(ir: &mut Ir, call: &Call, function: Elementwise) -> Result<Va
 
 pub(super) fn quick_gelu(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, alpha) = (call.float_input(0)?, call.float("alpha")?.unwrap_or(1.702));
-    if alpha == 1.0 { ir.map(SILU, &[x]) } else { result_of(ir, "Swish", &[x], &[("alpha", alpha.into())]) }
+    if alpha == 1.0 { ir.map(SILU, &[x]) } else { result_of(ir, call, "Swish", &[x], &[("alpha", alpha.into())]) }
 }

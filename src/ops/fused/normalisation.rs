@@ -27,12 +27,12 @@ const POSITIONS: usize = 8;
 /// The result, the mean and the inverse deviation over the last axis.
 fn standardise(ir: &mut Ir, call: &Call, x: Value, gain: Value, shift: Option<Value>) -> Result<Vec<Value>> {
     let epsilon = call.float("epsilon")?.unwrap_or(SMALL_EPSILON);
-    results_of(ir, "LayerNormalization", &[Some(x), Some(gain), shift], &[("epsilon", epsilon.into())])
+    results_of(ir, call, "LayerNormalization", &[Some(x), Some(gain), shift], &[("epsilon", epsilon.into())])
 }
 
 /// The result, and the inverse of the root of the mean square.
-fn over_rms(ir: &mut Ir, x: Value, gain: Value, axis: i64, epsilon: f32) -> Result<[Value; 2]> {
-    let y = result_of(ir, "RMSNormalization", &[x, gain], &[("axis", axis.into()), ("epsilon", epsilon.into())])?;
+fn over_rms(ir: &mut Ir, call: &Call, x: Value, gain: Value, axis: i64, epsilon: f32) -> Result<[Value; 2]> {
+    let y = result_of(ir, call, "RMSNormalization", &[x, gain], &[("axis", axis.into()), ("epsilon", epsilon.into())])?;
     let squares = ir.map_to(DType::F32, SQUARE, &[x])?;
     let mean = ir.mean(squares, &(x.axis(axis)?..x.rank()).collect::<Vec<_>>())?;
     Ok([y, map_with(ir, INVERSE_DEVIATION, mean, epsilon.into())?])
@@ -40,7 +40,7 @@ fn over_rms(ir: &mut Ir, x: Value, gain: Value, axis: i64, epsilon: f32) -> Resu
 
 pub(super) fn simplified(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let (axis, epsilon) = (call.int("axis")?.unwrap_or(-1), call.float("epsilon")?.unwrap_or(1e-5));
-    over_rms(ir, call.float_input(0)?, call.float_input(1)?, axis, epsilon).map(Vec::from)
+    over_rms(ir, call, call.float_input(0)?, call.float_input(1)?, axis, epsilon).map(Vec::from)
 }
 
 /// The input, its bias and what skips the layer. The bias comes first, so that it folds into the layer before it.
@@ -58,7 +58,7 @@ pub(super) fn skip(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
 
 pub(super) fn skip_simplified(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let (sum, epsilon) = (skip_sum(ir, call, call.optional(3))?, call.float("epsilon")?.unwrap_or(SMALL_EPSILON));
-    let [y, inverse] = over_rms(ir, sum, call.float_input(2)?, -1, epsilon)?;
+    let [y, inverse] = over_rms(ir, call, sum, call.float_input(2)?, -1, epsilon)?;
     Ok(vec![y, zeros(ir, DType::F32, inverse.shape())?, inverse, sum])
 }
 

@@ -32,7 +32,7 @@ pub(super) fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
         ("interleaved", call.int("interleaved")?.unwrap_or(0).into()),
         ("rotary_embedding_dim", call.int("rotary_embedding_dim")?.unwrap_or(0).into()),
     ];
-    result_of(ir, "RotaryEmbedding", &[x, cosines, sines, positions], &attributes)
+    result_of(ir, call, "RotaryEmbedding", &[x, cosines, sines, positions], &attributes)
 }
 
 /// How much of a head a table of cosines turns.

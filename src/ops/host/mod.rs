@@ -8,32 +8,13 @@ pub(super) mod selection;
 mod soft_suppression;
 pub(super) mod suppression;
 
-use super::lowering::Outcome;
-use super::{Call, Lower, Operator, find};
+use super::Call;
+use super::operator::{HostOperator, op_on_host};
+use super::scope::{Outcome, Outline};
 use crate::base::error::{Result, bail};
-use crate::base::tensor::{DType, Tensor, element_count};
-use crate::graph::{Item, Node};
+use crate::base::tensor::element_count;
+use crate::graph::Item;
 use crate::ir::{Ir, Value};
-
-/// The type and the shape of a result.
-pub(crate) type Outline = (DType, Vec<usize>);
-
-type Run = fn(&Node, &[Option<Tensor>]) -> Result<Vec<Tensor>>;
-
-pub(crate) struct HostOperator {
-    /// Checks the inputs, and gives the results at their largest.
-    largest: fn(&mut Ir, &Call) -> Result<Vec<Outline>>,
-    /// The inputs have passed that check.
-    pub run: Run,
-}
-
-const fn op_on_host(name: &'static str, operator: HostOperator) -> Operator {
-    Operator { domain: "", name, lower: Lower::OnHost(operator) }
-}
-
-pub(crate) fn host_operator(node: &Node) -> Option<&'static HostOperator> {
-    if let Lower::OnHost(operator) = &find(&node.domain, &node.operator)?.lower { Some(operator) } else { None }
-}
 
 /// With constant inputs, it runs while planning.
 pub(super) fn lower(ir: &mut Ir, call: &Call, operator: &HostOperator) -> Result<Outcome> {

@@ -94,7 +94,7 @@ impl Layout {
     }
 
     /// `sizes` is the shape of a window, which is not empty. With `stays_inside`, a window moves until it fits.
-    fn rows(&self, ir: &mut Ir, sizes: &[usize], stays_inside: bool) -> Result<Rows> {
+    fn rows(&self, ir: &mut Ir, call: &Call, sizes: &[usize], stays_inside: bool) -> Result<Rows> {
         let (extents, vectors) = (self.data.shape(), self.indices.shape()[0]);
         let is_spanned = |axis: &usize| sizes[*axis] == extents[*axis] && !self.indexed.contains(axis);
         let (spanned, choosing): (Vec<usize>, Vec<usize>) = (0..extents.len()).partition(is_spanned);
@@ -115,7 +115,7 @@ impl Layout {
             rows = ir.reshape(grid, &flat)?;
             if !stays_inside {
                 let fits = compare(ir, EQUAL, wanted, nearest)?;
-                let fits = result_of(ir, "And", &[is_inside.unwrap_or(yes), fits], &[])?;
+                let fits = result_of(ir, call, "And", &[is_inside.unwrap_or(yes), fits], &[])?;
                 is_inside = Some(ir.reshape(fits, &flat)?);
             }
         }
@@ -156,7 +156,7 @@ pub(super) fn gather_windows(ir: &mut Ir, call: &Call) -> Result<Value> {
     if element_count(&shape)? == 0 {
         return zeros(ir, layout.data.dtype, &shape);
     }
-    let rows = layout.rows(ir, &sizes, true)?;
+    let rows = layout.rows(ir, call, &sizes, true)?;
     let taken = take(ir, rows.table, rows.places, 0)?;
     restored(ir, taken, &shape, &rows.windowed_order)
 }
@@ -173,7 +173,7 @@ pub(super) fn scatter_windows(ir: &mut Ir, call: &Call) -> Result<Value> {
     layout.check_sizes(&sizes)?;
     ensure!(updates.shape() == layout.windowed_shape(&sizes), "updates {:?} do not fit its indices", updates.shape());
 
-    let Rows { data_order, windowed_order, table, places } = layout.rows(ir, &sizes, false)?;
+    let Rows { data_order, windowed_order, table, places } = layout.rows(ir, call, &sizes, false)?;
     let (count, length) = (table.shape()[0], table.shape()[1]);
     let updates = ir.transpose(updates, &windowed_order)?;
     let inputs = [
@@ -182,7 +182,7 @@ pub(super) fn scatter_windows(ir: &mut Ir, call: &Call) -> Result<Value> {
         ir.reshape(updates, &[places.count(), length])?,
     ];
     let reduction = call.text("merge")?.map_or("none".into(), str::to_lowercase);
-    let updated = result_of(ir, "ScatterND", &inputs, &[("reduction", reduction.as_str().into())])?;
+    let updated = result_of(ir, call, "ScatterND", &inputs, &[("reduction", reduction.as_str().into())])?;
     let updated = ir.slice(updated, 0, 0, count)?;
     restored(ir, updated, layout.data.shape(), &data_order)
 }

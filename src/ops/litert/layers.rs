@@ -5,7 +5,7 @@ use crate::base::tensor::{DType, element_count};
 use crate::graph::Node;
 use crate::ir::{ADD, DIV, Ir, MUL, SUB, Value};
 use crate::ops::Call;
-use crate::ops::compose::{lower_part, map_with, result_of, results_of};
+use crate::ops::compose::{map_with, result_of, results_of};
 use crate::ops::generate::places;
 use crate::ops::logic::{EQUAL, compare, select};
 use crate::ops::shape::extents;
@@ -51,22 +51,25 @@ pub(super) fn conv_transpose(ir: &mut Ir, call: &Call) -> Result<Value> {
     let [strides, dilations] = [strides, dilations].map(|list| list.into_iter().map(|n| n as i64).collect::<Vec<_>>());
     let attributes = [("strides", strides), ("dilations", dilations), ("pads", pads), ("output_padding", extra)];
     let attributes = attributes.map(|(name, list)| (name, list.into()));
-    Ok(results_of(ir, "ConvTranspose", &[Some(x), Some(weights), call.optional(2)], &attributes)?[0])
+    Ok(results_of(ir, call, "ConvTranspose", &[Some(x), Some(weights), call.optional(2)], &attributes)?[0])
 }
 
 /// Gives the maxima, and the row-major place of each within its own window, as a float.
 pub(super) fn max_pool_with_places(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let x = map_input(call, 0)?;
     let (attributes, outputs) = (call.attributes.clone(), vec![Some(0); 2]);
-    let pooled =
-        lower_part(ir, &Node { operator: "MaxPool".into(), attributes, outputs, ..Node::default() }, &[Some(x)])?;
+    let pooled = (call.lower_builtin)(
+        ir,
+        &Node { operator: "MaxPool".into(), attributes, outputs, ..Node::default() },
+        &[Some(x)],
+    )?;
     let window = Window::over(call, &per_axis(call, "kernel_shape", 2, 1)?, &x.shape()[2..])?;
     let rows = map_with(ir, DIV, pooled[1], x.shape()[3] as f64)?;
     let mut within = Vec::new();
     for (axis, counted) in [rows, pooled[1]].into_iter().enumerate() {
         let extent = ir.scalar(DType::I64, x.shape()[2 + axis] as f64)?;
         let (place, windows) =
-            (result_of(ir, "Mod", &[counted, extent], &[])?, places(ir, pooled[0].shape(), 2 + axis)?);
+            (result_of(ir, call, "Mod", &[counted, extent], &[])?, places(ir, pooled[0].shape(), 2 + axis)?);
         let start = map_with(ir, MUL, windows, window.stride[axis] as f64)?;
         let start = map_with(ir, SUB, start, window.before[axis] as f64)?;
         within.push(ir.map(SUB, &[place, start])?);

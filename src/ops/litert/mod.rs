@@ -48,7 +48,7 @@ fn rounded_product(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = call.input(0)?;
     let floats = ir.cast_to_float(x)?;
     let product = map_with(ir, MUL, floats, call.float("fraction")?.unwrap_or(0.0).into())?;
-    let rounded = result_of(ir, "Round", &[product], &[])?;
+    let rounded = result_of(ir, call, "Round", &[product], &[])?;
     for value in [floats, product, rounded] {
         ir.keep_precise(value);
     }

@@ -68,7 +68,7 @@ pub(super) fn strided_slice(ir: &mut Ir, call: &Call) -> Result<Value> {
     for entries in lists {
         inputs.push(list(ir, entries)?);
     }
-    let y = result_of(ir, "Slice", &inputs, &[])?;
+    let y = result_of(ir, call, "Slice", &inputs, &[])?;
     ir.reshape(y, &sources.iter().map(|source| source.map_or(1, |axis| y.shape()[axis])).collect::<Vec<_>>())
 }
 
@@ -96,7 +96,7 @@ pub(super) fn symmetric_pad(ir: &mut Ir, call: &Call) -> Result<Value> {
             let part = ir.slice(x, axis, start as usize, count as usize)?;
             let [back, end, axis] = [-1, -extent - 1, axis as i64].map(|number| list(ir, vec![number]));
             let back = back?;
-            result_of(ir, "Slice", &[part, back, end?, axis?, back], &[])
+            result_of(ir, call, "Slice", &[part, back, end?, axis?, back], &[])
         };
         let parts = vec![mirrored(0, before)?, x, mirrored(extent - after, after)?];
         x = join(ir, parts, axis as i64)?;

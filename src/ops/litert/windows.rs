@@ -12,9 +12,9 @@ use crate::ops::window::per_axis;
 /// Up to so many taps, a window's maximum is a pooling layer and its sum a convolution.
 const LAYER_TAPS: usize = 64;
 
-fn pad(ir: &mut Ir, x: Value, fill: Value, pads: Vec<i64>) -> Result<Value> {
+fn pad(ir: &mut Ir, call: &Call, x: Value, fill: Value, pads: Vec<i64>) -> Result<Value> {
     let pads = list(ir, pads)?;
-    result_of(ir, "Pad", &[x, pads, fill], &[])
+    result_of(ir, call, "Pad", &[x, pads, fill], &[])
 }
 
 /// The elements before an axis and after it.
@@ -36,12 +36,12 @@ pub(super) fn spread_and_pad(ir: &mut Ir, call: &Call) -> Result<Value> {
         }
         // Each element gets a gap after it, and the padding takes the last gap off again.
         let rows = ir.reshape(x, &[outer.saturating_mul(shape[axis]), 1, inner])?;
-        let spread = pad(ir, rows, fill, vec![0, 0, 0, 0, gap, 0])?;
+        let spread = pad(ir, call, rows, fill, vec![0, 0, 0, 0, gap, 0])?;
         shape[axis] = shape[axis].saturating_mul(spacing);
         x = ir.reshape(spread, &shape)?;
         pads[rank + axis] = pads[rank + axis].saturating_sub(gap);
     }
-    pad(ir, x, fill, pads)
+    pad(ir, call, x, fill, pads)
 }
 
 /// How the window moves along one axis.
@@ -80,18 +80,18 @@ pub(super) fn reduce_window(ir: &mut Ir, call: &Call) -> Result<Value> {
     let taps = sizes.iter().fold(1usize, |taps, &size| taps.saturating_mul(size));
     let is_layer = matches!((reduction, slides.len()), (Reduction::Max, 1..=3) | (Reduction::Sum, 1..=2));
     let merged = if is_layer && x.dtype.is_float() && taps <= LAYER_TAPS {
-        as_a_layer(ir, x, &slides, reduction)?
+        as_a_layer(ir, call, x, &slides, reduction)?
     } else {
-        slides.iter().try_fold(x, |x, &slide| along_one_axis(ir, x, slide, reduce))?
+        slides.iter().try_fold(x, |x, &slide| along_one_axis(ir, call, x, slide, reduce))?
     };
     if ir.is_foldable(start) && ir.known(start)?.get(0) == reduction.identity(x.dtype) {
         return Ok(merged);
     }
-    result_of(ir, merge, &[merged, start], &[])
+    result_of(ir, call, merge, &[merged, start], &[])
 }
 
 /// The last of the axes that the window does not move along is the channels, and the others are the batch.
-fn as_a_layer(ir: &mut Ir, x: Value, slides: &[Slide], reduction: Reduction) -> Result<Value> {
+fn as_a_layer(ir: &mut Ir, call: &Call, x: Value, slides: &[Slide], reduction: Reduction) -> Result<Value> {
     let mut order: Vec<usize> = (0..x.rank()).filter(|&axis| slides.iter().all(|slide| slide.axis != axis)).collect();
     let still = order.len();
     order.extend(slides.iter().map(|slide| slide.axis));
@@ -108,19 +108,19 @@ fn as_a_layer(ir: &mut Ir, x: Value, slides: &[Slide], reduction: Reduction) -> 
         ("dilations", attribute(|slide| slide.dilation)),
     ];
     let merged = if reduction == Reduction::Max {
-        result_of(ir, "MaxPool", &[maps], &attributes)?
+        result_of(ir, call, "MaxPool", &[maps], &attributes)?
     } else {
         let one = ir.scalar(x.dtype, 1.0)?;
         let ones = ir.broadcast(one, &[vec![channels, 1], each(|slide| slide.size)].concat())?;
         attributes.push(("group", (channels as i64).into()));
-        result_of(ir, "Conv", &[maps, ones], &attributes)?
+        result_of(ir, call, "Conv", &[maps, ones], &attributes)?
     };
     let merged = ir.reshape(merged, &[others, &each(|slide| slide.positions)].concat())?;
     ir.transpose(merged, &inverse(&order))
 }
 
 /// A view gives each window an axis of its own, which ONNX's operator `reduce` takes away.
-fn along_one_axis(ir: &mut Ir, x: Value, slide: Slide, reduce: &str) -> Result<Value> {
+fn along_one_axis(ir: &mut Ir, call: &Call, x: Value, slide: Slide, reduce: &str) -> Result<Value> {
     let (mut shape, [outer, inner]) = (x.shape().to_vec(), around(x, slide.axis));
     let extent = shape[slide.axis];
     let step = |count: usize, places: usize| (count, (places.min(extent) * inner) as isize);
@@ -128,7 +128,7 @@ fn along_one_axis(ir: &mut Ir, x: Value, slide: Slide, reduce: &str) -> Result<V
         [step(outer, extent), step(slide.positions, slide.stride), step(slide.size, slide.dilation), (inner, 1)];
     let windows = ir.strided(x, 0, &steps, &[outer, slide.positions, slide.size, inner])?;
     let axes = list(ir, vec![2])?;
-    let merged = result_of(ir, reduce, &[windows, axes], &[])?;
+    let merged = result_of(ir, call, reduce, &[windows, axes], &[])?;
     shape[slide.axis] = slide.positions;
     ir.reshape(merged, &shape)
 }

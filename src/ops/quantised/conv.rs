@@ -8,7 +8,7 @@ use crate::base::tensor::DType;
 use crate::graph::{EXACT_SUMS, Node};
 use crate::ir::{Ir, MUL, Value};
 use crate::ops::Call;
-use crate::ops::compose::{delegate, lower_part};
+use crate::ops::compose::delegate;
 
 pub(super) fn integer(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = Operand::new(call.input(0)?, Per::Tensor)?.steps(ir, call.optional(2))?;
@@ -17,7 +17,7 @@ pub(super) fn integer(ir: &mut Ir, call: &Call) -> Result<Value> {
     integer_sums(ir, x, terms, &|ir, x, is_exact| {
         let mut node = Node { operator: "Conv".into(), attributes: call.attributes.clone(), ..Node::default() };
         node.attributes.insert(EXACT_SUMS.into(), i64::from(is_exact).into());
-        Ok(lower_part(ir, &node, &[Some(x), Some(weights)])?[0])
+        Ok((call.lower_builtin)(ir, &node, &[Some(x), Some(weights)])?[0])
     })
 }
 

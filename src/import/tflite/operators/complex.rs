@@ -1,11 +1,12 @@
 //! Complex numbers, as far as a spectrum needs them. A complex tensor is two of floats.
 
-use super::{Operator, Results, Translate, with_effects};
+use super::operator::{Results, Translate};
+use super::{Operator, outputs, with_effects};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::DType;
 use crate::graph::ValueId;
 use crate::import::tflite::operation::Operation;
-use crate::import::tflite::reader::Held;
+use crate::import::tflite::reader::{Held, Parts};
 
 pub(super) const OPERATORS: &[Operator] = &[
     with_effects("RFFT2D", real_fourier),
@@ -13,9 +14,6 @@ pub(super) const OPERATORS: &[Operator] = &[
     with_effects("IMAG", |op| parts(op, 0).and_then(|[_, imaginary]| set_float(op, imaginary))),
     with_effects("COMPLEX_ABS", magnitude),
 ];
-
-/// The real part and the imaginary one.
-pub(in crate::import::tflite) type Parts = [ValueId; 2];
 
 /// Whether the operator reads or writes a complex tensor.
 pub(super) fn is_involved(op: &Operation) -> bool {
@@ -33,7 +31,7 @@ pub(super) fn translate(op: &mut Operation, operator: Option<&Operator>) -> Resu
         ("SHAPE", _) => {
             let [real, _] = parts(op, 0)?;
             let (shape, output) = (op.node("Shape", &[real], &[])?, only_output(op)?);
-            super::finish(op, output, shape, Results::Computed)
+            outputs::finish(op, output, shape, Results::Computed)
         }
         (name, _) if operator.results == Results::Moved && super::movement::has(name) => part_by_part(op, operator),
         _ => bail!(Unsupported, "it cannot take or give complex tensors"),
@@ -47,7 +45,7 @@ fn only_output(op: &Operation) -> Result<usize> {
 
 fn set_float(op: &mut Operation, value: ValueId) -> Result<()> {
     let output = only_output(op)?;
-    super::finish(op, output, value, Results::Computed)
+    outputs::finish(op, output, value, Results::Computed)
 }
 
 fn set_complex(op: &mut Operation, output: usize, parts: Parts) -> Result<()> {
@@ -92,12 +90,12 @@ fn part_by_part(op: &mut Operation, operator: &Operator) -> Result<()> {
         for &(tensor, parts) in &complex_inputs {
             op.set(tensor, Held::Stored(parts[part]));
         }
-        results.push(super::values(op, operator)?);
+        results.push(outputs::values(op, operator)?);
     }
     for &(tensor, _) in &complex_inputs {
         op.unset(tensor);
     }
-    super::check_output_count(op, results[0].len())?;
+    outputs::check_output_count(op, results[0].len())?;
     for (place, &output) in op.source.outputs.iter().enumerate() {
         set_complex(op, output, [results[0][place], results[1][place]])?;
     }
@@ -117,7 +115,7 @@ fn cast(op: &mut Operation) -> Result<()> {
     if op.declared_result()?.is_complex() {
         return set_complex(op, output, parts);
     }
-    super::finish(op, output, parts[0], Results::Stored)
+    outputs::finish(op, output, parts[0], Results::Stored)
 }
 
 fn multiply(op: &mut Operation) -> Result<()> {

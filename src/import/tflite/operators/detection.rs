@@ -1,6 +1,7 @@
 //! The last steps of a detector.
 
-use super::{Operator, many, with_custom_options};
+use super::outputs::with_custom_options;
+use super::{Operator, many};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
 use crate::graph::ValueId;

@@ -1,6 +1,6 @@
 //! The primitives' twins on the CPU. They compute floats in `f64`, and integers with all their bits.
 
-use super::{Fold, Function, Kind, Node, Reduction, Size, StridedView, WeightTransform, concat};
+use super::{Fold, Function, Kind, Node, Reduction, Size, StridedView, Value, WeightTransform};
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 
@@ -118,7 +118,7 @@ fn compute_in<T: Element>(node: &Node, inputs: &[Tensor], dtype: DType) -> Optio
             each(&mut |index| pad.source(inputs[0].shape(), shape, index).map_or(fill, first))
         }
         Kind::Concat { axis } => {
-            let mut sources = concat::sources(&node.inputs, *axis);
+            let mut sources = concat_sources(&node.inputs, *axis);
             each(&mut |_| sources.next().map_or(identity(Reduction::Sum), |(part, index)| T::of(&inputs[part], index)))
         }
         Kind::Function(Function { fold: Some(fold), .. }) => match fold {
@@ -157,4 +157,15 @@ fn multiply<T: Element>(node: &Node, left: &Tensor, right: &Tensor, transposed: 
         sum = sum.add(T::of(left, (item * inner + step) * rows + row).mul(T::of(right, at)));
     }
     sum
+}
+
+/// For the CPU's twin: the part that each element comes from, and its index there, given the parts' shapes.
+fn concat_sources(parts: &[Value], axis: usize) -> impl Iterator<Item = (usize, usize)> {
+    let runs: usize = parts[0].shape()[..axis].iter().product();
+    (0..runs).flat_map(move |run| {
+        parts.iter().enumerate().flat_map(move |(part, value)| {
+            let length = value.count() / runs;
+            (run * length..(run + 1) * length).map(move |index| (part, index))
+        })
+    })
 }

@@ -1,30 +1,12 @@
 //! Attention: the softmax of scaled products of queries and keys, times values.
 
-use super::maths::{IS_NAN, MASK, WHERE};
-use super::{ADD, Ir, Kind, MUL, Node, Normalise, Product, Size, Statistic, Value};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
+use crate::ir::maths::{IS_NAN, MASK, WHERE};
+use crate::ir::{ADD, Attention, Ir, Kind, MUL, Node, Normalise, Product, Size, Statistic, Value};
 
 /// The most scores that attention in steps holds at a time, unless one query has more.
 const SCORES: usize = 1 << 22;
-
-/// Its inputs are the queries, the keys, the values, and up to [`Self::MAX_BIASES`] terms for the scores.
-///
-/// Tokens are pixels, and each head has a run of whole slices. The result has the queries' pixels and the values'
-/// channels. A bias is `[batch * heads, keys, 1, queries]`.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Attention {
-    pub heads: usize,
-    pub scale: f32,
-    /// For each bias, whether it is a mask: where that is negative it takes the score's place, and elsewhere it is 0.
-    pub masks: [bool; Self::MAX_BIASES],
-    /// A query whose softmax is NaN, such as one from which every key is hidden, gives zeros.
-    pub zeroes_nans: bool,
-}
-
-impl Attention {
-    pub const MAX_BIASES: usize = 2;
-}
 
 impl Ir {
     pub fn attention(&mut self, attention: Attention, inputs: Vec<Value>) -> Result<Value> {

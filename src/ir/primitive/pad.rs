@@ -1,8 +1,6 @@
-//! Padding.
+//! Padding, and its modes.
 
-use super::{Ir, Kind, Size, Value};
-use crate::base::error::{Result, ensure};
-use crate::base::tensor::MAX_ELEMENTS;
+use crate::ir::Size;
 
 /// What lies outside a tensor.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,7 +38,7 @@ pub(crate) struct Pad {
 
 impl Pad {
     /// For the CPU's twin: where the element with an index comes from in an input of shape `from`, unless it is the fill.
-    pub(super) fn source(&self, from: &[usize], shape: &[usize], mut index: usize) -> Option<usize> {
+    pub(in crate::ir) fn source(&self, from: &[usize], shape: &[usize], mut index: usize) -> Option<usize> {
         let (mut source, mut stride) = (0, 1);
         for axis in (0..shape.len()).rev() {
             let wanted = (index % shape[axis]) as i64 - self.widths[axis][0];
@@ -82,28 +80,5 @@ impl Padding {
             PadMode::Wrap if bounces_once(0, size.height) && bounces_once(1, size.width) => "index_wrap_once",
             PadMode::Wrap => "index_wrap",
         }
-    }
-}
-
-impl Ir {
-    pub fn pad(&mut self, x: Value, pad: Pad) -> Result<Value> {
-        let widths = pad.widths.as_flattened();
-        if widths.iter().all(|&width| width == 0) {
-            return Ok(x);
-        }
-        ensure!(widths.iter().all(|pad| pad.unsigned_abs() < MAX_ELEMENTS as u64 / 2), "pads {widths:?} are too large");
-        let mut shape = Vec::new();
-        for (&extent, [before, after]) in x.shape().iter().zip(&pad.widths) {
-            let extent = extent as i64 + before + after;
-            ensure!(extent >= 0, "pads {widths:?} cut off more than shape {:?} has", x.shape());
-            shape.push(extent as usize);
-        }
-        self.push(x.dtype, &shape, Kind::Pad(pad), vec![x])
-    }
-
-    /// Pads the height and width of a rank-4 tensor.
-    pub fn pad_planes(&mut self, x: Value, Padding { mode, before, after }: Padding) -> Result<Value> {
-        ensure!(x.rank() == 4, "expected 4 axes, but the shape is {:?}", x.shape());
-        self.pad(x, Pad { mode, widths: vec![[0; 2], [0; 2], [before[0], after[0]], [before[1], after[1]]] })
     }
 }

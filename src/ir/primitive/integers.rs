@@ -4,7 +4,7 @@ use super::Elementwise;
 
 impl Elementwise {
     /// Its result for integers, before it wraps around, if it has such a twin. A division by zero gives 0, as on the GPU.
-    pub(super) fn on_integers(self, x: &[i128]) -> Option<i128> {
+    pub(in crate::ir) fn on_integers(self, x: &[i128]) -> Option<i128> {
         let remainder = || x[0].checked_rem(x[1]).unwrap_or(0);
         let shift = || u32::try_from(x[1]).unwrap_or(u32::MAX);
         Some(match self.glsl {

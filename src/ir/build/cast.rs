@@ -1,8 +1,8 @@
 //! Conversion between types.
 
-use super::{Ir, Number, Value, elementwise};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
+use crate::ir::{Ir, Number, Value, elementwise};
 
 /// Whether every value of one type is a value of another, with the same bits in a shader.
 fn fits_unchanged(from: DType, to: DType) -> bool {
@@ -11,22 +11,11 @@ fn fits_unchanged(from: DType, to: DType) -> bool {
     from == to || (Number::of(from) == Number::of(to) && widens)
 }
 
-impl Number {
-    /// The GLSL function that makes a texel of this kind from any other.
-    pub fn conversion(self) -> &'static str {
-        match self {
-            Self::Float => "vec4",
-            Self::Int => "op_to_int",
-            Self::Uint => "op_to_uint",
-        }
-    }
-}
-
 impl Ir {
     /// As ONNX's Cast: fractions are cut off, and narrow integers wrap around.
     pub fn cast(&mut self, x: Value, dtype: DType) -> Result<Value> {
         if fits_unchanged(x.dtype, dtype) {
-            return Ok(Value { dtype, ..x });
+            return Ok(x.with_dtype(dtype));
         }
         if let (DType::F32, Some(&floats)) = (dtype, self.float_twins.get(&x.id)) {
             return self.reshape(floats, x.shape());

@@ -1,23 +1,13 @@
 //! Matrix products. Rows are pixels and columns are channels, so that one with constant weights is a convolution.
 
 use super::conv::MAX_STEPS;
-use super::{ADD, Conv, Ir, Kind, Reduction, StridedView, Value};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
+use crate::ir::{ADD, BATCH_ROWS, Conv, Ir, Kind, Product, Reduction, StridedView, Value};
 use crate::target::Limits;
 
-/// Up to this many rows are a convolution's batch. More become its pixels.
-pub(crate) const BATCH_ROWS: usize = 8;
 /// How much of the inner axis one kernel sums.
 const PART: usize = 4 * MAX_STEPS;
-
-/// A batch of products of two computed matrices. The left is `[batch, inner, 1, rows]`, and the result is
-/// `[batch, columns, 1, rows]`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Product {
-    /// The right is `[batch, inner, 1, columns]`, and not `[batch, columns, 1, inner]`.
-    pub transposed: bool,
-}
 
 impl Ir {
     /// Applies weights `[outputs, inputs]` to the last axis of `x`, which is not empty.

@@ -1,33 +1,9 @@
 //! Normalisation and softmax: each element is scaled by a statistic of the row that it lies in.
 
-use super::maths::{SHIFTED_EXP, SQUARE, STANDARDISE};
-use super::{ADD, DIV, Ir, Kind, Reduction, Value};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Statistic {
-    /// Less the mean, over the deviation.
-    Standard {
-        epsilon: f32,
-    },
-    /// Over the root of the mean square.
-    Rms {
-        epsilon: f32,
-    },
-    Softmax,
-}
-
-/// It has no gain and no bias: those are maps after it.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Normalise {
-    pub statistic: Statistic,
-    /// The axes that a row runs along.
-    pub axes: Vec<usize>,
-    /// How many neighbouring channels share a row, which then runs along all axes after them. Only
-    /// [`Statistic::Standard`] has more than one.
-    pub members: usize,
-}
+use crate::ir::maths::{SHIFTED_EXP, SQUARE, STANDARDISE};
+use crate::ir::{ADD, DIV, Ir, Kind, Normalise, Reduction, Statistic, Value};
 
 impl Ir {
     /// Normalises floats over some axes.

@@ -16,13 +16,10 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::{Ir, Kind, Reach, Reduction, Value};
-use crate::base::error::{Result, bail};
+use super::{Padding, Reduction};
 use crate::base::template::{Fill, Template};
-use crate::base::tensor::{DType, Tensor};
-
-/// Some drivers silently end an invocation's loops after 65,535 iterations in all.
-const MAX_ITERATIONS: usize = 60_000;
+use crate::base::tensor::Tensor;
+use crate::ir::{Reach, Sampled, Value};
 
 /// How dear a function is, which decides where it is evaluated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -46,7 +43,7 @@ pub(crate) enum Role {
 /// What a function does, for primitives that can absorb it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Meaning {
-    Pad(super::Padding),
+    Pad(Padding),
     /// Zeros in the lanes past the last channel.
     ZeroLanes,
     /// Each texel repeated, by `[rows, columns]`.
@@ -162,15 +159,15 @@ pub(crate) struct Function {
     /// At how many places its text reads an input. A driver inlines each of them.
     pub calls: usize,
     pub operands: Vec<Operand>,
-    /// The operands' values, until [`Ir::apply`] hands them to a node.
-    inputs: Vec<Value>,
+    /// The operands' values, until [`Ir::apply`](crate::ir::Ir::apply) hands them to a node.
+    pub(in crate::ir) inputs: Vec<Value>,
     pub constants: Fill,
     pub uniforms: Vec<(Cow<'static, str>, Uniform)>,
     pub fold: Option<Fold>,
     pub yields: Yields,
     pub meaning: Option<Meaning>,
     /// The host's texture that it reads.
-    pub sampled: Option<super::Sampled>,
+    pub sampled: Option<Sampled>,
     pub iterations: usize,
     /// How each of four axes depends on input `x`. Any other input is weights.
     pub reach: Option<Rc<[Reach; 4]>>,
@@ -281,39 +278,5 @@ impl PartialEq for Function {
     fn eq(&self, other: &Self) -> bool {
         (&self.uniforms, &self.constants, &self.operands) == (&other.uniforms, &other.constants, &other.operands)
             && (self.sampled, self.role, &self.template.text) == (other.sampled, other.role, &other.template.text)
-    }
-}
-
-impl Ir {
-    /// The result of a function, which has the given type and shape.
-    pub fn apply(&mut self, mut function: Function, dtype: DType, shape: &[usize]) -> Result<Value> {
-        let iterations = function.iterations.saturating_mul(if function.per_element { 4 } else { 1 });
-        if iterations > MAX_ITERATIONS {
-            bail!(TooLarge, "one result takes {iterations} steps, and the limit is {MAX_ITERATIONS}");
-        }
-        let inputs = std::mem::take(&mut function.inputs);
-        self.push(dtype, shape, Kind::Function(function), inputs)
-    }
-
-    /// The same for a result that is stored in 32 bits at any precision.
-    pub fn apply_precisely(&mut self, function: Function, dtype: DType, shape: &[usize]) -> Result<Value> {
-        let result = self.apply(function, dtype, shape)?;
-        self.nodes[result.id].precise = true;
-        Ok(result)
-    }
-
-    /// Keeps a value that holds coordinates in 32 bits at any precision, with all that leads to it from a kernel.
-    pub fn keep_precise(&mut self, value: Value) {
-        let mut pending = vec![value.id];
-        while let Some(id) = pending.pop() {
-            let node = &mut self.nodes[id];
-            if self.kept_precise.insert(id) {
-                node.precise = true;
-                // A normalisation keeps each element's own digits, as a map does.
-                if !node.kind.is_kernel() || matches!(node.kind, Kind::Normalise(_)) {
-                    pending.extend(node.inputs.iter().map(|input| input.id));
-                }
-            }
-        }
     }
 }

@@ -1,8 +1,8 @@
 //! Functions that spread whole texels over a larger height and width.
 
-use super::{Function, Ir, Meaning, Reach, Role, Size, Value};
 use crate::base::error::{Result, ensure};
 use crate::base::template::glsl;
+use crate::ir::{Function, Ir, Meaning, Reach, Role, Size, Value};
 
 impl Ir {
     /// Nearest-neighbour upsampling by whole factors, `[rows, columns]`.

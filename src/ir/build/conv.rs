@@ -1,37 +1,12 @@
 //! Dense and depthwise 2-D convolution with constant weights: the primitive that has tuned kernels, and what reduces to it.
 
-use super::{ADD, Ir, Kind, Meaning, PadMode, Padding, Size, StridedView, Value, WeightTransform};
 use crate::base::error::{Result, ensure};
 use crate::base::tensor::{DType, Tensor, element_count};
+use crate::ir::{ADD, Conv, Ir, Kind, Meaning, PadMode, Padding, Size, StridedView, Value, WeightTransform};
 
 /// The most input slices times taps in one kernel. Some drivers silently end an invocation's loops after 65,535
 /// iterations in all, and a step can take 30 where its inner loops are not unrolled.
 pub(super) const MAX_STEPS: usize = 2048;
-
-/// It has no padding and no bias: those are a view before it and a map after it, which fuse like any other.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Conv {
-    /// `[outputs, inputs, rows, columns]`
-    pub weights: Tensor,
-    pub stride: [usize; 2],
-    pub dilation: [usize; 2],
-    /// Each output has one input: the channel with its own index.
-    pub depthwise: bool,
-    /// It must sum each window's own products, and so cannot use Winograd's transform.
-    pub is_direct: bool,
-}
-
-impl Conv {
-    /// Dense, with no stride and no dilation.
-    pub fn plain(weights: Tensor) -> Self {
-        Self { weights, stride: [1, 1], dilation: [1, 1], depthwise: false, is_direct: false }
-    }
-
-    /// Whether each output pixel depends on the input pixel at its own place alone.
-    pub fn is_pointwise(&self) -> bool {
-        self.weights.shape()[2..] == [1, 1] && self.stride == [1, 1] && !self.depthwise
-    }
-}
 
 /// Weights for a convolution whose outputs are `factors` phases of `outputs` channels, each padded to whole slices.
 /// `weight` is given the output, the input, the phase and the tap.

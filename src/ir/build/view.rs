@@ -1,8 +1,8 @@
 //! Views: primitives that move elements and compute nothing.
 
-use super::{Ir, Kind, Size, Step, StridedView, Value};
 use crate::base::error::{Result, ensure};
 use crate::base::tensor::{Tensor, element_count};
+use crate::ir::{Ir, Kind, Size, Step, StridedView, Value};
 
 impl Ir {
     /// What a walk through `x` meets, in the given shape. The walk must stay inside `x`.

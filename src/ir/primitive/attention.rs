@@ -1,0 +1,19 @@
+//! Scaled dot-product attention.
+
+/// Its inputs are the queries, the keys, the values, and up to [`Self::MAX_BIASES`] terms for the scores.
+///
+/// Tokens are pixels, and each head has a run of whole slices. The result has the queries' pixels and the values'
+/// channels. A bias is `[batch * heads, keys, 1, queries]`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Attention {
+    pub heads: usize,
+    pub scale: f32,
+    /// For each bias, whether it is a mask: where that is negative it takes the score's place, and elsewhere it is 0.
+    pub masks: [bool; Self::MAX_BIASES],
+    /// A query whose softmax is NaN, such as one from which every key is hidden, gives zeros.
+    pub zeroes_nans: bool,
+}
+
+impl Attention {
+    pub const MAX_BIASES: usize = 2;
+}
