@@ -5,12 +5,12 @@ const float LOWEST = -3.4028234e38;
 
 // A number for each of a member's queries. A phone runs the more threads the less memory each shares, so without STAGES
 // these take turns with the weights.
-#if STAGES
-shared vec4 reports[THREADS];
-#define take_turns()
+#if SHARED_TILES
+shared vec4 query_partials[THREADS];
+#define barrier_if_aliased()
 #else
-#define reports room
-#define take_turns() barrier()
+#define query_partials scratch
+#define barrier_if_aliased() barrier()
 #endif
 
 vec4 scores[QUERIES];
@@ -55,14 +55,14 @@ vec4 score(ivec2 local, int first, bvec4 are_keys) {
 }
 
 void weigh_values(ivec2 local, int first) {
-    for (int member = 0; member < <%members%>; member++) {
+    for (int key_thread = 0; key_thread < <%members%>; key_thread++) {
         vec4 weights[QUERIES];
         for (int q = 0; q < QUERIES; q++) {
-            weights[q] = room[member * ROWS + q * LANES + local.x];
+            weights[q] = scratch[key_thread * ROWS + q * LANES + local.x];
         }
         for (int s = 0; s < SLICES; s++) {
             for (int i = 0; i < 4; i++) {
-                vec4 value = value_at(first, member, i, s * TEAM + local.y);
+                vec4 value = value_at(first, key_thread, i, s * KEY_THREADS + local.y);
                 for (int q = 0; q < QUERIES; q++) {
                     totals[q * SLICES + s] += value * weights[q][i];
                 }
@@ -75,17 +75,17 @@ void main() {
     ivec2 local = ivec2(gl_LocalInvocationID.xy);
     int thread = int(gl_LocalInvocationIndex), key_count = <%keys%>_size.x * <%keys%>_size.y;
     group = coordinates(group_id().x, <%groups%>);
-    vec4 peak = vec4(LOWEST), own_sum = vec4(0.0);
+    vec4 peak = vec4(LOWEST), partial_sum = vec4(0.0);
     for (int i = 0; i < QUERIES * SLICES; i++) {
         totals[i] = vec4(0.0);
     }
-#if STAGES
+#if SHARED_TILES
     load_iteration(0);
     share_queries();
 #endif
 
     for (int first = 0; first < key_count; first += KEYS) {
-#if STAGES
+#if SHARED_TILES
         barrier();
         share_iteration();
         memoryBarrierShared();
@@ -96,22 +96,22 @@ void main() {
 #endif
         bvec4 are_keys = lessThan(first + 4 * local.y + ivec4(0, 1, 2, 3), ivec4(key_count));
         vec4 highest = score(local, first, are_keys);
-        take_turns();
-        reports[thread] = highest;
+        barrier_if_aliased();
+        query_partials[thread] = highest;
         memoryBarrierShared();
         barrier();
 
         vec4 earlier = peak;
-        for (int member = 0; member < <%members%>; member++) {
-            peak = max(peak, reports[member * LANES + local.x]);
+        for (int key_thread = 0; key_thread < <%members%>; key_thread++) {
+            peak = max(peak, query_partials[key_thread * LANES + local.x]);
         }
-        take_turns();
+        barrier_if_aliased();
         vec4 shrink = decay(earlier - peak);
-        own_sum *= shrink;
+        partial_sum *= shrink;
         for (int q = 0; q < QUERIES; q++) {
             vec4 weights = choose(are_keys, decay(scores[q] - peak[q]), vec4(0.0));
-            own_sum[q] += weights.x + weights.y + weights.z + weights.w;
-            room[local.y * ROWS + q * LANES + local.x] = weights;
+            partial_sum[q] += weights.x + weights.y + weights.z + weights.w;
+            scratch[local.y * ROWS + q * LANES + local.x] = weights;
             for (int s = 0; s < SLICES; s++) {
                 totals[q * SLICES + s] *= shrink[q];
             }
@@ -121,19 +121,19 @@ void main() {
         weigh_values(local, first);
     }
 
-    take_turns();
-    reports[thread] = own_sum;
+    barrier_if_aliased();
+    query_partials[thread] = partial_sum;
     memoryBarrierShared();
     barrier();
     vec4 sum = vec4(0.0);
-    for (int member = 0; member < <%members%>; member++) {
-        sum += reports[member * LANES + local.x];
+    for (int key_thread = 0; key_thread < <%members%>; key_thread++) {
+        sum += query_partials[key_thread * LANES + local.x];
     }
     // A softmax is NaN throughout if every key is hidden, or if any score is NaN or infinitely high.
     bvec4 is_undefined = bvec4(op_is_nan(sum) | ivec4(equal(sum, vec4(0.0))));
     vec4 factor = 1.0 / sum;
     for (int i = 0; i < QUERIES * SLICES; i++) {
-        int token = group.x * ROWS + i / SLICES * LANES + local.x, slice = i % SLICES * TEAM + local.y;
+        int token = group.x * ROWS + i / SLICES * LANES + local.x, slice = i % SLICES * KEY_THREADS + local.y;
         if (token < output_size.x * output_size.y && slice < VALUE_DEPTH) {
             vec4 result = is_undefined[i / SLICES] ? vec4(<%undefined%>) : totals[i] * factor[i / SLICES];
             store(ivec4(pixel_of(token, output_size), group.y * VALUE_DEPTH + slice, group.z), result);

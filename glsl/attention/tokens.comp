@@ -2,16 +2,16 @@
 // shared memory, and otherwise each thread fetches what it needs.
 #pragma optionNV(unroll all)
 #define LANES <%LANES%>
-#define TEAM <%TEAM%>
+#define KEY_THREADS <%TEAM%>
 #define QUERIES <%QUERIES%>
 #define SLICES <%SLICES%>
-#define STAGES <%STAGES%>
-layout(local_size_x = LANES, local_size_y = TEAM) in;
+#define SHARED_TILES <%STAGES%>
+layout(local_size_x = LANES, local_size_y = KEY_THREADS) in;
 
-const int THREADS = LANES * TEAM;
+const int THREADS = LANES * KEY_THREADS;
 // The queries of a group, and the keys of a lap.
 const int ROWS = LANES * QUERIES;
-const int KEYS = 4 * TEAM;
+const int KEYS = 4 * KEY_THREADS;
 
 // The slices of one head.
 #define DEPTH <%depth%>
@@ -41,17 +41,17 @@ vec4 fetch_value(int key, int slice) {
 }
 
 // The weights that the members of a team hand to each other. With STAGES it holds the keys before that.
-shared vec4 room[<%ROOM%>];
+shared vec4 scratch[<%ROOM%>];
 
-#if STAGES
+#if SHARED_TILES
 // A lap's keys lie as [key of a member's four][member], and a row of values has a gap after it. Both keep the threads
 // that read at one time in different banks.
 shared vec4 query_tile[DEPTH * ROWS];
 shared vec4 value_tile[VALUE_DEPTH * (KEYS + 1)];
 
-const int SLICES_A_TURN = THREADS / KEYS;
-const int KEY_LOADS = (DEPTH + SLICES_A_TURN - 1) / SLICES_A_TURN;
-const int VALUE_LOADS = (VALUE_DEPTH + SLICES_A_TURN - 1) / SLICES_A_TURN;
+const int SLICES_PER_LOAD = THREADS / KEYS;
+const int KEY_LOADS = (DEPTH + SLICES_PER_LOAD - 1) / SLICES_PER_LOAD;
+const int VALUE_LOADS = (VALUE_DEPTH + SLICES_PER_LOAD - 1) / SLICES_PER_LOAD;
 vec4 loaded_keys[KEY_LOADS];
 vec4 loaded_values[VALUE_LOADS];
 
@@ -63,24 +63,24 @@ void share_queries() {
 
 void load_iteration(int first) {
     int thread = int(gl_LocalInvocationIndex);
-    int key = first + thread % TEAM * 4 + thread % KEYS / TEAM;
+    int key = first + thread % KEY_THREADS * 4 + thread % KEYS / KEY_THREADS;
     for (int i = 0; i < KEY_LOADS; i++) {
-        loaded_keys[i] = fetch_key(key, min(thread / KEYS + i * SLICES_A_TURN, DEPTH - 1));
+        loaded_keys[i] = fetch_key(key, min(thread / KEYS + i * SLICES_PER_LOAD, DEPTH - 1));
     }
     for (int i = 0; i < VALUE_LOADS; i++) {
-        loaded_values[i] = fetch_value(key, thread / KEYS + i * SLICES_A_TURN);
+        loaded_values[i] = fetch_value(key, thread / KEYS + i * SLICES_PER_LOAD);
     }
 }
 
 void share_iteration() {
     int thread = int(gl_LocalInvocationIndex);
     for (int i = 0; i < KEY_LOADS; i++) {
-        if (thread / KEYS + i * SLICES_A_TURN < DEPTH) {
-            room[thread + i * THREADS] = loaded_keys[i];
+        if (thread / KEYS + i * SLICES_PER_LOAD < DEPTH) {
+            scratch[thread + i * THREADS] = loaded_keys[i];
         }
     }
     for (int i = 0; i < VALUE_LOADS; i++) {
-        int slice = thread / KEYS + i * SLICES_A_TURN;
+        int slice = thread / KEYS + i * SLICES_PER_LOAD;
         if (slice < VALUE_DEPTH) {
             value_tile[slice * (KEYS + 1) + thread % KEYS] = loaded_values[i];
         }
@@ -88,10 +88,10 @@ void share_iteration() {
 }
 
 #define query_at(row, slice) query_tile[(slice) * ROWS + (row)]
-#define key_at(first, member, i, slice) room[(slice) * KEYS + (i) * TEAM + (member)]
-#define value_at(first, member, i, slice) value_tile[min(slice, VALUE_DEPTH - 1) * (KEYS + 1) + (i) * TEAM + (member)]
+#define key_at(first, key_thread, i, slice) scratch[(slice) * KEYS + (i) * KEY_THREADS + (key_thread)]
+#define value_at(first, key_thread, i, slice) value_tile[min(slice, VALUE_DEPTH - 1) * (KEYS + 1) + (i) * KEY_THREADS + (key_thread)]
 #else
 #define query_at(row, slice) fetch_query(row, slice)
-#define key_at(first, member, i, slice) fetch_key((first) + 4 * (member) + (i), slice)
-#define value_at(first, member, i, slice) fetch_value((first) + 4 * (member) + (i), slice)
+#define key_at(first, key_thread, i, slice) fetch_key((first) + 4 * (key_thread) + (i), slice)
+#define value_at(first, key_thread, i, slice) fetch_value((first) + 4 * (key_thread) + (i), slice)
 #endif

@@ -4,11 +4,11 @@ void main() {
     if (any(greaterThanEqual(p, output_texels))) {
         return;
     }
-    keep_position(p);
+    save_position(p);
     begin_sums();
     convolve(p);
     for (int i = 0; i < <%texels%>; i++) {
-        ivec4 at = recall_position(p) + offset(i);
+        ivec4 at = load_position(p) + offset(i);
 #if <%ONE_BY_ONE%>
         // The branch keeps a compiler from fetching for all results at once.
         if (all(lessThan(at, output_texels)))

@@ -24,10 +24,10 @@ Matrix weight_matrix(int step, int block, int slice) {
 #define weight_matrix(step, block, slice) nth_matrix((step) * BLOCK_SLICES + (slice))
 #endif
 
-void add_slice(ivec3 places[PIXELS], int slice, int item, int step, int block) {
+void add_slice(ivec3 addresses[PIXELS], int slice, int item, int step, int block) {
     Real x[PIXELS];
     for (int i = 0; i < PIXELS; i++) {
-        x[i] = input_at(places[i], slice, item);
+        x[i] = input_at(addresses[i], slice, item);
     }
     for (int s = 0; s < BLOCK_SLICES; s++) {
         Matrix w = weight_matrix(step, block, s);
@@ -46,27 +46,27 @@ void convolve(ivec4 p) {
     do {
         int column = 0;
         do {
-            ivec2 corner = recall_position(p).xy;
-            ivec3 places[PIXELS];
+            ivec2 corner = load_position(p).xy;
+            ivec3 addresses[PIXELS];
             for (int i = 0; i < PIXELS; i++) {
-                places[i] = place_of((corner + offset(i).xy) * STRIDE + ivec2(column, row) * DILATION);
+                addresses[i] = address_of((corner + offset(i).xy) * STRIDE + ivec2(column, row) * DILATION);
             }
             int slice = 0;
 #if RUN_IS_ROW
             do {
-                add_slice(places, slice, item, step++, block);
+                add_slice(addresses, slice, item, step++, block);
             } while (++slice < input_slices);
 #else
             do {
                 do {
-                    add_slice(places, slice, item, step++, block);
+                    add_slice(addresses, slice, item, step++, block);
                 } while (++slice < input_slices && (slice & (RUN_SLICES - 1)) != 0);
-                end_run();
+                flush_sums();
             } while (slice < input_slices);
 #endif
         } while (++column < <%COLUMNS%>);
 #if RUN_IS_ROW
-        end_run();
+        flush_sums();
 #endif
     } while (++row < <%ROWS%>);
 }

@@ -8,8 +8,8 @@ Real weight_at(int row, int column, int slice) {
 #if BLOCK_X == 1
 void add_row(ivec4 p, int row, int y, int item) {
     for (int column = 0; column < <%COLUMNS%>; column++) {
-        ivec3 place = column_place(p.x * <%stride%>.x + column * <%dilation%>.x) + row_place(y);
-        sums[0] += weight_at(row, column, p.z) * input_at(place, p.z, item);
+        ivec3 address = column_address(p.x * <%stride%>.x + column * <%dilation%>.x) + row_address(y);
+        sums[0] += weight_at(row, column, p.z) * input_at(address, p.z, item);
     }
 }
 #else
@@ -20,7 +20,7 @@ ivec3 columns[SPAN];
 void add_row(ivec4 p, int row, int y, int item) {
     Real x[SPAN];
     for (int i = 0; i < SPAN; i++) {
-        x[i] = input_at(columns[i] + row_place(y), p.z, item);
+        x[i] = input_at(columns[i] + row_address(y), p.z, item);
     }
     for (int column = 0; column < <%KERNEL_X%>; column++) {
         Real w = weight_at(row, column, p.z);
@@ -34,7 +34,7 @@ void add_row(ivec4 p, int row, int y, int item) {
 void convolve(ivec4 p) {
 #if BLOCK_X > 1
     for (int i = 0; i < SPAN; i++) {
-        columns[i] = column_place(p.x * <%stride%>.x + i);
+        columns[i] = column_address(p.x * <%stride%>.x + i);
     }
 #endif
     int item = item_of(p.w);
@@ -46,5 +46,5 @@ void convolve(ivec4 p) {
 #endif
         add_row(p, row, y, item);
     }
-    end_run();
+    flush_sums();
 }

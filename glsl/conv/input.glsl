@@ -3,7 +3,7 @@
 #if <%FROM_TEXTURE%>
 // `x` is the input before its padding. Zeros come from the texture's last column, which holds nothing else.
 int item_of(int batch) {
-    return <%LAYOUT%>_first_tile(batch, <%x%>_rule);
+    return <%LAYOUT%>_first_tile(batch, <%x%>_layout_params);
 }
 
 int source_of(int wanted, int extent) {
@@ -14,45 +14,45 @@ bool is_zero(int wanted, int extent) {
     return <%ZERO_PADDING%> == 1 && uint(wanted) >= uint(extent);
 }
 
-ivec3 column_place(int x) {
+ivec3 column_address(int x) {
     int wanted = x - <%before%>.x, width = <%x%>_size.x;
     // No clamp is needed where every column outside is replaced.
-    ivec3 place = <%LAYOUT%>_pixel(ivec2(<%ZERO_PADDING%> == 1 ? wanted : source_of(wanted, width), 0), <%x%>_rule);
-    return is_zero(wanted, width) ? ivec3(<%x%>_last_column, 0, 0) : place;
+    ivec3 address = <%LAYOUT%>_pixel(ivec2(<%ZERO_PADDING%> == 1 ? wanted : source_of(wanted, width), 0), <%x%>_layout_params);
+    return is_zero(wanted, width) ? ivec3(<%x%>_last_column, 0, 0) : address;
 }
 
 // For a row of zeros it gives the nearest other.
-ivec3 row_place(int y) {
-    return <%LAYOUT%>_pixel(ivec2(0, source_of(y - <%before%>.y, <%x%>_size.y)), <%x%>_rule);
+ivec3 row_address(int y) {
+    return <%LAYOUT%>_pixel(ivec2(0, source_of(y - <%before%>.y, <%x%>_size.y)), <%x%>_layout_params);
 }
 
-ivec3 place_of(ivec2 xy) {
-    ivec3 place = column_place(xy.x) + row_place(xy.y);
-    return ivec3(is_zero(xy.y - <%before%>.y, <%x%>_size.y) ? <%x%>_last_column : place.x, place.yz);
+ivec3 address_of(ivec2 xy) {
+    ivec3 address = column_address(xy.x) + row_address(xy.y);
+    return ivec3(is_zero(xy.y - <%before%>.y, <%x%>_size.y) ? <%x%>_last_column : address.x, address.yz);
 }
 
-vec4 texel_at(ivec3 place, int slice, int item) {
-    return <%x%>_texel(place + <%LAYOUT%>_slice(slice, item, <%x%>_rule));
+vec4 texel_at(ivec3 address, int slice, int item) {
+    return <%x%>_texel(address + <%LAYOUT%>_slice(slice, item, <%x%>_layout_params));
 }
 #else
 int item_of(int batch) {
     return batch;
 }
 
-ivec3 column_place(int x) {
+ivec3 column_address(int x) {
     return ivec3(min(x, <%x%>_size.x - 1), 0, 0);
 }
 
-ivec3 row_place(int y) {
+ivec3 row_address(int y) {
     return ivec3(0, min(y, <%x%>_size.y - 1), 0);
 }
 
-ivec3 place_of(ivec2 xy) {
-    return column_place(xy.x) + row_place(xy.y);
+ivec3 address_of(ivec2 xy) {
+    return column_address(xy.x) + row_address(xy.y);
 }
 
-vec4 texel_at(ivec3 place, int slice, int item) {
-    return <%x%>(ivec4(place.xy, slice, item));
+vec4 texel_at(ivec3 address, int slice, int item) {
+    return <%x%>(ivec4(address.xy, slice, item));
 }
 #endif
 
@@ -61,7 +61,7 @@ vec4 within_range(vec4 x) {
     return HALF == 0 || <%STORED_AS_HALF%> == 1 ? x : clamp(x, -65504.0, 65504.0);
 }
 
-Real input_at(ivec3 place, int slice, int item) {
-    vec4 texel = within_range(texel_at(place, slice, item));
+Real input_at(ivec3 address, int slice, int item) {
+    vec4 texel = within_range(texel_at(address, slice, item));
     return real(texel);
 }

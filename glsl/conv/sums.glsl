@@ -1,4 +1,4 @@
-// A thread's results. It adds products to `sums`, and calls `end_run` before they are too many for 16 bits.
+// A thread's results. It adds products to `sums`, and calls `flush_sums` before they are too many for 16 bits.
 const int TEXELS = <%TEXELS%>;
 
 // While a run is summed, the 32-bit totals and the thread's position lie idle. A GPU with few registers is better off
@@ -7,13 +7,13 @@ const int TEXELS = <%TEXELS%>;
 shared vec4 totals[<%SHARING_THREADS%> * TEXELS];
 shared ivec4 positions[<%SHARING_THREADS%>];
 #define TOTAL(texel) totals[int(gl_LocalInvocationIndex) * TEXELS + (texel)]
-#define keep_position(p) positions[gl_LocalInvocationIndex] = p
-#define recall_position(p) positions[gl_LocalInvocationIndex]
+#define save_position(p) positions[gl_LocalInvocationIndex] = p
+#define load_position(p) positions[gl_LocalInvocationIndex]
 #else
 <%TEXEL%> totals[TEXELS];
 #define TOTAL(texel) totals[texel]
-#define keep_position(p)
-#define recall_position(p) p
+#define save_position(p)
+#define load_position(p) p
 #endif
 
 #if HALF
@@ -35,7 +35,7 @@ void begin_sums() {
 #endif
 }
 
-void end_run() {
+void flush_sums() {
 #if HALF
     for (int i = 0; i < TEXELS; i++) {
         TOTAL(i) += vec4(sums[i]);

@@ -39,7 +39,7 @@ void load(ivec2 corner, int iteration, int iterations, int batch, int block) {
         for (int i = 0; i < TILE_LOADS; i++) {
             int at = min(thread + i * THREADS, TILE - 1);
             ivec2 tap = corner * STRIDE + ivec2(at % TILE_X, at / TILE_X);
-            loaded[d * TILE_LOADS + i] = texel_at(place_of(tap), slice, item_of(batch));
+            loaded[d * TILE_LOADS + i] = texel_at(address_of(tap), slice, item_of(batch));
         }
     }
     int first = (block * iterations + iteration) * WEIGHTS;
@@ -112,11 +112,11 @@ void main() {
                 add_column(local, column, d);
             }
 #if RUN_IS_COLUMN
-            end_run();
+            flush_sums();
 #endif
         }
 #if !RUN_IS_COLUMN
-        end_run();
+        flush_sums();
 #endif
     }
 

@@ -13,8 +13,8 @@
 #define PREFETCH <%PREFETCH%>
 
 // The threads of one point.
-const int TEAM = GROUP_X * GROUP_Z * GROUP_Y;
-const int THREADS = 6 * TEAM;
+const int POINT_THREADS = GROUP_X * GROUP_Z * GROUP_Y;
+const int THREADS = 6 * POINT_THREADS;
 layout(local_size_x = GROUP_X, local_size_y = GROUP_Z, local_size_z = <%GROUP_DEPTH%>) in;
 
 // Strips of six input texels, in one slice. With all that are loaded at a time, there are no more than threads.
@@ -23,7 +23,7 @@ const int POINTS = 6 * DEPTH * STRIPS;
 const int WEIGHTS = 6 * DEPTH * 3 * SLICES * 4 * GROUP_Z;
 const int WEIGHT_LOADS = (WEIGHTS + THREADS - 1) / THREADS;
 // The sums that each thread hands over at a time.
-const int HANDED = 3;
+const int EXCHANGED = 3;
 // A point can be ten times its inputs, which 16 bits must still hold.
 const float HEADROOM = HALF == 1 ? 16.0 : 1.0;
 
@@ -33,20 +33,20 @@ const int LANE_PITCH = HALF == 1 ? 1 : GROUP_Z;
 layout(std430, binding = 0) readonly buffer Weights { Packed weights[]; };
 
 // The points and then the weights of one lap; at the end, the sums that are handed over.
-shared Packed room[<%ROOM%>];
+shared Packed scratch[<%ROOM%>];
 
 #if HALF
-void hand_over(int at, vec4 total) {
-    room[at] = floatBitsToUint(total.xy);
-    room[at + HANDED * THREADS] = floatBitsToUint(total.zw);
+void write_total(int at, vec4 total) {
+    scratch[at] = floatBitsToUint(total.xy);
+    scratch[at + EXCHANGED * THREADS] = floatBitsToUint(total.zw);
 }
 
-vec4 handed(int at) {
-    return uintBitsToFloat(uvec4(room[at], room[at + HANDED * THREADS]));
+vec4 read_total(int at) {
+    return uintBitsToFloat(uvec4(scratch[at], scratch[at + EXCHANGED * THREADS]));
 }
 #else
-#define hand_over(at, total) room[at] = total
-#define handed(at) room[at]
+#define write_total(at, total) scratch[at] = total
+#define read_total(at) scratch[at]
 #endif
 
 vec4 strip[6];
@@ -59,7 +59,7 @@ void load(ivec2 corner, int iteration, int iterations, int batch, int block) {
         int slice = DEPTH == 1 ? iteration : min(iteration * DEPTH + thread / STRIPS, <%input_slices%> - 1);
         ivec2 first = corner + ivec2(4 * (thread % GROUP_X), (DEPTH == 1 ? thread : thread % STRIPS) / GROUP_X);
         for (int i = 0; i < 6; i++) {
-            strip[i] = texel_at(place_of(first + ivec2(i, 0)), slice, item_of(batch));
+            strip[i] = texel_at(address_of(first + ivec2(i, 0)), slice, item_of(batch));
         }
     }
     int first = (block * iterations + iteration) * WEIGHTS;
@@ -69,7 +69,7 @@ void load(ivec2 corner, int iteration, int iterations, int batch, int block) {
 }
 
 void share_point(int point, vec4 value) {
-    room[point * DEPTH * STRIPS + int(gl_LocalInvocationIndex)] = pack(within_range(value * (1.0 / HEADROOM)));
+    scratch[point * DEPTH * STRIPS + int(gl_LocalInvocationIndex)] = pack(within_range(value * (1.0 / HEADROOM)));
 }
 
 void share() {
@@ -86,7 +86,7 @@ void share() {
     }
     for (int i = 0; i < WEIGHT_LOADS; i++) {
         if (thread + i * THREADS < WEIGHTS) {
-            room[POINTS + thread + i * THREADS] = loaded_weights[i];
+            scratch[POINTS + thread + i * THREADS] = loaded_weights[i];
         }
     }
 }
@@ -95,14 +95,14 @@ void share() {
 void add_plane(ivec3 local, int plane) {
     Real x[ROWS + 2];
     for (int i = 0; i < ROWS + 2; i++) {
-        x[i] = unpack(room[plane * STRIPS + (local.z % GROUP_Y * ROWS + i) * GROUP_X + local.x]);
+        x[i] = unpack(scratch[plane * STRIPS + (local.z % GROUP_Y * ROWS + i) * GROUP_X + local.x]);
     }
     for (int row = 0; row < 3; row++) {
         for (int s = 0; s < SLICES; s++) {
             int at = POINTS + ((plane * 3 + row) * SLICES + s) * 4 * GROUP_Z + local.y * (HALF == 1 ? 4 : 1);
             Matrix w = matrix(
-                unpack(room[at]), unpack(room[at + LANE_PITCH]),
-                unpack(room[at + 2 * LANE_PITCH]), unpack(room[at + 3 * LANE_PITCH]));
+                unpack(scratch[at]), unpack(scratch[at + LANE_PITCH]),
+                unpack(scratch[at + 2 * LANE_PITCH]), unpack(scratch[at + 3 * LANE_PITCH]));
             for (int r = 0; r < ROWS; r++) {
                 add_tile_products(sums[s * ROWS + r], w, x[r + row]);
             }
@@ -113,9 +113,9 @@ void add_plane(ivec3 local, int plane) {
 // Output `i` of the four, from the six sums that begin at `at`.
 vec4 combine(int at, int i) {
     float direction = (i & 1) == 0 ? 1.0 : -1.0;
-    vec4 inner = handed(at + TEAM) + direction * handed(at + 2 * TEAM);
-    vec4 outer = handed(at + 3 * TEAM) + direction * handed(at + 4 * TEAM);
-    vec4 end = i == 0 || i == 3 ? handed(at + (i == 0 ? 0 : 5 * TEAM)) : vec4(0.0);
+    vec4 inner = read_total(at + POINT_THREADS) + direction * read_total(at + 2 * POINT_THREADS);
+    vec4 outer = read_total(at + 3 * POINT_THREADS) + direction * read_total(at + 4 * POINT_THREADS);
+    vec4 end = i == 0 || i == 3 ? read_total(at + (i == 0 ? 0 : 5 * POINT_THREADS)) : vec4(0.0);
     return (inner + float(1 << i) * outer + end) * HEADROOM;
 }
 
@@ -148,25 +148,25 @@ void main() {
             add_plane(local, point * DEPTH + d);
         }
         if ((iteration + 1) % RUN_ITERATIONS == 0 || iteration + 1 == iterations) {
-            end_run();
+            flush_sums();
         }
     }
 
-    for (int first = 0; first < TEXELS; first += HANDED) {
+    for (int first = 0; first < TEXELS; first += EXCHANGED) {
         barrier();
-        for (int i = 0; i < HANDED; i++) {
-            hand_over(i * THREADS + thread, whole_total(min(first + i, TEXELS - 1)));
+        for (int i = 0; i < EXCHANGED; i++) {
+            write_total(i * THREADS + thread, whole_total(min(first + i, TEXELS - 1)));
         }
         memoryBarrierShared();
         barrier();
         // Four threads take each team member's outputs, a pixel each, so that a thread keeps to the same slices.
-        if (thread < 4 * TEAM) {
-            int member = thread / 4;
-            ivec2 xy = corner + ivec2(thread % (4 * GROUP_X), member / (GROUP_X * GROUP_Z) * ROWS);
-            int slice = (group.x * GROUP_Z + member / GROUP_X % GROUP_Z) * SLICES;
-            for (int i = 0; i < min(HANDED, TEXELS - first); i++) {
+        if (thread < 4 * POINT_THREADS) {
+            int point_thread = thread / 4;
+            ivec2 xy = corner + ivec2(thread % (4 * GROUP_X), point_thread / (GROUP_X * GROUP_Z) * ROWS);
+            int slice = (group.x * GROUP_Z + point_thread / GROUP_X % GROUP_Z) * SLICES;
+            for (int i = 0; i < min(EXCHANGED, TEXELS - first); i++) {
                 ivec4 p = ivec4(xy.x, xy.y + (first + i) % ROWS, slice + (first + i) / ROWS, group.w);
-                store(p, combine(i * THREADS + member, thread & 3));
+                store(p, combine(i * THREADS + point_thread, thread & 3));
             }
         }
     }

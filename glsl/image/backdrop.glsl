@@ -11,8 +11,8 @@ vec4 backdrop_texel(sampler2D plane, ivec2 texel) {
 vec4 backdrop_box(sampler2D plane, vec2 centre, vec2 span);
 
 // Its premultiplied colour at a place in the source.
-vec4 backdrop_colour(vec2 place) {
+vec4 backdrop_colour(vec2 uv) {
     vec2 size = vec2(textureSize(backdrop, 0));
     vec2 span = abs(TO_BACKDROP * PICTURE_STEP) * size;
-    return backdrop_box(backdrop, (TO_BACKDROP * place + BACKDROP_ORIGIN) * size, max(span, 1.0));
+    return backdrop_box(backdrop, (TO_BACKDROP * uv + BACKDROP_ORIGIN) * size, max(span, 1.0));
 }

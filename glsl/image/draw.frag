@@ -12,8 +12,8 @@ uniform vec4 draw_params[20];
 #define IS_RESIZED (draw_params[4].z != 0.0)
 #define IS_PREMULTIPLIED (draw_params[4].w != 0.0)
 // What the model saw of the source, in the output's texels: exactly, and as the first and the last texel.
-#define SEEN draw_params[5]
-#define SEEN_TEXELS ivec4(draw_params[6])
+#define CONTENT_BOUNDS draw_params[5]
+#define CONTENT_TEXELS ivec4(draw_params[6])
 // From a fragment to fractions of the source.
 #define PICTURE_STEP draw_params[7].xy
 #define PICTURE_ORIGIN draw_params[7].zw
@@ -35,12 +35,12 @@ layout(location = 0) out vec4 colour;
 #endif
 
 vec4 nearest(vec2 point, int slice) {
-    return <%x%>(ivec4(clamp(ivec2(point), SEEN_TEXELS.xy, SEEN_TEXELS.zw), slice, 0));
+    return <%x%>(ivec4(clamp(ivec2(point), CONTENT_TEXELS.xy, CONTENT_TEXELS.zw), slice, 0));
 }
 
 vec4 numbers(vec2 point, int slice) {
     if (IS_RESIZED) {
-        return <%x%>_between(point, slice, SEEN_TEXELS);
+        return <%x%>_between(point, slice, CONTENT_TEXELS);
     }
     return nearest(point, slice);
 }
@@ -67,27 +67,27 @@ vec4 palette(int index) {
 }
 
 // Where this fragment lies, in fractions of the source.
-vec2 source_place() {
+vec2 source_uv() {
     return gl_FragCoord.xy * PICTURE_STEP + PICTURE_ORIGIN;
 }
 
 #if <%READS_SOURCE%>
 vec4 source_colour() {
-    return image_colour(source_place(), mat2(PICTURE_STEP.x, 0.0, 0.0, PICTURE_STEP.y), IMAGE_AREA_FROM);
+    return image_colour(source_uv(), mat2(PICTURE_STEP.x, 0.0, 0.0, PICTURE_STEP.y), IMAGE_AREA_FROM);
 }
 #endif
 
-vec4 paint(vec2 point, bool is_seen);
+vec4 paint(vec2 point, bool in_content);
 #if <%IS_FOR_FRAME%>
-vec4 finish_frame(vec4 value, vec2 point, bool is_seen);
+vec4 finish_frame(vec4 value, vec2 point, bool in_content);
 #endif
 
 void main() {
     vec2 point = TO_OUTPUT * gl_FragCoord.xy + OUTPUT_ORIGIN;
-    bool is_seen = all(greaterThanEqual(vec4(point, SEEN.zw), vec4(SEEN.xy, point)));
-    vec4 value = paint(point, is_seen);
+    bool in_content = all(greaterThanEqual(vec4(point, CONTENT_BOUNDS.zw), vec4(CONTENT_BOUNDS.xy, point)));
+    vec4 value = paint(point, in_content);
 #if <%IS_FOR_FRAME%>
-    value = finish_frame(value, point, is_seen);
+    value = finish_frame(value, point, in_content);
 #endif
     if (IS_PREMULTIPLIED) {
         value.rgb *= clamp(value.a, 0.0, 1.0);

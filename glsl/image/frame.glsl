@@ -9,7 +9,7 @@ vec4 catmull_rom(float t) {
 
 // Bilinear filtering would blur the outline of an enlarged picture more than a model blurs its colours.
 float source_alpha() {
-    vec2 size = vec2(textureSize(image0, 0)), point = source_place() * size - 0.5;
+    vec2 size = vec2(textureSize(image0, 0)), point = source_uv() * size - 0.5;
     if (all(greaterThan(PICTURE_STEP * size, vec2(0.99)))) {
         return source_colour().a;
     }
@@ -29,7 +29,7 @@ float source_alpha() {
 float probe(vec2 point) {
     int row = int(gl_FragCoord.y) % 3;
     if (row == 2) {
-        vec4 source = texelFetch(image0, ivec2(source_place() * vec2(textureSize(image0, 0))), 0);
+        vec4 source = texelFetch(image0, ivec2(source_uv() * vec2(textureSize(image0, 0))), 0);
         return max(source.r, max(source.g, source.b));
     }
 #if <%DRAWS_COLOURS%>
@@ -41,14 +41,14 @@ float probe(vec2 point) {
     return row == 0 ? number : number * lane(GAIN, gain) + lane(BIAS, gain);
 }
 
-vec4 finish_frame(vec4 value, vec2 point, bool is_seen) {
+vec4 finish_frame(vec4 value, vec2 point, bool in_content) {
     if (IS_PROBE) {
         // All ones are a NaN.
-        uint bits = is_seen ? floatBitsToUint(probe(point)) : 0xffffffffu;
+        uint bits = in_content ? floatBitsToUint(probe(point)) : 0xffffffffu;
         return vec4((uvec4(bits) >> uvec4(0, 8, 16, 24)) & 255u) / 255.0;
     }
 #if <%KEEPS_CHROMA%>
-    if (is_seen) {
+    if (in_content) {
         vec3 source = source_colour().rgb;
         value.rgb += source - dot(source, vec3(0.299, 0.587, 0.114));
     }

@@ -58,8 +58,8 @@ vec4 image_chroma(IMAGE_PLANE plane, vec2 centre, vec2 span) {
 
 // The colour of a pixel whose centre and two sides are given in fractions of the picture. It is the mean over that
 // pixel if a side covers `area_from` texels.
-vec4 image_colour(vec2 place, mat2 sides, float area_from) {
-    vec3 projected = IMAGE_TRANSFORM * vec3(place, 1.0);
+vec4 image_colour(vec2 uv, mat2 sides, float area_from) {
+    vec3 projected = IMAGE_TRANSFORM * vec3(uv, 1.0);
     vec2 size = vec2(textureSize(image0, 0)), centre = projected.xy / projected.z * size;
     vec2 across = (IMAGE_TRANSFORM * vec3(sides[0], 0.0)).xy, down = (IMAGE_TRANSFORM * vec3(sides[1], 0.0)).xy;
     vec2 span = sqrt(across * across + down * down) * size / abs(projected.z);

@@ -10,18 +10,18 @@ const float LOWEST = -3.4028234e38;
 
 // A member's neighbours in a group have the neighbouring rows, so its team lies `rows` apart.
 #define rows (1 << <%row_bits%>)
-#define team (THREADS >> <%row_bits%>)
+#define threads_per_row (THREADS >> <%row_bits%>)
 
-vec4 merged(vec4 a, vec4 b, bool is_peak) {
-    return is_peak ? max(a, b) : a + b;
+vec4 merged(vec4 a, vec4 b, bool is_max) {
+    return is_max ? max(a, b) : a + b;
 }
 
 // Gives every member the result of its whole team.
-vec4 across_team(vec4 own, bool is_peak) {
+vec4 reduce_row(vec4 own, bool is_max) {
     int thread = int(gl_LocalInvocationIndex);
 #if <%ACROSS_LANES%>
-    own = merged(own, own.zwxy, is_peak);
-    own = merged(own, own.yxwz, is_peak);
+    own = merged(own, own.zwxy, is_max);
+    own = merged(own, own.yxwz, is_max);
 #endif
     barrier();
     partial[thread] = own;
@@ -29,7 +29,7 @@ vec4 across_team(vec4 own, bool is_peak) {
         memoryBarrierShared();
         barrier();
         if (thread < gap) {
-            own = merged(own, partial[thread + gap], is_peak);
+            own = merged(own, partial[thread + gap], is_max);
             partial[thread] = own;
         }
     }
@@ -58,30 +58,30 @@ vec4 centred(ivec4 p, vec4 centre) {
 
 void main() {
     int thread = int(gl_LocalInvocationIndex);
-    int member = thread >> <%row_bits%>, index = group_id().x * rows + (thread & (rows - 1));
+    int row_thread = thread >> <%row_bits%>, index = group_id().x * rows + (thread & (rows - 1));
     ivec4 row = coordinates(index, <%kept%>);
     // A row past the last has no items, but its threads must reach each barrier.
     int items = row.w < <%kept%>.w ? <%items%> : 0;
 
     vec4 centre = vec4(SOFTMAX == 1 ? LOWEST : 0.0);
 #if <%IS_CENTRED%>
-    for (int item = member; item < items; item += team) {
+    for (int item = row_thread; item < items; item += threads_per_row) {
         ivec4 p = item_position(row, item);
         centre = merged(centre, if_used(p, <%x%>(p), SOFTMAX == 1 ? LOWEST : 0.0), SOFTMAX == 1);
     }
-    centre = across_team(centre, SOFTMAX == 1) / (SOFTMAX == 1 ? 1.0 : <%length%>);
+    centre = reduce_row(centre, SOFTMAX == 1) / (SOFTMAX == 1 ? 1.0 : <%length%>);
 #endif
 
     vec4 sum = vec4(0.0);
-    for (int item = member; item < items; item += team) {
+    for (int item = row_thread; item < items; item += threads_per_row) {
         ivec4 p = item_position(row, item);
         vec4 term = if_used(p, centred(p, centre), 0.0);
         sum += SOFTMAX == 1 ? term : term * term;
     }
-    sum = across_team(sum, false);
+    sum = reduce_row(sum, false);
     vec4 factor = SOFTMAX == 1 ? 1.0 / sum : inversesqrt(sum / <%length%> + <%epsilon%>);
 
-    for (int item = member; item < items; item += team) {
+    for (int item = row_thread; item < items; item += threads_per_row) {
         ivec4 p = item_position(row, item);
         store(p, centred(p, centre) * factor);
     }

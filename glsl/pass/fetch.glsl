@@ -1,6 +1,6 @@
 // Reads a tensor that has a texture.
 uniform <%SAMPLER_TYPE%> <%SAMPLER%>;
-#define <%self%>_rule <%layout%>
+#define <%self%>_layout_params <%layout%>
 #define <%self%>_last_column (textureSize(<%SAMPLER%>, 0).x - 1)
 
 <%TEXEL%> <%self%>_texel(ivec3 texel) {
@@ -13,5 +13,5 @@ uniform <%SAMPLER_TYPE%> <%SAMPLER%>;
 }
 
 <%TEXEL%> <%self%>(ivec4 p) {
-    return <%self%>_texel(<%LAYOUT%>_texel(p, <%self%>_rule));
+    return <%self%>_texel(<%LAYOUT%>_texel(p, <%self%>_layout_params));
 }

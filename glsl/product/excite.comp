@@ -10,7 +10,7 @@ shared vec4 hidden[THREADS];
 #define WEIGHTS(of, step, slice, i) of(ivec4(min(4 * (step) + (i), last_input), 0, slice, 0))
 
 // The first `1 << slice_bits` threads get the totals.
-vec4 across_teams(vec4 sum, int slice_bits) {
+vec4 sum_across_threads(vec4 sum, int slice_bits) {
     int thread = int(gl_LocalInvocationIndex);
     partial[thread] = sum;
     for (int gap = THREADS >> 1; gap >= 1 << slice_bits; gap >>= 1) {
@@ -34,7 +34,7 @@ void squeeze(int item) {
             sum, WEIGHTS(<%first%>, step, slice, 0), WEIGHTS(<%first%>, step, slice, 1),
             WEIGHTS(<%first%>, step, slice, 2), WEIGHTS(<%first%>, step, slice, 3), x);
     }
-    sum = across_teams(sum, bits) + <%bias%>(ivec4(0, 0, slice, item));
+    sum = sum_across_threads(sum, bits) + <%bias%>(ivec4(0, 0, slice, item));
     hidden[thread] = choose(used_lanes(slice, <%bias%>_size), <%ACTIVATION%>(sum), vec4(0.0));
     memoryBarrierShared();
     barrier();
@@ -53,7 +53,7 @@ void main() {
             sum, WEIGHTS(<%second%>, step, within, 0), WEIGHTS(<%second%>, step, within, 1),
             WEIGHTS(<%second%>, step, within, 2), WEIGHTS(<%second%>, step, within, 3), hidden[step]);
     }
-    sum = across_teams(sum, bits);
+    sum = sum_across_threads(sum, bits);
     if (thread < 1 << bits) {
         store(ivec4(0, 0, slice, item), sum);
     }

@@ -9,8 +9,8 @@
 #define DEPTH <%DEPTH%>
 layout(local_size_x = LANES, local_size_y = COLUMNS, local_size_z = SPLIT) in;
 
-const int TEAM = LANES * COLUMNS;
-const int THREADS = TEAM * SPLIT;
+const int PART_THREADS = LANES * COLUMNS;
+const int THREADS = PART_THREADS * SPLIT;
 const int TEXELS = PIXELS * SLICES;
 const int ROWS = LANES * PIXELS;
 const int STEPS = SPLIT * DEPTH;
@@ -20,7 +20,7 @@ const int LEFT_LOADS = (STEPS * ROWS + THREADS - 1) / THREADS;
 const int RIGHT_LOADS = (STEPS * WIDTH + THREADS - 1) / THREADS;
 
 // A lap of the left matrix and then of the right; at the end, the teams' sums.
-shared vec4 room[<%ROOM%>];
+shared vec4 scratch[<%ROOM%>];
 
 vec4 loaded_left[LEFT_LOADS];
 vec4 loaded_right[RIGHT_LOADS];
@@ -56,13 +56,13 @@ void share(int steps_left) {
     int thread = int(gl_LocalInvocationIndex);
     for (int i = 0; i < LEFT_LOADS; i++) {
         if ((i + 1) * THREADS <= STEPS * ROWS || thread + i * THREADS < STEPS * ROWS) {
-            room[thread + i * THREADS] = (thread + i * THREADS) / ROWS < steps_left ? loaded_left[i] : vec4(0.0);
+            scratch[thread + i * THREADS] = (thread + i * THREADS) / ROWS < steps_left ? loaded_left[i] : vec4(0.0);
         }
     }
     for (int i = 0; i < RIGHT_LOADS; i++) {
         if ((i + 1) * THREADS <= STEPS * WIDTH || thread + i * THREADS < STEPS * WIDTH) {
             bool is_kept = <%IS_LAYER%> == 1 || (thread + i * THREADS) / WIDTH < steps_left;
-            room[STEPS * ROWS + thread + i * THREADS] = is_kept ? loaded_right[i] : vec4(0.0);
+            scratch[STEPS * ROWS + thread + i * THREADS] = is_kept ? loaded_right[i] : vec4(0.0);
         }
     }
 }
@@ -70,11 +70,11 @@ void share(int steps_left) {
 void add_step(ivec3 local, int step) {
     vec4 left[PIXELS];
     for (int i = 0; i < PIXELS; i++) {
-        left[i] = room[step * ROWS + i * LANES + local.x];
+        left[i] = scratch[step * ROWS + i * LANES + local.x];
     }
     for (int s = 0; s < SLICES; s++) {
         int at = STEPS * ROWS + step * WIDTH + s * 4 * COLUMNS + local.y;
-        vec4 a = room[at], b = room[at + COLUMNS], c = room[at + 2 * COLUMNS], d = room[at + 3 * COLUMNS];
+        vec4 a = scratch[at], b = scratch[at + COLUMNS], c = scratch[at + 2 * COLUMNS], d = scratch[at + 3 * COLUMNS];
         for (int i = 0; i < PIXELS; i++) {
             multiply_add(totals[i * SLICES + s], a, b, c, d, left[i]);
         }
@@ -112,17 +112,17 @@ void main() {
 
 #if SPLIT > 1
     for (int i = 0; i < TEXELS; i++) {
-        room[i * THREADS + thread] = totals[i];
+        scratch[i * THREADS + thread] = totals[i];
     }
     memoryBarrierShared();
     barrier();
     // The teams share the results out among them.
-    for (int turn = 0; turn < (TEXELS + SPLIT - 1) / SPLIT; turn++) {
-        int i = turn * SPLIT + local.z;
+    for (int chunk = 0; chunk < (TEXELS + SPLIT - 1) / SPLIT; chunk++) {
+        int i = chunk * SPLIT + local.z;
         if (i < TEXELS) {
             vec4 total = vec4(0.0);
-            for (int team = 0; team < SPLIT; team++) {
-                total += room[i * THREADS + team * TEAM + thread % TEAM];
+            for (int part = 0; part < SPLIT; part++) {
+                total += scratch[i * THREADS + part * PART_THREADS + thread % PART_THREADS];
             }
             store_total(group, local, i, total);
         }

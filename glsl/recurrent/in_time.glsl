@@ -8,6 +8,6 @@ vec4 <%self%>(ivec4 p) {
         return vec4(0.0);
     }
 #endif
-    int turn = p.w == <%reversed%> ? <%steps%> - 1 - time : time;
-    return <%x%>(ivec4(turn * <%batch%> + item, p.yzw));
+    int step_index = p.w == <%reversed%> ? <%steps%> - 1 - time : time;
+    return <%x%>(ivec4(step_index * <%batch%> + item, p.yzw));
 }

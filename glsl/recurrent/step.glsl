@@ -3,8 +3,8 @@
 #define <%self%>_slices ((<%hidden%> + 3) >> 2)
 
 // The slice at `p` within another run.
-ivec4 <%self%>_in(int run, ivec4 p) {
-    return ivec4(p.xy, run * <%self%>_slices + p.z, p.w);
+ivec4 <%self%>_in(int segment, ivec4 p) {
+    return ivec4(p.xy, segment * <%self%>_slices + p.z, p.w);
 }
 
 // Activation 0, 1 or 2, which ONNX calls f, g and h.
@@ -26,16 +26,16 @@ int <%self%>_time(int direction) {
 
 #if <%MULTIPLIES%>
 // What the input and the biases add to a slice of the gates.
-vec4 <%self%>_share(ivec4 p) {
+vec4 <%self%>_projection(ivec4 p) {
     int column = <%self%>_time(p.w) * <%state%>_size.x + p.x;
-    return <%shares%>(ivec4(column, 0, p.w * (<%weights%>_size.z >> 2) + p.z, 0));
+    return <%projections%>(ivec4(column, 0, p.w * (<%weights%>_size.z >> 2) + p.z, 0));
 }
 
 // What a run of `vector` adds to it.
-vec4 <%self%>_product(ivec4 p, int run) {
+vec4 <%self%>_product(ivec4 p, int segment) {
     vec4 sum = vec4(0.0);
     for (int slice = 0; slice < <%self%>_slices; slice++) {
-        vec4 factors = <%vector%>(<%self%>_in(run, ivec4(p.xy, slice, p.w)));
+        vec4 factors = <%vector%>(<%self%>_in(segment, ivec4(p.xy, slice, p.w)));
         sum += <%weights%>(ivec4(4 * slice, p.yzw)) * factors.x;
         sum += <%weights%>(ivec4(4 * slice + 1, p.yzw)) * factors.y;
         sum += <%weights%>(ivec4(4 * slice + 2, p.yzw)) * factors.z;
@@ -46,46 +46,46 @@ vec4 <%self%>_product(ivec4 p, int run) {
 #endif
 
 // The result at `p` within a run.
-vec4 <%self%>_compute(int run, ivec4 p) {
+vec4 <%self%>_compute(int segment, ivec4 p) {
 #if <%RNN%>
-    return <%self%>_activate(0, <%self%>_share(p) + <%self%>_product(p, 0), p.w);
+    return <%self%>_activate(0, <%self%>_projection(p) + <%self%>_product(p, 0), p.w);
 
 #elif <%LSTM_GATES%>
-    return <%self%>_share(<%self%>_in(run, p)) + <%self%>_product(<%self%>_in(run, p), 0);
+    return <%self%>_projection(<%self%>_in(segment, p)) + <%self%>_product(<%self%>_in(segment, p), 0);
 
 #elif <%LSTM_UPDATE%>
-    vec4 entering = <%gates%>(p), leaving = <%gates%>(<%self%>_in(1, p)), staying = <%gates%>(<%self%>_in(2, p));
+    vec4 input_gate = <%gates%>(p), output_gate = <%gates%>(<%self%>_in(1, p)), forget_gate = <%gates%>(<%self%>_in(2, p));
     vec4 cell = <%state%>(<%self%>_in(1, p));
 #if <%HAS_PEEPHOLES%>
-    entering += cell * <%peepholes%>(ivec4(0, p.yzw));
-    staying += cell * <%peepholes%>(<%self%>_in(2, ivec4(0, p.yzw)));
+    input_gate += cell * <%peepholes%>(ivec4(0, p.yzw));
+    forget_gate += cell * <%peepholes%>(<%self%>_in(2, ivec4(0, p.yzw)));
 #endif
-    entering = <%self%>_activate(0, entering, p.w);
-    staying = <%COUPLES_GATES%> == 1 ? 1.0 - entering : <%self%>_activate(0, staying, p.w);
-    cell = staying * cell + entering * <%self%>_activate(1, <%gates%>(<%self%>_in(3, p)), p.w);
+    input_gate = <%self%>_activate(0, input_gate, p.w);
+    forget_gate = <%COUPLES_GATES%> == 1 ? 1.0 - input_gate : <%self%>_activate(0, forget_gate, p.w);
+    cell = forget_gate * cell + input_gate * <%self%>_activate(1, <%gates%>(<%self%>_in(3, p)), p.w);
 #if <%CLIPS_CELL%>
     cell = clamp(cell, -<%cell_clip%>, <%cell_clip%>);
 #endif
 #if <%HAS_PEEPHOLES%>
-    leaving += cell * <%peepholes%>(<%self%>_in(1, ivec4(0, p.yzw)));
+    output_gate += cell * <%peepholes%>(<%self%>_in(1, ivec4(0, p.yzw)));
 #endif
-    return run == 1 ? cell : <%self%>_activate(0, leaving, p.w) * <%self%>_activate(2, cell, p.w);
+    return segment == 1 ? cell : <%self%>_activate(0, output_gate, p.w) * <%self%>_activate(2, cell, p.w);
 
 #elif <%GRU_GATES%>
     // The update gate, and then the reset gate or what it leaves of the state.
-    ivec4 row = <%self%>_in(run, p);
-    vec4 gate = <%self%>_activate(0, <%self%>_share(row) + <%self%>_product(row, 0), p.w);
-    return run == 1 && <%RESETS_LATE%> == 0 ? gate * <%state%>(p) : gate;
+    ivec4 row = <%self%>_in(segment, p);
+    vec4 gate = <%self%>_activate(0, <%self%>_projection(row) + <%self%>_product(row, 0), p.w);
+    return segment == 1 && <%RESETS_LATE%> == 0 ? gate * <%state%>(p) : gate;
 
 #elif <%GRU_UPDATE%>
     ivec4 row = <%self%>_in(2, p);
 #if <%RESETS_LATE%>
-    vec4 recalled = <%gates%>(<%self%>_in(1, p)) * (<%self%>_product(row, 0) + <%late_bias%>(ivec4(0, p.yzw)));
+    vec4 recurrent_sum = <%gates%>(<%self%>_in(1, p)) * (<%self%>_product(row, 0) + <%late_bias%>(ivec4(0, p.yzw)));
 #else
-    vec4 recalled = <%self%>_product(row, 1);
+    vec4 recurrent_sum = <%self%>_product(row, 1);
 #endif
     vec4 update = <%gates%>(p);
-    return (1.0 - update) * <%self%>_activate(1, <%self%>_share(row) + recalled, p.w) + update * <%state%>(p);
+    return (1.0 - update) * <%self%>_activate(1, <%self%>_projection(row) + recurrent_sum, p.w) + update * <%state%>(p);
 #endif
 }
 
@@ -97,8 +97,8 @@ vec4 <%self%>(ivec4 p) {
         return item_length > 0 ? <%state%>(p) : vec4(0.0);
     }
 #endif
-    int run = int(uint(p.z) / uint(<%self%>_slices));
-    p.z -= run * <%self%>_slices;
+    int segment = int(uint(p.z) / uint(<%self%>_slices));
+    p.z -= segment * <%self%>_slices;
     // The lanes that fill a run up meet weights of zero, and so must stay finite.
-    return choose(used_lanes(p.z, ivec4(<%hidden%>)), <%self%>_compute(run, p), vec4(0.0));
+    return choose(used_lanes(p.z, ivec4(<%hidden%>)), <%self%>_compute(segment, p), vec4(0.0));
 }

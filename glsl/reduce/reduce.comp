@@ -8,30 +8,30 @@ shared State partial[THREADS];
 
 void main() {
     int thread = int(gl_LocalInvocationIndex);
-    int team = 1 << <%team_bits%>;
-    int member = thread & (team - 1);
+    int chunk_threads = 1 << <%team_bits%>;
+    int chunk_thread = thread & (chunk_threads - 1);
     ivec4 extent = output_texels / ivec4(1, 1, MOMENTS == 1 ? 4 : 1, 1);
     ivec4 p = coordinates(group_id().x * (THREADS >> <%team_bits%>) + (thread >> <%team_bits%>), extent);
 
     State state = EMPTY;
     if (p.w < extent.w) {
-        state = reduce_chunk(p, member, team);
+        state = reduce_chunk(p, chunk_thread, chunk_threads);
     }
 #if <%HAS_TEAMS%>
-    for (int gap = team >> 1; gap > 0; gap >>= 1) {
-        if (member >= gap && member < 2 * gap) {
+    for (int gap = chunk_threads >> 1; gap > 0; gap >>= 1) {
+        if (chunk_thread >= gap && chunk_thread < 2 * gap) {
             partial[thread] = state;
         }
         memoryBarrierShared();
         barrier();
-        if (member < gap) {
+        if (chunk_thread < gap) {
             state = merge(state, partial[thread + gap]);
         }
     }
 #endif
 
-    if (member == 0) {
-        state = conclude(state);
+    if (chunk_thread == 0) {
+        state = finalise(state);
 #if MOMENTS
         for (int moment = 0; moment < 3; moment++) {
             store(ivec4(p.xy, 4 * p.z + moment, p.w), state[moment]);

@@ -1,7 +1,7 @@
 // One level of a reduction tree. Each fragment takes in one chunk.
 void main() {
     ivec4 p = position();
-    State state = conclude(reduce_chunk(ivec4(p.xy, MOMENTS == 1 ? p.z >> 2 : p.z, p.w), 0, 1));
+    State state = finalise(reduce_chunk(ivec4(p.xy, MOMENTS == 1 ? p.z >> 2 : p.z, p.w), 0, 1));
 #if MOMENTS && TARGETS == 1
     target0 = stored(p, (p.z & 3) == 0 ? state[0] : (p.z & 3) == 1 ? state[1] : state[2]);
 #elif MOMENTS

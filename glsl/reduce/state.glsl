@@ -45,7 +45,7 @@ State item(ivec4 p) {
 }
 #endif
 
-State take_in(State state, ivec4 p) {
+State accumulate(State state, ivec4 p) {
 #if MOMENTS && <%FIRST%> && !<%MASK_LANES%>
     // Welford's step: the merge with a single element, where every lane has the same count.
     float count = state[0].x + 1.0;
@@ -67,7 +67,7 @@ State reduce_chunk(ivec4 p, int first, int step) {
     ivec4 stride = coordinates(step, span);
     State state = EMPTY;
     for (int i = begin + first; i < end; i += step) {
-        state = take_in(state, p - chunk + offset);
+        state = accumulate(state, p - chunk + offset);
         // Addition with carries, which spares three divisions an item.
         offset += stride;
         offset.xy += offset.x >= span.x ? ivec2(-span.x, 1) : ivec2(0);
@@ -77,7 +77,7 @@ State reduce_chunk(ivec4 p, int first, int step) {
     return state;
 }
 
-State conclude(State state) {
+State finalise(State state) {
 #if <%LAST%> && <%ACROSS_LANES%>
     state = across_lanes(state);
 #endif

@@ -1,7 +1,7 @@
 // Neighbouring texels come from different runs of slices, one run for each phase.
 <%TEXEL%> <%self%>(ivec4 p) {
     const uvec2 factor = uvec2(<%COLUMNS%>, <%ROWS%>);
-    uvec2 woven = uvec2(p.xy + <%start%>.xy);
-    ivec2 phase = ivec2(woven % factor);
-    return <%x%>(ivec4(woven / factor, (phase.y * <%COLUMNS%> + phase.x) * texels(<%self%>_size).z + p.z, p.w));
+    uvec2 interleaved = uvec2(p.xy + <%start%>.xy);
+    ivec2 phase = ivec2(interleaved % factor);
+    return <%x%>(ivec4(interleaved / factor, (phase.y * <%COLUMNS%> + phase.x) * texels(<%self%>_size).z + p.z, p.w));
 }

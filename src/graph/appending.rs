@@ -5,14 +5,14 @@ use super::{Graph, Node, ValueId};
 impl Graph {
     /// The input that an output is a continuation of, if nothing else reads that input or any list between the two.
     pub(super) fn appended_input(&self, output: usize) -> Option<usize> {
-        let mut readings = vec![0; self.value_count];
+        let mut read_counts = vec![0; self.value_count];
         let outputs = self.outputs.iter().map(|(value, _)| *value);
-        self.nodes.iter().flat_map(Node::reads).chain(outputs).for_each(|value| readings[value] += 1);
-        let mut list = Some(self.outputs.get(output)?.0).filter(|&list| readings[list] == 1)?;
+        self.nodes.iter().flat_map(Node::reads).chain(outputs).for_each(|value| read_counts[value] += 1);
+        let mut list = Some(self.outputs.get(output)?.0).filter(|&list| read_counts[list] == 1)?;
         for node in self.nodes.iter().rev() {
-            if let Some(place) = node.outputs.iter().position(|&output| output == Some(list)) {
-                let (shorter, expected) = node.appends_to(place)?;
-                list = Some(shorter).filter(|&shorter| readings[shorter] == expected)?;
+            if let Some(index) = node.outputs.iter().position(|&output| output == Some(list)) {
+                let (shorter, expected) = node.appends_to(index)?;
+                list = Some(shorter).filter(|&shorter| read_counts[shorter] == expected)?;
             }
         }
         self.inputs.iter().position(|(value, _)| *value == list)

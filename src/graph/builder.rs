@@ -38,7 +38,7 @@ pub struct GraphBuilder {
     /// Tells this builder's values from another's.
     identity: usize,
     graph: Graph,
-    mistake: Option<Error>,
+    first_error: Option<Error>,
 }
 
 impl Default for GraphBuilder {
@@ -51,13 +51,13 @@ impl GraphBuilder {
     /// An empty graph.
     pub fn new() -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(1);
-        Self { identity: NEXT.fetch_add(1, Ordering::Relaxed), graph: Graph::default(), mistake: None }
+        Self { identity: NEXT.fetch_add(1, Ordering::Relaxed), graph: Graph::default(), first_error: None }
     }
 
     /// Adds an input. A run takes its inputs in the order in which they were added.
     pub fn input(&mut self, name: &str, dtype: DType, shape: &[Dim]) -> Value {
         if self.graph.inputs.iter().any(|(_, port)| port.name == name) {
-            self.note(format!("two inputs are named {name:?}"));
+            self.record_error(format!("two inputs are named {name:?}"));
         }
         let id = self.graph.new_value();
         self.graph.inputs.push((id, Port::new(name.into(), Some(dtype), Some(shape.to_vec()))));
@@ -84,7 +84,7 @@ impl GraphBuilder {
         count: usize,
     ) -> Vec<Value> {
         if let Err(error) = check_node_count(count, "outputs of one node") {
-            self.mistake.get_or_insert(error);
+            self.first_error.get_or_insert(error);
             return Vec::new();
         }
         let (domain, operator) = operator.rsplit_once('.').unwrap_or(("", operator));
@@ -98,10 +98,10 @@ impl GraphBuilder {
             bodies: Vec::new(),
         };
         if inputs.iter().any(|&value| value != Value::NONE && value.builder != self.identity) {
-            self.note(format!("{node}: an input comes from another builder"));
+            self.record_error(format!("{node}: an input comes from another builder"));
         }
         if node.attributes.len() < attributes.len() {
-            self.note(format!("{node}: an attribute is given twice"));
+            self.record_error(format!("{node}: an attribute is given twice"));
         }
         let outputs = node.outputs.iter().flatten().map(|&id| self.value(id)).collect();
         self.graph.nodes.push(node);
@@ -112,12 +112,12 @@ impl GraphBuilder {
     pub fn output(&mut self, name: &str, value: Value) {
         match value.id.filter(|_| value.builder == self.identity) {
             Some(id) => self.graph.outputs.push((id, Port::new(name.into(), None, None))),
-            None => self.note(format!("output {name:?} is not a value of this builder")),
+            None => self.record_error(format!("output {name:?} is not a value of this builder")),
         }
     }
 
     pub(crate) fn into_graph(mut self, custom: &[Operator]) -> Result<Graph> {
-        self.mistake.map_or(Ok(()), Err)?;
+        self.first_error.map_or(Ok(()), Err)?;
         check_node_count(self.graph.nodes.len(), "nodes")?;
         if self.graph.outputs.is_empty() {
             bail!(InvalidModel, "the graph has no outputs");
@@ -133,8 +133,8 @@ impl GraphBuilder {
         Value { builder: self.identity, id: Some(id) }
     }
 
-    fn note(&mut self, mistake: String) {
-        self.mistake.get_or_insert(Error::InvalidModel(mistake));
+    fn record_error(&mut self, message: String) {
+        self.first_error.get_or_insert(Error::InvalidModel(message));
     }
 }
 

@@ -89,10 +89,10 @@ impl Element for i128 {
 pub(super) fn compute(node: &Node, inputs: Vec<Tensor>, dtype: DType) -> Option<Result<Tensor>> {
     let shape = node.value.shape();
     match &node.kind {
-        Kind::View(walk) if walk.is_in_order(inputs[0].len()) => Some(inputs[0].reshaped(shape)),
+        Kind::View(view) if view.is_in_order(inputs[0].len()) => Some(inputs[0].reshaped(shape)),
         // These can be deferred, and then take no memory.
-        Kind::View(walk) if !dtype.is_wide_integer() => {
-            Some(WeightTransform::View(walk.clone()).apply(inputs, dtype, shape))
+        Kind::View(view) if !dtype.is_wide_integer() => {
+            Some(WeightTransform::View(view.clone()).apply(inputs, dtype, shape))
         }
         Kind::Map(function) if !dtype.is_wide_integer() => {
             Some(WeightTransform::Map(*function).apply(inputs, dtype, shape))
@@ -112,7 +112,7 @@ fn compute_in<T: Element>(node: &Node, inputs: &[Tensor], dtype: DType) -> Optio
     let identity = |reduction: Reduction| T::from_f64(reduction.identity(dtype), dtype);
     let each = |element: &mut dyn FnMut(usize) -> T| Some(T::tensor(dtype, shape, element));
     match &node.kind {
-        Kind::View(walk) => each(&mut |index| first(walk.source(index))),
+        Kind::View(view) => each(&mut |index| first(view.source(index))),
         Kind::Pad(pad) => {
             let fill = T::from_f64(pad.fill().unwrap_or(0.0), dtype);
             each(&mut |index| pad.source(inputs[0].shape(), shape, index).map_or(fill, first))
@@ -129,7 +129,7 @@ fn compute_in<T: Element>(node: &Node, inputs: &[Tensor], dtype: DType) -> Optio
             }),
         },
         Kind::Reduce(reduce) if reduce.reduction != Reduction::Moments => {
-            let result_of = StridedView::spreading(shape, inputs[0].shape());
+            let result_of = StridedView::broadcasting(shape, inputs[0].shape());
             let mut totals = vec![identity(reduce.reduction); node.value.count()];
             for index in 0..inputs[0].len() {
                 let total = &mut totals[result_of.source(index)];

@@ -10,7 +10,7 @@ use crate::base::tensor::{DType, Tensor, element_count};
 
 /// How many elements the CPU may compute for one plan, and how many more for each that the model holds.
 const BASE_BUDGET: u64 = 1 << 27;
-const BUDGET_AN_ELEMENT: u64 = 16;
+const BUDGET_PER_ELEMENT: u64 = 16;
 /// The most entries in a list of extents, axes, pads or the like. A Split's can be long.
 const MAX_LIST: usize = 1 << 18;
 /// A step on the way to a result is kept for later ones if it has no more elements than this.
@@ -24,12 +24,12 @@ fn computed_as(dtype: DType) -> DType {
 impl Ir {
     /// A constant that the model holds, and which so pays for the work on it.
     pub fn weight(&mut self, tensor: Tensor) -> Result<Value> {
-        self.folding.earned += BUDGET_AN_ELEMENT * tensor.len() as u64;
+        self.folding.earned += BUDGET_PER_ELEMENT * tensor.len() as u64;
         self.constant(tensor)
     }
 
     /// To be called before the CPU computes elements, so that a small file cannot ask for endless time or memory.
-    pub fn spend(&mut self, elements: usize) -> Result<()> {
+    pub fn charge_budget(&mut self, elements: usize) -> Result<()> {
         self.folding.spent += elements as u64;
         let limit = BASE_BUDGET + self.folding.earned;
         if self.folding.spent > limit {
@@ -39,15 +39,15 @@ impl Ir {
     }
 
     /// [`Self::spend`] for work that can be left undone. It keeps half of the budget for work that cannot.
-    pub fn try_to_spend(&mut self, elements: usize) -> bool {
+    pub fn try_charge_budget(&mut self, elements: usize) -> bool {
         let can_afford = self.folding.spent + elements as u64 <= (BASE_BUDGET + self.folding.earned) / 2;
-        can_afford && self.spend(elements).is_ok()
+        can_afford && self.charge_budget(elements).is_ok()
     }
 
     /// One of the model's inputs. Its elements, if given, are looked at only if they decide a shape.
     pub fn input(&mut self, index: usize, dtype: DType, shape: &[usize], elements: Option<&Tensor>) -> Result<Value> {
         self.folding.inputs.extend(elements.map(|tensor| (index, tensor.clone())));
-        self.folding.earned += BUDGET_AN_ELEMENT * elements.map_or(0, Tensor::len) as u64;
+        self.folding.earned += BUDGET_PER_ELEMENT * elements.map_or(0, Tensor::len) as u64;
         let row = Size::row(element_count(shape)?.div_ceil(4));
         let upload = self.push(dtype, &row.shape(), Kind::Upload(index), Vec::new())?;
         let unpack = Function::element(Role::Gather, glsl!("view/unpack.glsl")).input("row", upload);
@@ -72,7 +72,7 @@ impl Ir {
     /// [`Self::known`], in the type that it is computed in.
     pub fn unrounded(&mut self, value: Value) -> Result<Tensor> {
         if self.node(value).needs_gpu {
-            self.awaited = Some(value);
+            self.awaited_value = Some(value);
             bail!(Unsupported, "a shape depends on {}, which only the GPU computes", self.node(value).origin.label);
         }
         let (mut pending, mut missing) = (vec![value.id], BTreeSet::new());
@@ -92,7 +92,7 @@ impl Ir {
                 _ if node.kind.has_twin(node.value.dtype) => node.value.count(),
                 _ => 0,
             };
-            self.spend(cost).map_err(|error| self.blame(id, error))?;
+            self.charge_budget(cost).map_err(|error| self.with_origin(id, error))?;
         }
         self.compute_in_order(&missing)?;
         self.folded(value)
@@ -119,7 +119,7 @@ impl Ir {
     }
 
     /// Names the operator that a node is for, unless it is the one at hand, which names itself.
-    fn blame(&self, id: usize, error: Error) -> Error {
+    fn with_origin(&self, id: usize, error: Error) -> Error {
         let label = &self.nodes[id].origin.label;
         if *label == self.origin.label { error } else { error.within(label) }
     }
@@ -129,7 +129,7 @@ impl Ir {
         if value.count() > MAX_LIST {
             bail!(TooLarge, "a list has {} entries, and the limit is {MAX_LIST}", value.count());
         }
-        self.spend(value.count())?;
+        self.charge_budget(value.count())?;
         self.known(value)
     }
 
@@ -140,7 +140,7 @@ impl Ir {
 
     /// [`Self::known`], as integers, of which there may be as many as in any tensor.
     pub fn known_indices(&mut self, value: Value) -> Result<Vec<i64>> {
-        self.spend(value.count())?;
+        self.charge_budget(value.count())?;
         Ok(self.known(value)?.cast(DType::I64).as_i64().unwrap_or_default().to_vec())
     }
 

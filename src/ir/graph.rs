@@ -19,10 +19,10 @@ pub(crate) struct Ir {
     /// The inputs whose elements went into a shape, so that the plan holds for those elements only.
     pub deciding: BTreeSet<usize>,
     /// The last value that was to decide a shape, and that only the GPU computes.
-    pub awaited: Option<Value>,
+    pub awaited_value: Option<Value>,
     pub lineage: Lineage,
     /// For an integer node, the same numbers as floats that cost less to compute. A cast to float32 takes those.
-    pub float_twins: HashMap<NodeId, Value>,
+    pub float_equivalents: HashMap<NodeId, Value>,
     /// New nodes stand for one that is precise.
     pub(super) is_precise: bool,
     pub(super) folding: FoldState,

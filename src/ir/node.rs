@@ -98,7 +98,7 @@ impl Node {
     /// Whether it repeats its input's elements, so that as a constant it would be far larger.
     pub fn spreads(&self) -> bool {
         match &self.kind {
-            Kind::View(walk) => walk.repeats(),
+            Kind::View(view) => view.repeats(),
             Kind::Function(function) => function.rereads,
             _ => false,
         }

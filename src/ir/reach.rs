@@ -25,7 +25,7 @@ impl Reach {
     }
 
     /// Each index of the operand makes `factor` of the result, of which the first `start` are cut off.
-    pub fn spreading(factor: usize, start: usize) -> Self {
+    pub fn upsampling(factor: usize, start: usize) -> Self {
         Self::Window(Taps { first: start as f64 / factor as f64, step: 1.0 / factor as f64, span: 1 })
     }
 

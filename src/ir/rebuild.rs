@@ -29,7 +29,7 @@ impl Ir {
         let old = std::mem::take(&mut self.nodes);
         self.folding = self.folding.carried_over();
         self.kept_precise.clear();
-        self.float_twins.clear();
+        self.float_equivalents.clear();
         let mut new_ids = vec![0; old.len()];
         for mut node in old.into_iter().filter(|node| readers[node.value.id] > 0) {
             node.inputs.iter_mut().for_each(|input| *input = input.on_node(new_ids[input.id]));
@@ -55,9 +55,9 @@ impl Ir {
             return Ok(self.push(node.value.dtype, node.value.shape(), node.kind, node.inputs)?.id);
         };
         debug_assert_eq!((result.size(), result.number()), (node.value.size(), node.value.number()));
-        let heir = self.node(result).origin.index;
-        if heir != node.origin.index && !matches!(node.kind, Kind::View(_) | Kind::Constant(_)) {
-            self.lineage.absorbed.push((node.origin.index, heir));
+        let successor = self.node(result).origin.index;
+        if successor != node.origin.index && !matches!(node.kind, Kind::View(_) | Kind::Constant(_)) {
+            self.lineage.absorbed.push((node.origin.index, successor));
         }
         Ok(result.id)
     }

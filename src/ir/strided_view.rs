@@ -61,7 +61,7 @@ impl StridedView {
     }
 
     /// Repeats a source along its axes of extent 1. Both shapes have the same rank.
-    pub fn spreading(source: &[usize], shape: &[usize]) -> Self {
+    pub fn broadcasting(source: &[usize], shape: &[usize]) -> Self {
         let strides = strides(source);
         let stride = |axis: usize| if source[axis] == 1 { 0 } else { strides[axis] as isize };
         Self::new(0, (0..shape.len()).map(|axis| Step { extent: shape[axis], stride: stride(axis) }))
@@ -142,14 +142,15 @@ impl StridedView {
 
     /// The walk between two shapes, unless one of the source's coordinates would carry into the next.
     pub fn digits(&self, shape: &[usize], source: &[usize]) -> Option<Digits> {
-        let places = strides(source);
+        let source_strides = strides(source);
         let mut digits = Vec::new();
         for (axis, steps) in self.by_axis(shape)?.into_iter().enumerate() {
             for step in steps {
-                digits.extend(digits_of(step, axis, source, &places)?.into_iter().rev());
+                digits.extend(digits_of(step, axis, source, &source_strides)?.into_iter().rev());
             }
         }
-        let start: Vec<usize> = (0..source.len()).map(|axis| self.offset / places[axis] % source[axis]).collect();
+        let start: Vec<usize> =
+            (0..source.len()).map(|axis| self.offset / source_strides[axis] % source[axis]).collect();
         for (axis, &first) in start.iter().enumerate() {
             let (mut least, mut most) = (first as isize, first as isize);
             for digit in digits.iter().filter(|digit| digit.source_axis == axis) {
@@ -168,23 +169,23 @@ fn digits_of(
     Step { mut extent, mut stride }: Step,
     axis: usize,
     source: &[usize],
-    places: &[usize],
+    source_strides: &[usize],
 ) -> Option<Vec<Digit>> {
     if stride == 0 {
         return Some(vec![Digit { axis, extent, source_axis: 0, step: 0 }]);
     }
     let mut digits = Vec::new();
     while extent > 1 {
-        let source_axis = (0..source.len()).find(|&i| source[i] > 1 && places[i] <= stride.unsigned_abs())?;
-        let (place, room) = (places[source_axis], source[source_axis]);
-        let length = stride.unsigned_abs() / place;
-        let is_within = length.saturating_mul(extent - 1) < room;
-        let taken = if is_within { extent } else { room / length };
-        let is_even = is_within || (room.is_multiple_of(length) && taken > 1 && extent.is_multiple_of(taken));
-        if !is_even || !stride.unsigned_abs().is_multiple_of(place) {
+        let source_axis = (0..source.len()).find(|&i| source[i] > 1 && source_strides[i] <= stride.unsigned_abs())?;
+        let (unit, axis_extent) = (source_strides[source_axis], source[source_axis]);
+        let length = stride.unsigned_abs() / unit;
+        let is_within = length.saturating_mul(extent - 1) < axis_extent;
+        let taken = if is_within { extent } else { axis_extent / length };
+        let is_even = is_within || (axis_extent.is_multiple_of(length) && taken > 1 && extent.is_multiple_of(taken));
+        if !is_even || !stride.unsigned_abs().is_multiple_of(unit) {
             return None;
         }
-        digits.push(Digit { axis, extent: taken, source_axis, step: stride / place as isize });
+        digits.push(Digit { axis, extent: taken, source_axis, step: stride / unit as isize });
         (extent, stride) = (extent / taken, stride.saturating_mul(taken as isize));
     }
     Some(digits)
@@ -192,11 +193,13 @@ fn digits_of(
 
 impl Digits {
     /// The same digits as a walk through a source of this shape.
-    pub fn walk(&self, source: &[usize]) -> StridedView {
-        let places = strides(source);
-        let offset = self.start.iter().zip(&places).map(|(coordinate, place)| coordinate * place).sum();
-        let step =
-            |digit: &Digit| Step { extent: digit.extent, stride: digit.step * places[digit.source_axis] as isize };
+    pub fn to_view(&self, source: &[usize]) -> StridedView {
+        let source_strides = strides(source);
+        let offset = self.start.iter().zip(&source_strides).map(|(coordinate, unit)| coordinate * unit).sum();
+        let step = |digit: &Digit| Step {
+            extent: digit.extent,
+            stride: digit.step * source_strides[digit.source_axis] as isize,
+        };
         StridedView::new(offset, self.digits.iter().map(step))
     }
 }
@@ -208,9 +211,9 @@ mod tests {
     use super::*;
 
     /// Some slice, flip or broadcast of each axis, and then a transpose.
-    fn walk_through(shape: &[usize], choices: &[usize]) -> StridedView {
+    fn random_view(shape: &[usize], choices: &[usize]) -> StridedView {
         let (mut offset, mut steps) = (0, Vec::new());
-        for ((&extent, place), choice) in shape.iter().zip(strides(shape)).zip(choices) {
+        for ((&extent, unit), choice) in shape.iter().zip(strides(shape)).zip(choices) {
             let (first, extent, step) = match choice % 8 {
                 0 => (extent / 2, extent.div_ceil(2), 1),
                 1 => (0, extent.div_ceil(2), 2),
@@ -218,8 +221,8 @@ mod tests {
                 3 => (extent / 2, 3, 0),
                 _ => (0, extent, 1),
             };
-            offset += first * place;
-            steps.insert(choice / 8 % (steps.len() + 1), Step { extent, stride: step * place as isize });
+            offset += first * unit;
+            steps.insert(choice / 8 % (steps.len() + 1), Step { extent, stride: step * unit as isize });
         }
         StridedView::new(offset, steps)
     }
@@ -248,8 +251,8 @@ mod tests {
             shape in prop::collection::vec(1..7usize, 1..5),
             choices in prop::collection::vec(0..1000usize, 11),
         ) {
-            let (count, inner) = (shape.iter().product(), walk_through(&shape, &choices[..4]));
-            let outer = walk_through(&factors(inner.count(), &choices[4..7]), &choices[7..]);
+            let (count, inner) = (shape.iter().product(), random_view(&shape, &choices[..4]));
+            let outer = random_view(&factors(inner.count(), &choices[4..7]), &choices[7..]);
             if let Some(both) = outer.after(&inner) {
                 prop_assert_eq!(both.count(), outer.count());
                 prop_assert!((0..both.count()).all(|i| both.source(i) == inner.source(outer.source(i))));

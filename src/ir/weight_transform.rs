@@ -26,7 +26,7 @@ impl WeightTransform {
 impl Formula for WeightTransform {
     fn element(&self, dtype: DType, sources: &[Tensor], mut index: usize) -> f64 {
         match self {
-            Self::View(walk) => sources[0].get(walk.source(index)),
+            Self::View(view) => sources[0].get(view.source(index)),
             Self::Map(function) => function.element(dtype, sources, index),
             Self::ScaleRows => sources[0].get(index) * sources[1].get(index / (sources[0].len() / sources[1].len())),
             Self::Join => {

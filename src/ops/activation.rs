@@ -1,7 +1,7 @@
 //! Activations.
 
 use super::arithmetic::binary;
-use super::unary::real;
+use super::unary::float_unary;
 use super::{Call, Operator, op};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::DType;
@@ -11,22 +11,22 @@ use crate::ir::{Elementwise, Ir, Value, elementwise};
 pub(super) const OPERATORS: &[Operator] = &[
     op("Relu", |ir, call| ir.map(RELU, &[call.input(0)?])),
     op("PRelu", |ir, call| binary(ir, call, PRELU)),
-    op("LeakyRelu", |ir, call| shaped(ir, call, PRELU, &[("alpha", 0.01)])),
-    op("ThresholdedRelu", |ir, call| shaped(ir, call, THRESHOLDED_RELU, &[("alpha", 1.0)])),
+    op("LeakyRelu", |ir, call| with_parameters(ir, call, PRELU, &[("alpha", 0.01)])),
+    op("ThresholdedRelu", |ir, call| with_parameters(ir, call, THRESHOLDED_RELU, &[("alpha", 1.0)])),
     op("Clip", clip),
-    op("Sigmoid", |ir, call| real(ir, call, SIGMOID)),
-    op("Swish", |ir, call| shaped(ir, call, SWISH, &[("alpha", 1.0)])),
-    op("HardSigmoid", |ir, call| shaped(ir, call, HARD_SIGMOID, &[("alpha", 0.2), ("beta", 0.5)])),
-    op("HardSwish", |ir, call| real(ir, call, HARD_SWISH)),
-    op("Tanh", |ir, call| real(ir, call, TANH)),
-    op("Elu", |ir, call| shaped(ir, call, elementwise("op_elu", |x| elu(x[0], x[1])), &[("alpha", 1.0)])),
-    op("Selu", |ir, call| shaped(ir, call, SELU, &[("alpha", 1.673_263_2), ("gamma", 1.050_701)])),
-    op("Celu", |ir, call| shaped(ir, call, CELU, &[("alpha", 1.0)])),
-    op("Softplus", |ir, call| real(ir, call, elementwise("op_softplus", |x| softplus(x[0])))),
-    op("Softsign", |ir, call| real(ir, call, elementwise("op_softsign", |x| x[0] / (1.0 + x[0].abs())))),
-    op("Mish", |ir, call| real(ir, call, elementwise("op_mish", |x| x[0] * softplus(x[0]).tanh()))),
+    op("Sigmoid", |ir, call| float_unary(ir, call, SIGMOID)),
+    op("Swish", |ir, call| with_parameters(ir, call, SWISH, &[("alpha", 1.0)])),
+    op("HardSigmoid", |ir, call| with_parameters(ir, call, HARD_SIGMOID, &[("alpha", 0.2), ("beta", 0.5)])),
+    op("HardSwish", |ir, call| float_unary(ir, call, HARD_SWISH)),
+    op("Tanh", |ir, call| float_unary(ir, call, TANH)),
+    op("Elu", |ir, call| with_parameters(ir, call, elementwise("op_elu", |x| elu(x[0], x[1])), &[("alpha", 1.0)])),
+    op("Selu", |ir, call| with_parameters(ir, call, SELU, &[("alpha", 1.673_263_2), ("gamma", 1.050_701)])),
+    op("Celu", |ir, call| with_parameters(ir, call, CELU, &[("alpha", 1.0)])),
+    op("Softplus", |ir, call| float_unary(ir, call, elementwise("op_softplus", |x| softplus(x[0])))),
+    op("Softsign", |ir, call| float_unary(ir, call, elementwise("op_softsign", |x| x[0] / (1.0 + x[0].abs())))),
+    op("Mish", |ir, call| float_unary(ir, call, elementwise("op_mish", |x| x[0] * softplus(x[0]).tanh()))),
     op("Gelu", gelu),
-    op("Shrink", |ir, call| shaped(ir, call, SHRINK, &[("lambd", 0.5), ("bias", 0.0)])),
+    op("Shrink", |ir, call| with_parameters(ir, call, SHRINK, &[("lambd", 0.5), ("bias", 0.0)])),
 ];
 
 const PRELU: Elementwise = elementwise("op_prelu", |x| if x[0] < 0.0 { x[0] * x[1] } else { x[0] });
@@ -52,7 +52,7 @@ fn softplus(x: f64) -> f64 {
 }
 
 /// A function of the input and of some attributes, given with their defaults.
-fn shaped(ir: &mut Ir, call: &Call, function: Elementwise, attributes: &[(&str, f32)]) -> Result<Value> {
+fn with_parameters(ir: &mut Ir, call: &Call, function: Elementwise, attributes: &[(&str, f32)]) -> Result<Value> {
     let x = call.input(0)?;
     let mut operands = vec![ir.cast_to_float(x)?];
     for &(name, default) in attributes {
@@ -75,8 +75,8 @@ fn clip(ir: &mut Ir, call: &Call) -> Result<Value> {
 
 fn gelu(ir: &mut Ir, call: &Call) -> Result<Value> {
     match call.text("approximate")?.unwrap_or("none") {
-        "none" => real(ir, call, GELU),
-        "tanh" => real(ir, call, GELU_TANH),
+        "none" => float_unary(ir, call, GELU),
+        "tanh" => float_unary(ir, call, GELU_TANH),
         other => bail!(InvalidModel, "approximate {other:?} is unknown"),
     }
 }

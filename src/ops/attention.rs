@@ -1,7 +1,7 @@
 //! Attention, as two matrix products around a softmax. Its operands are `[batch, heads, tokens, depth]`.
 
 use super::compose::map_with;
-use super::generate::places;
+use super::generate::iota;
 use super::logic::{LESS, LESS_OR_EQUAL, compare, integer, select};
 use super::matmul::product;
 use super::{Call, Operator, op_many};
@@ -133,7 +133,7 @@ fn soft_cap(ir: &mut Ir, scores: Value, cap: f64) -> Result<Value> {
 fn bias(ir: &mut Ir, call: &Call, shape: &[usize], past: usize) -> Result<Option<Value>> {
     let mut bias = call.optional(MASK).map(|mask| mask_as_bias(ir, mask, shape)).transpose()?;
     if call.flag("is_causal", false)? {
-        let (queries, keys) = (places(ir, shape, TOKENS)?, places(ir, shape, KEYS)?);
+        let (queries, keys) = (iota(ir, shape, TOKENS)?, iota(ir, shape, KEYS)?);
         let last_visible = map_with(ir, ADD, queries, past as f64)?;
         let is_visible = compare(ir, LESS_OR_EQUAL, keys, last_visible)?;
         bias = Some(hide(ir, bias, is_visible)?);
@@ -141,7 +141,7 @@ fn bias(ir: &mut Ir, call: &Call, shape: &[usize], past: usize) -> Result<Option
     if let Some(counts) = call.optional(KEY_COUNTS) {
         let batch = shape[0];
         ensure!(counts.shape() == [batch], "nonpad_kv_seqlen is {:?}, but the batch is {batch}", counts.shape());
-        let (keys, counts) = (places(ir, shape, KEYS)?, ir.reshape(integer(counts)?, &[batch, 1, 1, 1])?);
+        let (keys, counts) = (iota(ir, shape, KEYS)?, ir.reshape(integer(counts)?, &[batch, 1, 1, 1])?);
         let is_visible = compare(ir, LESS, keys, counts)?;
         bias = Some(hide(ir, bias, is_visible)?);
     }

@@ -1,6 +1,6 @@
 //! Concat.
 
-use super::logic::alike;
+use super::logic::check_same_type;
 use super::{Call, Operator, op};
 use crate::base::error::{Result, ensure};
 use crate::ir::{Ir, Value};
@@ -20,7 +20,7 @@ pub(super) fn join(ir: &mut Ir, mut parts: Vec<Value>, axis: i64) -> Result<Valu
     let mut shape = first.shape().to_vec();
     shape[axis] = 0;
     for &part in &parts {
-        alike(first, part)?;
+        check_same_type(first, part)?;
         let fits = part.rank() == first.rank() && (0..part.rank()).all(|i| i == axis || part.shape()[i] == shape[i]);
         ensure!(fits, "shapes {:?} and {:?} cannot be joined on axis {axis}", first.shape(), part.shape());
         shape[axis] = shape[axis].saturating_add(part.shape()[axis]);

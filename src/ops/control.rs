@@ -12,7 +12,7 @@ pub(super) const OPERATORS: &[Operator] = &[op_on_items("If", choose), op_on_ite
 const MAX_UNROLLED: usize = 1 << 14;
 const LONG_LIST: usize = 64;
 /// A larger count stands for none, in a loop that its condition ends.
-const MAX_FORESEEN: usize = 1 << 20;
+const MAX_EXPECTED_ITERATIONS: usize = 1 << 20;
 
 /// A condition or a count, if it follows from constants and shapes.
 fn decided(ir: &mut Ir, value: Value) -> Result<Option<f64>> {
@@ -37,15 +37,15 @@ fn unroll(scope: &mut Scope, node: &Node, values: &Values) -> Result<Outcome> {
         return Ok(on_host);
     }
     let mut repetition = Repetition::new(node, count.flatten(), &|value| values.get(value).cloned())?;
-    let mut goes_on = condition.flatten() != Some(0.0);
+    let mut continues = condition.flatten() != Some(0.0);
     // On the host, each iteration would take a plan with all of such a list as its inputs.
     let reads_long_list =
         node.reads().any(|value| values.get(value).is_ok_and(|item| item.tensors().len() > LONG_LIST));
     let start = scope.ir.nodes.len();
-    while goes_on && repetition.may_go_on() {
+    while continues && repetition.may_go_on() {
         // Each iteration is expected to take what those so far took.
         let (so_far, done) = (scope.ir.nodes.len() - start, repetition.done);
-        let expected = repetition.count.filter(|&count| count <= MAX_FORESEEN).unwrap_or(done);
+        let expected = repetition.count.filter(|&count| count <= MAX_EXPECTED_ITERATIONS).unwrap_or(done);
         if done > 0 && !reads_long_list && so_far / done * expected > MAX_UNROLLED {
             return Ok(on_host);
         }
@@ -54,7 +54,7 @@ fn unroll(scope: &mut Scope, node: &Node, values: &Values) -> Result<Outcome> {
         let inputs = repetition.arguments([scope.ir.constant(number)?, scope.ir.constant(truth)?]);
         let Some(outputs) = scope.inline(node.body("body")?, inputs, values)? else { return Ok(on_host) };
         let Some(condition) = decided(scope.ir, repetition.finish_iteration(outputs)?)? else { return Ok(on_host) };
-        goes_on = condition != 0.0;
+        continues = condition != 0.0;
     }
     Ok(Outcome::Done(repetition.results()))
 }

@@ -89,7 +89,7 @@ fn computed_depthwise(ir: &mut Ir, padded: Value, weights: Value, window: &Windo
         .constant("KERNEL_X", columns)
         .uniform("stride", innermost_first(&window.stride, 1))
         .uniform("dilation", innermost_first(&window.dilation, 1))
-        .reaching(|| Window { before: vec![0; window.before.len()], ..window.clone() }.reach())
+        .with_reach(|| Window { before: vec![0; window.before.len()], ..window.clone() }.reach())
         .iterations(rows * columns);
     ir.apply(depthwise, padded.dtype, shape)
 }
@@ -119,7 +119,7 @@ fn general(
         .uniform("input_extent", innermost_first(&x.shape()[2..], 1))
         .uniform("output_rows", innermost_first(&shape[2..], 1)[1])
         .uniform("group_outputs", shape[1] / groups)
-        .reaching(|| if transposed { window.transposed_reach() } else { window.reach() })
+        .with_reach(|| if transposed { window.transposed_reach() } else { window.reach() })
         .iterations(window.kernel.iter().product::<usize>().saturating_mul(4 * (steps + 2)));
     ir.apply(general, x.dtype, shape)
 }

@@ -2,7 +2,7 @@
 
 use half::bf16;
 
-use super::grid::{Grid, encoding_of};
+use super::quant_params::{QuantParams, encoding_of};
 use super::{Call, Operator, op};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Encoding};
@@ -103,7 +103,7 @@ pub(super) fn quantise(ir: &mut Ir, call: &Call) -> Result<Value> {
         }
     };
     let [scale, zero] = scale_and_zero(ir, call, x, dtype)?;
-    Grid::new(scale, zero)?.within(encoding).quantise(ir, x)
+    QuantParams::new(scale, zero)?.within(encoding).quantise(ir, x)
 }
 
 pub(super) fn dequantise(ir: &mut Ir, call: &Call) -> Result<Value> {

@@ -120,7 +120,7 @@ fn affine_grid(ir: &mut Ir, call: &Call) -> Result<Value> {
         let mut shape = vec![1; axes - axis];
         shape[0] = extent;
         let span = if aligns_corners { extent.max(2) - 1 } else { extent } as f64;
-        ir.spend(extent)?;
+        ir.charge_budget(extent)?;
         let centres = Tensor::from_fn(DType::F32, &shape, |index| ((2 * index + 1) as f64 - extent as f64) / span)?;
         let operands = [column(ir, axes - 1 - axis)?, ir.constant(centres)?, grid];
         grid = ir.map(MULTIPLY_ADD, &operands)?;

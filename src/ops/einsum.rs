@@ -60,7 +60,7 @@ impl Term {
 
 /// The product of two terms, summed over the labels that are not needed.
 fn contract(ir: &mut Ir, a: &Term, b: &Term, needed: &[Label]) -> Result<Term> {
-    super::logic::alike(a.value, b.value)?;
+    super::logic::check_same_type(a.value, b.value)?;
     let (a, b) = (a.keeping(ir, &[needed, &b.labels].concat())?, b.keeping(ir, &[needed, &a.labels].concat())?);
     let (shared, rows): (Vec<Label>, Vec<Label>) = a.labels.iter().partition(|label| b.labels.contains(label));
     let (batch, inner): (Vec<Label>, Vec<Label>) = shared.iter().partition(|label| needed.contains(label));

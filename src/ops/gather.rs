@@ -29,13 +29,13 @@ fn through_data(x: Value, axes: Range<usize>) -> Vec<AxisStep> {
 }
 
 fn through_indices(indices: Value, axes: Range<usize>) -> Vec<AxisStep> {
-    through_data(indices, axes).into_iter().map(|walk| AxisStep { data: 0, indices: walk.data, ..walk }).collect()
+    through_data(indices, axes).into_iter().map(|step| AxisStep { data: 0, indices: step.data, ..step }).collect()
 }
 
 /// Where each element of a result lies in the data.
 pub(super) struct Lookup {
     indices: Value,
-    walks: Vec<AxisStep>,
+    steps: Vec<AxisStep>,
     /// The axes of the data on which neighbouring indices choose a place.
     chosen: Vec<AxisStep>,
 }
@@ -47,10 +47,10 @@ impl Lookup {
         let axis = x.axis(call.int("axis")?.unwrap_or(0))?;
         let fits = indices.rank() == x.rank() && (0..x.rank()).all(|i| i == axis || indices.shape()[i] <= x.shape()[i]);
         ensure!(fits, "indices {:?} do not fit data {:?}", indices.shape(), x.shape());
-        let mut walks = through_indices(indices, 0..x.rank());
-        walks.iter_mut().zip(strides(x.shape())).for_each(|(walk, stride)| walk.data = stride);
-        walks[axis].data = 0;
-        Ok(Self { indices, walks, chosen: through_data(x, axis..axis + 1) })
+        let mut steps = through_indices(indices, 0..x.rank());
+        steps.iter_mut().zip(strides(x.shape())).for_each(|(step, stride)| step.data = stride);
+        steps[axis].data = 0;
+        Ok(Self { indices, steps, chosen: through_data(x, axis..axis + 1) })
     }
 
     /// As GatherND does it.
@@ -66,42 +66,42 @@ impl Lookup {
         let Some((&depth, outer)) = indices.shape().split_last().filter(fits) else {
             bail!(InvalidModel, "indices {:?} and batch_dims do not fit data {:?}", indices.shape(), x.shape());
         };
-        let mut walks = [through_indices(indices, 0..outer.len()), through_data(x, batch + depth..x.rank())].concat();
-        walks[..batch].iter_mut().zip(strides(x.shape())).for_each(|(walk, stride)| walk.data = stride);
-        Ok(Self { indices, walks, chosen: through_data(x, batch..batch + depth) })
+        let mut steps = [through_indices(indices, 0..outer.len()), through_data(x, batch + depth..x.rank())].concat();
+        steps[..batch].iter_mut().zip(strides(x.shape())).for_each(|(step, stride)| step.data = stride);
+        Ok(Self { indices, steps, chosen: through_data(x, batch..batch + depth) })
     }
 
     /// Constant indices must be in range. Those that only the GPU sees are clamped.
     pub fn apply(self, ir: &mut Ir, x: Value) -> Result<Value> {
-        let Self { indices, mut walks, chosen } = self;
+        let Self { indices, mut steps, chosen } = self;
         if ir.is_foldable(integer(indices)?) {
             for (index, axis) in ir.known_indices(indices)?.into_iter().zip(chosen.iter().cycle()) {
                 let extent = axis.extent as i64;
                 ensure!((-extent..extent).contains(&index), "index {index} is outside an axis of {extent}");
             }
         }
-        let shape: Vec<_> = walks.iter().map(|walk| walk.extent).collect();
-        walks.retain(|walk| walk.extent != 1);
+        let shape: Vec<_> = steps.iter().map(|step| step.extent).collect();
+        steps.retain(|step| step.extent != 1);
         let list =
-            |all: &[AxisStep], of: fn(&AxisStep) -> usize| all.iter().map(|walk| of(walk) as i32).collect::<Vec<_>>();
+            |all: &[AxisStep], of: fn(&AxisStep) -> usize| all.iter().map(|step| of(step) as i32).collect::<Vec<_>>();
         let mut function = Function::element(Role::Gather, glsl!("ops/gather.glsl"))
             .indexed_input("x", x)
             .indexed_input("indices", indices)
             .copies(&["x"])
-            .constant("AXES", walks.len())
+            .constant("AXES", steps.len())
             .constant("CHOSEN", chosen.len())
-            .uniform("extent", list(&walks, |walk| walk.extent))
-            .uniform("data_stride", list(&walks, |walk| walk.data))
-            .uniform("index_stride", list(&walks, |walk| walk.indices))
+            .uniform("extent", list(&steps, |step| step.extent))
+            .uniform("data_stride", list(&steps, |step| step.data))
+            .uniform("index_stride", list(&steps, |step| step.indices))
             .uniform("chosen_extent", list(&chosen, |axis| axis.extent))
             .uniform("chosen_stride", list(&chosen, |axis| axis.data));
         function.rereads = !ir.is_foldable(x) && element_count(&shape)? > x.count();
         let function = function.fold_as(Fold::Copied(Rc::new(move |inputs, mut rest| {
             let (mut source, mut entry) = (0, 0);
-            for walk in walks.iter().rev() {
-                source += rest % walk.extent * walk.data;
-                entry += rest % walk.extent * walk.indices;
-                rest /= walk.extent;
+            for step in steps.iter().rev() {
+                source += rest % step.extent * step.data;
+                entry += rest % step.extent * step.indices;
+                rest /= step.extent;
             }
             for (entry, axis) in (entry..).zip(&chosen) {
                 let index = inputs[1].get(entry);
@@ -122,9 +122,9 @@ pub(super) fn take(ir: &mut Ir, x: Value, indices: Value, axis: usize) -> Result
 /// The same where the first `batch` axes are those of both, and each place on them has its own indices.
 pub(super) fn take_in_batches(ir: &mut Ir, x: Value, indices: Value, axis: usize, batch: usize) -> Result<Value> {
     let middle = through_indices(indices, batch..indices.rank());
-    let mut walks = [through_data(x, 0..axis), middle, through_data(x, axis + 1..x.rank())].concat();
-    walks[..batch].iter_mut().zip(strides(indices.shape())).for_each(|(walk, stride)| walk.indices = stride);
-    Lookup { indices, walks, chosen: through_data(x, axis..axis + 1) }.apply(ir, x)
+    let mut steps = [through_data(x, 0..axis), middle, through_data(x, axis + 1..x.rank())].concat();
+    steps[..batch].iter_mut().zip(strides(indices.shape())).for_each(|(step, stride)| step.indices = stride);
+    Lookup { indices, steps, chosen: through_data(x, axis..axis + 1) }.apply(ir, x)
 }
 
 fn gather(ir: &mut Ir, call: &Call) -> Result<Value> {

@@ -18,7 +18,7 @@ pub(super) const OPERATORS: &[Operator] = &[
 ];
 
 /// Each element's place along one axis of `shape`, as int64, with the other axes 1.
-pub(super) fn places(ir: &mut Ir, shape: &[usize], axis: usize) -> Result<Value> {
+pub(super) fn iota(ir: &mut Ir, shape: &[usize], axis: usize) -> Result<Value> {
     let shape: Vec<_> = (0..shape.len()).map(|i| if i == axis { shape[i] } else { 1 }).collect();
     let count = Function::element(Role::View, glsl!("ops/count.glsl")).rereading();
     ir.apply(count.yields(Yields::Indices(shape[axis])).fold(|_, index| index as f64), DType::I64, &shape)
@@ -43,17 +43,17 @@ fn range(ir: &mut Ir, call: &Call) -> Result<Value> {
     let span = if is_whole { (end.integer(0) - first.integer(0)) as f64 } else { end.get(0) - first.get(0) };
     let steps = span / ir.known(delta)?.get(0);
     ensure!(steps.is_finite(), "the range has no end");
-    let places = places(ir, &[steps.ceil() as usize], 0)?;
+    let indices = iota(ir, &[steps.ceil() as usize], 0)?;
     // float16 cannot count past 2,048.
-    let places = ir.cast(places, if start.dtype == DType::F16 { DType::F32 } else { start.dtype })?;
-    let offsets = ir.map(MUL, &[places, delta])?;
+    let indices = ir.cast(indices, if start.dtype == DType::F16 { DType::F32 } else { start.dtype })?;
+    let offsets = ir.map(MUL, &[indices, delta])?;
     let values = ir.map(ADD, &[offsets, start])?;
     ir.cast(values, start.dtype)
 }
 
 /// The diagonal that each element of the last two axes is on: 0 for the main one, and more above it.
 fn diagonals(ir: &mut Ir, x: Value) -> Result<Value> {
-    let (rows, columns) = (places(ir, x.shape(), x.axis(-2)?)?, places(ir, x.shape(), x.axis(-1)?)?);
+    let (rows, columns) = (iota(ir, x.shape(), x.axis(-2)?)?, iota(ir, x.shape(), x.axis(-1)?)?);
     ir.map(SUB, &[columns, rows])
 }
 
@@ -82,11 +82,11 @@ fn one_hot(ir: &mut Ir, call: &Call) -> Result<Value> {
     shape.insert(axis, 1);
     let indices = ir.reshape(indices, &shape)?;
     shape[axis] = depth;
-    let (places, depth) = (places(ir, &shape, axis)?, ir.scalar(DType::I64, depth as f64)?);
+    let (positions, depth) = (iota(ir, &shape, axis)?, ir.scalar(DType::I64, depth as f64)?);
     let (mut result, on) = (ir.slice(values, 0, 0, 1)?, ir.slice(values, 0, 1, 1)?);
     // A negative index counts from the end.
-    for places in [places, ir.map(SUB, &[places, depth])?] {
-        let hit = compare(ir, EQUAL, indices, places)?;
+    for positions in [positions, ir.map(SUB, &[positions, depth])?] {
+        let hit = compare(ir, EQUAL, indices, positions)?;
         result = select(ir, hit, on, result)?;
     }
     Ok(result)

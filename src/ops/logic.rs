@@ -52,19 +52,19 @@ pub(super) fn integer(x: Value) -> Result<Value> {
     Ok(x)
 }
 
-pub(super) fn alike(a: Value, b: Value) -> Result<()> {
+pub(super) fn check_same_type(a: Value, b: Value) -> Result<()> {
     ensure!(a.number() == b.number(), "inputs are {} and {}, but must have one type", a.dtype, b.dtype);
     Ok(())
 }
 
 pub(super) fn compare(ir: &mut Ir, test: Elementwise, a: Value, b: Value) -> Result<Value> {
-    alike(a, b)?;
+    check_same_type(a, b)?;
     ir.map_to(DType::Bool, test, &[a, b])
 }
 
 /// `a` where the condition holds, and `b` elsewhere.
 pub(super) fn select(ir: &mut Ir, condition: Value, a: Value, b: Value) -> Result<Value> {
-    alike(a, b)?;
+    check_same_type(a, b)?;
     ir.map_to(a.dtype, WHERE, &[truth(condition)?, a, b])
 }
 

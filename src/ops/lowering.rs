@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::operator::Lower;
 use super::registry::find;
-use super::scope::{Outcome, Outline, Scope, Values};
+use super::scope::{Outcome, Scope, TensorSpec, Values};
 use super::{Call, Operator, custom, host};
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::Tensor;
@@ -28,7 +28,7 @@ pub(crate) struct Lowering {
 pub(crate) struct HostStep {
     pub place: usize,
     /// Its results at their largest. That is not known for every If and Loop.
-    pub largest: Vec<Item<Outline>>,
+    pub largest: Vec<Item<TensorSpec>>,
 }
 
 /// Adds the nodes at these places to `ir`. `given` has all that they read from other nodes and from inputs.

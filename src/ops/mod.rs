@@ -18,7 +18,6 @@ mod einsum;
 mod fused;
 mod gather;
 mod generate;
-mod grid;
 mod grid_sample;
 mod host;
 #[cfg(feature = "tflite")]
@@ -32,6 +31,7 @@ mod pad;
 mod pool;
 mod prepare;
 mod prior_box;
+mod quant_params;
 mod quantised;
 mod rearrange;
 mod recurrent;

@@ -45,11 +45,11 @@ fn batch_normalisation(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let [scale, bias, mean, variance] = [parameter(1)?, parameter(2)?, parameter(3)?, parameter(4)?];
     if call.flag("training_mode", false)? {
         let axes: Vec<usize> = (0..x.rank()).filter(|&axis| axis != 1).collect();
-        let (mut results, seen) = (vec![standardise(ir, call, x, &axes, [scale, bias])?], ir.moments(x, &axes)?);
+        let (mut results, observed) = (vec![standardise(ir, call, x, &axes, [scale, bias])?], ir.moments(x, &axes)?);
         let momentum = ir.scalar(DType::F32, call.float("momentum")?.unwrap_or(0.9).into())?;
-        for (index, running, seen) in [(3, mean, seen[0]), (4, variance, seen[1])] {
-            let (given, gap) = (call.input(index)?, ir.map(SUB, &[running, seen])?);
-            let updated = ir.map_to(given.dtype, MULTIPLY_ADD, &[gap, momentum, seen])?;
+        for (index, running, observed) in [(3, mean, observed[0]), (4, variance, observed[1])] {
+            let (given, gap) = (call.input(index)?, ir.map(SUB, &[running, observed])?);
+            let updated = ir.map_to(given.dtype, MULTIPLY_ADD, &[gap, momentum, observed])?;
             results.push(ir.reshape(updated, given.shape())?);
         }
         return Ok(results);
@@ -147,7 +147,7 @@ fn local_response(ir: &mut Ir, call: &Call) -> Result<Value> {
         .uniform("bias", call.float("bias")?.unwrap_or(1.0))
         .uniform("scale", call.float("alpha")?.unwrap_or(1e-4) / size as f32)
         .uniform("beta", call.float("beta")?.unwrap_or(0.75))
-        .reaching(|| Reach::of_planes([Reach::Own; 2]))
+        .with_reach(|| Reach::of_planes([Reach::Own; 2]))
         .iterations(((before + after) / 4 + 3) * 5);
     ir.apply(normalise, x.dtype, x.shape())
 }

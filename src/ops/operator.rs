@@ -1,7 +1,7 @@
 //! An entry of the registry: an operator's name, and the function that lowers it to primitives.
 
 use super::call::Call;
-use super::scope::{Outcome, Outline, Scope, Values};
+use super::scope::{Outcome, Scope, TensorSpec, Values};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
 use crate::graph::Node;
@@ -47,7 +47,7 @@ type Run = fn(&Node, &[Option<Tensor>]) -> Result<Vec<Tensor>>;
 
 pub(crate) struct HostOperator {
     /// Checks the inputs, and gives the results at their largest.
-    pub(super) largest: fn(&mut Ir, &Call) -> Result<Vec<Outline>>,
+    pub(super) largest: fn(&mut Ir, &Call) -> Result<Vec<TensorSpec>>,
     /// The inputs have passed that check.
     pub run: Run,
 }

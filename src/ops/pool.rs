@@ -143,7 +143,7 @@ fn pool(x: Value, pooling: Pooling, window: &Window, shape: &[usize]) -> Result<
         .uniform("after", innermost_first(&window.after, 0))
         .uniform("input_extent", innermost_first(&x.shape()[2..], 1))
         .uniform("output_rows", innermost_first(&shape[2..], 1)[1])
-        .reaching(|| window.reach())
+        .with_reach(|| window.reach())
         .iterations(iterations);
     pool.rereads = window.kernel.iter().zip(&window.stride).any(|(kernel, stride)| kernel > stride);
     Ok(if pooling == Pooling::Max { pool.copies(&["x"]) } else { pool })
@@ -159,10 +159,10 @@ fn max_pool(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
             true => (0..extents.len()).map(|axis| extents[..axis].iter().product()).collect(),
             false => strides(extents),
         };
-        let mut indices = pool(x, Pooling::Max, &window, &shape)?.flag("INDICES", true).reaching(|| None);
+        let mut indices = pool(x, Pooling::Max, &window, &shape)?.flag("INDICES", true).with_reach(|| None);
         indices = indices.yields(Yields::Indices(x.count()));
         if !is_column_major {
-            indices = indices.meaning(Meaning::PlacesOfMaxima(window.sliding()));
+            indices = indices.meaning(Meaning::MaxIndices(window.sliding()));
         }
         results.push(ir.apply(indices.uniform("index_stride", innermost_first(&steps, 0)), DType::I64, &shape)?);
     }

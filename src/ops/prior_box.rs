@@ -144,7 +144,7 @@ fn boxes(ir: &mut Ir, call: &Call, grid: &Grid, priors: &[Prior], step: [f32; 2]
     let count = priors.len().saturating_mul(centres[0].len());
     ensure!(count > 0, "the attributes describe no box");
     check_count(count)?;
-    ir.spend(8 * count)?;
+    ir.charge_budget(8 * count)?;
     let variance = match *call.floats("variance")?.unwrap_or_default() {
         [] => [0.1; 4],
         [all] => [all; 4],

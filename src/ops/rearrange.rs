@@ -61,7 +61,7 @@ fn depth_to_space(ir: &mut Ir, call: &Call) -> Result<Value> {
         .copies(&["x"])
         .constant("BLOCK", block)
         .uniform("stride", [channel_stride, pixel_stride, 0, 0])
-        .reaching(|| Reach::of_planes([Reach::spreading(block, 0); 2]));
+        .with_reach(|| Reach::of_planes([Reach::upsampling(block, 0); 2]));
     let shape = [batch, channels, height.saturating_mul(block), width.saturating_mul(block)];
     ir.apply(spread.rereading().calls(4), x.dtype, &shape)
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::arithmetic::divide;
-use super::generate::places;
+use super::generate::iota;
 use super::logic::{EQUAL, compare, select};
 use super::shape::{distinct_axes, drop_axes};
 use super::unary::LOG;
@@ -93,20 +93,20 @@ fn log_sum_exp(ir: &mut Ir, x: Value, axes: &[usize]) -> Result<Value> {
 }
 
 /// The first or last place along an axis that holds its extreme. It is in range even where there are NaNs.
-pub(super) fn place_of_extreme(ir: &mut Ir, x: Value, axis: usize, extreme: Reduction, last: bool) -> Result<Value> {
+pub(super) fn index_of_extreme(ir: &mut Ir, x: Value, axis: usize, extreme: Reduction, last: bool) -> Result<Value> {
     ensure!(x.shape()[axis] > 0, "axis {axis} of {:?} is empty", x.shape());
     let best = ir.reduce(extreme, x, &[axis])?;
-    let (is_best, places) = (compare(ir, EQUAL, x, best)?, places(ir, x.shape(), axis)?);
+    let (is_best, indices) = (compare(ir, EQUAL, x, best)?, iota(ir, x.shape(), axis)?);
     let otherwise = ir.scalar(DType::I64, if last { 0.0 } else { (x.shape()[axis] - 1) as f64 })?;
-    let candidates = select(ir, is_best, places, otherwise)?;
+    let candidates = select(ir, is_best, indices, otherwise)?;
     ir.reduce(if last { Max } else { Min }, candidates, &[axis])
 }
 
 fn arg_extreme(ir: &mut Ir, call: &Call, extreme: Reduction) -> Result<Value> {
     let x = call.input(0)?;
     let axis = x.axis(call.int("axis")?.unwrap_or(0))?;
-    let place = place_of_extreme(ir, x, axis, extreme, call.flag("select_last_index", false)?)?;
-    if call.flag("keepdims", true)? { Ok(place) } else { drop_axes(ir, place, &[axis]) }
+    let index = index_of_extreme(ir, x, axis, extreme, call.flag("select_last_index", false)?)?;
+    if call.flag("keepdims", true)? { Ok(index) } else { drop_axes(ir, index, &[axis]) }
 }
 
 /// After each level, an element holds the total of `RADIX` times as many as before.
@@ -133,9 +133,9 @@ fn running(ir: &mut Ir, call: &Call, merge: Reduction) -> Result<Value> {
             .fold_as(Fold::Merged(
                 merge,
                 Rc::new(move |index| {
-                    let place = index as i64 / stride % extent;
+                    let position = index as i64 / stride % extent;
                     let offsets =
-                        (0..taps).map(|tap| first + tap * gap).filter(|by| (0..extent).contains(&(place + by)));
+                        (0..taps).map(|tap| first + tap * gap).filter(|by| (0..extent).contains(&(position + by)));
                     offsets.map(|by| (index as i64 + by * stride) as usize).collect()
                 }),
             ));

@@ -22,13 +22,13 @@ fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
     let depth = x.shape()[DEPTH];
     let stated = call.int("rotary_embedding_dim")?.filter(|&stated| stated != 0).unwrap_or(depth as i64);
     ensure!((0..=depth as i64).contains(&stated) && stated % 2 == 0, "cannot pair {stated} of a depth of {depth}");
-    let (turned_depth, pair_count) = (stated as usize, stated as usize / 2);
+    let (rotary_depth, pair_count) = (stated as usize, stated as usize / 2);
 
     // The two members of each pair get an axis of their own.
     let member_axis = if call.flag("interleaved", false)? { DEPTH + 1 } else { DEPTH };
     let mut paired_shape = [&x.shape()[..DEPTH], &[pair_count]].concat();
     paired_shape.insert(member_axis, 2);
-    let front = ir.slice(x, DEPTH, 0, turned_depth)?;
+    let front = ir.slice(x, DEPTH, 0, rotary_depth)?;
     let pairs = ir.reshape(front, &paired_shape)?;
 
     let needed = [x.shape()[0], x.shape()[token_axis], pair_count];
@@ -38,10 +38,10 @@ fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (cosines, sines) = (table(ir, call, COSINES, needed)?, table(ir, call, SINES, needed)?);
     let (cosines, sines) = (ir.reshape(cosines, &table_shape)?, ir.reshape(sines, &table_shape)?);
 
-    let turned = turn(ir, pairs, member_axis, cosines, sines)?;
-    let turned = ir.reshape(turned, front.shape())?;
-    let rest = ir.slice(x, DEPTH, turned_depth, depth - turned_depth)?;
-    let result = append(ir, turned, rest, DEPTH)?;
+    let rotated = rotate(ir, pairs, member_axis, cosines, sines)?;
+    let rotated = ir.reshape(rotated, front.shape())?;
+    let rest = ir.slice(x, DEPTH, rotary_depth, depth - rotary_depth)?;
+    let result = append(ir, rotated, rest, DEPTH)?;
     ir.reshape(result, input.shape())
 }
 
@@ -57,11 +57,11 @@ fn table(ir: &mut Ir, call: &Call, index: usize, needed: [usize; 3]) -> Result<V
     ir.broadcast(table, &needed)
 }
 
-fn turn(ir: &mut Ir, pairs: Value, member_axis: usize, cosines: Value, sines: Value) -> Result<Value> {
+fn rotate(ir: &mut Ir, pairs: Value, member_axis: usize, cosines: Value, sines: Value) -> Result<Value> {
     let (x, y) = (ir.slice(pairs, member_axis, 0, 1)?, ir.slice(pairs, member_axis, 1, 1)?);
     let terms = [ir.map(MUL, &[x, cosines])?, ir.map(MUL, &[y, sines])?];
-    let turned_x = ir.map(SUB, &terms)?;
+    let rotated_x = ir.map(SUB, &terms)?;
     let terms = [ir.map(MUL, &[x, sines])?, ir.map(MUL, &[y, cosines])?];
-    let turned_y = ir.map(ADD, &terms)?;
-    ir.concat(&[turned_x, turned_y], member_axis)
+    let rotated_y = ir.map(ADD, &terms)?;
+    ir.concat(&[rotated_x, rotated_y], member_axis)
 }

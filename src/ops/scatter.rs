@@ -3,8 +3,8 @@
 
 use super::compose::{map_with, results_of};
 use super::gather::{Lookup, take};
-use super::generate::places;
-use super::logic::alike;
+use super::generate::iota;
+use super::logic::check_same_type;
 use super::{Call, Operator, op};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::template::glsl;
@@ -25,9 +25,9 @@ const FEW_ROWS: usize = 16;
 /// Each update goes where the matching gather would read it from.
 fn scatter(ir: &mut Ir, call: &Call, lookup: Lookup) -> Result<Value> {
     let (x, updates) = (call.input(0)?, call.input(2)?);
-    alike(x, updates)?;
+    check_same_type(x, updates)?;
     ensure!(call.int("batch_dims")?.unwrap_or(0) == 0, "it has no attribute batch_dims");
-    let numbers = places(ir, &[x.count()], 0)?;
+    let numbers = iota(ir, &[x.count()], 0)?;
     let targets = lookup.apply(ir, numbers)?;
     ensure!(targets.shape() == updates.shape(), "updates are {:?}, but must be {:?}", updates.shape(), targets.shape());
     let merge = match call.text("reduction")?.unwrap_or("none") {
@@ -49,14 +49,14 @@ fn scatter(ir: &mut Ir, call: &Call, lookup: Lookup) -> Result<Value> {
     let (length, targets) = if rows.spread == 1 { (rows.inner, rows.numbered_throughout(ir)?) } else { (1, targets) };
     let (slots, count) = (x.count() / length, updates.count() / length);
     let sources = if ir.is_foldable(targets) && slots <= MAX_TABLE {
-        ir.spend(slots)?;
+        ir.charge_budget(slots)?;
         let mut sources: Vec<i64> = (0..slots as i64).collect();
         for (target, source) in ir.known_indices(targets)?.into_iter().zip(slots as i64..) {
             sources[target as usize] = source;
         }
         ir.constant(Tensor::from_i64(&[slots], sources)?)?
     } else {
-        let numbers = places(ir, &[slots + count], 0)?;
+        let numbers = iota(ir, &[slots + count], 0)?;
         let (own, new) = (ir.slice(numbers, 0, 0, slots)?, ir.slice(numbers, 0, slots, count)?);
         replace(ir, call, own, targets, new)?
     };
@@ -101,7 +101,7 @@ impl Rows {
         if call.operator == "ScatterND" {
             let chosen = &x.shape()[..indices.shape()[indices.rank() - 1]];
             let slots = chosen.iter().product();
-            let (inner, numbers) = (x.count() / slots, places(ir, &[slots], 0)?);
+            let (inner, numbers) = (x.count() / slots, iota(ir, &[slots], 0)?);
             let count = targets.count() / inner;
             let grid = ir.reshape(numbers, chosen)?;
             let targets = Lookup::slices_of(grid, indices, 0)?.apply(ir, numbers)?;
@@ -114,19 +114,18 @@ impl Rows {
         let (slots, count, inner) = (x.shape()[axis], indices.shape()[axis], strides(x.shape())[axis]);
         let (outer, mut spread) = (x.count() / slots / inner, inner);
         // Exporters expand one index for each row to the shape of the updates.
-        if let Kind::View(walk) = &ir.node(indices).kind
-            && walk.steps.last().is_some_and(|step| step.stride == 0 && step.extent % inner == 0)
+        if let Kind::View(view) = &ir.node(indices).kind
+            && view.steps.last().is_some_and(|step| step.stride == 0 && step.extent % inner == 0)
         {
             (indices, spread) = (ir.strided(indices, 0, &[(outer * count, inner as isize)], &[outer * count])?, 1);
         }
-        let numbers = places(ir, &[slots], 0)?;
+        let numbers = iota(ir, &[slots], 0)?;
         Ok(Self { outer, slots, count, inner, spread, targets: take(ir, numbers, indices, 0)? })
     }
 
     /// The targets as rows of the whole data, where each row has one.
     fn numbered_throughout(self, ir: &mut Ir) -> Result<Value> {
-        let (targets, blocks) =
-            (ir.reshape(self.targets, &[self.outer, self.count])?, places(ir, &[self.outer, 1], 0)?);
+        let (targets, blocks) = (ir.reshape(self.targets, &[self.outer, self.count])?, iota(ir, &[self.outer, 1], 0)?);
         let firsts = map_with(ir, MUL, blocks, self.slots as f64)?;
         ir.map(ADD, &[targets, firsts])
     }

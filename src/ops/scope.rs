@@ -8,7 +8,7 @@ use crate::graph::{self, Body, Graph, Item, Node, ValueId, check_node_count};
 use crate::ir::{Ir, Origin, Value};
 
 /// The type and the shape of a result.
-pub(crate) type Outline = (DType, Vec<usize>);
+pub(crate) type TensorSpec = (DType, Vec<usize>);
 
 /// Finds the operator that a node names, and lowers the node with it.
 type Dispatch = fn(&mut Scope, &Node, &Values) -> Result<Outcome>;
@@ -19,7 +19,7 @@ pub(super) enum Outcome {
     /// The host runs it, and needs the elements of the first so many inputs. See [`super::HostStep`] for `largest`.
     OnHost {
         reads: usize,
-        largest: Vec<Outline>,
+        largest: Vec<TensorSpec>,
     },
     /// It can be lowered once the host has read these inputs.
     Waits(Vec<ValueId>),
@@ -86,7 +86,7 @@ impl<'a> Scope<'a> {
         self.inlined += graph.nodes.len() + graph.constants.len() + 1;
         check_node_count(self.inlined, "nodes with its loops unrolled")?;
         let given = body.bind(inputs, &|value| outer.get(value).cloned())?;
-        self.ir.spend(graph.value_count + given.iter().map(|(_, item)| item.tensors().len()).sum::<usize>())?;
+        self.ir.charge_budget(graph.value_count + given.iter().map(|(_, item)| item.tensors().len()).sum::<usize>())?;
         // A loop's weights pay for the work on them only once.
         let mut values =
             self.first_values(graph, given, if self.iterations > 1 { Ir::constant } else { Ir::weight })?;
@@ -100,7 +100,7 @@ impl<'a> Scope<'a> {
     /// `index` is the place of the node, or of the outermost one that it is inside.
     pub fn lower_node(&mut self, node: &Node, index: usize, values: &Values) -> Result<Outcome> {
         self.ir.origin = Origin { index, label: node.to_string().into() };
-        self.ir.awaited = None;
+        self.ir.awaited_value = None;
         let outcome = (self.dispatch)(self, node, values).or_else(|error| {
             let inputs = self.awaited_inputs(node, values);
             if inputs.is_empty() { Err(error.within(node)) } else { Ok(Outcome::Waits(inputs)) }
@@ -116,9 +116,10 @@ impl<'a> Scope<'a> {
     /// If an operator has asked for elements that only the GPU computes: the inputs that those come from.
     fn awaited_inputs(&mut self, node: &Node, values: &Values) -> Vec<ValueId> {
         let tensor = |value: ValueId| values.tensor(Some(value)).ok().flatten();
-        let (mut pending, mut seen, mut inputs) = (Vec::from_iter(self.ir.awaited.take()), BTreeSet::new(), Vec::new());
+        let (mut pending, mut visited, mut inputs) =
+            (Vec::from_iter(self.ir.awaited_value.take()), BTreeSet::new(), Vec::new());
         while let Some(value) = pending.pop() {
-            if !self.ir.node(value).needs_gpu || !seen.insert(value.id) {
+            if !self.ir.node(value).needs_gpu || !visited.insert(value.id) {
                 continue;
             }
             let count = inputs.len();

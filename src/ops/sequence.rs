@@ -57,7 +57,7 @@ fn first_input<'a>(node: &Node, values: &'a Values) -> Result<&'a [Value]> {
 
 /// A handle takes as much memory as twenty elements.
 fn copy(ir: &mut Ir, list: &[Value]) -> Result<Vec<Value>> {
-    ir.spend(20 * list.len())?;
+    ir.charge_budget(20 * list.len())?;
     Ok(list.to_vec())
 }
 
@@ -65,8 +65,8 @@ fn copy(ir: &mut Ir, list: &[Value]) -> Result<Vec<Value>> {
 fn position(ir: &mut Ir, input: Option<Value>, length: usize, beyond: usize) -> Result<usize> {
     let (length, end) = (length as i64, (length + beyond) as i64);
     match input.map_or(Ok(vec![end - 1]), |input| ir.known_ints(input))?[..] {
-        [place] if (-length..end).contains(&place) => Ok(if place < 0 { place + length } else { place } as usize),
-        ref place => bail!(InvalidModel, "position {place:?} is outside a sequence of {length}"),
+        [index] if (-length..end).contains(&index) => Ok(if index < 0 { index + length } else { index } as usize),
+        ref index => bail!(InvalidModel, "position {index:?} is outside a sequence of {length}"),
     }
 }
 

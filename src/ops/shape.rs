@@ -51,8 +51,8 @@ fn identity(_: &mut Scope, node: &Node, values: &Values) -> Result<Outcome> {
 fn shape(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = call.input(0)?;
     let rank = x.rank() as i64;
-    let place = |at: i64| (if at < 0 { at + rank } else { at }).clamp(0, rank) as usize;
-    let range = place(call.int("start")?.unwrap_or(0))..place(call.int("end")?.unwrap_or(rank));
+    let index = |at: i64| (if at < 0 { at + rank } else { at }).clamp(0, rank) as usize;
+    let range = index(call.int("start")?.unwrap_or(0))..index(call.int("end")?.unwrap_or(rank));
     let extents = x.shape().get(range).unwrap_or_default();
     ir.constant(Tensor::from_i64(&[extents.len()], extents.iter().map(|&extent| extent as i64).collect())?)
 }

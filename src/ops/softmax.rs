@@ -1,8 +1,8 @@
 //! Softmax and its kin.
 
-use super::generate::places;
+use super::generate::iota;
 use super::logic::{EQUAL, compare};
-use super::reduce::place_of_extreme;
+use super::reduce::index_of_extreme;
 use super::unary::LOG;
 use super::{Call, Operator, op};
 use crate::base::error::Result;
@@ -25,7 +25,7 @@ fn softmax(ir: &mut Ir, call: &Call) -> Result<Value> {
 
 fn log_softmax(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, axes) = input_and_axes(call)?;
-    let [peak, sum] = ir.peak_and_sum(x, &axes)?;
+    let [peak, sum] = ir.max_and_exp_sum(x, &axes)?;
     let (shifted, log) = (ir.map(SUB, &[x, peak])?, ir.map(LOG, &[sum])?);
     ir.map(SUB, &[shifted, log])
 }
@@ -38,8 +38,8 @@ fn hardmax(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (axis, mut shape) = (axes[0], x.shape().to_vec());
     shape[axis] = shape.drain(axis + 1..axis + axes.len()).product::<usize>() * x.shape()[axis];
     let rows = ir.reshape(x, &shape)?;
-    let (best, places) = (place_of_extreme(ir, rows, axis, Reduction::Max, false)?, places(ir, &shape, axis)?);
-    let is_best = compare(ir, EQUAL, places, best)?;
+    let (best, indices) = (index_of_extreme(ir, rows, axis, Reduction::Max, false)?, iota(ir, &shape, axis)?);
+    let is_best = compare(ir, EQUAL, indices, best)?;
     let y = ir.cast(is_best, x.dtype)?;
     ir.reshape(y, x.shape())
 }

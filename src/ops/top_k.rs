@@ -25,11 +25,11 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     }
     let largest = call.flag("largest", true)?;
     if x.dtype.is_wide() && ir.is_foldable(x) {
-        let places = sorted_places(&ir.known(x)?, &shape, axis, largest)?;
-        let places = ir.constant(places)?;
+        let indices = sorted_indices(&ir.known(x)?, &shape, axis, largest)?;
+        let indices = ir.constant(indices)?;
         return Ok(vec![
-            result_of(ir, call, "GatherElements", &[x, places], &[("axis", (axis as i64).into())])?,
-            places,
+            result_of(ir, call, "GatherElements", &[x, indices], &[("axis", (axis as i64).into())])?,
+            indices,
         ]);
     }
     // Rounding would make ties of scores that differ.
@@ -58,27 +58,27 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         .uniform("k", k);
     let values =
         ir.apply_precisely(pick.clone().flag("VALUES", true).indexed_input("x", x).copies(&["x"]), x.dtype, &shape)?;
-    let places = pick.flag("VALUES", false).constant("x", "").yields(Yields::Indices(extent));
-    Ok(vec![values, ir.apply(places, DType::I64, &shape)?])
+    let indices = pick.flag("VALUES", false).constant("x", "").yields(Yields::Indices(extent));
+    Ok(vec![values, ir.apply(indices, DType::I64, &shape)?])
 }
 
 /// The places along an axis of the first elements in sorted order, found on the CPU with all 64 bits.
-fn sorted_places(x: &Tensor, shape: &[usize], axis: usize, largest: bool) -> Result<Tensor> {
+fn sorted_indices(x: &Tensor, shape: &[usize], axis: usize, largest: bool) -> Result<Tensor> {
     let (extent, k, inner) = (x.shape()[axis], shape[axis], shape[axis + 1..].iter().product::<usize>());
     let compare = |a: usize, b: usize| match x.dtype().is_float() {
         // Adding zero makes both zeros the same.
         true => (x.get(a) + 0.0).total_cmp(&(x.get(b) + 0.0)),
         false => x.integer(a).cmp(&x.integer(b)),
     };
-    let mut places = vec![0; x.len() / extent * k];
+    let mut indices = vec![0; x.len() / extent * k];
     for row in 0..x.len() / extent {
         let (outer, within) = (row / inner, row % inner);
-        let index = |place: usize| (outer * extent + place) * inner + within;
+        let index = |position: usize| (outer * extent + position) * inner + within;
         let mut order: Vec<usize> = (0..extent).collect();
         order.sort_by(|&a, &b| if largest { compare(index(b), index(a)) } else { compare(index(a), index(b)) });
-        for (rank, &place) in order[..k].iter().enumerate() {
-            places[(outer * k + rank) * inner + within] = place as i64;
+        for (rank, &position) in order[..k].iter().enumerate() {
+            indices[(outer * k + rank) * inner + within] = position as i64;
         }
     }
-    Tensor::from_i64(shape, places)
+    Tensor::from_i64(shape, indices)
 }

@@ -3,7 +3,7 @@
 
 use super::compose::{map_with, result_of, with_extent, zeros};
 use super::gather::take;
-use super::generate::places;
+use super::generate::iota;
 use super::logic::{LESS, compare, integer, select};
 use super::scatter::replace;
 use super::shape::{distinct_axes, extents};
@@ -81,7 +81,7 @@ fn max_unpool(ir: &mut Ir, call: &Call) -> Result<Value> {
     }
     // ONNX's own case counts indices in the covered shape and pads the result. MaxPool counts them in its whole input.
     let can_pad = covered.iter().zip(&shape).all(|(covered, extent)| covered <= extent);
-    if !can_pad || call.flag(AS_ONNXRUNTIME, false)? || come_from_map_of(ir, indices, &shape) {
+    if !can_pad || call.flag(AS_ONNXRUNTIME, false)? || come_from_max_pool_of(ir, indices, &shape) {
         return unpool(ir, call, x, indices, &shape);
     }
     let mut y = unpool(ir, call, x, indices, &covered)?;
@@ -106,12 +106,12 @@ fn covered_shape(call: &Call, x: Value) -> Result<Vec<usize>> {
 }
 
 /// Whether the indices are a MaxPool's for an input of this shape, or follow from those, as PyTorch's exports do.
-fn come_from_map_of(ir: &Ir, indices: Value, shape: &[usize]) -> bool {
+fn come_from_max_pool_of(ir: &Ir, indices: Value, shape: &[usize]) -> bool {
     let mut ancestors = vec![indices];
     for next in 0..MAX_ANCESTORS {
         let Some(&value) = ancestors.get(next) else { break };
         match ir.meaning(value) {
-            Some((Meaning::PlacesOfMaxima(_), map)) if map.shape() == shape => return true,
+            Some((Meaning::MaxIndices(_), map)) if map.shape() == shape => return true,
             _ => ancestors.extend(ir.node(value).inputs.iter().filter(|input| !input.dtype.is_float())),
         }
     }
@@ -122,7 +122,7 @@ fn come_from_map_of(ir: &Ir, indices: Value, shape: &[usize]) -> bool {
 /// result looks for its element: in the windows over it if MaxPool made the indices, and else among all of them.
 fn unpool(ir: &mut Ir, call: &Call, x: Value, indices: Value, shape: &[usize]) -> Result<Value> {
     let count = element_count(shape)?;
-    if let Some((Meaning::PlacesOfMaxima(sliding), map)) = ir.meaning(indices)
+    if let Some((Meaning::MaxIndices(sliding), map)) = ir.meaning(indices)
         && map.shape() == shape
     {
         let search = covering_windows(x, sliding, &x.shape()[2..], shape);
@@ -175,7 +175,7 @@ fn reverse_sequence(ir: &mut Ir, call: &Call) -> Result<Value> {
         }
     }
 
-    let (mut items, mut times) = (places(ir, outer, batch_axis)?, places(ir, outer, time_axis)?);
+    let (mut items, mut times) = (iota(ir, outer, batch_axis)?, iota(ir, outer, time_axis)?);
     let lengths = ir.reshape(lengths, items.shape())?;
     let lengths = map_with(ir, MIN, lengths, steps as f64)?;
     let last = map_with(ir, SUB, lengths, 1.0)?;

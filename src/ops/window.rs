@@ -89,12 +89,12 @@ impl Window {
 
     /// The same for a transposed convolution.
     pub fn transposed_reach(&self) -> Option<[Reach; 4]> {
-        let spreading = |axis: usize| {
+        let upsampling = |axis: usize| {
             let (stride, span) = (self.stride[axis], self.span(axis));
             let first = (self.before[axis] + 1 - span) as f64 / stride as f64;
             Reach::Window(Taps { first, step: 1.0 / stride as f64, span: span as usize / stride + 2 })
         };
-        (self.kernel.len() == 2).then(|| [0, 1].map(spreading)).and_then(Reach::of_planes)
+        (self.kernel.len() == 2).then(|| [0, 1].map(upsampling)).and_then(Reach::of_planes)
     }
 
     /// The number of whole windows along each axis.

@@ -3,12 +3,12 @@
 //! A formula of smooth functions that agrees with one of them all along the line is that function. So the rule
 //! evaluates the formula, and needs no list of the orders in which its products can be written.
 
-use super::Outcome;
+use super::Replacement;
 use super::viewed_value::ViewedValue;
 use crate::ir::maths::{ERF, GELU, GELU_TANH, NEG, SIGMOID, SILU, SQUARE, TANH};
 use crate::ir::{ADD, DIV, Elementwise, Ir, Kind, MUL, Node, SUB};
 
-const CURVES: [Elementwise; 3] = [GELU, GELU_TANH, SILU];
+const ACTIVATIONS: [Elementwise; 3] = [GELU, GELU_TANH, SILU];
 const SMOOTH: [Elementwise; 9] = [ADD, SUB, MUL, DIV, NEG, SQUARE, ERF, TANH, SIGMOID];
 const POINTS: [f64; 14] = [-1e6, -300.0, -7.1, -3.3, -1.7, -0.6, -0.01, 0.02, 0.4, 1.1, 2.2, 4.9, 300.0, 1e6];
 /// Exporters round their constants to 32 bits.
@@ -18,7 +18,7 @@ const DEPTH: usize = 9;
 
 type Samples = [f64; POINTS.len()];
 
-pub(super) fn recognise_curve(ir: &mut Ir, node: &Node) -> Outcome {
+pub(super) fn recognise_activation(ir: &mut Ir, node: &Node) -> Replacement {
     if node.kind != Kind::Map(MUL) || !node.value.dtype.is_float() {
         return Ok(None);
     }
@@ -26,9 +26,11 @@ pub(super) fn recognise_curve(ir: &mut Ir, node: &Node) -> Outcome {
     for x in candidates(ir, &factors) {
         let samples: Option<Vec<Samples>> = factors.iter().map(|factor| sample(ir, factor, &x, DEPTH)).collect();
         let Some(samples) = samples.map(|factors| apply(MUL, &factors)) else { continue };
-        if let Some(curve) = CURVES.into_iter().find(|&curve| agree(&samples, &apply(curve, &[POINTS]))) {
+        if let Some(activation) =
+            ACTIVATIONS.into_iter().find(|&activation| agree(&samples, &apply(activation, &[POINTS])))
+        {
             let x = x.shaped(ir, node.value.shape())?;
-            return ir.map(curve, &[x]).map(Some);
+            return ir.map(activation, &[x]).map(Some);
         }
     }
     Ok(None)

@@ -3,7 +3,7 @@
 //! All is seen in the order of the second product's left input, `[heads, keys, 1, queries]`, which is also that of the
 //! first product's result.
 
-use super::Outcome;
+use super::Replacement;
 use super::viewed_value::{Scaled, ViewedValue};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
@@ -31,7 +31,7 @@ struct Scores {
     biases: Vec<Bias>,
 }
 
-pub(super) fn recognise(ir: &mut Ir, node: &Node) -> Outcome {
+pub(super) fn recognise(ir: &mut Ir, node: &Node) -> Replacement {
     if node.kind != PLAIN_PRODUCT || !node.value.dtype.is_float() {
         return Ok(None);
     }
@@ -77,20 +77,20 @@ fn heads_of_softmax(ir: &Ir, weights: &ViewedValue, size: Size) -> Option<usize>
     let node = ir.node(weights.value);
     let Kind::Normalise(Normalise { statistic: Statistic::Softmax, axes, .. }) = &node.kind else { return None };
     let shape = node.inputs[0].shape();
-    let rows = weights.walk.after(&StridedView::spreading(&kept_shape(node.inputs[0], axes), shape))?;
-    let is_over_keys = rows == StridedView::spreading(&Size { channels: 1, ..size }.shape(), &size.shape());
+    let rows = weights.view.after(&StridedView::broadcasting(&kept_shape(node.inputs[0], axes), shape))?;
+    let is_over_keys = rows == StridedView::broadcasting(&Size { channels: 1, ..size }.shape(), &size.shape());
     // Any divisor gives the same result. This one leaves the heads where their projection has put them.
     let heads = shape.iter().rev().nth(2).copied().filter(|&heads| size.batch.is_multiple_of(heads));
-    (is_over_keys && node.value.count() == weights.walk.count()).then_some(heads.unwrap_or(1))
+    (is_over_keys && node.value.count() == weights.view.count()).then_some(heads.unwrap_or(1))
 }
 
-fn scores(ir: &Ir, viewed: &ViewedValue, size: Size, most_biases: usize) -> Option<Scores> {
+fn scores(ir: &Ir, viewed: &ViewedValue, size: Size, max_biases: usize) -> Option<Scores> {
     let Scaled { rest, factor } = viewed.scaled(ir);
     if ir.node(rest.value).kind == PLAIN_PRODUCT {
         let swapped = Size { channels: size.width, width: size.channels, ..size };
         let has_queries_first = rest.value.size() == size && rest.is_plain();
         let has_keys_first =
-            rest.value.size() == swapped && rest.walk == StridedView::transposing(&swapped.shape(), &[0, 3, 2, 1]);
+            rest.value.size() == swapped && rest.view == StridedView::transposing(&swapped.shape(), &[0, 3, 2, 1]);
         let scores =
             Scores { product: rest.value, has_keys_first: !has_queries_first, scale: factor, biases: Vec::new() };
         return (has_queries_first || has_keys_first).then_some(scores);
@@ -104,7 +104,7 @@ fn scores(ir: &Ir, viewed: &ViewedValue, size: Size, most_biases: usize) -> Opti
         }
     }
     splits.into_iter().find_map(|(inner, bias)| {
-        let mut scores = scores(ir, &inner, size, most_biases.checked_sub(1)?)?;
+        let mut scores = scores(ir, &inner, size, max_biases.checked_sub(1)?)?;
         scores.biases.push(bias);
         Some(scores)
     })
@@ -119,7 +119,7 @@ impl Bias {
                 let (fill, zero) = (ir.scalar(DType::F32, fill)?, ir.scalar(DType::F32, 0.0)?);
                 let [if_true, if_false] = if hides_where { [fill, zero] } else { [zero, fill] };
                 let term = ir.map_to(DType::F32, WHERE, &[condition.value, if_true, if_false])?;
-                ir.view(term, condition.walk, shape)
+                ir.view(term, condition.view, shape)
             }
         }
     }

@@ -3,47 +3,47 @@
 use std::collections::HashMap;
 
 use super::viewed_value::ViewedValue;
-use super::{Outcome, tidy};
+use super::{Replacement, simplify};
 use crate::base::error::Result;
 use crate::ir::{Ir, Kind, Node, Pad, PadMode, StridedView, Value};
 
 /// A part that is a run of places on one axis of a whole, which is like it on every other axis.
-struct Run {
+struct Slice {
     whole: Value,
     start: usize,
     end: usize,
 }
 
-fn run_of(ir: &Ir, part: Value, axis: usize) -> Option<Run> {
+fn slice_of(ir: &Ir, part: Value, axis: usize) -> Option<Slice> {
     let (viewed, mut shape, length) = (ViewedValue::of(ir, part), part.shape().to_vec(), part.shape()[axis]);
     let across = part.count() / length;
     shape[axis] = viewed.value.count() / across;
-    let start = viewed.walk.offset / shape[axis + 1..].iter().product::<usize>();
-    let is_run = viewed.value.count().is_multiple_of(across)
+    let start = viewed.view.offset / shape[axis + 1..].iter().product::<usize>();
+    let is_slice = viewed.value.count().is_multiple_of(across)
         && start + length <= shape[axis]
-        && viewed.walk == StridedView::slicing(&shape, axis, start, length);
-    is_run.then_some(Run { whole: viewed.value, start, end: start + length })
+        && viewed.view == StridedView::slicing(&shape, axis, start, length);
+    is_slice.then_some(Slice { whole: viewed.value, start, end: start + length })
 }
 
 /// The places `start..end` of a run's whole, where `like` gives the other axes.
-fn places(ir: &mut Ir, run: &Run, like: Value, axis: usize) -> Result<Value> {
+fn take_slice(ir: &mut Ir, slice: &Slice, like: Value, axis: usize) -> Result<Value> {
     let mut shape = like.shape().to_vec();
-    shape[axis] = run.whole.count() / (like.count() / like.shape()[axis]);
-    let walk = StridedView::slicing(&shape, axis, run.start, run.end - run.start);
-    shape[axis] = run.end - run.start;
-    ir.view(run.whole, walk, &shape)
+    shape[axis] = slice.whole.count() / (like.count() / like.shape()[axis]);
+    let view = StridedView::slicing(&shape, axis, slice.start, slice.end - slice.start);
+    shape[axis] = slice.end - slice.start;
+    ir.view(slice.whole, view, &shape)
 }
 
 /// Neighbouring slices of one value that are joined in their old order are one slice.
-pub(super) fn rejoin_slices(ir: &mut Ir, node: &Node) -> Outcome {
+pub(super) fn rejoin_slices(ir: &mut Ir, node: &Node) -> Replacement {
     let Kind::Concat { axis } = node.kind else { return Ok(None) };
     let mut parts: Vec<Value> = Vec::new();
     for &part in &node.inputs {
-        let runs = parts.last().and_then(|&last| run_of(ir, last, axis)).zip(run_of(ir, part, axis));
+        let runs = parts.last().and_then(|&last| slice_of(ir, last, axis)).zip(slice_of(ir, part, axis));
         match runs.filter(|(last, next)| last.whole.id == next.whole.id && last.end == next.start) {
             Some((last, next)) => {
                 parts.pop();
-                parts.push(places(ir, &Run { end: next.end, ..last }, part, axis)?);
+                parts.push(take_slice(ir, &Slice { end: next.end, ..last }, part, axis)?);
             }
             None => parts.push(part),
         }
@@ -52,9 +52,9 @@ pub(super) fn rejoin_slices(ir: &mut Ir, node: &Node) -> Outcome {
 }
 
 /// The two ends of an axis swapped are a padding that wraps around, which reads its input once and has no branch.
-pub(super) fn recognise_roll(ir: &mut Ir, node: &Node) -> Outcome {
+pub(super) fn recognise_roll(ir: &mut Ir, node: &Node) -> Replacement {
     let (Kind::Concat { axis }, &[back, front]) = (&node.kind, &node.inputs[..]) else { return Ok(None) };
-    let (Some(back), Some(front)) = (run_of(ir, back, *axis), run_of(ir, front, *axis)) else { return Ok(None) };
+    let (Some(back), Some(front)) = (slice_of(ir, back, *axis), slice_of(ir, front, *axis)) else { return Ok(None) };
     let is_whole = back.whole.id == front.whole.id && back.whole.count() == node.value.count();
     if !is_whole || (front.start, front.end) != (0, back.start) {
         return Ok(None);
@@ -76,7 +76,7 @@ pub(super) fn extend_earlier_concats(ir: &mut Ir, roots: &mut [Value]) -> Result
     // The latest concatenation that begins with each node.
     let mut latest: HashMap<usize, Earlier> = HashMap::new();
     ir.rebuild(roots, &mut |ir, node| {
-        let Kind::Concat { axis } = node.kind else { return tidy::compose_views(ir, node) };
+        let Kind::Concat { axis } = node.kind else { return simplify::compose_views(ir, node) };
         let earlier = latest.get(&node.inputs[0].id);
         let parts = match earlier.filter(|earlier| earlier.axis == axis && node.inputs.starts_with(&earlier.parts)) {
             Some(earlier) => [&[earlier.whole], &node.inputs[earlier.parts.len()..]].concat(),

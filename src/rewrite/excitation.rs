@@ -1,14 +1,14 @@
 //! The two layers of a squeeze-and-excite block become one node. Each works on a single pixel, so a pass of its own
 //! costs more than its arithmetic.
 
-use super::Outcome;
+use super::Replacement;
 use crate::base::error::Result;
 use crate::ir::{ADD, Conv, Ir, Kind, Node, Value};
 
 /// The most weights of the first layer, which every group of threads applies by itself.
-const MOST_WEIGHTS: usize = 1 << 15;
+const MAX_WEIGHTS: usize = 1 << 15;
 /// A group has at least a thread for each hidden slice.
-const MOST_HIDDEN: usize = 256;
+const MAX_HIDDEN: usize = 256;
 
 /// `is_allowed` says whether the target has the kernel for a node.
 pub(crate) fn fuse_excitations(ir: &mut Ir, roots: &mut [Value], is_allowed: &dyn Fn(&Node) -> bool) -> Result<()> {
@@ -23,7 +23,7 @@ fn layer_on_one_pixel(node: &Node) -> Option<&Conv> {
     (conv.is_pointwise() && size.width * size.height == 1 && !node.constant).then_some(conv)
 }
 
-fn fuse(ir: &mut Ir, node: &Node) -> Outcome {
+fn fuse(ir: &mut Ir, node: &Node) -> Replacement {
     let Some(second) = layer_on_one_pixel(node) else { return Ok(None) };
     let activated = ir.node(node.inputs[0]);
     let (&Kind::Map(activation), &[hidden]) = (&activated.kind, &activated.inputs[..]) else { return Ok(None) };
@@ -33,7 +33,7 @@ fn fuse(ir: &mut Ir, node: &Node) -> Outcome {
     };
     let Some(first) = layer_on_one_pixel(ir.node(layer)).cloned() else { return Ok(None) };
     let is_private = activated.is_read_once() && ir.node(hidden).is_read_once() && ir.node(layer).is_read_once();
-    if !is_private || first.weights.len() > MOST_WEIGHTS || hidden.size().channels > MOST_HIDDEN {
+    if !is_private || first.weights.len() > MAX_WEIGHTS || hidden.size().channels > MAX_HIDDEN {
         return Ok(None);
     }
     let x = ir.node(layer).inputs[0];

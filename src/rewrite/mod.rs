@@ -6,15 +6,15 @@
 mod activation;
 mod attention;
 mod concat;
+mod duplicates;
 mod excitation;
 mod normalisation;
 mod packing;
 mod quantisation;
 mod siblings;
+mod simplify;
 #[cfg(all(test, feature = "headless"))]
 mod tests;
-mod tidy;
-mod twins;
 mod viewed_value;
 mod weights;
 
@@ -24,25 +24,26 @@ use crate::base::error::Result;
 use crate::ir::{Ir, Node, Value};
 
 /// What takes a node's place, unless a rule does not apply to it.
-type Outcome = Result<Option<Value>>;
-type Rule = fn(&mut Ir, &Node) -> Outcome;
+type Replacement = Result<Option<Value>>;
+type Rule = fn(&mut Ir, &Node) -> Replacement;
 
-const TIDY: &[Rule] = &[tidy::compose_views, tidy::spread_one_number, tidy::drop_neutral_operands];
+const SIMPLIFY: &[Rule] =
+    &[simplify::compose_views, simplify::splat_uniform_constants, simplify::drop_neutral_operands];
 const RECOGNISE: &[Rule] = &[
-    tidy::compose_views,
-    quantisation::stay_in_floats,
-    activation::recognise_curve,
+    simplify::compose_views,
+    quantisation::cancel_round_trip,
+    activation::recognise_activation,
     normalisation::recognise_centred,
     normalisation::recognise_shifted,
     attention::recognise,
     concat::rejoin_slices,
     concat::recognise_roll,
 ];
-const FOLD: &[Rule] = &[tidy::compose_views, weights::fold_scale_and_shift, concat::rejoin_slices];
+const FOLD: &[Rule] = &[simplify::compose_views, weights::fold_scale_and_shift, concat::rejoin_slices];
 
 /// All rounds. The roots are changed to their new values.
 pub(crate) fn rewrite(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
-    round(ir, roots, TIDY)?;
+    round(ir, roots, SIMPLIFY)?;
     round(ir, roots, RECOGNISE)?;
     packing::choose_packed_axes(ir, roots)?;
     round(ir, roots, FOLD)?;
@@ -52,21 +53,21 @@ pub(crate) fn rewrite(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
 
 /// For views that a later stage has added. Twins stay, since that stage may have meant them.
 pub(crate) fn compose_views(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
-    ir.rebuild(roots, &mut tidy::compose_views)
+    ir.rebuild(roots, &mut simplify::compose_views)
 }
 
 /// Gives each node to the first rule that applies. Twins are merged in every round.
 fn round(ir: &mut Ir, roots: &mut [Value], rules: &[Rule]) -> Result<()> {
     ir.settle(roots)?;
-    let mut twins = twins::Twins::default();
+    let mut deduplicator = duplicates::Deduplicator::default();
     ir.rebuild(roots, &mut |ir, node| {
         let first_new = ir.nodes.len();
         for rule in rules {
             if let Some(result) = rule(ir, node)? {
-                return Ok(Some(if result.id < first_new { result } else { twins.merge(ir, result) }));
+                return Ok(Some(if result.id < first_new { result } else { deduplicator.merge(ir, result) }));
             }
         }
         let kept = ir.copy(node, node.inputs.clone())?;
-        Ok(Some(twins.merge(ir, kept)))
+        Ok(Some(deduplicator.merge(ir, kept)))
     })
 }

@@ -1,13 +1,13 @@
 //! Layer, instance, group and RMS normalisation that are spelt out in sums and maps. They differ only in their axes.
 
-use super::Outcome;
+use super::Replacement;
 use super::viewed_value::{Scaled, ViewedValue, both_orders, operands};
 use crate::ir::maths::{INVERSE_DEVIATION, MAX, MULTIPLY_ADD, POW, RECIPROCAL, RELU, SQRT, SQUARE};
 use crate::ir::{ADD, DIV, Ir, Kind, MUL, Node, Reduce, Reduction, SUB, Statistic, StridedView, Value, kept_shape};
 
 /// A statistic of each row of something, repeated along that row.
 #[derive(Clone)]
-struct OfRows {
+struct RowStatistic {
     of: ViewedValue,
     /// The shape in which the rows run along `axes`.
     shape: Vec<usize>,
@@ -18,13 +18,13 @@ struct OfRows {
 
 /// `gain / sqrt(mean(y * y) + epsilon)`, where `squares.of` is `y`.
 struct Factor {
-    squares: OfRows,
+    squares: RowStatistic,
     epsilon: f64,
     gain: Option<ViewedValue>,
 }
 
 /// `y * factor` or `y / deviation`. It is the standard kind if `y` is centred, and otherwise RMS normalisation.
-pub(super) fn recognise_centred(ir: &mut Ir, node: &Node) -> Outcome {
+pub(super) fn recognise_centred(ir: &mut Ir, node: &Node) -> Replacement {
     let quotient = operands(ir, node, DIV).and_then(|[y, divisor]| Some((y, deviation(ir, &divisor)?)));
     let products = operands(ir, node, MUL).into_iter().flat_map(both_orders);
     let mut candidates = quotient.into_iter().chain(products.filter_map(|[y, other]| Some((y, factor(ir, &other)?))));
@@ -37,7 +37,7 @@ pub(super) fn recognise_centred(ir: &mut Ir, node: &Node) -> Outcome {
 }
 
 /// `x * factor + (bias - mean * factor)`, as TensorFlow writes it.
-pub(super) fn recognise_shifted(ir: &mut Ir, node: &Node) -> Outcome {
+pub(super) fn recognise_shifted(ir: &mut Ir, node: &Node) -> Replacement {
     let mut candidates: Vec<[ViewedValue; 3]> = operands(ir, node, MULTIPLY_ADD).into_iter().collect();
     for [product, term] in operands(ir, node, ADD).into_iter().flat_map(both_orders) {
         candidates.extend(product.either_order(ir, MUL).map(|[x, scale]| [x, scale, term.clone()]));
@@ -62,8 +62,8 @@ fn replace(
     x: &ViewedValue,
     factor: &Factor,
     bias: Option<ViewedValue>,
-) -> Outcome {
-    let (OfRows { shape, axes, .. }, own_shape) = (&factor.squares, node.value.shape());
+) -> Replacement {
+    let (RowStatistic { shape, axes, .. }, own_shape) = (&factor.squares, node.value.shape());
     let x = x.shaped(ir, shape)?;
     let y = ir.normalise(statistic, x, axes)?;
     let mut y: Value = ir.reshape(y, own_shape)?;
@@ -76,14 +76,14 @@ fn replace(
     Ok(Some(y))
 }
 
-fn mean(ir: &Ir, viewed: &ViewedValue) -> Option<OfRows> {
+fn mean(ir: &Ir, viewed: &ViewedValue) -> Option<RowStatistic> {
     let Scaled { rest: sum, factor } = viewed.scaled(ir);
     let node = ir.node(sum.value);
     let Kind::Reduce(Reduce { reduction: Reduction::Sum, axes }) = &node.kind else { return None };
     let x = node.inputs[0];
-    let (rows, terms) = (StridedView::spreading(&kept_shape(x, axes), x.shape()), x.count() / node.value.count());
-    let is_mean = sum.walk == rows && (factor * terms as f64 - 1.0).abs() < 1e-7 && x.dtype.is_float();
-    is_mean.then(|| OfRows { of: ViewedValue::of(ir, x), shape: x.shape().to_vec(), axes: axes.clone(), rows })
+    let (rows, terms) = (StridedView::broadcasting(&kept_shape(x, axes), x.shape()), x.count() / node.value.count());
+    let is_mean = sum.view == rows && (factor * terms as f64 - 1.0).abs() < 1e-7 && x.dtype.is_float();
+    is_mean.then(|| RowStatistic { of: ViewedValue::of(ir, x), shape: x.shape().to_vec(), axes: axes.clone(), rows })
 }
 
 /// `x`, if this is `x` less the mean of its rows.
@@ -97,7 +97,7 @@ fn unsquared(ir: &Ir, viewed: &ViewedValue) -> Option<ViewedValue> {
     viewed.operands(ir, SQUARE).map(|[x]| x).or_else(product)
 }
 
-fn mean_square(ir: &Ir, viewed: &ViewedValue) -> Option<OfRows> {
+fn mean_square(ir: &Ir, viewed: &ViewedValue) -> Option<RowStatistic> {
     let mut viewed = viewed.clone();
     // Keras takes off the square of a centred value's mean, which is 0, and then guards against rounding.
     if let Some([inner, _]) = viewed.operands(ir, MAX).filter(|[_, floor]| floor.number(ir) == Some(0.0)) {
@@ -107,7 +107,7 @@ fn mean_square(ir: &Ir, viewed: &ViewedValue) -> Option<OfRows> {
     }
     let correction = viewed.operands(ir, SUB);
     let mean_of_squares = mean(ir, correction.as_ref().map_or(&viewed, |[first, _]| first))?;
-    let squares = OfRows { of: unsquared(ir, &mean_of_squares.of)?, ..mean_of_squares };
+    let squares = RowStatistic { of: unsquared(ir, &mean_of_squares.of)?, ..mean_of_squares };
     if let Some([_, square]) = correction {
         let centre = mean(ir, &unsquared(ir, &square)?)?;
         uncentred(ir, &centre.of, &centre.rows).filter(|_| centre.of == squares.of && centre.rows == squares.rows)?;

@@ -8,13 +8,13 @@ use crate::base::tensor::DType;
 use crate::ir::{Conv, Elementwise, Ir, Kind, Node, Origin, Size, Value, WeightTransform};
 
 /// The most layers that are joined, and so the most that one is compared with.
-const MOST_SIBLINGS: usize = 8;
+const MAX_SIBLINGS: usize = 8;
 /// The most maps after a layer that are joined along with it.
-const LONGEST_TAIL: usize = 4;
+const MAX_TAIL: usize = 4;
 
 /// A joined result lives until its last reader, and a large layer gains nothing by having company.
-const MOST_ELEMENTS: usize = 1 << 21;
-const MOST_CHANNELS: usize = 1 << 13;
+const MAX_ELEMENTS: usize = 1 << 21;
+const MAX_CHANNELS: usize = 1 << 13;
 
 /// A map of the layer's result so far, and of constants that differ by channel alone.
 struct TailMap {
@@ -38,7 +38,7 @@ impl Sibling {
     fn of(ir: &Ir, readers: &[Vec<usize>], node: &Node) -> Option<Self> {
         let Kind::Conv(conv) = &node.kind else { return None };
         let channels = node.value.size().channels;
-        let is_small = channels <= MOST_CHANNELS && node.value.count() <= MOST_ELEMENTS;
+        let is_small = channels <= MAX_CHANNELS && node.value.count() <= MAX_ELEMENTS;
         if conv.depthwise || node.constant || !channels.is_multiple_of(4) || !is_small {
             return None;
         }
@@ -46,14 +46,14 @@ impl Sibling {
         let mut sibling = Self { conv: conv.clone(), first, last: first, operator, tail: Vec::new() };
         while let [reader] = readers[sibling.last][..]
             && let Some(map) = TailMap::of(ir, &ir.nodes[reader], sibling.last)
-            && sibling.tail.len() < LONGEST_TAIL
+            && sibling.tail.len() < MAX_TAIL
         {
             sibling.tail.push(map);
             sibling.last = reader;
         }
         let kinds = || readers[sibling.last].iter().map(|&reader| &ir.nodes[reader].kind);
-        let goes_on = kinds().all(|kind| matches!(kind, Kind::Map(_)));
-        (!goes_on && !kinds().any(|kind| matches!(kind, Kind::Concat { .. }))).then_some(sibling)
+        let continues = kinds().all(|kind| matches!(kind, Kind::Map(_)));
+        (!continues && !kinds().any(|kind| matches!(kind, Kind::Concat { .. }))).then_some(sibling)
     }
 
     fn is_like(&self, other: &Self) -> bool {
@@ -77,38 +77,38 @@ impl TailMap {
 }
 
 /// The sets of two or more layers that can be joined.
-fn families(ir: &Ir, roots: &[Value]) -> Vec<Vec<Sibling>> {
+fn groups(ir: &Ir, roots: &[Value]) -> Vec<Vec<Sibling>> {
     let (counts, mut readers) = (ir.count_readers(roots), vec![Vec::new(); ir.nodes.len()]);
     for node in ir.nodes.iter().filter(|node| counts[node.value.id] > 0) {
         node.inputs.iter().for_each(|input| readers[input.id].push(node.value.id));
     }
-    let mut families = Vec::new();
+    let mut groups = Vec::new();
     for of_one_input in readers.iter().filter(|readers| readers.len() > 1) {
         let mut found: Vec<Vec<Sibling>> = Vec::new();
         let siblings = of_one_input.iter().filter_map(|&reader| Sibling::of(ir, &readers, &ir.nodes[reader]));
-        for sibling in siblings.take(MOST_SIBLINGS) {
-            match found.iter_mut().find(|family| family[0].is_like(&sibling)) {
-                Some(family) => family.push(sibling),
+        for sibling in siblings.take(MAX_SIBLINGS) {
+            match found.iter_mut().find(|group| group[0].is_like(&sibling)) {
+                Some(group) => group.push(sibling),
                 None => found.push(vec![sibling]),
             }
         }
-        families.extend(found.into_iter().filter(|family| family.len() > 1));
+        groups.extend(found.into_iter().filter(|group| group.len() > 1));
     }
-    families
+    groups
 }
 
 /// One layer for a family, in the place of its first.
-fn join(ir: &mut Ir, family: &[Sibling], first: &Node) -> Result<Value> {
-    let size = Size { channels: family.iter().map(Sibling::channels).sum(), ..first.value.size() };
-    let parts = family.iter().map(|sibling| sibling.conv.weights.clone()).collect();
-    let shape = [&[size.channels], &family[0].conv.weights.shape()[1..]].concat();
+fn join(ir: &mut Ir, group: &[Sibling], first: &Node) -> Result<Value> {
+    let size = Size { channels: group.iter().map(Sibling::channels).sum(), ..first.value.size() };
+    let parts = group.iter().map(|sibling| sibling.conv.weights.clone()).collect();
+    let shape = [&[size.channels], &group[0].conv.weights.shape()[1..]].concat();
     let weights = WeightTransform::Join.apply(parts, DType::F32, &shape)?;
-    let conv = Kind::Conv(Conv { weights, ..family[0].conv.clone() });
+    let conv = Kind::Conv(Conv { weights, ..group[0].conv.clone() });
     let mut result = ir.push(first.value.dtype, &size.shape(), conv, first.inputs.clone())?;
-    for (step, map) in family[0].tail.iter().enumerate() {
+    for (step, map) in group[0].tail.iter().enumerate() {
         let mut operands = Vec::new();
-        for place in 0..map.operands.len() {
-            let parts = family.iter().filter_map(|sibling| sibling.tail[step].operands[place].as_deref());
+        for index in 0..map.operands.len() {
+            let parts = group.iter().filter_map(|sibling| sibling.tail[step].operands[index].as_deref());
             let numbers = parts.collect::<Vec<_>>().concat();
             operands.push(if numbers.is_empty() { result } else { for_channels(ir, &numbers, size)? });
         }
@@ -118,19 +118,19 @@ fn join(ir: &mut Ir, family: &[Sibling], first: &Node) -> Result<Value> {
 }
 
 pub(super) fn join_siblings(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
-    let mut families = families(ir, roots);
-    families.retain(|family| ir.try_to_spend(family.iter().map(|sibling| sibling.conv.weights.len()).sum()));
-    if families.is_empty() {
+    let mut groups = groups(ir, roots);
+    groups.retain(|group| ir.try_charge_budget(group.iter().map(|sibling| sibling.conv.weights.len()).sum()));
+    if groups.is_empty() {
         return Ok(());
     }
-    let by_first: HashMap<usize, &[Sibling]> = families.iter().map(|family| (family[0].first, &family[..])).collect();
+    let by_first: HashMap<usize, &[Sibling]> = groups.iter().map(|group| (group[0].first, &group[..])).collect();
     // What takes the place of each sibling's last node.
     let mut slices: HashMap<usize, Value> = HashMap::new();
     ir.rebuild(roots, &mut |ir, node| {
-        if let Some(family) = by_first.get(&node.value.id) {
-            let (joined, Origin { index: operator, .. }) = (join(ir, family, node)?, &node.origin);
+        if let Some(group) = by_first.get(&node.value.id) {
+            let (joined, Origin { index: operator, .. }) = (join(ir, group, node)?, &node.origin);
             let mut start = 0;
-            for sibling in *family {
+            for sibling in *group {
                 slices.insert(sibling.last, ir.slice(joined, 1, start, sibling.channels())?);
                 ir.lineage.absorbed.push((sibling.operator, *operator));
                 start += sibling.channels();

@@ -152,10 +152,10 @@ fn views_compose_and_round_trips_cancel() {
 }
 
 #[test]
-fn twins_are_merged_and_what_is_dead_is_dropped() {
+fn duplicates_are_merged_and_dead_nodes_are_dropped() {
     check(MAP, "conv add tanh max", |g, x| {
-        let twins = [1, 1].map(|seed| g.conv(x, [8, 5], seed)).map(|y| g.op("Tanh", &[y]));
-        let (joined, unread) = (g.op("Max", &twins), g.op("Exp", &[x]));
+        let deduplicator = [1, 1].map(|seed| g.conv(x, [8, 5], seed)).map(|y| g.op("Tanh", &[y]));
+        let (joined, unread) = (g.op("Max", &deduplicator), g.op("Exp", &[x]));
         let shape = g.op("Shape", &[unread]);
         let batch = g.slice(shape, 0, 0, 1);
         let rest = g.ints(&[5, 3, 5]);
@@ -204,7 +204,7 @@ fn layers_on_tokens_keep_the_pixels_of_their_map() {
 }
 
 #[test]
-fn an_input_is_packed_as_its_readers_wish() {
+fn an_input_is_packed_as_its_readers_prefer() {
     let mut g = Builder(GraphBuilder::new());
     let x = g.0.input("x", DType::F32, &[1, 6, 7, 3].map(Into::into));
     let (scaled, again) = (g.by("Mul", x, 3.0), g.op("Tanh", &[x]));
@@ -261,7 +261,7 @@ fn a_scale_stays_out_of_a_layer_that_has_another_reader() {
 }
 
 #[test]
-fn a_curve_is_recognised_only_if_it_is_the_same_function() {
+fn an_activation_is_recognised_only_if_it_is_the_same_function() {
     let gated = |factor: f32| {
         move |g: &mut Builder, x: Value| {
             let scaled = g.by("Mul", x, factor);

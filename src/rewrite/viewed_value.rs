@@ -3,17 +3,17 @@
 use crate::base::error::Result;
 use crate::ir::{DIV, Elementwise, Ir, Kind, MUL, Node, StridedView, Value};
 
-/// The elements of `value` in the order of `walk`. All that a rule sees from one node has that node's order, so two
+/// The elements of `value` in the order of `view`. All that a rule sees from one node has that node's order, so two
 /// that are equal hold the same number at every place.
 #[derive(Debug, Clone)]
 pub(super) struct ViewedValue {
     pub value: Value,
-    pub walk: StridedView,
+    pub view: StridedView,
 }
 
 impl PartialEq for ViewedValue {
     fn eq(&self, other: &Self) -> bool {
-        self.value.id == other.value.id && self.walk == other.walk
+        self.value.id == other.value.id && self.view == other.view
     }
 }
 
@@ -21,17 +21,17 @@ impl ViewedValue {
     /// What lies behind a value, if that is a view.
     pub fn of(ir: &Ir, value: Value) -> Self {
         match ir.node(value) {
-            Node { kind: Kind::View(walk), inputs, .. } => {
+            Node { kind: Kind::View(view), inputs, .. } => {
                 let mut source = inputs[0];
                 source.dtype = value.dtype;
-                Self { value: source, walk: walk.clone() }
+                Self { value: source, view: view.clone() }
             }
-            _ => Self::plainly(value),
+            _ => Self::identity(value),
         }
     }
 
-    pub fn plainly(value: Value) -> Self {
-        Self { value, walk: StridedView::in_order(value.count()) }
+    pub fn identity(value: Value) -> Self {
+        Self { value, view: StridedView::in_order(value.count()) }
     }
 
     pub fn inputs_of(ir: &Ir, node: &Node) -> Vec<Self> {
@@ -39,25 +39,25 @@ impl ViewedValue {
     }
 
     pub fn through(&self, outer: &StridedView) -> Option<Self> {
-        Some(Self { value: self.value, walk: outer.after(&self.walk)? })
+        Some(Self { value: self.value, view: outer.after(&self.view)? })
     }
 
     pub fn is_plain(&self) -> bool {
-        self.walk.is_in_order(self.value.count())
+        self.view.is_in_order(self.value.count())
     }
 
     /// The walk that undoes this one, if this one only rearranges.
-    pub fn way_back(&self) -> Option<StridedView> {
-        self.walk.inverse(self.value.count())
+    pub fn inverse_view(&self) -> Option<StridedView> {
+        self.view.inverse(self.value.count())
     }
 
     pub fn shaped(&self, ir: &mut Ir, shape: &[usize]) -> Result<Value> {
-        ir.view(self.value, self.walk.clone(), shape)
+        ir.view(self.value, self.view.clone(), shape)
     }
 
     /// An input of a node that has its input's size, as a map has.
     pub fn input(&self, ir: &Ir, index: usize) -> Option<Self> {
-        Self::of(ir, *ir.node(self.value).inputs.get(index)?).through(&self.walk)
+        Self::of(ir, *ir.node(self.value).inputs.get(index)?).through(&self.view)
     }
 
     /// Its operands, if it is this function.

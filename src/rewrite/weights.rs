@@ -2,7 +2,7 @@
 //!
 //! That spares a step, and in 16 bits it spares the rounding of a sum that a large scale would then magnify.
 
-use super::Outcome;
+use super::Replacement;
 use super::viewed_value::ViewedValue;
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
@@ -13,7 +13,7 @@ use crate::ir::{ADD, Conv, DIV, Ir, Kind, MUL, Meaning, Node, SUB, Size, Strided
 const CHANNEL_COST: usize = 16;
 
 /// A larger shift is not merged with another. Adding it rounds, and models use that: `(x + 12582912) - 12582912`.
-const LARGEST_SHIFT: f64 = 1024.0;
+const MAX_SHIFT: f64 = 1024.0;
 
 /// `x * scale + shift`, with a scale and a shift for each channel.
 struct Affine {
@@ -26,9 +26,9 @@ struct Affine {
 pub(super) fn per_channel(ir: &Ir, value: Value) -> Option<Vec<f64>> {
     let (viewed, size) = (ViewedValue::of(ir, value), value.size());
     let Kind::Constant(tensor) = &ir.node(viewed.value).kind else { return None };
-    let by_axis = viewed.walk.by_axis(&size.shape())?;
+    let by_axis = viewed.view.by_axis(&size.shape())?;
     let is_per_channel = [0, 2, 3].iter().all(|&axis| by_axis[axis].iter().all(|step| step.stride == 0));
-    let along = StridedView::new(viewed.walk.offset, by_axis[1].iter().copied());
+    let along = StridedView::new(viewed.view.offset, by_axis[1].iter().copied());
     is_per_channel.then(|| (0..size.channels).map(|channel| tensor.get(along.source(channel))).collect())
 }
 
@@ -44,22 +44,22 @@ impl Affine {
         if !node.value.dtype.is_float() || ![ADD, SUB, MUL, DIV, MULTIPLY_ADD].contains(&function) {
             return None;
         }
-        let place = node.inputs.iter().position(|&input| !ir.node(input).constant)?;
-        let x = node.inputs[place];
+        let variable_input = node.inputs.iter().position(|&input| !ir.node(input).constant)?;
+        let x = node.inputs[variable_input];
         // This comes before the constants are listed, which takes as long as there are channels.
-        if !ir.node(x).is_read_once() || (function == DIV && place == 1) {
+        if !ir.node(x).is_read_once() || (function == DIV && variable_input == 1) {
             return None;
         }
-        let others = node.inputs.iter().enumerate().filter(|(index, _)| *index != place);
+        let others = node.inputs.iter().enumerate().filter(|(index, _)| *index != variable_input);
         let others: Vec<Vec<f64>> = others.map(|(_, &other)| per_channel(ir, other)).collect::<Option<_>>()?;
         let channels = 0..x.size().channels;
         let at = |x: f64, channel: usize| {
             let mut operands: Vec<f64> = others.iter().map(|other| other[channel]).collect();
-            operands.insert(place, x);
+            operands.insert(variable_input, x);
             (function.cpu)(&operands)
         };
         let shift: Vec<f64> = channels.clone().map(|channel| at(0.0, channel)).collect();
-        let scale = channels.map(|channel| match place {
+        let scale = channels.map(|channel| match variable_input {
             _ if function == MUL || function == DIV => at(1.0, channel),
             0 | 1 if function == MULTIPLY_ADD => others[0][channel],
             1 if function == SUB => -1.0,
@@ -82,11 +82,11 @@ impl Affine {
     }
 }
 
-pub(super) fn fold_scale_and_shift(ir: &mut Ir, node: &Node) -> Outcome {
+pub(super) fn fold_scale_and_shift(ir: &mut Ir, node: &Node) -> Replacement {
     if !matches!(node.kind, Kind::Map(_)) || !node.inputs.iter().any(|&input| follows_layer(ir, input, 3)) {
         return Ok(None);
     }
-    if !ir.try_to_spend(CHANNEL_COST.saturating_mul(node.value.size().channels)) {
+    if !ir.try_charge_budget(CHANNEL_COST.saturating_mul(node.value.size().channels)) {
         return Ok(None);
     }
     Affine::of(ir, node).map_or(Ok(None), |affine| fold(ir, affine))
@@ -95,23 +95,23 @@ pub(super) fn fold_scale_and_shift(ir: &mut Ir, node: &Node) -> Outcome {
 /// A quick test, with no look at any constant: a layer, its bias and a weaving are three steps.
 fn follows_layer(ir: &Ir, value: Value, steps: usize) -> bool {
     let node = ir.node(value);
-    let goes_on = steps > 1 && node.inputs.iter().take(2).any(|&input| follows_layer(ir, input, steps - 1));
-    matches!(node.kind, Kind::Conv(_)) || goes_on
+    let continues = steps > 1 && node.inputs.iter().take(2).any(|&input| follows_layer(ir, input, steps - 1));
+    matches!(node.kind, Kind::Conv(_)) || continues
 }
 
 /// The layer with the affine map in its weights and its bias.
-fn fold(ir: &mut Ir, mut affine: Affine) -> Outcome {
-    if let Some((Meaning::Weave { factors, start }, phases)) = ir.meaning(affine.x) {
+fn fold(ir: &mut Ir, mut affine: Affine) -> Replacement {
+    if let Some((Meaning::InterleavePhases { factors, start }, phases)) = ir.meaning(affine.x) {
         // A transposed convolution has each channel once for each phase, in whole slices.
         let size = affine.x.size();
         let channel = |index: usize| (index % (4 * size.slices())).min(size.channels - 1);
         let by_phase = |numbers: &[f64]| (0..phases.size().channels).map(|index| numbers[channel(index)]).collect();
         let of_phases = Affine { x: phases, scale: by_phase(&affine.scale), shift: by_phase(&affine.shift) };
         let folded = if ir.node(phases).is_read_once() { fold(ir, of_phases)? } else { None };
-        return folded.map(|phases| ir.weave(phases, factors, start, size)).transpose();
+        return folded.map(|phases| ir.interleave_phases(phases, factors, start, size)).transpose();
     }
     if let Some(bias) = Affine::of(ir, ir.node(affine.x)) {
-        if affine.shift.iter().chain(&bias.shift).any(|shift| shift.abs() > LARGEST_SHIFT) {
+        if affine.shift.iter().chain(&bias.shift).any(|shift| shift.abs() > MAX_SHIFT) {
             return Ok(None);
         }
         affine = affine.after(bias);
@@ -124,7 +124,7 @@ fn fold(ir: &mut Ir, mut affine: Affine) -> Outcome {
     ir.map(ADD, &[layer, bias]).map(Some)
 }
 
-fn scaled_layer(ir: &mut Ir, affine: &Affine) -> Outcome {
+fn scaled_layer(ir: &mut Ir, affine: &Affine) -> Replacement {
     let node = ir.node(affine.x);
     let is_finite = affine.scale.iter().chain(&affine.shift).all(|&number| (number as f32).is_finite());
     let (Kind::Conv(conv), true) = (&node.kind, is_finite) else { return Ok(None) };
@@ -132,7 +132,7 @@ fn scaled_layer(ir: &mut Ir, affine: &Affine) -> Outcome {
         return Ok(Some(node.value));
     }
     let (conv, value, inputs, origin) = (conv.clone(), node.value, node.inputs.clone(), node.origin.clone());
-    if !ir.try_to_spend(conv.weights.len()) {
+    if !ir.try_charge_budget(conv.weights.len()) {
         return Ok(None);
     }
     let scales = Tensor::from_fn(DType::F32, &[affine.scale.len()], |channel| affine.scale[channel])?;

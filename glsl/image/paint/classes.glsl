@@ -19,8 +19,8 @@ int class_at(vec2 point) {
 #endif
 }
 
-vec4 paint(vec2 point, bool is_seen) {
+vec4 paint(vec2 point, bool in_content) {
     int found = class_at(point), last = PALETTE_COUNT - 1;
     int index = found <= last ? found : min(1 + (found - 1) % max(last, 1), last);
-    return is_seen ? palette(index) : vec4(0.0);
+    return in_content ? palette(index) : vec4(0.0);
 }

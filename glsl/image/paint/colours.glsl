@@ -1,5 +1,5 @@
 // One to four channels as they are.
-vec4 paint(vec2 point, bool is_seen) {
+vec4 paint(vec2 point, bool in_content) {
     vec4 number = numbers(point, 0), value = number * GAIN + BIAS;
 #if <%FINDS_RANGE%>
     float low = least(0).x, high = greatest(0).x;
@@ -17,5 +17,5 @@ vec4 paint(vec2 point, bool is_seen) {
     value.a = 1.0;
 #endif
     value = IS_BGR ? value.bgra : value;
-    return is_seen ? value : vec4(0.0);
+    return in_content ? value : vec4(0.0);
 }

@@ -12,9 +12,9 @@ use super::{ByOrigin, DType, Elements, Tensor, element_count};
 use crate::base::error::Result;
 
 /// A smaller result is computed at once.
-const LEAST_ELEMENTS: usize = 1 << 12;
+const MIN_DEFERRED_ELEMENTS: usize = 1 << 12;
 /// So is one whose elements would each take more steps, which bounds both the recursion and the repeated work.
-const MOST_STEPS: usize = 16;
+const MAX_STEPS: usize = 16;
 
 /// How each element follows from some sources. It is plain data, so that two can be compared.
 pub(crate) trait Formula: Any + Send + Sync + RefUnwindSafe {
@@ -62,7 +62,7 @@ impl Tensor {
     /// type must not be an integer of 64 bits.
     pub(crate) fn derive(formula: Box<dyn Formula>, sources: Vec<Self>, dtype: DType, shape: &[usize]) -> Result<Self> {
         let steps = 1 + formula.steps(&sources.iter().map(Self::steps).collect::<Vec<_>>());
-        if element_count(shape)? < LEAST_ELEMENTS || steps > MOST_STEPS {
+        if element_count(shape)? < MIN_DEFERRED_ELEMENTS || steps > MAX_STEPS {
             return Self::from_fn(dtype, shape, |index| formula.element(dtype, &sources, index));
         }
         Ok(Self::new(dtype, shape, Elements::Deferred(Deferred { dtype, formula, sources, steps })))

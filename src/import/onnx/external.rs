@@ -9,7 +9,7 @@ use super::proto;
 use crate::base::error::{Error, Result, bail, ensure};
 
 /// How many times over a data file may be read. Tied weights share their bytes, but each takes memory of its own.
-const MAX_READINGS: u64 = 4;
+const MAX_READS: u64 = 4;
 /// Below this, sharing costs too little to matter.
 const FREE_BYTES: u64 = 64 << 20;
 
@@ -22,13 +22,13 @@ pub(crate) enum Beside<'a> {
     Files(&'a [(String, Vec<u8>)]),
 }
 
-pub(super) struct Folder<'a> {
+pub(super) struct DataFiles<'a> {
     beside: Beside<'a>,
     /// The bytes that each file has given so far.
     taken: HashMap<PathBuf, u64>,
 }
 
-impl<'a> Folder<'a> {
+impl<'a> DataFiles<'a> {
     pub fn new(beside: Beside<'a>) -> Self {
         Self { beside, taken: HashMap::new() }
     }
@@ -39,8 +39,8 @@ impl<'a> Folder<'a> {
         ensure!(end <= available, "its data file {location:?} is truncated: it has {available} bytes and needs {end}");
         let taken = self.taken.entry(file.into()).or_default();
         *taken += size;
-        if *taken > available.saturating_mul(MAX_READINGS).max(FREE_BYTES) {
-            bail!(TooLarge, "tensors overlap in {location:?}, past the limit of {MAX_READINGS} times its size");
+        if *taken > available.saturating_mul(MAX_READS).max(FREE_BYTES) {
+            bail!(TooLarge, "tensors overlap in {location:?}, past the limit of {MAX_READS} times its size");
         }
         Ok(())
     }
@@ -79,10 +79,10 @@ fn unreadable(location: &str, error: std::io::Error) -> Error {
     Error::Io(format!("cannot read its data file {location:?}: {error}{hint}"))
 }
 
-pub(super) fn read(entries: &[proto::Entry], size: u64, folder: Option<&mut Folder>) -> Result<Vec<u8>> {
+pub(super) fn read(entries: &[proto::Entry], size: u64, data_files: Option<&mut DataFiles>) -> Result<Vec<u8>> {
     let entry = |key| entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value[..]);
     let location = entry("location").unwrap_or_default();
-    let Some(folder) = folder else { return Err(missing(location)) };
+    let Some(data_files) = data_files else { return Err(missing(location)) };
     let (Ok(offset), Ok(length)) =
         (entry("offset").map_or(Ok(0), str::parse::<u64>), entry("length").map_or(Ok(size), str::parse))
     else {
@@ -90,14 +90,14 @@ pub(super) fn read(entries: &[proto::Entry], size: u64, folder: Option<&mut Fold
     };
     ensure!(length == size, "its shape takes {size} bytes, but it has {length} in {location:?}");
 
-    let model = match folder.beside {
+    let model = match data_files.beside {
         Beside::Path(model) => model,
         Beside::Files(files) => {
             // A visitor's files come without their folders.
             let named = |name: &str| files.iter().find(|file| file.0 == name);
             let found = named(location).or_else(|| named(location.rsplit(['/', '\\']).next()?));
             let (name, bytes) = found.ok_or_else(|| missing(location))?;
-            folder.take(location, Path::new(name), [offset, size], bytes.len() as u64)?;
+            data_files.take(location, Path::new(name), [offset, size], bytes.len() as u64)?;
             return Ok(bytes[offset as usize..][..size as usize].to_vec());
         }
     };
@@ -105,7 +105,7 @@ pub(super) fn read(entries: &[proto::Entry], size: u64, folder: Option<&mut Fold
     let path = find(model, location)?;
     let metadata = path.metadata().map_err(failed)?;
     ensure!(metadata.is_file(), "its data file {location:?} is not a file");
-    folder.take(location, &path, [offset, size], metadata.len())?;
+    data_files.take(location, &path, [offset, size], metadata.len())?;
     let (mut file, mut bytes) = (File::open(path).map_err(failed)?, Vec::new());
     file.seek(SeekFrom::Start(offset)).and_then(|_| file.take(size).read_to_end(&mut bytes)).map_err(failed)?;
     Ok(bytes)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use prost::Message;
 
-use super::census::Census;
+use super::counts::MessageCounts;
 use super::proto::{Attribute, Function, Graph, Node};
 use crate::base::error::{Result, bail, ensure};
 use crate::graph::IsSupported;
@@ -36,15 +36,15 @@ struct Inliner<'a> {
     /// The calls that are being inlined, the outermost first.
     open: Vec<&'a Function>,
     /// A call counts as a node.
-    census: Census,
+    counts: MessageCounts,
     copied_bytes: usize,
 }
 
 impl<'a> Inliner<'a> {
     fn inline_graph(&mut self, graph: &mut Graph, depth: usize) -> Result<()> {
-        self.census.constants += graph.initializers.len();
-        self.census.inputs += graph.inputs.len();
-        self.census.outputs += graph.outputs.len();
+        self.counts.constants += graph.initializers.len();
+        self.counts.inputs += graph.inputs.len();
+        self.counts.outputs += graph.outputs.len();
         let nodes = std::mem::take(&mut graph.nodes);
         self.inline_nodes(nodes, &mut graph.nodes, depth)
     }
@@ -52,9 +52,9 @@ impl<'a> Inliner<'a> {
     fn inline_nodes(&mut self, nodes: Vec<Node>, into: &mut Vec<Node>, depth: usize) -> Result<()> {
         check_nesting(depth)?;
         for mut node in nodes {
-            self.census.nodes += 1;
-            self.census.attributes += node.attributes.len();
-            self.census.check().map_err(|error| error.within("with its functions inlined"))?;
+            self.counts.nodes += 1;
+            self.counts.attributes += node.attributes.len();
+            self.counts.check().map_err(|error| error.within("with its functions inlined"))?;
             let signature = Signature { domain: &node.domain, name: &node.operator, overload: &node.overload };
             if let Some(&function) = self.functions.get(&signature) {
                 self.inline_call(&node, function, into, depth)?;
@@ -74,8 +74,8 @@ impl<'a> Inliner<'a> {
         let fits = call.inputs.len() <= function.inputs.len() && call.outputs.len() <= function.outputs.len();
         ensure!(fits, "a call has more inputs or outputs than function {name:?}");
 
-        let mut binding = Binding::new(call, function, self.census.nodes, self.copied_bytes);
-        binding.pay(function.encoded_len())?;
+        let mut binding = Binding::new(call, function, self.counts.nodes, self.copied_bytes);
+        binding.charge(function.encoded_len())?;
         let mut nodes = function.nodes.clone();
         // An output that is an input too, or is listed twice, has no node of its own.
         let mut aliases = Vec::new();
@@ -118,7 +118,7 @@ impl<'a> Binding<'a> {
     }
 
     /// To be called before a copy is made.
-    fn pay(&mut self, bytes: usize) -> Result<()> {
+    fn charge(&mut self, bytes: usize) -> Result<()> {
         self.copied_bytes = self.copied_bytes.saturating_add(bytes);
         if self.copied_bytes > MAX_COPIED_BYTES {
             bail!(TooLarge, "the model's functions are past the limit of {} MiB once inlined", MAX_COPIED_BYTES >> 20);
@@ -131,7 +131,7 @@ impl<'a> Binding<'a> {
             Some(&actual) => *name = actual.into(),
             None => name.push_str(&self.suffix),
         }
-        self.pay(name.len())
+        self.charge(name.len())
     }
 
     fn bind_node(&mut self, node: &mut Node) -> Result<()> {
@@ -144,7 +144,7 @@ impl<'a> Binding<'a> {
                 attribute.graph.iter_mut().try_for_each(|body| self.bind_graph(body))?;
                 node.attributes.push(attribute);
             } else if let Some(&given) = self.attributes.get(&attribute.reference[..]) {
-                self.pay(given.encoded_len())?;
+                self.charge(given.encoded_len())?;
                 node.attributes.push(Attribute { name: attribute.name, ..given.clone() });
             }
         }

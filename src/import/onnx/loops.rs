@@ -9,7 +9,7 @@ use crate::graph::{Dim, Graph, Node, Port, WHEN_EMPTY};
 
 /// How Scan goes through one of its inputs or outputs.
 #[derive(Clone, Copy, Default)]
-struct Course {
+struct ScanAxis {
     axis: i64,
     is_reversed: bool,
 }
@@ -23,16 +23,16 @@ pub(super) fn add(mut node: Node, graph: &mut Graph, opset: i64) -> Result<()> {
         scan_as_loop(&mut node, graph)?;
     }
     let (body, carried) = (node.body("body")?.graph.clone(), node.inputs.len().saturating_sub(2));
-    let courses = courses(&node, "output", node.outputs.len().saturating_sub(carried))?;
+    let scan_axes = scan_axes(&node, "output", node.outputs.len().saturating_sub(carried))?;
     let mut stacks = Vec::new();
     let ports = body.outputs.iter().skip(1 + carried);
-    for ((output, course), (_, port)) in node.outputs.iter_mut().skip(carried).zip(courses).zip(ports) {
+    for ((output, scan_axis), (_, port)) in node.outputs.iter_mut().skip(carried).zip(scan_axes).zip(ports) {
         let list = Some(graph.new_value());
-        stacks.push((list, std::mem::replace(output, list), course, port));
+        stacks.push((list, std::mem::replace(output, list), scan_axis, port));
     }
     let named = Node { name: node.name.clone(), ..Node::default() };
     graph.nodes.push(node);
-    for (list, output, Course { axis, is_reversed }, port) in stacks {
+    for (list, output, ScanAxis { axis, is_reversed }, port) in stacks {
         let stack = graph.add_helper(&named, "ConcatFromSequence", vec![list]);
         stack.attributes.insert("axis".into(), axis.into());
         stack.attributes.insert("new_axis".into(), 1.into());
@@ -50,7 +50,7 @@ pub(super) fn add(mut node: Node, graph: &mut Graph, opset: i64) -> Result<()> {
     Ok(())
 }
 
-fn courses(node: &Node, side: &str, count: usize) -> Result<Vec<Course>> {
+fn scan_axes(node: &Node, side: &str, count: usize) -> Result<Vec<ScanAxis>> {
     let list = |kind: &str| -> Result<&[i64]> {
         let name = format!("scan_{side}_{kind}");
         let list = node.ints(&name)?.unwrap_or_default();
@@ -58,11 +58,11 @@ fn courses(node: &Node, side: &str, count: usize) -> Result<Vec<Course>> {
         Ok(list)
     };
     let (axes, directions) = (list("axes")?, list("directions")?);
-    let course = |index: usize| Course {
+    let scan_axis = |index: usize| ScanAxis {
         axis: axes.get(index).copied().unwrap_or(0),
         is_reversed: directions.get(index).is_some_and(|&direction| direction != 0),
     };
-    Ok((0..count).map(course).collect())
+    Ok((0..count).map(scan_axis).collect())
 }
 
 /// What no iteration at all adds up to, as far as the body declares its output.
@@ -79,7 +79,7 @@ fn scan_as_loop(node: &mut Node, graph: &mut Graph) -> Result<()> {
     ensure!((1..=node.inputs.len()).contains(&count), "num_scan_inputs does not fit its inputs");
     let mut body = node.body("body")?.clone();
     ensure!(body.parameters() == node.inputs.len(), "its body must have as many inputs as it has");
-    let (courses, states) = (courses(node, "input", count)?, node.inputs.len() - count);
+    let (scan_axes, states) = (scan_axes(node, "input", count)?, node.inputs.len() - count);
     let scanned = node.inputs.split_off(states);
 
     let inner = Arc::make_mut(&mut body.graph);
@@ -87,16 +87,16 @@ fn scan_as_loop(node: &mut Node, graph: &mut Graph) -> Result<()> {
     let (number, condition) = (unnamed(inner), unnamed(inner));
     let own_nodes = std::mem::take(&mut inner.nodes);
     let parts: Vec<_> = inner.inputs.drain(states..states + count).collect();
-    for ((&whole, course), (part, _)) in scanned.iter().zip(&courses).zip(parts) {
+    for ((&whole, scan_axis), (part, _)) in scanned.iter().zip(&scan_axes).zip(parts) {
         let Some(whole) = whole else { bail!(InvalidModel, "an input is missing") };
         let captured = unnamed(inner);
         let mut index = Some(number.0);
-        if course.is_reversed {
+        if scan_axis.is_reversed {
             let last = constant(inner, -1)?;
             index = helper(inner, node, "Sub", vec![last, index]);
         }
         let gather = inner.add_helper(node, "Gather", vec![Some(captured.0), index]);
-        gather.attributes.insert("axis".into(), course.axis.into());
+        gather.attributes.insert("axis".into(), scan_axis.axis.into());
         gather.outputs = vec![Some(part)];
         body.captures.push(whole);
         inner.inputs.push(captured);
@@ -106,8 +106,8 @@ fn scan_as_loop(node: &mut Node, graph: &mut Graph) -> Result<()> {
     inner.inputs.splice(..0, [number, condition]);
 
     let mut extents = Vec::new();
-    for (&whole, course) in scanned.iter().zip(&courses) {
-        let (shape, axis) = (helper(graph, node, "Shape", vec![whole]), constant(graph, [course.axis])?);
+    for (&whole, scan_axis) in scanned.iter().zip(&scan_axes) {
+        let (shape, axis) = (helper(graph, node, "Shape", vec![whole]), constant(graph, [scan_axis.axis])?);
         extents.push(helper(graph, node, "Gather", vec![shape, axis]));
     }
     // If they differ, the count is more than one number, and so is refused.

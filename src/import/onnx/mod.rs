@@ -1,7 +1,7 @@
 //! From the bytes of an ONNX file to a graph.
 
-mod census;
 mod conventions;
+mod counts;
 mod external;
 mod helpers;
 mod inline;
@@ -48,8 +48,8 @@ pub(crate) fn load(
     if !unsupported.is_empty() {
         return Err(Error::UnsupportedOperators(unsupported));
     }
-    let mut folder = beside.map(tensor::Folder::new);
-    reader::read(source, header, custom, folder.as_mut())
+    let mut data_files = beside.map(tensor::DataFiles::new);
+    reader::read(source, header, custom, data_files.as_mut())
 }
 
 /// Summarises a model as its file has it, whether or not it could be loaded.
@@ -59,7 +59,7 @@ pub(crate) fn describe(bytes: &[u8], is_supported: IsSupported) -> Result<ModelI
 
 /// The graph with its functions inlined.
 fn decode(bytes: &[u8], is_supported: IsSupported) -> Result<(proto::Graph, Header)> {
-    census::Census::check_model(bytes)?;
+    counts::MessageCounts::check_model(bytes)?;
     let Ok(proto::Model { producer, graph: Some(mut graph), opsets, functions }) = proto::Model::decode(bytes) else {
         return Err(crate::import::format::diagnose(bytes));
     };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::helpers::as_tensor;
-use super::tensor::{self, Folder};
+use super::tensor::{self, DataFiles};
 use super::{Header, conventions, port, proto, upgrade};
 use crate::base::error::{Error, Result, bail, ensure};
 use crate::base::tensor::{DType, element_count};
@@ -14,10 +14,11 @@ pub(super) fn read(
     source: proto::Graph,
     header: Header,
     custom: &[Operator],
-    folder: Option<&mut Folder>,
+    data_files: Option<&mut DataFiles>,
 ) -> Result<Graph> {
     ensure!(!source.outputs.is_empty(), "the model has no outputs");
-    let mut reader = Reader { graph: Graph::default(), names: HashMap::new(), captures: None, header, custom, folder };
+    let mut reader =
+        Reader { graph: Graph::default(), names: HashMap::new(), captures: None, header, custom, data_files };
     reader.read(source)?;
     Ok(reader.graph)
 }
@@ -42,7 +43,7 @@ struct Reader<'a, 'b> {
     captures: Option<Vec<String>>,
     header: Header,
     custom: &'a [Operator],
-    folder: Option<&'a mut Folder<'b>>,
+    data_files: Option<&'a mut DataFiles<'b>>,
 }
 
 impl Reader<'_, '_> {
@@ -61,7 +62,8 @@ impl Reader<'_, '_> {
         }
         for tensor in source.initializers {
             let (value, place) = (self.define(&tensor.name)?, format!("initializer {:?}", tensor.name));
-            let tensor = tensor::convert(tensor, self.folder.as_deref_mut()).map_err(|error| error.within(place))?;
+            let tensor =
+                tensor::convert(tensor, self.data_files.as_deref_mut()).map_err(|error| error.within(place))?;
             self.graph.constants.push((value, tensor));
         }
         // Every value is named before any is looked up, since nodes may come in any order.
@@ -108,9 +110,9 @@ impl Reader<'_, '_> {
     }
 
     fn read_body(&mut self, name: String, source: proto::Graph) -> Result<Body> {
-        let (captures, folder) = (Some(Vec::new()), self.folder.as_deref_mut());
+        let (captures, data_files) = (Some(Vec::new()), self.data_files.as_deref_mut());
         let (header, custom) = (self.header, self.custom);
-        let mut inner = Reader { graph: Graph::default(), names: HashMap::new(), captures, header, custom, folder };
+        let mut inner = Reader { graph: Graph::default(), names: HashMap::new(), captures, header, custom, data_files };
         inner.read(source)?;
         let Reader { graph, captures, .. } = inner;
         let captures = captures.iter().flatten().map(|name| self.find(name)).collect::<Result<_>>()?;
@@ -130,7 +132,7 @@ impl Reader<'_, '_> {
                 (1, _) => Attribute::Float(attribute.float),
                 (2, _) => Attribute::Int(attribute.int),
                 (3, _) => Attribute::Text(String::from_utf8_lossy(&attribute.text).into()),
-                (4, Some(tensor)) => Attribute::Tensor(tensor::convert(*tensor, self.folder.as_deref_mut())?),
+                (4, Some(tensor)) => Attribute::Tensor(tensor::convert(*tensor, self.data_files.as_deref_mut())?),
                 (6, _) => Attribute::Floats(attribute.floats),
                 (7, _) => Attribute::Ints(attribute.ints),
                 (8, _) => {

@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-pub(super) use super::external::Folder;
+pub(super) use super::external::DataFiles;
 use super::{external, proto};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Encoding, Tensor, element_count};
@@ -59,7 +59,7 @@ impl Encoding {
     }
 }
 
-pub(super) fn convert(tensor: proto::Tensor, folder: Option<&mut Folder>) -> Result<Tensor> {
+pub(super) fn convert(tensor: proto::Tensor, data_files: Option<&mut DataFiles>) -> Result<Tensor> {
     let encoding = Encoding::from_onnx(tensor.data_type.into());
     let dtype = encoding.map_or_else(|| DType::from_onnx(tensor.data_type.into()), |encoding| Ok(encoding.dtype()))?;
     ensure!(tensor.dims.iter().all(|&extent| extent >= 0), "shape {:?} has a negative extent", tensor.dims);
@@ -69,7 +69,7 @@ pub(super) fn convert(tensor: proto::Tensor, folder: Option<&mut Folder>) -> Res
     // An entry of a list holds one element, or two of 4 bits.
     let entry_bytes = |entry: i64| entry.to_le_bytes().into_iter().take(bits.div_ceil(8));
     let bytes = match dtype {
-        _ if tensor.is_external => external::read(&tensor.external, size, folder)?,
+        _ if tensor.is_external => external::read(&tensor.external, size, data_files)?,
         _ if !tensor.raw.is_empty() => tensor.raw,
         DType::F32 if encoding.is_none() => tensor.floats.iter().flat_map(|value| value.to_le_bytes()).collect(),
         DType::F64 => tensor.doubles.iter().flat_map(|value| value.to_le_bytes()).collect(),

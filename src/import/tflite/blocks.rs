@@ -5,7 +5,7 @@ use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Tensor, element_count};
 
 /// The blocks as ONNX has them.
-pub(super) struct BlockGrids {
+pub(super) struct BlockParams {
     pub scales: Tensor,
     pub zeros: Tensor,
     pub axis: i64,
@@ -26,13 +26,13 @@ impl Blocks {
     }
 
     /// `tensor` is the one that they are of.
-    pub fn read(&self, file: &File, subgraph: &Subgraph, tensor: &schema::Tensor) -> Result<BlockGrids> {
+    pub fn read(&self, file: &File, subgraph: &Subgraph, tensor: &schema::Tensor) -> Result<BlockParams> {
         let mut shape = tensor.extents()?;
         let (axis, size) = self.direction(shape.len())?;
         ensure!(size > 0, "a block cannot have {size} elements");
         shape[axis] = shape[axis].div_ceil(size as usize);
         let count = element_count(&shape)?;
-        file.allowance.spend(16 * count as u64)?;
+        file.budget.charge(16 * count as u64)?;
         let per_block = |index: i32, what: &str| {
             let source = &subgraph.tensors[tensor_index(index.into(), subgraph.tensors.len())?];
             match source.constant(file)? {
@@ -53,6 +53,6 @@ impl Blocks {
         } else {
             Tensor::from_fn(tensor.dtype()?, &[], |_| 0.0)?
         };
-        Ok(BlockGrids { scales, zeros, axis: axis as i64, size })
+        Ok(BlockParams { scales, zeros, axis: axis as i64, size })
     }
 }

@@ -18,7 +18,7 @@ pub(super) struct BodyStart {
 }
 
 /// A body whose values still have the model's numbers.
-pub(super) struct Draft {
+pub(super) struct BodyDraft {
     nodes: Vec<Node>,
     constants: Vec<(ValueId, Tensor)>,
 }
@@ -29,13 +29,13 @@ impl Reader<'_, '_> {
         BodyStart { nodes: self.shared.graph.nodes.len(), constants: self.shared.graph.constants.len() }
     }
 
-    pub fn end_body(&mut self, start: BodyStart) -> Draft {
+    pub fn end_body(&mut self, start: BodyStart) -> BodyDraft {
         let graph = &mut self.shared.graph;
-        Draft { nodes: graph.nodes.split_off(start.nodes), constants: graph.constants.split_off(start.constants) }
+        BodyDraft { nodes: graph.nodes.split_off(start.nodes), constants: graph.constants.split_off(start.constants) }
     }
 
     pub fn new_values(&mut self, count: usize) -> Result<Vec<ValueId>> {
-        self.file.allowance.spend(256 * count as u64)?;
+        self.file.budget.charge(256 * count as u64)?;
         Ok((0..count).map(|_| self.shared.graph.new_value()).collect())
     }
 
@@ -48,7 +48,7 @@ impl Reader<'_, '_> {
         count: usize,
     ) -> Result<Vec<ValueId>> {
         for body in &bodies {
-            self.file.allowance.spend(256 * (body.graph.inputs.len() + body.graph.outputs.len()) as u64)?;
+            self.file.budget.charge(256 * (body.graph.inputs.len() + body.graph.outputs.len()) as u64)?;
         }
         let outputs = self.nodes(operator, inputs, &[], count)?;
         if let Some(node) = self.shared.graph.nodes.last_mut() {
@@ -58,7 +58,7 @@ impl Reader<'_, '_> {
     }
 }
 
-impl Draft {
+impl BodyDraft {
     pub fn finish(self, name: &str, parameters: &[ValueId], results: &[ValueId]) -> Body {
         let mut body = Renumbering::default();
         for &parameter in parameters {

@@ -14,7 +14,7 @@ pub(super) type Dilations = HashMap<usize, [i64; 2]>;
 pub(super) fn find(file: &File, subgraph: &Subgraph) -> Result<Dilations> {
     let mut readers: HashMap<usize, Vec<&Operator>> = HashMap::new();
     for operator in &subgraph.operators {
-        file.allowance.spend(16 * operator.inputs.len() as u64)?;
+        file.budget.charge(16 * operator.inputs.len() as u64)?;
         for &tensor in operator.inputs.iter().flatten() {
             let list = readers.entry(tensor).or_default();
             if list.last().is_none_or(|&last| !std::ptr::eq(last, operator)) {

@@ -28,7 +28,7 @@ fn stated_encodings(file: &File) -> Result<Vec<Option<Encoding>>> {
     if file.metadata.get(4..8) != Some(b"M001") {
         return Ok(Vec::new());
     }
-    let subgraphs = Table::root(file.metadata, file.allowance)?.tables(3, "subgraphs", Ok)?;
+    let subgraphs = Table::root(file.metadata, file.budget)?.tables(3, "subgraphs", Ok)?;
     subgraphs.first().map_or(Ok(Vec::new()), |subgraph| subgraph.tables(2, "inputs", stated_encoding))
 }
 

@@ -21,7 +21,7 @@ mod tensor;
 mod variables;
 
 use schema::File;
-use table::Allowance;
+use table::MemoryBudget;
 
 use crate::base::error::{Error, Result, abridged};
 use crate::graph::{Graph, IsSupported, ModelInfo, Port, check_node_count};
@@ -29,25 +29,25 @@ use crate::graph::{Graph, IsSupported, ModelInfo, Port, check_node_count};
 /// How much of a custom operator's name is listed.
 const NAME_BYTES: usize = 200;
 
-/// Reads a model. `is_users` tells the custom operators that the user has added.
-pub(crate) fn load(bytes: &[u8], is_users: IsSupported) -> Result<(Graph, ModelInfo)> {
-    let allowance = Allowance::for_file(bytes);
-    let file = File::read(bytes, &allowance)?;
-    let info = summarise(&file, is_users)?;
+/// Reads a model. `is_user_operator` tells the custom operators that the user has added.
+pub(crate) fn load(bytes: &[u8], is_user_operator: IsSupported) -> Result<(Graph, ModelInfo)> {
+    let budget = MemoryBudget::for_file(bytes);
+    let file = File::read(bytes, &budget)?;
+    let info = summarise(&file, is_user_operator)?;
     if !info.unsupported.is_empty() {
         return Err(Error::UnsupportedOperators(info.unsupported));
     }
-    Ok((model::read(&file, &info, is_users)?, info))
+    Ok((model::read(&file, &info, is_user_operator)?, info))
 }
 
 /// Summarises a model as its file has it, whether or not it could be loaded.
 pub(crate) fn describe(bytes: &[u8]) -> Result<ModelInfo> {
-    summarise(&File::read(bytes, &Allowance::for_file(bytes))?, &|_, _| false)
+    summarise(&File::read(bytes, &MemoryBudget::for_file(bytes))?, &|_, _| false)
 }
 
 /// The tensors that are the model's inputs, and those that are its outputs. An `LSTM` does one step, and its variables
 /// are among both. The network keeps all other variables to itself.
-fn ends(file: &File) -> [Vec<usize>; 2] {
+fn port_tensors(file: &File) -> [Vec<usize>; 2] {
     let subgraph = &file.subgraphs[0];
     let variables = subgraph.variables(|operator| file.codes[operator.code].is("LSTM"));
     [&subgraph.inputs, &subgraph.outputs].map(|own| {
@@ -56,20 +56,20 @@ fn ends(file: &File) -> [Vec<usize>; 2] {
     })
 }
 
-fn summarise(file: &File, is_users: IsSupported) -> Result<ModelInfo> {
+fn summarise(file: &File, is_user_operator: IsSupported) -> Result<ModelInfo> {
     let main = &file.subgraphs[0];
     let ports = |tensors: Vec<usize>, is_input: bool| {
         let port = |tensor: usize| {
             let signature_name = file.signature[usize::from(!is_input)].get(&tensor);
-            file.allowance.spend(signature_name.map_or(0, String::len) as u64)?;
+            file.budget.charge(signature_name.map_or(0, String::len) as u64)?;
             let tensor = &main.tensors[tensor];
             let extents = tensor.shape.len() + tensor.signature.len();
-            file.allowance.spend((tensor.name.len() + 32 * extents + 4 * tensor.grids.scales.len()) as u64)?;
+            file.budget.charge((tensor.name.len() + 32 * extents + 4 * tensor.quant_params.scales.len()) as u64)?;
             Ok(Port { signature_name: signature_name.cloned(), ..tensor.port(is_input) })
         };
         tensors.into_iter().map(port).collect::<Result<Vec<Port>>>()
     };
-    let [inputs, outputs] = ends(file);
+    let [inputs, outputs] = port_tensors(file);
     let mut info = ModelInfo { inputs: ports(inputs, true)?, outputs: ports(outputs, false)?, ..ModelInfo::default() };
     metadata::add_encodings(file, &mut info.inputs);
 
@@ -82,7 +82,7 @@ fn summarise(file: &File, is_users: IsSupported) -> Result<ModelInfo> {
         );
         check_node_count(used.len(), "nodes")?;
     }
-    info.count(&used, &|domain, name| operators::find(domain, name).is_some() || is_users(domain, name));
+    info.count(&used, &|domain, name| operators::find(domain, name).is_some() || is_user_operator(domain, name));
     Ok(info)
 }
 

@@ -3,18 +3,18 @@
 use std::collections::HashSet;
 
 use super::operation::Operation;
-use super::reader::{Held, Reader, Shared};
+use super::reader::{Reader, Shared, TensorValue};
 use super::schema::{self, File};
-use super::{ends, operators, reachable};
+use super::{operators, port_tensors, reachable};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::element_count;
 use crate::graph::{Graph, IsSupported, ModelInfo};
 
-pub(super) fn read(file: &File, info: &ModelInfo, is_users: IsSupported) -> Result<Graph> {
+pub(super) fn read(file: &File, info: &ModelInfo, is_user_operator: IsSupported) -> Result<Graph> {
     let subgraph = &file.subgraphs[0];
     ensure!(!subgraph.outputs.is_empty(), "the model has no outputs");
-    let mut shared = Shared::new(is_users, translate);
-    let (mut reader, [inputs, outputs]) = (Reader::new(file, 0, &mut shared, 0), ends(file));
+    let mut shared = Shared::new(is_user_operator, translate);
+    let (mut reader, [inputs, outputs]) = (Reader::new(file, 0, &mut shared, 0), port_tensors(file));
     for index in reachable(file)? {
         let given: HashSet<_> = if index == 0 { &inputs } else { &file.subgraphs[index].inputs }.iter().collect();
         for tensor in file.subgraphs[index].variables(|_| true) {
@@ -27,7 +27,7 @@ pub(super) fn read(file: &File, info: &ModelInfo, is_users: IsSupported) -> Resu
         check_port(&subgraph.tensors[tensor]).map_err(|error| error.within(format_args!("input {:?}", port.name)))?;
         let value = reader.shared.graph.new_value();
         reader.shared.graph.inputs.push((value, port.clone()));
-        reader.set(tensor, Held::Stored(value));
+        reader.set(tensor, TensorValue::Stored(value));
     }
     reader.read_operators()?;
     for (tensor, port) in outputs.into_iter().zip(&info.outputs) {
@@ -53,6 +53,6 @@ fn check_port(tensor: &schema::Tensor) -> Result<()> {
 
 fn translate<'f>(reader: &mut Reader<'_, 'f>, source: &'f schema::Operator<'f>) -> Result<()> {
     let code = &reader.file.codes[source.code];
-    let is_users = (reader.shared.is_users)(code.domain, &code.name);
-    operators::translate(&mut Operation::new(reader, source), code, is_users)
+    let is_user_operator = (reader.shared.is_user_operator)(code.domain, &code.name);
+    operators::translate(&mut Operation::new(reader, source), code, is_user_operator)
 }

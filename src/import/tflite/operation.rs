@@ -99,7 +99,7 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
     }
 
     pub fn all(&mut self) -> Result<Vec<ValueId>> {
-        self.file.allowance.spend(16 * self.source.inputs.len() as u64)?;
+        self.file.budget.charge(16 * self.source.inputs.len() as u64)?;
         (0..self.source.inputs.len()).map(|input| self.input(input)).collect()
     }
 
@@ -108,7 +108,7 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         let Some(tensor) = self.constant(self.index(input)?)? else {
             bail!(Unsupported, "input {input} must be a constant");
         };
-        self.file.allowance.spend(8 * tensor.len() as u64)?;
+        self.file.budget.charge(8 * tensor.len() as u64)?;
         Ok(tensor.values().map(|value| value as i64).collect())
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::dilation::{self, Dilations};
 use super::schema::{self, Details, File, Subgraph};
-use super::variables::{Identity, VariableId, Variables};
+use super::variables::{VariableId, VariableKey, Variables};
 use crate::base::error::{Error, Result, abridged, ensure};
 use crate::base::tensor::{DType, Tensor};
 use crate::graph::{Attribute, Graph, IsSupported, Node, ValueId, check_nesting, check_node_count};
@@ -18,7 +18,7 @@ const NODE_BYTES: u64 = 512;
 type TranslateOperator<'f> = fn(&mut Reader<'_, 'f>, &'f schema::Operator<'f>) -> Result<()>;
 
 /// The real part and the imaginary one.
-pub(super) type Parts = [ValueId; 2];
+pub(super) type ComplexParts = [ValueId; 2];
 
 /// What a model and the subgraphs inside it have in common.
 pub(super) struct Shared<'f> {
@@ -27,20 +27,20 @@ pub(super) struct Shared<'f> {
     pub planar: HashMap<ValueId, ValueId>,
     pub variables: Variables<'f>,
     operators: usize,
-    pub is_users: IsSupported<'f>,
+    pub is_user_operator: IsSupported<'f>,
     translate: TranslateOperator<'f>,
 }
 
 impl<'f> Shared<'f> {
-    pub fn new(is_users: IsSupported<'f>, translate: TranslateOperator<'f>) -> Self {
+    pub fn new(is_user_operator: IsSupported<'f>, translate: TranslateOperator<'f>) -> Self {
         let (graph, variables) = (Graph::default(), Variables::default());
-        Self { graph, planar: HashMap::new(), variables, operators: 0, is_users, translate }
+        Self { graph, planar: HashMap::new(), variables, operators: 0, is_user_operator, translate }
     }
 }
 
 /// A tensor's value. The two forms differ only if it is quantised.
 #[derive(Clone, Copy)]
-pub(super) enum Held {
+pub(super) enum TensorValue {
     /// In the tensor's own type.
     Stored(ValueId),
     /// The floats that its integers stand for.
@@ -61,7 +61,7 @@ pub(super) struct Reader<'r, 'f> {
     pub shared: &'r mut Shared<'f>,
     pub dilations: Dilations,
     /// The complex tensors, which have no [`Forms`].
-    pub complex: HashMap<usize, Parts>,
+    pub complex: HashMap<usize, ComplexParts>,
     /// The name of the nodes that are being added.
     name: String,
     forms: HashMap<usize, Forms>,
@@ -108,10 +108,10 @@ impl<'r, 'f> Reader<'r, 'f> {
         let mut loaded = Vec::new();
         for tensor in self.subgraph.variables(|_| true) {
             let variables = &self.shared.variables;
-            if let Some(&id) = variables.ids.get(&Identity::Tensor { subgraph: self.subgraph_index, tensor })
+            if let Some(&id) = variables.ids.get(&VariableKey::Tensor { subgraph: self.subgraph_index, tensor })
                 && let Some(&value) = variables.contents.get(&id)
             {
-                self.set(tensor, Held::Stored(value));
+                self.set(tensor, TensorValue::Stored(value));
                 loaded.push((tensor, id));
             }
         }
@@ -124,19 +124,19 @@ impl<'r, 'f> Reader<'r, 'f> {
         let subgraph = &self.file.subgraphs[index];
         let (wanted, given) = (subgraph.inputs.len(), inputs.len());
         ensure!(wanted == given, "its subgraph takes {wanted} inputs, but it has {given}");
-        self.file.allowance.spend(64 * (given + subgraph.outputs.len()) as u64)?;
+        self.file.budget.charge(64 * (given + subgraph.outputs.len()) as u64)?;
         let mut inner = Reader::new(self.file, index, self.shared, self.depth + 1);
-        subgraph.inputs.iter().zip(inputs).for_each(|(&tensor, &value)| inner.set(tensor, Held::Stored(value)));
+        subgraph.inputs.iter().zip(inputs).for_each(|(&tensor, &value)| inner.set(tensor, TensorValue::Stored(value)));
         inner.read_operators()?;
         subgraph.outputs.iter().map(|&tensor| inner.stored(tensor)).collect()
     }
 
-    pub fn set(&mut self, tensor: usize, held: Held) {
-        let forms = match held {
-            Held::Real(value) if self.subgraph.tensors[tensor].is_quantised() => {
+    pub fn set(&mut self, tensor: usize, value: TensorValue) {
+        let forms = match value {
+            TensorValue::Real(value) if self.subgraph.tensors[tensor].is_quantised() => {
                 Forms { stored: None, real: Some(value) }
             }
-            Held::Real(value) | Held::Stored(value) => Forms { stored: Some(value), real: None },
+            TensorValue::Real(value) | TensorValue::Stored(value) => Forms { stored: Some(value), real: None },
         };
         self.forms.insert(tensor, forms);
     }
@@ -185,7 +185,7 @@ impl<'r, 'f> Reader<'r, 'f> {
     /// Rounds a tensor's real numbers to its integers, from which they are then read.
     pub fn round(&mut self, tensor: usize) -> Result<()> {
         let stored = self.stored(tensor)?;
-        self.set(tensor, Held::Stored(stored));
+        self.set(tensor, TensorValue::Stored(stored));
         Ok(())
     }
 
@@ -201,21 +201,24 @@ impl<'r, 'f> Reader<'r, 'f> {
     /// Adds a QuantizeLinear or a DequantizeLinear with a tensor's quantisation.
     pub fn convert(&mut self, operator: &str, value: ValueId, tensor: usize) -> Result<ValueId> {
         let source = &self.subgraph.tensors[tensor];
-        self.file.allowance.spend(12 * source.grids.scales.len() as u64)?;
-        let (grids, mut attributes) = match &source.grids.details {
+        self.file.budget.charge(12 * source.quant_params.scales.len() as u64)?;
+        let (quant_params, mut attributes) = match &source.quant_params.details {
             Some(Details::Blocks(blocks)) => {
-                let grids = blocks.read(self.file, self.subgraph, source).map_err(self.about(tensor))?;
-                ([grids.scales, grids.zeros], vec![("axis", grids.axis.into()), ("block_size", grids.size.into())])
+                let quant_params = blocks.read(self.file, self.subgraph, source).map_err(self.about(tensor))?;
+                (
+                    [quant_params.scales, quant_params.zeros],
+                    vec![("axis", quant_params.axis.into()), ("block_size", quant_params.size.into())],
+                )
             }
             _ => {
-                let grids = source.scales_and_zeros().map_err(self.about(tensor))?;
-                (grids, vec![("axis", i64::from(source.grids.axis).into())])
+                let quant_params = source.scales_and_zeros().map_err(self.about(tensor))?;
+                (quant_params, vec![("axis", i64::from(source.quant_params.axis).into())])
             }
         };
         if let Some(code) = source.four_bit_type().filter(|_| operator == "QuantizeLinear") {
             attributes.push(("output_dtype", code.into()));
         }
-        let [scales, zeros] = grids.map(|tensor| self.shared.graph.add_constant(tensor));
+        let [scales, zeros] = quant_params.map(|tensor| self.shared.graph.add_constant(tensor));
         self.node(operator, &[value, scales, zeros], &attributes)
     }
 
@@ -227,7 +230,7 @@ impl<'r, 'f> Reader<'r, 'f> {
         attributes: &[(&str, Attribute)],
         count: usize,
     ) -> Result<Vec<ValueId>> {
-        self.file.allowance.spend(NODE_BYTES + 16 * (inputs.len() + count) as u64 + 512 * attributes.len() as u64)?;
+        self.file.budget.charge(NODE_BYTES + 16 * (inputs.len() + count) as u64 + 512 * attributes.len() as u64)?;
         let outputs: Vec<ValueId> = (0..count).map(|_| self.shared.graph.new_value()).collect();
         let (domain, operator) = operator.rsplit_once('.').unwrap_or(("", operator));
         self.shared.graph.nodes.push(Node {
@@ -258,7 +261,7 @@ impl<'r, 'f> Reader<'r, 'f> {
     }
 
     pub fn list(&mut self, list: &[i64]) -> Result<ValueId> {
-        self.file.allowance.spend(8 * list.len() as u64)?;
+        self.file.budget.charge(8 * list.len() as u64)?;
         Ok(self.shared.graph.add_constant(Tensor::from_i64(&[list.len()], list.to_vec())?))
     }
 }

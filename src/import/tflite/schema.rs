@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::names::builtin_name;
-use super::table::{Allowance, Table, damaged};
+use super::table::{MemoryBudget, Table, damaged};
 use crate::base::error::{Result, bail, ensure};
 use crate::graph::check_node_count;
 
@@ -22,7 +22,7 @@ pub(super) struct File<'a> {
     pub metadata: &'a [u8],
     /// What the first subgraph's signature calls its inputs and its outputs, by their places among its tensors.
     pub signature: [HashMap<usize, String>; 2],
-    pub allowance: &'a Allowance,
+    pub budget: &'a MemoryBudget,
 }
 
 pub(super) struct Code {
@@ -49,20 +49,20 @@ pub(super) struct Tensor<'a> {
     buffer: u32,
     is_external: bool,
     pub is_variable: bool,
-    pub grids: Grids,
+    pub quant_params: QuantParams,
     pub sparsity: Table<'a>,
 }
 
 /// One scale for a whole tensor, or one for each place on an axis. A tensor that is not quantised has none.
 #[derive(PartialEq)]
-pub(super) struct Grids {
+pub(super) struct QuantParams {
     pub scales: Vec<f32>,
     pub zero_points: Vec<i64>,
     pub axis: i32,
     pub details: Option<Details>,
 }
 
-/// A quantisation that the lists of [`Grids`] do not describe.
+/// A quantisation that the lists of [`QuantParams`] do not describe.
 #[derive(PartialEq)]
 pub(super) enum Details {
     Blocks(Blocks),
@@ -91,8 +91,8 @@ pub(super) struct Operator<'a> {
 }
 
 impl<'a> File<'a> {
-    pub fn read(bytes: &'a [u8], allowance: &'a Allowance) -> Result<Self> {
-        let model = Table::root(bytes, allowance)?;
+    pub fn read(bytes: &'a [u8], budget: &'a MemoryBudget) -> Result<Self> {
+        let model = Table::root(bytes, budget)?;
         let codes = model.tables(1, "kinds of operators", Code::read)?;
         let subgraphs = model.tables(2, "subgraphs", |table| Subgraph::read(table, codes.len(), bytes))?;
         let buffers = model.tables(4, "buffers", |table| inside_or_after(table, [0, 1, 2], bytes))?;
@@ -113,7 +113,7 @@ impl<'a> File<'a> {
                 names.extend(own.tables(field, "ports", |port| Ok((port.get::<u32>(1)? as usize, port.text(0)?)))?);
             }
         }
-        Ok(Self { codes, subgraphs, buffers, metadata, signature, allowance })
+        Ok(Self { codes, subgraphs, buffers, metadata, signature, budget })
     }
 
     /// A constant's elements. Any other tensor has none.
@@ -190,11 +190,11 @@ impl<'a> Subgraph<'a> {
 impl Details {
     const BLOCKWISE: u8 = 2;
 
-    fn read(grids: Table) -> Result<Option<Self>> {
-        Ok(match grids.get::<u8>(4)? {
+    fn read(quant_params: Table) -> Result<Option<Self>> {
+        Ok(match quant_params.get::<u8>(4)? {
             0 => None,
             Self::BLOCKWISE => {
-                let own = grids.table(5)?;
+                let own = quant_params.table(5)?;
                 let (scales, zero_points, size) = (own.get(0)?, own.get(1)?, own.get(2)?);
                 Some(Self::Blocks(Blocks { scales, zero_points, size, shape: own.ints(3)? }))
             }
@@ -205,7 +205,7 @@ impl Details {
 
 impl<'a> Tensor<'a> {
     fn read(table: Table<'a>) -> Result<Self> {
-        let grids = table.table(4)?;
+        let quant_params = table.table(4)?;
         Ok(Self {
             name: table.text(3)?,
             shape: table.ints(0)?,
@@ -215,11 +215,11 @@ impl<'a> Tensor<'a> {
             buffer: table.get(2)?,
             is_external: table.get::<u32>(10)? != 0,
             is_variable: table.get(5)?,
-            grids: Grids {
-                scales: grids.list::<f32, f32>(2)?,
-                zero_points: grids.list::<i64, i64>(3)?,
-                axis: grids.get(6)?,
-                details: Details::read(grids)?,
+            quant_params: QuantParams {
+                scales: quant_params.list::<f32, f32>(2)?,
+                zero_points: quant_params.list::<i64, i64>(3)?,
+                axis: quant_params.get(6)?,
+                details: Details::read(quant_params)?,
             },
             sparsity: table.table(6)?,
         })

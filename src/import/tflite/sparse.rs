@@ -3,7 +3,7 @@
 //! A file holds them as nested loops, its *levels*: one for each axis, in any order, and then one for each axis that
 //! is cut into blocks. A level is either dense, or lists the places that it visits for each turn of the level around it.
 
-use super::table::{Allowance, Table};
+use super::table::{MemoryBudget, Table};
 use crate::base::error::{Error, Result, bail, ensure};
 use crate::base::tensor::element_count;
 
@@ -15,12 +15,12 @@ struct Level {
 }
 
 struct Listed {
-    /// Where in `places` each turn of the outer level begins, and where the last ends.
+    /// Where in `coordinates` each turn of the outer level begins, and where the last ends.
     starts: Vec<i64>,
-    places: Vec<i64>,
+    coordinates: Vec<i64>,
 }
 
-fn misfit() -> Error {
+fn shape_mismatch() -> Error {
     Error::InvalidModel("its sparse form does not fit its shape".into())
 }
 
@@ -31,7 +31,7 @@ fn indices(table: Table, field: usize) -> Result<Vec<i64>> {
         1 => holder.ints(0),
         2 => holder.list::<u16, i64>(0),
         3 => holder.byte_list(0),
-        _ => Err(misfit()),
+        _ => Err(shape_mismatch()),
     }
 }
 
@@ -41,17 +41,17 @@ fn levels(sparsity: Table, shape: &[usize]) -> Result<Vec<Level>> {
     let count = rank + blocked.len();
     let is_order = order.len() == count && blocked.len() <= rank && (0..count as i64).all(|axis| order.contains(&axis));
     if !is_order || tables.len() != count {
-        return Err(misfit());
+        return Err(shape_mismatch());
     }
     // The extent and the stride of each axis, and then of each axis of a block.
     let stride = |axis: usize| shape[axis + 1..].iter().product::<usize>();
     let mut axes: Vec<(usize, usize)> = (0..rank).map(|axis| (shape[axis], stride(axis))).collect();
     for (index, &axis) in blocked.iter().enumerate() {
-        let level = order.iter().position(|&other| other as usize == rank + index).ok_or_else(misfit)?;
+        let level = order.iter().position(|&other| other as usize == rank + index).ok_or_else(shape_mismatch)?;
         let block = usize::try_from(tables[level].get::<i32>(1)?).unwrap_or(0);
         let outer = usize::try_from(axis).ok().filter(|&axis| axis < rank).map(|axis| &mut axes[axis]);
         let outer = outer.filter(|(extent, _)| (1..=*extent).contains(&block) && extent.is_multiple_of(block));
-        let outer = outer.ok_or_else(misfit)?;
+        let outer = outer.ok_or_else(shape_mismatch)?;
         let (extent, stride) = *outer;
         *outer = (extent / block, stride * block);
         axes.push((block, stride));
@@ -59,7 +59,7 @@ fn levels(sparsity: Table, shape: &[usize]) -> Result<Vec<Level>> {
     let level = |(&axis, table): (&i64, &Table)| {
         let listed = match table.get::<u8>(0)? {
             0 => None,
-            1 => Some(Listed { starts: indices(*table, 3)?, places: indices(*table, 5)? }),
+            1 => Some(Listed { starts: indices(*table, 3)?, coordinates: indices(*table, 5)? }),
             format => bail!(Unsupported, "sparse format {format} is not supported"),
         };
         let (extent, stride) = axes[axis as usize];
@@ -74,23 +74,30 @@ pub(super) fn densify(
     shape: &[usize],
     data: &[u8],
     size: usize,
-    allowance: &Allowance,
+    budget: &MemoryBudget,
 ) -> Result<Vec<u8>> {
     // Where each turn of the innermost level so far lies in the dense tensor.
     let mut offsets = vec![0usize];
     for Level { extent, stride, listed } in levels(sparsity, shape)? {
-        let turns = listed.as_ref().map_or(offsets.len() as u64 * extent as u64, |listed| listed.places.len() as u64);
-        allowance.spend(turns * size_of::<usize>() as u64)?;
+        let iterations =
+            listed.as_ref().map_or(offsets.len() as u64 * extent as u64, |listed| listed.coordinates.len() as u64);
+        budget.charge(iterations * size_of::<usize>() as u64)?;
         let mut inner = Vec::new();
-        for (turn, offset) in offsets.into_iter().enumerate() {
-            let Some(Listed { starts, places }) = &listed else {
-                inner.extend((0..extent).map(|place| offset + place * stride));
+        for (iteration, offset) in offsets.into_iter().enumerate() {
+            let Some(Listed { starts, coordinates }) = &listed else {
+                inner.extend((0..extent).map(|coordinate| offset + coordinate * stride));
                 continue;
             };
-            let end = starts.get(turn + 1).filter(|_| starts[turn] == inner.len() as i64).ok_or_else(misfit)?;
-            for &place in places.get(inner.len()..*end as usize).ok_or_else(misfit)? {
-                ensure!((0..extent as i64).contains(&place), "sparse index {place} is outside an axis of {extent}");
-                inner.push(offset + place as usize * stride);
+            let end = starts
+                .get(iteration + 1)
+                .filter(|_| starts[iteration] == inner.len() as i64)
+                .ok_or_else(shape_mismatch)?;
+            for &coordinate in coordinates.get(inner.len()..*end as usize).ok_or_else(shape_mismatch)? {
+                ensure!(
+                    (0..extent as i64).contains(&coordinate),
+                    "sparse index {coordinate} is outside an axis of {extent}"
+                );
+                inner.push(offset + coordinate as usize * stride);
             }
         }
         offsets = inner;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::reader::Reader;
 use super::schema;
-use super::variables::{Identity, Lasting, VariableId};
+use super::variables::{PersistentVariable, VariableId, VariableKey};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::{DType, Tensor, element_count};
 use crate::graph::{Port, ValueId};
@@ -14,7 +14,7 @@ impl<'f> Reader<'_, 'f> {
     pub fn keep_variable(&mut self, id: VariableId, declared: &'f schema::Tensor<'f>, initial: ValueId) {
         let before = self.shared.graph.new_value();
         self.shared.variables.contents.insert(id, before);
-        self.shared.variables.lasting.push(Lasting { id, declared, initial, before });
+        self.shared.variables.persistent.push(PersistentVariable { id, declared, initial, before });
     }
 
     /// The same for a tensor that the file marks as a variable.
@@ -22,26 +22,26 @@ impl<'f> Reader<'_, 'f> {
         let declared = &self.file.subgraphs[subgraph].tensors[tensor];
         let zeros = self.zeros_like(declared)?;
         let initial = self.shared.graph.add_constant(zeros);
-        let id = self.shared.variables.id(Identity::Tensor { subgraph, tensor });
+        let id = self.shared.variables.id(VariableKey::Tensor { subgraph, tensor });
         self.keep_variable(id, declared, initial);
         Ok(())
     }
 
     fn zeros_like(&self, declared: &schema::Tensor) -> Result<Tensor> {
         let shape = declared.extents()?;
-        self.file.allowance.spend(8 * element_count(&shape)? as u64)?;
-        let zero = declared.grids.zero_points.first().filter(|_| declared.is_quantised());
+        self.file.budget.charge(8 * element_count(&shape)? as u64)?;
+        let zero = declared.quant_params.zero_points.first().filter(|_| declared.is_quantised());
         Tensor::from_fn(declared.dtype()?, &shape, |_| zero.map_or(0.0, |&zero| zero as f64))
     }
 
     /// Ends the graph's inputs and outputs with the variables that a run changes.
     pub fn finish_variables(&mut self) -> Result<()> {
-        let lasting = std::mem::take(&mut self.shared.variables.lasting);
-        if lasting.is_empty() {
+        let persistent = std::mem::take(&mut self.shared.variables.persistent);
+        if persistent.is_empty() {
             return Ok(());
         }
         let constants: HashMap<ValueId, Tensor> = self.shared.graph.constants.iter().cloned().collect();
-        for Lasting { id, declared, initial, before } in lasting {
+        for PersistentVariable { id, declared, initial, before } in persistent {
             let Some(&after) = self.shared.variables.contents.get(&id) else {
                 bail!(InvalidModel, "a variable is left without a value");
             };

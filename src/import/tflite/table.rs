@@ -13,19 +13,19 @@ const TABLE_BYTES: usize = 256;
 
 /// How many bytes may still be made of a file. Any number of tables can share one list, and a sparse tensor can have
 /// any size, so a small file could otherwise fill the memory.
-pub(super) struct Allowance(Cell<u64>);
+pub(super) struct MemoryBudget(Cell<u64>);
 
-impl Allowance {
-    const TIMES_THE_FILE: u64 = 16;
-    const LEAST_MIB: u64 = 256;
+impl MemoryBudget {
+    const FILE_SIZE_FACTOR: u64 = 16;
+    const MIN_MIB: u64 = 256;
 
     pub fn for_file(bytes: &[u8]) -> Self {
-        Self(Cell::new((bytes.len() as u64 * Self::TIMES_THE_FILE).max(Self::LEAST_MIB << 20)))
+        Self(Cell::new((bytes.len() as u64 * Self::FILE_SIZE_FACTOR).max(Self::MIN_MIB << 20)))
     }
 
-    pub fn spend(&self, bytes: u64) -> Result<()> {
+    pub fn charge(&self, bytes: u64) -> Result<()> {
         let Some(left) = self.0.get().checked_sub(bytes) else {
-            let (times, least) = (Self::TIMES_THE_FILE, Self::LEAST_MIB);
+            let (times, least) = (Self::FILE_SIZE_FACTOR, Self::MIN_MIB);
             bail!(TooLarge, "its lists and weights unpack past the limit of {times} times the file, or {least} MiB");
         };
         self.0.set(left);
@@ -41,7 +41,7 @@ pub(super) fn damaged() -> Error {
 #[derive(Clone, Copy)]
 pub(super) struct Table<'a> {
     fields: Option<table_reader::Table<'a>>,
-    allowance: &'a Allowance,
+    budget: &'a MemoryBudget,
 }
 
 /// The place of an offset to a table or to a list of tables.
@@ -54,14 +54,14 @@ impl<'a> TableRead<'a> for Link<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn root(buffer: &'a [u8], allowance: &'a Allowance) -> Result<Self> {
-        Self::follow(Link(SliceWithStartOffset { buffer, offset_from_start: 0 }, 0), allowance)
+    pub fn root(buffer: &'a [u8], budget: &'a MemoryBudget) -> Result<Self> {
+        Self::follow(Link(SliceWithStartOffset { buffer, offset_from_start: 0 }, 0), budget)
     }
 
-    fn follow(Link(buffer, offset): Link<'a>, allowance: &'a Allowance) -> Result<Self> {
-        allowance.spend(TABLE_BYTES as u64)?;
+    fn follow(Link(buffer, offset): Link<'a>, budget: &'a MemoryBudget) -> Result<Self> {
+        budget.charge(TABLE_BYTES as u64)?;
         let fields = table_reader::Table::from_buffer(buffer, offset).map_err(|_| damaged())?;
-        Ok(Self { fields: Some(fields), allowance })
+        Ok(Self { fields: Some(fields), budget })
     }
 
     pub fn is_present(&self) -> bool {
@@ -79,20 +79,20 @@ impl<'a> Table<'a> {
 
     pub fn text(&self, field: usize) -> Result<String> {
         let bytes: &[u8] = self.get(field)?;
-        self.allowance.spend(bytes.len() as u64)?;
+        self.budget.charge(bytes.len() as u64)?;
         Ok(String::from_utf8_lossy(bytes).into())
     }
 
     /// A list of numbers that the file holds as `T`.
     pub fn list<T: VectorRead<'a>, Wide: From<T>>(&self, field: usize) -> Result<Vec<Wide>> {
         let Some(list) = self.optional::<Vector<T>>(field)? else { return Ok(Vec::new()) };
-        self.allowance.spend(list.len() as u64 * size_of::<Wide>() as u64)?;
+        self.budget.charge(list.len() as u64 * size_of::<Wide>() as u64)?;
         Ok(list.iter().map(Wide::from).collect())
     }
 
     pub fn byte_list(&self, field: usize) -> Result<Vec<i64>> {
         let bytes: &[u8] = self.get(field)?;
-        self.allowance.spend(8 * bytes.len() as u64)?;
+        self.budget.charge(8 * bytes.len() as u64)?;
         Ok(bytes.iter().map(|&byte| byte.into()).collect())
     }
 
@@ -102,7 +102,7 @@ impl<'a> Table<'a> {
 
     pub fn table(&self, field: usize) -> Result<Self> {
         let absent = Self { fields: None, ..*self };
-        self.optional(field)?.map_or(Ok(absent), |link| Self::follow(link, self.allowance))
+        self.optional(field)?.map_or(Ok(absent), |link| Self::follow(link, self.budget))
     }
 
     /// What `read` makes of each table in a list. `what` names them in the plural.
@@ -114,6 +114,6 @@ impl<'a> Table<'a> {
         check_node_count(list.len(), what)?;
         // The list has been checked, and begins with its length.
         let first = offset + self.get::<u32>(field)? as usize + 4;
-        (0..list.len()).map(|index| read(Self::follow(Link(buffer, first + 4 * index), self.allowance)?)).collect()
+        (0..list.len()).map(|index| read(Self::follow(Link(buffer, first + 4 * index), self.budget)?)).collect()
     }
 }

@@ -65,7 +65,7 @@ impl schema::Tensor<'_> {
 
     /// Old converters leave scales of 0 on plain integers.
     fn has_scales(&self) -> bool {
-        self.grids.details.is_some() || self.grids.scales.iter().any(|&scale| scale != 0.0)
+        self.quant_params.details.is_some() || self.quant_params.scales.iter().any(|&scale| scale != 0.0)
     }
 
     /// Whether operators work on the real numbers that it stands for. Old converters leave scales on floats too.
@@ -80,17 +80,18 @@ impl schema::Tensor<'_> {
 
     /// If it has one scale.
     pub fn quantisation(&self) -> Option<Quantisation> {
-        match self.grids.scales[..] {
-            [scale] if (self.is_quantised() || self.is_scaled_int32()) && scale.is_finite() => {
-                Some(Quantisation { scale, zero_point: self.grids.zero_points.first().map_or(0, |&zero| zero as i32) })
-            }
+        match self.quant_params.scales[..] {
+            [scale] if (self.is_quantised() || self.is_scaled_int32()) && scale.is_finite() => Some(Quantisation {
+                scale,
+                zero_point: self.quant_params.zero_points.first().map_or(0, |&zero| zero as i32),
+            }),
             _ => None,
         }
     }
 
     /// The scales and the zero points of a tensor that is quantised as a whole or along one axis.
     pub fn scales_and_zeros(&self) -> Result<[Tensor; 2]> {
-        let schema::Grids { scales, zero_points, details, .. } = &self.grids;
+        let schema::QuantParams { scales, zero_points, details, .. } = &self.quant_params;
         if details.is_some() {
             bail!(Unsupported, "quantisation along several axes, or of a custom kind, is not supported");
         }
@@ -99,7 +100,7 @@ impl schema::Tensor<'_> {
         ensure!(given <= 1 || given == count, "there are {count} scales, but {given} zero points");
         let zero = |index: usize| zero_points.get(index.min(given.saturating_sub(1))).map_or(0.0, |&zero| zero as f64);
         let zeros = Tensor::from_fn(self.dtype()?, &[count], zero)?;
-        let fits = zeros.values().enumerate().all(|(index, held)| held == zero(index));
+        let fits = zeros.values().enumerate().all(|(index, stored)| stored == zero(index));
         ensure!(fits, "a zero point is outside the range of {}", zeros.dtype());
         Ok([Tensor::from_f32(&[count], scales.clone())?, zeros])
     }
@@ -126,7 +127,7 @@ impl schema::Tensor<'_> {
             data.len() as u64 == 4 * element_count(&shape)? as u64,
             "a complex tensor is read before it is computed"
         );
-        file.allowance.spend(data.len() as u64)?;
+        file.budget.charge(data.len() as u64)?;
         Tensor::from_bytes(DType::F32, &shape, data)
     }
 
@@ -140,12 +141,12 @@ impl schema::Tensor<'_> {
         let (dtype, encoding) = element_type(self.kind)?;
         let bits = encoding.map_or(8 * dtype.size(), Encoding::bits);
         let size = (count as u64 * bits as u64).div_ceil(8);
-        file.allowance.spend(size)?;
+        file.budget.charge(size)?;
         let bytes = if self.sparsity.is_present() {
             if bits < 8 {
                 bail!(Unsupported, "sparse tensors of 4 bits are not supported");
             }
-            sparse::densify(self.sparsity, &shape, data, bits / 8, file.allowance)?
+            sparse::densify(self.sparsity, &shape, data, bits / 8, file.budget)?
         } else {
             ensure!(data.len() as u64 >= size, "{dtype} {shape:?} takes {size} bytes, but it has {}", data.len());
             data[..size as usize].to_vec()

@@ -13,24 +13,24 @@ pub(super) type VariableId = usize;
 pub(super) type Contents = BTreeMap<VariableId, ValueId>;
 
 #[derive(PartialEq, Eq, Hash)]
-pub(super) enum Identity {
+pub(super) enum VariableKey {
     Resource { container: String, name: String },
     Tensor { subgraph: usize, tensor: usize },
 }
 
 #[derive(Default)]
 pub(super) struct Variables<'f> {
-    pub ids: HashMap<Identity, VariableId>,
+    pub ids: HashMap<VariableKey, VariableId>,
     /// The variable that each result of VAR_HANDLE stands for.
     pub handles: HashMap<ValueId, VariableId>,
     pub contents: Contents,
     /// The tensor that was last assigned to each resource variable.
     pub declared: BTreeMap<VariableId, &'f schema::Tensor<'f>>,
-    pub lasting: Vec<Lasting<'f>>,
+    pub persistent: Vec<PersistentVariable<'f>>,
 }
 
 /// A variable that has a value when a run begins.
-pub(super) struct Lasting<'f> {
+pub(super) struct PersistentVariable<'f> {
     pub id: VariableId,
     pub declared: &'f schema::Tensor<'f>,
     /// What it holds before the first run.
@@ -40,8 +40,8 @@ pub(super) struct Lasting<'f> {
 }
 
 impl Variables<'_> {
-    pub fn id(&mut self, identity: Identity) -> VariableId {
+    pub fn id(&mut self, key: VariableKey) -> VariableId {
         let next = self.ids.len();
-        *self.ids.entry(identity).or_insert(next)
+        *self.ids.entry(key).or_insert(next)
     }
 }

@@ -6,7 +6,7 @@ use crate::ir::maths::{IS_NAN, MASK, WHERE};
 use crate::ir::{ADD, Attention, Ir, Kind, MUL, Node, Normalise, Product, Size, Statistic, Value};
 
 /// The most scores that attention in steps holds at a time, unless one query has more.
-const SCORES: usize = 1 << 22;
+const MAX_SCORES: usize = 1 << 22;
 
 impl Ir {
     pub fn attention(&mut self, attention: Attention, inputs: Vec<Value>) -> Result<Value> {
@@ -22,7 +22,7 @@ impl Ir {
         };
         let [queries, keys, values] = [by_head(node.inputs[0])?, by_head(node.inputs[1])?, by_head(node.inputs[2])?];
         let ([heads, depth, _, key_count], query_count) = (values.size().shape(), queries.size().width);
-        let each = (SCORES / (heads * key_count)).max(1);
+        let each = (MAX_SCORES / (heads * key_count)).max(1);
         let (dtype, mut parts) = (node.value.dtype, Vec::new());
         for first in (0..query_count).step_by(each) {
             let count = each.min(query_count - first);
@@ -31,7 +31,7 @@ impl Ir {
             let scores = self.push(dtype, &[heads, key_count, 1, count], product, operands)?;
             let biases = node.inputs[3..].iter().map(|&bias| self.slice(bias, 3, first, count));
             let biases = biases.collect::<Result<Vec<_>>>()?;
-            let operands = vec![self.weights_of(attention, scores, &biases)?, values];
+            let operands = vec![self.attention_weights(attention, scores, &biases)?, values];
             parts.push(self.push(
                 dtype,
                 &[heads, depth, 1, count],
@@ -43,7 +43,7 @@ impl Ir {
         self.reshape(whole, node.value.shape())
     }
 
-    fn weights_of(&mut self, attention: Attention, products: Value, biases: &[Value]) -> Result<Value> {
+    fn attention_weights(&mut self, attention: Attention, products: Value, biases: &[Value]) -> Result<Value> {
         let scale = self.scalar(DType::F32, attention.scale.into())?;
         let mut scores = self.map(MUL, &[products, scale])?;
         for (&bias, is_mask) in biases.iter().zip(attention.masks) {

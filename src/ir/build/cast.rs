@@ -17,7 +17,7 @@ impl Ir {
         if fits_unchanged(x.dtype, dtype) {
             return Ok(x.with_dtype(dtype));
         }
-        if let (DType::F32, Some(&floats)) = (dtype, self.float_twins.get(&x.id)) {
+        if let (DType::F32, Some(&floats)) = (dtype, self.float_equivalents.get(&x.id)) {
             return self.reshape(floats, x.shape());
         }
         let convert = match dtype {

@@ -19,7 +19,7 @@ fn phase_weights(
 ) -> Result<Tensor> {
     let padded = outputs.next_multiple_of(4);
     let shape = [padded.saturating_mul(factors[0]).saturating_mul(factors[1]), inputs, kernel[0], kernel[1]];
-    ir.spend(element_count(&shape)?)?;
+    ir.charge_budget(element_count(&shape)?)?;
     Tensor::from_fn(DType::F32, &shape, |index| {
         let (tap, rest) = ([index / kernel[1] % kernel[0], index % kernel[1]], index / kernel[1] / kernel[0]);
         let (input, output, phase) = (rest % inputs, rest / inputs % padded, rest / inputs / padded);
@@ -46,10 +46,10 @@ impl Ir {
             channels: kernel.batch,
             batch: input.batch,
         };
-        match self.before_doubling(x) {
+        match self.source_of_2x_upsample(x) {
             _ if conv.depthwise => self.push(x.dtype, &output.shape(), Kind::Conv(conv), vec![x]),
             Some((small, mode)) if (reach, conv.stride, conv.dilation) == ([2, 2], [1, 1], [1, 1]) => {
-                self.conv_of_doubled(small, mode, &conv.weights, output)
+                self.conv_of_2x_upsample(small, mode, &conv.weights, output)
             }
             _ if input.slices() * kernel.height * kernel.width > MAX_STEPS => self.conv_in_parts(x, conv),
             _ => self.push(x.dtype, &output.shape(), Kind::Conv(conv), vec![x]),
@@ -84,7 +84,7 @@ impl Ir {
     }
 
     /// If `x` was doubled in size and then padded by one: the small map, and the padding that does the same to it.
-    fn before_doubling(&self, x: Value) -> Option<(Value, PadMode)> {
+    fn source_of_2x_upsample(&self, x: Value) -> Option<(Value, PadMode)> {
         let node = self.node(x);
         let Kind::Pad(pad) = &node.kind else { return None };
         let (Padding { mode, before: [1, 1], after: [1, 1] }, true) = pad.of_planes()? else { return None };
@@ -94,7 +94,7 @@ impl Ir {
     }
 
     /// A 3x3 window on a doubled map covers 2x2 texels of the small one, so 4 taps do the work of 9.
-    fn conv_of_doubled(&mut self, small: Value, mode: PadMode, weights: &Tensor, output: Size) -> Result<Value> {
+    fn conv_of_2x_upsample(&mut self, small: Value, mode: PadMode, weights: &Tensor, output: Size) -> Result<Value> {
         // Outputs 2i-1 and 2i both read texels i-1 and i. These are the taps that fall on each, by phase.
         const TAPS: [[&[usize]; 2]; 2] = [[&[0, 1], &[2]], [&[0], &[1, 2]]];
         let inputs = small.size().channels;
@@ -104,7 +104,7 @@ impl Ir {
         })?;
         let padded = self.pad_planes(small, Padding { mode, before: [1, 1], after: [1, 1] })?;
         let phases = self.conv(padded, Conv::plain(weights))?;
-        self.weave(phases, [2, 2], [1, 1], output)
+        self.interleave_phases(phases, [2, 2], [1, 1], output)
     }
 
     /// A transposed convolution with weights `[inputs, outputs, rows, columns]`, as a plain one for each phase of the
@@ -129,6 +129,6 @@ impl Ir {
         let before = taps.map(|taps| taps as i64 - 1);
         let padded = self.pad_planes(x, Padding { mode: PadMode::Constant(0.0), before, after })?;
         let phases = self.conv(padded, Conv::plain(weights))?;
-        self.weave(phases, stride, start, output)
+        self.interleave_phases(phases, stride, start, output)
     }
 }

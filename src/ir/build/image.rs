@@ -8,7 +8,7 @@ use crate::ir::{Conv, Function, Ir, Pad, PadMode, Padding, PictureAxes, Role, Sa
 /// The deviation of a backdrop's blur, in its own texels. With this much, enlarging it shows no grid.
 pub(crate) const BLUR_TEXELS: f32 = 1.5;
 /// The blur's weights on either side of the middle one.
-const BLUR_REACH: usize = 4;
+const BLUR_RADIUS: usize = 4;
 
 impl Ir {
     /// One of the model's inputs, from a texture. It has the given shape, and is then [extended](Self::extended) to
@@ -39,12 +39,12 @@ impl Ir {
         let mut thumbnail = Function::texel(Role::Heavy, glsl!("image/thumbnail.glsl"));
         thumbnail.sampled = Some(sampled);
         let small = self.apply(thumbnail, DType::F32, &[1, 4, height, width])?;
-        let (taps, reach) = (2 * BLUR_REACH + 1, [BLUR_REACH as i64; 2]);
-        let bell = |tap: usize| (-0.5 * ((tap as f64 - BLUR_REACH as f64) / f64::from(BLUR_TEXELS)).powi(2)).exp();
-        let total: f64 = (0..taps).map(bell).sum();
+        let (taps, reach) = (2 * BLUR_RADIUS + 1, [BLUR_RADIUS as i64; 2]);
+        let gaussian = |tap: usize| (-0.5 * ((tap as f64 - BLUR_RADIUS as f64) / f64::from(BLUR_TEXELS)).powi(2)).exp();
+        let total: f64 = (0..taps).map(gaussian).sum();
         let mut blurred = self.pad_planes(small, Padding { mode: PadMode::Edge, before: reach, after: reach })?;
         for shape in [[4, 1, taps, 1], [4, 1, 1, taps]] {
-            let weights = Tensor::from_fn(DType::F32, &shape, |index| bell(index % taps) / total)?;
+            let weights = Tensor::from_fn(DType::F32, &shape, |index| gaussian(index % taps) / total)?;
             blurred = self.conv(blurred, Conv { depthwise: true, ..Conv::plain(weights) })?;
         }
         Ok(blurred)

@@ -29,7 +29,7 @@ impl Ir {
                 (epsilon, [self.scalar(DType::F32, 0.0)?, self.mean(squares, axes)?])
             }
             Statistic::Softmax => {
-                let [peak, sum] = self.peak_and_sum(x, axes)?;
+                let [peak, sum] = self.max_and_exp_sum(x, axes)?;
                 // Computing these a second time is cheaper than a pass that stores them.
                 let exponentials = self.map(SHIFTED_EXP, &[x, peak])?;
                 return self.map(DIV, &[exponentials, sum]);
@@ -40,7 +40,7 @@ impl Ir {
     }
 
     /// The maximum, and the sum of the exponentials of the differences from it, none of which can overflow.
-    pub fn peak_and_sum(&mut self, x: Value, axes: &[usize]) -> Result<[Value; 2]> {
+    pub fn max_and_exp_sum(&mut self, x: Value, axes: &[usize]) -> Result<[Value; 2]> {
         let peak = self.reduce(Reduction::Max, x, axes)?;
         let exponentials = self.map(SHIFTED_EXP, &[x, peak])?;
         Ok([peak, self.reduce(Reduction::Sum, exponentials, axes)?])

@@ -7,7 +7,7 @@ use crate::ir::{ADD, BATCH_ROWS, Conv, Ir, Kind, Product, Reduction, StridedView
 use crate::target::Limits;
 
 /// How much of the inner axis one kernel sums.
-const PART: usize = 4 * MAX_STEPS;
+const MAX_INNER_PER_KERNEL: usize = 4 * MAX_STEPS;
 
 impl Ir {
     /// Applies weights `[outputs, inputs]` to the last axis of `x`, which is not empty.
@@ -31,7 +31,7 @@ impl Ir {
     /// `[batch, rows, inner]` times `[batch, inner, columns]`. Neither is empty.
     pub fn product(&mut self, a: Value, b: Value) -> Result<Value> {
         let ([batch, rows, inner], columns) = ([0, 1, 2].map(|axis| a.shape()[axis]), b.shape()[2]);
-        if inner > PART {
+        if inner > MAX_INNER_PER_KERNEL {
             return self.product_in_parts(a, b);
         }
         let (left, right) = (self.swap_rows_and_channels(a)?, self.swap_rows_and_channels(b)?);
@@ -49,11 +49,11 @@ impl Ir {
     /// Equal parts of a long inner axis become further items of the batch.
     fn product_in_parts(&mut self, a: Value, b: Value) -> Result<Value> {
         let ([batch, rows, inner], columns) = ([0, 1, 2].map(|axis| a.shape()[axis]), b.shape()[2]);
-        let (parts, even) = (inner / PART, inner / PART * PART);
+        let (parts, even) = (inner / MAX_INNER_PER_KERNEL, inner / MAX_INNER_PER_KERNEL * MAX_INNER_PER_KERNEL);
         let (left, right) = (self.slice(a, 2, 0, even)?, self.slice(b, 1, 0, even)?);
-        let by_part = StridedView::transposing(&[batch, rows, parts, PART], &[0, 2, 1, 3]);
-        let left = self.view(left, by_part, &[batch * parts, rows, PART])?;
-        let right = self.reshape(right, &[batch * parts, PART, columns])?;
+        let by_part = StridedView::transposing(&[batch, rows, parts, MAX_INNER_PER_KERNEL], &[0, 2, 1, 3]);
+        let left = self.view(left, by_part, &[batch * parts, rows, MAX_INNER_PER_KERNEL])?;
+        let right = self.reshape(right, &[batch * parts, MAX_INNER_PER_KERNEL, columns])?;
         let sums = self.product(left, right)?;
         self.keep_precise(sums);
         let sums = self.reshape(sums, &[batch, parts, rows, columns])?;

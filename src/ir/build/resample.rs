@@ -17,7 +17,7 @@ impl Ir {
             .copies(&["x"])
             .constant("ROWS", factors[0])
             .constant("COLUMNS", factors[1])
-            .reaching(|| Reach::of_planes(factors.map(|factor| Reach::spreading(factor, 0))));
+            .with_reach(|| Reach::of_planes(factors.map(|factor| Reach::upsampling(factor, 0))));
         let (height, width) = (size.height.saturating_mul(factors[0]), size.width.saturating_mul(factors[1]));
         let shape = [size.batch, size.channels, height, width];
         self.apply(repeat.rereading().meaning(Meaning::Repeat(factors)), x.dtype, &shape)
@@ -25,13 +25,13 @@ impl Ir {
 
     /// Weaves `factors` phases, each a whole number of slices of `x`, into one larger map, and gives the part of it
     /// that begins at `start` and has the size `size`.
-    pub fn weave(&mut self, x: Value, factors: [usize; 2], start: [usize; 2], size: Size) -> Result<Value> {
-        let weave = Function::texel(Role::View, glsl!("view/weave.glsl"))
+    pub fn interleave_phases(&mut self, x: Value, factors: [usize; 2], start: [usize; 2], size: Size) -> Result<Value> {
+        let interleave_phases = Function::texel(Role::View, glsl!("view/weave.glsl"))
             .input("x", x)
             .constant("ROWS", factors[0])
             .constant("COLUMNS", factors[1])
             .uniform("start", [start[1], start[0], 0, 0])
-            .reaching(|| Reach::of_planes([0, 1].map(|axis| Reach::spreading(factors[axis], start[axis]))));
-        self.apply(weave.meaning(Meaning::Weave { factors, start }), x.dtype, &size.shape())
+            .with_reach(|| Reach::of_planes([0, 1].map(|axis| Reach::upsampling(factors[axis], start[axis]))));
+        self.apply(interleave_phases.meaning(Meaning::InterleavePhases { factors, start }), x.dtype, &size.shape())
     }
 }

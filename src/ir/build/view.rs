@@ -6,11 +6,11 @@ use crate::ir::{Ir, Kind, Size, Step, StridedView, Value};
 
 impl Ir {
     /// What a walk through `x` meets, in the given shape. The walk must stay inside `x`.
-    pub fn view(&mut self, x: Value, walk: StridedView, shape: &[usize]) -> Result<Value> {
-        if walk.is_in_order(x.count()) && Size::of(shape) == x.size() {
+    pub fn view(&mut self, x: Value, view: StridedView, shape: &[usize]) -> Result<Value> {
+        if view.is_in_order(x.count()) && Size::of(shape) == x.size() {
             return Value::new(x.id, x.dtype, shape);
         }
-        self.push(x.dtype, shape, Kind::View(walk), vec![x])
+        self.push(x.dtype, shape, Kind::View(view), vec![x])
     }
 
     /// [`Self::view`] for steps, each an extent and a stride, that have yet to be checked.
@@ -19,8 +19,8 @@ impl Ir {
         if count == 0 {
             return self.constant(Tensor::from_fn(x.dtype, shape, |_| 0.0)?);
         }
-        let walked = steps.iter().try_fold(1usize, |count, step| count.checked_mul(step.0));
-        ensure!(walked == Some(count), "cannot arrange {:?} as {shape:?}", x.shape());
+        let visited = steps.iter().try_fold(1usize, |count, step| count.checked_mul(step.0));
+        ensure!(visited == Some(count), "cannot arrange {:?} as {shape:?}", x.shape());
         let reach = |sign: i128| steps.iter().map(move |&(n, step)| ((n - 1) as i128 * step as i128 * sign).max(0));
         let (first, last) = (offset as i128 - reach(-1).sum::<i128>(), offset as i128 + reach(1).sum::<i128>());
         ensure!(first >= 0 && last < x.count() as i128, "a view reaches outside shape {:?}", x.shape());
@@ -55,6 +55,6 @@ impl Ir {
         ensure!(fits, "cannot broadcast {:?} to {shape:?}", x.shape());
         element_count(shape)?;
         let source = [&vec![1; shape.len() - x.rank()], x.shape()].concat();
-        self.view(x, StridedView::spreading(&source, shape), shape)
+        self.view(x, StridedView::broadcasting(&source, shape), shape)
     }
 }

@@ -49,12 +49,12 @@ pub(crate) enum Meaning {
     /// Each texel repeated, by `[rows, columns]`.
     Repeat([usize; 2]),
     /// Phases woven into one map.
-    Weave {
+    InterleavePhases {
         factors: [usize; 2],
         start: [usize; 2],
     },
     /// For each window, the row-major index of its largest element.
-    PlacesOfMaxima(Sliding),
+    MaxIndices(Sliding),
 }
 
 /// A sliding window as shaders take it. Each list is `(x, y, depth)`.
@@ -264,7 +264,7 @@ impl Function {
     }
 
     /// Lets a picture pass through it in tiles.
-    pub fn reaching(self, reach: impl FnOnce() -> Option<[Reach; 4]>) -> Self {
+    pub fn with_reach(self, reach: impl FnOnce() -> Option<[Reach; 4]>) -> Self {
         Self { reach: reach().map(Rc::new), ..self }
     }
 

@@ -8,7 +8,7 @@ use crate::ir::{ADD, Ir, Value};
 use crate::ops::Call;
 use crate::ops::attention::split_heads;
 use crate::ops::compose::{result_of, results_of};
-use crate::ops::generate::places;
+use crate::ops::generate::iota;
 use crate::ops::logic::{LESS, compare, integer, select};
 
 /// The axis of an operand.
@@ -154,8 +154,8 @@ fn mask_as_term(ir: &mut Ir, call: &Call, mask: Value, scores: &[usize]) -> Resu
     };
     let is_before = |ir: &mut Ir, first_bound: usize| {
         let bounds = ir.slice(mask, 0, first_bound, batch)?;
-        let (places, bounds) = (places(ir, scores, 3)?, ir.reshape(bounds, &[batch, 1, 1, 1])?);
-        compare(ir, LESS, places, bounds)
+        let (indices, bounds) = (iota(ir, scores, 3)?, ir.reshape(bounds, &[batch, 1, 1, 1])?);
+        compare(ir, LESS, indices, bounds)
     };
     let is_visible = match *mask.shape() {
         [items, flags] if flags == keys || flags == 1 => is_positive(ir, &[items, 1, 1, flags])?,

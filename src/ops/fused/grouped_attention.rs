@@ -2,7 +2,7 @@
 //! the GPU knows it. Operands are `[batch, heads, tokens, depth]`.
 
 use super::attention::{TOKENS, by_head, join_heads, split_in_three, stated_scale};
-use super::rotary::{counted_from, turned_depth};
+use super::rotary::{counted_from, rotary_depth};
 use super::{refuse_flag, refuse_input};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, element_count};
@@ -11,14 +11,14 @@ use crate::ir::{ADD, Ir, SUB, Value};
 use crate::ops::Call;
 use crate::ops::attention::append;
 use crate::ops::compose::{map_with, result_of, with_extent, zeros};
-use crate::ops::generate::places;
+use crate::ops::generate::iota;
 use crate::ops::logic::{LESS, LESS_OR_EQUAL, compare, integer, select};
 use crate::ops::shape::extents;
 
 // The inputs after Q, K and V.
 const PAST_KEYS: usize = 3;
 const PAST_VALUES: usize = 4;
-const LAST_PLACES: usize = 5;
+const LAST_POSITIONS: usize = 5;
 const TOTAL_LENGTH: usize = 6;
 const COSINES: usize = 7;
 const SINES: usize = 8;
@@ -48,16 +48,16 @@ pub(super) fn group_query(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     refuse_flag(call, "qk_output")?;
     let [mut queries, mut keys, values] = operands(ir, call)?;
     let cache = Cache::of(ir, call, queries)?;
-    let steps = places(ir, queries.shape(), TOKENS)?;
-    let own_places = ir.map(ADD, &[cache.first_new, steps])?;
+    let steps = iota(ir, queries.shape(), TOKENS)?;
+    let new_positions = ir.map(ADD, &[cache.first_new, steps])?;
     if call.flag("do_rotary", false)? {
-        let positions = positions(ir, call, &cache, own_places)?;
-        (queries, keys) = (turn(ir, call, queries, positions)?, turn(ir, call, keys, positions)?);
+        let positions = positions(ir, call, &cache, new_positions)?;
+        (queries, keys) = (rotate(ir, call, queries, positions)?, rotate(ir, call, keys, positions)?);
     }
     let all_keys = cache.continued(ir, call, PAST_KEYS, keys)?;
     let all_values = cache.continued(ir, call, PAST_VALUES, values)?;
 
-    let mut inputs = [queries, all_keys, all_values, cache.term(ir, call, own_places)?];
+    let mut inputs = [queries, all_keys, all_values, cache.term(ir, call, new_positions)?];
     if call.optional(SINKS).is_some() || call.int("smooth_softmax")? == Some(1) {
         inputs = with_sink(ir, call, inputs)?;
     }
@@ -96,23 +96,23 @@ fn operands(ir: &mut Ir, call: &Call) -> Result<[Value; 3]> {
 }
 
 /// The rows of the rotary tables for the new tokens, as `[batch, tokens]`.
-fn positions(ir: &mut Ir, call: &Call, cache: &Cache, own_places: Value) -> Result<Value> {
-    let (batch, tokens) = (own_places.shape()[0], own_places.shape()[TOKENS]);
+fn positions(ir: &mut Ir, call: &Call, cache: &Cache, new_positions: Value) -> Result<Value> {
+    let (batch, tokens) = (new_positions.shape()[0], new_positions.shape()[TOKENS]);
     match call.optional(POSITIONS) {
         Some(stated) if cache.is_prompt => {
             let first = ir.strided(stated, 0, &[], &[])?;
             counted_from(ir, first, tokens)
         }
         Some(stated) => Ok(stated),
-        None => ir.reshape(own_places, &[batch, tokens]),
+        None => ir.reshape(new_positions, &[batch, tokens]),
     }
 }
 
-fn turn(ir: &mut Ir, call: &Call, x: Value, positions: Value) -> Result<Value> {
+fn rotate(ir: &mut Ir, call: &Call, x: Value, positions: Value) -> Result<Value> {
     let (cosines, sines) = (call.float_input(COSINES)?, call.float_input(SINES)?);
     let attributes = [
         ("interleaved", call.int("rotary_interleaved")?.unwrap_or(0).into()),
-        ("rotary_embedding_dim", (turned_depth(cosines)? as i64).into()),
+        ("rotary_embedding_dim", (rotary_depth(cosines)? as i64).into()),
     ];
     result_of(ir, call, "RotaryEmbedding", &[x, cosines, sines, positions], &attributes)
 }
@@ -138,7 +138,7 @@ impl Cache {
         let past = call.optional(PAST_KEYS).and_then(|past| past.shape().get(TOKENS).copied()).unwrap_or(0);
         let fits = (tokens..=past + tokens).contains(&total);
         ensure!(fits, "total_sequence_length is {total}, but there are {tokens} new tokens and {past} past ones");
-        let last = ir.cast(integer(call.input(LAST_PLACES)?)?, DType::I64)?;
+        let last = ir.cast(integer(call.input(LAST_POSITIONS)?)?, DType::I64)?;
         ensure!(last.count() == batch, "seqlens_k is {:?}, but the batch is {batch}", last.shape());
         let (last, is_prompt) = (ir.reshape(last, &[batch, 1, 1, 1])?, total == tokens);
         let first_new = if is_prompt {
@@ -162,20 +162,20 @@ impl Cache {
 
         let mut shape = new.shape().to_vec();
         shape[TOKENS] = self.capacity;
-        let places = places(ir, &shape, TOKENS)?;
-        let among_new = ir.map(SUB, &[places, self.first_new])?;
+        let indices = iota(ir, &shape, TOKENS)?;
+        let among_new = ir.map(SUB, &[indices, self.first_new])?;
         let after_past = map_with(ir, ADD, among_new, past.shape()[TOKENS] as f64)?;
         let after_past = map_with(ir, MIN, after_past, zero_place as f64)?;
-        let is_past = compare(ir, LESS, places, self.first_new)?;
-        let sources = select(ir, is_past, places, after_past)?;
+        let is_past = compare(ir, LESS, indices, self.first_new)?;
+        let sources = select(ir, is_past, indices, after_past)?;
         let sources = ir.broadcast(sources, &shape)?;
         result_of(ir, call, "GatherElements", &[pool, sources], &[("axis", (TOKENS as i64).into())])
     }
 
     /// What is added to the scores: the bias where a query sees a key, and minus infinity elsewhere.
-    fn term(&self, ir: &mut Ir, call: &Call, own_places: Value) -> Result<Value> {
-        let keys = places(ir, &[1, 1, 1, self.capacity], KEYS)?;
-        let newest = if call.flag("causal", true)? { ir.map(MIN, &[own_places, self.last])? } else { self.last };
+    fn term(&self, ir: &mut Ir, call: &Call, new_positions: Value) -> Result<Value> {
+        let keys = iota(ir, &[1, 1, 1, self.capacity], KEYS)?;
+        let newest = if call.flag("causal", true)? { ir.map(MIN, &[new_positions, self.last])? } else { self.last };
         let (zero, hidden) = (ir.scalar(DType::F32, 0.0)?, ir.scalar(DType::F32, f64::NEG_INFINITY)?);
         let has_come = compare(ir, LESS_OR_EQUAL, keys, newest)?;
         let mut term = select(ir, has_come, zero, hidden)?;

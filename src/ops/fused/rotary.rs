@@ -5,7 +5,7 @@ use crate::base::tensor::DType;
 use crate::ir::{ADD, Ir, Value};
 use crate::ops::Call;
 use crate::ops::compose::result_of;
-use crate::ops::generate::places;
+use crate::ops::generate::iota;
 use crate::ops::logic::integer;
 
 pub(super) fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
@@ -24,7 +24,7 @@ pub(super) fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
         positions = counted_from(ir, positions, tokens)?;
     }
     let heads = match call.int("num_heads")?.unwrap_or(0) {
-        0 => (width / turned_depth(cosines)?) as i64,
+        0 => (width / rotary_depth(cosines)?) as i64,
         stated => stated,
     };
     let attributes = [
@@ -36,7 +36,7 @@ pub(super) fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
 }
 
 /// How much of a head a table of cosines turns.
-pub(super) fn turned_depth(cosines: Value) -> Result<usize> {
+pub(super) fn rotary_depth(cosines: Value) -> Result<usize> {
     ensure!(cosines.rank() == 2 && cosines.count() > 0, "cos_cache {:?} must be a matrix", cosines.shape());
     Ok(2 * cosines.shape()[1])
 }
@@ -44,6 +44,6 @@ pub(super) fn turned_depth(cosines: Value) -> Result<usize> {
 /// `[1, tokens]` positions, from the first one.
 pub(super) fn counted_from(ir: &mut Ir, first: Value, tokens: usize) -> Result<Value> {
     ensure!(first.count() == 1, "position_ids {:?} must be one number, or have 2 axes", first.shape());
-    let operands = [places(ir, &[1, tokens], 1)?, ir.cast(integer(first)?, DType::I64)?];
+    let operands = [iota(ir, &[1, tokens], 1)?, ir.cast(integer(first)?, DType::I64)?];
     ir.map(ADD, &operands)
 }

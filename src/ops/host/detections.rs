@@ -2,8 +2,8 @@
 
 use super::neighbours::Bounds;
 use super::soft_suppression::SoftSuppression;
-use super::suppression::{best_apart, bounds_of};
-use super::{HostOperator, Outline, op_on_host};
+use super::suppression::{bounds_of, greedy_suppression};
+use super::{HostOperator, TensorSpec, op_on_host};
 use crate::base::error::{Error, Result, bail, ensure};
 use crate::base::tensor::{DType, Tensor};
 use crate::graph::{Node, OWN_DOMAIN};
@@ -11,8 +11,8 @@ use crate::ir::Ir;
 use crate::ops::{Call, Operator};
 
 pub(in crate::ops) const OPERATORS: &[Operator] = &[
-    own("SelectDetections", HostOperator { largest: detections_outlines, run: select_detections }),
-    own("SuppressBoxes", HostOperator { largest: kept_outlines, run: suppress_boxes }),
+    own("SelectDetections", HostOperator { largest: detections_specs, run: select_detections }),
+    own("SuppressBoxes", HostOperator { largest: suppressed_specs, run: suppress_boxes }),
 ];
 
 /// The most rows in a result.
@@ -37,11 +37,11 @@ fn boxes_and_scores(inputs: &[Option<Tensor>]) -> Result<(&[f32], &[f32])> {
 /// The options of TFLite_Detection_PostProcess.
 struct Selection {
     classes: usize,
-    most: usize,
+    max_detections: usize,
     /// Each class chooses up to so many boxes by itself. With none, a box competes with the score of its best class.
-    most_of_a_class: Option<usize>,
-    classes_of_a_box: usize,
-    least_score: f32,
+    max_per_class: Option<usize>,
+    classes_per_box: usize,
+    min_score: f32,
     overlap: f32,
 }
 
@@ -62,49 +62,49 @@ impl Selection {
         let is_by_class = node.flag("use_regular_nms", false)?;
         Ok(Self {
             classes: count("num_classes", None)?,
-            most: count("max_detections", None)?,
-            most_of_a_class: is_by_class.then(|| count("detections_per_class", Some(100))).transpose()?,
-            classes_of_a_box: count("max_classes_per_detection", None)?,
-            least_score: node.float("nms_score_threshold")?.unwrap_or(0.0),
+            max_detections: count("max_detections", None)?,
+            max_per_class: is_by_class.then(|| count("detections_per_class", Some(100))).transpose()?,
+            classes_per_box: count("max_classes_per_detection", None)?,
+            min_score: node.float("nms_score_threshold")?.unwrap_or(0.0),
             overlap,
         })
     }
 
     fn rows(&self) -> Result<usize> {
-        rows_within_limit(self.most.saturating_mul(self.classes_of_a_box))
+        rows_within_limit(self.max_detections.saturating_mul(self.classes_per_box))
     }
 
-    fn choose(&self, boxes: &[f32], scores: impl Iterator<Item = f32>, most: usize) -> Vec<usize> {
-        let candidates = scores.enumerate().filter(|&(_, score)| score >= self.least_score);
+    fn choose(&self, boxes: &[f32], scores: impl Iterator<Item = f32>, max_detections: usize) -> Vec<usize> {
+        let candidates = scores.enumerate().filter(|&(_, score)| score >= self.min_score);
         let bounds =
             |anchor: usize| Bounds([0, 1].map(|axis| [boxes[4 * anchor + axis], boxes[4 * anchor + 2 + axis]]));
-        best_apart(candidates, bounds, self.overlap, most)
+        greedy_suppression(candidates, bounds, self.overlap, max_detections)
     }
 
     /// `scores` has the classes of each box. Each result is a box's detections.
     fn detect(&self, boxes: &[f32], scores: &[&[f32]]) -> Vec<Vec<Detection>> {
         let detection = |anchor: usize, class: usize| Detection { anchor, class, score: scores[anchor][class] };
-        let best_first = |mut all: Vec<Detection>, most: usize| {
+        let best_first = |mut all: Vec<Detection>, max_detections: usize| {
             all.sort_by(|a, b| b.score.total_cmp(&a.score));
-            all.truncate(most);
+            all.truncate(max_detections);
             all
         };
-        if let Some(most) = self.most_of_a_class {
+        if let Some(max_detections) = self.max_per_class {
             let of_class = |class: usize| {
-                let anchors = self.choose(boxes, scores.iter().map(|own| own[class]), most);
+                let anchors = self.choose(boxes, scores.iter().map(|own| own[class]), max_detections);
                 anchors.into_iter().map(move |anchor| detection(anchor, class))
             };
-            let all = best_first((0..self.classes).flat_map(of_class).collect(), self.most);
+            let all = best_first((0..self.classes).flat_map(of_class).collect(), self.max_detections);
             return all.into_iter().map(|detection| vec![detection]).collect();
         }
         let best = scores.iter().map(|own| own.iter().copied().fold(f32::NEG_INFINITY, f32::max));
         let classes = |anchor: usize| (0..self.classes).map(|class| detection(anchor, class)).collect();
-        let anchors = self.choose(boxes, best, self.most);
-        anchors.into_iter().map(|anchor| best_first(classes(anchor), self.classes_of_a_box)).collect()
+        let anchors = self.choose(boxes, best, self.max_detections);
+        anchors.into_iter().map(|anchor| best_first(classes(anchor), self.classes_per_box)).collect()
     }
 }
 
-fn detections_outlines(_: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
+fn detections_specs(_: &mut Ir, call: &Call) -> Result<Vec<TensorSpec>> {
     let (boxes, scores, selection) = (call.float_input(0)?, call.float_input(1)?, Selection::of(call)?);
     // The first column may be the background's.
     let fits = matches!((boxes.shape(), scores.shape()), (&[1, count @ 1..=usize::MAX, 4], &[1, scored, columns])
@@ -120,10 +120,10 @@ fn select_detections(node: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tenso
     let columns = scores.len().checked_div(boxes.len() / 4).unwrap_or(selection.classes);
     let scores: Vec<&[f32]> = scores.chunks(columns).map(|own| &own[columns - selection.classes..]).collect();
     let (found, rows) = (selection.detect(boxes, &scores), selection.rows()?);
-    let rows_of_a_box = if selection.most_of_a_class.is_some() { 1 } else { selection.classes_of_a_box };
+    let rows_per_box = if selection.max_per_class.is_some() { 1 } else { selection.classes_per_box };
     let (mut corners, mut classes, mut scores) = (vec![0.0; 4 * rows], vec![0.0; rows], vec![0.0; rows]);
     for (index, detections) in found.iter().enumerate() {
-        for (row, &Detection { anchor, class, score }) in (index * rows_of_a_box..).zip(detections) {
+        for (row, &Detection { anchor, class, score }) in (index * rows_per_box..).zip(detections) {
             corners[4 * row..][..4].copy_from_slice(&boxes[4 * anchor..][..4]);
             (classes[row], scores[row]) = (class as f32, score);
         }
@@ -137,7 +137,7 @@ fn select_detections(node: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tenso
 }
 
 /// Takes the boxes, their scores, the most to keep, the overlap that suppresses, the score to exceed, and a softness.
-fn kept_outlines(ir: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
+fn suppressed_specs(ir: &mut Ir, call: &Call) -> Result<Vec<TensorSpec>> {
     let (boxes, scores) = (call.float_input(0)?, call.float_input(1)?);
     let fits = matches!((boxes.shape(), scores.shape()), (&[count, 4], &[scored]) if count == scored);
     ensure!(fits, "boxes {:?} do not fit scores {:?}", boxes.shape(), scores.shape());
@@ -152,19 +152,23 @@ fn kept_outlines(ir: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
 fn suppress_boxes(_: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
     let (boxes, scores) = boxes_and_scores(inputs)?;
     let number = |index: usize| inputs.get(index).and_then(Option::as_ref).map_or(0.0, |number| number.get(0));
-    let [rows, overlap, least_score, softness] = [2, 3, 4, 5].map(number);
+    let [rows, overlap, min_score, softness] = [2, 3, 4, 5].map(number);
     ensure!(softness >= 0.0, "soft_nms_sigma must not be negative");
     ensure!((0.0..=1.0).contains(&overlap), "iou_threshold must lie between 0 and 1");
     let rows = rows_within_limit(rows as usize)?;
-    let candidates = scores.iter().copied().enumerate().filter(|&(_, score)| score > least_score as f32);
+    let candidates = scores.iter().copied().enumerate().filter(|&(_, score)| score > min_score as f32);
     let bounds = |index: usize| bounds_of(&boxes[4 * index..], false);
     let kept = if softness > 0.0 {
-        let soft = SoftSuppression { limit: overlap as f32, least_score: least_score as f32, sigma: softness as f32 };
+        let soft = SoftSuppression { limit: overlap as f32, min_score: min_score as f32, sigma: softness as f32 };
         soft.choose(candidates, bounds, rows)?
     } else {
         // An overlap that equals the threshold suppresses, so at 0 the best box suppresses all others.
-        let (limit, most) = if overlap > 0.0 { ((overlap as f32).next_down(), rows) } else { (0.0, rows.min(1)) };
-        best_apart(candidates, bounds, limit, most).into_iter().map(|index| (index, scores[index])).collect()
+        let (limit, max_detections) =
+            if overlap > 0.0 { ((overlap as f32).next_down(), rows) } else { (0.0, rows.min(1)) };
+        greedy_suppression(candidates, bounds, limit, max_detections)
+            .into_iter()
+            .map(|index| (index, scores[index]))
+            .collect()
     };
     Ok(vec![
         Tensor::from_fn(DType::I64, &[rows], |row| kept.get(row).map_or(0.0, |&(index, _)| index as f64))?,

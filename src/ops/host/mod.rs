@@ -10,7 +10,7 @@ pub(super) mod suppression;
 
 use super::Call;
 use super::operator::{HostOperator, op_on_host};
-use super::scope::{Outcome, Outline};
+use super::scope::{Outcome, TensorSpec};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::element_count;
 use crate::graph::Item;
@@ -27,7 +27,7 @@ pub(super) fn lower(ir: &mut Ir, call: &Call, operator: &HostOperator) -> Result
         return Ok(Outcome::OnHost { reads: call.inputs.len(), largest });
     }
     for (_, shape) in &largest {
-        ir.spend(element_count(shape)?)?;
+        ir.charge_budget(element_count(shape)?)?;
     }
     let known = |input: &Option<Value>| input.map(|input| ir.known(input)).transpose();
     let inputs = call.inputs.iter().map(known).collect::<Result<Vec<_>>>()?;

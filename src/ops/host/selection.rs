@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{HostOperator, Outline, op_on_host};
+use super::{HostOperator, TensorSpec, op_on_host};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Tensor};
 use crate::graph::{Graph, Node};
@@ -14,8 +14,8 @@ use crate::ops::{Call, Operator, op};
 const BY_INDEX: &str = "glownet.by_index";
 
 pub(in crate::ops) const OPERATORS: &[Operator] = &[
-    op_on_host("NonZero", HostOperator { largest: most_places, run: non_zero }),
-    op_on_host("Unique", HostOperator { largest: most_unique, run: unique }),
+    op_on_host("NonZero", HostOperator { largest: non_zero_specs, run: non_zero }),
+    op_on_host("Unique", HostOperator { largest: unique_specs, run: unique }),
     op("Compress", compress),
 ];
 
@@ -24,7 +24,7 @@ fn only_input(inputs: &[Option<Tensor>]) -> Result<&Tensor> {
     Ok(x)
 }
 
-fn most_places(_: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
+fn non_zero_specs(_: &mut Ir, call: &Call) -> Result<Vec<TensorSpec>> {
     let x = call.input(0)?;
     Ok(vec![(DType::I64, vec![x.rank().max(1), x.count()])])
 }
@@ -35,11 +35,11 @@ fn non_zero(_: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
     let shape = if x.shape().is_empty() { &[1] } else { x.shape() };
     let found: Vec<usize> = (0..x.len()).filter(|&index| x.get(index) != 0.0).collect();
     let (strides, count) = (strides(shape), found.len());
-    let place = |index: usize| (found[index % count] / strides[index / count] % shape[index / count]) as f64;
-    Ok(vec![Tensor::from_fn(DType::I64, &[shape.len(), count], place)?])
+    let position = |index: usize| (found[index % count] / strides[index / count] % shape[index / count]) as f64;
+    Ok(vec![Tensor::from_fn(DType::I64, &[shape.len(), count], position)?])
 }
 
-fn most_unique(_: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
+fn unique_specs(_: &mut Ir, call: &Call) -> Result<Vec<TensorSpec>> {
     let x = call.input(0)?;
     let axis = call.int("axis")?.map(|axis| x.axis(axis)).transpose()?;
     let (shape, count) = axis.map_or((vec![x.count()], x.count()), |axis| (x.shape().to_vec(), x.shape()[axis]));
@@ -117,8 +117,8 @@ pub(crate) fn index_conditions(graph: &mut Graph) -> Result<()> {
 
 fn compress(ir: &mut Ir, call: &Call) -> Result<Value> {
     ensure!(call.attributes.contains_key(BY_INDEX), "it needs an input and a condition");
-    let (x, places) = (call.input(0)?, call.input(1)?);
-    ensure!(places.shape().first() == Some(&1), "the condition must have one axis");
-    let indices = ir.reshape(places, &[places.count()])?;
+    let (x, positions) = (call.input(0)?, call.input(1)?);
+    ensure!(positions.shape().first() == Some(&1), "the condition must have one axis");
+    let indices = ir.reshape(positions, &[positions.count()])?;
     take(ir, x, indices, x.axis(call.int("axis")?.unwrap_or(0))?)
 }

@@ -14,7 +14,7 @@ pub(super) struct SoftSuppression {
     /// An overlap of this much drops a box outright.
     pub limit: f32,
     /// So does a score that has fallen this low.
-    pub least_score: f32,
+    pub min_score: f32,
     pub sigma: f32,
 }
 
@@ -26,25 +26,26 @@ struct Candidate {
 }
 
 impl SoftSuppression {
-    /// From places and scores to those of up to `most` boxes, the best first.
+    /// From places and scores to those of up to `max_boxes` boxes, the best first.
     pub fn choose(
         &self,
         candidates: impl Iterator<Item = (usize, f32)>,
         bounds: impl Fn(usize) -> Bounds,
-        most: usize,
+        max_boxes: usize,
     ) -> Result<Vec<(usize, f32)>> {
         let mut all: Vec<_> = candidates.map(|(index, score)| Candidate { index, score, compared: 0 }).collect();
         let count = all.len();
-        if count as u64 * count.min(most) as u64 > MAX_COMPARISONS {
-            bail!(TooLarge, "keeping {most} of {count} boxes is past the limit of {MAX_COMPARISONS} comparisons");
+        if count as u64 * count.min(max_boxes) as u64 > MAX_COMPARISONS {
+            bail!(TooLarge, "keeping {max_boxes} of {count} boxes is past the limit of {MAX_COMPARISONS} comparisons");
         }
-        let mut waiting: BinaryHeap<_> = (0..count).map(|place| (rank(all[place].score), Reverse(place))).collect();
+        let mut waiting: BinaryHeap<_> =
+            (0..count).map(|position| (rank(all[position].score), Reverse(position))).collect();
         let mut kept: Vec<(usize, f32)> = Vec::new();
         // A score is brought up to date only when its box is the best, and then the box may have to wait again.
-        while kept.len() < most
-            && let Some((_, Reverse(place))) = waiting.pop()
+        while kept.len() < max_boxes
+            && let Some((_, Reverse(position))) = waiting.pop()
         {
-            let candidate = &mut all[place];
+            let candidate = &mut all[position];
             let own = bounds(candidate.index);
             let overlaps = kept[candidate.compared..].iter().rev().map(|&(index, _)| bounds(index).overlap(&own));
             let Some(score) = self.lowered(candidate.score, overlaps) else { continue };
@@ -52,7 +53,7 @@ impl SoftSuppression {
                 kept.push((candidate.index, score));
             } else {
                 (candidate.score, candidate.compared) = (score, kept.len());
-                waiting.push((rank(score), Reverse(place)));
+                waiting.push((rank(score), Reverse(position)));
             }
         }
         Ok(kept)
@@ -62,7 +63,7 @@ impl SoftSuppression {
     fn lowered(&self, mut score: f32, overlaps: impl Iterator<Item = f32>) -> Option<f32> {
         for overlap in overlaps {
             score *= (-0.5 / self.sigma * overlap * overlap).exp();
-            if overlap >= self.limit || score <= self.least_score || score.is_nan() {
+            if overlap >= self.limit || score <= self.min_score || score.is_nan() {
                 return None;
             }
         }

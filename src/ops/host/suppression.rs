@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::neighbours::{Bounds, Neighbours};
-use super::{HostOperator, Outline, op_on_host};
+use super::{HostOperator, TensorSpec, op_on_host};
 use crate::base::error::{Error, Result, ensure};
 use crate::base::tensor::{DType, Tensor};
 use crate::graph::Node;
@@ -14,14 +14,16 @@ use crate::ops::{Call, Operator};
 pub(in crate::ops) const OPERATORS: &[Operator] =
     &[op_on_host("NonMaxSuppression", HostOperator { largest, run: suppress })];
 
-fn largest(ir: &mut Ir, call: &Call) -> Result<Vec<Outline>> {
+fn largest(ir: &mut Ir, call: &Call) -> Result<Vec<TensorSpec>> {
     let [batches, classes, count] = extents(call.float_input(0)?.shape(), call.float_input(1)?.shape())?;
-    let most = match call.optional(2) {
-        Some(most) if !ir.is_foldable(most) => count,
-        Some(most) => ir.known_list(most)?.values().next().map_or(0, |most| count.min(most as usize)),
+    let max_boxes = match call.optional(2) {
+        Some(max_boxes) if !ir.is_foldable(max_boxes) => count,
+        Some(max_boxes) => {
+            ir.known_list(max_boxes)?.values().next().map_or(0, |max_boxes| count.min(max_boxes as usize))
+        }
         None => 0,
     };
-    Ok(vec![(DType::I64, vec![batches * classes * most, 3])])
+    Ok(vec![(DType::I64, vec![batches * classes * max_boxes, 3])])
 }
 
 /// How many batches, classes and boxes there are.
@@ -46,8 +48,8 @@ fn suppress(node: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
     };
     let [batches, classes, count] = extents(boxes.shape(), scores.shape())?;
     let number = |index: usize| limits.get(index)?.as_ref()?.values().next();
-    let (most, overlap) = (number(0).unwrap_or(0.0) as usize, number(1).unwrap_or(0.0) as f32);
-    let least_score = number(2).map(|score| score as f32);
+    let (max_boxes, overlap) = (number(0).unwrap_or(0.0) as usize, number(1).unwrap_or(0.0) as f32);
+    let min_score = number(2).map(|score| score as f32);
     ensure!((0.0..=1.0).contains(&overlap), "iou_threshold must lie between 0 and 1");
     let is_centred = node.flag("center_point_box", false)?;
     let (boxes, scores) = (boxes.as_f32().unwrap_or_default(), scores.as_f32().unwrap_or_default());
@@ -55,27 +57,27 @@ fn suppress(node: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
     let mut rows = Vec::new();
     for (list, scores) in scores.chunks(count.max(1)).enumerate().take(batches * classes) {
         let (batch, class) = (list / classes, list % classes);
-        let is_candidate = |score: f32| least_score.map_or(!score.is_nan(), |least| score > least);
+        let is_candidate = |score: f32| min_score.map_or(!score.is_nan(), |least| score > least);
         let candidates = scores.iter().copied().enumerate().filter(|&(_, score)| is_candidate(score));
         let bounds = |index: usize| bounds_of(&boxes[(batch * count + index) * 4..], is_centred);
-        for index in best_apart(candidates, bounds, overlap, most) {
+        for index in greedy_suppression(candidates, bounds, overlap, max_boxes) {
             rows.extend([batch, class, index].map(|number| number as i64));
         }
     }
     Ok(vec![Tensor::from_i64(&[rows.len() / 3, 3], rows)?])
 }
 
-/// Takes up to `most` of these places and scores, the best first, and passes over a box that overlaps a taken one by more
+/// Takes up to `max_boxes` of these places and scores, the best first, and passes over a box that overlaps a taken one by more
 /// than `limit`.
-pub(super) fn best_apart(
+pub(super) fn greedy_suppression(
     candidates: impl Iterator<Item = (usize, f32)>,
     bounds: impl Fn(usize) -> Bounds,
     limit: f32,
-    most: usize,
+    max_boxes: usize,
 ) -> Vec<usize> {
     let mut waiting: BinaryHeap<_> = candidates.map(|(index, score)| (rank(score), Reverse(index))).collect();
     let (mut taken, mut neighbours) = (Vec::new(), Neighbours::default());
-    while taken.len() < most
+    while taken.len() < max_boxes
         && let Some((_, Reverse(index))) = waiting.pop()
     {
         let bounds = bounds(index);

@@ -9,7 +9,7 @@ use crate::ir::{ADD, Ir, MUL, Value};
 use crate::ops::Call;
 use crate::ops::compose::{map_with, result_of, with_extent, zeros};
 use crate::ops::gather::take;
-use crate::ops::generate::places;
+use crate::ops::generate::iota;
 use crate::ops::logic::{EQUAL, compare, integer, select};
 use crate::ops::shape::distinct_axes;
 
@@ -36,7 +36,7 @@ struct Rows {
     /// The data as `[rows, length]`.
     table: Value,
     /// The place in the table of each of the windows' rows. It is the number of rows for one that lies outside.
-    places: Value,
+    row_indices: Value,
 }
 
 impl Layout {
@@ -106,7 +106,7 @@ impl Layout {
         for &axis in &choosing {
             let (size, extent) = (sizes[axis] as f64, extents[axis] as f64);
             let starts = self.starts(ir, axis, if stays_inside { [0.0, extent - size] } else { [-size, extent] })?;
-            let offsets = places(ir, &[sizes[axis]], 0).and_then(|offsets| ir.cast(offsets, DType::I32))?;
+            let offsets = iota(ir, &[sizes[axis]], 0).and_then(|offsets| ir.cast(offsets, DType::I32))?;
             let wanted = ir.map(ADD, &[starts, offsets])?;
             let nearest = if stays_inside { wanted } else { clamp(ir, wanted, 0.0, extent - 1.0)? };
             let earlier = map_with(ir, MUL, rows, extent)?;
@@ -128,8 +128,8 @@ impl Layout {
         let mut windowed_order = self.batch_axes();
         windowed_order.extend(data_order.iter().filter_map(|&axis| self.window_axes[axis]));
         let table = ir.transpose(self.data, &data_order)?;
-        let (table, places) = (ir.reshape(table, &[count, length])?, ir.reshape(rows, &[rows.count()])?);
-        Ok(Rows { data_order, windowed_order, table, places })
+        let (table, row_indices) = (ir.reshape(table, &[count, length])?, ir.reshape(rows, &[rows.count()])?);
+        Ok(Rows { data_order, windowed_order, table, row_indices })
     }
 
     fn check_sizes(&self, sizes: &[usize]) -> Result<()> {
@@ -157,7 +157,7 @@ pub(super) fn gather_windows(ir: &mut Ir, call: &Call) -> Result<Value> {
         return zeros(ir, layout.data.dtype, &shape);
     }
     let rows = layout.rows(ir, call, &sizes, true)?;
-    let taken = take(ir, rows.table, rows.places, 0)?;
+    let taken = take(ir, rows.table, rows.row_indices, 0)?;
     restored(ir, taken, &shape, &rows.windowed_order)
 }
 
@@ -173,13 +173,13 @@ pub(super) fn scatter_windows(ir: &mut Ir, call: &Call) -> Result<Value> {
     layout.check_sizes(&sizes)?;
     ensure!(updates.shape() == layout.windowed_shape(&sizes), "updates {:?} do not fit its indices", updates.shape());
 
-    let Rows { data_order, windowed_order, table, places } = layout.rows(ir, call, &sizes, false)?;
+    let Rows { data_order, windowed_order, table, row_indices } = layout.rows(ir, call, &sizes, false)?;
     let (count, length) = (table.shape()[0], table.shape()[1]);
     let updates = ir.transpose(updates, &windowed_order)?;
     let inputs = [
         with_extent(ir, table, 0, count + 1)?,
-        ir.reshape(places, &[places.count(), 1])?,
-        ir.reshape(updates, &[places.count(), length])?,
+        ir.reshape(row_indices, &[row_indices.count(), 1])?,
+        ir.reshape(updates, &[row_indices.count(), length])?,
     ];
     let reduction = call.text("merge")?.map_or("none".into(), str::to_lowercase);
     let updated = result_of(ir, call, "ScatterND", &inputs, &[("reduction", reduction.as_str().into())])?;

@@ -6,7 +6,7 @@ use crate::graph::Node;
 use crate::ir::{ADD, DIV, Ir, MUL, SUB, Value};
 use crate::ops::Call;
 use crate::ops::compose::{map_with, result_of, results_of};
-use crate::ops::generate::places;
+use crate::ops::generate::iota;
 use crate::ops::logic::{EQUAL, compare, select};
 use crate::ops::shape::extents;
 use crate::ops::window::{Window, per_axis};
@@ -55,7 +55,7 @@ pub(super) fn conv_transpose(ir: &mut Ir, call: &Call) -> Result<Value> {
 }
 
 /// Gives the maxima, and the row-major place of each within its own window, as a float.
-pub(super) fn max_pool_with_places(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
+pub(super) fn max_pool_with_indices(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let x = map_input(call, 0)?;
     let (attributes, outputs) = (call.attributes.clone(), vec![Some(0); 2]);
     let pooled = (call.lower_builtin)(
@@ -68,25 +68,25 @@ pub(super) fn max_pool_with_places(ir: &mut Ir, call: &Call) -> Result<Vec<Value
     let mut within = Vec::new();
     for (axis, counted) in [rows, pooled[1]].into_iter().enumerate() {
         let extent = ir.scalar(DType::I64, x.shape()[2 + axis] as f64)?;
-        let (place, windows) =
-            (result_of(ir, call, "Mod", &[counted, extent], &[])?, places(ir, pooled[0].shape(), 2 + axis)?);
+        let (index, windows) =
+            (result_of(ir, call, "Mod", &[counted, extent], &[])?, iota(ir, pooled[0].shape(), 2 + axis)?);
         let start = map_with(ir, MUL, windows, window.stride[axis] as f64)?;
         let start = map_with(ir, SUB, start, window.before[axis] as f64)?;
-        within.push(ir.map(SUB, &[place, start])?);
+        within.push(ir.map(SUB, &[index, start])?);
     }
     let row_start = map_with(ir, MUL, within[0], window.kernel[1] as f64)?;
-    let place = ir.map(ADD, &[row_start, within[1]])?;
-    Ok(vec![pooled[0], ir.cast(place, DType::F32)?])
+    let index = ir.map(ADD, &[row_start, within[1]])?;
+    Ok(vec![pooled[0], ir.cast(index, DType::F32)?])
 }
 
 /// The way back, for windows that lie side by side.
-pub(super) fn unpool_from_places(ir: &mut Ir, call: &Call) -> Result<Value> {
+pub(super) fn unpool_from_indices(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, chosen, kernel) = (map_input(call, 0)?, map_input(call, 1)?, per_axis(call, "kernel_shape", 2, 1)?);
     ensure!(x.shape() == chosen.shape(), "indices {:?} do not fit input {:?}", chosen.shape(), x.shape());
     let chosen = ir.cast(chosen, DType::I64)?;
     let [x, chosen] = [x, chosen].map(|map| ir.repeat_planes(map, [kernel[0], kernel[1]]));
     let (x, chosen) = (x?, chosen?);
-    let (height, width, taps) = (x.shape()[2], x.shape()[3], places(ir, &[kernel[0] * kernel[1]], 0)?);
+    let (height, width, taps) = (x.shape()[2], x.shape()[3], iota(ir, &[kernel[0] * kernel[1]], 0)?);
     let steps = [(height / kernel[0], 0), (kernel[0], kernel[1] as isize), (width / kernel[1], 0), (kernel[1], 1)];
     let own = ir.strided(taps, 0, &steps, &[1, 1, height, width])?;
     let (is_chosen, zero) = (compare(ir, EQUAL, chosen, own)?, ir.scalar(x.dtype, 0.0)?);

@@ -23,7 +23,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     own("GatherWindows", indexing::gather_windows),
     // ONNX's, with the attribute `cell_clip`.
     Operator { domain: OWN_DOMAIN, ..op_many("LSTM", recurrent::lstm) },
-    Operator { domain: OWN_DOMAIN, ..op_many("MaxPoolWithPlaces", layers::max_pool_with_places) },
+    Operator { domain: OWN_DOMAIN, ..op_many("MaxPoolWithPlaces", layers::max_pool_with_indices) },
     own("ReduceWindow", windows::reduce_window),
     own("RoundedProduct", rounded_product),
     own("ScatterWindows", indexing::scatter_windows),
@@ -31,7 +31,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     own("SpreadAndPad", windows::spread_and_pad),
     own("StridedSlice", movement::strided_slice),
     own("SymmetricPad", movement::symmetric_pad),
-    own("UnpoolFromPlaces", layers::unpool_from_places),
+    own("UnpoolFromPlaces", layers::unpool_from_indices),
     own("UpdateSlice", movement::update_slice),
 ];
 
@@ -66,7 +66,7 @@ fn list(ir: &mut Ir, entries: Vec<i64>) -> Result<Value> {
 
 /// The order of axes that undoes another.
 fn inverse(order: &[usize]) -> Vec<usize> {
-    let mut way_back: Vec<usize> = (0..order.len()).collect();
-    way_back.sort_by_key(|&axis| order[axis]);
-    way_back
+    let mut inverted: Vec<usize> = (0..order.len()).collect();
+    inverted.sort_by_key(|&axis| order[axis]);
+    inverted
 }

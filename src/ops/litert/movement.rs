@@ -8,7 +8,7 @@ use crate::ops::Call;
 use crate::ops::compose::result_of;
 use crate::ops::concat::join;
 use crate::ops::gather::{take, take_in_batches};
-use crate::ops::generate::places;
+use crate::ops::generate::iota;
 use crate::ops::logic::{EQUAL, compare, integer, select};
 use crate::ops::shape::extents;
 
@@ -174,7 +174,7 @@ pub(super) fn update_slice(ir: &mut Ir, call: &Call) -> Result<Value> {
             continue;
         }
         let start = ir.slice(starts, 0, axis, 1).and_then(|start| clamp(ir, start, 0.0, (whole - part) as f64))?;
-        let offsets = places(ir, &[whole], 0).and_then(|places| ir.map(SUB, &[places, start]))?;
+        let offsets = iota(ir, &[whole], 0).and_then(|indices| ir.map(SUB, &[indices, start]))?;
         let nearest = clamp(ir, offsets, 0.0, (part - 1) as f64)?;
         update = take(ir, update, nearest, axis)?;
         let is_inside = compare(ir, EQUAL, offsets, nearest)?;

@@ -123,7 +123,7 @@ fn as_a_layer(ir: &mut Ir, call: &Call, x: Value, slides: &[Slide], reduction: R
 fn along_one_axis(ir: &mut Ir, call: &Call, x: Value, slide: Slide, reduce: &str) -> Result<Value> {
     let (mut shape, [outer, inner]) = (x.shape().to_vec(), around(x, slide.axis));
     let extent = shape[slide.axis];
-    let step = |count: usize, places: usize| (count, (places.min(extent) * inner) as isize);
+    let step = |count: usize, indices: usize| (count, (indices.min(extent) * inner) as isize);
     let steps =
         [step(outer, extent), step(slide.positions, slide.stride), step(slide.size, slide.dilation), (inner, 1)];
     let windows = ir.strided(x, 0, &steps, &[outer, slide.positions, slide.size, inner])?;

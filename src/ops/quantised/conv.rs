@@ -2,7 +2,7 @@
 
 use super::Channels;
 use super::exact::integer_sums;
-use super::operand::{Operand, Per, Sums, result_grid};
+use super::operand::{Operand, Per, Sums, result_params};
 use crate::base::error::{Result, ensure};
 use crate::base::tensor::DType;
 use crate::graph::{EXACT_SUMS, Node};
@@ -32,8 +32,8 @@ pub(super) fn requantised(ir: &mut Ir, call: &Call) -> Result<Value> {
     let scales = [x.scale(ir, call, 1)?, weights.scale(ir, call, 4)?];
     let unit = ir.map(MUL, &scales)?;
     let unit = if unit.count() == 1 { unit } else { ir.per_channel(unit, sums)? };
-    let grid = result_grid(ir, call, 6, x.integers.dtype, sums, Per::Tensor)?;
-    let y = Sums::new(ir, sums).requantised(ir, unit, grid)?;
+    let params = result_params(ir, call, 6, x.integers.dtype, sums, Per::Tensor)?;
+    let y = Sums::new(ir, sums).requantised(ir, unit, params)?;
     channels.move_back(ir, y)
 }
 

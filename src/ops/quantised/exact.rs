@@ -12,7 +12,7 @@ use crate::ops::unary::FLOOR;
 
 const LARGEST_EXACT: usize = 1 << 24;
 /// An 8-bit integer is at most this far from its zero point.
-const MOST_STEPS: usize = 255;
+const MAX_STEPS: usize = 255;
 const STEP_BITS: usize = 8;
 
 const NEAREST_INT: Elementwise =
@@ -23,11 +23,11 @@ type Multiply<'a> = &'a dyn Fn(&mut Ir, Value, bool) -> Result<Value>;
 
 /// The int32 sums of `terms` products each, of `steps` and another operand's steps.
 pub(super) fn integer_sums(ir: &mut Ir, steps: Value, terms: usize, multiply: Multiply) -> Result<Value> {
-    let largest_digit = LARGEST_EXACT / MOST_STEPS / terms.max(1);
+    let largest_digit = LARGEST_EXACT / MAX_STEPS / terms.max(1);
     if largest_digit < 2 {
-        bail!(TooLarge, "a sum has {terms} products, and the limit is {}", LARGEST_EXACT / MOST_STEPS / 2);
+        bail!(TooLarge, "a sum has {terms} products, and the limit is {}", LARGEST_EXACT / MAX_STEPS / 2);
     }
-    let bits = if largest_digit >= MOST_STEPS { STEP_BITS } else { largest_digit.ilog2() as usize };
+    let bits = if largest_digit >= MAX_STEPS { STEP_BITS } else { largest_digit.ilog2() as usize };
     let base = f64::from(1 << bits);
 
     // The lowest first. The highest keeps the sign.
@@ -53,6 +53,6 @@ pub(super) fn integer_sums(ir: &mut Ir, steps: Value, terms: usize, multiply: Mu
     // A dynamically quantised layer casts its sums to floats at once, and those take no digits.
     let floats = multiply(ir, steps, false)?;
     let Sums(floats) = Sums::new(ir, floats);
-    ir.float_twins.insert(total.id, floats);
+    ir.float_equivalents.insert(total.id, floats);
     Ok(total)
 }

@@ -1,9 +1,9 @@
 //! Products of matrices of 8-bit integers.
 
 use super::conv::integer_bias;
-use super::dynamic::spanning_grid;
+use super::dynamic::dynamic_params;
 use super::exact::integer_sums;
-use super::operand::{Operand, Per, Sums, result_grid};
+use super::operand::{Operand, Per, Sums, result_params};
 use crate::base::error::{Result, ensure};
 use crate::base::tensor::DType;
 use crate::ir::{ADD, Ir, MUL, Value};
@@ -67,8 +67,8 @@ pub(super) fn requantised(ir: &mut Ir, call: &Call) -> Result<Value> {
     // With a vector on either side, the result is no matrix.
     let has_rows = factors.left.integers.rank() > 1 && factors.right.integers.rank() > 1;
     let per = if has_rows { Per::Row } else { Per::Tensor };
-    let grid = result_grid(ir, call, 6, factors.left.integers.dtype, sums.0, per)?;
-    sums.requantised(ir, unit, grid)
+    let params = result_params(ir, call, 6, factors.left.integers.dtype, sums.0, per)?;
+    sums.requantised(ir, unit, params)
 }
 
 pub(super) fn to_float(ir: &mut Ir, call: &Call) -> Result<Value> {
@@ -82,10 +82,10 @@ pub(super) fn to_float(ir: &mut Ir, call: &Call) -> Result<Value> {
 
 pub(super) fn dynamic(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = call.float_input(0)?;
-    let grid = spanning_grid(ir, x)?;
-    let factors = Factors::new(grid.quantise(ir, x)?, call.input(1)?)?;
-    let sums = factors.sums(ir, [Some(grid.zero), call.optional(3)])?;
-    let scales = [grid.scale, factors.right.scale(ir, call, 2)?];
+    let params = dynamic_params(ir, x)?;
+    let factors = Factors::new(params.quantise(ir, x)?, call.input(1)?)?;
+    let sums = factors.sums(ir, [Some(params.zero), call.optional(3)])?;
+    let scales = [params.scale, factors.right.scale(ir, call, 2)?];
     let unit = factors.unit_of(ir, scales)?;
     let y = sums.floats(ir, unit)?;
     with_bias(ir, y, call.optional(4))
@@ -109,6 +109,6 @@ pub(super) fn gemm(ir: &mut Ir, call: &Call) -> Result<Value> {
     if call.optional(7).is_none() {
         return sums.floats(ir, unit);
     }
-    let grid = result_grid(ir, call, 7, factors.left.integers.dtype, sums.0, Per::Tensor)?;
-    sums.requantised(ir, unit, grid)
+    let params = result_params(ir, call, 7, factors.left.integers.dtype, sums.0, Per::Tensor)?;
+    sums.requantised(ir, unit, params)
 }

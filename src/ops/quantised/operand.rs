@@ -5,7 +5,7 @@ use crate::base::tensor::DType;
 use crate::ir::maths::DEQUANTISE;
 use crate::ir::{DIV, Ir, MUL, Value, broadcast_shape};
 use crate::ops::Call;
-use crate::ops::grid::Grid;
+use crate::ops::quant_params::QuantParams;
 
 /// What a vector of scales or zero points has an element for.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub(super) enum Per {
 }
 
 /// A scale or a zero point, made to broadcast to `x`.
-fn lined_up(ir: &mut Ir, parameter: Value, x: Value, per: Per) -> Result<Value> {
+fn broadcastable(ir: &mut Ir, parameter: Value, x: Value, per: Per) -> Result<Value> {
     if parameter.count() == 1 {
         return ir.reshape(parameter, &[]);
     }
@@ -55,7 +55,7 @@ impl Operand {
     /// Its scale, from the input with this index.
     pub fn scale(self, ir: &mut Ir, call: &Call, index: usize) -> Result<Value> {
         let scale = ir.cast(call.float_input(index)?, DType::F32)?;
-        lined_up(ir, scale, self.integers, self.per)
+        broadcastable(ir, scale, self.integers, self.per)
     }
 
     /// The distances from the zero point, as floats.
@@ -68,7 +68,7 @@ impl Operand {
         let dtype = self.integers.dtype;
         let zero = zero.map_or_else(|| ir.scalar(dtype, 0.0), Ok)?;
         ensure!(zero.dtype == dtype, "the zero point is {}, but must be {dtype}", zero.dtype);
-        let zero = lined_up(ir, zero, self.integers, self.per)?;
+        let zero = broadcastable(ir, zero, self.integers, self.per)?;
         ir.map_to(DType::F32, DEQUANTISE, &[self.integers, scale, zero])
     }
 }
@@ -81,10 +81,17 @@ pub(super) fn dequantised(ir: &mut Ir, call: &Call, index: usize) -> Result<Valu
 }
 
 /// A result's grid, from its scale at this index and the zero point after it. With none, it has the type `like`.
-pub(super) fn result_grid(ir: &mut Ir, call: &Call, index: usize, like: DType, y: Value, per: Per) -> Result<Grid> {
+pub(super) fn result_params(
+    ir: &mut Ir,
+    call: &Call,
+    index: usize,
+    like: DType,
+    y: Value,
+    per: Per,
+) -> Result<QuantParams> {
     let scale = ir.cast(call.float_input(index)?, DType::F32)?;
     let zero = call.optional(index + 1).map_or_else(|| ir.scalar(like, 0.0), Ok)?;
-    Grid::new(lined_up(ir, scale, y, per)?, lined_up(ir, zero, y, per)?)
+    QuantParams::new(broadcastable(ir, scale, y, per)?, broadcastable(ir, zero, y, per)?)
 }
 
 /// What a layer has summed from two operands' steps.
@@ -105,9 +112,9 @@ impl Sums {
     }
 
     /// One product and one rounding, as integer kernels do it, so that their results are met exactly.
-    pub fn requantised(self, ir: &mut Ir, unit: Value, grid: Grid) -> Result<Value> {
-        let factor = ir.map(DIV, &[unit, grid.scale])?;
+    pub fn requantised(self, ir: &mut Ir, unit: Value, params: QuantParams) -> Result<Value> {
+        let factor = ir.map(DIV, &[unit, params.scale])?;
         let factor = ir.broadcast(factor, self.0.shape())?;
-        grid.quantise_product(ir, self.0, factor)
+        params.quantise_product(ir, self.0, factor)
     }
 }

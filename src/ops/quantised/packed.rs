@@ -40,10 +40,10 @@ impl Blocks {
     }
 
     /// The number at a place among those that begin at a byte. The first has the lowest bits.
-    fn unpack(&self, bytes: &Tensor, first_byte: usize, place: usize) -> f64 {
+    fn unpack(&self, bytes: &Tensor, first_byte: usize, index: usize) -> f64 {
         let per_byte = 8 / self.bits;
-        let byte = bytes.get(first_byte + place / per_byte) as u32;
-        (byte >> (place % per_byte * self.bits) & ((1 << self.bits) - 1)).into()
+        let byte = bytes.get(first_byte + index / per_byte) as u32;
+        (byte >> (index % per_byte * self.bits) & ((1 << self.bits) - 1)).into()
     }
 
     /// The matrix `[rows, columns]` from the bytes, the scales and the zero points.
@@ -62,7 +62,7 @@ impl Blocks {
             }
             sources.push(ir.known(input)?);
         }
-        ir.spend(count)?;
+        ir.charge_budget(count)?;
         ir.constant(Tensor::derive(Box::new(self), sources, DType::F32, &shape)?)
     }
 }

@@ -1,7 +1,7 @@
 //! onnxruntime's operators that dequantise their inputs, do what one of ONNX's does, and quantise the result.
 
 use super::Channels;
-use super::operand::{Per, dequantised, result_grid};
+use super::operand::{Per, dequantised, result_params};
 use crate::base::error::{Result, ensure};
 use crate::base::tensor::Tensor;
 use crate::ir::{Ir, Statistic, Value};
@@ -12,17 +12,17 @@ use crate::ops::compose::delegate;
 const ONE_AXIS_OPSET: i64 = 13;
 
 /// Where a call's inputs are.
-struct Places {
+struct InputIndices {
     /// The first quantised tensor, whose type the result has.
     like: usize,
     /// The result's scale, which its zero point follows.
     scale: usize,
 }
 
-const UNARY: Places = Places { like: 0, scale: 3 };
+const UNARY: InputIndices = InputIndices { like: 0, scale: 3 };
 
-fn quantised(ir: &mut Ir, call: &Call, y: Value, places: Places) -> Result<Value> {
-    result_grid(ir, call, places.scale, call.input(places.like)?.dtype, y, Per::Tensor)?.quantise(ir, y)
+fn quantised(ir: &mut Ir, call: &Call, y: Value, indices: InputIndices) -> Result<Value> {
+    result_params(ir, call, indices.scale, call.input(indices.like)?.dtype, y, Per::Tensor)?.quantise(ir, y)
 }
 
 pub(super) fn unary(ir: &mut Ir, call: &Call, operator: &str) -> Result<Value> {
@@ -36,13 +36,13 @@ pub(super) fn unary(ir: &mut Ir, call: &Call, operator: &str) -> Result<Value> {
 pub(super) fn binary(ir: &mut Ir, call: &Call, operator: &str) -> Result<Value> {
     let inputs = [Some(dequantised(ir, call, 0)?), Some(dequantised(ir, call, 3)?)];
     let y = delegate(ir, call, operator, &inputs)?;
-    quantised(ir, call, y, Places { like: 0, scale: 6 })
+    quantised(ir, call, y, InputIndices { like: 0, scale: 6 })
 }
 
 pub(super) fn select(ir: &mut Ir, call: &Call) -> Result<Value> {
     let inputs = [call.optional(0), Some(dequantised(ir, call, 1)?), Some(dequantised(ir, call, 4)?)];
     let y = delegate(ir, call, "Where", &inputs)?;
-    quantised(ir, call, y, Places { like: 1, scale: 7 })
+    quantised(ir, call, y, InputIndices { like: 1, scale: 7 })
 }
 
 pub(super) fn concat(ir: &mut Ir, call: &Call) -> Result<Value> {
@@ -53,7 +53,7 @@ pub(super) fn concat(ir: &mut Ir, call: &Call) -> Result<Value> {
         parts.push(Some(dequantised(ir, call, index)?));
     }
     let y = delegate(ir, call, "Concat", &parts)?;
-    quantised(ir, call, y, Places { like: 2, scale: 0 })
+    quantised(ir, call, y, InputIndices { like: 2, scale: 0 })
 }
 
 pub(super) fn mean(ir: &mut Ir, call: &Call) -> Result<Value> {

@@ -75,13 +75,13 @@ pub(super) struct Layer {
 
 /// What all steps read. A *run* is a value for each hidden unit, and then zeros up to a whole slice.
 pub(super) struct Operands {
-    /// What the input and the biases add to the gates: `[1, a run for each direction and gate, 1, steps * batch]`.
-    pub shares: Value,
-    /// `[directions, a run for each gate, a run]`
+    /// What the input and the biases add to the gates: `[1, a segment for each direction and gate, 1, steps * batch]`.
+    pub projections: Value,
+    /// `[directions, a segment for each gate, a segment]`
     pub weights: Value,
-    /// `[directions, three runs, 1]`
+    /// `[directions, three segments, 1]`
     pub peepholes: Option<Value>,
-    /// The bias that a GRU's late reset applies to: `[directions, a run, 1]`.
+    /// The bias that a GRU's late reset applies to: `[directions, a segment, 1]`.
     pub late_bias: Option<Value>,
     /// `[1, 1, batch]`
     pub lengths: Option<Value>,
@@ -144,7 +144,7 @@ impl Layer {
     }
 
     /// The channels of a run.
-    pub fn run(&self) -> usize {
+    pub fn segment(&self) -> usize {
         self.hidden.next_multiple_of(4)
     }
 
@@ -153,58 +153,58 @@ impl Layer {
         if self.is_batch_first { ir.transpose(x, &[1, 0, 2]) } else { Ok(x) }
     }
 
-    /// Makes runs of the hidden units on the middle axis: `[directions, runs, inner]`.
-    fn in_runs(&self, ir: &mut Ir, x: Value, runs: usize, inner: usize) -> Result<Value> {
-        let mut units = ir.reshape(x, &[self.directions, runs, self.hidden, inner])?;
-        if self.run() > self.hidden {
-            units = self.filled_up(ir, units, 2)?;
+    /// Makes runs of the hidden units on the middle axis: `[directions, segments, inner]`.
+    fn in_segments(&self, ir: &mut Ir, x: Value, segments: usize, inner: usize) -> Result<Value> {
+        let mut units = ir.reshape(x, &[self.directions, segments, self.hidden, inner])?;
+        if self.segment() > self.hidden {
+            units = self.zero_padded(ir, units, 2)?;
         }
-        ir.reshape(units, &[self.directions, runs * self.run(), inner])
+        ir.reshape(units, &[self.directions, segments * self.segment(), inner])
     }
 
-    fn filled_up(&self, ir: &mut Ir, x: Value, axis: usize) -> Result<Value> {
+    fn zero_padded(&self, ir: &mut Ir, x: Value, axis: usize) -> Result<Value> {
         let mut widths = vec![[0; 2]; x.rank()];
-        widths[axis][1] = (self.run() - self.hidden) as i64;
+        widths[axis][1] = (self.segment() - self.hidden) as i64;
         ir.pad(x, Pad { mode: PadMode::Constant(0.0), widths })
     }
 
     pub fn operands(&self, ir: &mut Ir, call: &Call) -> Result<Operands> {
         let gates = self.cell.gates();
         let weights = shaped(call, R, &[self.directions, self.hidden.saturating_mul(gates), self.hidden])?;
-        let weights = self.in_runs(ir, weights, gates, self.hidden)?;
-        let weights = self.filled_up(ir, weights, 2)?;
+        let weights = self.in_segments(ir, weights, gates, self.hidden)?;
+        let weights = self.zero_padded(ir, weights, 2)?;
 
         let biases = shaped_or_zeros(ir, call, B, &[self.directions, 2 * gates * self.hidden])?;
-        let biases = self.in_runs(ir, biases, 2 * gates, 1)?;
-        let (run, rows) = (self.run(), gates * self.run());
+        let biases = self.in_segments(ir, biases, 2 * gates, 1)?;
+        let (segment, rows) = (self.segment(), gates * self.segment());
         let (input_bias, mut state_bias) = (ir.slice(biases, 1, 0, rows)?, ir.slice(biases, 1, rows, rows)?);
         let mut late_bias = None;
         if self.cell == (Cell::Gru { resets_late: true }) {
-            late_bias = Some(ir.slice(state_bias, 1, 2 * run, run)?);
-            let early = ir.slice(state_bias, 1, 0, 2 * run)?;
-            let widths = vec![[0; 2], [0, run as i64], [0; 2]];
+            late_bias = Some(ir.slice(state_bias, 1, 2 * segment, segment)?);
+            let early = ir.slice(state_bias, 1, 0, 2 * segment)?;
+            let widths = vec![[0; 2], [0, segment as i64], [0; 2]];
             state_bias = ir.pad(early, Pad { mode: PadMode::Constant(0.0), widths })?;
         }
         let bias = ir.map(ADD, &[input_bias, state_bias])?;
-        let shares = self.shares(ir, call, bias)?;
+        let projections = self.projections(ir, call, bias)?;
 
         let mut peepholes = None;
         if matches!(self.cell, Cell::Lstm { .. }) && call.optional(PEEPHOLES).is_some() {
             let given = shaped(call, PEEPHOLES, &[self.directions, 3 * self.hidden])?;
-            peepholes = Some(self.in_runs(ir, given, 3, 1)?);
+            peepholes = Some(self.in_segments(ir, given, 3, 1)?);
         }
         // An error in any of these would add up over the steps.
-        [Some(shares), Some(weights), peepholes, late_bias].into_iter().flatten().for_each(|x| ir.keep_precise(x));
+        [Some(projections), Some(weights), peepholes, late_bias].into_iter().flatten().for_each(|x| ir.keep_precise(x));
         let lengths = call.optional(LENGTHS).map(|lengths| self.lengths(ir, lengths)).transpose()?;
-        Ok(Operands { shares, weights, peepholes, late_bias, lengths })
+        Ok(Operands { projections, weights, peepholes, late_bias, lengths })
     }
 
     /// One matrix product for all steps, gates and directions.
-    fn shares(&self, ir: &mut Ir, call: &Call, bias: Value) -> Result<Value> {
+    fn projections(&self, ir: &mut Ir, call: &Call, bias: Value) -> Result<Value> {
         let x = self.swap_batch(ir, call.input(X)?)?;
         let (gates, features, columns) = (self.cell.gates(), x.shape()[2], self.steps.saturating_mul(self.batch));
         let weights = shaped(call, W, &[self.directions, gates * self.hidden, features])?;
-        let weights = self.in_runs(ir, weights, gates, features)?;
+        let weights = self.in_segments(ir, weights, gates, features)?;
         let weights = ir.reshape(weights, &[bias.count(), features])?;
         let x = ir.reshape(x, &[columns, features])?;
         let sums = product(ir, x, weights, true)?;
@@ -229,23 +229,23 @@ impl Layer {
         ir.reshape(lengths, &[1, 1, batch])
     }
 
-    /// `[directions, a run for each state, batch]`
+    /// `[directions, a segment for each state, batch]`
     pub fn initial_state(&self, ir: &mut Ir, call: &Call) -> Result<Value> {
         let mut shape = [self.directions, self.batch, self.hidden];
         if self.is_batch_first {
             shape.swap(0, 1);
         }
-        let mut runs = Vec::new();
+        let mut segments = Vec::new();
         for index in INITIAL_STATES..INITIAL_STATES + self.cell.states() {
             let given = shaped_or_zeros(ir, call, index, &shape)?;
             let given = self.swap_batch(ir, given)?;
             let units = ir.transpose(given, &[0, 2, 1])?;
-            runs.push(self.in_runs(ir, units, 1, self.batch)?);
+            segments.push(self.in_segments(ir, units, 1, self.batch)?);
         }
         if self.batch == 0 {
-            return Ok(runs[0]);
+            return Ok(segments[0]);
         }
-        let state = ir.concat(&runs, 1)?;
+        let state = ir.concat(&segments, 1)?;
         ir.keep_precise(state);
         // In a texture like every later state's, so that the first step needs no programs of its own.
         let stored = Function::texel(Role::Heavy, glsl!("view/copy.glsl")).input("x", state);

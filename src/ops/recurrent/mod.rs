@@ -16,37 +16,39 @@ use crate::base::template::glsl;
 use crate::ir::{Function, Ir, MUL, Role, SUB, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[
-    op_many("RNN", |ir, call| recur(ir, call, Cell::Rnn)),
-    op_many("GRU", |ir, call| recur(ir, call, Cell::Gru { resets_late: call.flag("linear_before_reset", false)? })),
+    op_many("RNN", |ir, call| lower_layer(ir, call, Cell::Rnn)),
+    op_many("GRU", |ir, call| {
+        lower_layer(ir, call, Cell::Gru { resets_late: call.flag("linear_before_reset", false)? })
+    }),
     op_many("LSTM", lstm),
     Operator { domain: "com.microsoft", ..op_many("DynamicQuantizeLSTM", quantised_lstm) },
 ];
 
 pub(super) fn lstm(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
-    recur(ir, call, Cell::Lstm { couples_gates: call.flag("input_forget", false)? })
+    lower_layer(ir, call, Cell::Lstm { couples_gates: call.flag("input_forget", false)? })
 }
 
 /// An LSTM whose weights are integers, and transposed. Its input and its state stay floats.
 fn quantised_lstm(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let mut inputs = call.inputs.clone();
-    for (place, scale, zero_point) in [(W, 8, 9), (R, 10, 11)] {
-        let weights = call.input(place)?;
+    for (index, scale, zero_point) in [(W, 8, 9), (R, 10, 11)] {
+        let weights = call.input(index)?;
         let weights = ir.transpose(weights, &[0, 2, 1])?;
         let mut weights = ir.cast_to_float(weights)?;
         for (function, numbers) in [(SUB, call.input(zero_point)?), (MUL, call.float_input(scale)?)] {
             let fits = numbers.rank() < 3 && weights.shape().starts_with(numbers.shape());
-            ensure!(fits, "quantisation by {:?} does not fit weight {:?}", numbers.shape(), call.input(place)?.shape());
+            ensure!(fits, "quantisation by {:?} does not fit weight {:?}", numbers.shape(), call.input(index)?.shape());
             let numbers = ir.reshape(numbers, &[numbers.shape(), &[1; 3][numbers.rank()..]].concat())?;
             let numbers = ir.cast_to_float(numbers)?;
             weights = ir.map(function, &[weights, numbers])?;
         }
-        inputs[place] = Some(weights);
+        inputs[index] = Some(weights);
     }
     lstm(ir, &Call { inputs, ..*call })
 }
 
 /// The outputs of all steps, and then each last state.
-fn recur(ir: &mut Ir, call: &Call, cell: Cell) -> Result<Vec<Value>> {
+fn lower_layer(ir: &mut Ir, call: &Call, cell: Cell) -> Result<Vec<Value>> {
     let layer = Layer::of(call, cell)?;
     let Layer { steps, batch, hidden, directions, .. } = layer;
     let operands = layer.operands(ir, call)?;
@@ -54,7 +56,7 @@ fn recur(ir: &mut Ir, call: &Call, cell: Cell) -> Result<Vec<Value>> {
 
     let outputs = if steps == 0 || batch == 0 {
         let zero = ir.scalar(layer.dtype, 0.0)?;
-        state = ir.broadcast(zero, &[directions, cell.states() * layer.run(), batch])?;
+        state = ir.broadcast(zero, &[directions, cell.states() * layer.segment(), batch])?;
         ir.broadcast(zero, &[directions, hidden, 0])?
     } else {
         let mut history = History::new(hidden);
@@ -68,8 +70,8 @@ fn recur(ir: &mut Ir, call: &Call, cell: Cell) -> Result<Vec<Value>> {
 
     let outputs = ir.reshape(outputs, &[directions, hidden, steps, batch])?;
     let mut results = vec![ir.transpose(outputs, if layer.is_batch_first { &[3, 2, 0, 1] } else { &[2, 0, 3, 1] })?];
-    for run in 0..cell.states() {
-        let last = ir.slice(state, 1, run * layer.run(), hidden)?;
+    for segment in 0..cell.states() {
+        let last = ir.slice(state, 1, segment * layer.segment(), hidden)?;
         let last = ir.transpose(last, &[0, 2, 1])?;
         results.push(layer.swap_batch(ir, last)?);
     }

@@ -27,7 +27,7 @@ pub(super) struct Step<'a> {
 impl Step<'_> {
     pub fn next_state(&self, ir: &mut Ir) -> Result<Value> {
         let Self { layer, operands, state, .. } = *self;
-        let gates_shape = |runs: usize| [layer.directions, runs * layer.run(), layer.batch];
+        let gates_shape = |segments: usize| [layer.directions, segments * layer.segment(), layer.batch];
         let update = match layer.cell {
             Cell::Rnn => self.function(Pass::Rnn, Some(state)),
             Cell::Lstm { couples_gates } => {
@@ -66,13 +66,13 @@ impl Step<'_> {
             .uniform("hidden", layer.hidden)
             .uniform("times", [time(0), time(1), 0, 0]);
         // What a pass does not set, it does not use.
-        for name in ["shares", "weights", "vector", "gates", "peepholes", "late_bias", "lengths"] {
+        for name in ["projections", "weights", "vector", "gates", "peepholes", "late_bias", "lengths"] {
             function = function.constant(name, "");
         }
         function = with_activations(function.flag("COUPLES_GATES", false).flag("HAS_LENGTHS", false), layer);
         let Some(vector) = vector else { return function };
-        let function = function.input("vector", vector).input("shares", operands.shares);
-        function.input("weights", operands.weights).calls(4).iterations(layer.run() / 4)
+        let function = function.input("vector", vector).input("projections", operands.projections);
+        function.input("weights", operands.weights).calls(4).iterations(layer.segment() / 4)
     }
 }
 

@@ -98,7 +98,7 @@ fn resize(ir: &mut Ir, call: &Call) -> Result<Value> {
         if axis.resized.saturating_mul(taps) > MAX_TAPS {
             bail!(TooLarge, "an axis of {} with {taps} taps each is past the limit of {MAX_TAPS}", axis.resized);
         }
-        ir.spend(axis.resized * (taps + 1))?;
+        ir.charge_budget(axis.resized * (taps + 1))?;
     }
     let as_onnxruntime = call.flag(AS_ONNXRUNTIME, false)?;
     // PyTorch and onnxruntime both copy a tensor whose shape does not change, whatever the scales.
@@ -154,7 +154,7 @@ fn resize_planes(ir: &mut Ir, x: Value, axes: &[Axis], mode: Mode) -> Result<Opt
             let bilinear = Function::texel(Role::Gather, glsl!("resize/bilinear.glsl"))
                 .input("x", x)
                 .uniform("line", [across[0], down[0], across[1], down[1]])
-                .reaching(|| Reach::of_planes([rows.reach(mode), columns.reach(mode)]));
+                .with_reach(|| Reach::of_planes([rows.reach(mode), columns.reach(mode)]));
             let shape = [batch.extent, channels.extent, rows.resized, columns.resized];
             ir.apply(bilinear.rereading().calls(4), x.dtype, &shape).map(Some)
         }
@@ -206,7 +206,7 @@ fn resize_axis(
         .flag("NEAREST", matches!(mode, Mode::Nearest(_)))
         .uniform("axis", [axis.extent, axis.resized, inner, 0])
         .uniform("extrapolation", extrapolation)
-        .reaching(|| Some([0, 1, 2, 3].map(|other| if other == index { axis.reach(mode) } else { Reach::Own })));
+        .with_reach(|| Some([0, 1, 2, 3].map(|other| if other == index { axis.reach(mode) } else { Reach::Own })));
     function.rereads = rereads;
     if dtype == x.dtype { ir.apply(function, dtype, &shape) } else { ir.apply_precisely(function, dtype, &shape) }
 }

@@ -55,15 +55,15 @@ impl Transform {
             return self.directly(ir, x);
         }
         let y = match (2..=self.length.isqrt()).rfind(|&factor| self.length.is_multiple_of(factor)) {
-            Some(factor) => self.in_factors(ir, x, factor)?,
-            None => self.as_convolution(ir, x)?,
+            Some(factor) => self.cooley_tukey(ir, x, factor)?,
+            None => self.bluestein(ir, x)?,
         };
         let y = ir.slice(y, 1, 0, self.results)?;
         ir.slice(y, 2, 0, self.result_parts)
     }
 
     /// The point at `steps / period` of a turn, in the transform's direction. It is exact on the axes.
-    fn turn(self, steps: u64, period: usize) -> Complex {
+    fn root_of_unity(self, steps: u64, period: usize) -> Complex {
         let period = period as u64;
         let quarters = 4 * (steps % period);
         let (sine, cosine) = (FRAC_PI_2 * (quarters % period) as f64 / period as f64).sin_cos();
@@ -79,8 +79,8 @@ impl Transform {
     fn directly(self, ir: &mut Ir, x: Value) -> Result<Value> {
         let [rows, samples, parts] = [0, 1, 2].map(|axis| x.shape()[axis]);
         let (outputs, inputs) = (self.results * self.result_parts, samples * parts);
-        ir.spend(outputs * inputs)?;
-        let roots: Vec<Complex> = (0..self.length as u64).map(|steps| self.turn(steps, self.length)).collect();
+        ir.charge_budget(outputs * inputs)?;
+        let roots: Vec<Complex> = (0..self.length as u64).map(|steps| self.root_of_unity(steps, self.length)).collect();
         let basis = Tensor::from_fn(DType::F32, &[outputs, inputs], |index| {
             let (output, input) = (index / inputs, index % inputs);
             let root = roots[(output / self.result_parts) * (input / parts) % self.length];
@@ -98,15 +98,15 @@ impl Transform {
     }
 
     /// Cooley and Tukey's way: a row is a matrix of this height, which is transformed down and then across.
-    fn in_factors(self, ir: &mut Ir, x: Value, height: usize) -> Result<Value> {
+    fn cooley_tukey(self, ir: &mut Ir, x: Value, height: usize) -> Result<Value> {
         let (rows, width) = (x.shape()[0], self.length / height);
         let padded = with_extent(ir, x, 1, self.length)?;
         let columns = swap_middle(ir, padded, [rows, height, width])?;
         let down = Self::whole(height, self.is_inverse).apply(ir, columns)?;
         let down = ir.reshape(down, &[rows, self.length, 2])?;
-        let twiddles = table(ir, self.length, |i| self.turn((i / height * (i % height)) as u64, self.length))?;
-        let turned = multiply(ir, down, twiddles)?;
-        let lines = swap_middle(ir, turned, [rows, width, height])?;
+        let twiddles = table(ir, self.length, |i| self.root_of_unity((i / height * (i % height)) as u64, self.length))?;
+        let twiddled = multiply(ir, down, twiddles)?;
+        let lines = swap_middle(ir, twiddled, [rows, width, height])?;
         // A result's place is its line, plus the height times its place in that line.
         let wanted = self.results.div_ceil(height);
         let across = Self { length: width, results: wanted, ..self }.apply(ir, lines)?;
@@ -115,12 +115,12 @@ impl Transform {
     }
 
     /// Bluestein's way: between two products with a chirp lies a convolution, which a longer transform can do.
-    fn as_convolution(self, ir: &mut Ir, x: Value) -> Result<Value> {
+    fn bluestein(self, ir: &mut Ir, x: Value) -> Result<Value> {
         let long = (2 * self.length - 1).next_power_of_two();
-        let chirp_at = |place: usize| self.turn((place as u64).pow(2), 2 * self.length);
+        let chirp_at = |index: usize| self.root_of_unity((index as u64).pow(2), 2 * self.length);
         let chirp = table(ir, self.length, chirp_at)?;
-        let kernel = table(ir, long, |place| {
-            let Complex { real, imaginary } = chirp_at(place.min(long - place));
+        let kernel = table(ir, long, |index| {
+            let Complex { real, imaginary } = chirp_at(index.min(long - index));
             Complex { real: real / long as f64, imaginary: -imaginary / long as f64 }
         })?;
         let (forward, back) = (Self::whole(long, false), Self { results: self.length, ..Self::whole(long, true) });
@@ -143,7 +143,7 @@ pub(super) fn swap_middle(ir: &mut Ir, x: Value, [outer, first, second]: [usize;
 
 /// One constant row.
 fn table(ir: &mut Ir, length: usize, entry: impl Fn(usize) -> Complex) -> Result<Value> {
-    ir.spend(2 * length)?;
+    ir.charge_budget(2 * length)?;
     let parts = (0..length).map(entry).flat_map(|number| [number.real as f32, number.imaginary as f32]);
     ir.constant(Tensor::from_f32(&[1, length, 2], parts.collect())?)
 }

@@ -71,7 +71,7 @@ fn dft(ir: &mut Ir, call: &Call) -> Result<Value> {
 /// A bin stands for its mirror image too, unless it is its own. The two add the same to a real result.
 fn weigh_half_spectrum(ir: &mut Ir, rows: Value, length: usize) -> Result<Value> {
     let bins = rows.shape()[1];
-    ir.spend(bins)?;
+    ir.charge_budget(bins)?;
     let weight = |bin: usize| if bin == 0 || 2 * bin == length { 1.0 } else { 2.0 } / length as f64;
     let weights = ir.constant(Tensor::from_fn(DType::F32, &[bins, 1], weight)?)?;
     ir.map(MUL, &[rows, weights])

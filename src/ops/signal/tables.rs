@@ -16,11 +16,11 @@ fn output_type(call: &Call) -> Result<DType> {
 /// A sum of cosines, with a weight for each harmonic from the constant one on.
 pub(super) fn window(ir: &mut Ir, call: &Call, weights: &[f64]) -> Result<Value> {
     let size = element_count(&[count(ir, call, 0)?])?;
-    ir.spend(size * weights.len())?;
+    ir.charge_budget(size * weights.len())?;
     let period = if call.flag("periodic", true)? { size } else { size.saturating_sub(1) };
-    let height = |place: usize| {
+    let height = |index: usize| {
         // A symmetric window of one point is all centre.
-        let turns = if period == 0 { 0.5 } else { place as f64 / period as f64 };
+        let turns = if period == 0 { 0.5 } else { index as f64 / period as f64 };
         (0..).zip(weights).map(|(harmonic, weight)| weight * (TAU * f64::from(harmonic) * turns).cos()).sum()
     };
     ir.constant(Tensor::from_fn(output_type(call)?, &[size], height)?)
@@ -30,8 +30,8 @@ pub(super) fn window(ir: &mut Ir, call: &Call, weights: &[f64]) -> Result<Value>
 pub(super) fn mel_weights(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (bands, length, rate) = (count(ir, call, 0)?, count(ir, call, 1)?, count(ir, call, 2)?);
     let shape = [length / 2 + 1, bands];
-    ir.spend(element_count(&shape)?)?;
-    ir.spend(bands)?;
+    ir.charge_budget(element_count(&shape)?)?;
+    ir.charge_budget(bands)?;
     let bin_of = |hertz: f64| ((length as f64 + 1.0) * hertz / rate as f64).floor();
     let mut edge = |index: usize| {
         let hertz = call.scalar(ir, index).and_then(|hertz| ir.known(hertz))?.get(0);

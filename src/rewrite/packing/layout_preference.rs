@@ -2,7 +2,7 @@
 //!
 //! A wish is the row-major stride between the elements that are to share a texel, which a reshape leaves as it is.
 
-use super::frame::axis_with_stride;
+use super::axis_order::axis_with_stride;
 use crate::ir::{Ir, Kind, Node, Reading, Value, kept_shape, strides};
 
 /// For each node, the wish of its first reader that has one.
@@ -23,8 +23,8 @@ fn preference_for_input(node: &Node, index: usize, preference: Option<usize>) ->
     let on_same_axis = |shape: &[usize]| Some(strides(input.shape())[axis_with_stride(shape, preference?)?]);
     match &node.kind {
         Kind::Map(_) | Kind::Normalise(_) => preference,
-        Kind::View(walk) => {
-            walk.source(preference.filter(|&preference| preference < walk.count())?).checked_sub(walk.offset)
+        Kind::View(view) => {
+            view.source(preference.filter(|&preference| preference < view.count())?).checked_sub(view.offset)
         }
         Kind::Concat { .. } | Kind::Pad(_) => on_same_axis(node.value.shape()),
         Kind::Reduce(reduce) => on_same_axis(&kept_shape(input, &reduce.axes)),

@@ -4,13 +4,13 @@
 //! producer has left it: each of these rules moves one in front of the view on its input, and puts that view after it,
 //! where it meets the next view and often cancels. Where no producer has a say, as after an input, the readers choose.
 
-mod frame;
+mod axis_order;
 mod layout_preference;
 
-use frame::{Frame, axis_with_stride, channels_of};
+use axis_order::{AxisOrder, axis_with_stride, channels_of};
 
 use super::viewed_value::ViewedValue;
-use super::{Outcome, tidy};
+use super::{Replacement, simplify};
 use crate::base::error::Result;
 use crate::ir::{
     Attention, BATCH_ROWS, Conv, Digit, Digits, Elementwise, Ir, Kind, Node, Normalise, Pad, Product, Reduce,
@@ -18,13 +18,13 @@ use crate::ir::{
 };
 
 pub(super) fn choose_packed_axes(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
-    super::round(ir, roots, &[tidy::compose_views])?;
+    super::round(ir, roots, &[simplify::compose_views])?;
     let preferences = layout_preference::of_readers(ir, roots);
     ir.rebuild(roots, &mut |ir, node| {
         let preference = preferences[node.value.id];
         match &node.kind {
-            _ if node.foldable => tidy::compose_views(ir, node),
-            Kind::View(walk) => view(ir, node, walk, preference),
+            _ if node.foldable => simplify::compose_views(ir, node),
+            Kind::View(view) => repack_view(ir, node, view, preference),
             Kind::Function(function) if function.per_element => {
                 let value = ir.copy(node, node.inputs.clone())?;
                 repack(ir, value, preference)
@@ -43,18 +43,18 @@ pub(super) fn choose_packed_axes(ir: &mut Ir, roots: &mut [Value]) -> Result<()>
 }
 
 /// `value` through a further walk. Where the two walks are not one, the step between them keeps the packed axis.
-fn viewed_through(ir: &mut Ir, value: Value, walk: &StridedView) -> Result<ViewedValue> {
+fn viewed_through(ir: &mut Ir, value: Value, view: &StridedView) -> Result<ViewedValue> {
     let viewed = ViewedValue::of(ir, value);
-    if let Some(composed) = viewed.through(walk) {
+    if let Some(composed) = viewed.through(view) {
         return Ok(composed);
     }
-    let repacked = match Frame::keeping_lanes(&viewed, value.shape()) {
-        Some(frame) => {
-            ViewedValue { value: frame.enter(ir, value)?, walk: frame.way_back(value.shape()) }.through(walk)
+    let repacked = match AxisOrder::preserving_lanes(&viewed, value.shape()) {
+        Some(order) => {
+            ViewedValue { value: order.enter(ir, value)?, view: order.inverse_view(value.shape()) }.through(view)
         }
         None => None,
     };
-    Ok(repacked.unwrap_or(ViewedValue { value, walk: walk.clone() }))
+    Ok(repacked.unwrap_or(ViewedValue { value, view: view.clone() }))
 }
 
 /// Whether a value is computed element by element. It can then be stored in any order, and has no say in the choice.
@@ -64,86 +64,88 @@ fn is_flexible(ir: &Ir, value: Value) -> bool {
 
 /// A value as its producer has left it.
 fn produced(ir: &Ir, value: Value) -> ViewedValue {
-    if is_flexible(ir, value) { ViewedValue::plainly(value) } else { ViewedValue::of(ir, value) }
+    if is_flexible(ir, value) { ViewedValue::identity(value) } else { ViewedValue::of(ir, value) }
 }
 
-fn view(ir: &mut Ir, node: &Node, walk: &StridedView, preference: Option<usize>) -> Outcome {
-    let value = viewed_through(ir, node.inputs[0], walk)?.shaped(ir, node.value.shape())?;
-    if is_flexible(ir, value) && !walk.repeats() { repack(ir, value, preference) } else { Ok(Some(value)) }
+fn repack_view(ir: &mut Ir, node: &Node, view: &StridedView, preference: Option<usize>) -> Replacement {
+    let value = viewed_through(ir, node.inputs[0], view)?.shaped(ir, node.value.shape())?;
+    if is_flexible(ir, value) && !view.repeats() { repack(ir, value, preference) } else { Ok(Some(value)) }
 }
 
 /// A flexible value takes the order that its readers wish for.
-fn repack(ir: &mut Ir, value: Value, preference: Option<usize>) -> Outcome {
-    let Some(frame) = preference.and_then(|stride| Frame::packing_stride(value.shape(), stride)) else {
+fn repack(ir: &mut Ir, value: Value, preference: Option<usize>) -> Replacement {
+    let Some(order) = preference.and_then(|stride| AxisOrder::packing_stride(value.shape(), stride)) else {
         return Ok(Some(value));
     };
-    let packed = frame.enter(ir, value)?;
-    frame.leave(ir, packed, value.shape()).map(Some)
+    let packed = order.enter(ir, value)?;
+    order.leave(ir, packed, value.shape()).map(Some)
 }
 
 /// A map works in the order of one operand: one that packs what its readers wish for, and the latest, whose pass it
 /// can then join.
-fn map(ir: &mut Ir, node: &Node, function: Elementwise, preference: Option<usize>) -> Outcome {
+fn map(ir: &mut Ir, node: &Node, function: Elementwise, preference: Option<usize>) -> Replacement {
     let (operands, shape) =
         (node.inputs.iter().map(|&input| produced(ir, input)).collect::<Vec<_>>(), node.value.shape());
     let computed: Vec<&ViewedValue> = operands.iter().filter(|operand| !ir.is_foldable(operand.value)).collect();
     let rank = |viewed: &ViewedValue| (preference.is_some() && channels_of(viewed) == preference, viewed.value.id);
-    let whole =
-        computed.iter().filter_map(|&viewed| Some((viewed, viewed.way_back()?))).max_by_key(|(viewed, _)| rank(viewed));
-    let (way_in, own_shape, way_back) = match whole {
+    let whole = computed
+        .iter()
+        .filter_map(|&viewed| Some((viewed, viewed.inverse_view()?)))
+        .max_by_key(|(viewed, _)| rank(viewed));
+    let (forward_view, own_shape, inverse_view) = match whole {
         Some((viewed, _)) if viewed.is_plain() && viewed.value.size() == node.value.size() => return Ok(None),
-        Some((viewed, way_in)) => (way_in, viewed.value.shape().to_vec(), viewed.walk.clone()),
-        None => match computed.iter().find_map(|viewed| Frame::keeping_lanes(viewed, shape)) {
-            Some(frame) => (frame.way_in(shape), frame.shape(shape), frame.way_back(shape)),
+        Some((viewed, forward_view)) => (forward_view, viewed.value.shape().to_vec(), viewed.view.clone()),
+        None => match computed.iter().find_map(|viewed| AxisOrder::preserving_lanes(viewed, shape)) {
+            Some(order) => (order.forward_view(shape), order.shape(shape), order.inverse_view(shape)),
             None => return Ok(None),
         },
     };
     let mut moved = Vec::new();
     for &input in &node.inputs {
-        moved.push(viewed_through(ir, input, &way_in)?.shaped(ir, &own_shape)?);
+        moved.push(viewed_through(ir, input, &forward_view)?.shaped(ir, &own_shape)?);
     }
     let result = ir.push(node.value.dtype, &own_shape, Kind::Map(function), moved)?;
-    ir.view(result, way_back, shape).map(Some)
+    ir.view(result, inverse_view, shape).map(Some)
 }
 
 /// The parts are joined with the packed axis of the largest. With no kernel after it, as before an output, one pass can
 /// gather all their elements as they are.
-fn concat(ir: &mut Ir, node: &Node, axis: usize, preference: Option<usize>) -> Outcome {
+fn concat(ir: &mut Ir, node: &Node, axis: usize, preference: Option<usize>) -> Replacement {
     let shape = node.value.shape();
     let computed = node.inputs.iter().filter(|&&part| !ir.is_foldable(part));
     let Some(&largest) = computed.max_by_key(|part| part.count()) else { return Ok(None) };
     let viewed = produced(ir, largest);
-    let frame = match is_flexible(ir, largest) {
-        true => preference.and_then(|stride| Frame::packing_stride(shape, stride)),
-        false => preference.and_then(|_| Frame::keeping_lanes(&viewed, largest.shape())),
+    let order = match is_flexible(ir, largest) {
+        true => preference.and_then(|stride| AxisOrder::packing_stride(shape, stride)),
+        false => preference.and_then(|_| AxisOrder::preserving_lanes(&viewed, largest.shape())),
     };
-    let Some(frame) = frame else { return Ok(None) };
-    let parts = node.inputs.iter().map(|&part| frame.enter(ir, part)).collect::<Result<Vec<_>>>()?;
-    let whole = ir.concat(&parts, frame.axis(axis))?;
-    frame.leave(ir, whole, shape).map(Some)
+    let Some(order) = order else { return Ok(None) };
+    let parts = node.inputs.iter().map(|&part| order.enter(ir, part)).collect::<Result<Vec<_>>>()?;
+    let whole = ir.concat(&parts, order.axis(axis))?;
+    order.leave(ir, whole, shape).map(Some)
 }
 
 /// A padding costs nothing inside its reader, so it packs what that wishes for.
-fn pad(ir: &mut Ir, node: &Node, pad: &Pad, preference: Option<usize>) -> Outcome {
+fn pad(ir: &mut Ir, node: &Node, pad: &Pad, preference: Option<usize>) -> Replacement {
     let (x, shape) = (node.inputs[0], node.value.shape());
-    let frame = match preference.filter(|&stride| axis_with_stride(shape, stride).is_some()) {
-        Some(stride) => Frame::packing_stride(shape, stride),
-        None => Frame::keeping_lanes(&produced(ir, x), x.shape()),
+    let order = match preference.filter(|&stride| axis_with_stride(shape, stride).is_some()) {
+        Some(stride) => AxisOrder::packing_stride(shape, stride),
+        None => AxisOrder::preserving_lanes(&produced(ir, x), x.shape()),
     };
-    let Some(frame) = frame else { return Ok(None) };
-    let moved = frame.enter(ir, x)?;
-    let padded = ir.pad(moved, Pad { mode: pad.mode, widths: frame.arrange(&pad.widths, [0; 2]) })?;
-    frame.leave(ir, padded, shape).map(Some)
+    let Some(order) = order else { return Ok(None) };
+    let moved = order.enter(ir, x)?;
+    let padded = ir.pad(moved, Pad { mode: pad.mode, widths: order.arrange(&pad.widths, [0; 2]) })?;
+    order.leave(ir, padded, shape).map(Some)
 }
 
 /// The digits of a view that only rearranges, from its own shape to that of its source's texture.
 fn rearranging(viewed: &ViewedValue, shape: &[usize]) -> Option<Digits> {
-    viewed.way_back()?;
-    viewed.walk.digits(shape, &viewed.value.size().shape())
+    viewed.inverse_view()?;
+    viewed.view.digits(shape, &viewed.value.size().shape())
 }
 
 /// A 1x1 layer does not care how its pixels are arranged.
-fn pointwise(ir: &mut Ir, node: &Node, conv: &Conv) -> Outcome {
+fn pointwise(ir: &mut Ir, node: &Node, conv: &Conv) -> Replacement {
     let viewed = produced(ir, node.inputs[0]);
     let size = Size { channels: node.value.size().channels, ..viewed.value.size() };
     let [batch, inputs, height, width] = node.inputs[0].size().shape();
@@ -155,13 +157,13 @@ fn pointwise(ir: &mut Ir, node: &Node, conv: &Conv) -> Outcome {
         return Ok(None);
     };
     channel.extent = size.channels;
-    let x = ViewedValue::plainly(viewed.value).shaped(ir, &viewed.value.size().shape())?;
+    let x = ViewedValue::identity(viewed.value).shaped(ir, &viewed.value.size().shape())?;
     let result = ir.push(node.value.dtype, &size.shape(), Kind::Conv(conv.clone()), vec![x])?;
-    ir.view(result, digits.walk(&size.shape()), node.value.shape()).map(Some)
+    ir.view(result, digits.to_view(&size.shape()), node.value.shape()).map(Some)
 }
 
 /// The right matrix can have either of its axes packed.
-fn product(ir: &mut Ir, node: &Node) -> Outcome {
+fn product(ir: &mut Ir, node: &Node) -> Replacement {
     let right = node.inputs[1];
     if right.size().width == 1 || channels_of(&produced(ir, right)) != Some(1) {
         return Ok(None);
@@ -195,40 +197,40 @@ impl Rows {
             [&Digit { source_axis: 1, step: 1, extent, .. }] if whole_axes == [2, 3] => extent,
             _ => return Ok(None),
         };
-        let x = ViewedValue::plainly(viewed.value).shaped(ir, &viewed.value.size().shape())?;
+        let x = ViewedValue::identity(viewed.value).shaped(ir, &viewed.value.size().shape())?;
         let axes = whole_axes.into_iter().filter(|&axis| members > 1 || has(&along, axis)).collect();
         Ok(Some(Self { x, axes, members, across: Digits { start, digits: across } }))
     }
 }
 
-fn reduce(ir: &mut Ir, node: &Node, reduce: &Reduce) -> Outcome {
+fn reduce(ir: &mut Ir, node: &Node, reduce: &Reduce) -> Replacement {
     let x = node.inputs[0];
     if let Some(Rows { x, axes, members: 1, across }) = Rows::of(ir, x, &reduce.axes)? {
         let result = ir.reduce(reduce.reduction, x, &axes)?;
-        return ir.view(result, across.walk(&kept_shape(x, &axes)), node.value.shape()).map(Some);
+        return ir.view(result, across.to_view(&kept_shape(x, &axes)), node.value.shape()).map(Some);
     }
-    let Some(frame) = Frame::keeping_lanes(&produced(ir, x), x.shape()) else { return Ok(None) };
-    let moved = frame.enter(ir, x)?;
-    let result = ir.reduce(reduce.reduction, moved, &frame.axes(&reduce.axes))?;
-    frame.leave(ir, result, node.value.shape()).map(Some)
+    let Some(order) = AxisOrder::preserving_lanes(&produced(ir, x), x.shape()) else { return Ok(None) };
+    let moved = order.enter(ir, x)?;
+    let result = ir.reduce(reduce.reduction, moved, &order.axes(&reduce.axes))?;
+    order.leave(ir, result, node.value.shape()).map(Some)
 }
 
 /// Rows of some channels and all pixels are the groups of a group normalisation.
-fn normalise(ir: &mut Ir, node: &Node, normalise: &Normalise) -> Outcome {
+fn normalise(ir: &mut Ir, node: &Node, normalise: &Normalise) -> Replacement {
     let (x, statistic) = (node.inputs[0], normalise.statistic);
     let can_group = matches!(statistic, Statistic::Standard { .. });
     if let Some(rows) = Rows::of(ir, x, &normalise.axes)?.filter(|rows| rows.members == 1 || can_group) {
         let result = ir.normalise_as(Normalise { statistic, axes: rows.axes, members: rows.members }, rows.x)?;
-        return ir.view(result, produced(ir, x).walk, node.value.shape()).map(Some);
+        return ir.view(result, produced(ir, x).view, node.value.shape()).map(Some);
     }
-    let Some(frame) = Frame::keeping_lanes(&produced(ir, x), x.shape()) else { return Ok(None) };
-    let moved = frame.enter(ir, x)?;
-    let result = ir.normalise(statistic, moved, &frame.axes(&normalise.axes))?;
-    frame.leave(ir, result, node.value.shape()).map(Some)
+    let Some(order) = AxisOrder::preserving_lanes(&produced(ir, x), x.shape()) else { return Ok(None) };
+    let moved = order.enter(ir, x)?;
+    let result = ir.normalise(statistic, moved, &order.axes(&normalise.axes))?;
+    order.leave(ir, result, node.value.shape()).map(Some)
 }
 
 /// Tokens that are the pixels of a map stay so.
-fn attention(ir: &mut Ir, node: &Node, attention: Attention) -> Outcome {
+fn attention(ir: &mut Ir, node: &Node, attention: Attention) -> Replacement {
     let mut inputs = node.inputs.clone();
     for input in &mut inputs[..3] {
         let viewed = produced(ir, *input);

@@ -17,7 +17,7 @@ const SPARE: &str = "spare";
 const UNFINISHED: &str = "part";
 
 /// Where the entry of a name can be, the better place first.
-pub fn places(folder: &Path, name: &str) -> [PathBuf; 2] {
+pub fn candidate_paths(folder: &Path, name: &str) -> [PathBuf; 2] {
     [folder.join(name), folder.join(name).with_extension(SPARE)]
 }
 

@@ -39,7 +39,7 @@ impl Folder {
     }
 
     /// Our entries, with the one that was used longest ago first.
-    fn survey(&self) -> io::Result<Vec<Stored>> {
+    fn scan(&self) -> io::Result<Vec<Stored>> {
         let mut entries = Vec::new();
         for file in fs::read_dir(&self.path)?.flatten() {
             let path = file.path();
@@ -56,7 +56,7 @@ impl Folder {
 
     /// Evicts if a file of this size would not fit. Gives the allowance that is left after that file.
     fn make_room(&self, size: u64) -> io::Result<u64> {
-        let entries = self.survey()?;
+        let entries = self.scan()?;
         let mut total = size + entries.iter().map(|stored| stored.size).sum::<u64>();
         if total > self.limit {
             for stored in entries {
@@ -91,14 +91,14 @@ impl Folder {
             log::debug!("an entry of {size} bytes is over the cache's limit of {}", self.limit);
             return Ok(());
         }
-        let place = entry::places(&self.path, name).into_iter().find(|place| entry::may_write(place));
+        let place = entry::candidate_paths(&self.path, name).into_iter().find(|place| entry::may_write(place));
         entry::write(&place.ok_or(io::ErrorKind::AlreadyExists)?, bytes)
     }
 }
 
 impl CacheStore for Folder {
     fn load(&self, name: &str) -> Option<Vec<u8>> {
-        entry::places(&self.path, name).iter().find_map(|place| entry::read(place))
+        entry::candidate_paths(&self.path, name).iter().find_map(|place| entry::read(place))
     }
 
     fn save(&self, name: &str, bytes: &[u8]) {

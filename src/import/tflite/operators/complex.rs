@@ -6,7 +6,7 @@ use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::DType;
 use crate::graph::ValueId;
 use crate::import::tflite::operation::Operation;
-use crate::import::tflite::reader::{Held, Parts};
+use crate::import::tflite::reader::{ComplexParts, TensorValue};
 
 pub(super) const OPERATORS: &[Operator] = &[
     with_effects("RFFT2D", real_fourier),
@@ -48,14 +48,14 @@ fn set_float(op: &mut Operation, value: ValueId) -> Result<()> {
     outputs::finish(op, output, value, Results::Computed)
 }
 
-fn set_complex(op: &mut Operation, output: usize, parts: Parts) -> Result<()> {
+fn set_complex(op: &mut Operation, output: usize, parts: ComplexParts) -> Result<()> {
     ensure!(op.subgraph.tensors[output].is_complex(), "its output must be complex64");
     op.complex.insert(output, parts);
     Ok(())
 }
 
 /// The parts of a value whose last axis has both.
-fn split(op: &mut Operation, pairs: ValueId) -> Result<Parts> {
+fn split(op: &mut Operation, pairs: ValueId) -> Result<ComplexParts> {
     let mut parts = [0; 2];
     for (index, part) in parts.iter_mut().enumerate() {
         let index = op.number(DType::I32, index as f64)?;
@@ -64,7 +64,7 @@ fn split(op: &mut Operation, pairs: ValueId) -> Result<Parts> {
     Ok(parts)
 }
 
-fn parts(op: &mut Operation, input: usize) -> Result<Parts> {
+fn parts(op: &mut Operation, input: usize) -> Result<ComplexParts> {
     let (tensor, declared) = (op.index(input)?, op.declared(input)?);
     ensure!(declared.is_complex(), "input {input} must be complex64");
     if let Some(&parts) = op.complex.get(&tensor) {
@@ -88,7 +88,7 @@ fn part_by_part(op: &mut Operation, operator: &Operator) -> Result<()> {
     let mut results = Vec::new();
     for part in 0..2 {
         for &(tensor, parts) in &complex_inputs {
-            op.set(tensor, Held::Stored(parts[part]));
+            op.set(tensor, TensorValue::Stored(parts[part]));
         }
         results.push(outputs::values(op, operator)?);
     }
@@ -96,8 +96,8 @@ fn part_by_part(op: &mut Operation, operator: &Operator) -> Result<()> {
         op.unset(tensor);
     }
     outputs::check_output_count(op, results[0].len())?;
-    for (place, &output) in op.source.outputs.iter().enumerate() {
-        set_complex(op, output, [results[0][place], results[1][place]])?;
+    for (position, &output) in op.source.outputs.iter().enumerate() {
+        set_complex(op, output, [results[0][position], results[1][position]])?;
     }
     Ok(())
 }

@@ -4,10 +4,10 @@ use super::{Operator, one, with_effects};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::DType;
 use crate::graph::ValueId;
-use crate::import::tflite::body::Draft;
+use crate::import::tflite::body::BodyDraft;
 use crate::import::tflite::operation::Operation;
-use crate::import::tflite::reader::Held;
-use crate::import::tflite::variables::{Contents, Identity, VariableId};
+use crate::import::tflite::reader::TensorValue;
+use crate::import::tflite::variables::{Contents, VariableId, VariableKey};
 
 pub(super) const OPERATORS: &[Operator] = &[
     with_effects("STABLEHLO_COMPOSITE", composite),
@@ -27,7 +27,7 @@ fn callees<const N: usize>(op: &Operation) -> Result<[usize; N]> {
 
 /// A subgraph takes and gives tensors in their own types.
 fn arguments(op: &mut Operation) -> Result<Vec<ValueId>> {
-    op.file.allowance.spend(16 * op.source.inputs.len() as u64)?;
+    op.file.budget.charge(16 * op.source.inputs.len() as u64)?;
     (0..op.source.inputs.len()).map(|input| op.stored_input(input)).collect()
 }
 
@@ -35,13 +35,13 @@ fn set_outputs(op: &mut Operation, values: &[ValueId]) -> Result<()> {
     let (wanted, given) = (op.source.outputs.len(), values.len());
     ensure!(wanted == given, "it has {wanted} outputs, but must have {given}");
     for (&output, &value) in op.source.outputs.iter().zip(values) {
-        op.set(output, Held::Stored(value));
+        op.set(output, TensorValue::Stored(value));
     }
     Ok(())
 }
 
 fn contents(op: &Operation) -> Result<Contents> {
-    op.file.allowance.spend(64 * op.shared.variables.contents.len() as u64)?;
+    op.file.budget.charge(64 * op.shared.variables.contents.len() as u64)?;
     Ok(op.shared.variables.contents.clone())
 }
 
@@ -53,7 +53,7 @@ fn composite(op: &mut Operation) -> Result<()> {
 
 /// One side of an IF.
 struct Branch {
-    draft: Draft,
+    draft: BodyDraft,
     results: Vec<ValueId>,
     /// What the variables hold after it.
     contents: Contents,
@@ -94,7 +94,7 @@ fn branch(op: &mut Operation) -> Result<()> {
     set_outputs(op, &results[..count])
 }
 
-fn goes_on(op: &mut Operation, condition: usize, arguments: &[ValueId]) -> Result<ValueId> {
+fn evaluate_condition(op: &mut Operation, condition: usize, arguments: &[ValueId]) -> Result<ValueId> {
     match op.inline(condition, arguments)?[..] {
         [answer] => Ok(answer),
         ref all => bail!(InvalidModel, "its condition has {} outputs, but must have one", all.len()),
@@ -105,7 +105,7 @@ fn goes_on(op: &mut Operation, condition: usize, arguments: &[ValueId]) -> Resul
 /// all variables.
 fn repeat(op: &mut Operation) -> Result<()> {
     let ([condition, body], first) = (callees(op)?, arguments(op)?);
-    let first_condition = goes_on(op, condition, &first)?;
+    let first_condition = evaluate_condition(op, condition, &first)?;
     let (before, count) = (contents(op)?, first.len());
 
     let (start, parameters) = (op.begin_body(), op.new_values(2 + count + before.len())?);
@@ -118,7 +118,7 @@ fn repeat(op: &mut Operation) -> Result<()> {
     if first.iter().zip(&next).any(|(first, next)| handles.get(first) != handles.get(next)) {
         bail!(Unsupported, "each handle must stand for the same variable in every iteration");
     }
-    let next_condition = goes_on(op, condition, &next)?;
+    let next_condition = evaluate_condition(op, condition, &next)?;
     let after = std::mem::replace(&mut op.shared.variables.contents, before.clone());
     next.extend(before.keys().filter_map(|id| after.get(id)));
     let body = op.end_body(start).finish("body", &parameters, &[&[next_condition], &next[..]].concat());
@@ -126,9 +126,9 @@ fn repeat(op: &mut Operation) -> Result<()> {
     let mut inputs = vec![None, Some(first_condition)];
     inputs.extend(first.iter().chain(before.values()).copied().map(Some));
     let results = op.node_with_bodies("Loop", &inputs, vec![body], next.len())?;
-    for (place, &id) in (count..).zip(before.keys()) {
-        if next[place] != parameters[2 + place] {
-            op.shared.variables.contents.insert(id, results[place]);
+    for (index, &id) in (count..).zip(before.keys()) {
+        if next[index] != parameters[2 + index] {
+            op.shared.variables.contents.insert(id, results[index]);
         }
     }
     share_handles(op, &first, &results);
@@ -162,8 +162,8 @@ fn initialise(op: &mut Operation) -> Result<()> {
 
 /// Only the reader follows handles, so in the graph any constant will do for one.
 fn handle(op: &mut Operation) -> Result<()> {
-    let identity = Identity::Resource { container: op.options().text(0)?, name: op.options().text(1)? };
-    let (id, value) = (op.shared.variables.id(identity), op.number(DType::I32, 0.0)?);
+    let key = VariableKey::Resource { container: op.options().text(0)?, name: op.options().text(1)? };
+    let (id, value) = (op.shared.variables.id(key), op.number(DType::I32, 0.0)?);
     op.shared.variables.handles.insert(value, id);
     set_outputs(op, &[value])
 }

@@ -101,8 +101,8 @@ fn crop_matrix(op: &mut Operation) -> Result<ValueId> {
     let pixel = op.node("Div", &[extent, size], &[])?;
     let linear = op.node("Mul", &[axes, pixel], &[])?;
     let twice_the_corner = op.node("Sub", &[sum, extent], &[])?;
-    let (corner, way_back) = (op.node("Mul", &[twice_the_corner, half], &[])?, op.transpose(axes, &[1, 0])?);
-    let corner = times(op, corner, way_back)?;
+    let (corner, inverse) = (op.node("Mul", &[twice_the_corner, half], &[])?, op.transpose(axes, &[1, 0])?);
+    let corner = times(op, corner, inverse)?;
 
     let columns = [linear, floats(op, &[2, 1], &[0.0; 2])?, reshape(op, corner, &[2, 1])?];
     let upper = op.node("Concat", &columns, &[("axis", 1.into())])?;
@@ -116,7 +116,7 @@ fn crop(op: &mut Operation) -> Result<ValueId> {
     check_version(op)?;
     let [width, height] = crop_size(op)?.map(|side| side as usize);
     let shape = [1, height, width, 2];
-    op.file.allowance.spend(4 * element_count(&shape)? as u64)?;
+    op.file.budget.charge(4 * element_count(&shape)? as u64)?;
     let centre = |index: usize| [index / 2 % width, index / 2 / width][index % 2] as f64 + 0.5;
     let centres = op.shared.graph.add_constant(Tensor::from_fn(DType::F32, &shape, centre)?);
     let (moved, half) = (transformed(op, centres)?, op.float(0.5)?);

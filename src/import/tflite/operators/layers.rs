@@ -18,7 +18,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("AVERAGE_POOL_2D", |op| pool(op, |op, x, window| op.node("AveragePool", &[x], window))),
     one("MAX_POOL_2D", |op| pool(op, |op, x, window| op.node("MaxPool", &[x], window))),
     one("L2_POOL_2D", |op| pool(op, root_mean_square)),
-    many("MaxPoolingWithArgmax2D", pool_with_places).custom(),
+    many("MaxPoolingWithArgmax2D", pool_with_indices).custom(),
     one("MaxUnpooling2D", unpool).custom(),
     one("RESIZE_BILINEAR", resize_bilinear),
     one("RESIZE_NEAREST_NEIGHBOR", resize_nearest).moving(),
@@ -49,13 +49,17 @@ fn dilations(op: &Operation, fields: &[usize]) -> Result<(&'static str, Attribut
 pub(super) fn weights(op: &mut Operation, x: usize, input: usize) -> Result<ValueId> {
     let declared = op.declared(input)?;
     let is_plain_byte =
-        declared.is_quantised() && declared.four_bit_type().is_none() && declared.grids.details.is_none();
+        declared.is_quantised() && declared.four_bit_type().is_none() && declared.quant_params.details.is_none();
     // The first converters wrote the signed weights of a float layer as uint8.
     if declared.dtype()? == DType::U8 && is_plain_byte && op.declared(x)?.dtype()?.is_float() {
         let stored = op.stored_input(input)?;
         let (signed, [scales, _]) = (op.cast(stored, DType::I8)?, declared.scales_and_zeros()?);
         let scales = op.shared.graph.add_constant(scales);
-        return op.node("DequantizeLinear", &[signed, scales], &[("axis", i64::from(declared.grids.axis).into())]);
+        return op.node(
+            "DequantizeLinear",
+            &[signed, scales],
+            &[("axis", i64::from(declared.quant_params.axis).into())],
+        );
     }
     op.input(input)
 }
@@ -67,11 +71,11 @@ pub(super) fn bias(op: &mut Operation, [x, weights, bias]: [usize; 3]) -> Result
     if bias.is_quantised() || bias.dtype()?.is_float() {
         return Ok(Some(value));
     }
-    let (&[scale], true) = (&x.grids.scales[..], weights.is_quantised()) else {
+    let (&[scale], true) = (&x.quant_params.scales[..], weights.is_quantised()) else {
         bail!(InvalidModel, "its bias is {}, but its input and weights are not quantised", bias.dtype()?);
     };
-    let scales = &weights.grids.scales;
-    op.file.allowance.spend(4 * scales.len() as u64)?;
+    let scales = &weights.quant_params.scales;
+    op.file.budget.charge(4 * scales.len() as u64)?;
     let units = Tensor::from_f32(&[scales.len()], scales.iter().map(|own| own * scale).collect())?;
     let (steps, units) = (op.cast(value, DType::F32)?, op.shared.graph.add_constant(units));
     op.node("Mul", &[steps, units], &[]).map(Some)
@@ -180,7 +184,7 @@ fn integer_matmul(op: &mut Operation) -> Result<ValueId> {
         let (rank, dtype) = (declared.shape.len(), declared.dtype()?);
         ensure!(dtype == DType::I8 && rank >= 2, "an int32 result needs two matrices of int8");
         if op.flag(input)? != 0 {
-            op.file.allowance.spend(8 * rank as u64)?;
+            op.file.budget.charge(8 * rank as u64)?;
             let mut order: Vec<i64> = (0..rank as i64).collect();
             order.swap(rank - 2, rank - 1);
             *operand = op.transpose(*operand, &order)?;
@@ -211,7 +215,7 @@ fn root_mean_square(op: &mut Operation, x: ValueId, window: &Attributes) -> Resu
     op.node("Sqrt", &[mean], &[])
 }
 
-fn pool_with_places(op: &mut Operation) -> Result<Vec<ValueId>> {
+fn pool_with_indices(op: &mut Operation) -> Result<Vec<ValueId>> {
     let ([.., width, height, activation], mut window) = mediapipe_options::<6>(op)?;
     window.push(("kernel_shape", [height, width].into()));
     let x = op.planar(0)?;
@@ -254,19 +258,19 @@ fn resize_nearest(op: &mut Operation) -> Result<ValueId> {
 }
 
 fn resample(op: &mut Operation) -> Result<ValueId> {
-    let (x, places) = (op.planar(0)?, op.input(1)?);
-    let (y, _) = sample(op, x, places)?;
+    let (x, points) = (op.planar(0)?, op.input(1)?);
+    let (y, _) = sample(op, x, points)?;
     op.interleaved(y)
 }
 
 /// Interpolates a planar map at a column and a row for each result. It gives the map's width and height too.
-pub(super) fn sample(op: &mut Operation, x: ValueId, places: ValueId) -> Result<(ValueId, ValueId)> {
+pub(super) fn sample(op: &mut Operation, x: ValueId, points: ValueId) -> Result<(ValueId, ValueId)> {
     let sides = op.list(&[3, 2])?;
     let shape = op.node("Shape", &[x], &[])?;
     let sides = op.node("Gather", &[shape, sides], &[])?;
     let (sides, one, two) = (op.cast(sides, DType::F32)?, op.float(1.0)?, op.float(2.0)?);
     // GridSample has -1 and 1 for the map's outer edges.
-    let mut grid = places;
+    let mut grid = points;
     for (operator, operand) in [("Mul", two), ("Add", one), ("Div", sides), ("Sub", one)] {
         grid = op.node(operator, &[grid, operand], &[])?;
     }

@@ -71,7 +71,7 @@ impl Inputs {
 /// The weights of one gate, but for those of the input.
 struct Gate {
     /// The operator that applies `recurrent` to the last output. A file may hold only the diagonal of those weights.
-    recall: &'static str,
+    recurrent_operator: &'static str,
     recurrent: ValueId,
     peephole: Option<ValueId>,
     gain: Option<ValueId>,
@@ -80,7 +80,7 @@ struct Gate {
 
 impl Gate {
     fn read(op: &mut Operation, inputs: Inputs, gate: usize) -> Result<Self> {
-        let (recall, recurrent) = match op.declared(inputs.recurrent(gate))?.shape.len() {
+        let (recurrent_operator, recurrent) = match op.declared(inputs.recurrent(gate))?.shape.len() {
             1 => ("Mul", weights(op, 0, inputs.recurrent(gate))?),
             _ => ("MatMul", columns(op, inputs.recurrent(gate))?),
         };
@@ -89,12 +89,12 @@ impl Gate {
         let Some(bias) = bias(op, [0, inputs.weights + gate, inputs.bias(gate)])? else {
             bail!(InvalidModel, "input {} is missing", inputs.bias(gate));
         };
-        Ok(Self { recall, recurrent, peephole, gain, bias })
+        Ok(Self { recurrent_operator, recurrent, peephole, gain, bias })
     }
 
     /// What goes into the gate's activation.
-    fn sum(&self, op: &mut Operation, share: ValueId, last_output: ValueId, cell: ValueId) -> Result<ValueId> {
-        let mut terms = vec![share, op.node(self.recall, &[last_output, self.recurrent], &[])?];
+    fn sum(&self, op: &mut Operation, input_sum: ValueId, last_output: ValueId, cell: ValueId) -> Result<ValueId> {
+        let mut terms = vec![input_sum, op.node(self.recurrent_operator, &[last_output, self.recurrent], &[])?];
         if let Some(peephole) = self.peephole {
             terms.push(op.node("Mul", &[cell, peephole], &[])?);
         }
@@ -115,11 +115,16 @@ struct Cell {
 }
 
 impl Cell {
-    /// `shares` has what the input adds to each of the gates.
-    fn step(&self, op: &mut Operation, shares: &[ValueId], [last_output, last]: [ValueId; 2]) -> Result<Vec<ValueId>> {
+    /// `input_sums` has what the input adds to each of the gates.
+    fn step(
+        &self,
+        op: &mut Operation,
+        input_sums: &[ValueId],
+        [last_output, last]: [ValueId; 2],
+    ) -> Result<Vec<ValueId>> {
         let sum = |op: &mut Operation, gate: usize, cell: ValueId| {
-            let place = (gate + 4 - FORGET) % 4;
-            self.gates[place].sum(op, shares[place], last_output, cell)
+            let index = (gate + 4 - FORGET) % 4;
+            self.gates[index].sum(op, input_sums[index], last_output, cell)
         };
         let opening = |op: &mut Operation, gate: usize, cell: ValueId| {
             sum(op, gate, cell).and_then(|sum| op.node("Sigmoid", &[sum], &[]))
@@ -164,33 +169,35 @@ fn full(op: &mut Operation, inputs: Inputs, sequence: Sequence) -> Result<ValueI
     }
     if let Some(axis) = sequence.time_axis
         && is_plain
-        && has_a_kernel(op, inputs, sequence)?
+        && fits_onnx_lstm(op, inputs, sequence)?
     {
-        return on_the_kernel(op, inputs, sequence, axis);
+        return as_onnx_lstm(op, inputs, sequence, axis);
     }
-    let (mut gates, mut shares) = (Vec::new(), Vec::new());
+    let (mut gates, mut input_sums) = (Vec::new(), Vec::new());
     for gate in [FORGET, CELL, OUTPUT, INPUT] {
         if gate != INPUT || inputs.has_input_gate(op) {
             gates.push(Gate::read(op, inputs, gate)?);
-            shares.push(sequence.share(op, inputs.weights, gate)?);
+            input_sums.push(sequence.input_sum(op, inputs.weights, gate)?);
         }
     }
     let mut cell = Cell { gates, projection: None, projection_bias: None };
     if let Some(projection) = inputs.projection(op) {
         (cell.projection, cell.projection_bias) = (Some(columns(op, projection)?), op.optional(projection + 1)?);
     }
-    sequence.run(op, &shares, &inputs.states, &|op, shares, states| cell.step(op, shares, [states[0], states[1]]))
+    sequence.run(op, &input_sums, &inputs.states, &|op, input_sums, states| {
+        cell.step(op, input_sums, [states[0], states[1]])
+    })
 }
 
 /// Whether it is an LSTM as Keras has it, whose steps take two passes each on the kernel for ONNX's.
-fn has_a_kernel(op: &Operation, inputs: Inputs, sequence: Sequence) -> Result<bool> {
+fn fits_onnx_lstm(op: &Operation, inputs: Inputs, sequence: Sequence) -> Result<bool> {
     let has_extras = sequence.auxiliary.is_some() || (0..4).any(|gate| inputs.peephole(op, gate).is_some());
     let is_diagonal = op.declared(inputs.recurrent(FORGET))?.shape.len() == 1;
     let is_usual = inputs.has_input_gate(op) && op.options().get::<u8>(0)? == TANH;
     Ok(is_usual && !has_extras && !is_diagonal && !op.declared(0)?.is_quantised())
 }
 
-fn on_the_kernel(op: &mut Operation, inputs: Inputs, sequence: Sequence, axis: i64) -> Result<ValueId> {
+fn as_onnx_lstm(op: &mut Operation, inputs: Inputs, sequence: Sequence, axis: i64) -> Result<ValueId> {
     let (first_axis, second_axis) = (op.list(&[0])?, op.list(&[1])?);
     // ONNX has an axis for the direction, and the gates in another order.
     let joined = |op: &mut Operation, first: usize| {

@@ -62,8 +62,8 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("REDUCE_MIN", |op| reduce(op, "ReduceMin")).moving(),
     one("REDUCE_ANY", |op| reduce(op, "ReduceMax")),
     one("REDUCE_ALL", |op| reduce(op, "ReduceMin")),
-    one("ARG_MAX", |op| place_of_extreme(op, "ArgMax")),
-    one("ARG_MIN", |op| place_of_extreme(op, "ArgMin")),
+    one("ARG_MAX", |op| index_of_extreme(op, "ArgMax")),
+    one("ARG_MIN", |op| index_of_extreme(op, "ArgMin")),
     one("CUMSUM", running_sum),
     many("TOPK_V2", top_k).moving(),
 ];
@@ -146,7 +146,7 @@ fn reduce(op: &mut Operation, operator: &str) -> Result<ValueId> {
     op.node(operator, &[x, axes], &attributes)
 }
 
-fn place_of_extreme(op: &mut Operation, operator: &str) -> Result<ValueId> {
+fn index_of_extreme(op: &mut Operation, operator: &str) -> Result<ValueId> {
     let (x, axis) = (op.input(0)?, op.constant_axis(1)?);
     op.node(operator, &[x], &[("axis", axis.into()), ("keepdims", 0.into())])
 }

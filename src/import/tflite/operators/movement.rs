@@ -33,7 +33,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("EMBEDDING_LOOKUP", |op| op.inputs().and_then(|[indices, table]| op.node("Gather", &[table, indices], &[]))),
     one("SCATTER_ND", scatter),
     one("ONE_HOT", one_hot),
-    one("WHERE", places_of_truths),
+    one("WHERE", true_indices),
     same("SHAPE", "Shape"),
     one("RANK", |op| shape_of(op, 0).and_then(|shape| op.node("Size", &[shape], &[]))),
     one("BROADCAST_ARGS", broadcast_shapes),
@@ -225,7 +225,7 @@ fn one_hot(op: &mut Operation) -> Result<ValueId> {
     op.node("OneHot", &[indices, depth, values], &[("axis", axis.into())])
 }
 
-fn places_of_truths(op: &mut Operation) -> Result<ValueId> {
+fn true_indices(op: &mut Operation) -> Result<ValueId> {
     let x = op.input(0)?;
     let by_axis = op.node("NonZero", &[x], &[])?;
     op.transpose(by_axis, &[1, 0])

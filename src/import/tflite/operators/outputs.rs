@@ -5,7 +5,7 @@ use crate::base::error::{Result, ensure};
 use crate::base::tensor::DType;
 use crate::graph::{Attribute, ValueId};
 use crate::import::tflite::operation::Operation;
-use crate::import::tflite::reader::Held;
+use crate::import::tflite::reader::TensorValue;
 use crate::import::tflite::{flex, schema};
 
 /// A node whose attributes are the numbers in the operator's custom options.
@@ -39,14 +39,14 @@ pub(super) fn finish(op: &mut Operation, output: usize, value: ValueId, results:
     if results == Results::Stored || !declared.is_quantised() {
         // ONNX has 64 bits for every index and extent.
         let value = if dtype == DType::F32 { value } else { op.cast(value, dtype)? };
-        op.set(output, Held::Stored(value));
+        op.set(output, TensorValue::Stored(value));
         return Ok(());
     }
-    op.set(output, Held::Real(value));
-    op.file.allowance.spend(op.source.inputs.len() as u64 * (1 + declared.grids.scales.len() as u64))?;
+    op.set(output, TensorValue::Real(value));
+    op.file.budget.charge(op.source.inputs.len() as u64 * (1 + declared.quant_params.scales.len() as u64))?;
     let mut inputs = op.source.inputs.iter().flatten().map(|&input| &tensors[input]);
     let is_alike = |input: &schema::Tensor| match input.is_quantised() {
-        true => input.kind == declared.kind && input.grids == declared.grids,
+        true => input.kind == declared.kind && input.quant_params == declared.quant_params,
         false => input.dtype().is_ok_and(|dtype| !dtype.is_float()),
     };
     if results == Results::Moved && inputs.all(is_alike) { Ok(()) } else { op.round(output) }

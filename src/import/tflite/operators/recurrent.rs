@@ -6,7 +6,7 @@ use super::{Operator, many, one};
 use crate::base::error::{Result, ensure};
 use crate::graph::ValueId;
 use crate::import::tflite::operation::Operation;
-use crate::import::tflite::reader::Held;
+use crate::import::tflite::reader::TensorValue;
 
 pub(super) const OPERATORS: &[Operator] = &[
     one("RNN", |op| rnn(op, 1, 0, Sequence::one_step())),
@@ -61,30 +61,31 @@ impl Sequence {
     }
 
     /// What the inputs add to a gate, for all steps. `weights` is the place of the first gate's.
-    pub fn share(self, op: &mut Operation, weights: usize, gate: usize) -> Result<ValueId> {
+    pub fn input_sum(self, op: &mut Operation, weights: usize, gate: usize) -> Result<ValueId> {
         let x = op.input(self.input)?;
-        let share = linear(op, x, weights + gate)?;
-        let Some(auxiliary) = self.auxiliary else { return Ok(share) };
+        let input_sum = linear(op, x, weights + gate)?;
+        let Some(auxiliary) = self.auxiliary else { return Ok(input_sum) };
         let second = op.input(auxiliary.input)?;
         let second = linear(op, second, auxiliary.weights + gate)?;
-        op.node("Add", &[share, second], &[])
+        op.node("Add", &[input_sum, second], &[])
     }
 
     /// Gives the output of each step. `states` has the places of the inputs that are variables, which it overwrites.
-    pub fn run(self, op: &mut Operation, shares: &[ValueId], states: &[usize], step: Step) -> Result<ValueId> {
+    pub fn run(self, op: &mut Operation, input_sums: &[ValueId], states: &[usize], step: Step) -> Result<ValueId> {
         let first = states.iter().map(|&state| op.input(state)).collect::<Result<Vec<_>>>()?;
         let Some(axis) = self.time_axis else {
-            let last = step(op, shares, &first)?;
+            let last = step(op, input_sums, &first)?;
             return overwrite(op, states, &last).map(|()| last[0]);
         };
-        let shares = shares.iter().map(|&share| self.in_order(op, share, axis)).collect::<Result<Vec<_>>>()?;
-        let count = op.node("Shape", &shares[..1], &[("start", axis.into()), ("end", (axis + 1).into())])?;
+        let input_sums =
+            input_sums.iter().map(|&input_sum| self.in_order(op, input_sum, axis)).collect::<Result<Vec<_>>>()?;
+        let count = op.node("Shape", &input_sums[..1], &[("start", axis.into()), ("end", (axis + 1).into())])?;
 
         let (start, parameters) = (op.begin_body(), op.new_values(2 + states.len())?);
         let (time, condition) = (parameters[0], parameters[1]);
         let mut now = Vec::new();
-        for share in shares {
-            now.push(op.node("Gather", &[share, time], &[("axis", axis.into())])?);
+        for input_sum in input_sums {
+            now.push(op.node("Gather", &[input_sum, time], &[("axis", axis.into())])?);
         }
         let mut results = vec![condition];
         for (&state, value) in states.iter().zip(step(op, &now, &parameters[2..])?) {
@@ -113,7 +114,7 @@ pub(super) fn overwrite(op: &mut Operation, states: &[usize], values: &[ValueId]
     for (&state, &value) in states.iter().zip(values) {
         let tensor = op.index(state)?;
         ensure!(op.subgraph.tensors[tensor].is_variable, "input {state} must be a variable");
-        op.set(tensor, Held::Real(value));
+        op.set(tensor, TensorValue::Real(value));
     }
     Ok(())
 }
@@ -126,11 +127,11 @@ pub(super) fn apart_or_merged(op: &mut Operation, outputs: [ValueId; 2], merges:
 /// From input `first` on come its weights, its recurrent weights, its bias and its state. `activation` is an option.
 fn rnn(op: &mut Operation, first: usize, activation: usize, sequence: Sequence) -> Result<ValueId> {
     ensure!(!op.declared(0)?.is_quantised(), "it must take floats; only its weights can be quantised");
-    let (share, bias) = (sequence.share(op, first, 0)?, op.input(first + 2)?);
-    let (share, columns) = (op.node("Add", &[share, bias], &[])?, columns(op, first + 1)?);
-    sequence.run(op, &[share], &[first + 3], &|op, shares, states| {
-        let recalled = op.node("MatMul", &[states[0], columns], &[])?;
-        let sum = op.node("Add", &[shares[0], recalled], &[])?;
+    let (input_sum, bias) = (sequence.input_sum(op, first, 0)?, op.input(first + 2)?);
+    let (input_sum, columns) = (op.node("Add", &[input_sum, bias], &[])?, columns(op, first + 1)?);
+    sequence.run(op, &[input_sum], &[first + 3], &|op, input_sums, states| {
+        let recurrent_sum = op.node("MatMul", &[states[0], columns], &[])?;
+        let sum = op.node("Add", &[input_sums[0], recurrent_sum], &[])?;
         Ok(vec![op.fused(sum, activation)?])
     })
 }

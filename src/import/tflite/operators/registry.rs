@@ -26,8 +26,8 @@ pub(in crate::import::tflite) fn find(domain: &str, name: &str) -> Option<&'stat
 }
 
 /// Adds an operator's nodes, and gives its outputs their values.
-pub(in crate::import::tflite) fn translate(op: &mut Operation, code: &Code, is_users: bool) -> Result<()> {
-    let operator = find(code.domain, &code.name).filter(|_| !is_users);
+pub(in crate::import::tflite) fn translate(op: &mut Operation, code: &Code, is_user_operator: bool) -> Result<()> {
+    let operator = find(code.domain, &code.name).filter(|_| !is_user_operator);
     if complex::is_involved(op) {
         return complex::translate(op, operator);
     }

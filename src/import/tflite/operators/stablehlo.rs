@@ -65,16 +65,16 @@ fn clamp(op: &mut Operation) -> Result<ValueId> {
 
 /// Its option says which axis of the result each axis of the input becomes. Only the file has the result's shape.
 fn broadcast_to_axes(op: &mut Operation) -> Result<ValueId> {
-    let (x, places) = (op.input(0)?, op.options().list::<i64, i64>(0)?);
+    let (x, indices) = (op.input(0)?, op.options().list::<i64, i64>(0)?);
     let result = op.declared_result()?;
     ensure!(result.signature.iter().all(|&extent| extent >= 0), "its result must have a fixed shape");
     let rank = result.shape.len();
-    ensure!(places.len() <= rank && rank <= MAX_RANK, "it cannot spread {} axes over {rank}", places.len());
-    let new_axes: Vec<i64> = (0..rank as i64).filter(|axis| !places.contains(axis)).collect();
-    ensure!(places.len() + new_axes.len() == rank, "{places:?} are not distinct axes of its result");
+    ensure!(indices.len() <= rank && rank <= MAX_RANK, "it cannot spread {} axes over {rank}", indices.len());
+    let new_axes: Vec<i64> = (0..rank as i64).filter(|axis| !indices.contains(axis)).collect();
+    ensure!(indices.len() + new_axes.len() == rank, "{indices:?} are not distinct axes of its result");
 
-    let mut order: Vec<i64> = (0..places.len() as i64).collect();
-    order.sort_by_key(|&axis| places[axis as usize]);
+    let mut order: Vec<i64> = (0..indices.len() as i64).collect();
+    order.sort_by_key(|&axis| indices[axis as usize]);
     let (ordered, new_axes, shape) = (op.transpose(x, &order)?, op.list(&new_axes)?, op.list(&result.shape)?);
     let spaced = op.node("Unsqueeze", &[ordered, new_axes], &[])?;
     op.node("Expand", &[spaced, shape], &[])

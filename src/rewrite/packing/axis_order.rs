@@ -8,13 +8,13 @@ use crate::rewrite::viewed_value::ViewedValue;
 /// The stride, in a view's own row-major order, between elements that are neighbouring channels in its source.
 pub(super) fn channels_of(viewed: &ViewedValue) -> Option<usize> {
     let size = viewed.value.size();
-    let (channel, mut place) = (size.width * size.height, 1);
-    for step in viewed.walk.steps.iter().rev().filter(|_| size.channels > 1) {
-        let turns = usize::try_from(step.stride).ok().filter(|&stride| stride > 0 && channel.is_multiple_of(stride));
-        if let Some(turns) = turns.map(|stride| channel / stride).filter(|&turns| turns < step.extent) {
-            return Some(place * turns);
+    let (channel, mut inner_count) = (size.width * size.height, 1);
+    for step in viewed.view.steps.iter().rev().filter(|_| size.channels > 1) {
+        let count = usize::try_from(step.stride).ok().filter(|&stride| stride > 0 && channel.is_multiple_of(stride));
+        if let Some(count) = count.map(|stride| channel / stride).filter(|&count| count < step.extent) {
+            return Some(inner_count * count);
         }
-        place *= step.extent;
+        inner_count *= step.extent;
     }
     None
 }
@@ -25,12 +25,12 @@ pub(super) fn axis_with_stride(shape: &[usize], stride: usize) -> Option<usize> 
     (0..shape.len()).find(|&axis| strides[axis] == stride && shape[axis] > 1)
 }
 
-pub(super) struct Frame {
+pub(super) struct AxisOrder {
     /// The old axis at each place. `None` is a new batch of one.
     order: Vec<Option<usize>>,
 }
 
-impl Frame {
+impl AxisOrder {
     /// The frame that packs the axis with this stride, unless the shape does so already.
     pub fn packing_stride(shape: &[usize], stride: usize) -> Option<Self> {
         let packed = axis_with_stride(shape, stride)?;
@@ -48,7 +48,7 @@ impl Frame {
     }
 
     /// The frame in which a view of this shape takes whole texels from its source, unless it has no need of one.
-    pub fn keeping_lanes(viewed: &ViewedValue, shape: &[usize]) -> Option<Self> {
+    pub fn preserving_lanes(viewed: &ViewedValue, shape: &[usize]) -> Option<Self> {
         Self::packing_stride(shape, channels_of(viewed)?)
     }
 
@@ -70,22 +70,23 @@ impl Frame {
         axes.iter().map(|&axis| self.axis(axis)).collect()
     }
 
-    pub fn way_in(&self, shape: &[usize]) -> StridedView {
+    pub fn forward_view(&self, shape: &[usize]) -> StridedView {
         StridedView::transposing(shape, &self.order.iter().flatten().copied().collect::<Vec<_>>())
     }
 
-    pub fn way_back(&self, shape: &[usize]) -> StridedView {
+    pub fn inverse_view(&self, shape: &[usize]) -> StridedView {
         StridedView::transposing(&self.shape(shape), &self.axes(&(0..shape.len()).collect::<Vec<_>>()))
     }
 
     pub fn enter(&self, ir: &mut Ir, x: Value) -> Result<Value> {
-        let way_in = self.way_in(x.shape());
-        let viewed = ViewedValue::of(ir, x).through(&way_in).unwrap_or(ViewedValue { value: x, walk: way_in });
+        let forward_view = self.forward_view(x.shape());
+        let viewed =
+            ViewedValue::of(ir, x).through(&forward_view).unwrap_or(ViewedValue { value: x, view: forward_view });
         viewed.shaped(ir, &self.shape(x.shape()))
     }
 
     /// A result within the frame, in the shape that it has outside.
     pub fn leave(&self, ir: &mut Ir, result: Value, shape: &[usize]) -> Result<Value> {
-        ir.view(result, self.way_back(shape), shape)
+        ir.view(result, self.inverse_view(shape), shape)
     }
 }

@@ -7,22 +7,23 @@ use crate::base::tensor::{ByOrigin, Tensor};
 use crate::ir::{Conv, Ir, Kind, Node, Value};
 
 /// How many earlier nodes with the same key are compared, so that a value with many readers takes no quadratic time.
-const COMPARED: usize = 16;
+const MAX_COMPARED: usize = 16;
 /// Larger constants are weights, which take long to hash and are seldom repeated.
 const HASHED_ELEMENTS: usize = 1 << 12;
 
 /// The nodes so far, by a hash of all that is cheap to hash.
 #[derive(Default)]
-pub(super) struct Twins(HashMap<u64, Vec<usize>>);
+pub(super) struct Deduplicator(HashMap<u64, Vec<usize>>);
 
-impl Twins {
+impl Deduplicator {
     /// An earlier twin of a value, or else the value itself.
     pub fn merge(&mut self, ir: &Ir, value: Value) -> Value {
         let node = ir.node(value);
         let alike = self.0.entry(key(node)).or_default();
-        let twin = alike.iter().rev().take(COMPARED).copied().find(|&other| are_twins(node, &ir.nodes[other]));
-        alike.extend(twin.is_none().then_some(value.id));
-        value.on_node(twin.unwrap_or(value.id))
+        let duplicate =
+            alike.iter().rev().take(MAX_COMPARED).copied().find(|&other| are_duplicates(node, &ir.nodes[other]));
+        alike.extend(duplicate.is_none().then_some(value.id));
+        value.on_node(duplicate.unwrap_or(value.id))
     }
 }
 
@@ -31,7 +32,7 @@ fn key(node: &Node) -> u64 {
     node.value.size().hash(&mut hasher);
     node.inputs.iter().for_each(|input| input.id.hash(&mut hasher));
     match &node.kind {
-        Kind::View(walk) => walk.hash(&mut hasher),
+        Kind::View(view) => view.hash(&mut hasher),
         Kind::Map(function) => function.glsl.hash(&mut hasher),
         Kind::Constant(tensor) if tensor.len() <= HASHED_ELEMENTS => tensor.hash(&mut hasher),
         _ => {}
@@ -39,7 +40,7 @@ fn key(node: &Node) -> u64 {
     hasher.finish()
 }
 
-fn are_twins(a: &Node, b: &Node) -> bool {
+fn are_duplicates(a: &Node, b: &Node) -> bool {
     // Only these mean the same whatever shape their inputs have, within one size.
     let ignores_shapes = matches!(a.kind, Kind::View(_) | Kind::Map(_));
     let is_same = |(a, b): (&Value, &Value)| if ignores_shapes { a.id == b.id } else { a == b };

@@ -27,13 +27,13 @@ fn bounded_steps(steps: f64, fewest: f64, most: f64) -> f64 {
 
 /// The scale and the zero point broadcast to the tensor, which has the zero point's type.
 #[derive(Clone, Copy)]
-pub(super) struct Grid {
+pub(super) struct QuantParams {
     pub scale: Value,
     pub zero: Value,
     bounds: [f64; 2],
 }
 
-impl Grid {
+impl QuantParams {
     pub fn new(scale: Value, zero: Value) -> Result<Self> {
         if !matches!(zero.dtype, DType::I8 | DType::U8 | DType::I16 | DType::U16) {
             bail!(Unsupported, "{} is not supported as a quantised type", zero.dtype);

@@ -9,7 +9,7 @@ const MAX_ATTRIBUTES: usize = 2_000_000;
 
 /// The sizes of a whole model, with its subgraphs and functions.
 #[derive(Default)]
-pub(super) struct Census {
+pub(super) struct MessageCounts {
     pub nodes: usize,
     pub constants: usize,
     pub inputs: usize,
@@ -32,17 +32,17 @@ fn fields(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
 }
 
 // The numbers are those of the fields in `proto`.
-impl Census {
+impl MessageCounts {
     pub fn check_model(bytes: &[u8]) -> Result<()> {
-        let mut census = Self::default();
+        let mut counts = Self::default();
         for (number, content) in fields(bytes) {
             match number {
-                7 => census.add_graph(content, 0)?,
-                25 => census.add_function(content)?,
+                7 => counts.add_graph(content, 0)?,
+                25 => counts.add_function(content)?,
                 _ => {}
             }
         }
-        census.check()
+        counts.check()
     }
 
     pub fn check(&self) -> Result<()> {

@@ -1,29 +1,29 @@
 //! Rules that leave less for the others to look through.
 
-use super::Outcome;
+use super::Replacement;
 use super::viewed_value::ViewedValue;
 use crate::base::tensor::Tensor;
 use crate::ir::maths::{MULTIPLY_ADD, WHERE};
 use crate::ir::{ADD, DIV, Ir, Kind, MUL, Node, SUB};
 
 /// How far a reader looks back. With no limit, many readers of a long chain would take quadratic time.
-const DEEPEST_VIEW: usize = 8;
+const MAX_VIEW_DEPTH: usize = 8;
 
 /// A view of a view is one view, and a round trip is none.
-pub(super) fn compose_views(ir: &mut Ir, node: &Node) -> Outcome {
-    let Kind::View(walk) = &node.kind else { return Ok(None) };
-    let Some(mut viewed) = ViewedValue::of(ir, node.inputs[0]).through(walk) else { return Ok(None) };
+pub(super) fn compose_views(ir: &mut Ir, node: &Node) -> Replacement {
+    let Kind::View(view) = &node.kind else { return Ok(None) };
+    let Some(mut viewed) = ViewedValue::of(ir, node.inputs[0]).through(view) else { return Ok(None) };
     // Views that did not compose with each other may do so with this one on top.
-    for _ in 0..DEEPEST_VIEW {
+    for _ in 0..MAX_VIEW_DEPTH {
         let is_view = matches!(ir.node(viewed.value).kind, Kind::View(_));
-        let Some(further) = ViewedValue::of(ir, viewed.value).through(&viewed.walk).filter(|_| is_view) else { break };
+        let Some(further) = ViewedValue::of(ir, viewed.value).through(&viewed.view).filter(|_| is_view) else { break };
         viewed = further;
     }
     viewed.shaped(ir, node.value.shape()).map(Some)
 }
 
 /// A constant whose elements are all the same needs no texture, and other rules can tell what it is.
-pub(super) fn spread_one_number(ir: &mut Ir, node: &Node) -> Outcome {
+pub(super) fn splat_uniform_constants(ir: &mut Ir, node: &Node) -> Replacement {
     let Kind::Constant(tensor) = &node.kind else { return Ok(None) };
     if tensor.len() < 2 || (1..tensor.len()).any(|index| tensor.word(index) != tensor.word(0)) {
         return Ok(None);
@@ -33,7 +33,7 @@ pub(super) fn spread_one_number(ir: &mut Ir, node: &Node) -> Outcome {
 }
 
 /// Adding 0, multiplying by 1 and choosing by a constant do nothing.
-pub(super) fn drop_neutral_operands(ir: &mut Ir, node: &Node) -> Outcome {
+pub(super) fn drop_neutral_operands(ir: &mut Ir, node: &Node) -> Replacement {
     let Kind::Map(function) = node.kind else { return Ok(None) };
     if !node.value.dtype.is_float() {
         return Ok(None);
