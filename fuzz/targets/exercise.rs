@@ -12,7 +12,7 @@ pub fn load_and_plan(bytes: &[u8]) {
         let _ = ModelInfo::from_bytes(bytes);
         return;
     };
-    // The file's length picks what the file itself cannot say.
+    // The options are not in the file, so they are derived from its length.
     let free = [1, 2, 7, 16, 0][bytes.len() % 5];
     let shapes: Vec<_> = model.info().inputs.iter().map(|port| shape_of(port, free)).collect();
     let shapes: Vec<_> = shapes.iter().map(Vec::as_slice).collect();

@@ -1,5 +1,5 @@
-//! Completes a user's shader, and explains a driver's log of it. The public way there needs a context, so the
-//! engine's files are compiled in.
+//! Fills a user's shader template, and maps a driver's log back to it. The public API for that needs a GL context, so
+//! the library's source files are included directly.
 
 #![no_main]
 #![allow(dead_code, unused_imports, unused_macros)]

@@ -1,4 +1,4 @@
-//! Loads a `.tflite` file and plans it for both back ends. Any result will do but a panic, a hang or a huge allocation.
+//! Loads a `.tflite` file and plans it for both back ends. Only a panic, a hang or a huge allocation is a failure.
 
 #![no_main]
 
@@ -11,7 +11,7 @@ const EXTREMES: [i32; 10] =
 
 fuzz_target!(|bytes: &[u8]| exercise::load_and_plan(bytes));
 
-// A flatbuffer is full of offsets, which any insertion breaks. So most changes give a number another value in its place.
+// A flatbuffer is full of offsets, which any insertion breaks. So most mutations overwrite a number in place.
 fuzz_mutator!(|bytes: &mut [u8], size: usize, max_size: usize, seed: u32| {
     let mut random = fastrand::Rng::with_seed(seed.into());
     if size < 16 || random.u8(..8) == 0 {

@@ -1,10 +1,10 @@
-// Attention with a running softmax, which stores no scores. A team of threads shares QUERIES queries. In each lap, each
-// member scores four keys, and then weighs all the lap's values for its own SLICES slices of the result. Whenever a
-// query meets a higher score, what it has summed so far is scaled down to match.
+// Attention with an online softmax, so that the scores are never stored. KEY_THREADS threads share QUERIES queries. In
+// each iteration, each of them scores four keys, and then sums all the iteration's values into its own SLICES slices of
+// the result. When a query's maximum score rises, its sums so far are rescaled.
 const float LOWEST = -3.4028234e38;
 
-// A number for each of a member's queries. A phone runs the more threads the less memory each shares, so without STAGES
-// these take turns with the weights.
+// Each thread's partial maximum or sum, with a lane for each query. Less shared memory lets a phone run more threads,
+// so without SHARED_TILES this aliases the weights' memory, which takes extra barriers.
 #if SHARED_TILES
 shared vec4 query_partials[THREADS];
 #define barrier_if_aliased()
@@ -16,7 +16,7 @@ shared vec4 query_partials[THREADS];
 vec4 scores[QUERIES];
 vec4 totals[QUERIES * SLICES];
 
-// Zero for a key that is hidden, and no NaN even for minus infinity.
+// exp(), which gives zero for a masked key, and no NaN for minus infinity.
 vec4 decay(vec4 below_peak) {
     return choose(lessThan(below_peak, vec4(-87.0)), vec4(0.0), exp(below_peak));
 }

@@ -1,5 +1,5 @@
-// How attention reads its queries, keys and values: a group's share of them, for one head. With STAGES they go through
-// shared memory, and otherwise each thread fetches what it needs.
+// Reads a workgroup's queries, keys and values for one attention head. With SHARED_TILES they go through shared memory,
+// and otherwise each thread fetches what it needs.
 #pragma optionNV(unroll all)
 #define LANES <%LANES%>
 #define KEY_THREADS <%TEAM%>
@@ -9,18 +9,18 @@
 layout(local_size_x = LANES, local_size_y = KEY_THREADS) in;
 
 const int THREADS = LANES * KEY_THREADS;
-// The queries of a group, and the keys of a lap.
+// The number of queries in a workgroup, and of keys in one iteration.
 const int ROWS = LANES * QUERIES;
 const int KEYS = 4 * KEY_THREADS;
 
-// The slices of one head.
+// The number of slices in one head.
 #define DEPTH <%depth%>
 #define VALUE_DEPTH <%value_depth%>
 
 // (block of queries, head, item of the batch)
 ivec4 group;
 
-// A token past the last stands for the last.
+// A token past the end is clamped to the last one.
 ivec2 pixel_of(int token, ivec4 size) {
     token = min(token, size.x * size.y - 1);
     int y = <%ARE_ROWS%> == 1 ? 0 : int(uint(token) / uint(size.x));
@@ -40,12 +40,12 @@ vec4 fetch_value(int key, int slice) {
     return <%values%>(ivec4(pixel_of(key, <%values%>_size), slice, group.z));
 }
 
-// The weights that the members of a team hand to each other. With STAGES it holds the keys before that.
+// The softmax weights, which the threads of a query exchange. With SHARED_TILES it holds the keys before that.
 shared vec4 scratch[<%ROOM%>];
 
 #if SHARED_TILES
-// A lap's keys lie as [key of a member's four][member], and a row of values has a gap after it. Both keep the threads
-// that read at one time in different banks.
+// Keys are stored as [which of a thread's four keys][thread], and each row of values is padded by one entry. Both avoid
+// bank conflicts.
 shared vec4 query_tile[DEPTH * ROWS];
 shared vec4 value_tile[VALUE_DEPTH * (KEYS + 1)];
 

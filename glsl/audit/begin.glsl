@@ -23,7 +23,7 @@ ivec2 audit_texel(ivec2 at, ivec2 extent) {
 vec4 audit_convert(vec4 like, ivec4 value) { return vec4(value); }
 uvec4 audit_convert(uvec4 like, ivec4 value) { return uvec4(value); }
 
-// A NaN that depends on a uniform, so that the compiler cannot reason it away. As an integer it is over two billion.
+// A NaN that depends on a uniform, so that the compiler cannot optimise it away. As an integer it is over two billion.
 #define AUDIT_POISON (<%POISON%> | (params[0].x & 1))
 vec4 audit_poison(vec4 like) { return vec4(intBitsToFloat(AUDIT_POISON)); }
 ivec4 audit_poison(ivec4 like) { return ivec4(AUDIT_POISON); }

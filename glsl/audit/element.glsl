@@ -1,4 +1,4 @@
-// Takes the place of an accessor by index, to check the index.
+// Wraps a tensor's accessor by index with a range check.
 #if AUDIT
 <%SCALAR%> <%self%>_at_audited(int i) {
     ivec4 size = <%self%>_size;

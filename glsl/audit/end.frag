@@ -1,4 +1,5 @@
-// A fragment reports with a texel that every format holds exactly. A picture gets a hole instead, for tests to see.
+// A fragment reports a fault by writing a marker that every format holds exactly. When a picture is drawn, the fragment
+// is discarded instead, and tests look for the hole.
 #if AUDIT
 #undef main
 

@@ -1,4 +1,5 @@
-// Takes an accessor's place, to check the position and to spoil the lanes that hold no channel.
+// Wraps a tensor's accessor by position with a range check, and fills the unused lanes with NaN to catch any use of
+// them.
 #if AUDIT
 <%TEXEL%> <%self%>_audited(ivec4 p) {
     audit_within(p, texels(<%self%>_size));

@@ -2,7 +2,7 @@
 // that the pass before left in accumBuffer.
 #pragma optionNV(unroll all)
 
-// Either way the weights are [tile][input slice][row][column][output slice], and in a texture a pass's begin at `first`.
+// The weights are [tile][input slice][row][column][output slice]. In a texture, this pass's weights begin at `first`.
 #if <%WEIGHT_TEXTURE%>
 mat4 weight_matrix(int first, int i) {
     return nth_matrix(first + i);
@@ -15,7 +15,7 @@ mat4 weight_matrix(int first, int i) {
 }
 #endif
 
-// Unrolled, the taps that pixels have in common are the same expression, and are fetched once.
+// Once the loops are unrolled, the compiler merges the fetches that neighbouring pixels have in common.
 vec4 tap(ivec4 corner, ivec2 xy, int slice) {
     return <%x%>(ivec4(min(corner.xy + xy, <%x%>_size.xy - 1), corner.z + slice, corner.w));
 }

@@ -1,4 +1,4 @@
-// A block for each fragment, with a target for each of its texels.
+// Each fragment computes one block of texels, and writes each texel to its own render target.
 void main() {
     ivec4 p = position();
     begin_sums();

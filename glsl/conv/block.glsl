@@ -1,4 +1,5 @@
-// The texels that one thread or fragment computes. Its slices share each input, and its pixels share each weight.
+// A block is the texels that one thread or fragment computes. Its slices reuse each input, and its pixels reuse each
+// weight.
 #define COLUMN_BITS <%column_bits%>
 #define BLOCK_X (1 << COLUMN_BITS)
 #define BLOCK_Y (<%PIXELS%> >> COLUMN_BITS)

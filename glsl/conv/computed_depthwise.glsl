@@ -1,4 +1,4 @@
-// Each channel with its own kernel, for weights that are computed. They are [1, channels, rows, columns], and the
+// Depthwise convolution with weights that are computed at run time. They are [1, channels, rows, columns], and the
 // input is already padded.
 vec4 <%self%>(ivec4 p) {
     vec4 sum = vec4(0.0);

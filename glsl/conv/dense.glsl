@@ -1,7 +1,8 @@
 // Dense convolution in registers, for GPUs that have few of them. The input slices are the innermost loop, which then
 // has nothing to do but fetch and multiply.
 #pragma optionNV(unroll all)
-// A run of 16-bit products is a whole row of the kernel, or else this many slices of one tap: a power of two.
+// A run is the 16-bit products that are summed before they are added to the 32-bit total. It is either a whole row of
+// the kernel, or RUN_SLICES slices of one tap, which is a power of two.
 #define RUN_IS_ROW <%RUN_IS_ROW%>
 #define RUN_SLICES <%RUN_SLICES%>
 
@@ -12,7 +13,8 @@ Matrix weight_matrix(int step, int block, int slice) {
     return matrix(row.xxxx, row.yyyy, row.zzzz, row.wwww);
 }
 #elif <%WEIGHT_TEXTURE%>
-// No coordinate takes arithmetic: x is the step, y the block, and each column of each matrix has a layer.
+// The texture is laid out so that addressing it takes no arithmetic: x is the step, y is the block, and each column of
+// each matrix has a layer.
 Matrix weight_matrix(int step, int block, int slice) {
     ivec4 at = ivec4(step, block, 4 * slice, 0), next = ivec4(0, 0, 1, 0);
     // NVIDIA refuses to return an array of 16-bit vectors that is made straight from fetches.
@@ -37,7 +39,7 @@ void add_slice(ivec3 addresses[PIXELS], int slice, int item, int step, int block
     }
 }
 
-// Every loop runs at least once. A test at its end overlaps the arithmetic, where one at its start would stall.
+// These are do-while loops because a test at the end overlaps with the arithmetic, while one at the start would stall.
 void convolve(ivec4 p) {
     int input_slices = <%input_slices%>;
     int block = int(uint(p.z) / uint(BLOCK_SLICES)), item = item_of(<%IS_BATCH%> == 1 ? p.w : 0);

@@ -1,4 +1,5 @@
-// Each channel with its own kernel. The weights have a row for each slice, and the whole window is one run.
+// Depthwise convolution. The weight texture has a row for each slice. In 16 bits, the whole window is summed before it
+// is added to the 32-bit total.
 #pragma optionNV(unroll all)
 
 Real weight_at(int row, int column, int slice) {
@@ -13,7 +14,8 @@ void add_row(ivec4 p, int row, int y, int item) {
     }
 }
 #else
-// The windows of a block's pixels overlap, and it reads each input in a row once. There is no dilation along x.
+// Neighbouring pixels' windows overlap, so each input of a row is read once for the whole block. There is no dilation
+// along x.
 const int SPAN = (BLOCK_X - 1) * <%stride%>.x + <%KERNEL_X%>;
 ivec3 columns[SPAN];
 
@@ -41,7 +43,7 @@ void convolve(ivec4 p) {
     for (int row = 0; row < <%ROWS%>; row++) {
         int y = p.y * <%stride%>.y + row * <%dilation%>.y;
 #if <%SKIPS_ROWS%>
-        // Rows of zeros are left out. The branch also keeps a compiler from fetching the whole window at once.
+        // Rows of zero padding are skipped. The branch also stops the compiler from fetching the whole window at once.
         if (y >= <%rows%>.x && y < <%rows%>.y)
 #endif
         add_row(p, row, y, item);

@@ -1,9 +1,9 @@
-// The tiled kernels' way to multiply. In 32 bits it is `add_products`.
+// The multiply-add of the tiled kernels. In 32 bits it is just `add_products`.
 #if !HALF
 #define add_tile_products add_products
 #else
-// NVIDIA multiplies pairs of halves at full speed only if no operand is swizzled. So a pair of inputs meets a pair of
-// outputs twice, as it is and swapped, and the weights are stored by diagonals to match (src/plan/halves.rs).
+// NVIDIA multiplies pairs of 16-bit floats at full speed only if no operand is swizzled. So each pair of inputs is
+// multiplied twice, once as it is and once swapped, and the planner stores each weight matrix by diagonals to match.
 Real swapped(Real x) {
 #ifdef HALF_TYPES
     // In integers, so that the compiler does not turn it back into a swizzle.

@@ -1,6 +1,6 @@
-// Convolution in registers: a thread computes PIXELS x SLICES texels. Pixels are counted through the whole batch, so
-// that small maps fill their groups. Where that still leaves the GPU idle, SPLIT threads share the input channels.
-// The weights are [block of SLICES][input slice][row][column][slice].
+// Convolution in registers: a thread computes PIXELS x SLICES texels. Pixels are numbered across the whole batch, so
+// that small feature maps still fill a workgroup. If the GPU would still be idle, SPLIT threads divide the input
+// channels among them. The weights are [block of SLICES][input slice][row][column][slice].
 #pragma optionNV(unroll all)
 #define PIXELS <%PIXELS%>
 #define SLICES <%SLICES%>
@@ -51,7 +51,7 @@ void main() {
     }
     memoryBarrierShared();
     barrier();
-    // The sharing threads also share the results out among them.
+    // The threads that divided the input channels also divide the final sums and stores.
     for (int i = local.y; i < TEXELS; i += SPLIT) {
         vec4 total = vec4(0.0);
         for (int part = 0; part < <%sharers%>; part++) {

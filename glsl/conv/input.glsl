@@ -1,7 +1,7 @@
-// How a kernel reads its input. Not every compiler moves work out of a loop, so an address comes in parts: the item of
-// the batch, and a place, which is the sum of a column's and a row's. `input_at` is what is left for the innermost loop.
+// Reads a convolution's input. Not every compiler hoists work out of a loop, so an address is computed in parts: one
+// each for the batch item, the column and the row. Only `input_at` is left for the innermost loop.
 #if <%FROM_TEXTURE%>
-// `x` is the input before its padding. Zeros come from the texture's last column, which holds nothing else.
+// `x` is the unpadded input. Zero padding is read from the texture's last column, which holds only zeros.
 int item_of(int batch) {
     return <%LAYOUT%>_first_tile(batch, <%x%>_layout_params);
 }
@@ -16,12 +16,12 @@ bool is_zero(int wanted, int extent) {
 
 ivec3 column_address(int x) {
     int wanted = x - <%before%>.x, width = <%x%>_size.x;
-    // No clamp is needed where every column outside is replaced.
+    // With zero padding no clamp is needed, since any column outside is redirected to the zeros.
     ivec3 address = <%LAYOUT%>_pixel(ivec2(<%ZERO_PADDING%> == 1 ? wanted : source_of(wanted, width), 0), <%x%>_layout_params);
     return is_zero(wanted, width) ? ivec3(<%x%>_last_column, 0, 0) : address;
 }
 
-// For a row of zeros it gives the nearest other.
+// A row of zero padding is clamped to the nearest real row. The caller must handle that case.
 ivec3 row_address(int y) {
     return <%LAYOUT%>_pixel(ivec2(0, source_of(y - <%before%>.y, <%x%>_size.y)), <%x%>_layout_params);
 }
@@ -56,7 +56,7 @@ vec4 texel_at(ivec3 address, int slice, int item) {
 }
 #endif
 
-// An input, or a mean of inputs, that 16 bits can hold.
+// Clamps an input, or a mean of inputs, to the range of a 16-bit float.
 vec4 within_range(vec4 x) {
     return HALF == 0 || <%STORED_AS_HALF%> == 1 ? x : clamp(x, -65504.0, 65504.0);
 }

@@ -1,5 +1,5 @@
-// The numbers that a convolution multiplies. With HALF they have 16 bits, and so has the sum of a short run of
-// products, which is then added to a 32-bit total. The weights are scaled so that no run can overflow.
+// The number types of a convolution. With HALF, products have 16 bits, and a short run of them is summed in 16 bits
+// before it is added to a 32-bit total. The weights are scaled so that no run can overflow.
 #define HALF <%HALF%>
 
 #if HALF && defined(HALF_TYPES)
@@ -22,7 +22,7 @@ Real real(Real x) {
 }
 #endif
 
-// Sets each of up to 16 elements.
+// SET_ALL assigns a value to each element of an array of up to 16.
 #if <%ZEROES_WITHOUT_LOOPS%>
 #define SET_ONE(array, count, value, i) array[(i) < (count) ? (i) : (count) - 1] = value;
 #define SET_TWO(array, count, value, i) SET_ONE(array, count, value, i) SET_ONE(array, count, value, i + 1)

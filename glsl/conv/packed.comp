@@ -1,4 +1,4 @@
-// Four numbers as a buffer or shared memory holds them. What is packed must be within the range of 16 bits.
+// Packs four numbers for a buffer or for shared memory. They must be within the range of a 16-bit float.
 #if !<%PACKS%>
 #define Packed vec4
 #define pack(x) (x)

@@ -1,8 +1,8 @@
-// A thread's results. It adds products to `sums`, and calls `flush_sums` before they are too many for 16 bits.
+// A thread's accumulators. A kernel adds products to `sums`, and calls `flush_sums` before 16 bits could overflow.
 const int TEXELS = <%TEXELS%>;
 
-// While a run is summed, the 32-bit totals and the thread's position lie idle. A GPU with few registers is better off
-// with them in shared memory. Each thread keeps to its own, so there is no barrier.
+// The 32-bit totals and the thread's position are not used in the inner loop, so where registers are scarce they live
+// in shared memory. Each thread touches only its own entries, so no barrier is needed.
 #if <%SHARING_THREADS%> > 0
 shared vec4 totals[<%SHARING_THREADS%> * TEXELS];
 shared ivec4 positions[<%SHARING_THREADS%>];

@@ -1,5 +1,5 @@
-// Convolution through shared memory. In each lap, a group loads its tile of DEPTH input slices and their
-// weights; each thread then adds to a column of ROWS x SLICES texels.
+// Convolution through shared memory. In each iteration, a workgroup loads its tile of DEPTH input slices and their
+// weights. Each thread then adds to a column of ROWS x SLICES texels.
 #pragma optionNV(unroll all)
 #define GROUP_X <%GROUP_X%>
 #define GROUP_Y <%GROUP_Y%>
@@ -7,7 +7,7 @@
 #define ROWS <%ROWS%>
 #define SLICES <%SLICES%>
 #define DEPTH <%DEPTH%>
-// A run of 16-bit products is one column of the kernel, or else all that is loaded at a time.
+// 16-bit sums are added to the 32-bit totals after each column of the kernel, or else after each iteration.
 #define RUN_IS_COLUMN <%RUN_IS_COLUMN%>
 // Fetch the next slices during the arithmetic on these, at the price of registers.
 #define PREFETCH <%PREFETCH%>
@@ -22,7 +22,7 @@ const int WEIGHTS = KERNEL_X * DEPTH * KERNEL_Y * GROUP_Z * SLICES * 4;
 const int TILE_LOADS = (TILE + THREADS - 1) / THREADS;
 const int WEIGHT_LOADS = (WEIGHTS + THREADS - 1) / THREADS;
 
-// [block of GROUP_Z * SLICES][lap][column][input slice of the lap][row][slice][input lane]
+// [block of GROUP_Z * SLICES][iteration][column][input slice of the iteration][row][slice][input lane]
 layout(std430, binding = 0) readonly buffer Weights { Packed weights[]; };
 
 shared Packed tile[DEPTH * TILE];

@@ -1,4 +1,4 @@
-// What every tuned convolution knows of its layer. The input is already padded.
+// The kernel size, stride and dilation, for all the tuned convolutions. The input is already padded.
 #define KERNEL_X <%KERNEL_X%>
 #define KERNEL_Y <%KERNEL_Y%>
 #define STRIDE_X <%STRIDE_X%>

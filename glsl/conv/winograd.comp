@@ -7,32 +7,33 @@
 #define GROUP_Z <%GROUP_Z%>
 #define ROWS <%ROWS%>
 #define SLICES <%SLICES%>
-// The input slices that are loaded in one lap.
+// The number of input slices that one iteration loads.
 #define DEPTH <%DEPTH%>
 #define RUN_ITERATIONS <%RUN_ITERATIONS%>
 #define PREFETCH <%PREFETCH%>
 
-// The threads of one point.
+// The number of threads that work on one point.
 const int POINT_THREADS = GROUP_X * GROUP_Z * GROUP_Y;
 const int THREADS = 6 * POINT_THREADS;
 layout(local_size_x = GROUP_X, local_size_y = GROUP_Z, local_size_z = <%GROUP_DEPTH%>) in;
 
-// Strips of six input texels, in one slice. With all that are loaded at a time, there are no more than threads.
+// A strip is six neighbouring input texels of one slice. DEPTH * STRIPS is at most THREADS, so a thread loads at most
+// one.
 const int STRIPS = GROUP_X * (GROUP_Y * ROWS + 2);
 const int POINTS = 6 * DEPTH * STRIPS;
 const int WEIGHTS = 6 * DEPTH * 3 * SLICES * 4 * GROUP_Z;
 const int WEIGHT_LOADS = (WEIGHTS + THREADS - 1) / THREADS;
-// The sums that each thread hands over at a time.
+// How many of its sums each thread writes to shared memory at a time, for the output transform.
 const int EXCHANGED = 3;
-// A point can be ten times its inputs, which 16 bits must still hold.
+// A point can be ten times as large as its inputs, so points are scaled down to stay within 16 bits.
 const float HEADROOM = HALF == 1 ? 16.0 : 1.0;
 
-// [block of GROUP_Z * SLICES][lap][point][input slice of the lap][row][slice][input lane][GROUP_Z].
-// In 16 bits the last two change places, so that one read takes two lanes.
+// [block of GROUP_Z * SLICES][iteration][point][input slice of the iteration][row][slice][input lane][GROUP_Z]. In 16
+// bits the last two axes are swapped, so that one read gets two lanes.
 const int LANE_PITCH = HALF == 1 ? 1 : GROUP_Z;
 layout(std430, binding = 0) readonly buffer Weights { Packed weights[]; };
 
-// The points and then the weights of one lap; at the end, the sums that are handed over.
+// One iteration's points, followed by its weights. At the end it is reused to exchange the sums.
 shared Packed scratch[<%ROOM%>];
 
 #if HALF
@@ -91,7 +92,7 @@ void share() {
     }
 }
 
-// `plane` counts the points and the slices of a lap together.
+// `plane` is point * DEPTH + the input slice within the iteration.
 void add_plane(ivec3 local, int plane) {
     Real x[ROWS + 2];
     for (int i = 0; i < ROWS + 2; i++) {
@@ -159,7 +160,8 @@ void main() {
         }
         memoryBarrierShared();
         barrier();
-        // Four threads take each team member's outputs, a pixel each, so that a thread keeps to the same slices.
+        // Four threads finish the sums of each of a point's threads, one output pixel each, so that a thread's slices
+        // stay the same.
         if (thread < 4 * POINT_THREADS) {
             int point_thread = thread / 4;
             ivec2 xy = corner + ivec2(thread % (4 * GROUP_X), point_thread / (GROUP_X * GROUP_Z) * ROWS);

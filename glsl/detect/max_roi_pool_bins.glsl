@@ -1,5 +1,5 @@
-// The bins of each region, as (left, top, right, bottom) in texels, without the last two. A region is
-// (batch, x1, y1, x2, y2), and one of a batch that does not exist has empty bins.
+// The bins of each region, as (left, top, right, bottom) in texels, with right and bottom exclusive. A region is
+// (batch, x1, y1, x2, y2). If its batch index is out of range, its bins are empty.
 ivec2 <%self%>_edges(int bin, int bins, int first, int last) {
     float size = exact_quotient(float(max(last - first + 1, 1)), bins);
     return first + ivec2(floor(exact_product(size, bin)), ceil(exact_product(size, bin + 1)));

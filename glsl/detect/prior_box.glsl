@@ -1,5 +1,6 @@
-// PriorBox and PriorBoxClustered: the corners of each box of each cell over the image's size, then the variances.
-// A column of `boxes` is one box: its corners measured from the cell's, and below them whether it is clipped.
+// PriorBox and PriorBoxClustered: the corners of each cell's boxes as fractions of the image, followed by the
+// variances. Each column of `boxes` is one box. Row 0 has its corners relative to the cell, and row 1 says whether it
+// is clipped.
 float <%self%>_at(int i) {
     int corner = i & 3;
     if (i >= <%self%>_size.x) {

@@ -10,7 +10,7 @@ vec4 backdrop_texel(sampler2D plane, ivec2 texel) {
 // box.glsl defines this.
 vec4 backdrop_box(sampler2D plane, vec2 centre, vec2 span);
 
-// Its premultiplied colour at a place in the source.
+// The backdrop's premultiplied colour, at a point given in fractions of the source picture.
 vec4 backdrop_colour(vec2 uv) {
     vec2 size = vec2(textureSize(backdrop, 0));
     vec2 span = abs(TO_BACKDROP * PICTURE_STEP) * size;

@@ -1,4 +1,4 @@
-// A slice of a tensor at a point between its texels. Only those from `bounds.xy` to `bounds.zw` are read.
+// Samples one slice of a tensor bilinearly. Only the texels from `bounds.xy` to `bounds.zw` are read.
 vec4 <%x%>_between(vec2 point, int slice, ivec4 bounds) {
     ivec2 first = ivec2(floor(point - 0.5));
     ivec2 low = clamp(first, bounds.xy, bounds.zw), high = clamp(first + 1, bounds.xy, bounds.zw);

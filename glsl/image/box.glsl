@@ -1,5 +1,5 @@
-// The mean over a box, in texels. One that is a texel wide gives bilinear filtering, which a sampler cannot do for
-// 32-bit textures.
+// A box filter, with its centre and span in texels. A span of one texel gives bilinear filtering, which a sampler
+// cannot do for 32-bit textures.
 vec4 <%name%>_box(<%SAMPLER%> plane, vec2 centre, vec2 span) {
     vec2 low = centre - 0.5 * span, nearest = floor(low + 0.5);
     // Rounding errors must not blur a picture that keeps its size.

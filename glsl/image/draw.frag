@@ -1,4 +1,4 @@
-// Draws an output into the host's viewport, with one of the ways in paint/. src/gl/image/target.rs sets `draw_params`
+// Draws an output into the host's viewport, with one of the `paint` functions in paint/. The runtime sets `draw_params`
 // for each frame.
 uniform vec4 draw_params[20];
 #define TO_OUTPUT mat2(draw_params[0].xy, draw_params[0].zw)
@@ -11,14 +11,15 @@ uniform vec4 draw_params[20];
 #define IS_BGR (draw_params[4].y != 0.0)
 #define IS_RESIZED (draw_params[4].z != 0.0)
 #define IS_PREMULTIPLIED (draw_params[4].w != 0.0)
-// What the model saw of the source, in the output's texels: exactly, and as the first and the last texel.
+// The part of the output that shows the source picture, in the output's texels: as exact bounds, and as the first and
+// the last whole texel.
 #define CONTENT_BOUNDS draw_params[5]
 #define CONTENT_TEXELS ivec4(draw_params[6])
 // From a fragment to fractions of the source.
 #define PICTURE_STEP draw_params[7].xy
 #define PICTURE_ORIGIN draw_params[7].zw
 #define BACKDROP draw_params[8]
-// The palette is in the next eight. These are for frame.glsl.
+// Entries 9 to 16 hold the palette. The next two flags are for frame.glsl.
 #define IS_OPAQUE (draw_params[17].x != 0.0)
 #define IS_PROBE (draw_params[17].y != 0.0)
 // From fractions of the source to those of a backdrop picture.
@@ -27,7 +28,7 @@ uniform vec4 draw_params[20];
 #define BACKDROP_IS_LINEAR (draw_params[19].z != 0.0)
 #define BACKDROP_IS_PREMULTIPLIED (draw_params[19].w != 0.0)
 
-// Not every device renders to floats, so a frame of more than 8 bits is drawn as their bits.
+// Not every device can render to floats, so a frame of more than 8 bits is written to an integer target as float bits.
 #if <%AS_BITS%>
 layout(location = 0) out uvec4 colour;
 #else
@@ -50,7 +51,7 @@ vec4 least(int slice) { return <%least%>(ivec4(0, 0, slice, 0)); }
 vec4 greatest(int slice) { return <%greatest%>(ivec4(0, 0, slice, 0)); }
 #endif
 
-// The chosen channel, with its range as 0..1.
+// The chosen channel's value, with its range mapped to 0..1.
 float level(vec2 point) {
     float number = lane(numbers(point, CHANNEL >> 2), CHANNEL & 3);
 #if <%FINDS_RANGE%>

@@ -1,4 +1,5 @@
-// What a processor adds to a painted output: the parts of the source that the model has not seen, or a probe of its range.
+// A processor's last step on a painted output. It restores the source's chroma or alpha, which the model was not given,
+// or else writes a probe of the output's range.
 
 #if <%KEEPS_ALPHA%>
 // The weights of four texels for a point between the middle two.
@@ -24,8 +25,8 @@ float source_alpha() {
 }
 #endif
 
-// Rows take turns to give one of the output's numbers, its level in the range, and the source's brightness.
-// src/runtime/processor/clipping.rs reads them.
+// Of every three rows, the first has a raw output value, the second that value mapped to 0..1, and the third the
+// source's brightness. The processor reads them to detect clipping.
 float probe(vec2 point) {
     int row = int(gl_FragCoord.y) % 3;
     if (row == 2) {
@@ -43,7 +44,7 @@ float probe(vec2 point) {
 
 vec4 finish_frame(vec4 value, vec2 point, bool in_content) {
     if (IS_PROBE) {
-        // All ones are a NaN.
+        // A pixel outside the content is marked with all bits set, which is a NaN.
         uint bits = in_content ? floatBitsToUint(probe(point)) : 0xffffffffu;
         return vec4((uvec4(bits) >> uvec4(0, 8, 16, 24)) & 255u) / 255.0;
     }

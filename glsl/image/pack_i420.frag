@@ -2,7 +2,8 @@
 uniform sampler2D picture;
 // The width of the target.
 uniform ivec4 params[1];
-// For Y, U and V, the weights of red, green, blue and 1. Then the weights of three columns around a chroma sample's first.
+// The first three are the weights of (red, green, blue, 1) for Y, U and V. The last has the horizontal filter's weights
+// for the three columns around a chroma sample.
 uniform vec4 image_params[4];
 
 layout(location = 0) out vec4 bytes;

@@ -1,4 +1,4 @@
-// The host's picture as a model's input. Past its own `sides` come its mirror images.
+// Samples the host's picture as a model's input. Beyond `sides`, it is padded by mirroring.
 <%TEXEL%> <%self%>(ivec4 p) {
     ivec2 sides = <%sides%>.xy;
     if (any(greaterThanEqual(p.xy, sides))) {

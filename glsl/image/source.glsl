@@ -1,4 +1,4 @@
-// Reads the host's picture. src/gl/image/source.rs sets `image_params` for each frame.
+// Reads the host's picture. The runtime sets `image_params` for each frame.
 uniform vec4 image_params[13];
 #define IMAGE_TRANSFORM mat3(image_params[0].xyz, image_params[1].xyz, image_params[2].xyz)
 #define IMAGE_GAIN image_params[3]
@@ -48,7 +48,7 @@ vec4 image_texel(IMAGE_PLANE plane, ivec2 texel) {
 vec4 image_box(IMAGE_PLANE plane, vec2 centre, vec2 span);
 
 #if <%PLANES%> > 1
-// For a box in the luma's texels.
+// Box-filters a chroma plane. `centre` and `span` are in the luma plane's texels.
 vec4 image_chroma(IMAGE_PLANE plane, vec2 centre, vec2 span) {
     vec2 coarseness = ceil(vec2(textureSize(image0, 0)) / vec2(textureSize(plane, 0)) - 0.01);
     centre.x += IMAGE_CHROMA_SHIFT * (coarseness.x - 1.0);
@@ -56,8 +56,8 @@ vec4 image_chroma(IMAGE_PLANE plane, vec2 centre, vec2 span) {
 }
 #endif
 
-// The colour of a pixel whose centre and two sides are given in fractions of the picture. It is the mean over that
-// pixel if a side covers `area_from` texels.
+// The colour of one output pixel, whose centre and two edge vectors are given in fractions of the picture. If an edge
+// spans at least `area_from` texels, the pixel's whole area is averaged.
 vec4 image_colour(vec2 uv, mat2 sides, float area_from) {
     vec3 projected = IMAGE_TRANSFORM * vec3(uv, 1.0);
     vec2 size = vec2(textureSize(image0, 0)), centre = projected.xy / projected.z * size;

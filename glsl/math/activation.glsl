@@ -20,7 +20,7 @@ vec4 op_hard_sigmoid(vec4 x, vec4 alpha, vec4 beta) { return clamp(alpha * x + b
 
 vec4 op_hard_swish(vec4 x) { return x * clamp(x * (1.0 / 6.0) + 0.5, 0.0, 1.0); }
 
-// Near zero the quotient cancels, and a series takes over.
+// Near zero the quotient loses precision by cancellation, so a series is used there.
 vec4 op_tanh(vec4 x) {
     vec4 decay = exp(-2.0 * min(abs(x), 20.0));
     vec4 series = x * (1.0 + x * x * (x * x * (2.0 / 15.0) - 1.0 / 3.0));
@@ -33,7 +33,7 @@ vec4 op_selu(vec4 x, vec4 alpha, vec4 gamma) { return gamma * op_elu(x, alpha); 
 
 vec4 op_celu(vec4 x, vec4 alpha) { return max(x, 0.0) + min(alpha * (exp(clamp(x / alpha, -80.0, 80.0)) - 1.0), 0.0); }
 
-// In the tail, adding 1 would lose the digits, and a series takes over.
+// Far from zero, log(1 + tail) would lose the digits of a small tail, so a series is used there.
 vec4 op_softplus(vec4 x) {
     vec4 tail = exp(max(-abs(x), -80.0));
     vec4 series = tail * (1.0 + tail * (tail * (1.0 / 3.0 - tail * 0.25) - 0.5));

@@ -1,5 +1,6 @@
-// Sine, cosine and tangent of any finite float. The built-in ones may be off by 5e-4 near zero, and by anything further
-// out. So an angle is taken apart into whole quarter turns and a rest of at most pi / 4, for which short series do.
+// Sine, cosine and tangent of any finite float. The built-in ones may be off by 5e-4 near zero, and by any amount for
+// large angles. So an angle is reduced to whole quarter turns and a remainder of at most pi / 4, for which a short
+// series is enough.
 
 // Words of 2 / pi, 32 bits each. Word 1 begins at the binary point.
 uvec4 words_of_two_over_pi(uvec4 i) {
@@ -20,8 +21,9 @@ uvec4 upper_product(uvec4 a, uvec4 b) {
     return (a >> 16) * (b >> 16) + (middle >> 16) + (other_middle >> 16);
 }
 
-// Payne and Hanek's reduction, for a size of at least 2^-7. It multiplies the mantissa by 96 bits of 2 / pi: those before
-// them would add whole turns, and those after them too little. The product has 2 bits of quarters and 62 of the rest.
+// Payne and Hanek's reduction, for a magnitude of at least 2^-7. It multiplies the mantissa by 96 bits of 2 / pi:
+// earlier bits would only add whole turns, and later ones are negligible. The product has 2 bits of quarter turns and
+// 62 of remainder.
 vec4 rest_of_far_angle(vec4 size, out ivec4 quarters) {
     uvec4 bits = floatBitsToUint(size);
     uvec4 mantissa = bits & 0x7fffffu | 0x800000u, place = clamp(bits >> 23, 120u, 255u) - 120u;

@@ -12,8 +12,8 @@ vec4 op_mul(vec4 a, vec4 b) { return a * b; }
 ivec4 op_mul(ivec4 a, ivec4 b) { return a * b; }
 uvec4 op_mul(uvec4 a, uvec4 b) { return a * b; }
 
-// A GPU's division may be off by 2.5 units in the last place, which a Floor or a Round after it makes a whole one.
-// The remainder is small, so the mantissas give it exactly in wrapping integers, which no compiler rearranges.
+// A GPU's division may be off by 2.5 ULP, which a following Floor or Round turns into an error of 1. This corrects the
+// quotient by its remainder, computed exactly from the mantissas in integers, which no compiler reorders.
 vec4 refined_quotient(vec4 a, vec4 b) {
     uvec4 a_bits = floatBitsToUint(a), b_bits = floatBitsToUint(b), q_bits = floatBitsToUint(a / b);
     uvec4 a_exponent = a_bits >> 23 & 255u, b_exponent = b_bits >> 23 & 255u, q_exponent = q_bits >> 23 & 255u;
@@ -25,14 +25,14 @@ vec4 refined_quotient(vec4 a, vec4 b) {
     return uintBitsToFloat(q_bits + uvec4(steps * ivec4(are_normal)));
 }
 
-// Integers round towards zero, which GLSL leaves open for negative operands.
+// Integer division rounds towards zero, which GLSL leaves undefined for negative operands.
 vec4 op_div(vec4 a, vec4 b) { return refined_quotient(a, b); }
 ivec4 op_div(ivec4 a, ivec4 b) { return ivec4(uvec4(abs(a)) / max(uvec4(abs(b)), 1u)) * sign(a) * sign(b); }
 uvec4 op_div(uvec4 a, uvec4 b) { return a / max(b, 1u) * min(b, 1u); }
 
 vec4 op_multiply_add(vec4 x, vec4 scale, vec4 shift) { return x * scale + shift; }
 
-// Unlike with clamp, bounds that cross give the upper one.
+// If low > high the result is high, as ONNX requires. GLSL's clamp is undefined for that case.
 vec4 op_clip(vec4 x, vec4 low, vec4 high) { return min(max(x, low), high); }
 ivec4 op_clip(ivec4 x, ivec4 low, ivec4 high) { return min(max(x, low), high); }
 uvec4 op_clip(uvec4 x, uvec4 low, uvec4 high) { return min(max(x, low), high); }
@@ -63,7 +63,7 @@ ivec4 op_mod(ivec4 a, ivec4 b) {
 }
 uvec4 op_mod(uvec4 a, uvec4 b) { return op_fmod(a, b); }
 
-// For a whole exponent of 5 bits. It is exact wherever a float holds the result.
+// Power by squaring, for a whole exponent of up to 31 in magnitude. It is exact wherever a float holds the result.
 vec4 by_squaring(vec4 base, vec4 exponent) {
     ivec4 bits = ivec4(min(abs(exponent), 31.0));
     vec4 power = vec4(1.0);
@@ -90,7 +90,7 @@ ivec4 op_pow(ivec4 a, ivec4 b) {
     return choose(lessThan(b, ivec4(0)), op_div(ivec4(1), power), power);
 }
 uvec4 op_pow(uvec4 a, ivec4 b) { return uvec4(op_pow(ivec4(a), b)); }
-// The nudge keeps an exact root from being cut down to the integer below it.
+// The factor just above 1 stops an exact root from being truncated to the integer below it.
 ivec4 op_pow(ivec4 a, vec4 b) {
     return choose(equal(b, floor(b)), op_pow(a, op_to_int(b)), op_to_int(op_pow(vec4(a), b) * 1.000001));
 }

@@ -4,7 +4,7 @@ ivec4 op_to_bool(vec4 x) { return ivec4(notEqual(floatBitsToInt(x) & 0x7fffffff,
 ivec4 op_to_bool(ivec4 x) { return ivec4(bvec4(x)); }
 ivec4 op_to_bool(uvec4 x) { return ivec4(bvec4(x)); }
 
-// GLSL leaves the conversion of a float that is out of range open. These saturate.
+// GLSL leaves the conversion of an out-of-range float undefined. These saturate.
 ivec4 op_to_int(vec4 x) {
     return choose(lessThan(x, vec4(2147483648.0)), ivec4(clamp(x, -2147483648.0, 2147483520.0)), ivec4(0x7fffffff));
 }
@@ -36,17 +36,17 @@ vec4 op_to_bfloat(vec4 x) {
     return op_where(op_is_nan(x), x, uintBitsToFloat((bits + 0x7fffu + ((bits >> 16) & 1u)) & 0xffff0000u));
 }
 
-// The whole steps from a quantised type's zero point, of which its bounds allow the fewest and the most.
+// Quantises to a whole number of steps from the zero point, clamped to the range `fewest` to `most`.
 vec4 op_steps_by_product(vec4 x, vec4 factor, vec4 fewest, vec4 most) {
     return clamp(roundEven(x * factor), fewest, most);
 }
 
-// The same from the bounds themselves.
+// Quantises likewise, but divides by the scale, and takes the bounds of the integer type.
 vec4 op_steps_by_quotient(vec4 x, vec4 scale, ivec4 zero, ivec4 lowest, ivec4 highest) {
     return clamp(roundEven(x / scale), vec4(lowest - zero), vec4(highest - zero));
 }
 
-// A GPU's quotient can miss a tie by a few units in the last place, so it is refined once.
+// A GPU's quotient can be a few ULP off and so round a tie the wrong way. This one refines the quotient first.
 vec4 op_exact_steps(vec4 x, vec4 scale, ivec4 zero, ivec4 lowest, ivec4 highest) {
     return clamp(roundEven(refined_quotient(x, scale)), vec4(lowest - zero), vec4(highest - zero));
 }
@@ -55,7 +55,7 @@ ivec4 op_from_steps(vec4 steps, ivec4 zero) { return ivec4(steps) + zero; }
 
 vec4 op_dequantise(ivec4 x, vec4 scale, ivec4 zero) { return vec4(x - zero) * scale; }
 
-// A range of one number gets a scale of 1.
+// The scale for dynamic quantisation. A range of zero width gets a scale of 1.
 vec4 op_range_scale(vec4 least, vec4 most) {
     vec4 range = max(most, 0.0) - min(least, 0.0);
     return choose(equal(range, vec4(0.0)), vec4(1.0), refined_quotient(range, vec4(255.0)));

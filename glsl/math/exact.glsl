@@ -1,7 +1,8 @@
 // Float arithmetic done in integers and rounded as IEEE 754 does, for results that go into floor() or ceil().
 // A GPU's own division may be off by 2.5 units in the last place.
 
-// `mantissa` has 24 bits or has just overflowed them, and `excess` is the sign of what was cut off, less one half.
+// Rounds to nearest, with ties to even. `mantissa` has 24 bits or has just overflowed them. `excess` is positive if
+// more than one half was cut off, zero for exactly one half, and negative for less.
 float rounded_float(int mantissa, int excess, int exponent) {
     mantissa += int(excess > 0 || (excess == 0 && (mantissa & 1) == 1));
     return intBitsToFloat((exponent << 23) + mantissa - 0x800000);
@@ -32,17 +33,18 @@ float exact_product(float a, int b) {
     return b == 0 ? 0.0 : rounded_float(mantissa, 2 * rest - (1 << cut), (floatBitsToInt(a) >> 23) + cut);
 }
 
-// round() may take a tie either way.
+// GLSL's round() may round a tie either way.
 vec4 round_away_from_zero(vec4 x) {
     return trunc(x) + sign(x) * step(0.5, abs(x - trunc(x)));
 }
 
-// The same value, but a compiler cannot tell how it was computed: its bits pass through a uniform that stays zero.
+// `opaque` returns its argument, but hides from the compiler how it was computed, by an OR with a uniform that stays
+// zero.
 uniform int never_set;
 vec4 opaque(vec4 x) { return intBitsToFloat(floatBitsToInt(x) | never_set); }
 
-// A value that fast maths can neither move arithmetic across nor assume to be finite. Where ANGLE sees isnan, it turns
-// fast maths off as well.
+// An optimisation barrier: fast maths can neither move arithmetic across it nor assume that the value is finite. ANGLE
+// also turns fast maths off in a shader that calls isnan.
 vec4 as_written(vec4 x) {
 #ifdef FAST_MATHS
     return isnan(intBitsToFloat(never_set)) ? vec4(0.0) : opaque(x);
@@ -51,7 +53,7 @@ vec4 as_written(vec4 x) {
 #endif
 }
 
-// For an operand that is itself a sum. GLSL lets a compiler regroup the terms, and so make x of (x + c) - c.
+// For an operand that is itself a sum. GLSL lets a compiler regroup the terms, which would simplify (x + c) - c to x.
 vec4 op_add_in_order(vec4 a, vec4 b) { return opaque(a) + opaque(b); }
 
 vec4 op_sub_in_order(vec4 a, vec4 b) { return opaque(a) - opaque(b); }

@@ -5,7 +5,7 @@ ivec4 texels(ivec4 size) {
     return ivec4(size.xy, (size.z + 3) >> 2, size.w);
 }
 
-// The digits of a row-major index, fastest first. The last is not wrapped.
+// Splits a row-major index into coordinates, the fastest-varying first. The last one may exceed its extent.
 ivec4 coordinates(int i, ivec4 extent) {
     uvec3 base = uvec3(extent.xyz);
     uint row = uint(i) / base.x;
@@ -14,7 +14,7 @@ ivec4 coordinates(int i, ivec4 extent) {
     return ivec4(uint(i) - row * base.x, row - plane * base.y, plane - batch * base.z, batch);
 }
 
-// Takes the lowest digit off a number.
+// Returns number % base, and divides number by base.
 int next_digit(inout int number, int base) {
     int whole = number;
     number = int(uint(whole) / uint(base));
@@ -31,7 +31,8 @@ bvec4 used_lanes(int slice, ivec4 size) {
     return lessThan(4 * slice + ivec4(0, 1, 2, 3), ivec4(size.z));
 }
 
-// A NaN in the lane that is not chosen stays out, which arithmetic masks do not promise.
+// Selects lane by lane. Unlike with mix or a multiplied mask, a NaN in the operand that is not chosen cannot leak
+// through.
 vec4 choose(bvec4 c, vec4 a, vec4 b) { return vec4(c.x ? a.x : b.x, c.y ? a.y : b.y, c.z ? a.z : b.z, c.w ? a.w : b.w); }
 ivec4 choose(bvec4 c, ivec4 a, ivec4 b) { return b + (a - b) * ivec4(c); }
 uvec4 choose(bvec4 c, uvec4 a, uvec4 b) { return b + (a - b) * uvec4(c); }
@@ -40,7 +41,7 @@ int index_edge(int i, int extent) {
     return clamp(i, 0, extent - 1);
 }
 
-// For an index less than one extent outside.
+// Wraps an index that is less than one extent out of range.
 int index_wrap_once(int i, int extent) {
     return i < 0 ? i + extent : i >= extent ? i - extent : i;
 }
@@ -50,7 +51,7 @@ int index_wrap(int i, int extent) {
     return i >= 0 ? i % extent : extent - 1 - (-1 - i) % extent;
 }
 
-// For an index less than one extent outside: 0 1 2 3 goes on with 2 1 0.
+// Reflects an index that is less than one extent out of range: 0 1 2 3 continues with 2 1 0.
 int index_reflect_once(int i, int extent) {
     return extent - 1 - abs(extent - 1 - abs(i));
 }

@@ -1,7 +1,7 @@
-// Where a position lies in an array texture. src/plan/layout.rs describes the layouts, and makes `layout_params`:
-// (five-bit fields, the tiles for each item of the batch, a tile's height in blocks, its width). Where a tile is
-// one slice, the third is instead the first slice that the tensor has in its texture.
-// The fields share a word because some drivers take milliseconds to compile each read of a uniform.
+// Maps a tensor position to a texel of an array texture. The planner's `Layout` describes the layouts, and fills
+// `layout_params` with (five-bit fields, tiles per batch item, a tile's height in blocks, its width). Where a tile is
+// one slice, the third is instead the tensor's first slice in its texture. The fields share a word because some drivers
+// take milliseconds to compile each read of a uniform.
 
 // The log2 of a block's columns, rows and slices.
 ivec3 block_bits(ivec4 layout_params) {
@@ -13,7 +13,7 @@ ivec3 page_shape(ivec4 layout_params) {
     return (ivec3(layout_params.x) >> ivec3(15, 20, 25)) & 31;
 }
 
-// A layered, a lined or a stacked texel is the sum of a part for its pixel and a part for its slice.
+// In the layered, lined and stacked layouts, a texel's address is the sum of a pixel part and a slice part.
 ivec3 layered_pixel(ivec2 xy, ivec4 layout_params) {
     return ivec3(xy, 0);
 }
@@ -112,7 +112,8 @@ ivec4 row_position(ivec2 texel, ivec2 layer, ivec4 layout_params) {
     return ivec4((((layer.x << form.y) + texel.y) << form.x) + texel.x, 0, 0, 0);
 }
 
-// Drivers differ on what a 16-bit target makes of a large value, and some truncate, which biases every layer.
+// Clamps and rounds before a store to a 16-bit target. Drivers differ on overflow, and some truncate, which would bias
+// every layer.
 vec4 encode_half(vec4 value) {
     return uintBitsToFloat((floatBitsToUint(clamp(value, -65504.0, 65504.0)) + 0x1000u) & 0xffffe000u);
 }

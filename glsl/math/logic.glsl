@@ -12,7 +12,7 @@ ivec4 op_less_or_equal(vec4 a, vec4 b) { return ivec4(lessThanEqual(a, b)); }
 ivec4 op_less_or_equal(ivec4 a, ivec4 b) { return ivec4(lessThanEqual(a, b)); }
 ivec4 op_less_or_equal(uvec4 a, uvec4 b) { return ivec4(lessThanEqual(a, b)); }
 
-// By the bits, since a compiler may assume that isnan and isinf are never true.
+// These test the bits, since a compiler may assume that isnan and isinf are never true.
 ivec4 op_is_nan(vec4 x) { return ivec4(greaterThan(floatBitsToInt(x) & 0x7fffffff, ivec4(0x7f800000))); }
 
 ivec4 op_is_inf(vec4 x, ivec4 negative, ivec4 positive) {
@@ -38,7 +38,7 @@ uvec4 op_or(uvec4 a, uvec4 b) { return a | b; }
 ivec4 op_xor(ivec4 a, ivec4 b) { return a ^ b; }
 uvec4 op_xor(uvec4 a, uvec4 b) { return a ^ b; }
 
-// GLSL leaves a shift by 32 or more open.
+// GLSL leaves a shift by 32 or more undefined.
 uvec4 op_shift_left(uvec4 a, uvec4 b) { return (a << (b & 31u)) * uvec4(lessThan(b, uvec4(32u))); }
 ivec4 op_shift_left(ivec4 a, ivec4 b) { return ivec4(op_shift_left(uvec4(a), uvec4(b))); }
 

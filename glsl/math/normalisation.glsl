@@ -1,4 +1,4 @@
-// Normalisation. The mean comes off first, since it may be large beside the spread.
+// Normalisation. The mean is subtracted before scaling, since it may be much larger than the deviation.
 
 vec4 op_standardise(vec4 x, vec4 mean, vec4 variance, vec4 epsilon) {
     return as_written(x - mean) * inversesqrt(variance + epsilon);

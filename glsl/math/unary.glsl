@@ -1,4 +1,5 @@
-// Functions of one number. GLSL leaves results outside a function's domain open, so these spell them out.
+// Unary functions. GLSL leaves results outside a function's domain undefined, so these return NaN or infinity
+// explicitly.
 
 vec4 infinity() { return as_written(vec4(uintBitsToFloat(0x7f800000u))); }
 
@@ -51,7 +52,7 @@ vec4 op_sinh(vec4 x) {
 
 vec4 op_cosh(vec4 x) { return op_exp(x - 0.69314718) + op_exp(-x - 0.69314718); }
 
-// Past 10,000 the square root changes nothing, and its square might overflow.
+// Above 10,000, sqrt(x * x + 1) equals x, and x * x might overflow.
 vec4 op_asinh(vec4 x) {
     vec4 size = abs(x);
     vec4 far = choose(greaterThan(size, vec4(1e4)), log(size) + 0.69314718, log(size + sqrt(x * x + 1.0)));

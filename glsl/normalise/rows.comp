@@ -1,5 +1,5 @@
-// Normalisation or softmax in one pass. A team of threads goes over its row three times, the last two in the cache:
-// for its centre, for its spread about that, and to store it.
+// Normalisation or softmax in one pass. Several threads share a row and read it three times, the last two from the
+// cache: for its mean or maximum, for its variance or sum, and to store the result.
 #define THREADS <%THREADS%>
 #define SOFTMAX <%SOFTMAX%>
 layout(local_size_x = THREADS) in;
@@ -8,7 +8,7 @@ shared vec4 partial[THREADS];
 
 const float LOWEST = -3.4028234e38;
 
-// A member's neighbours in a group have the neighbouring rows, so its team lies `rows` apart.
+// Consecutive threads work on consecutive rows, so the threads of one row are `rows` apart.
 #define rows (1 << <%row_bits%>)
 #define threads_per_row (THREADS >> <%row_bits%>)
 
@@ -16,7 +16,7 @@ vec4 merged(vec4 a, vec4 b, bool is_max) {
     return is_max ? max(a, b) : a + b;
 }
 
-// Gives every member the result of its whole team.
+// Reduces over all the threads of a row, and returns the result to each of them.
 vec4 reduce_row(vec4 own, bool is_max) {
     int thread = int(gl_LocalInvocationIndex);
 #if <%ACROSS_LANES%>
@@ -46,7 +46,7 @@ ivec4 item_position(ivec4 row, int item) {
 #endif
 }
 
-// What lies past the last channel takes no part.
+// Replaces the lanes past the last channel with a neutral value.
 vec4 if_used(ivec4 p, vec4 value, float otherwise) {
     return <%ACROSS_LANES%> == 1 ? choose(used_lanes(p.z, output_size), value, vec4(otherwise)) : value;
 }

@@ -1,5 +1,5 @@
-// Softmax over the channels of a single pixel. Each texel finds the peak and the sum for itself, which takes less than
-// the two passes and two programs that would share them.
+// Softmax over the channels of a single pixel. Each texel recomputes the maximum and the sum, which is cheaper than two
+// more passes and programs that would compute them once.
 vec4 <%self%>(ivec4 p) {
     ivec4 size = <%self%>_size;
     int slices = texels(size).z;

@@ -1,6 +1,6 @@
-// Goes through the sliding windows that cover a pixel. Col2Im sums what they hold for it, from an input that has a row
-// for each tap and a column for each window. MaxUnpool takes the value of the last one whose index is the pixel's.
-// Vectors are (x, y, depth), and depth is part of a position's y.
+// Visits the sliding windows that cover an output pixel. Col2Im sums their entries for that pixel, from an input with a
+// row for each tap and a column for each window. MaxUnpool takes the value of the last window whose index points at the
+// pixel. Vectors are (x, y, depth), and depth is part of a position's y.
 <%TEXEL%> <%self%>(ivec4 p) {
     ivec3 kernel = <%kernel%>.xyz, stride = <%stride%>.xyz, windows = <%windows%>.xyz, tries = <%tries%>.xyz;
     ivec3 padded = ivec3(p.x, p.y % <%output_rows%>, p.y / <%output_rows%>) + <%before%>.xyz;

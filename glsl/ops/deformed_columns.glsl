@@ -1,6 +1,6 @@
-// What each tap of a deformable convolution sees at each pixel, by linear interpolation with zeros outside. The input's
-// channels come in parts, which are items of its batch. The result's slices count the parts, then the taps, and then the
-// slices of a part. Vectors are (x, y, depth), and depth is part of a position's y.
+// The im2col step of a deformable convolution: samples each tap at each pixel, by linear interpolation with zeros
+// outside. The input's channels are split into parts, which are stored as batch items. The result's slices are ordered
+// [part][tap][slice of the part]. Vectors are (x, y, depth), and depth is part of a position's y.
 vec4 <%self%>(ivec4 p) {
     ivec3 extent = <%input_extent%>.xyz, kernel = <%kernel%>.xyz;
     int taps = kernel.x * kernel.y * kernel.z;
@@ -9,7 +9,7 @@ vec4 <%self%>(ivec4 p) {
     int tap = next_digit(part, taps);
     int shift = part / <%parts_of_offset_group%> * taps + tap;
 
-    // A shift's channels have the outermost axis first.
+    // The channels of one offset have the outermost axis first.
     vec3 offset = vec3(0.0);
     for (int axis = 0; axis < <%AXES%>; axis++) {
         int channel = shift * <%AXES%> + axis;

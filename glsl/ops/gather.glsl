@@ -1,5 +1,5 @@
-// Gather, GatherElements and GatherND. Each axis of the result moves through the data, the indices, or both.
-// The indices found there then choose a place on some of the data's axes.
+// Gather, GatherElements and GatherND. Each axis of the result has a stride in the data and a stride in the indices.
+// The indices that are found then supply the data's remaining coordinates.
 <%SCALAR%> <%self%>_at(int i) {
     int source = 0;
     int entry = 0;

@@ -1,5 +1,6 @@
-// An element, after the updates whose target it is. The data is [outer, slots, inner], the updates are
-// [outer, count, inner], and each target is a slot. Targets are [outer, count, spread], where spread is inner or 1.
+// Each element searches the updates for those that target it, and applies them. The data is [outer, slots, inner], the
+// updates are [outer, count, inner], and each target is a slot. Targets are [outer, count, spread], where spread is
+// inner or 1.
 <%SCALAR%> <%self%>_at(int i) {
     int within = i % <%inner%>;
     int slot = i / <%inner%> % <%slots%>;

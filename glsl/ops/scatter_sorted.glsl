@@ -1,5 +1,5 @@
-// The update whose index is `i`, or else the element as it was.
-// It bisects the sorted indices, and of equal ones it finds the last.
+// Returns the update whose target index is `i`, or else the original element. It does a binary search of the sorted
+// targets, and takes the last of equal ones.
 <%SCALAR%> <%self%>_at(int i) {
     int low = 0, high = <%count%>;
     while (high - low > 1) {

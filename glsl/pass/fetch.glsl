@@ -1,4 +1,4 @@
-// Reads a tensor that has a texture.
+// The accessors of a tensor that is stored in a texture.
 uniform <%SAMPLER_TYPE%> <%SAMPLER%>;
 #define <%self%>_layout_params <%layout%>
 #define <%self%>_last_column (textureSize(<%SAMPLER%>, 0).x - 1)

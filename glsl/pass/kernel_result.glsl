@@ -1,4 +1,4 @@
-// The value that the pass's kernel has just computed, as the maps after it read it.
+// Holds the value that the kernel has just computed, for the elementwise functions that are fused after it.
 <%TEXEL%> kernel_result;
 
 <%TEXEL%> <%self%>(ivec4 p) {

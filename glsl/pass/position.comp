@@ -1,9 +1,9 @@
-// This thread's (x, y, slice, batch) among those of a pass. Some threads lie past the end.
+// Finds the (x, y, slice, batch) that this thread computes. For some threads it is past the end of the output.
 layout(local_size_x = <%THREADS%>) in;
 
 #if <%ON_GRID%>
-// With no division. `bits` has the log2 of a group's width, height and depth, and of the groups that are set aside for
-// each item of the batch. Groups that read the same pixels run together.
+// This form needs no division. `bits` has the log2 of a workgroup's width, height and depth, and of the workgroups that
+// are reserved for each batch item. Workgroups that read the same pixels run together.
 ivec4 thread_position() {
     ivec4 bits = <%shape%>;
     ivec3 group = group_id();

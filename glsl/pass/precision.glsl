@@ -1,4 +1,4 @@
-// The defaults are 16-bit integers and 8-bit samplers.
+// OpenGL ES would otherwise default to 16-bit integers and 8-bit samplers.
 #ifdef GL_ES
 precision highp float;
 precision highp int;

@@ -1,4 +1,4 @@
-// How a compute kernel hands over a result. Positions past the end are dropped.
+// Stores a compute kernel's result. Positions past the end of the output are ignored.
 layout(<%FORMAT%>, binding = 0) writeonly uniform highp <%IMAGE_TYPE%> target;
 
 // Only the write is conditional, so that a thread's results can share what they fetch, such as a bias.
@@ -14,7 +14,7 @@ void store(ivec4 p, <%KERNEL_TEXEL%> value) {
     }
 }
 
-// A long pass is several dispatches, and each begins at a group of its own.
+// A long pass is split into several dispatches. This is the first workgroup of the current one.
 uniform ivec3 first_group;
 
 ivec3 group_id() {

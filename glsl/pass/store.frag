@@ -1,4 +1,4 @@
-// How a fragment kernel finds its position and hands over results: `target0 = stored(position(), value)`.
+// A fragment kernel's position and outputs. It writes a result as `target0 = stored(position(), value)`.
 #define TARGETS <%TARGETS%>
 layout(location = 0) out <%STORED%> target0;
 #if TARGETS > 1
@@ -26,7 +26,7 @@ layout(location = 7) out <%STORED%> target7;
 // The page that is drawn to, and the first target's layer in it.
 uniform ivec2 layer;
 
-// A texture can have more texels than its tensor. Those repeat the last ones, so that every read is in range.
+// A texture can have more texels than its tensor. Their positions are clamped, so that every read is in range.
 ivec4 position() {
     return min(<%LAYOUT%>_position(ivec2(gl_FragCoord.xy), layer, <%layout%>), output_texels - 1);
 }
@@ -39,7 +39,8 @@ ivec4 position() {
     kernel_result = value;
     <%STORED%> texel = <%ENCODE%>(<%result%>(p));
 #if TARGETS == 1 && <%MAY_DISCARD%>
-    // No layer is negative. Any earlier in the shader, this would make it slower to compile.
+    // This never discards, but llvmpipe compiles a shader twice unless it might. Placed earlier, it would slow
+    // compilation.
     if (layer.x < 0) discard;
 #endif
     return texel;

@@ -1,4 +1,4 @@
-// A block of a product of computed matrices, in the registers of a thread or a fragment.
+// One block of a matrix product whose operands are both computed, accumulated in a thread's or a fragment's registers.
 #pragma optionNV(unroll all)
 
 void convolve(ivec4 p) {

@@ -1,15 +1,15 @@
-// Both layers of a squeeze-and-excite block, which work on one pixel. Every group computes the whole hidden vector, and
-// then its own slices of the result. In either layer a team of threads shares the inputs of each slice.
+// Both layers of a squeeze-and-excite block, which work on one pixel. Every workgroup computes the whole hidden vector,
+// and then its own slices of the result. In both layers, several threads divide the inputs of each output slice.
 #define THREADS <%THREADS%>
 layout(local_size_x = THREADS) in;
 
 shared vec4 partial[THREADS];
 shared vec4 hidden[THREADS];
 
-// The weights have a column for each input. One past the last meets a zero.
+// The weights have a column for each input. A column past the end is clamped, and is then multiplied by zero.
 #define WEIGHTS(of, step, slice, i) of(ivec4(min(4 * (step) + (i), last_input), 0, slice, 0))
 
-// The first `1 << slice_bits` threads get the totals.
+// A tree reduction, after which the first `1 << slice_bits` threads hold the totals.
 vec4 sum_across_threads(vec4 sum, int slice_bits) {
     int thread = int(gl_LocalInvocationIndex);
     partial[thread] = sum;

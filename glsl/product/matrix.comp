@@ -1,5 +1,5 @@
-// A matrix product through shared memory. A group computes ROWS rows of COLUMNS x SLICES slices. In each lap it loads
-// STEPS steps of both matrices, of which each of SPLIT teams multiplies DEPTH.
+// A matrix product through shared memory. A workgroup computes ROWS rows of COLUMNS x SLICES slices. Each iteration
+// loads STEPS steps of the inner axis. The threads form SPLIT parts, and each part multiplies DEPTH of those steps.
 #pragma optionNV(unroll all)
 #define PIXELS <%PIXELS%>
 #define SLICES <%SLICES%>
@@ -19,21 +19,21 @@ const int WIDTH = SLICES * 4 * COLUMNS;
 const int LEFT_LOADS = (STEPS * ROWS + THREADS - 1) / THREADS;
 const int RIGHT_LOADS = (STEPS * WIDTH + THREADS - 1) / THREADS;
 
-// A lap of the left matrix and then of the right; at the end, the teams' sums.
+// One iteration's tile of the left matrix, followed by that of the right. At the end it is reused for the parts' sums.
 shared vec4 scratch[<%ROOM%>];
 
 vec4 loaded_left[LEFT_LOADS];
 vec4 loaded_right[RIGHT_LOADS];
 vec4 totals[TEXELS];
 
-// `group` is (block of slices, block of rows, item). The rows of a layer run through its whole batch.
+// `group` is (block of slices, block of rows, batch item). For a convolution, rows are numbered across the whole batch.
 ivec4 position_of(ivec4 group, int row) {
     ivec4 p = coordinates(group.y * ROWS + row, <%rows%>);
     return ivec4(p.xy, 0, <%IS_LAYER%> == 1 ? p.w : p.w > 0 ? output_size.w : group.z);
 }
 
-// The threads are a multiple of the rows, so each keeps to one row. Nothing here may use what it fetches,
-// or it would wait for that.
+// THREADS is a multiple of ROWS, so a thread always loads the same row. This is a prefetch: using a loaded value here
+// would stall until it arrives.
 void load(ivec4 group, ivec4 p, int first_step) {
     int thread = int(gl_LocalInvocationIndex), last = <%steps%> - 1;
     for (int i = 0; i < LEFT_LOADS; i++) {
@@ -51,7 +51,8 @@ void load(ivec4 group, ivec4 p, int first_step) {
     }
 }
 
-// Steps past the last become zero. A layer's weights are finite, and need not.
+// Copies the loaded tiles to shared memory, with zeros for steps past the end. A convolution's weights are finite, so
+// they need no zeroing.
 void share(int steps_left) {
     int thread = int(gl_LocalInvocationIndex);
     for (int i = 0; i < LEFT_LOADS; i++) {
@@ -95,7 +96,7 @@ void main() {
         totals[i] = vec4(0.0);
     }
 
-    // Each lap is fetched during the arithmetic on the one before.
+    // Each iteration's tiles are fetched during the arithmetic of the one before.
     load(group, own_row, 0);
     for (int first = 0; first < <%steps%>; first += STEPS) {
         share(<%steps%> - first);
@@ -116,7 +117,7 @@ void main() {
     }
     memoryBarrierShared();
     barrier();
-    // The teams share the results out among them.
+    // The parts divide the final sums and stores among them.
     for (int chunk = 0; chunk < (TEXELS + SPLIT - 1) / SPLIT; chunk++) {
         int i = chunk * SPLIT + local.z;
         if (i < TEXELS) {

@@ -1,4 +1,5 @@
-// Four steps along the inner axis, for four columns. Each of a, b, c and d is one step, or else one column.
+// Multiplies a 4x4 block of the right matrix by four elements of the left. Each of a, b, c and d is a row of that
+// block, or with TRANSPOSED a column.
 void multiply_add(inout <%TEXEL%> sum, <%TEXEL%> a, <%TEXEL%> b, <%TEXEL%> c, <%TEXEL%> d, <%TEXEL%> left) {
 #if <%TRANSPOSED%>
     sum += <%TEXEL%>(a.x, b.x, c.x, d.x) * left.x;

@@ -1,5 +1,5 @@
-// Two computed matrices, as the product's kernels read them. A step is one slice of the inner axis. With HAS_TAIL the
-// last is not full, and what lies past its end is made zero on both sides.
+// Reads the operands of a product of two computed matrices. A step is one slice of the inner axis. With HAS_TAIL the
+// last slice is not full, and its unused lanes are zeroed in both operands.
 <%TEXEL%> left_at(ivec4 p, int step) {
     <%TEXEL%> texel = <%left%>(ivec4(p.x, 0, step, p.w));
     return <%HAS_TAIL%> == 1 ? choose(used_lanes(step, <%left%>_size), texel, <%TEXEL%>(0)) : texel;

@@ -1,5 +1,5 @@
-// A recurrent layer's outputs in the order of time, from those in the order of its steps. Along x, each step has the
-// whole batch. Past the end of an item's sequence there are zeros.
+// Reorders a recurrent layer's outputs from step order to time order, which differ for a reversed direction. Along x,
+// each step has the whole batch. Past the end of an item's sequence there are zeros.
 vec4 <%self%>(ivec4 p) {
     int time = int(uint(p.x) / uint(<%batch%>));
     int item = p.x - time * <%batch%>;

@@ -1,4 +1,4 @@
-// Up to eight tensors side by side. All but the last that is read are `span` wide.
+// Concatenates up to eight tensors along x. Each is `span` wide, except perhaps the last one that is read.
 vec4 <%self%>(ivec4 p) {
     int part = int(uint(p.x) / uint(<%span%>));
     p.x -= part * <%span%>;

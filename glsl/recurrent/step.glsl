@@ -1,8 +1,8 @@
-// One pass of one step of a recurrent layer. In a position, x is the item of the batch and w the direction.
-// The channels are runs of whole slices: one for each gate, or one for the output and one for an LSTM's cell.
+// One pass of one step of a recurrent layer. In a position, x is the batch item and w is the direction. The channels
+// are segments of whole slices: one for each gate, or one for the output and one for an LSTM's cell.
 #define <%self%>_slices ((<%hidden%> + 3) >> 2)
 
-// The slice at `p` within another run.
+// The position `p`, moved into the given segment.
 ivec4 <%self%>_in(int segment, ivec4 p) {
     return ivec4(p.xy, segment * <%self%>_slices + p.z, p.w);
 }
@@ -25,13 +25,13 @@ int <%self%>_time(int direction) {
 }
 
 #if <%MULTIPLIES%>
-// What the input and the biases add to a slice of the gates.
+// The precomputed input projection, with its biases, for one slice of the gates.
 vec4 <%self%>_projection(ivec4 p) {
     int column = <%self%>_time(p.w) * <%state%>_size.x + p.x;
     return <%projections%>(ivec4(column, 0, p.w * (<%weights%>_size.z >> 2) + p.z, 0));
 }
 
-// What a run of `vector` adds to it.
+// The recurrent weights times one segment of `vector`, for one slice of the gates.
 vec4 <%self%>_product(ivec4 p, int segment) {
     vec4 sum = vec4(0.0);
     for (int slice = 0; slice < <%self%>_slices; slice++) {
@@ -45,7 +45,7 @@ vec4 <%self%>_product(ivec4 p, int segment) {
 }
 #endif
 
-// The result at `p` within a run.
+// The result at `p` within a segment.
 vec4 <%self%>_compute(int segment, ivec4 p) {
 #if <%RNN%>
     return <%self%>_activate(0, <%self%>_projection(p) + <%self%>_product(p, 0), p.w);
@@ -72,7 +72,7 @@ vec4 <%self%>_compute(int segment, ivec4 p) {
     return segment == 1 ? cell : <%self%>_activate(0, output_gate, p.w) * <%self%>_activate(2, cell, p.w);
 
 #elif <%GRU_GATES%>
-    // The update gate, and then the reset gate or what it leaves of the state.
+    // Segment 0 is the update gate. Segment 1 is the reset gate, times the state unless the reset is applied late.
     ivec4 row = <%self%>_in(segment, p);
     vec4 gate = <%self%>_activate(0, <%self%>_projection(row) + <%self%>_product(row, 0), p.w);
     return segment == 1 && <%RESETS_LATE%> == 0 ? gate * <%state%>(p) : gate;
@@ -91,7 +91,7 @@ vec4 <%self%>_compute(int segment, ivec4 p) {
 
 vec4 <%self%>(ivec4 p) {
 #if <%HAS_LENGTHS%>
-    // Outside an item's sequence its state waits. An empty sequence ends in zeros.
+    // Past the end of an item's sequence, its state is carried over unchanged. An empty sequence ends in zeros.
     int item_length = <%lengths%>(ivec4(p.x, 0, 0, 0)).x;
     if (<%self%>_time(p.w) >= item_length) {
         return item_length > 0 ? <%state%>(p) : vec4(0.0);
@@ -99,6 +99,6 @@ vec4 <%self%>(ivec4 p) {
 #endif
     int segment = int(uint(p.z) / uint(<%self%>_slices));
     p.z -= segment * <%self%>_slices;
-    // The lanes that fill a run up meet weights of zero, and so must stay finite.
+    // A segment's padding lanes are later multiplied by zero weights, so they must stay finite.
     return choose(used_lanes(p.z, ivec4(<%hidden%>)), <%self%>_compute(segment, p), vec4(0.0));
 }

@@ -1,4 +1,4 @@
-// One stage of a reduction. A team of threads shares each chunk and merges through shared memory.
+// One stage of a reduction. Several threads divide each chunk, and merge their results through shared memory.
 #define THREADS <%THREADS%>
 layout(local_size_x = THREADS) in;
 

@@ -1,4 +1,4 @@
-// One level of a reduction tree. Each fragment takes in one chunk.
+// One level of a reduction tree. Each fragment reduces one chunk.
 void main() {
     ivec4 p = position();
     State state = finalise(reduce_chunk(ivec4(p.xy, MOMENTS == 1 ? p.z >> 2 : p.z, p.w), 0, 1));

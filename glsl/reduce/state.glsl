@@ -1,4 +1,4 @@
-// What a reduction carries along, and how it takes in one chunk of its input. Both back ends build on this.
+// A reduction's accumulator, and the loop that reduces one chunk of the input. Both back ends use this.
 #define MOMENTS <%MOMENTS%>
 
 #if MOMENTS
@@ -56,8 +56,8 @@ State accumulate(State state, ivec4 p) {
 #endif
 }
 
-// Takes in items `first`, `first + step` ... of the chunk that belongs at position `p` of this stage's result.
-// `along` marks the component of `p` that counts chunks, and `span` is the extent of the reduced components.
+// Reduces items `first`, `first + step` ... of the chunk that belongs at position `p` of this stage's result. `along`
+// marks the component of `p` that counts chunks, and `span` is the extent of the reduced components.
 State reduce_chunk(ivec4 p, int first, int step) {
     ivec4 span = <%span%>;
     ivec4 chunk = p * <%along%>;
@@ -68,7 +68,7 @@ State reduce_chunk(ivec4 p, int first, int step) {
     State state = EMPTY;
     for (int i = begin + first; i < end; i += step) {
         state = accumulate(state, p - chunk + offset);
-        // Addition with carries, which spares three divisions an item.
+        // Advancing the coordinates with carries saves three divisions for each item.
         offset += stride;
         offset.xy += offset.x >= span.x ? ivec2(-span.x, 1) : ivec2(0);
         offset.yz += offset.y >= span.y ? ivec2(-span.y, 1) : ivec2(0);

@@ -1,9 +1,9 @@
-// A row for each line of the input along the axis, of entries (key, index). The larger key comes first.
+// Makes the (key, index) pairs to sort, with a row for each line of the input along the axis. Larger keys sort first.
 ivec4 <%self%>(ivec4 p) {
     int line = p.y / <%inner%>;
     <%INPUT%> value = <%x%>_at((line * (<%self%>_size.x - 1) + p.x) * <%inner%> + p.y);
 #if <%FLOAT%>
-    // As integers, floats are in order but for their sign. Both zeros are the same, and NaN is above all.
+    // A float's bits sort like an integer, apart from the sign. Both zeros get the same key, and NaN gets the largest.
     int bits = floatBitsToInt(value), magnitude = bits & 0x7fffffff;
     int key = bits < 0 && magnitude <= 0x7f800000 ? -magnitude : magnitude;
 #elif <%UNSIGNED%>

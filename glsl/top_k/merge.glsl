@@ -1,7 +1,7 @@
-// One round of a merge sort: joins pairs of sorted runs, and keeps the start of each. Every entry of the result
-// finds itself by bisection, as the point where that many entries have been taken from the two runs.
+// One round of a merge sort: merges pairs of sorted runs, and keeps the start of each result. To find entry n, a binary
+// search works out how many of the first n entries come from each run.
 
-// Past the end of a run lie entries that come after all others.
+// Past the end of a run, this returns a sentinel that sorts after every real entry.
 ivec2 <%self%>_entry(int run, int index, int row) {
     int column = run * <%run%> + index;
     bool exists = index < <%run%> && column < <%runs%>_size.x;

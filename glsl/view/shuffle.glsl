@@ -1,5 +1,5 @@
-// Whole texels in another order. Each component of the position is taken apart into digits, the lowest first, and each
-// digit moves along one component of the input's position.
+// A view that reorders whole texels. Each component of the position is split into mixed-radix digits, the lowest first,
+// and each digit moves along one component of the input's position.
 #define DIGIT(i, from, to) source.to += <%step%>(i) * next_digit(p.from, <%extent%>(i));
 #define LAST_DIGIT(i, from, to) source.to += <%step%>(i) * p.from;
 

@@ -1,4 +1,4 @@
-// A walk through the input with a stride for each axis: a reshape, a transpose, a slice or a tiling.
+// A strided view of the input, element by element: a reshape, a transpose, a slice or a tiling.
 <%SCALAR%> <%self%>_at(int i) {
     int source = <%offset%>;
     for (int axis = <%AXES%> - 1; axis > 0; axis--) {

@@ -1,4 +1,4 @@
-// Neighbouring texels come from different runs of slices, one run for each phase.
+// Interleaves phases into a larger map, as a pixel shuffle does. Each phase is a range of whole slices of the input.
 <%TEXEL%> <%self%>(ivec4 p) {
     const uvec2 factor = uvec2(<%COLUMNS%>, <%ROWS%>);
     uvec2 interleaved = uvec2(p.xy + <%start%>.xy);

@@ -10,7 +10,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// ```
 /// use glownet::{Error, Model};
 ///
-/// let result = Model::from_onnx(b"<html>Not found</html>");
+/// let result = Model::from_bytes(b"<html>Not found</html>");
 /// assert!(matches!(result, Err(Error::InvalidModel(_))));
 /// ```
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -52,7 +52,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Says where the error arose, and keeps its kind.
+    /// Prefixes the message with where the error arose, and keeps its kind.
     pub(crate) fn within(mut self, place: impl std::fmt::Display) -> Self {
         use Error::*;
         match &mut self {
@@ -66,10 +66,10 @@ impl Error {
     }
 }
 
-/// A message may quote a list or a name from a model, of any length.
+/// Longer messages are shortened, since one may quote a list or a name of any length from a model.
 const MESSAGE_BYTES: usize = 1000;
 
-/// A text less its middle, if it is longer than `bytes`.
+/// Cuts the middle out of a text that is longer than `bytes`.
 pub(crate) fn abridged(text: &str, bytes: usize) -> Cow<'_, str> {
     if text.len() <= bytes {
         return text.into();

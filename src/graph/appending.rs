@@ -1,9 +1,10 @@
-//! Finds the lists that a loop's body adds to and never reads. An iteration need not be given what they hold so far.
+//! Finds the sequences that a loop's body only appends to. An iteration need not be given their earlier contents.
 
 use super::{Graph, Node, ValueId};
 
 impl Graph {
-    /// The input that an output is a continuation of, if nothing else reads that input or any list between the two.
+    /// The index of the input sequence that this output is made from by appending, if nothing else reads any version of
+    /// it.
     pub(super) fn appended_input(&self, output: usize) -> Option<usize> {
         let mut read_counts = vec![0; self.value_count];
         let outputs = self.outputs.iter().map(|(value, _)| *value);
@@ -20,7 +21,7 @@ impl Graph {
 }
 
 impl Node {
-    /// The list that an output continues, and how often the node reads it for that.
+    /// The sequence that this output appends to, and how many times the node reads it to do so.
     fn appends_to(&self, output: usize) -> Option<(ValueId, usize)> {
         if self.is("Identity") || (self.is("SequenceInsert") && self.inputs.len() == 2) {
             return Some((self.input(0)?, 1));

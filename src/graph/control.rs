@@ -1,4 +1,4 @@
-//! The graphs inside If and Loop, and how a node's inputs and outputs meet theirs.
+//! The subgraphs of If and Loop, and how a node's inputs and outputs are bound to theirs.
 
 use std::sync::Arc;
 
@@ -6,10 +6,10 @@ use super::{Graph, Item, Node, ValueId};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Tensor};
 
-/// The most iterations of all loops together, in one plan and again in one run.
+/// The limit on the iterations of all loops together. It applies separately to each plan and to each run.
 const MAX_ITERATIONS: usize = 10_000;
 
-/// Gives a value of the graph that a node is in.
+/// Looks up a value of the enclosing graph.
 type Read<'a, T> = &'a dyn Fn(ValueId) -> Result<Item<T>>;
 
 /// A graph that is an attribute of a node.
@@ -62,7 +62,7 @@ impl Node {
         Ok(body)
     }
 
-    /// Of an If.
+    /// The branch of an If for this condition.
     pub fn branch(&self, condition: bool) -> Result<&Body> {
         let branch = self.body(if condition { "then_branch" } else { "else_branch" })?;
         let (count, wanted) = (branch.graph.outputs.len(), self.outputs.len());
@@ -72,20 +72,22 @@ impl Node {
     }
 }
 
-/// A Loop under way, whether it is unrolled while planning or run by the host.
+/// The state of a Loop in progress, whether it is unrolled while planning or run by the host.
 pub(crate) struct Repetition<T> {
     /// How many iterations are done.
     pub done: usize,
     pub count: Option<usize>,
     carried: Vec<Carried<T>>,
-    /// Each iteration adds to these. The loader puts a node after the loop that stacks each.
+    /// The scan outputs, to which each iteration appends. The importer adds a node after the loop that stacks each of
+    /// them.
     gathered: Vec<Vec<T>>,
-    /// Those of the iteration's number and of the condition. A body may declare either as a list of one.
+    /// The ranks of the iteration number and of the condition. A body may declare either as a scalar or as a list of
+    /// one.
     ranks: [usize; 2],
 }
 
 enum Carried<T> {
-    /// It is taken while the body runs.
+    /// An ordinary loop-carried value. It is `None` while the body runs.
     Item(Option<Item<T>>),
     /// A list that the body only adds to. The body is given an empty one, so that all iterations are alike.
     Growing(Vec<T>),
@@ -124,7 +126,7 @@ impl<T: Clone> Repetition<T> {
         Ok([Tensor::from_i64(number, vec![self.done as i64])?, Tensor::from_fn(DType::Bool, condition, |_| 1.0)?])
     }
 
-    /// The body's own inputs, given those two.
+    /// The body's declared inputs: the two [counters](Self::counters), followed by the loop-carried values.
     pub fn arguments(&mut self, counters: [T; 2]) -> Vec<Item<T>> {
         let argument = |carried: &mut Carried<T>| match carried {
             Carried::Item(item) => item.take(),
@@ -133,7 +135,8 @@ impl<T: Clone> Repetition<T> {
         counters.into_iter().map(Item::Tensor).chain(self.carried.iter_mut().filter_map(argument)).collect()
     }
 
-    /// Takes the body's outputs, and gives its condition. As in onnxruntime, that counts even if the node has none.
+    /// Takes the body's outputs, and returns its condition. As in onnxruntime, the condition applies even if the Loop
+    /// node has no condition input.
     pub fn finish_iteration(&mut self, mut outputs: Vec<Item<T>>) -> Result<T> {
         let added = outputs.split_off(outputs.len() - self.gathered.len());
         for (list, item) in self.gathered.iter_mut().zip(added) {
@@ -159,7 +162,7 @@ impl<T: Clone> Repetition<T> {
     }
 }
 
-/// Adds one to the iterations of a plan or a run.
+/// Counts one loop iteration of a plan or a run, and fails past the limit.
 pub(crate) fn count_iteration(iterations: &mut usize) -> Result<()> {
     *iterations += 1;
     if *iterations > MAX_ITERATIONS {

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, bail};
 
-/// A tensor or a list of them, in whatever form a stage of the runtime knows tensors.
+/// A tensor or a sequence of tensors. `T` is however the current stage represents a tensor.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Item<T> {
     Tensor(T),

@@ -27,23 +27,24 @@ use crate::base::error::{Error, Result, abridged};
 use crate::base::tensor::{DType, Tensor};
 use crate::picture::{Encoding, Quantisation};
 
-/// How much of a node's name is shown. Each of its passes has a copy.
+/// Longer node names are shortened, since each of the node's passes keeps a copy.
 const NAME_BYTES: usize = 200;
 
-// Attributes for what an old opset means and the newest cannot say.
-/// On Softmax and its kin: the work spans `axis` and every later axis.
+// Internal attributes, for behaviour that the newest opset cannot express.
+/// On Softmax, LogSoftmax and Hardmax: it works over `axis` and every later axis.
 pub(crate) const TRAILING_AXES: &str = "glownet.trailing_axes";
 /// On an operator with two inputs: the second one's first axis lines up with this axis of the first.
 pub(crate) const ALIGN_AXIS: &str = "glownet.align_axis";
 /// On ConcatFromSequence: its result for an empty sequence, as after a loop of no iterations.
 pub(crate) const WHEN_EMPTY: &str = "glownet.when_empty";
-/// On Conv: there are as many groups as the input's channels and the weights make.
+/// On Conv: the number of groups is the input's channels divided by the weights' input channels.
 pub(crate) const INFERS_GROUPS: &str = "glownet.infers_groups";
 /// On Resize and MaxUnpool: it gives onnxruntime's result where that is not the one that ONNX specifies.
 pub(crate) const AS_ONNXRUNTIME: &str = "glownet.as_onnxruntime";
-/// On Conv: it sums whole numbers, and must not leave fractions.
+/// On Conv: its operands are whole numbers, and its sums must be exact, which rules out Winograd's transform.
 pub(crate) const EXACT_SUMS: &str = "glownet.exact_sums";
-/// A coordinate transformation of Resize that picks pixels exactly as LiteRT does. It goes with that operator's flags.
+/// A coordinate transformation of Resize that picks pixels exactly as LiteRT does. It reads the attributes
+/// `align_corners` and `half_pixel_centers`.
 pub(crate) const LITERT_NEAREST: &str = "glownet.litert_nearest";
 
 /// The domain of the operators that only a loader uses. They are no part of the API.
@@ -73,7 +74,8 @@ pub struct Port {
     pub dtype: Option<DType>,
     /// Its shape, unless the model leaves even the rank open.
     pub shape: Option<Vec<Dim>>,
-    /// What the signature of a `.tflite` file calls it, which often says more. Calls take its `name`.
+    /// Its name in the signature of a `.tflite` file, which is often more descriptive. glownet's functions take `name`,
+    /// not this.
     pub signature_name: Option<String>,
     /// What its integers stand for, if a `.tflite` file has quantised it.
     pub quantisation: Option<Quantisation>,
@@ -82,7 +84,7 @@ pub struct Port {
     pub encoding: Option<Encoding>,
 }
 
-// A loader keeps no number that is not finite.
+// The importers keep only finite floats in a port, so no NaN can break equality.
 impl Eq for Port {}
 
 impl Port {
@@ -132,8 +134,8 @@ pub(crate) struct Graph {
     pub outputs: Vec<(ValueId, Port)>,
     pub constants: Vec<(ValueId, Tensor)>,
     pub nodes: Vec<Node>,
-    /// What the model remembers from run to run, as it is before the first. Each is one of the last inputs, and its
-    /// next value is the matching one of the last outputs. Users see neither.
+    /// The initial values of the state that persists from run to run. The last inputs are these variables, and the last
+    /// outputs are their next values. Both are hidden from users.
     pub variables: Vec<Tensor>,
     /// The operators that the user has added to the registry.
     pub custom: Vec<Operator>,

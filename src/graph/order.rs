@@ -13,7 +13,8 @@ pub(crate) fn check_node_count(count: usize, what: &str) -> Result<()> {
     Ok(())
 }
 
-/// Of subgraphs and calls together. The decoder of ONNX files has a limit of 100 messages, and a subgraph takes three.
+/// The limit on the depth of subgraphs and function calls together. The protobuf decoder allows 100 nested messages,
+/// and a subgraph takes three.
 const MAX_NESTING: usize = 24;
 
 pub(crate) fn check_nesting(depth: usize) -> Result<()> {
@@ -39,7 +40,8 @@ impl Graph {
         }
         let mut visits = vec![Visit::NotYet; self.nodes.len()];
         let mut order = Vec::with_capacity(self.nodes.len());
-        // A node, and whether its inputs are done. A deep graph would overflow the call stack.
+        // An explicit stack, since recursion would overflow on a deep graph. Each entry is a node, and whether its
+        // inputs are done.
         let mut stack: Vec<_> = (0..self.nodes.len()).rev().map(|index| (index, false)).collect();
         while let Some((index, ready)) = stack.pop() {
             let node = &self.nodes[index];
@@ -79,7 +81,7 @@ impl Graph {
         self.value_count - 1
     }
 
-    /// Adds a node of one output that does part of another's work, and so has its name.
+    /// Adds a node with one output that does part of the work of the node `of`, and takes its name for error messages.
     pub fn add_helper(&mut self, of: &Node, operator: &str, inputs: Vec<Option<ValueId>>) -> &mut Node {
         let (name, operator, outputs) = (of.name.clone(), operator.into(), vec![Some(self.new_value())]);
         self.nodes.push(Node { name, operator, inputs, outputs, ..Node::default() });

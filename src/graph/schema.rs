@@ -1,4 +1,4 @@
-//! Which attributes an operator has. One that it lacks would be ignored, and the model would give a wrong result.
+//! The attributes that each operator accepts. An unknown one is refused, since ignoring it could give a wrong result.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! Tells a model's format from its first bytes, and says what a file is that is no model.
+//! Detects a model's format from its first bytes, and explains what a file is if it is not a model.
 
 use crate::base::error::Error;
 

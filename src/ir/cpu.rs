@@ -1,10 +1,11 @@
-//! The primitives' twins on the CPU. They compute floats in `f64`, and integers with all their bits.
+//! Evaluates primitives on the CPU, for constant folding. Floats are computed in `f64`, and integers with all their
+//! bits.
 
 use super::{Fold, Function, Kind, Node, Reduction, Size, StridedView, Value, WeightTransform};
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 
-/// A number that the twins compute in.
+/// A number type that the CPU computes in.
 trait Element: Copy + PartialOrd {
     fn of(tensor: &Tensor, index: usize) -> Self;
     fn from_f64(number: f64, dtype: DType) -> Self;
@@ -85,7 +86,7 @@ impl Element for i128 {
     }
 }
 
-/// A node's result in `dtype`, from the elements of its inputs. There is none if it has no twin.
+/// Computes a node from the elements of its inputs, or returns `None` if the node has no CPU implementation.
 pub(super) fn compute(node: &Node, inputs: Vec<Tensor>, dtype: DType) -> Option<Result<Tensor>> {
     let shape = node.value.shape();
     match &node.kind {
@@ -159,7 +160,7 @@ fn multiply<T: Element>(node: &Node, left: &Tensor, right: &Tensor, transposed: 
     sum
 }
 
-/// For the CPU's twin: the part that each element comes from, and its index there, given the parts' shapes.
+/// For each element of a concatenation, the part that it comes from and its index there.
 fn concat_sources(parts: &[Value], axis: usize) -> impl Iterator<Item = (usize, usize)> {
     let runs: usize = parts[0].shape()[..axis].iter().product();
     (0..runs).flat_map(move |run| {

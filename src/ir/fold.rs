@@ -8,12 +8,13 @@ use crate::base::error::{Error, Result, bail};
 use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor, element_count};
 
-/// How many elements the CPU may compute for one plan, and how many more for each that the model holds.
+/// The work budget of one plan, in elements that the CPU may compute: a base, and more for each element of the model's
+/// weights.
 const BASE_BUDGET: u64 = 1 << 27;
 const BUDGET_PER_ELEMENT: u64 = 16;
 /// The most entries in a list of extents, axes, pads or the like. A Split's can be long.
 const MAX_LIST: usize = 1 << 18;
-/// A step on the way to a result is kept for later ones if it has no more elements than this.
+/// An intermediate result with at most this many elements stays cached. Larger ones are freed after use.
 const KEPT_ELEMENTS: usize = 1 << 16;
 
 /// As on the GPU, float16 has a float32's range and digits until it leaves the model.
@@ -22,13 +23,14 @@ fn computed_as(dtype: DType) -> DType {
 }
 
 impl Ir {
-    /// A constant that the model holds, and which so pays for the work on it.
+    /// Adds a constant from the model's file, which raises the work budget in proportion to its size.
     pub fn weight(&mut self, tensor: Tensor) -> Result<Value> {
         self.folding.earned += BUDGET_PER_ELEMENT * tensor.len() as u64;
         self.constant(tensor)
     }
 
-    /// To be called before the CPU computes elements, so that a small file cannot ask for endless time or memory.
+    /// Charges the work budget. Call it before the CPU computes elements, so that a small file cannot demand unlimited
+    /// time or memory.
     pub fn charge_budget(&mut self, elements: usize) -> Result<()> {
         self.folding.spent += elements as u64;
         let limit = BASE_BUDGET + self.folding.earned;
@@ -38,7 +40,7 @@ impl Ir {
         Ok(())
     }
 
-    /// [`Self::spend`] for work that can be left undone. It keeps half of the budget for work that cannot.
+    /// [`Self::charge_budget`] for optional work. It returns false rather than use the second half of the budget.
     pub fn try_charge_budget(&mut self, elements: usize) -> bool {
         let can_afford = self.folding.spent + elements as u64 <= (BASE_BUDGET + self.folding.earned) / 2;
         can_afford && self.charge_budget(elements).is_ok()
@@ -60,7 +62,8 @@ impl Ir {
         self.apply_precisely(pack.uniform("count", x.count()), x.dtype, &Size::row(x.count().div_ceil(4)).shape())
     }
 
-    /// The elements of a value that decides a shape. If it depends on an input, so does the plan.
+    /// Computes a value's elements on the CPU. If they depend on a model input, the plan is valid only for that input's
+    /// contents.
     pub fn known(&mut self, value: Value) -> Result<Tensor> {
         let tensor = self.unrounded(value)?;
         if tensor.dtype() == value.dtype {
@@ -69,7 +72,7 @@ impl Ir {
         WeightTransform::Map(elementwise("", |x| x[0])).apply(vec![tensor], value.dtype, value.shape())
     }
 
-    /// [`Self::known`], in the type that it is computed in.
+    /// Like [`Self::known`], but float16 is left as the float32 that it is computed in.
     pub fn unrounded(&mut self, value: Value) -> Result<Tensor> {
         if self.node(value).needs_gpu {
             self.awaited_value = Some(value);
@@ -81,7 +84,7 @@ impl Ir {
                 pending.extend(self.nodes[id].inputs.iter().map(|input| input.id));
             }
         }
-        // All is paid for before any is computed, so that a refusal is quick.
+        // The whole cost is charged before anything is computed, so that a refusal is quick.
         for &id in &missing {
             let node = &self.nodes[id];
             let cost = match node.kind {
@@ -118,7 +121,7 @@ impl Ir {
         Ok(())
     }
 
-    /// Names the operator that a node is for, unless it is the one at hand, which names itself.
+    /// Adds to an error the operator that a node came from, unless that is the current operator, which the caller adds.
     fn with_origin(&self, id: usize, error: Error) -> Error {
         let label = &self.nodes[id].origin.label;
         if *label == self.origin.label { error } else { error.within(label) }

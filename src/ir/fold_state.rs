@@ -6,17 +6,18 @@ use crate::base::tensor::Tensor;
 
 #[derive(Default)]
 pub(super) struct FoldState {
-    /// The model's inputs by index, where their elements are at hand.
+    /// The contents of the model's inputs by index, for those that are in host memory.
     pub inputs: HashMap<usize, Tensor>,
     pub results: HashMap<usize, Tensor>,
-    /// Large steps that were freed after use. One that is needed again is paid for already, and then stays.
+    /// Large intermediate results that were freed after use. If one is needed again, it is recomputed free of charge,
+    /// and then stays cached.
     pub freed: BTreeSet<usize>,
     pub earned: u64,
     pub spent: u64,
 }
 
 impl FoldState {
-    /// What a rebuilt graph keeps: the budget, and no result.
+    /// The state for a rebuilt graph, which keeps the budget but no cached results.
     pub fn carried_over(&self) -> Self {
         Self { earned: self.earned, spent: self.spent, ..Self::default() }
     }

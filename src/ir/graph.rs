@@ -7,23 +7,23 @@ use super::{Kind, Lineage, Meaning, Node, NodeId, Origin, Value};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::{DType, Tensor};
 
-/// The most nodes. One operator can make any number, as a Sum of many inputs does.
+/// The limit on nodes. One operator can add any number, as a Sum of many inputs does.
 const MAX_PRIMITIVES: usize = 1 << 19;
 
-/// Nodes, each after those that it reads.
+/// A graph of primitives, with the nodes in topological order.
 #[derive(Default)]
 pub(crate) struct Ir {
     pub nodes: Vec<Node>,
     /// What new nodes are attributed to.
     pub origin: Origin,
-    /// The inputs whose elements went into a shape, so that the plan holds for those elements only.
+    /// The model inputs whose contents determined a shape. The plan is valid only while those contents stay the same.
     pub deciding: BTreeSet<usize>,
-    /// The last value that was to decide a shape, and that only the GPU computes.
+    /// The last value that was needed for a shape, but that only the GPU can compute.
     pub awaited_value: Option<Value>,
     pub lineage: Lineage,
     /// For an integer node, the same numbers as floats that cost less to compute. A cast to float32 takes those.
     pub float_equivalents: HashMap<NodeId, Value>,
-    /// New nodes stand for one that is precise.
+    /// Set during a rebuild while a precise node is replaced, so that the nodes that replace it are precise too.
     pub(super) is_precise: bool,
     pub(super) folding: FoldState,
     /// The nodes that [`Self::keep_precise`] has been through.
@@ -37,7 +37,7 @@ impl Ir {
         }
         let value = Value::new(self.nodes.len(), dtype, shape)?;
         let is_constant = matches!(kind, Kind::Constant(_));
-        // No texture is empty, so empty tensors never reach the GPU.
+        // A texture cannot be empty, so an empty result becomes a constant.
         if value.count() == 0 && !is_constant {
             return self.constant(Tensor::from_fn(dtype, shape, |_| 0.0)?);
         }
@@ -48,7 +48,7 @@ impl Ir {
         let foldable = kind.has_twin(dtype) && inputs.iter().all(|input| self.nodes[input.id].foldable);
         let is_for_gpu = !kind.has_twin(dtype) && !matches!(kind, Kind::Upload(_));
         let needs_gpu = is_for_gpu || inputs.iter().any(|input| self.nodes[input.id].needs_gpu);
-        // Below rank 3 are boxes, scores and statistics, and no feature maps.
+        // Tensors below rank 3 are boxes, scores or statistics rather than feature maps, so they keep 32 bits.
         let precise = self.is_precise || shape.len() < 3 || matches!(kind, Kind::Reduce(_));
         let origin = self.origin.clone();
         self.nodes.push(Node { value, kind, inputs, constant, foldable, needs_gpu, precise, readers: 0, origin });
@@ -74,7 +74,7 @@ impl Ir {
         &self.nodes[value.id]
     }
 
-    /// What a function is, where other primitives can make use of that, and the value that it was made from.
+    /// If the value comes from a function with a known [`Meaning`]: that meaning, and the function's first input.
     pub fn meaning(&self, value: Value) -> Option<(Meaning, Value)> {
         match self.node(value) {
             Node { kind: Kind::Function(function), inputs, value: own, .. } if *own == value => {

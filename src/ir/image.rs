@@ -7,9 +7,9 @@ use crate::picture::Axes;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Planes {
     Rgba,
-    /// One that is read through `samplerExternalOES`.
+    /// One texture that is read through `samplerExternalOES`.
     External,
-    /// Luma, and both chromas together.
+    /// A luma plane, and one plane with both chroma channels.
     Two,
     Three,
 }
@@ -32,16 +32,16 @@ pub(crate) struct Sampled {
     pub planes: Planes,
 }
 
-/// Which axis of a tensor is which of a picture. Any others have extent 1.
+/// The axes of a tensor that are a picture's channels, height and width. Any others have extent 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct PictureAxes {
     pub channels: Option<usize>,
-    /// The width comes next.
+    /// The height's axis. The width's is the next one.
     pub height: usize,
 }
 
 impl PictureAxes {
-    /// For a shape in which some extents may be open.
+    /// Finds the axes of a shape, in which `None` is a free extent.
     pub fn of(shape: &[Option<usize>], axes: Axes) -> Result<Self> {
         let rank = shape.len();
         let is_few = |axis: usize| shape[axis].is_some_and(|extent| extent <= 4);
@@ -55,8 +55,8 @@ impl PictureAxes {
         Ok(Self { channels: Some(channels), height })
     }
 
-    /// For an output, which may have a channel for each of many classes. `input` is the width and height of the picture
-    /// that the model was given: the axes that have its proportions are the sides.
+    /// Finds the axes of an output, which may have a channel for each of many classes. `input` is the width and height
+    /// of the model's input picture. The axes with the same aspect ratio are taken as the width and the height.
     pub fn of_output(shape: &[usize], axes: Axes, input: Option<[usize; 2]>) -> Result<Self> {
         let known: Vec<_> = shape.iter().copied().map(Some).collect();
         let (usual, last) = (Self::of(&known, axes)?, Self::of(&known, Axes::ChannelsLast)?);
@@ -75,7 +75,8 @@ impl PictureAxes {
         shape
     }
 
-    /// A picture's size over that of another, if one is a whole multiple of the other, or of its half.
+    /// This picture's size divided by the given one, if both have the same aspect ratio, and the factor is a multiple
+    /// of 1/2 or the reciprocal of a whole number.
     pub fn scale(self, shape: &[usize], [width, height]: [usize; 2]) -> Option<f64> {
         let ([across, down], width, height) = (self.sides(shape).map(|side| side as u64), width as u64, height as u64);
         let is_whole = (2 * across).is_multiple_of(width) || width.is_multiple_of(across);
@@ -86,7 +87,7 @@ impl PictureAxes {
         self.channels > Some(self.height)
     }
 
-    /// The same picture's shape as NCHW. With `has_colours`, its channels must fit in a pixel.
+    /// The picture's shape as NCHW. With `has_colours`, it may have at most four channels.
     pub fn planar(self, shape: &[usize], has_colours: bool) -> Result<[usize; 4]> {
         let planar = [1, self.channels.map_or(1, |axis| shape[axis]), shape[self.height], shape[self.height + 1]];
         let mut batch = shape.iter().rev().skip(3);

@@ -21,7 +21,7 @@ impl Interval {
         Self::new(-magnitude, magnitude)
     }
 
-    /// The least one that holds all these numbers, or zero if there are none.
+    /// The smallest interval that holds all these numbers, or zero if there are none.
     pub fn around(numbers: impl IntoIterator<Item = f64>) -> Self {
         let mut interval = Self::new(f64::INFINITY, f64::NEG_INFINITY);
         for number in numbers {
@@ -38,7 +38,7 @@ impl Interval {
         Self::new(Reduction::Max.identity(dtype), Reduction::Min.identity(dtype))
     }
 
-    /// The values of a type that a shader's 32 bits hold.
+    /// The range of a type on the GPU, where integers have at most 32 bits.
     pub fn on_gpu(dtype: DType) -> Self {
         Self::of_type(match dtype {
             DType::I64 => DType::I32,
@@ -60,7 +60,7 @@ impl Interval {
         Self::new(self.least.min(other.least), self.most.max(other.most))
     }
 
-    /// Its numbers, each moved to the nearest that lies within `bounds`.
+    /// The interval with both its ends clamped to `bounds`.
     pub fn clamped(self, bounds: Self) -> Self {
         let clamp = |number: f64| number.max(bounds.least).min(bounds.most);
         Self::new(clamp(self.least), clamp(self.most))
@@ -81,7 +81,7 @@ impl Interval {
         Self::new(self.least.max(-self.most).max(0.0), self.magnitude())
     }
 
-    /// The results of merging up to `terms` of its numbers, or none of them.
+    /// The range of a reduction over at most `terms` numbers from this interval.
     pub fn merged(self, reduction: Reduction, terms: usize) -> Self {
         match reduction {
             Reduction::Max | Reduction::Min => self,
@@ -97,7 +97,7 @@ impl Interval {
         Self::new(if self.least < 0.0 { -most } else { 0.0 }, most)
     }
 
-    /// All integers that need no more bits than its own.
+    /// The range of all integers that need no more bits than those in this interval.
     fn with_any_bits(self) -> Self {
         let end = (self.magnitude() + 1.0).log2().ceil().exp2();
         Self::new(if self.least < 0.0 { -end } else { 0.0 }, end - 1.0)

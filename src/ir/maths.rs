@@ -22,7 +22,7 @@ pub(crate) const SHIFTED_EXP: Elementwise = elementwise("op_shifted_exp", |x| (x
 pub(crate) const IS_NAN: Elementwise = elementwise("op_is_nan", |x| x[0].is_nan().into());
 pub(crate) const WHERE: Elementwise = elementwise("op_where", |x| if x[0] != 0.0 { x[1] } else { x[2] });
 
-/// Takes whole steps, as floats that stay within the result's type, and the zero point.
+/// Finishes a quantisation: takes the clamped distance from the zero point as a float, and the zero point.
 pub(crate) const FROM_STEPS: Elementwise = elementwise("op_from_steps", |x| x[0] + x[1]);
 /// Takes the integer, the scale and the zero point.
 pub(crate) const DEQUANTISE: Elementwise = elementwise("op_dequantise", |x| (x[0] - x[2]) * x[1]);

@@ -1,4 +1,4 @@
-//! What a value is made from.
+//! The nodes of the IR, and which of the model's operators they came from.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -15,7 +15,7 @@ pub(crate) enum Kind {
     Upload(usize),
     Constant(Tensor),
     View(StridedView),
-    /// Its inputs have its own size.
+    /// An elementwise function. Its inputs have the same size as its result.
     Map(Elementwise),
     Concat {
         axis: usize,
@@ -59,13 +59,13 @@ impl Kind {
         )
     }
 
-    /// Whether the CPU computes it, where it can, for a result of this type.
+    /// Whether the CPU can compute this kind of node for a result of this type, given the elements of its inputs.
     pub fn has_twin(&self, dtype: DType) -> bool {
         match self {
             Self::Constant(_) | Self::View(_) | Self::Map(_) | Self::Concat { .. } | Self::Pad(_) => true,
             Self::Function(function) => function.fold.is_some(),
             Self::Reduce(reduce) => reduce.reduction != Reduction::Moments,
-            // Any other product is far quicker on the GPU, even one of constants.
+            // Only 64-bit products run on the CPU. Others are far quicker on the GPU, even for constants.
             Self::Product(_) => dtype.is_wide(),
             _ => false,
         }
@@ -82,20 +82,21 @@ pub(crate) struct Node {
     pub foldable: bool,
     /// The CPU cannot compute it, even from those of the inputs that are in host memory.
     pub needs_gpu: bool,
-    /// Its result keeps 32 bits at any precision.
+    /// Its result is stored in 32 bits even if the network runs in 16.
     pub precise: bool,
-    /// During a rebuild, how often the values that it stands for were read. See [`Self::is_read_once`].
+    /// During a rebuild, the number of readers that the nodes it replaces had in the old graph. See
+    /// [`Self::is_read_once`].
     pub(super) readers: usize,
     pub origin: Origin,
 }
 
 impl Node {
-    /// Whether a rule that has come to it from a reader can be sure that there is no other.
+    /// During a rebuild, whether the node has at most one reader, so that a rule may merge it into that reader.
     pub fn is_read_once(&self) -> bool {
         self.readers <= 1
     }
 
-    /// Whether it repeats its input's elements, so that as a constant it would be far larger.
+    /// Whether it repeats its input's elements, so that folding it would make a far larger constant.
     pub fn spreads(&self) -> bool {
         match &self.kind {
             Kind::View(view) => view.repeats(),
@@ -108,16 +109,17 @@ impl Node {
 /// The operator that a node was made for.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Origin {
-    /// Its place in the graph, or that of the If or the Loop that it is in.
+    /// Its index in the graph, or that of the If or the Loop that contains it.
     pub index: usize,
     pub label: Rc<str>,
 }
 
-/// What has become of the graph's operators, by their places in it.
+/// What became of the model's operators, by their indices in the graph.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Lineage {
-    /// Those whose results depend on an input.
+    /// The operators whose results depend on a model input.
     pub varying: BTreeSet<usize>,
-    /// Those whose work a rule has given to another's nodes, each with that other. The last entry counts.
+    /// Each operator that a rewrite merged into another, paired with that other one. If one is listed twice, the last
+    /// entry counts.
     pub absorbed: Vec<(usize, usize)>,
 }

@@ -18,8 +18,8 @@ impl Ir {
 
     /// Builds the nodes that the roots need again, in order, and drops all others.
     ///
-    /// `replace` is given the new graph so far, and an old node whose inputs are in it by now. It gives the value that
-    /// takes the node's place, or nothing to keep the node. The node's own value still has its old number.
+    /// `replace` is given the new graph so far, and an old node whose inputs already point into the new graph. It
+    /// returns the node's replacement, or `None` to keep the node. The node's own value still has its old id.
     pub fn rebuild(
         &mut self,
         roots: &mut [Value],
@@ -62,7 +62,7 @@ impl Ir {
         Ok(result.id)
     }
 
-    /// For a rule that keeps a node and adds others around it.
+    /// Adds a copy of a node with other inputs.
     pub fn copy(&mut self, node: &Node, inputs: Vec<Value>) -> Result<Value> {
         self.push(node.value.dtype, node.value.shape(), node.kind.clone(), inputs)
     }

@@ -1,15 +1,17 @@
-//! Index maps. Reshapes, transposes, slices, tiles and broadcasts are all walks through a source in row-major order.
+//! Strided views. A reshape, a transpose, a slice, a tile and a broadcast each read their source with nested loops of
+//! fixed strides.
 
 use super::strides;
 
-/// One of a walk's nested loops: how often it turns, and how far each turn moves in the source.
+/// One of a view's nested loops: its number of iterations, and how far each iteration moves in the source.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Step {
     pub extent: usize,
     pub stride: isize,
 }
 
-/// It has as few steps as it can, so two walks that meet the same elements are equal.
+/// Maps a row-major index of the result to one of the source. Adjacent steps are merged where possible, so two views
+/// that read the same elements in the same order are equal.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct StridedView {
     pub offset: usize,
@@ -23,11 +25,12 @@ pub(crate) struct Digit {
     pub axis: usize,
     pub extent: usize,
     pub source_axis: usize,
-    /// How far a turn moves along that axis. It is 0 in a broadcast, where the source axis means nothing.
+    /// How far one iteration moves along that axis. It is 0 in a broadcast, where `source_axis` is meaningless.
     pub step: isize,
 }
 
-/// A walk in coordinates.
+/// A view expressed in the axes of its result and its source, as the digits of a mixed-radix number, rather than in
+/// flat offsets.
 #[derive(Debug, Clone)]
 pub(crate) struct Digits {
     /// The coordinates in the source at which it begins.
@@ -67,7 +70,7 @@ impl StridedView {
         Self::new(0, (0..shape.len()).map(|axis| Step { extent: shape[axis], stride: stride(axis) }))
     }
 
-    /// `count` places of one axis of a source of this shape, from `start` on.
+    /// Takes `count` indices along one axis of a source of this shape, from `start` on.
     pub fn slicing(shape: &[usize], axis: usize, start: usize, count: usize) -> Self {
         let strides = strides(shape);
         let step = |i: usize| Step { extent: if i == axis { count } else { shape[i] }, stride: strides[i] as isize };
@@ -97,7 +100,7 @@ impl StridedView {
         source as usize
     }
 
-    /// One walk that does what `inner` and then this one do, if there is one.
+    /// The single view that equals `inner` followed by this one, if there is such a view.
     pub fn after(&self, inner: &Self) -> Option<Self> {
         let extents: Vec<usize> = inner.steps.iter().map(|step| step.extent).collect();
         let Digits { digits, .. } = self.digits(&[self.count()], &extents)?;
@@ -107,7 +110,8 @@ impl StridedView {
         Some(Self::new(inner.source(self.offset), steps))
     }
 
-    /// The way back, if it meets each of a source's `count` elements once and never goes backwards.
+    /// The view that undoes this one, if this one reads each of the source's `count` elements once and has no negative
+    /// stride.
     pub fn inverse(&self, count: usize) -> Option<Self> {
         let extents: Vec<usize> = self.steps.iter().map(|step| step.extent).collect();
         let (mut order, mut covered) = (Vec::new(), 1);
@@ -140,7 +144,8 @@ impl StridedView {
         Some(axes)
     }
 
-    /// The walk between two shapes, unless one of the source's coordinates would carry into the next.
+    /// Expresses the view in the axes of two shapes, unless a coordinate of the source would overflow into the next
+    /// axis.
     pub fn digits(&self, shape: &[usize], source: &[usize]) -> Option<Digits> {
         let source_strides = strides(source);
         let mut digits = Vec::new();
@@ -164,7 +169,7 @@ impl StridedView {
     }
 }
 
-/// A step cut where it passes from one axis of the source to the next, innermost first.
+/// Splits a step wherever it passes from one axis of the source to the next, innermost first.
 fn digits_of(
     Step { mut extent, mut stride }: Step,
     axis: usize,
@@ -192,7 +197,7 @@ fn digits_of(
 }
 
 impl Digits {
-    /// The same digits as a walk through a source of this shape.
+    /// Converts the digits back to a view of a source of this shape.
     pub fn to_view(&self, source: &[usize]) -> StridedView {
         let source_strides = strides(source);
         let offset = self.start.iter().zip(&source_strides).map(|(coordinate, unit)| coordinate * unit).sum();

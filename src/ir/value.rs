@@ -28,7 +28,7 @@ impl Size {
         Self { width, height, channels, batch }
     }
 
-    /// The component of a position that an axis of a tensor of this rank is part of.
+    /// The component of a position (0 for x, 1 for y, 2 for the slice, 3 for the batch) that an axis belongs to.
     pub fn component(rank: usize, axis: usize) -> usize {
         match axis {
             0 if rank > 1 => 3,

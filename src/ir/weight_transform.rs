@@ -1,4 +1,5 @@
-//! The steps from a model's constants to a layer's weights, which take no memory where the result is large.
+//! Transformations from a model's constants to a layer's weights. A large result is computed on demand, and takes no
+//! memory.
 
 use std::any::Any;
 
@@ -9,9 +10,9 @@ use crate::base::tensor::{DType, Formula, Tensor};
 #[derive(PartialEq)]
 pub(crate) enum WeightTransform {
     View(StridedView),
-    /// Of sources that have the result's size.
+    /// An elementwise function of sources that have the result's size.
     Map(Elementwise),
-    /// The first source, with each place of its first axis times an element of the second.
+    /// The first source, with each index along its first axis scaled by one element of the second.
     ScaleRows,
     /// The sources, one after another.
     Join,

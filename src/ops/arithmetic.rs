@@ -26,7 +26,7 @@ const MOD: Elementwise = elementwise("op_mod", |x| {
     if rest * x[1] < 0.0 { rest + x[1] } else { rest }
 });
 
-/// The two inputs, lined up as the opset says.
+/// The two inputs, with the second reshaped if the node uses the broadcasting `axis` of an old opset.
 pub(super) fn pair(ir: &mut Ir, call: &Call) -> Result<[Value; 2]> {
     let (a, b) = (call.input(0)?, call.input(1)?);
     match call.int(ALIGN_AXIS)? {
@@ -49,7 +49,7 @@ fn variadic(ir: &mut Ir, call: &Call, function: Elementwise) -> Result<Value> {
     inputs[1..].iter().try_fold(inputs[0], |total, &next| ir.map(function, &[total, next]))
 }
 
-/// A sum over the number of its terms.
+/// Divides a sum by the number of its terms.
 pub(super) fn divide(ir: &mut Ir, sum: Value, terms: usize) -> Result<Value> {
     let wide = match sum.number() {
         Number::Float => DType::F32,

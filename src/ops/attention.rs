@@ -90,7 +90,7 @@ fn operand(ir: &mut Ir, call: &Call, index: usize, heads_attribute: &str) -> Res
     ir.transpose(split, &TOKENS_FIRST)
 }
 
-/// Either may be empty, as the past is at first.
+/// Concatenates two values, either of which may be empty, as the key-value cache is at first.
 pub(super) fn append(ir: &mut Ir, front: Value, back: Value, axis: usize) -> Result<Value> {
     match (front.shape()[axis], back.shape()[axis]) {
         (0, _) => Ok(back),
@@ -129,7 +129,8 @@ fn soft_cap(ir: &mut Ir, scores: Value, cap: f64) -> Result<Value> {
     map_with(ir, MUL, squashed, cap)
 }
 
-/// All that is added to scores of this shape, as one term. The first `past` keys come before every query.
+/// The mask and the causal mask as one term to add to scores of this shape. The first `past` keys are visible to every
+/// query.
 fn bias(ir: &mut Ir, call: &Call, shape: &[usize], past: usize) -> Result<Option<Value>> {
     let mut bias = call.optional(MASK).map(|mask| mask_as_bias(ir, mask, shape)).transpose()?;
     if call.flag("is_causal", false)? {

@@ -52,7 +52,7 @@ impl Call<'_> {
         self.int(name)?.ok_or_else(|| Error::InvalidModel(format!("attribute {name} is missing")))
     }
 
-    /// All the inputs of an operator that takes any number.
+    /// All the inputs of a variadic operator.
     pub fn all(&self) -> Result<Vec<Value>> {
         (0..self.inputs.len().max(1)).map(|index| self.input(index)).collect()
     }

@@ -1,4 +1,4 @@
-//! Operators that are made of other operators.
+//! Helpers for operators that are composed from other operators.
 
 use super::Call;
 use crate::base::error::Result;
@@ -6,7 +6,7 @@ use crate::base::tensor::DType;
 use crate::graph::{Attribute, Node};
 use crate::ir::{Elementwise, Ir, Pad, PadMode, Value};
 
-/// The results of one of ONNX's own operators. Only those that it gives unasked are there.
+/// Lowers a standard ONNX operator as a step of `call`. Outputs that it computes only on request are left out.
 pub(super) fn results_of(
     ir: &mut Ir,
     call: &Call,
@@ -19,7 +19,7 @@ pub(super) fn results_of(
     (call.lower_builtin)(ir, &node, inputs)
 }
 
-/// The first result of one that omits no input.
+/// Like [`results_of`], for an operator with no omitted inputs. It returns the first result.
 pub(super) fn result_of(
     ir: &mut Ir,
     call: &Call,

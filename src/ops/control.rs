@@ -1,4 +1,4 @@
-//! If and Loop, where planning can decide them. The host runs any other.
+//! If and Loop, inlined when their condition and trip count are known while planning. Otherwise the host runs them.
 
 use super::scope::{Outcome, Scope, Values};
 use super::{Operator, op_on_items};
@@ -11,7 +11,7 @@ pub(super) const OPERATORS: &[Operator] = &[op_on_items("If", choose), op_on_ite
 /// The most primitives that a loop is unrolled to. The host runs a longer one, with one plan for all iterations.
 const MAX_UNROLLED: usize = 1 << 14;
 const LONG_LIST: usize = 64;
-/// A larger count stands for none, in a loop that its condition ends.
+/// A larger trip count is treated as unbounded, as in a loop that only its condition ends.
 const MAX_EXPECTED_ITERATIONS: usize = 1 << 20;
 
 /// A condition or a count, if it follows from constants and shapes.
@@ -38,12 +38,13 @@ fn unroll(scope: &mut Scope, node: &Node, values: &Values) -> Result<Outcome> {
     }
     let mut repetition = Repetition::new(node, count.flatten(), &|value| values.get(value).cloned())?;
     let mut continues = condition.flatten() != Some(0.0);
-    // On the host, each iteration would take a plan with all of such a list as its inputs.
+    // A loop that reads a long sequence is always unrolled, since on the host each iteration would take the whole
+    // sequence as inputs.
     let reads_long_list =
         node.reads().any(|value| values.get(value).is_ok_and(|item| item.tensors().len() > LONG_LIST));
     let start = scope.ir.nodes.len();
     while continues && repetition.may_go_on() {
-        // Each iteration is expected to take what those so far took.
+        // The unrolled size is extrapolated from the iterations so far.
         let (so_far, done) = (scope.ir.nodes.len() - start, repetition.done);
         let expected = repetition.count.filter(|&count| count <= MAX_EXPECTED_ITERATIONS).unwrap_or(done);
         if done > 0 && !reads_long_list && so_far / done * expected > MAX_UNROLLED {

@@ -10,7 +10,8 @@ use crate::ir::{Conv, Function, Ir, PadMode, Padding, Role, Size, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Conv", conv), op("ConvTranspose", conv_transpose)];
 
-/// The tuned kernels unroll their taps, and phase weights grow with the stride. Past these, the general one serves.
+/// The tuned kernels unroll their taps, and a transposed convolution's weights grow with its stride. Past these limits,
+/// the general shader is used.
 const TUNED_TAPS: usize = 1024;
 const TUNED_PHASES: usize = 64;
 

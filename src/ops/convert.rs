@@ -41,11 +41,12 @@ fn round_to_bfloat(ir: &mut Ir, x: Value) -> Result<Value> {
 fn cast_to(ir: &mut Ir, x: Value, dtype: DType) -> Result<Value> {
     let mut y = ir.cast(x, dtype)?;
     if matches!(encoding_of(ir, y), Some(Encoding::I4 | Encoding::U4 | Encoding::Bf16)) {
-        // The cast changed nothing, but its result must no longer pass for the narrower type.
+        // The cast added no node, so one is added here. Otherwise the result would still be treated as a 4-bit or
+        // bfloat16 constant.
         y = ir.map(elementwise(y.number().conversion(), |x| x[0]), &[y])?;
     }
     if x.dtype == DType::I32 && dtype.is_float() {
-        // A quantised layer's sums are far past what 16 bits hold, until they are scaled.
+        // These may be a quantised layer's unscaled sums, which would overflow a 16-bit float.
         ir.nodes[y.id].precise = true;
     }
     Ok(y)
@@ -56,7 +57,7 @@ pub(super) fn stated_type(call: &Call, name: &str) -> Result<Option<DType>> {
     call.int(name)?.filter(|&code| code != 0).map(DType::from_onnx).transpose()
 }
 
-/// A scale or a zero point, for the whole tensor, for each place on an axis or for each block, made to broadcast.
+/// Reshapes a per-tensor, per-axis or per-block scale or zero point so that it broadcasts to `x`.
 fn spread(ir: &mut Ir, call: &Call, parameter: Value, x: Value) -> Result<Value> {
     if parameter.count() == 1 {
         return ir.reshape(parameter, &[]);

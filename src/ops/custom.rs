@@ -16,7 +16,7 @@ pub(super) fn lower(ir: &mut Ir, call: &Call, operator: &Operator) -> Result<Val
     let mut function = Function::texel(Role::Heavy, operator.template.as_function()?);
     function.constants = operator.template.values.clone();
     for (name, &input) in operator.inputs.iter().zip(&inputs) {
-        // A template may read its inputs either way.
+        // A template may read its inputs by position or by index.
         function = function.indexed_input(name.clone(), input);
     }
     let mut attributes = Vec::new();
@@ -42,7 +42,7 @@ fn attribute(node: &Node, name: &str, default: &Attribute) -> Result<Attribute> 
     Ok(given.unwrap_or_else(|| default.clone()))
 }
 
-/// Attributes reach the shader as uniforms, so nothing from a model becomes its source.
+/// Attributes reach the shader as uniforms, so that no text from a model ends up in shader source.
 fn uniform(name: &str, value: &Attribute) -> Result<Uniform> {
     fn padded<T: Copy + Default>(values: &[T]) -> [T; 4] {
         [0, 1, 2, 3].map(|index| values.get(index).copied().unwrap_or_default())

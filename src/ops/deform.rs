@@ -1,4 +1,4 @@
-//! Sampling at places that a model computes: DeformConv, and AffineGrid, which makes GridSample's grid.
+//! Sampling at positions that a model computes: DeformConv, and AffineGrid, which makes GridSample's grid.
 
 use super::compose::{result_of, with_extent};
 use super::shape::extents;
@@ -110,7 +110,7 @@ fn affine_grid(ir: &mut Ir, call: &Call) -> Result<Value> {
     element_count(&[&[*batch, axes], spatial].concat())?;
     let aligns_corners = call.flag("align_corners", false)?;
 
-    // The coordinates are the channels until the end, which is how GridSample reads them.
+    // The coordinates are kept on the channel axis until the final transpose, since GridSample reads them that way.
     let column = |ir: &mut Ir, index: usize| {
         let column = ir.slice(theta, 2, index, 1)?;
         ir.reshape(column, &[&[*batch, axes], &vec![1; axes][..]].concat())

@@ -8,7 +8,7 @@ use crate::ir::{Ir, MUL, Reduction, Value, broadcast_shape, strides};
 
 pub(super) const OPERATORS: &[Operator] = &[op("Einsum", einsum)];
 
-/// Each product looks at the labels of all the operands after it.
+/// The operands are limited because planning is quadratic: each product looks at the labels of all later operands.
 const MAX_OPERANDS: usize = 64;
 
 /// A letter, or for an axis under an ellipsis, a number below `MAX_RANK` that counts from the ellipsis's end.

@@ -36,12 +36,12 @@ fn through_indices(indices: Value, axes: Range<usize>) -> Vec<AxisStep> {
 pub(super) struct Lookup {
     indices: Value,
     steps: Vec<AxisStep>,
-    /// The axes of the data on which neighbouring indices choose a place.
+    /// The axes of the data whose coordinates come from consecutive entries of the indices.
     chosen: Vec<AxisStep>,
 }
 
 impl Lookup {
-    /// As GatherElements does it.
+    /// The lookup of GatherElements.
     pub fn elements(call: &Call) -> Result<Self> {
         let (x, indices) = (call.input(0)?, call.input(1)?);
         let axis = x.axis(call.int("axis")?.unwrap_or(0))?;
@@ -53,7 +53,7 @@ impl Lookup {
         Ok(Self { indices, steps, chosen: through_data(x, axis..axis + 1) })
     }
 
-    /// As GatherND does it.
+    /// The lookup of GatherND.
     pub fn slices(call: &Call) -> Result<Self> {
         let batch = usize::try_from(call.int("batch_dims")?.unwrap_or(0)).unwrap_or(usize::MAX);
         Self::slices_of(call.input(0)?, call.input(1)?, batch)
@@ -114,12 +114,12 @@ impl Lookup {
     }
 }
 
-/// As Gather does it.
+/// Gathers along one axis, as Gather does.
 pub(super) fn take(ir: &mut Ir, x: Value, indices: Value, axis: usize) -> Result<Value> {
     take_in_batches(ir, x, indices, axis, 0)
 }
 
-/// The same where the first `batch` axes are those of both, and each place on them has its own indices.
+/// Like [`take`], but `x` and the indices share their first `batch` axes, and each batch item has its own indices.
 pub(super) fn take_in_batches(ir: &mut Ir, x: Value, indices: Value, axis: usize, batch: usize) -> Result<Value> {
     let middle = through_indices(indices, batch..indices.rank());
     let mut steps = [through_data(x, 0..axis), middle, through_data(x, axis + 1..x.rank())].concat();

@@ -1,4 +1,4 @@
-//! Operators whose results follow from an element's place.
+//! Operators whose results depend on an element's coordinates.
 
 use super::convert::stated_type;
 use super::logic::{EQUAL, LESS_OR_EQUAL, compare, select};
@@ -17,7 +17,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("OneHot", one_hot),
 ];
 
-/// Each element's place along one axis of `shape`, as int64, with the other axes 1.
+/// The int64 numbers 0, 1, 2 ... along one axis of `shape`. The other axes have extent 1.
 pub(super) fn iota(ir: &mut Ir, shape: &[usize], axis: usize) -> Result<Value> {
     let shape: Vec<_> = (0..shape.len()).map(|i| if i == axis { shape[i] } else { 1 }).collect();
     let count = Function::element(Role::View, glsl!("ops/count.glsl")).rereading();
@@ -44,7 +44,7 @@ fn range(ir: &mut Ir, call: &Call) -> Result<Value> {
     let steps = span / ir.known(delta)?.get(0);
     ensure!(steps.is_finite(), "the range has no end");
     let indices = iota(ir, &[steps.ceil() as usize], 0)?;
-    // float16 cannot count past 2,048.
+    // float16 holds every whole number only up to 2,048.
     let indices = ir.cast(indices, if start.dtype == DType::F16 { DType::F32 } else { start.dtype })?;
     let offsets = ir.map(MUL, &[indices, delta])?;
     let values = ir.map(ADD, &[offsets, start])?;

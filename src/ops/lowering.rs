@@ -1,4 +1,4 @@
-//! Takes a graph's nodes to primitives, as far as that goes without numbers that only a run gives.
+//! Lowers a graph's nodes to primitives. Nodes that depend on values that only a run gives are left for a later stage.
 
 use std::collections::BTreeSet;
 
@@ -11,14 +11,14 @@ use crate::base::tensor::Tensor;
 use crate::graph::{Graph, Item, Node, ValueId};
 use crate::ir::{Ir, Value};
 
-/// What has become of a graph's nodes, by their places in it.
+/// The result of lowering a graph's nodes, which are identified by their indices in it.
 pub(crate) struct Lowering {
     pub values: Vec<Option<Item<Value>>>,
-    /// Those that the host can run once the GPU is done.
+    /// The nodes that the host runs once the GPU has finished this stage.
     pub for_host: Vec<HostStep>,
-    /// Those whose shapes depend on numbers that the host has yet to read.
+    /// The nodes whose shapes depend on values that the host has yet to read back.
     pub waiting: Vec<usize>,
-    /// Those for a later stage: the waiting ones, and all that depend on them or on the host's.
+    /// The nodes for a later stage: the waiting ones, and all that depend on them or on those that the host runs.
     pub left: Vec<usize>,
     /// The values whose elements the host needs.
     pub wanted: BTreeSet<ValueId>,
@@ -27,11 +27,11 @@ pub(crate) struct Lowering {
 #[derive(Debug, Clone)]
 pub(crate) struct HostStep {
     pub place: usize,
-    /// Its results at their largest. That is not known for every If and Loop.
+    /// The types and the largest possible shapes of its results. They are not known for every If and Loop.
     pub largest: Vec<Item<TensorSpec>>,
 }
 
-/// Adds the nodes at these places to `ir`. `given` has all that they read from other nodes and from inputs.
+/// Adds the nodes with these indices to `ir`. `given` has all that they read from other nodes and from inputs.
 pub(crate) fn lower(
     ir: &mut Ir,
     graph: &Graph,

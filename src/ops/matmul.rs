@@ -14,7 +14,7 @@ fn operands(call: &Call) -> Result<(Value, Value)> {
 
 /// Whether `b` is the weights of a layer, which the convolution's tuned kernels can apply.
 fn is_layer(ir: &Ir, a: Value, b: Value) -> bool {
-    // Only a product has a twin on the CPU, which doubles may need.
+    // float64 stays a product, because it may have to run on the CPU, which has no convolution.
     b.rank() == 2 && b.dtype.is_float() && !b.dtype.is_wide() && ir.is_foldable(b) && a.count() > 0 && b.count() > 0
 }
 

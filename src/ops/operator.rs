@@ -7,7 +7,7 @@ use crate::base::tensor::Tensor;
 use crate::graph::Node;
 use crate::ir::{Ir, Value};
 
-/// From an operator's inputs to its outputs.
+/// The function that lowers an operator, by the kind of its inputs and outputs.
 pub(super) enum Lower {
     One(fn(&mut Ir, &Call) -> Result<Value>),
     Many(fn(&mut Ir, &Call) -> Result<Vec<Value>>),
@@ -27,7 +27,7 @@ pub(super) const fn op(name: &'static str, lower: fn(&mut Ir, &Call) -> Result<V
     Operator { domain: "", name, lower: Lower::One(lower) }
 }
 
-/// The same with several. It may leave off the last ones where the node omits them.
+/// An operator of ONNX's own domain with several outputs. It may leave off the last ones where the node omits them.
 pub(super) const fn op_many(name: &'static str, lower: fn(&mut Ir, &Call) -> Result<Vec<Value>>) -> Operator {
     Operator { domain: "", name, lower: Lower::Many(lower) }
 }
@@ -46,8 +46,8 @@ pub(super) const fn op_on_host(name: &'static str, operator: HostOperator) -> Op
 type Run = fn(&Node, &[Option<Tensor>]) -> Result<Vec<Tensor>>;
 
 pub(crate) struct HostOperator {
-    /// Checks the inputs, and gives the results at their largest.
+    /// Checks the inputs, and gives the types and the largest possible shapes of the results.
     pub(super) largest: fn(&mut Ir, &Call) -> Result<Vec<TensorSpec>>,
-    /// The inputs have passed that check.
+    /// Computes the results. The inputs have been checked by `largest`.
     pub run: Run,
 }

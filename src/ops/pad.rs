@@ -44,13 +44,13 @@ fn pad(ir: &mut Ir, call: &Call) -> Result<Value> {
     if let PadMode::Constant(_) = mode {
         return ir.pad(x, Pad { mode, widths });
     }
-    // What is cut off must not come back as padding.
+    // Negative pads are applied first, so that cropped elements are not reflected or wrapped back in.
     let part = |limit: fn(i64, i64) -> i64| widths.iter().map(|pair| pair.map(|pad| limit(pad, 0))).collect::<Vec<_>>();
     let cut = ir.pad(x, Pad { mode: PadMode::Edge, widths: part(i64::min) })?;
     ir.pad(cut, Pad { mode, widths: part(i64::max) })
 }
 
-/// Whether it is a constant that an `f64` holds, as it does not every 64-bit integer.
+/// Whether the fill is a constant that an `f64` holds exactly, which a 64-bit integer may not be.
 fn is_plain_number(ir: &mut Ir, fill: Value) -> Result<bool> {
     if !ir.is_foldable(fill) || !fill.dtype.is_wide_integer() {
         return Ok(ir.is_foldable(fill));

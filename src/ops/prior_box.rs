@@ -70,7 +70,7 @@ fn check_count(boxes: usize) -> Result<()> {
     Ok(())
 }
 
-/// 1, and then each new aspect ratio and its flip.
+/// The aspect ratio 1, followed by each other distinct ratio, and with `flip` by its reciprocal.
 fn aspect_ratios(call: &Call) -> Result<Vec<f32>> {
     let (mut ratios, flip) = (vec![1.0f32], call.flag("flip", false)?);
     for &ratio in positive(call, "aspect_ratio")? {

@@ -1,16 +1,16 @@
-//! The evenly spaced numbers that a quantised tensor can stand for, and rounding to them.
+//! The scale and the zero point of a quantised tensor, and quantisation with them.
 //!
-//! Rounding gives *steps*: the distance from the zero point, as a float. The integer is a further map, which
-//! [`crate::rewrite`] drops where only a dequantisation reads it.
+//! Rounding gives *steps*: the distance from the zero point, as a float. Converting that to an integer is a separate
+//! node, which [`crate::rewrite`] removes if it is only dequantised again.
 
 use crate::base::error::{Result, bail};
 use crate::base::tensor::{DType, Encoding};
 use crate::ir::maths::{FROM_STEPS, RECIPROCAL};
 use crate::ir::{Elementwise, Ir, Kind, Reduction, SUB, Value, elementwise};
 
-/// How many nodes are searched for the sum that a value comes from.
+/// How many nodes are searched backwards for a convolution or a product that a value comes from.
 const SEARCHED_NODES: usize = 32;
-/// How many views a constant is recognised through.
+/// How many views are looked through to find a constant.
 const SEARCHED_VIEWS: usize = 8;
 
 /// Takes the input, a factor, and the fewest and the most steps.
@@ -20,7 +20,7 @@ const STEPS_BY_QUOTIENT: Elementwise =
     elementwise("op_steps_by_quotient", |x| bounded_steps(x[0] / x[1], x[3] - x[2], x[4] - x[2]));
 const EXACT_STEPS: Elementwise = Elementwise { glsl: "op_exact_steps", ..STEPS_BY_QUOTIENT };
 
-/// Ties are those of a float32.
+/// Rounds through float32 first, so that ties fall as they do on the GPU.
 fn bounded_steps(steps: f64, fewest: f64, most: f64) -> f64 {
     f64::from(steps as f32).round_ties_even().max(fewest).min(most)
 }
@@ -50,8 +50,8 @@ impl QuantParams {
         }
     }
 
-    /// An exact quotient takes a driver longer to compile than the convolution that it is fused into. It decides only
-    /// ties, and after a layer those depend on the order of its sum anyway.
+    /// An exact division takes a driver longer to compile than the convolution that it is fused into. It matters only
+    /// for ties, which after a layer depend on the order of summation anyway, so a cheaper form is used there.
     pub fn quantise(self, ir: &mut Ir, x: Value) -> Result<Value> {
         let is_after_layer = follows_a_layer(ir, x);
         if is_after_layer && ir.is_foldable(self.scale) {
@@ -64,9 +64,10 @@ impl QuantParams {
         self.integers(ir, steps)
     }
 
-    /// `x` times `factor` is in steps already.
+    /// Quantises `x * factor`, where `factor` already includes the division by the scale.
     pub fn quantise_product(self, ir: &mut Ir, x: Value, factor: Value) -> Result<Value> {
-        // A bound and a zero point that are equal would be one operand, and give that layer a program of its own.
+        // The bounds are made relative to the zero point here. Passed separately, a bound equal to the zero point would
+        // be merged with it, and the layer would need a program of its own.
         let zero = ir.cast(self.zero, DType::F32)?;
         let [fewest, most] = self.bounds.map(|bound| {
             let bound = ir.scalar(DType::F32, bound)?;
@@ -77,7 +78,7 @@ impl QuantParams {
     }
 
     fn integers(self, ir: &mut Ir, steps: Value) -> Result<Value> {
-        // A half float holds the steps of 8 bits exactly, but not those of 16.
+        // A 16-bit float holds every 8-bit step count exactly, but not every 16-bit one.
         if self.zero.dtype.size() > 1 {
             ir.keep_precise(steps);
         }
@@ -97,7 +98,7 @@ fn follows_a_layer(ir: &Ir, x: Value) -> bool {
     false
 }
 
-/// How the model holds a constant, or the constant that a value is a view of.
+/// The encoding in the model's file of a constant, or of the constant that a value is a view of.
 pub(super) fn encoding_of(ir: &Ir, mut value: Value) -> Option<Encoding> {
     for _ in 0..SEARCHED_VIEWS {
         let node = ir.node(value);

@@ -92,7 +92,7 @@ fn log_sum_exp(ir: &mut Ir, x: Value, axes: &[usize]) -> Result<Value> {
     ir.map(ADD, &[log, shift])
 }
 
-/// The first or last place along an axis that holds its extreme. It is in range even where there are NaNs.
+/// The first or last index along an axis that holds its extreme. It is in range even where there are NaNs.
 pub(super) fn index_of_extreme(ir: &mut Ir, x: Value, axis: usize, extreme: Reduction, last: bool) -> Result<Value> {
     ensure!(x.shape()[axis] > 0, "axis {axis} of {:?} is empty", x.shape());
     let best = ir.reduce(extreme, x, &[axis])?;
@@ -109,7 +109,7 @@ fn arg_extreme(ir: &mut Ir, call: &Call, extreme: Reduction) -> Result<Value> {
     if call.flag("keepdims", true)? { Ok(index) } else { drop_axes(ir, index, &[axis]) }
 }
 
-/// After each level, an element holds the total of `RADIX` times as many as before.
+/// CumSum and CumProd, as a parallel scan. After each level, an element covers `RADIX` times as many inputs as before.
 fn running(ir: &mut Ir, call: &Call, merge: Reduction) -> Result<Value> {
     let (mut x, axis) = (call.input(0)?, call.scalar(ir, 1)?);
     let axis = x.axis(ir.known_ints(axis)?[0])?;

@@ -1,4 +1,4 @@
-//! Which operators there are.
+//! The list of all built-in operators, and lookup by name.
 
 use super::operator::{HostOperator, Lower};
 use super::*;

@@ -83,7 +83,8 @@ fn roi_align(ir: &mut Ir, call: &Call) -> Result<Value> {
         "output_half_pixel" => false,
         mode => bail!(InvalidModel, "coordinate_transformation_mode {mode:?} is unknown"),
     };
-    // Exporters write -1 as well as 0 for as many samples as a bin has texels. Those are over half a texel apart.
+    // A sampling ratio of 0 or -1 means as many samples as a bin has texels. Those are more than half a texel apart,
+    // which bounds how many fall on the map.
     let samples = call.int("sampling_ratio")?.unwrap_or(0).clamp(0, i32::MAX.into()) as usize;
     let reach = [map.height, map.width].map(|extent| if samples > 0 { samples } else { 2 * extent + 8 });
     let align = Function::texel(Role::Heavy, glsl!("detect/roi_align.glsl"))

@@ -1,4 +1,4 @@
-//! RotaryEmbedding, which turns pairs of each head's elements by angles that depend on the token's position.
+//! RotaryEmbedding, which rotates pairs of each head's elements by angles that depend on the token's position.
 
 use super::attention::{append, split_heads};
 use super::gather::take;
@@ -12,12 +12,12 @@ const COSINES: usize = 1;
 const SINES: usize = 2;
 const POSITIONS: usize = 3;
 
-/// The last axis of an input whose heads are apart.
+/// The last axis of an input that is split into heads.
 const DEPTH: usize = 3;
 
 fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
     let input = call.float_input(0)?;
-    // Four axes have the heads before the tokens, and three have them after.
+    // A rank-4 input has the heads before the tokens. A rank-3 input has them after the tokens once it is split.
     let (x, token_axis) = if input.rank() == 4 { (input, 2) } else { (split_heads(ir, call, input, "num_heads")?, 1) };
     let depth = x.shape()[DEPTH];
     let stated = call.int("rotary_embedding_dim")?.filter(|&stated| stated != 0).unwrap_or(depth as i64);

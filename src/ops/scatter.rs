@@ -19,7 +19,7 @@ pub(super) const OPERATORS: &[Operator] = &[
 
 /// The most rows that the planner makes a table of sources for.
 const MAX_TABLE: usize = 1 << 26;
-/// A look at each of so many updates costs less than sorting them.
+/// With up to this many updates, a linear search is cheaper than sorting them.
 const FEW_ROWS: usize = 16;
 
 /// Each update goes where the matching gather would read it from.
@@ -45,7 +45,8 @@ fn scatter(ir: &mut Ir, call: &Call, lookup: Lookup) -> Result<Value> {
     if merge.is_some() || (rows.count <= FEW_ROWS && !ir.is_foldable(targets)) {
         return rows.search(ir, x, updates, merge);
     }
-    // Each row of the result is a copy of one of the data's or the updates'. It is as long as the indices allow.
+    // Without a reduction, a scatter is a gather of rows from the data and the updates together. Rows are as long as
+    // the indices allow.
     let (length, targets) = if rows.spread == 1 { (rows.inner, rows.numbered_throughout(ir)?) } else { (1, targets) };
     let (slots, count) = (x.count() / length, updates.count() / length);
     let sources = if ir.is_foldable(targets) && slots <= MAX_TABLE {
@@ -95,7 +96,7 @@ struct Rows {
 }
 
 impl Rows {
-    /// `targets` has the place in the data of each update.
+    /// `targets` has each update's row-major index in the data.
     fn of(ir: &mut Ir, call: &Call, x: Value, targets: Value) -> Result<Self> {
         let mut indices = call.input(1)?;
         if call.operator == "ScatterND" {
@@ -123,7 +124,7 @@ impl Rows {
         Ok(Self { outer, slots, count, inner, spread, targets: take(ir, numbers, indices, 0)? })
     }
 
-    /// The targets as rows of the whole data, where each row has one.
+    /// The targets as row numbers in the whole data, rather than within each outer block. `spread` must be 1.
     fn numbered_throughout(self, ir: &mut Ir) -> Result<Value> {
         let (targets, blocks) = (ir.reshape(self.targets, &[self.outer, self.count])?, iota(ir, &[self.outer, 1], 0)?);
         let firsts = map_with(ir, MUL, blocks, self.slots as f64)?;

@@ -13,10 +13,10 @@ pub(crate) type TensorSpec = (DType, Vec<usize>);
 /// Finds the operator that a node names, and lowers the node with it.
 type Dispatch = fn(&mut Scope, &Node, &Values) -> Result<Outcome>;
 
-/// What has become of one node.
+/// The result of lowering one node.
 pub(super) enum Outcome {
     Done(Vec<Item<Value>>),
-    /// The host runs it, and needs the elements of the first so many inputs. See [`super::HostStep`] for `largest`.
+    /// The host runs it, and needs the elements of its first `reads` inputs. See [`super::HostStep`] for `largest`.
     OnHost {
         reads: usize,
         largest: Vec<TensorSpec>,
@@ -75,7 +75,8 @@ impl<'a> Scope<'a> {
         Ok(Values(values))
     }
 
-    /// A body's outputs, unless any of its nodes needs the host. `outer` has the values of the graph around it.
+    /// Lowers a body in place, and returns its outputs, or `None` if any of its nodes needs the host. `outer` has the
+    /// values of the enclosing graph.
     pub fn inline(
         &mut self,
         body: &Body,
@@ -87,7 +88,7 @@ impl<'a> Scope<'a> {
         check_node_count(self.inlined, "nodes with its loops unrolled")?;
         let given = body.bind(inputs, &|value| outer.get(value).cloned())?;
         self.ir.charge_budget(graph.value_count + given.iter().map(|(_, item)| item.tensors().len()).sum::<usize>())?;
-        // A loop's weights pay for the work on them only once.
+        // A loop body's weights raise the work budget only on the first iteration.
         let mut values =
             self.first_values(graph, given, if self.iterations > 1 { Ir::constant } else { Ir::weight })?;
         for node in &graph.nodes {
@@ -97,7 +98,7 @@ impl<'a> Scope<'a> {
         graph.outputs.iter().map(|(value, _)| values.get(*value).cloned()).collect::<Result<_>>().map(Some)
     }
 
-    /// `index` is the place of the node, or of the outermost one that it is inside.
+    /// `index` is the node's index in the model's graph, or that of the outermost If or Loop that contains it.
     pub fn lower_node(&mut self, node: &Node, index: usize, values: &Values) -> Result<Outcome> {
         self.ir.origin = Origin { index, label: node.to_string().into() };
         self.ir.awaited_value = None;
@@ -113,7 +114,7 @@ impl<'a> Scope<'a> {
         Ok(outcome)
     }
 
-    /// If an operator has asked for elements that only the GPU computes: the inputs that those come from.
+    /// If an operator failed for lack of elements that only the GPU computes, the node's inputs that they come from.
     fn awaited_inputs(&mut self, node: &Node, values: &Values) -> Vec<ValueId> {
         let tensor = |value: ValueId| values.tensor(Some(value)).ok().flatten();
         let (mut pending, mut visited, mut inputs) =

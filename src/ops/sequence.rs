@@ -55,13 +55,13 @@ fn first_input<'a>(node: &Node, values: &'a Values) -> Result<&'a [Value]> {
     Ok(list)
 }
 
-/// A handle takes as much memory as twenty elements.
+/// Copies a sequence, and charges the work budget: a handle takes as much memory as twenty elements.
 fn copy(ir: &mut Ir, list: &[Value]) -> Result<Vec<Value>> {
     ir.charge_budget(20 * list.len())?;
     Ok(list.to_vec())
 }
 
-/// A place in a list, or in the `beyond` places after it. With no input, it is the last.
+/// An index into a sequence, which may be up to `beyond` past its last item. With no input, it is the last valid index.
 fn position(ir: &mut Ir, input: Option<Value>, length: usize, beyond: usize) -> Result<usize> {
     let (length, end) = (length as i64, (length + beyond) as i64);
     match input.map_or(Ok(vec![end - 1]), |input| ir.known_ints(input))?[..] {

@@ -1,4 +1,4 @@
-//! Softmax and its kin.
+//! Softmax, LogSoftmax and Hardmax.
 
 use super::generate::iota;
 use super::logic::{EQUAL, compare};

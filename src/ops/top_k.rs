@@ -32,7 +32,7 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
             indices,
         ]);
     }
-    // Rounding would make ties of scores that differ.
+    // The scores stay in 32 bits, since rounding would turn different scores into ties.
     ir.keep_precise(x);
     let rows = x.count() / extent;
     let entries = Function::texel(Role::Gather, glsl!("top_k/entries.glsl"))
@@ -62,7 +62,7 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     Ok(vec![values, ir.apply(indices, DType::I64, &shape)?])
 }
 
-/// The places along an axis of the first elements in sorted order, found on the CPU with all 64 bits.
+/// The indices along an axis of the first elements in sorted order, found on the CPU with all 64 bits.
 fn sorted_indices(x: &Tensor, shape: &[usize], axis: usize, largest: bool) -> Result<Tensor> {
     let (extent, k, inner) = (x.shape()[axis], shape[axis], shape[axis + 1..].iter().product::<usize>());
     let compare = |a: usize, b: usize| match x.dtype().is_float() {

@@ -1,5 +1,4 @@
-//! Operators that put elements back in their places: Col2Im and MaxUnpool undo sliding windows, CenterCropPad centres,
-//! and ReverseSequence turns sequences round.
+//! Col2Im and MaxUnpool, which undo sliding windows, and also CenterCropPad and ReverseSequence.
 
 use super::compose::{map_with, result_of, with_extent, zeros};
 use super::gather::take;
@@ -23,7 +22,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     op("ReverseSequence", reverse_sequence),
 ];
 
-/// How many values MaxUnpool looks through for the map that its indices were taken from.
+/// How many values MaxUnpool searches backwards for the MaxPool that made its indices.
 const MAX_ANCESTORS: usize = 64;
 
 /// The shader that visits the windows over each pixel of a result of this shape. `windows` counts them on each axis.
@@ -79,7 +78,8 @@ fn max_unpool(ir: &mut Ir, call: &Call) -> Result<Value> {
     if element_count(&shape)? == 0 || x.count() == 0 {
         return zeros(ir, x.dtype, &shape);
     }
-    // ONNX's own case counts indices in the covered shape and pads the result. MaxPool counts them in its whole input.
+    // In ONNX's test case, indices refer to the covered shape, and the result is then padded. MaxPool's indices refer
+    // to its whole input.
     let can_pad = covered.iter().zip(&shape).all(|(covered, extent)| covered <= extent);
     if !can_pad || call.flag(AS_ONNXRUNTIME, false)? || come_from_max_pool_of(ir, indices, &shape) {
         return unpool(ir, call, x, indices, &shape);
@@ -91,7 +91,7 @@ fn max_unpool(ir: &mut Ir, call: &Call) -> Result<Value> {
     Ok(y)
 }
 
-/// The least shape that pools to that of `x`.
+/// The smallest shape that pools to that of `x`.
 fn covered_shape(call: &Call, x: Value) -> Result<Vec<usize>> {
     ensure!(call.ints("kernel_shape")?.is_some_and(|kernel| !kernel.is_empty()), "kernel_shape is missing");
     let window = Window::explicit(call, &per_axis(call, "kernel_shape", x.rank() - 2, 1)?)?;

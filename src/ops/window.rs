@@ -60,7 +60,7 @@ impl Window {
         Ok(window)
     }
 
-    /// Splits padding between the two ends. An odd one goes to the upper end or to the lower.
+    /// Splits padding between the two ends. If the total is odd, `upper` says which end gets the extra element.
     pub fn share_padding(&mut self, axis: usize, total: i64, upper: bool) {
         let half = total.div_euclid(2);
         (self.before[axis], self.after[axis]) = if upper { (half, total - half) } else { (total - half, half) };
@@ -81,13 +81,13 @@ impl Window {
         }
     }
 
-    /// For one that has two axes, and slides over an operand that is not padded yet.
+    /// The receptive field of a window with two axes, on an operand that is not padded yet.
     pub fn reach(&self) -> Option<[Reach; 4]> {
         let sliding = |axis: usize| Reach::sliding(self.before[axis], self.stride[axis], self.span(axis) as usize);
         (self.kernel.len() == 2).then(|| [0, 1].map(sliding)).and_then(Reach::of_planes)
     }
 
-    /// The same for a transposed convolution.
+    /// The receptive field of a transposed convolution with this window.
     pub fn transposed_reach(&self) -> Option<[Reach; 4]> {
         let upsampling = |axis: usize| {
             let (stride, span) = (self.stride[axis], self.span(axis));

@@ -1,7 +1,7 @@
-//! GELU and SiLU, however an exporter has spelt them.
+//! Recognises GELU and SiLU, however an exporter has written them out in elementwise operators.
 //!
-//! A formula of smooth functions that agrees with one of them all along the line is that function. So the rule
-//! evaluates the formula, and needs no list of the orders in which its products can be written.
+//! The rule evaluates a candidate formula of smooth functions at sample points, and compares the results with each
+//! activation. So it needs no list of the orders in which the products can be written.
 
 use super::Replacement;
 use super::viewed_value::ViewedValue;
@@ -13,7 +13,7 @@ const SMOOTH: [Elementwise; 9] = [ADD, SUB, MUL, DIV, NEG, SQUARE, ERF, TANH, SI
 const POINTS: [f64; 14] = [-1e6, -300.0, -7.1, -3.3, -1.7, -0.6, -0.01, 0.02, 0.4, 1.1, 2.2, 4.9, 300.0, 1e6];
 /// Exporters round their constants to 32 bits.
 const TOLERANCE: f64 = 3e-7;
-/// The longest path through any spelling.
+/// The depth of the deepest formula that is recognised.
 const DEPTH: usize = 9;
 
 type Samples = [f64; POINTS.len()];
@@ -36,13 +36,13 @@ pub(super) fn recognise_activation(ir: &mut Ir, node: &Node) -> Replacement {
     Ok(None)
 }
 
-/// Each curve is its argument times something, and perhaps times a half.
+/// The possible arguments. Each activation is its argument times another factor, and perhaps times a half.
 fn candidates(ir: &Ir, factors: &[ViewedValue]) -> Vec<ViewedValue> {
     let inner = factors.iter().filter_map(|factor| factor.operands::<2>(ir, MUL)).flatten();
     factors.iter().cloned().chain(inner).filter(|factor| factor.number(ir).is_none()).collect()
 }
 
-/// What `y` is where `x` is each of the points, if it is a smooth function of nothing else.
+/// Evaluates `y` with `x` set to each sample point, if `y` is a smooth function of `x` alone.
 fn sample(ir: &Ir, y: &ViewedValue, x: &ViewedValue, depth: usize) -> Option<Samples> {
     if y == x {
         return Some(POINTS);
@@ -52,7 +52,7 @@ fn sample(ir: &Ir, y: &ViewedValue, x: &ViewedValue, depth: usize) -> Option<Sam
     }
     let node = ir.node(y.value);
     let Kind::Map(function) = node.kind else { return None };
-    // What is older than `x` cannot depend on it.
+    // A node that comes before `x` cannot depend on it.
     if depth == 0 || y.value.id < x.value.id || !SMOOTH.contains(&function) || !y.value.dtype.is_float() {
         return None;
     }

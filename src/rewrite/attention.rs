@@ -1,7 +1,7 @@
-//! Attention that is spelt out as a product, a softmax and a product.
+//! Recognises attention that is written out as a product, a softmax and a product.
 //!
-//! All is seen in the order of the second product's left input, `[heads, keys, 1, queries]`, which is also that of the
-//! first product's result.
+//! All values are matched in the element order of the second product's left input, `[heads, keys, 1, queries]`, which
+//! is also that of the first product's result.
 
 use super::Replacement;
 use super::viewed_value::{Scaled, ViewedValue};
@@ -79,7 +79,7 @@ fn heads_of_softmax(ir: &Ir, weights: &ViewedValue, size: Size) -> Option<usize>
     let shape = node.inputs[0].shape();
     let rows = weights.view.after(&StridedView::broadcasting(&kept_shape(node.inputs[0], axes), shape))?;
     let is_over_keys = rows == StridedView::broadcasting(&Size { channels: 1, ..size }.shape(), &size.shape());
-    // Any divisor gives the same result. This one leaves the heads where their projection has put them.
+    // Any divisor of the batch gives the same result. This one avoids a transpose after the heads' projection.
     let heads = shape.iter().rev().nth(2).copied().filter(|&heads| size.batch.is_multiple_of(heads));
     (is_over_keys && node.value.count() == weights.view.count()).then_some(heads.unwrap_or(1))
 }
@@ -114,7 +114,7 @@ impl Bias {
     fn shaped(self, ir: &mut Ir, shape: &[usize]) -> Result<Value> {
         match self {
             Self::Term(term) => term.shaped(ir, shape),
-            // The choice is made before the mask is broadcast, so that it stays as small as the mask.
+            // The Where is applied before the mask is broadcast, so that its result stays as small as the mask.
             Self::Mask { condition, hides_where, fill } => {
                 let (fill, zero) = (ir.scalar(DType::F32, fill)?, ir.scalar(DType::F32, 0.0)?);
                 let [if_true, if_false] = if hides_where { [fill, zero] } else { [zero, fill] };

@@ -1,4 +1,4 @@
-//! Concatenations that need to move less than they say.
+//! Simplifies concatenations, so that they copy less.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,7 @@ use super::{Replacement, simplify};
 use crate::base::error::Result;
 use crate::ir::{Ir, Kind, Node, Pad, PadMode, StridedView, Value};
 
-/// A part that is a run of places on one axis of a whole, which is like it on every other axis.
+/// The range `start..end` along one axis of `whole`, with all of every other axis.
 struct Slice {
     whole: Value,
     start: usize,
@@ -25,7 +25,7 @@ fn slice_of(ir: &Ir, part: Value, axis: usize) -> Option<Slice> {
     is_slice.then_some(Slice { whole: viewed.value, start, end: start + length })
 }
 
-/// The places `start..end` of a run's whole, where `like` gives the other axes.
+/// Builds the slice as a view. `like` gives the extents of the other axes.
 fn take_slice(ir: &mut Ir, slice: &Slice, like: Value, axis: usize) -> Result<Value> {
     let mut shape = like.shape().to_vec();
     shape[axis] = slice.whole.count() / (like.count() / like.shape()[axis]);
@@ -34,7 +34,7 @@ fn take_slice(ir: &mut Ir, slice: &Slice, like: Value, axis: usize) -> Result<Va
     ir.view(slice.whole, view, &shape)
 }
 
-/// Neighbouring slices of one value that are joined in their old order are one slice.
+/// Merges adjacent slices of one value that are concatenated in their original order.
 pub(super) fn rejoin_slices(ir: &mut Ir, node: &Node) -> Replacement {
     let Kind::Concat { axis } = node.kind else { return Ok(None) };
     let mut parts: Vec<Value> = Vec::new();
@@ -51,7 +51,8 @@ pub(super) fn rejoin_slices(ir: &mut Ir, node: &Node) -> Replacement {
     if parts.len() == node.inputs.len() { Ok(None) } else { ir.concat(&parts, axis).map(Some) }
 }
 
-/// The two ends of an axis swapped are a padding that wraps around, which reads its input once and has no branch.
+/// Recognises a roll, which swaps the two ends of an axis, as a wrap-around padding. That reads its input once and has
+/// no branch.
 pub(super) fn recognise_roll(ir: &mut Ir, node: &Node) -> Replacement {
     let (Kind::Concat { axis }, &[back, front]) = (&node.kind, &node.inputs[..]) else { return Ok(None) };
     let (Some(back), Some(front)) = (slice_of(ir, back, *axis), slice_of(ir, front, *axis)) else { return Ok(None) };
@@ -65,8 +66,8 @@ pub(super) fn recognise_roll(ir: &mut Ir, node: &Node) -> Replacement {
     ir.pad(whole, Pad { mode: PadMode::Wrap, widths }).map(Some)
 }
 
-/// A concatenation that begins with all the parts of an earlier one begins with that one. Each layer of a dense block
-/// then adds one part, and not all the earlier ones again.
+/// Reuses an earlier concatenation whose parts are a prefix of this one's. Each layer of a DenseNet block then adds one
+/// part, and does not copy all the earlier ones again.
 pub(super) fn extend_earlier_concats(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
     struct Earlier {
         axis: usize,

@@ -1,4 +1,4 @@
-//! Nodes that do the same to the same inputs are one.
+//! Common subexpression elimination: merges nodes that apply the same operation to the same inputs.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -16,7 +16,7 @@ const HASHED_ELEMENTS: usize = 1 << 12;
 pub(super) struct Deduplicator(HashMap<u64, Vec<usize>>);
 
 impl Deduplicator {
-    /// An earlier twin of a value, or else the value itself.
+    /// An earlier duplicate of a value, or else the value itself.
     pub fn merge(&mut self, ir: &Ir, value: Value) -> Value {
         let node = ir.node(value);
         let alike = self.0.entry(key(node)).or_default();
@@ -41,7 +41,7 @@ fn key(node: &Node) -> u64 {
 }
 
 fn are_duplicates(a: &Node, b: &Node) -> bool {
-    // Only these mean the same whatever shape their inputs have, within one size.
+    // Views and maps depend only on the size of their inputs. Other nodes also depend on the exact shape.
     let ignores_shapes = matches!(a.kind, Kind::View(_) | Kind::Map(_));
     let is_same = |(a, b): (&Value, &Value)| if ignores_shapes { a.id == b.id } else { a == b };
     (a.value.size(), a.value.dtype, a.inputs.len()) == (b.value.size(), b.value.dtype, b.inputs.len())
@@ -50,7 +50,7 @@ fn are_duplicates(a: &Node, b: &Node) -> bool {
         && a.kind == b.kind
 }
 
-/// Those that are too many to compute for a comparison.
+/// A node's weights, if they are too large to compare element by element.
 fn weights(node: &Node) -> Option<&Tensor> {
     let (Kind::Constant(tensor) | Kind::Conv(Conv { weights: tensor, .. })) = &node.kind else { return None };
     (tensor.len() > HASHED_ELEMENTS).then_some(tensor)

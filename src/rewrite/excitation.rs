@@ -5,9 +5,9 @@ use super::Replacement;
 use crate::base::error::Result;
 use crate::ir::{ADD, Conv, Ir, Kind, Node, Value};
 
-/// The most weights of the first layer, which every group of threads applies by itself.
+/// The limit on the first layer's weights, since every workgroup computes that whole layer.
 const MAX_WEIGHTS: usize = 1 << 15;
-/// A group has at least a thread for each hidden slice.
+/// The limit on hidden channels, since a workgroup needs at least one thread for each hidden slice.
 const MAX_HIDDEN: usize = 256;
 
 /// `is_allowed` says whether the target has the kernel for a node.

@@ -1,7 +1,7 @@
 //! Rewrites the primitives into fewer and better ones, for no device in particular.
 //!
-//! A rule looks at one node, whose inputs have been rewritten already, and gives what is to take its place. Each round
-//! builds the graph again with some of the rules, which also drops what has died.
+//! A rule looks at one node, whose inputs have been rewritten already, and returns its replacement. Each round rebuilds
+//! the graph with some of the rules, which also removes dead nodes.
 
 mod activation;
 mod attention;
@@ -23,7 +23,7 @@ pub(crate) use excitation::fuse_excitations;
 use crate::base::error::Result;
 use crate::ir::{Ir, Node, Value};
 
-/// What takes a node's place, unless a rule does not apply to it.
+/// A node's replacement, or `None` if the rule does not apply to it.
 type Replacement = Result<Option<Value>>;
 type Rule = fn(&mut Ir, &Node) -> Replacement;
 
@@ -41,7 +41,7 @@ const RECOGNISE: &[Rule] = &[
 ];
 const FOLD: &[Rule] = &[simplify::compose_views, weights::fold_scale_and_shift, concat::rejoin_slices];
 
-/// All rounds. The roots are changed to their new values.
+/// Runs all rounds, and updates the roots to their new values.
 pub(crate) fn rewrite(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
     round(ir, roots, SIMPLIFY)?;
     round(ir, roots, RECOGNISE)?;
@@ -51,12 +51,13 @@ pub(crate) fn rewrite(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
     concat::extend_earlier_concats(ir, roots)
 }
 
-/// For views that a later stage has added. Twins stay, since that stage may have meant them.
+/// Merges the views that a later stage has added. Duplicate nodes are kept, since that stage may have made them on
+/// purpose.
 pub(crate) fn compose_views(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
     ir.rebuild(roots, &mut simplify::compose_views)
 }
 
-/// Gives each node to the first rule that applies. Twins are merged in every round.
+/// Applies to each node the first rule that matches, and merges duplicate nodes.
 fn round(ir: &mut Ir, roots: &mut [Value], rules: &[Rule]) -> Result<()> {
     ir.settle(roots)?;
     let mut deduplicator = duplicates::Deduplicator::default();

@@ -1,18 +1,18 @@
-//! Layer, instance, group and RMS normalisation that are spelt out in sums and maps. They differ only in their axes.
+//! Recognises layer, instance, group and RMS normalisation that are written out as sums and elementwise functions.
 
 use super::Replacement;
 use super::viewed_value::{Scaled, ViewedValue, both_orders, operands};
 use crate::ir::maths::{INVERSE_DEVIATION, MAX, MULTIPLY_ADD, POW, RECIPROCAL, RELU, SQRT, SQUARE};
 use crate::ir::{ADD, DIV, Ir, Kind, MUL, Node, Reduce, Reduction, SUB, Statistic, StridedView, Value, kept_shape};
 
-/// A statistic of each row of something, repeated along that row.
+/// A statistic of each row of the value `of`, broadcast along that row.
 #[derive(Clone)]
 struct RowStatistic {
     of: ViewedValue,
     /// The shape in which the rows run along `axes`.
     shape: Vec<usize>,
     axes: Vec<usize>,
-    /// From each element to its row. Equal walks mean equal rows, in any shape.
+    /// Maps each element to its row. Equal views mean equal rows, whatever the shape.
     rows: StridedView,
 }
 
@@ -99,7 +99,7 @@ fn unsquared(ir: &Ir, viewed: &ViewedValue) -> Option<ViewedValue> {
 
 fn mean_square(ir: &Ir, viewed: &ViewedValue) -> Option<RowStatistic> {
     let mut viewed = viewed.clone();
-    // Keras takes off the square of a centred value's mean, which is 0, and then guards against rounding.
+    // Keras subtracts the squared mean of a centred value, which is 0, and then clamps at 0 in case of rounding.
     if let Some([inner, _]) = viewed.operands(ir, MAX).filter(|[_, floor]| floor.number(ir) == Some(0.0)) {
         viewed = inner;
     } else if let Some([inner]) = viewed.operands(ir, RELU) {

@@ -5,7 +5,8 @@ use super::viewed_value::operands;
 use crate::ir::maths::{DEQUANTISE, FROM_STEPS};
 use crate::ir::{Ir, MUL, Node};
 
-/// A value that is quantised and then dequantised about the same zero point never becomes an integer.
+/// A value that is quantised and then dequantised with the same zero point is rounded as a float, and never converted
+/// to an integer.
 pub(super) fn cancel_round_trip(ir: &mut Ir, node: &Node) -> Replacement {
     let Some([quantised, scale, zero]) = operands(ir, node, DEQUANTISE) else { return Ok(None) };
     let Some([steps, _]) = quantised.operands(ir, FROM_STEPS).filter(|[_, added]| *added == zero) else {

@@ -1,4 +1,4 @@
-//! Layers that read the same input in the same way become one layer, and their readers take slices of it.
+//! Merges convolutions that have the same input and window into one. Their readers then take slices of its result.
 
 use std::collections::HashMap;
 
@@ -7,16 +7,16 @@ use crate::base::error::Result;
 use crate::base::tensor::DType;
 use crate::ir::{Conv, Elementwise, Ir, Kind, Node, Origin, Size, Value, WeightTransform};
 
-/// The most layers that are joined, and so the most that one is compared with.
+/// The most layers that are merged, which also bounds the comparisons between them.
 const MAX_SIBLINGS: usize = 8;
 /// The most maps after a layer that are joined along with it.
 const MAX_TAIL: usize = 4;
 
-/// A joined result lives until its last reader, and a large layer gains nothing by having company.
+/// A merged result stays in memory until its last reader, and a large layer gains nothing from merging.
 const MAX_ELEMENTS: usize = 1 << 21;
 const MAX_CHANNELS: usize = 1 << 13;
 
-/// A map of the layer's result so far, and of constants that differ by channel alone.
+/// An elementwise function after a layer, whose other operands are per-channel constants.
 struct TailMap {
     function: Elementwise,
     /// `None` stands for the result so far.
@@ -26,7 +26,7 @@ struct TailMap {
 /// A layer with its bias and its activation.
 struct Sibling {
     conv: Conv,
-    /// The old numbers of the layer's node, and of the last map's.
+    /// The ids in the old graph of the layer's node, and of the last map after it.
     first: usize,
     last: usize,
     operator: usize,
@@ -34,7 +34,8 @@ struct Sibling {
 }
 
 impl Sibling {
-    /// Nothing, if only further maps follow, or a concatenation: as a slice's readers, they would need a pass.
+    /// It is `None` if a concatenation or only further maps read the layer, since after merging they would need a pass
+    /// of their own.
     fn of(ir: &Ir, readers: &[Vec<usize>], node: &Node) -> Option<Self> {
         let Kind::Conv(conv) = &node.kind else { return None };
         let channels = node.value.size().channels;
@@ -97,7 +98,7 @@ fn groups(ir: &Ir, roots: &[Value]) -> Vec<Vec<Sibling>> {
     groups
 }
 
-/// One layer for a family, in the place of its first.
+/// Builds one layer for a group of siblings, at the position of the first.
 fn join(ir: &mut Ir, group: &[Sibling], first: &Node) -> Result<Value> {
     let size = Size { channels: group.iter().map(Sibling::channels).sum(), ..first.value.size() };
     let parts = group.iter().map(|sibling| sibling.conv.weights.clone()).collect();
@@ -124,7 +125,7 @@ pub(super) fn join_siblings(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
         return Ok(());
     }
     let by_first: HashMap<usize, &[Sibling]> = groups.iter().map(|group| (group[0].first, &group[..])).collect();
-    // What takes the place of each sibling's last node.
+    // The replacement for each sibling's last node.
     let mut slices: HashMap<usize, Value> = HashMap::new();
     ir.rebuild(roots, &mut |ir, node| {
         if let Some(group) = by_first.get(&node.value.id) {

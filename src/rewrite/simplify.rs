@@ -1,4 +1,4 @@
-//! Rules that leave less for the others to look through.
+//! Basic simplifications, which leave fewer patterns for the other rules to match.
 
 use super::Replacement;
 use super::viewed_value::ViewedValue;
@@ -6,10 +6,10 @@ use crate::base::tensor::Tensor;
 use crate::ir::maths::{MULTIPLY_ADD, WHERE};
 use crate::ir::{ADD, DIV, Ir, Kind, MUL, Node, SUB};
 
-/// How far a reader looks back. With no limit, many readers of a long chain would take quadratic time.
+/// How many views are looked through. With no limit, many readers of a long chain would take quadratic time.
 const MAX_VIEW_DEPTH: usize = 8;
 
-/// A view of a view is one view, and a round trip is none.
+/// Merges a view of a view into one view, or into none if they cancel.
 pub(super) fn compose_views(ir: &mut Ir, node: &Node) -> Replacement {
     let Kind::View(view) = &node.kind else { return Ok(None) };
     let Some(mut viewed) = ViewedValue::of(ir, node.inputs[0]).through(view) else { return Ok(None) };
@@ -22,7 +22,8 @@ pub(super) fn compose_views(ir: &mut Ir, node: &Node) -> Replacement {
     viewed.shaped(ir, node.value.shape()).map(Some)
 }
 
-/// A constant whose elements are all the same needs no texture, and other rules can tell what it is.
+/// Replaces a constant whose elements are all equal by a broadcast scalar, which needs no texture, and which other
+/// rules can match.
 pub(super) fn splat_uniform_constants(ir: &mut Ir, node: &Node) -> Replacement {
     let Kind::Constant(tensor) = &node.kind else { return Ok(None) };
     if tensor.len() < 2 || (1..tensor.len()).any(|index| tensor.word(index) != tensor.word(0)) {
@@ -32,7 +33,7 @@ pub(super) fn splat_uniform_constants(ir: &mut Ir, node: &Node) -> Replacement {
     ir.broadcast(number, node.value.shape()).map(Some)
 }
 
-/// Adding 0, multiplying by 1 and choosing by a constant do nothing.
+/// Removes additions of 0, multiplications by 1, and selections by a constant condition.
 pub(super) fn drop_neutral_operands(ir: &mut Ir, node: &Node) -> Replacement {
     let Kind::Map(function) = node.kind else { return Ok(None) };
     if !node.value.dtype.is_float() {

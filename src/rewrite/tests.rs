@@ -70,7 +70,7 @@ fn noise(shape: &[usize], seed: usize) -> Tensor {
     Tensor::from_fn(DType::F32, shape, |index| ((index + 7 * seed) * (index + 3) % 101) as f64 / 50.0 - 0.99).unwrap()
 }
 
-/// The nodes that depend on an input, in order, but for each input's unpacking.
+/// The nodes that depend on an input, in order, except each input's unpacking.
 fn kinds(model: &Model, inputs: &[Tensor]) -> Vec<String> {
     let mut ir = Ir::default();
     let input = |(index, x): (usize, &Tensor)| ir.input(index, x.dtype(), x.shape(), None).unwrap();
@@ -278,7 +278,7 @@ fn an_activation_is_recognised_only_if_it_is_the_same_function() {
     });
 }
 
-/// A mean over some axes is taken off, and the rest divided by its deviation over others.
+/// Subtracts a mean over some axes, and divides by the deviation over others.
 fn spelt_out(g: &mut Builder, x: Value, [centred_over, spread_over]: [&[i64]; 2]) -> Value {
     let axes = [g.ints(centred_over), g.ints(spread_over)];
     let mean = g.op("ReduceMean", &[x, axes[0]]);
@@ -382,7 +382,7 @@ fn squeeze_and_excite_is_one_node_after_its_mean() {
     });
 }
 
-/// `tests/suite/exported.rs` holds the results of these against onnxruntime's.
+/// `tests/suite/exported.rs` compares the results of these with onnxruntime's.
 #[test]
 fn the_spellings_of_real_exporters_are_recognised() {
     let wanted = BTreeMap::from([

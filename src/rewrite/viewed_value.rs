@@ -1,10 +1,10 @@
-//! A value as a rule sees it: through the views that lie on the way to it.
+//! Pattern matching that looks through views.
 
 use crate::base::error::Result;
 use crate::ir::{DIV, Elementwise, Ir, Kind, MUL, Node, StridedView, Value};
 
-/// The elements of `value` in the order of `view`. All that a rule sees from one node has that node's order, so two
-/// that are equal hold the same number at every place.
+/// The elements of `value` in the order of `view`. Everything that a rule reaches from one node is in that node's
+/// element order, so two that are equal hold the same number at every index.
 #[derive(Debug, Clone)]
 pub(super) struct ViewedValue {
     pub value: Value,
@@ -18,7 +18,7 @@ impl PartialEq for ViewedValue {
 }
 
 impl ViewedValue {
-    /// What lies behind a value, if that is a view.
+    /// The source and the view behind a value, or the value itself if it is not a view.
     pub fn of(ir: &Ir, value: Value) -> Self {
         match ir.node(value) {
             Node { kind: Kind::View(view), inputs, .. } => {
@@ -46,7 +46,7 @@ impl ViewedValue {
         self.view.is_in_order(self.value.count())
     }
 
-    /// The walk that undoes this one, if this one only rearranges.
+    /// The view that undoes this one, if this one is only a permutation.
     pub fn inverse_view(&self) -> Option<StridedView> {
         self.view.inverse(self.value.count())
     }
@@ -55,7 +55,7 @@ impl ViewedValue {
         ir.view(self.value, self.view.clone(), shape)
     }
 
-    /// An input of a node that has its input's size, as a map has.
+    /// An input of the node, seen through this view. The node must have the same size as its input, as a map has.
     pub fn input(&self, ir: &Ir, index: usize) -> Option<Self> {
         Self::of(ir, *ir.node(self.value).inputs.get(index)?).through(&self.view)
     }
@@ -74,7 +74,7 @@ impl ViewedValue {
         self.operands(ir, function).into_iter().flat_map(both_orders)
     }
 
-    /// The number that it holds everywhere.
+    /// Its value, if it is a broadcast scalar constant.
     pub fn number(&self, ir: &Ir) -> Option<f64> {
         match &ir.node(self.value).kind {
             Kind::Constant(tensor) if tensor.len() == 1 => Some(tensor.get(0)),
@@ -82,7 +82,7 @@ impl ViewedValue {
         }
     }
 
-    /// The same as something times a number, which is 1 if there is no other.
+    /// Splits off a constant factor, which is 1 if there is none.
     pub fn scaled(&self, ir: &Ir) -> Scaled {
         let product = self.either_order(ir, MUL).find_map(|[x, factor]| Some((x, factor.number(ir)?)));
         let quotient = || self.operands(ir, DIV).and_then(|[x, divisor]| Some((x, divisor.number(ir)?.recip())));

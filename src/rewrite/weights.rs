@@ -1,6 +1,6 @@
-//! Scales and shifts that move into the weights and the bias of the layer before them.
+//! Folds per-channel scales and shifts into the weights and the bias of the layer before them.
 //!
-//! That spares a step, and in 16 bits it spares the rounding of a sum that a large scale would then magnify.
+//! That saves an operation. In 16 bits it also avoids rounding a sum before a large scale magnifies the error.
 
 use super::Replacement;
 use super::viewed_value::ViewedValue;
@@ -9,10 +9,10 @@ use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::MULTIPLY_ADD;
 use crate::ir::{ADD, Conv, DIV, Ir, Kind, MUL, Meaning, Node, SUB, Size, StridedView, Value, WeightTransform};
 
-/// About how many numbers one folding lists for each channel.
+/// Roughly how many numbers one folding computes for each channel, to charge to the work budget.
 const CHANNEL_COST: usize = 16;
 
-/// A larger shift is not merged with another. Adding it rounds, and models use that: `(x + 12582912) - 12582912`.
+/// A larger shift is not merged with another, since models add one to round on purpose: `(x + 12582912) - 12582912`.
 const MAX_SHIFT: f64 = 1024.0;
 
 /// `x * scale + shift`, with a scale and a shift for each channel.
@@ -92,7 +92,8 @@ pub(super) fn fold_scale_and_shift(ir: &mut Ir, node: &Node) -> Replacement {
     Affine::of(ir, node).map_or(Ok(None), |affine| fold(ir, affine))
 }
 
-/// A quick test, with no look at any constant: a layer, its bias and a weaving are three steps.
+/// A quick test that reads no constant. Three steps are enough to pass a phase interleave and a bias, and reach a
+/// layer.
 fn follows_layer(ir: &Ir, value: Value, steps: usize) -> bool {
     let node = ir.node(value);
     let continues = steps > 1 && node.inputs.iter().take(2).any(|&input| follows_layer(ir, input, steps - 1));

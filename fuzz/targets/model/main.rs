@@ -1,4 +1,4 @@
-//! Loads an ONNX file and plans it for both back ends. Any result will do but a panic, a hang or a huge allocation.
+//! Loads an ONNX file and plans it for both back ends. Only a panic, a hang or a huge allocation is a failure.
 
 #![no_main]
 

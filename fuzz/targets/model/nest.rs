@@ -104,7 +104,7 @@ pub fn change(model: &mut Model, random: &mut Rng) -> Option<()> {
     };
     let function = pick(&mut model.functions, random)?;
     if random.u8(..4) == 0 {
-        // This is how a function comes to call itself.
+        // Redirecting a node to a function can make that function recursive.
         let node = pick(&mut function.nodes, random)?;
         (node.domain, node.operator) = (DOMAIN.into(), callee);
         return Some(());

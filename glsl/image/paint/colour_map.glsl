@@ -1,4 +1,4 @@
-// One channel, spread over the palette.
+// Maps one channel through the palette, interpolating between its colours.
 vec4 paint(vec2 point, bool in_content) {
     int last = PALETTE_COUNT - 1;
     float place = clamp(level(point), 0.0, 1.0) * float(last);

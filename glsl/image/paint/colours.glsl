@@ -1,4 +1,4 @@
-// One to four channels as they are.
+// Draws one to four channels directly as colours.
 vec4 paint(vec2 point, bool in_content) {
     vec4 number = numbers(point, 0), value = number * GAIN + BIAS;
 #if <%FINDS_RANGE%>

@@ -13,7 +13,7 @@ vec4 paint(vec2 point, bool in_content) {
     if (BACKDROP.a != 0.0) {
         return vec4(mix(BACKDROP.rgb, front.rgb, front.a), 1.0);
     }
-    // What has been cut away must not stay in the picture, hidden under its alpha.
+    // Transparent pixels are cleared, so that the removed background cannot be recovered from the colour channels.
     return front.a < 0.5 / 255.0 ? vec4(0.0) : front;
 #endif
 }

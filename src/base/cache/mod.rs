@@ -54,7 +54,7 @@ pub struct Cache {
     store: Arc<dyn CacheStore>,
     /// The version of glownet that the entries are for.
     version: &'static str,
-    /// Stands for the driver that the entries are for.
+    /// A hash of the name and version of the driver that the entries are for.
     driver: u64,
 }
 
@@ -93,7 +93,7 @@ impl Cache {
         Self { store: Arc::new(store), version: env!("CARGO_PKG_VERSION"), driver: 0 }
     }
 
-    /// The part of the cache that is for one version of one driver, which its vendor, renderer and version name.
+    /// The part of the cache for one version of one driver. `names` are its vendor, renderer and version strings.
     pub(crate) fn for_driver(&self, names: [&str; 3]) -> Self {
         let driver = digest(&names.map(str::as_bytes));
         Self { driver, ..self.clone() }
@@ -103,7 +103,7 @@ impl Cache {
         format!("{:016x}", digest(&[self.version.as_bytes(), &self.driver.to_le_bytes(), key.as_bytes()]))
     }
 
-    /// It covers all that the name does, so that an entry under the wrong name is refused too.
+    /// It includes everything that the name is made from, so that an entry stored under the wrong name is refused too.
     fn checksum(&self, key: &str, payload: &[u8]) -> [u8; 8] {
         digest(&[self.version.as_bytes(), &self.driver.to_le_bytes(), key.as_bytes(), payload]).to_le_bytes()
     }

@@ -18,7 +18,8 @@ fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
 }
 
 impl Template {
-    /// `file` is what errors call it, beside the line number. Nothing is read from it.
+    /// Makes a template from GLSL text. `file` is the name that error messages show with a line number. No file is
+    /// read.
     pub fn new(file: &str, text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}').into();
         Self { file: file.into(), text, values: Fill::default(), defines: Vec::new() }
@@ -41,7 +42,7 @@ impl Template {
         template::Template { name: self.file.clone().into(), text: text.into(), first_line }
     }
 
-    /// As part of one of a network's shaders.
+    /// The template as a function to include in one of a network's shaders.
     pub(crate) fn as_function(&self) -> Result<template::Template> {
         if !self.defines.is_empty() {
             bail!(Shader, "{}: an operator shares its shader, so it takes placeholders and no defines", self.file);
@@ -49,7 +50,8 @@ impl Template {
         Ok(self.lines(self.text.clone(), 1))
     }
 
-    /// The template's own version line if it is for this kind of OpenGL, or else one that has the same stages.
+    /// The template's own `#version` line if it suits this API (desktop or ES), or else one that has the same shader
+    /// stages.
     pub(crate) fn version(&self, embedded: bool, compute: bool) -> String {
         let stated = self.text.lines().find_map(|line| directive(line, "version")).unwrap_or_default();
         let words: Vec<&str> = stated.split(|c| !is_identifier(c)).filter(|word| !word.is_empty()).collect();
@@ -63,7 +65,7 @@ impl Template {
         }
     }
 
-    /// As a whole shader. Full precision is the default, and the template's own statements override it.
+    /// The template as a complete shader. Full precision is the default, and the template's own statements override it.
     pub(crate) fn complete(&self, version: &str) -> Result<Source> {
         let mut source = Source::default();
         source.line(version);

@@ -1,4 +1,4 @@
-//! GLSL templates: placeholders, defines, dialects, and the way back from a driver's line number to a template's.
+//! GLSL templates: placeholders, defines and dialects, and the mapping from a driver's line numbers to a template's.
 
 pub(crate) mod comments;
 pub(crate) mod custom;
@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 use crate::base::error::{Result, bail};
 
-/// The spellings of a placeholder.
+/// The opening and closing brackets that a placeholder can have.
 const BRACKETS: [(&str, &str); 3] = [("<%", "%>"), ("{%", "%}"), ("${", "}")];
 
 /// GLSL with placeholders.
@@ -39,7 +39,7 @@ macro_rules! glsl {
 }
 pub(crate) use glsl;
 
-/// What placeholders stand for, by name.
+/// The text for each placeholder, by name.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Fill(Vec<(Cow<'static, str>, String)>);
 
@@ -53,7 +53,7 @@ impl Fill {
         self
     }
 
-    /// A value for `#if`.
+    /// Sets a placeholder to 0 or 1, for use in `#if`.
     pub fn flag(self, name: &'static str, value: bool) -> Self {
         self.with(name, u8::from(value))
     }
@@ -114,7 +114,7 @@ impl Source {
         self.origins.push(Origin { offset: self.lines, file, line });
     }
 
-    /// Appends a line that no template holds.
+    /// Appends a generated line, which comes from no template.
     pub fn line(&mut self, line: &str) {
         self.begin_run("generated".into(), self.lines + 1);
         self.push(line);
@@ -190,7 +190,7 @@ pub(crate) enum Dialect {
 }
 
 impl Dialect {
-    /// The oldest dialect that has the stage.
+    /// The oldest dialect that has fragment shaders, or with `compute` has compute shaders.
     pub fn of(embedded: bool, compute: bool) -> Self {
         match (embedded, compute) {
             (true, false) => Self::Es300,

@@ -1,7 +1,7 @@
 //! Elements that are computed from other tensors whenever they are read.
 //!
-//! Weights are dequantised, transposed, scaled and cut up on their way to the GPU. Deferred, none of those steps takes
-//! memory, and a new plan recognises the result without computing it.
+//! Weights are dequantised, transposed, scaled and sliced on their way to the GPU. Deferring those steps means that
+//! none of them takes memory, and that a new plan can recognise the same weights without computing them.
 
 use std::any::Any;
 use std::panic::RefUnwindSafe;
@@ -11,18 +11,19 @@ use half::f16;
 use super::{ByOrigin, DType, Elements, Tensor, element_count};
 use crate::base::error::Result;
 
-/// A smaller result is computed at once.
+/// A result with fewer elements is computed at once.
 const MIN_DEFERRED_ELEMENTS: usize = 1 << 12;
-/// So is one whose elements would each take more steps, which bounds both the recursion and the repeated work.
+/// A result whose elements would each take more steps is computed at once, which bounds the recursion and the repeated
+/// work.
 const MAX_STEPS: usize = 16;
 
-/// How each element follows from some sources. It is plain data, so that two can be compared.
+/// Computes each element of a tensor from some source tensors. It is plain data, so that two can be compared.
 pub(crate) trait Formula: Any + Send + Sync + RefUnwindSafe {
     fn element(&self, dtype: DType, sources: &[Tensor], index: usize) -> f64;
 
     fn is_same_as(&self, other: &dyn Any) -> bool;
 
-    /// How many steps one element takes in the sources, given what each of them takes for one.
+    /// The cost of reading one element's sources, given the cost of reading one element of each.
     fn steps(&self, sources: &[usize]) -> usize {
         sources.iter().sum()
     }
@@ -58,8 +59,8 @@ impl PartialEq for Deferred {
 }
 
 impl Tensor {
-    /// The formula's results. They are the same whether or not they are deferred. Each passes through an `f64`, so the
-    /// type must not be an integer of 64 bits.
+    /// A tensor of the formula's results, which are deferred if there are many. Each passes through an `f64`, so the
+    /// type must not be a 64-bit integer.
     pub(crate) fn derive(formula: Box<dyn Formula>, sources: Vec<Self>, dtype: DType, shape: &[usize]) -> Result<Self> {
         let steps = 1 + formula.steps(&sources.iter().map(Self::steps).collect::<Vec<_>>());
         if element_count(shape)? < MIN_DEFERRED_ELEMENTS || steps > MAX_STEPS {

@@ -63,7 +63,7 @@ impl DType {
         }
     }
 
-    /// Whether each of its values is also one of another type, which holds its elements in the same form.
+    /// Whether a cast to `other` changes no value, and can share the stored elements.
     pub(super) fn fits_in(self, other: Self) -> bool {
         let is_signed = |dtype| matches!(dtype, Self::I8 | Self::I16 | Self::I32 | Self::I64);
         match (self.is_float(), other.is_float()) {

@@ -1,12 +1,12 @@
-//! When two tensors are the same.
+//! Equality and hashing of tensors.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::{Elements, Tensor};
 
-/// A tensor as a key that computes no element. Equal keys have equal elements, but the same elements in another form
-/// make another key.
+/// A tensor as a map key that is compared by how it was made, so that no deferred element is computed. Equal keys have
+/// equal elements, but equal elements that are stored differently give different keys.
 #[derive(Debug, Clone)]
 pub(crate) struct ByOrigin(pub Tensor);
 
@@ -37,7 +37,7 @@ fn hash_of_origin(tensor: &Tensor) -> u64 {
         hasher.write(held_bytes(tensor));
         if let Elements::Deferred(deferred) = &tensor.data.elements {
             deferred.sources.iter().for_each(|source| hasher.write_u64(hash_of_origin(source)));
-            // These tell the slices of one source apart.
+            // The first and last elements distinguish different slices of one source.
             hasher.write_u32(tensor.word(0));
             hasher.write_u32(tensor.word(tensor.len() - 1));
         }

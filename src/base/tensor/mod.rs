@@ -47,8 +47,8 @@ fn check_count(shape: &[usize], given: usize) -> Result<()> {
     Ok(())
 }
 
-/// A model's constants stay narrow, and large results of folding are deferred, so a plan takes little more memory than
-/// the model's file. All other tensors are wide.
+/// A model's constants keep the file's encoding (narrow), and large results of constant folding are computed on demand
+/// (deferred), so a plan takes little more memory than the file. Other tensors are plain vectors (wide).
 enum Elements {
     Float(Vec<f32>),
     Double(Vec<f64>),
@@ -59,9 +59,9 @@ enum Elements {
 
 struct Data {
     elements: Elements,
-    /// Narrow or deferred elements, once someone has borrowed them as a slice.
+    /// A wide copy of narrow or deferred elements, made when they are first borrowed as a slice.
     widened: OnceLock<Tensor>,
-    /// Doubles, once someone has borrowed them as floats.
+    /// An `f32` copy of `f64` elements, made when they are first borrowed as `f32`.
     rounded: OnceLock<Vec<f32>>,
     /// Weights are looked up for every new plan, so they are hashed only once.
     hash: OnceLock<u64>,
@@ -69,7 +69,8 @@ struct Data {
 
 /// An immutable array in row-major order. Clones share their elements.
 ///
-/// Floating-point types are lent as `f32`, and float64 as `f64` too. Integer types and `bool` are lent as `i64`.
+/// Floating-point types can be borrowed as `f32`, and float64 as `f64` too. Integer types and `bool` are borrowed as
+/// `i64`.
 ///
 /// ```
 /// let tensor = glownet::Tensor::from_f32(&[2, 2], vec![1.0, 2.0, 3.0, 4.0])?;
@@ -158,7 +159,7 @@ impl Tensor {
         matches!(self.data.elements, Elements::Float(_) | Elements::Double(_) | Elements::Integer(_))
     }
 
-    /// The same tensor with its elements as `f32`, `f64` or `i64`. Unlike [`Self::as_f32`], this leaves no copy behind.
+    /// The same tensor with its elements stored as `f32`, `f64` or `i64`. Unlike [`Self::as_f32`], this caches no copy.
     pub(crate) fn widened(&self) -> Self {
         if self.is_wide() {
             return self.clone();
@@ -171,7 +172,7 @@ impl Tensor {
         Self::new(self.dtype, &self.shape, Self::convert(wide, self.values()))
     }
 
-    /// The elements in a form that the public API lends.
+    /// The elements as a plain vector that can be borrowed, which is made and cached if need be.
     fn wide(&self) -> &Elements {
         if self.is_wide() { &self.data.elements } else { self.data.widened.get_or_init(|| self.widened()).wide() }
     }
@@ -294,7 +295,7 @@ impl Tensor {
         }
     }
 
-    /// The same, but it refuses integers that need more bits.
+    /// Like [`Self::saturated_words`], but it refuses integers that need more than 32 bits.
     pub(crate) fn words(&self) -> Result<Cow<'_, [u32]>> {
         if self.dtype.is_float() {
             return Ok(self.saturated_words());
@@ -325,7 +326,7 @@ impl Tensor {
         .checked()
     }
 
-    /// The memory of a float tensor that nothing else shares.
+    /// Takes the buffer of a float tensor for reuse, if no other tensor shares it.
     pub(crate) fn into_spare_words(self) -> Option<Vec<u32>> {
         match Arc::into_inner(self.data)?.elements {
             Elements::Float(values) => Some(bytemuck::cast_vec(values)),

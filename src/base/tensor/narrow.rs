@@ -1,10 +1,10 @@
-//! Elements that stay as a model's file has them.
+//! Elements that are kept in the compact encoding of the model's file.
 
 use half::f16;
 
 use super::{DType, Elements, Tensor};
 
-/// How an element is spelt in little-endian bytes. Two of 4 bits share a byte, the first in its low half.
+/// How an element is encoded in little-endian bytes. Two 4-bit elements share a byte, the first in its low half.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Encoding {
     I4,
@@ -76,7 +76,8 @@ impl Tensor {
         Self::new(encoding.dtype(), shape, Elements::Narrow(Narrow { encoding, bytes }))
     }
 
-    /// What tells a constant of 4 bits or of bfloat16 from the type that stands in for it.
+    /// The encoding in the model's file. It distinguishes 4-bit and bfloat16 constants from the wider `DType` that they
+    /// report.
     pub(crate) fn encoding(&self) -> Option<Encoding> {
         if let Elements::Narrow(narrow) = &self.data.elements { Some(narrow.encoding) } else { None }
     }

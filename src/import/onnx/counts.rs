@@ -1,4 +1,5 @@
-//! Counts what a file holds before it is decoded, which can take seventy times more memory than file.
+//! Counts a file's messages against the limits before it is decoded, since decoding can take seventy times the file's
+//! size in memory.
 
 use prost::encoding::{DecodeContext, WireType, decode_key, decode_varint, skip_field};
 
@@ -17,7 +18,8 @@ pub(super) struct MessageCounts {
     pub attributes: usize,
 }
 
-/// The numbers and contents of a message's nested fields, up to any damage. Decoding reports that.
+/// The field numbers and contents of a message's length-delimited fields. It stops at any damage, which the decoder
+/// reports later.
 fn fields(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
     std::iter::from_fn(move || {
         loop {

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result, bail, ensure};
 
 /// How many times over a data file may be read. Tied weights share their bytes, but each takes memory of its own.
 const MAX_READS: u64 = 4;
-/// Below this, sharing costs too little to matter.
+/// Up to this many bytes may be read from any file, however much its tensors overlap.
 const FREE_BYTES: u64 = 64 << 20;
 
 /// Where a model's external data may be.
@@ -24,7 +24,7 @@ pub(crate) enum Beside<'a> {
 
 pub(super) struct DataFiles<'a> {
     beside: Beside<'a>,
-    /// The bytes that each file has given so far.
+    /// How many bytes have been read from each file so far.
     taken: HashMap<PathBuf, u64>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> DataFiles<'a> {
         Self { beside, taken: HashMap::new() }
     }
 
-    /// Notes that a tensor takes these bytes of a file, which has `available`.
+    /// Checks that a range is within a file of `available` bytes, and counts it against the limit on overlapping reads.
     fn take(&mut self, location: &str, file: &Path, [offset, size]: [u64; 2], available: u64) -> Result<()> {
         let end = offset.saturating_add(size);
         ensure!(end <= available, "its data file {location:?} is truncated: it has {available} bytes and needs {end}");
@@ -93,7 +93,7 @@ pub(super) fn read(entries: &[proto::Entry], size: u64, data_files: Option<&mut 
     let model = match data_files.beside {
         Beside::Path(model) => model,
         Beside::Files(files) => {
-            // A visitor's files come without their folders.
+            // Files that a user picks in a browser have no folder in their names.
             let named = |name: &str| files.iter().find(|file| file.0 == name);
             let found = named(location).or_else(|| named(location.rsplit(['/', '\\']).next()?));
             let (name, bytes) = found.ok_or_else(|| missing(location))?;

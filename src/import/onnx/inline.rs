@@ -1,4 +1,4 @@
-//! Puts a copy of a model's own function in the place of each call to it.
+//! Inlines the functions that a model defines, by replacing each call with a copy of the function's nodes.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use crate::base::error::{Result, bail, ensure};
 use crate::graph::IsSupported;
 use crate::graph::check_nesting;
 
-/// Of all copies together, as a file would hold them.
+/// The limit on the encoded size of all inlined copies together.
 const MAX_COPIED_BYTES: usize = 1 << 28;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -104,7 +104,7 @@ fn identity(input: &str, output: &str) -> Node {
 struct Binding<'a> {
     names: HashMap<&'a str, &'a str>,
     attributes: HashMap<&'a str, &'a Attribute>,
-    /// Sets the function's other names apart from those of every other call.
+    /// Appended to the function's local names, to make them unique to this call.
     suffix: String,
     copied_bytes: usize,
 }
@@ -117,7 +117,7 @@ impl<'a> Binding<'a> {
         Self { names, attributes: attributes.collect(), suffix: format!(" (call {number})"), copied_bytes }
     }
 
-    /// To be called before a copy is made.
+    /// Counts a copy against the size limit. Call it before making the copy.
     fn charge(&mut self, bytes: usize) -> Result<()> {
         self.copied_bytes = self.copied_bytes.saturating_add(bytes);
         if self.copied_bytes > MAX_COPIED_BYTES {

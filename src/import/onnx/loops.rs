@@ -1,4 +1,4 @@
-//! Brings Loop and Scan to one form: a Loop that gives a sequence for each output that all its iterations add to.
+//! Converts Loop and Scan to one form: a Loop that gives each scan output as a sequence, which a later node stacks.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Tensor};
 use crate::graph::{Dim, Graph, Node, Port, WHEN_EMPTY};
 
-/// How Scan goes through one of its inputs or outputs.
+/// The axis and the direction along which Scan goes through one of its inputs or outputs.
 #[derive(Clone, Copy, Default)]
 struct ScanAxis {
     axis: i64,
@@ -65,7 +65,7 @@ fn scan_axes(node: &Node, side: &str, count: usize) -> Result<Vec<ScanAxis>> {
     Ok((0..count).map(scan_axis).collect())
 }
 
-/// What no iteration at all adds up to, as far as the body declares its output.
+/// The empty scan output of a loop that never runs, with as much of the shape and type as the body declares.
 fn no_iterations(port: &Port, axis: i64) -> Result<Tensor> {
     let extent = |dim: &Dim| if let Dim::Fixed(extent) = dim { *extent } else { 0 };
     let mut shape: Vec<usize> = port.shape.iter().flatten().map(extent).collect();
@@ -73,7 +73,7 @@ fn no_iterations(port: &Port, axis: i64) -> Result<Tensor> {
     Tensor::from_fn(port.dtype.unwrap_or(DType::F32), &shape, |_| 0.0)
 }
 
-/// The body captures the tensors that are scanned, and takes its own part of each.
+/// Rewrites a Scan as a Loop whose body captures the scanned tensors, and gathers each iteration's slice from them.
 fn scan_as_loop(node: &mut Node, graph: &mut Graph) -> Result<()> {
     let count = node.int("num_scan_inputs")?.and_then(|count| usize::try_from(count).ok()).unwrap_or(0);
     ensure!((1..=node.inputs.len()).contains(&count), "num_scan_inputs does not fit its inputs");
@@ -110,7 +110,7 @@ fn scan_as_loop(node: &mut Node, graph: &mut Graph) -> Result<()> {
         let (shape, axis) = (helper(graph, node, "Shape", vec![whole]), constant(graph, [scan_axis.axis])?);
         extents.push(helper(graph, node, "Gather", vec![shape, axis]));
     }
-    // If they differ, the count is more than one number, and so is refused.
+    // The trip count is the Unique of the scanned extents. If they differ, it is more than one number, and is refused.
     let all = graph.add_helper(node, "Concat", extents);
     all.attributes.insert("axis".into(), 0.into());
     let all = all.outputs.clone();

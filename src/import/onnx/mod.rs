@@ -24,11 +24,11 @@ use crate::base::error::{Error, Result};
 use crate::base::tensor::DType;
 use crate::graph::{Dim, Graph, IsSupported, ModelInfo, Operator, Port};
 
-/// Operators that end here: Constant, and those that are gone from ONNX and become others.
+/// Operators that the importer removes: Constant, Scan, and obsolete ones that it rewrites as others.
 pub(crate) const LOADER_OPERATORS: &[&str] =
     &["Affine", "Constant", "Crop", "DynamicSlice", "ImageScaler", "Scale", "Scan", "Upsample"];
 
-/// What a file says of all its nodes.
+/// Properties of the file that apply to all its nodes.
 #[derive(Clone, Copy)]
 struct Header {
     /// The version of ONNX's own operators.
@@ -70,7 +70,7 @@ fn decode(bytes: &[u8], is_supported: IsSupported) -> Result<(proto::Graph, Head
     Ok((graph, Header { opset: opset.map(|opset| opset.version), is_from_pytorch: producer == b"pytorch" }))
 }
 
-/// Gives ONNX's domain one name, and drops the inputs that have initializers.
+/// Normalises the domain "ai.onnx" to the empty string, and drops the inputs that have initializers.
 fn tidy(graph: &mut proto::Graph) {
     for node in &mut graph.nodes {
         if node.domain == "ai.onnx" {

@@ -50,7 +50,7 @@ pub struct Function {
     pub opsets: Vec<Opset>,
     #[prost(string, tag = "10")]
     pub domain: String,
-    /// For the attributes that a call leaves out.
+    /// Default values for the attributes that a call leaves out.
     #[prost(message, repeated, tag = "11")]
     pub defaults: Vec<Attribute>,
     #[prost(string, tag = "13")]
@@ -97,7 +97,7 @@ pub struct Attribute {
     pub texts: Vec<Vec<u8>>,
     #[prost(int32, tag = "20")]
     pub kind: i32,
-    /// In a function, the attribute of the call that gives its value.
+    /// Inside a function: the name of the caller's attribute that supplies this one's value.
     #[prost(string, tag = "21")]
     pub reference: String,
 }
@@ -110,7 +110,7 @@ pub struct Tensor {
     pub data_type: i32,
     #[prost(float, repeated, tag = "4")]
     pub floats: Vec<f32>,
-    /// Also every narrower type, and the bits of float16.
+    /// It also holds every narrower integer type, and the bits of float16.
     #[prost(int32, repeated, tag = "5")]
     pub int32s: Vec<i32>,
     #[prost(int64, repeated, tag = "7")]
@@ -121,7 +121,7 @@ pub struct Tensor {
     pub raw: Vec<u8>,
     #[prost(double, repeated, tag = "10")]
     pub doubles: Vec<f64>,
-    /// Also uint32. Only the bits matter here.
+    /// It also holds uint32. Only the bits matter here.
     #[prost(int64, repeated, tag = "11")]
     pub uint64s: Vec<i64>,
     #[prost(message, repeated, tag = "13")]

@@ -31,7 +31,7 @@ impl Tensor {
     pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
         match proto::Tensor::decode(bytes) {
             Ok(tensor) if tensor.data_type != 0 => {
-                // Only a model's constants may stand in for the types that `DType` lacks.
+                // This refuses 4-bit types and bfloat16, which only a model's constants may have.
                 DType::from_onnx(tensor.data_type.into())?;
                 Ok(convert(tensor, None)?.widened())
             }
@@ -41,7 +41,7 @@ impl Tensor {
 }
 
 impl Encoding {
-    /// From ONNX's number for a type, unless its elements are held as `f32` or `i64`.
+    /// The encoding for one of ONNX's type codes, or `None` for a type that is not kept in the file's encoding.
     pub(crate) fn from_onnx(code: i64) -> Option<Self> {
         Some(match code {
             2 => Self::U8,

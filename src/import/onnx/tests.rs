@@ -92,7 +92,7 @@ fn size_and_depth_cost_no_memory_or_stack() {
     let chain = (0..50_000).rev().map(|index| node("Relu", &[&index.to_string()], &(index + 1).to_string()));
     let nodes = [node("Relu", &["50000"], "y")].into_iter().chain(chain).chain([node("Relu", &["x"], "0")]);
     assert_eq!(open(&model(13, nodes.collect(), vec![]), None).unwrap().nodes[0].name, "0");
-    // Groups that open without end.
+    // Protobuf groups that nest without end.
     refuses(&[0x0b; 100_000], "not an ONNX model");
 }
 

@@ -1,8 +1,8 @@
 //! Rewrites the nodes of older opsets as the newest one would have them.
 //!
-//! Two old meanings depend on a rank, which is not known yet. They become the attributes below. Two more need no
-//! rewriting, as the shape of a weight gives them away: GroupNormalization-18's scale for each group, and
-//! BatchNormalization's `spatial = 0`.
+//! Two old behaviours depend on a tensor's rank, which is not known yet, so they become the attributes `ALIGN_AXIS` and
+//! `TRAILING_AXES`. Two more need no rewriting, since a weight's shape identifies them: GroupNormalization-18's scale
+//! for each group, and BatchNormalization's `spatial = 0`.
 
 use super::helpers::{as_tensor, constant, helper};
 use crate::base::error::{Result, bail, ensure};

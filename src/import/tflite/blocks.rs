@@ -4,7 +4,7 @@ use super::schema::{self, Blocks, File, Subgraph, tensor_index};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::{DType, Tensor, element_count};
 
-/// The blocks as ONNX has them.
+/// The parameters of blockwise quantisation, in the form that ONNX's DequantizeLinear takes.
 pub(super) struct BlockParams {
     pub scales: Tensor,
     pub zeros: Tensor,
@@ -25,7 +25,7 @@ impl Blocks {
         }
     }
 
-    /// `tensor` is the one that they are of.
+    /// Reads the scales and the zero points for the blocks of `tensor`.
     pub fn read(&self, file: &File, subgraph: &Subgraph, tensor: &schema::Tensor) -> Result<BlockParams> {
         let mut shape = tensor.extents()?;
         let (axis, size) = self.direction(shape.len())?;

@@ -24,7 +24,8 @@ pub(super) struct BodyDraft {
 }
 
 impl Reader<'_, '_> {
-    /// Until [`Self::end_body`], this reader must not be asked for a tensor: it would remember a value of the body.
+    /// Until [`Self::end_body`], do not read a tensor through this reader: it would cache a value that exists only in
+    /// the body.
     pub fn begin_body(&self) -> BodyStart {
         BodyStart { nodes: self.shared.graph.nodes.len(), constants: self.shared.graph.constants.len() }
     }
@@ -39,7 +40,7 @@ impl Reader<'_, '_> {
         Ok((0..count).map(|_| self.shared.graph.new_value()).collect())
     }
 
-    /// Adds an If or a Loop with so many outputs.
+    /// Adds an If or a Loop with `count` outputs.
     pub fn node_with_bodies(
         &mut self,
         operator: &str,

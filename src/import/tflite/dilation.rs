@@ -1,14 +1,15 @@
-//! Finds the dilated convolutions that a converter has left in three steps, as it does for a free batch or size.
+//! Finds dilated convolutions that the converter has split into three operators, as it does for a dynamic batch or
+//! size.
 //!
-//! SPACE_TO_BATCH_ND deals a map's pixels out to a batch, a plain convolution works on that, and BATCH_TO_SPACE_ND puts
-//! them back. That is a padding, a convolution whose dilation is the block, and a crop.
+//! SPACE_TO_BATCH_ND spreads a map's pixels over the batch, an undilated convolution runs on that, and
+//! BATCH_TO_SPACE_ND puts them back. This equals a padding, a convolution whose dilation is the block size, and a crop.
 
 use std::collections::HashMap;
 
 use super::schema::{File, Operator, Subgraph};
 use crate::base::error::Result;
 
-/// The dilation of the convolution that each such tensor goes into or comes out of.
+/// For the input and the output tensor of each such convolution, its dilation.
 pub(super) type Dilations = HashMap<usize, [i64; 2]>;
 
 pub(super) fn find(file: &File, subgraph: &Subgraph) -> Result<Dilations> {
@@ -24,7 +25,7 @@ pub(super) fn find(file: &File, subgraph: &Subgraph) -> Result<Dilations> {
     }
     subgraph.outputs.iter().for_each(|output| _ = readers.remove(output));
     let is = |operator: &Operator, name: &str| file.codes[operator.code].is(name);
-    // An operator's one result, and its readers, if all of them have it as their first input only.
+    // An operator's only output and that output's readers, provided that each uses it only as its first input.
     let next = |operator: &Operator| {
         let &[tensor] = &operator.outputs[..] else { return None };
         let is_first = |reader: &&Operator| reader.inputs.iter().rposition(|&input| input == Some(tensor)) == Some(0);
@@ -35,7 +36,7 @@ pub(super) fn find(file: &File, subgraph: &Subgraph) -> Result<Dilations> {
         (block.shape() == [2]).then(|| [0, 1].map(|axis| block.get(axis) as i64))
     };
 
-    // The result of a plain convolution that goes straight back from blocks of this size.
+    // The output of an undilated convolution, if all its readers are BATCH_TO_SPACE_ND with this block size.
     let gathered = |conv: &Operator, own: [i64; 2]| {
         let field = [("CONV_2D", 4), ("DEPTHWISE_CONV_2D", 5)].into_iter().find(|(name, _)| is(conv, name))?.1;
         let (output, readers) = next(conv).filter(|_| is_plain(conv, field) == Ok(true))?;
@@ -53,7 +54,8 @@ pub(super) fn find(file: &File, subgraph: &Subgraph) -> Result<Dilations> {
     Ok(dilations)
 }
 
-/// Whether a convolution has no padding, stride or dilation. The two options for that begin at the given field.
+/// Whether a convolution has no padding, stride or dilation. `dilation` is the field of the first of its two dilation
+/// options.
 fn is_plain(conv: &Operator, dilation: usize) -> Result<bool> {
     let mut is_plain = conv.options.get::<u8>(0)? != 0;
     for field in [1, 2, dilation, dilation + 1] {

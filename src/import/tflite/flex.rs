@@ -25,7 +25,7 @@ fn unsigned(bytes: &[u8], at: usize, width: usize) -> Option<u64> {
     Some(u64::from_le_bytes(padded))
 }
 
-/// Offsets point backwards from their own place.
+/// Follows an offset, which counts backwards from its own position.
 fn follow(bytes: &[u8], at: usize, width: usize) -> Option<usize> {
     at.checked_sub(unsigned(bytes, at, width)?.try_into().ok()?)
 }
@@ -40,7 +40,7 @@ struct Entry {
 }
 
 impl Entry {
-    /// Nothing for a value of another kind, or for one that is not there.
+    /// The entry as a number, or `None` if it has another type or is out of bounds.
     fn number(self, bytes: &[u8]) -> Option<Attribute> {
         let (bits, spare) = (unsigned(bytes, self.at, self.width)?, 64 - 8 * self.width);
         match self.packed_type >> 2 {
@@ -53,7 +53,7 @@ impl Entry {
     }
 }
 
-/// Each entry that is one number or a flag. Nothing, if the bytes are no such map.
+/// Each entry that is one number or a flag, or `None` if the bytes are not a valid map.
 pub(super) fn numbers(bytes: &[u8]) -> Option<BTreeMap<String, Attribute>> {
     Some(entries(bytes)?.into_iter().filter_map(|(key, entry)| Some((key, entry.number(bytes)?))).collect())
 }

@@ -1,4 +1,4 @@
-//! What a file says of how its inputs want their pictures.
+//! Reads from a file's metadata how a picture must be normalised for each input.
 
 use super::schema::File;
 use super::table::Table;
@@ -7,12 +7,12 @@ use crate::base::tensor::DType;
 use crate::graph::{Dim, Port};
 use crate::picture::{Encoding, Quantisation};
 
-/// The kind of a step of preprocessing that has a mean and a deviation.
+/// The type code of the preprocessing step that has a mean and a standard deviation.
 const NORMALISATION: u8 = 1;
 
 /// Gives each input that may be a picture the encoding that the file implies, if any.
 pub(super) fn add_encodings(file: &File, inputs: &mut [Port]) {
-    // A model runs without its description, so one that is damaged counts as none.
+    // A model can run without its metadata, so damaged metadata is ignored.
     let stated = stated_encodings(file).unwrap_or_default();
     for (index, port) in inputs.iter_mut().enumerate().filter(|(_, port)| may_be_picture(port)) {
         let encoding = stated.get(index).copied().flatten().or_else(|| whole_range(port.dtype?, port.quantisation?));

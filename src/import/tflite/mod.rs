@@ -1,7 +1,7 @@
 //! From the bytes of a TensorFlow Lite (LiteRT) file to a graph.
 //!
-//! Each operator becomes ONNX's nodes, or one of `ops::litert` where it takes shapes to say what it does. Layers get
-//! transposes around them and quantised tensors their conversions, all of which the rewrite stage takes out again.
+//! Each operator becomes ONNX nodes, or one of `ops::litert` if translating it would need the tensors' shapes. Layers
+//! are wrapped in transposes, and quantised tensors in conversions, which the rewrite stage later removes.
 
 mod blocks;
 mod body;
@@ -26,10 +26,10 @@ use table::MemoryBudget;
 use crate::base::error::{Error, Result, abridged};
 use crate::graph::{Graph, IsSupported, ModelInfo, Port, check_node_count};
 
-/// How much of a custom operator's name is listed.
+/// A custom operator's name is shortened to this length in the model's summary.
 const NAME_BYTES: usize = 200;
 
-/// Reads a model. `is_user_operator` tells the custom operators that the user has added.
+/// Reads a model. `is_user_operator` says whether the user has added a custom operator of a given name.
 pub(crate) fn load(bytes: &[u8], is_user_operator: IsSupported) -> Result<(Graph, ModelInfo)> {
     let budget = MemoryBudget::for_file(bytes);
     let file = File::read(bytes, &budget)?;
@@ -45,8 +45,8 @@ pub(crate) fn describe(bytes: &[u8]) -> Result<ModelInfo> {
     summarise(&File::read(bytes, &MemoryBudget::for_file(bytes))?, &|_, _| false)
 }
 
-/// The tensors that are the model's inputs, and those that are its outputs. An `LSTM` does one step, and its variables
-/// are among both. The network keeps all other variables to itself.
+/// The indices of the model's input tensors and of its output tensors. An `LSTM` does a single step, so its state is
+/// exposed as both. All other variables stay inside the network.
 fn port_tensors(file: &File) -> [Vec<usize>; 2] {
     let subgraph = &file.subgraphs[0];
     let variables = subgraph.variables(|operator| file.codes[operator.code].is("LSTM"));
@@ -86,7 +86,7 @@ fn summarise(file: &File, is_user_operator: IsSupported) -> Result<ModelInfo> {
     Ok(info)
 }
 
-/// The places of the model's own subgraph, and of those that it runs. Others belong to further signatures.
+/// The indices of the main subgraph, and of those that it calls. Any others belong to other signatures.
 fn reachable(file: &File) -> Result<Vec<usize>> {
     let (mut found, mut is_found) = (vec![0], vec![false; file.subgraphs.len()]);
     is_found[0] = true;

@@ -44,7 +44,7 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         Ok(self.options().get::<i32>(field)?.into())
     }
 
-    /// An option that is a flag, as ONNX has one.
+    /// A boolean option, as the 0 or 1 that an ONNX attribute takes.
     pub fn flag(&self, field: usize) -> Result<i64> {
         Ok(self.options().get::<bool>(field)?.into())
     }
@@ -62,7 +62,7 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         self.index(input).is_ok()
     }
 
-    /// An input's place among the subgraph's tensors.
+    /// An input's index among the subgraph's tensors.
     pub fn index(&self, input: usize) -> Result<usize> {
         let index = self.source.inputs.get(input).copied().flatten();
         index.ok_or_else(|| Error::InvalidModel(format!("input {input} is missing")))
@@ -73,13 +73,13 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         Ok(&self.reader.subgraph.tensors[self.index(input)?])
     }
 
-    /// The numbers that an input stands for.
+    /// An input's real values, dequantised if it is quantised.
     pub fn input(&mut self, input: usize) -> Result<ValueId> {
         let index = self.index(input)?;
         self.real(index)
     }
 
-    /// An input in its own type.
+    /// An input as it is stored, without dequantisation.
     pub fn stored_input(&mut self, input: usize) -> Result<ValueId> {
         let index = self.index(input)?;
         self.stored(index)
@@ -103,7 +103,7 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         (0..self.source.inputs.len()).map(|input| self.input(input)).collect()
     }
 
-    /// The elements of an input that ONNX has as an attribute.
+    /// The elements of an input that must be constant, because ONNX takes it as an attribute.
     pub fn constant_ints(&self, input: usize) -> Result<Vec<i64>> {
         let Some(tensor) = self.constant(self.index(input)?)? else {
             bail!(Unsupported, "input {input} must be a constant");
@@ -119,7 +119,7 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         }
     }
 
-    /// A list of the first input's axes. LiteRT lets it name one twice, and ONNX does not.
+    /// A constant list of the first input's axes, without duplicates. LiteRT allows those, and ONNX does not.
     pub fn distinct_axes(&mut self, mut axes: Vec<i64>) -> Result<ValueId> {
         let rank = self.declared(0)?.shape.len() as i64;
         axes.iter_mut().filter(|axis| (-rank..0).contains(axis)).for_each(|axis| *axis += rank);
@@ -172,7 +172,7 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         self.node("Transpose", &[x], &[("perm", order.into())])
     }
 
-    /// An input of four axes, with its channels first.
+    /// An NHWC input, transposed to NCHW.
     pub fn planar(&mut self, input: usize) -> Result<ValueId> {
         let x = self.input(input)?;
         match self.shared.planar.get(&x) {
@@ -181,7 +181,7 @@ impl<'o, 'r, 'f> Operation<'o, 'r, 'f> {
         }
     }
 
-    /// The way back from [`Self::planar`].
+    /// Transposes an NCHW value back to NHWC.
     pub fn interleaved(&mut self, planar: ValueId) -> Result<ValueId> {
         let x = self.transpose(planar, &[0, 2, 3, 1])?;
         self.shared.planar.insert(x, planar);

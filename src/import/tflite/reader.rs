@@ -1,4 +1,4 @@
-//! Walks through a subgraph's operators, and keeps track of the value that each tensor has become.
+//! Goes through a subgraph's operators, and keeps track of the graph value that each tensor has become.
 
 use std::collections::HashMap;
 
@@ -9,9 +9,9 @@ use crate::base::error::{Error, Result, abridged, ensure};
 use crate::base::tensor::{DType, Tensor};
 use crate::graph::{Attribute, Graph, IsSupported, Node, ValueId, check_nesting, check_node_count};
 
-/// How much of a tensor's name goes into those of its nodes.
+/// Nodes are named after their output tensor, whose name is shortened to this length.
 const NAME_BYTES: usize = 200;
-/// What a node is counted as. An operator can become any number of them.
+/// What each node costs from the memory budget. One operator can become any number of nodes.
 const NODE_BYTES: u64 = 512;
 
 /// Adds the nodes for one operator. The reader is handed this function, because the operators import the reader.
@@ -23,7 +23,7 @@ pub(super) type ComplexParts = [ValueId; 2];
 /// What a model and the subgraphs inside it have in common.
 pub(super) struct Shared<'f> {
     pub graph: Graph,
-    /// For a value with its channels last, the same with its channels first.
+    /// For an NHWC value, the NCHW value that it was transposed from.
     pub planar: HashMap<ValueId, ValueId>,
     pub variables: Variables<'f>,
     operators: usize,
@@ -38,12 +38,12 @@ impl<'f> Shared<'f> {
     }
 }
 
-/// A tensor's value. The two forms differ only if it is quantised.
+/// A tensor's value in the graph. The two forms differ only if the tensor is quantised.
 #[derive(Clone, Copy)]
 pub(super) enum TensorValue {
-    /// In the tensor's own type.
+    /// In the type that the file declares.
     Stored(ValueId),
-    /// The floats that its integers stand for.
+    /// Dequantised to floats.
     Real(ValueId),
 }
 
@@ -118,7 +118,7 @@ impl<'r, 'f> Reader<'r, 'f> {
         loaded
     }
 
-    /// Adds another subgraph's operators, and gives its outputs. They and its inputs have their own types.
+    /// Inlines another subgraph, and returns its outputs. Inputs and outputs are as stored, without dequantisation.
     pub fn inline(&mut self, index: usize, inputs: &[ValueId]) -> Result<Vec<ValueId>> {
         check_nesting(self.depth + 1)?;
         let subgraph = &self.file.subgraphs[index];
@@ -150,12 +150,12 @@ impl<'r, 'f> Reader<'r, 'f> {
         move |error| error.within(format_args!("tensor {:?}", abridged(name, NAME_BYTES)))
     }
 
-    /// A tensor's elements, if the file has them and no input or operator has taken their place.
+    /// A tensor's elements, if it is a constant in the file.
     pub fn constant(&self, tensor: usize) -> Result<Option<Tensor>> {
         self.subgraph.tensors[tensor].constant(self.file).map_err(self.about(tensor))
     }
 
-    /// A tensor in its own type.
+    /// A tensor in the type that the file declares, quantising it if need be.
     pub fn stored(&mut self, tensor: usize) -> Result<ValueId> {
         let value = match self.forms.get(&tensor).copied().unwrap_or_default() {
             Forms { stored: Some(value), .. } => return Ok(value),
@@ -170,7 +170,7 @@ impl<'r, 'f> Reader<'r, 'f> {
         Ok(value)
     }
 
-    /// The numbers that a tensor stands for.
+    /// A tensor's real values, dequantising it if need be.
     pub fn real(&mut self, tensor: usize) -> Result<ValueId> {
         if let Some(real) = self.forms.get(&tensor).and_then(|forms| forms.real) {
             return Ok(real);
@@ -182,14 +182,14 @@ impl<'r, 'f> Reader<'r, 'f> {
         Ok(real)
     }
 
-    /// Rounds a tensor's real numbers to its integers, from which they are then read.
+    /// Quantises a tensor, so that later readers get the rounded values.
     pub fn round(&mut self, tensor: usize) -> Result<()> {
         let stored = self.stored(tensor)?;
         self.set(tensor, TensorValue::Stored(stored));
         Ok(())
     }
 
-    /// The real numbers nearest to a value's that a tensor can hold.
+    /// Rounds a value by quantising and dequantising it with a tensor's parameters.
     pub fn rounded_as(&mut self, value: ValueId, tensor: usize) -> Result<ValueId> {
         if !self.subgraph.tensors[tensor].is_quantised() {
             return Ok(value);
@@ -245,7 +245,7 @@ impl<'r, 'f> Reader<'r, 'f> {
         Ok(outputs)
     }
 
-    /// The same for one that has one output, and omits no input.
+    /// Like [`Self::nodes`], for an operator with one output and no omitted inputs.
     pub fn node(&mut self, operator: &str, inputs: &[ValueId], attributes: &[(&str, Attribute)]) -> Result<ValueId> {
         Ok(self.nodes(operator, &inputs.iter().copied().map(Some).collect::<Vec<_>>(), attributes, 1)?[0])
     }

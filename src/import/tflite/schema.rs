@@ -8,7 +8,7 @@ use crate::base::error::{Result, bail, ensure};
 use crate::graph::check_node_count;
 
 const VERSION: u32 = 3;
-/// The code of an operator that is known by its name.
+/// The operator code that marks a custom operator, which is identified by its name.
 const CUSTOM: i32 = 32;
 /// The domain under which such an operator is listed, and a user's own operator is found.
 pub(super) const CUSTOM_DOMAIN: &str = "custom";
@@ -20,7 +20,7 @@ pub(super) struct File<'a> {
     buffers: Vec<&'a [u8]>,
     /// A flatbuffer that describes the inputs and outputs, or nothing.
     pub metadata: &'a [u8],
-    /// What the first subgraph's signature calls its inputs and its outputs, by their places among its tensors.
+    /// The names that the first subgraph's signature gives to its inputs and to its outputs, by tensor index.
     pub signature: [HashMap<usize, String>; 2],
     pub budget: &'a MemoryBudget,
 }
@@ -53,7 +53,7 @@ pub(super) struct Tensor<'a> {
     pub sparsity: Table<'a>,
 }
 
-/// One scale for a whole tensor, or one for each place on an axis. A tensor that is not quantised has none.
+/// One scale for a whole tensor, or one for each index along an axis. A tensor that is not quantised has none.
 #[derive(PartialEq)]
 pub(super) struct QuantParams {
     pub scales: Vec<f32>,
@@ -72,16 +72,17 @@ pub(super) enum Details {
 /// A scale for each block of a tensor's elements.
 #[derive(PartialEq)]
 pub(super) struct Blocks {
-    /// The places of two other tensors. The second is negative if all zero points are 0.
+    /// The indices of the tensors that hold the scales and the zero points. The second is negative if all zero points
+    /// are 0.
     pub scales: i32,
     pub zero_points: i32,
-    /// Along the last axis. It counts only if `shape` is empty.
+    /// The block's length along the last axis. It is used only if `shape` is empty.
     pub size: i32,
     pub shape: Vec<i64>,
 }
 
 pub(super) struct Operator<'a> {
-    /// A place in [`File::codes`].
+    /// An index into [`File::codes`].
     pub code: usize,
     /// `None` stands for an omitted one.
     pub inputs: Vec<Option<usize>>,
@@ -132,7 +133,7 @@ impl<'a> File<'a> {
 /// Bytes that are either a list in a table, or follow the flatbuffer at an offset and with a size.
 fn inside_or_after<'a>(table: Table<'a>, [list, offset, size]: [usize; 3], file: &'a [u8]) -> Result<&'a [u8]> {
     let (offset, size): (u64, u64) = (table.get(offset)?, table.get(size)?);
-    // The converter writes 1 where it has yet to fill an offset in.
+    // The converter writes 1 as a placeholder for an offset that it has not filled in.
     if offset <= 1 {
         return table.get(list);
     }
@@ -148,7 +149,8 @@ impl Code {
 
     fn read(table: Table) -> Result<Self> {
         let version = table.optional(2)?.unwrap_or(1);
-        // Older files have only the narrow field, and newer ones stop it at 127.
+        // Older files have only the 8-bit code field. Newer ones cap it at 127, and have the real code in a 32-bit
+        // field.
         Ok(match table.get::<i32>(3)?.max(table.get::<i8>(0)?.into()) {
             CUSTOM => Self { domain: CUSTOM_DOMAIN, name: table.text(1)?, version },
             code => Self { domain: "", name: builtin_name(code), version },

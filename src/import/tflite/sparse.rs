@@ -1,7 +1,8 @@
 //! Sparse weights, which become dense as they are loaded.
 //!
-//! A file holds them as nested loops, its *levels*: one for each axis, in any order, and then one for each axis that
-//! is cut into blocks. A level is either dense, or lists the places that it visits for each turn of the level around it.
+//! A file describes them as nested loops, its *levels*: one for each axis, in any order, and then one for each axis
+//! that is cut into blocks. A level is either dense, or lists the coordinates that it visits in each iteration of the
+//! level around it.
 
 use super::table::{MemoryBudget, Table};
 use crate::base::error::{Error, Result, bail, ensure};
@@ -15,7 +16,7 @@ struct Level {
 }
 
 struct Listed {
-    /// Where in `coordinates` each turn of the outer level begins, and where the last ends.
+    /// Where in `coordinates` each iteration of the outer level begins, and where the last ends.
     starts: Vec<i64>,
     coordinates: Vec<i64>,
 }
@@ -76,7 +77,7 @@ pub(super) fn densify(
     size: usize,
     budget: &MemoryBudget,
 ) -> Result<Vec<u8>> {
-    // Where each turn of the innermost level so far lies in the dense tensor.
+    // The offset in the dense tensor of each iteration of the levels so far.
     let mut offsets = vec![0usize];
     for Level { extent, stride, listed } in levels(sparsity, shape)? {
         let iterations =

@@ -10,14 +10,14 @@ use crate::base::tensor::{DType, Tensor, element_count};
 use crate::graph::{Port, ValueId};
 
 impl<'f> Reader<'_, 'f> {
-    /// Has a variable last from run to run.
+    /// Makes a variable persist from run to run.
     pub fn keep_variable(&mut self, id: VariableId, declared: &'f schema::Tensor<'f>, initial: ValueId) {
         let before = self.shared.graph.new_value();
         self.shared.variables.contents.insert(id, before);
         self.shared.variables.persistent.push(PersistentVariable { id, declared, initial, before });
     }
 
-    /// The same for a tensor that the file marks as a variable.
+    /// Makes a tensor that the file marks as a variable persist from run to run, starting from zeros.
     pub fn keep_tensor(&mut self, subgraph: usize, tensor: usize) -> Result<()> {
         let declared = &self.file.subgraphs[subgraph].tensors[tensor];
         let zeros = self.zeros_like(declared)?;
@@ -34,7 +34,7 @@ impl<'f> Reader<'_, 'f> {
         Tensor::from_fn(declared.dtype()?, &shape, |_| zero.map_or(0.0, |&zero| zero as f64))
     }
 
-    /// Ends the graph's inputs and outputs with the variables that a run changes.
+    /// Appends the variables that a run changes to the graph's inputs and outputs.
     pub fn finish_variables(&mut self) -> Result<()> {
         let persistent = std::mem::take(&mut self.shared.variables.persistent);
         if persistent.is_empty() {
@@ -50,7 +50,8 @@ impl<'f> Reader<'_, 'f> {
             } else if let Some(start) = constants.get(&initial) {
                 self.add_variable(start.clone(), before, after);
             } else {
-                // Its initial value is computed, so a second variable tells the first run from the others.
+                // The initial value is computed at run time, so a second variable records whether this is the first
+                // run.
                 let [has_run, kept] = [(); 2].map(|()| self.shared.graph.new_value());
                 let (yes, shape) = (self.number(DType::Bool, 1.0)?, self.list(&declared.shape)?);
                 let after = self.node("Reshape", &[after, shape], &[])?;

@@ -8,11 +8,11 @@ use planus::{SliceWithStartOffset, TableRead, Vector, VectorRead, table_reader};
 use crate::base::error::{Error, Result, bail};
 use crate::graph::check_node_count;
 
-/// What a table is counted as, for the struct that is made of it.
+/// What each table costs from the memory budget, for the struct that it is read into.
 const TABLE_BYTES: usize = 256;
 
-/// How many bytes may still be made of a file. Any number of tables can share one list, and a sparse tensor can have
-/// any size, so a small file could otherwise fill the memory.
+/// How many more bytes may be allocated while reading a file. Any number of tables can share one list, and a sparse
+/// tensor can have any size, so a small file could otherwise exhaust the memory.
 pub(super) struct MemoryBudget(Cell<u64>);
 
 impl MemoryBudget {
@@ -44,7 +44,7 @@ pub(super) struct Table<'a> {
     budget: &'a MemoryBudget,
 }
 
-/// The place of an offset to a table or to a list of tables.
+/// The position of an offset that points to a table or to a list of tables.
 struct Link<'a>(SliceWithStartOffset<'a>, usize);
 
 impl<'a> TableRead<'a> for Link<'a> {

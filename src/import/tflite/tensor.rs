@@ -9,7 +9,7 @@ use crate::picture::Quantisation;
 
 const COMPLEX64: u8 = 8;
 
-/// The type that stands for one of LiteRT's, and how a constant of it is held unless that is as `f32` or `i64`.
+/// The `DType` for one of LiteRT's type codes, and the encoding of its constants if they are kept as the file has them.
 pub(super) fn element_type(code: u8) -> Result<(DType, Option<Encoding>)> {
     let narrow = |encoding: Encoding| Ok((encoding.dtype(), Some(encoding)));
     let name = match code {
@@ -73,12 +73,12 @@ impl schema::Tensor<'_> {
         matches!(self.dtype(), Ok(DType::I8 | DType::U8 | DType::I16 | DType::U16)) && self.has_scales()
     }
 
-    /// Such a tensor is plain integers to all operators but those that convert it.
+    /// Whether it is int32 with a scale. Only QUANTIZE and DEQUANTIZE apply that scale.
     pub fn is_scaled_int32(&self) -> bool {
         self.dtype() == Ok(DType::I32) && self.has_scales()
     }
 
-    /// If it has one scale.
+    /// Its scale and zero point, if it has just one of each.
     pub fn quantisation(&self) -> Option<Quantisation> {
         match self.quant_params.scales[..] {
             [scale] if (self.is_quantised() || self.is_scaled_int32()) && scale.is_finite() => Some(Quantisation {
@@ -112,7 +112,7 @@ impl schema::Tensor<'_> {
         Ok(extents)
     }
 
-    /// Files do not tell a scalar from a result whose shape was left to the runtime, unless they are recent.
+    /// In older files, an empty shape can mean a scalar or an unknown rank. For an output it is taken as unknown.
     pub fn port(&self, is_input: bool) -> Port {
         let declared = if self.signature.is_empty() { &self.shape } else { &self.signature };
         let dim = |&extent: &i64| usize::try_from(extent).map_or(Dim::Free(String::new()), Dim::Fixed);

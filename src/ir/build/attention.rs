@@ -5,7 +5,7 @@ use crate::base::tensor::DType;
 use crate::ir::maths::{IS_NAN, MASK, WHERE};
 use crate::ir::{ADD, Attention, Ir, Kind, MUL, Node, Normalise, Product, Size, Statistic, Value};
 
-/// The most scores that attention in steps holds at a time, unless one query has more.
+/// The most scores that unfused attention holds at a time, unless a single query has more.
 const MAX_SCORES: usize = 1 << 22;
 
 impl Ir {
@@ -14,7 +14,7 @@ impl Ir {
         self.push(inputs[2].dtype, &size.shape(), Kind::Attention(attention), inputs)
     }
 
-    /// The same from products and a softmax, for some of the queries at a time.
+    /// Builds attention from separate products and a softmax, in chunks of queries to limit the memory for scores.
     pub fn attention_in_steps(&mut self, attention: Attention, node: &Node) -> Result<Value> {
         let mut by_head = |x: Value| {
             let Size { width, height, channels, batch } = x.size();
@@ -49,7 +49,7 @@ impl Ir {
         for (&bias, is_mask) in biases.iter().zip(attention.masks) {
             scores = self.map(if is_mask { MASK } else { ADD }, &[scores, bias])?;
         }
-        // An exponential turns a score's rounding error into a relative one.
+        // The scores stay in 32 bits, because the exponential turns their absolute error into a relative one.
         self.nodes[scores.id].precise = true;
         let softmax = Normalise { statistic: Statistic::Softmax, axes: vec![1], members: 1 };
         let weights = self.normalise_in_steps(&softmax, scores)?;

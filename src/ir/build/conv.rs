@@ -1,15 +1,16 @@
-//! Dense and depthwise 2-D convolution with constant weights: the primitive that has tuned kernels, and what reduces to it.
+//! Builds convolutions, and the operations that reduce to them, such as transposed convolution.
 
 use crate::base::error::{Result, ensure};
 use crate::base::tensor::{DType, Tensor, element_count};
 use crate::ir::{ADD, Conv, Ir, Kind, Meaning, PadMode, Padding, Size, StridedView, Value, WeightTransform};
 
-/// The most input slices times taps in one kernel. Some drivers silently end an invocation's loops after 65,535
-/// iterations in all, and a step can take 30 where its inner loops are not unrolled.
+/// The limit on input slices times taps in one kernel. Some drivers silently end an invocation's loops after 65,535
+/// iterations in all, and one slice under one tap can take 30 if the inner loops are not unrolled.
 pub(super) const MAX_STEPS: usize = 2048;
 
-/// Weights for a convolution whose outputs are `factors` phases of `outputs` channels, each padded to whole slices.
-/// `weight` is given the output, the input, the phase and the tap.
+/// Weights for a convolution that computes all sub-pixel phases of an upsampled result at once. There are `factors`
+/// phases of `outputs` channels, each padded to whole slices. `weight` is given the output, the input, the phase and
+/// the tap.
 fn phase_weights(
     ir: &mut Ir,
     [outputs, inputs]: [usize; 2],
@@ -83,17 +84,18 @@ impl Ir {
         self.map(ADD, &[x, bias])
     }
 
-    /// If `x` was doubled in size and then padded by one: the small map, and the padding that does the same to it.
+    /// If `x` is a 2x nearest-neighbour upsampling that was then padded by one: the map before upsampling, and the
+    /// equivalent padding mode for it.
     fn source_of_2x_upsample(&self, x: Value) -> Option<(Value, PadMode)> {
         let node = self.node(x);
         let Kind::Pad(pad) = &node.kind else { return None };
         let (Padding { mode, before: [1, 1], after: [1, 1] }, true) = pad.of_planes()? else { return None };
         let (Meaning::Repeat([2, 2]), small) = self.meaning(node.inputs[0])? else { return None };
-        // The second row of a doubled map is a copy of its first.
+        // After upsampling, the second row equals the first, so reflecting it is the same as repeating the edge.
         Some((small, if mode == PadMode::Reflect { PadMode::Edge } else { mode }))
     }
 
-    /// A 3x3 window on a doubled map covers 2x2 texels of the small one, so 4 taps do the work of 9.
+    /// A 3x3 window on a 2x upsampled map covers only 2x2 texels of the source, so 4 taps do the work of 9.
     fn conv_of_2x_upsample(&mut self, small: Value, mode: PadMode, weights: &Tensor, output: Size) -> Result<Value> {
         // Outputs 2i-1 and 2i both read texels i-1 and i. These are the taps that fall on each, by phase.
         const TAPS: [[&[usize]; 2]; 2] = [[&[0, 1], &[2]], [&[0], &[1, 2]]];

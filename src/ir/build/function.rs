@@ -18,21 +18,23 @@ impl Ir {
         self.push(dtype, shape, Kind::Function(function), inputs)
     }
 
-    /// The same for a result that is stored in 32 bits at any precision.
+    /// Like [`Self::apply`], but the result is stored in 32 bits even if the network runs in 16.
     pub fn apply_precisely(&mut self, function: Function, dtype: DType, shape: &[usize]) -> Result<Value> {
         let result = self.apply(function, dtype, shape)?;
         self.nodes[result.id].precise = true;
         Ok(result)
     }
 
-    /// Keeps a value that holds coordinates in 32 bits at any precision, with all that leads to it from a kernel.
+    /// Stores a value in 32 bits even if the network runs in 16, and with it every node back to the nearest kernel.
+    /// Coordinates and large sums need this.
     pub fn keep_precise(&mut self, value: Value) {
         let mut pending = vec![value.id];
         while let Some(id) = pending.pop() {
             let node = &mut self.nodes[id];
             if self.kept_precise.insert(id) {
                 node.precise = true;
-                // A normalisation keeps each element's own digits, as a map does.
+                // A normalisation passes each input's rounding error straight on, as a map does, so its input is marked
+                // too.
                 if !node.kind.is_kernel() || matches!(node.kind, Kind::Normalise(_)) {
                     pending.extend(node.inputs.iter().map(|input| input.id));
                 }

@@ -5,9 +5,9 @@ use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::{Conv, Function, Ir, Pad, PadMode, Padding, PictureAxes, Role, Sampled, Value};
 
-/// The deviation of a backdrop's blur, in its own texels. With this much, enlarging it shows no grid.
+/// The standard deviation of a backdrop's blur, in its own texels. It is enough to hide the texel grid once enlarged.
 pub(crate) const BLUR_TEXELS: f32 = 1.5;
-/// The blur's weights on either side of the middle one.
+/// The number of the blur's taps on either side of the middle one.
 const BLUR_RADIUS: usize = 4;
 
 impl Ir {
@@ -21,7 +21,7 @@ impl Ir {
         padded: [usize; 2],
     ) -> Result<Value> {
         let (dtype, [width, height], shape) = (like.0, axes.sides(like.1), &axes.with_sides(like.1, padded));
-        // Heavy, so that one pass reads the texture, and the host has it back as soon as a run has begun.
+        // `Heavy` gives it a pass of its own, so the host's texture is read only once, at the start of a run.
         let mut sample = Function::texel(Role::Heavy, glsl!("image/sample.glsl"))
             .flag("FLOAT", dtype.is_float())
             .uniform("sides", [width, height, 0, 0])
@@ -50,7 +50,7 @@ impl Ir {
         Ok(blurred)
     }
 
-    /// A picture that is continued to the right and below by its mirror images, which keep its statistics.
+    /// Pads a picture on the right and at the bottom by mirroring, which preserves its statistics.
     pub fn extended(&mut self, x: Value, axes: PictureAxes, [width, height]: [usize; 2]) -> Result<Value> {
         let ([own_width, own_height], mut widths) = (axes.sides(x.shape()), vec![[0; 2]; x.rank()]);
         widths[axes.height][1] = (height - own_height) as i64;
@@ -58,7 +58,7 @@ impl Ir {
         self.pad(x, Pad { mode: PadMode::Reflect, widths })
     }
 
-    /// The pixels of a picture from one column and row up to another.
+    /// Crops a picture to the pixels from `first` up to but not including `end`, each given as (column, row).
     pub fn cropped(&mut self, x: Value, axes: PictureAxes, [first, end]: [[usize; 2]; 2]) -> Result<Value> {
         let rows = self.slice(x, axes.height, first[1], end[1] - first[1])?;
         self.slice(rows, axes.height + 1, first[0], end[0] - first[0])
@@ -77,7 +77,7 @@ impl Ir {
     }
 }
 
-/// The least and the greatest number that an integer input is given.
+/// The range that values are clamped to when a picture is sampled into an integer input.
 fn range_of(dtype: DType) -> [f32; 4] {
     let (least, greatest) = match dtype {
         DType::Bool => (0.0, 1.0),

@@ -4,7 +4,7 @@ use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::DType;
 use crate::ir::{Elementwise, Ir, Kind, MAX_OPERANDS, Value};
 
-/// The shape that several broadcast to.
+/// The shape that several shapes broadcast to together.
 pub(crate) fn broadcast_shape(shapes: &[&[usize]]) -> Result<Vec<usize>> {
     let mut common = vec![1; shapes.iter().map(|shape| shape.len()).max().unwrap_or(0)];
     for shape in shapes {
@@ -44,7 +44,7 @@ impl Ir {
         self.along_axis(vector, like, usize::from(like.rank() > 1))
     }
 
-    /// The same for any axis.
+    /// Reshapes a vector so that it broadcasts along one axis of `like`.
     pub fn along_axis(&mut self, vector: Value, like: Value, axis: usize) -> Result<Value> {
         let shape: Vec<_> = (0..like.rank()).map(|i| if i == axis { like.shape()[i] } else { 1 }).collect();
         self.reshape(vector, &shape)

@@ -18,7 +18,7 @@ impl Ir {
         self.push(x.dtype, x.shape(), Kind::Normalise(normalise), vec![x])
     }
 
-    /// The same from reductions and maps, for rows of any length.
+    /// Builds a normalisation from separate reductions and maps, which works for rows of any length.
     pub fn normalise_in_steps(&mut self, normalise: &Normalise, x: Value) -> Result<Value> {
         let axes = &normalise.axes[..];
         let (epsilon, [mean, variance]) = match normalise.statistic {
@@ -39,7 +39,7 @@ impl Ir {
         self.map(STANDARDISE, &[x, mean, variance, epsilon])
     }
 
-    /// The maximum, and the sum of the exponentials of the differences from it, none of which can overflow.
+    /// The maximum, and the sum of `exp(x - maximum)`, which cannot overflow.
     pub fn max_and_exp_sum(&mut self, x: Value, axes: &[usize]) -> Result<[Value; 2]> {
         let peak = self.reduce(Reduction::Max, x, axes)?;
         let exponentials = self.map(SHIFTED_EXP, &[x, peak])?;

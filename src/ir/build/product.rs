@@ -46,7 +46,7 @@ impl Ir {
         self.view(x, StridedView::transposing(&[batch, channels, width], &[0, 2, 1]), &[batch, width, 1, channels])
     }
 
-    /// Equal parts of a long inner axis become further items of the batch.
+    /// Splits a long inner axis into equal parts, multiplies them as extra batch items, and sums the results.
     fn product_in_parts(&mut self, a: Value, b: Value) -> Result<Value> {
         let ([batch, rows, inner], columns) = ([0, 1, 2].map(|axis| a.shape()[axis]), b.shape()[2]);
         let (parts, even) = (inner / MAX_INNER_PER_KERNEL, inner / MAX_INNER_PER_KERNEL * MAX_INNER_PER_KERNEL);

@@ -9,7 +9,8 @@ use crate::ir::{
 };
 
 impl Ir {
-    /// `x` and its axes, rearranged if need be so that they are whole [`components`]. The results keep their order.
+    /// Transposes `x` if need be, so that the axes to reduce make up whole [`components`] of a position. It returns the
+    /// value and its new axes. The order of the reduction's results is unchanged.
     pub fn align_axes(&mut self, x: Value, axes: &[usize]) -> Result<(Value, Vec<usize>)> {
         if components(x, axes).is_some() {
             return Ok((x, axes.to_vec()));
@@ -41,7 +42,8 @@ impl Ir {
         self.map(DIV, &operands)
     }
 
-    /// The mean and the variance over the axes, in one reading, and right when the mean is large beside the spread.
+    /// The mean and the variance over the axes. It reads `x` once, and stays accurate when the mean is much larger than
+    /// the deviation.
     pub fn moments(&mut self, x: Value, axes: &[usize]) -> Result<[Value; 2]> {
         ensure!(x.number() == Number::Float, "expected a floating-point type, but the input is {}", x.dtype);
         let shape = kept_shape(x, axes);

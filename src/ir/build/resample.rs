@@ -23,8 +23,8 @@ impl Ir {
         self.apply(repeat.rereading().meaning(Meaning::Repeat(factors)), x.dtype, &shape)
     }
 
-    /// Weaves `factors` phases, each a whole number of slices of `x`, into one larger map, and gives the part of it
-    /// that begins at `start` and has the size `size`.
+    /// Interleaves `factors` sub-pixel phases, each a whole number of slices of `x`, into one larger map. It returns
+    /// the part of that map that begins at `start` and has the size `size`.
     pub fn interleave_phases(&mut self, x: Value, factors: [usize; 2], start: [usize; 2], size: Size) -> Result<Value> {
         let interleave_phases = Function::texel(Role::View, glsl!("view/weave.glsl"))
             .input("x", x)

@@ -5,7 +5,7 @@ use crate::base::tensor::{Tensor, element_count};
 use crate::ir::{Ir, Kind, Size, Step, StridedView, Value};
 
 impl Ir {
-    /// What a walk through `x` meets, in the given shape. The walk must stay inside `x`.
+    /// The elements of `x` that a strided view selects, in the given shape. The view must stay inside `x`.
     pub fn view(&mut self, x: Value, view: StridedView, shape: &[usize]) -> Result<Value> {
         if view.is_in_order(x.count()) && Size::of(shape) == x.size() {
             return Value::new(x.id, x.dtype, shape);
@@ -13,7 +13,7 @@ impl Ir {
         self.push(x.dtype, shape, Kind::View(view), vec![x])
     }
 
-    /// [`Self::view`] for steps, each an extent and a stride, that have yet to be checked.
+    /// Like [`Self::view`], but takes (extent, stride) pairs, and checks that they stay inside `x`.
     pub fn strided(&mut self, x: Value, offset: usize, steps: &[(usize, isize)], shape: &[usize]) -> Result<Value> {
         let count = element_count(shape)?;
         if count == 0 {
@@ -40,7 +40,7 @@ impl Ir {
         self.view(x, StridedView::transposing(x.shape(), order), &shape)
     }
 
-    /// `count` places of an axis from `start` on.
+    /// Takes `count` indices along an axis, from `start` on.
     pub fn slice(&mut self, x: Value, axis: usize, start: usize, count: usize) -> Result<Value> {
         let mut shape = x.shape().to_vec();
         ensure!(start.saturating_add(count) <= shape[axis], "a slice reaches outside shape {shape:?}");

@@ -2,16 +2,16 @@
 
 use crate::base::tensor::Tensor;
 
-/// It has no padding and no bias: those are a view before it and a map after it, which fuse like any other.
+/// A convolution has no padding and no bias. Those are separate nodes before and after it, which the planner fuses.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Conv {
     /// `[outputs, inputs, rows, columns]`
     pub weights: Tensor,
     pub stride: [usize; 2],
     pub dilation: [usize; 2],
-    /// Each output has one input: the channel with its own index.
+    /// Each output channel reads only the input channel with the same index.
     pub depthwise: bool,
-    /// It must sum each window's own products, and so cannot use Winograd's transform.
+    /// Its sums must be exact for whole numbers, so it cannot use Winograd's transform.
     pub is_direct: bool,
 }
 
@@ -21,7 +21,7 @@ impl Conv {
         Self { weights, stride: [1, 1], dilation: [1, 1], depthwise: false, is_direct: false }
     }
 
-    /// Whether each output pixel depends on the input pixel at its own place alone.
+    /// Whether it is a dense 1x1 convolution with a stride of 1.
     pub fn is_pointwise(&self) -> bool {
         self.weights.shape()[2..] == [1, 1] && self.stride == [1, 1] && !self.depthwise
     }

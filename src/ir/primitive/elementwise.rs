@@ -4,7 +4,7 @@ use crate::base::tensor::{DType, Tensor};
 
 pub(crate) const MAX_OPERANDS: usize = 6;
 
-/// A function of texels in `glsl/math/`, and its twin on the CPU.
+/// The name of a GLSL function in `glsl/math/`, and the same function for the CPU.
 #[derive(Clone, Copy)]
 pub(crate) struct Elementwise {
     pub glsl: &'static str,
@@ -18,7 +18,7 @@ impl PartialEq for Elementwise {
 }
 
 impl Elementwise {
-    /// The CPU's result at an index of operands that have one shape.
+    /// Computes one element on the CPU. All operands have the same shape.
     pub(in crate::ir) fn element(self, dtype: DType, operands: &[Tensor], index: usize) -> f64 {
         if let Some(result) = self.integer(dtype, operands, index) {
             return dtype.wrap(result as i64) as f64;
@@ -28,7 +28,7 @@ impl Elementwise {
         (self.cpu)(&arguments[..operands.len()])
     }
 
-    /// The same with all 64 bits, where it takes and gives integers.
+    /// Computes one element with all 64 bits, if the operands and the result are integers.
     pub(in crate::ir) fn integer(self, dtype: DType, operands: &[Tensor], index: usize) -> Option<i128> {
         if dtype.is_float() || operands.iter().any(|operand| operand.dtype().is_float()) {
             return None;

@@ -21,26 +21,26 @@ use crate::base::template::{Fill, Template};
 use crate::base::tensor::Tensor;
 use crate::ir::{Reach, Sampled, Value};
 
-/// How dear a function is, which decides where it is evaluated.
+/// How expensive a function is, which decides whether it is inlined into another shader.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// At most one read of a texel, at a position that is cheap to find. It moves into every reader.
+    /// At most one texel read, at a position that is cheap to compute. It is inlined into every reader.
     View,
-    /// Reads each input at the result's own position. It moves into its producer's store, or else into its reader.
+    /// Reads each input at the result's own position. It is fused after its producer, or else inlined into its reader.
     Map,
-    /// One read of a texel, at a position that takes a division to find. It moves into a reader that evaluates it
+    /// One texel read, at a position that takes a division to compute. It is inlined into a reader that evaluates it
     /// only a few times for each position.
     Shuffle,
-    /// A few reads. It moves into a reader that evaluates it once for each position.
+    /// A few reads. It is inlined into a reader that evaluates it once for each position.
     Gather,
-    /// A loop. It has a pass of its own, which the maps that follow join.
+    /// A loop. It gets a pass of its own, into which the maps after it are fused.
     Heavy,
-    /// It stands in for an input: it has a pass of its own in every run, which nothing joins.
+    /// A stand-in for an input while tuning. It gets a pass of its own in every run, and nothing is fused into it.
     #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner makes one"))]
     Alone,
 }
 
-/// What a function does, for primitives that can absorb it.
+/// Identifies what a GLSL function does, so that rewrites and kernels can recognise it and merge it into others.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Meaning {
     Pad(Padding),
@@ -48,7 +48,7 @@ pub(crate) enum Meaning {
     ZeroLanes,
     /// Each texel repeated, by `[rows, columns]`.
     Repeat([usize; 2]),
-    /// Phases woven into one map.
+    /// Sub-pixel phases interleaved into one larger map.
     InterleavePhases {
         factors: [usize; 2],
         start: [usize; 2],
@@ -70,11 +70,11 @@ pub(crate) struct Sliding {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reading {
     Texels,
-    /// By row-major index. It can have texels as well.
+    /// By row-major index. The accessor by position is available too.
     Elements,
 }
 
-/// What a function calls one of its node's inputs.
+/// The placeholder name of one of a function's inputs, and how the function reads it.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Operand {
     pub name: Cow<'static, str>,
@@ -121,26 +121,26 @@ uniform_from! {
     &[usize] => |values: &[usize]| Uniform::Ints(values.iter().map(|&value| value as i32).collect()),
 }
 
-/// From the elements of a function's inputs and a row-major index of its result.
+/// A function of a node's input tensors and of a row-major index into its result.
 type PerElement<T> = Rc<dyn Fn(&[Tensor], usize) -> T>;
 
-/// The CPU's twin of a function. It finds the element at a row-major index in one of these ways.
+/// The CPU implementation of a function, which finds the element at a row-major index in one of these ways.
 #[derive(Clone)]
 pub(crate) enum Fold {
     Computed(PerElement<f64>),
-    /// It gives the index of the element in the first input.
+    /// The element is copied from the first input, at the index that this gives.
     Copied(PerElement<usize>),
-    /// It gives the indices in the first input of the elements to merge.
+    /// The element is a reduction over the first input, at the indices that this gives.
     Merged(Reduction, Rc<dyn Fn(usize) -> Vec<usize>>),
 }
 
-/// What a function's results are. That tells whether a 64-bit number fits the GPU's 32 bits.
+/// Bounds a function's results, so that the planner can tell whether 64-bit values fit the GPU's 32 bits.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Yields {
     Anything,
-    /// Whole numbers from 0 up to this one, which is not among them.
+    /// Whole numbers from 0 up to, but not including, this one.
     Indices(usize),
-    /// Elements of the named inputs, each merged from up to `terms` of them.
+    /// Each result is a reduction of up to `terms` elements of the named inputs.
     Elements {
         inputs: &'static [&'static str],
         reduction: Reduction,
@@ -156,7 +156,7 @@ pub(crate) struct Function {
     pub per_element: bool,
     /// It reads each input element many times over.
     pub rereads: bool,
-    /// At how many places its text reads an input. A driver inlines each of them.
+    /// The number of call sites in the template that read an input. A driver inlines the input's code at each.
     pub calls: usize,
     pub operands: Vec<Operand>,
     /// The operands' values, until [`Ir::apply`](crate::ir::Ir::apply) hands them to a node.
@@ -169,7 +169,7 @@ pub(crate) struct Function {
     /// The host's texture that it reads.
     pub sampled: Option<Sampled>,
     pub iterations: usize,
-    /// How each of four axes depends on input `x`. Any other input is weights.
+    /// Its receptive field on input `x`, for each of four axes. Any other input is taken to be weights.
     pub reach: Option<Rc<[Reach; 4]>>,
 }
 
@@ -245,7 +245,7 @@ impl Function {
         Self { iterations, ..self }
     }
 
-    /// Lets constants and shape arithmetic pass through on the CPU.
+    /// Gives the function a CPU implementation, so that it can be constant-folded.
     pub fn fold(self, element: impl Fn(&[Tensor], usize) -> f64 + 'static) -> Self {
         self.fold_as(Fold::Computed(Rc::new(element)))
     }
@@ -263,7 +263,7 @@ impl Function {
         self.yields(Yields::Elements { inputs, reduction: Reduction::Max, terms: 1 })
     }
 
-    /// Lets a picture pass through it in tiles.
+    /// States the function's receptive field, without which a picture cannot be processed in tiles.
     pub fn with_reach(self, reach: impl FnOnce() -> Option<[Reach; 4]>) -> Self {
         Self { reach: reach().map(Rc::new), ..self }
     }

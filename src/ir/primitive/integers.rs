@@ -1,9 +1,10 @@
-//! The CPU's twins of elementwise functions on integers. An `f64` holds only 53 of their 64 bits.
+//! Elementwise functions on integers, for the CPU. An `f64` would hold only 53 of their 64 bits.
 
 use super::Elementwise;
 
 impl Elementwise {
-    /// Its result for integers, before it wraps around, if it has such a twin. A division by zero gives 0, as on the GPU.
+    /// The result for integers before it wraps around, if the function has an integer form. A division by zero gives 0,
+    /// as on the GPU.
     pub(in crate::ir) fn on_integers(self, x: &[i128]) -> Option<i128> {
         let remainder = || x[0].checked_rem(x[1]).unwrap_or(0);
         let shift = || u32::try_from(x[1]).unwrap_or(u32::MAX);

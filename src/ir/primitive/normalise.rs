@@ -2,11 +2,11 @@
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Statistic {
-    /// Less the mean, over the deviation.
+    /// Subtracts the mean, and divides by the standard deviation.
     Standard {
         epsilon: f32,
     },
-    /// Over the root of the mean square.
+    /// Divides by the root mean square.
     Rms {
         epsilon: f32,
     },
@@ -19,7 +19,7 @@ pub(crate) struct Normalise {
     pub statistic: Statistic,
     /// The axes that a row runs along.
     pub axes: Vec<usize>,
-    /// How many neighbouring channels share a row, which then runs along all axes after them. Only
-    /// [`Statistic::Standard`] has more than one.
+    /// The number of channels in a group, for group normalisation. A row is then those channels and all later axes.
+    /// Only [`Statistic::Standard`] has more than one.
     pub members: usize,
 }

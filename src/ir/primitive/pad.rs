@@ -13,7 +13,7 @@ pub(crate) enum PadMode {
 }
 
 impl PadMode {
-    /// The index that stands for `index` on an axis of `extent`, unless the constant does.
+    /// The index that is read for `index` on an axis of `extent`, or `None` where the constant is used.
     pub fn source(self, index: i64, extent: usize) -> Option<usize> {
         let last = extent as i64 - 1;
         let source = match self {
@@ -37,7 +37,8 @@ pub(crate) struct Pad {
 }
 
 impl Pad {
-    /// For the CPU's twin: where the element with an index comes from in an input of shape `from`, unless it is the fill.
+    /// For the CPU: the index in an input of shape `from` that an element of the result comes from, or `None` for the
+    /// fill value.
     pub(in crate::ir) fn source(&self, from: &[usize], shape: &[usize], mut index: usize) -> Option<usize> {
         let (mut source, mut stride) = (0, 1);
         for axis in (0..shape.len()).rev() {
@@ -53,7 +54,7 @@ impl Pad {
         if let PadMode::Constant(fill) = self.mode { Some(fill) } else { None }
     }
 
-    /// What it does to the last two of four axes, and whether that is all.
+    /// For a rank-4 tensor: the padding of its height and width, and whether the other two axes are left unpadded.
     pub fn of_planes(&self) -> Option<(Padding, bool)> {
         let [batch, channels, rows, columns] = self.widths[..] else { return None };
         let padding = Padding { mode: self.mode, before: [rows[0], columns[0]], after: [rows[1], columns[1]] };
@@ -70,7 +71,7 @@ pub(crate) struct Padding {
 }
 
 impl Padding {
-    /// The GLSL function from a row or a column, inside a tensor of this size or not, to the one that is read for it.
+    /// The name of the GLSL function that maps a row or a column, in range or not, to the one that is read.
     pub fn index_function(&self, size: Size) -> &'static str {
         let bounces_once = |axis: usize, extent: usize| self.before[axis].max(self.after[axis]) < extent as i64;
         match self.mode {

@@ -1,6 +1,7 @@
 //! The matrix product of two values that are both computed at run time.
 
-/// Up to this many rows are a convolution's batch. More become its pixels.
+/// When a product with constant weights runs as a convolution, up to this many rows become its batch. More become its
+/// pixels.
 pub(crate) const BATCH_ROWS: usize = 8;
 
 /// A batch of products of two computed matrices. The left is `[batch, inner, 1, rows]`, and the result is

@@ -44,7 +44,7 @@ pub(crate) fn kept_shape(x: Value, axes: &[usize]) -> Vec<usize> {
     (0..x.rank()).map(|axis| if axes.contains(&axis) { 1 } else { x.shape()[axis] }).collect()
 }
 
-/// The components of a position that some axes make up, unless they are only part of one.
+/// Which of a position's components (x, y, slice, batch) the axes belong to. It is `None` if they cover only part of y.
 pub(crate) fn components(x: Value, axes: &[usize]) -> Option<[bool; 4]> {
     let has = |component: usize, is_among: bool| {
         (0..x.rank()).any(|axis| Size::component(x.rank(), axis) == component && axes.contains(&axis) == is_among)

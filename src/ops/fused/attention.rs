@@ -11,7 +11,7 @@ use crate::ops::compose::{result_of, results_of};
 use crate::ops::generate::iota;
 use crate::ops::logic::{LESS, compare, integer, select};
 
-/// The axis of an operand.
+/// The token axis of an operand.
 pub(super) const TOKENS: usize = 2;
 
 /// Exchanges the heads and the tokens.
@@ -25,13 +25,13 @@ struct Context {
     past_values: Option<Value>,
 }
 
-/// From `[batch, tokens, heads * depth]`, with the heads that an attribute counts.
+/// From `[batch, tokens, heads * depth]` to `[batch, heads, tokens, depth]`. An attribute gives the number of heads.
 pub(super) fn by_head(ir: &mut Ir, call: &Call, x: Value, attribute: &str) -> Result<Value> {
     let split = split_heads(ir, call, x, attribute)?;
     ir.transpose(split, &TOKENS_FIRST)
 }
 
-/// The way back.
+/// The inverse of [`by_head`].
 pub(super) fn join_heads(ir: &mut Ir, x: Value) -> Result<Value> {
     let [batch, heads, tokens, depth] = [0, 1, 2, 3].map(|axis| x.shape()[axis]);
     let by_token = ir.transpose(x, &TOKENS_FIRST)?;
@@ -49,12 +49,12 @@ pub(super) fn split_in_three(ir: &mut Ir, x: Value, widths: [usize; 3]) -> Resul
     ])
 }
 
-/// The attribute for ONNX's Attention, if there is one. To onnxruntime, a scale of 0 is none.
+/// The `scale` attribute to pass to ONNX's Attention, if any. In onnxruntime, a scale of 0 means the default.
 pub(super) fn stated_scale(call: &Call) -> Result<Option<(&'static str, Attribute)>> {
     Ok(call.float("scale")?.filter(|&scale| scale != 0.0).map(|scale| ("scale", scale.into())))
 }
 
-/// Attention, which has the weights that make its queries, keys and values.
+/// The operator Attention, which includes the projection that makes its queries, keys and values.
 pub(super) fn with_projection(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     refuse_flag(call, "do_rotary")?;
     refuse_flag(call, "past_present_share_buffer")?;
@@ -98,7 +98,7 @@ pub(super) fn multi_head(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         (3, _) => [first, call.float_input(1)?, call.float_input(2)?],
         _ => bail!(InvalidModel, "query {:?} must have 3 axes, or 5 and no key", first.shape()),
     };
-    // Keys and values that come by head are from a cache, and have had their bias.
+    // Keys and values of rank 4 come from a cache, and already have their bias added.
     let width = |x: Value| match *x.shape() {
         [_, heads, _, depth] => heads * depth,
         _ => x.shape().last().copied().unwrap_or(0),

@@ -30,11 +30,11 @@ const UNSUPPORTED_INPUTS: [&str; 5] = ["k_scale", "v_scale", "q_norm_weight", "k
 /// The last axis of the scores.
 const KEYS: usize = 3;
 
-/// Where the new tokens go. Places are `[batch, 1, 1, 1]`.
+/// Where the new tokens go in the key-value cache. Positions have the shape `[batch, 1, 1, 1]`.
 struct Cache {
     /// How many tokens it has room for.
     capacity: usize,
-    /// The new tokens are the first, and padding may follow each sequence.
+    /// There are no past tokens, and each sequence may be followed by padding.
     is_prompt: bool,
     first_new: Value,
     last: Value,
@@ -117,7 +117,8 @@ fn rotate(ir: &mut Ir, call: &Call, x: Value, positions: Value) -> Result<Value>
     result_of(ir, call, "RotaryEmbedding", &[x, cosines, sines, positions], &attributes)
 }
 
-/// A sink takes a share of each softmax and adds nothing: it is one more key of zeros, with a value of zeros.
+/// An attention sink takes a share of each softmax and adds nothing to the result. It becomes an extra zero key with a
+/// zero value.
 fn with_sink(ir: &mut Ir, call: &Call, [queries, keys, values, term]: [Value; 4]) -> Result<[Value; 4]> {
     let (by_query, count) = (&queries.shape()[..KEYS], keys.shape()[TOKENS]);
     let sinks = match call.optional(SINKS) {

@@ -76,7 +76,8 @@ pub(super) fn matmul(ir: &mut Ir, call: &Call) -> Result<Value> {
     map_with(ir, MUL, product, call.float("alpha")?.unwrap_or(1.0).into())
 }
 
-/// An operand as MatMul takes it. One that `has_rows_first` has them before its batch.
+/// Transposes an operand to the form that MatMul takes. With `has_rows_first`, its row axis comes before its batch
+/// axes.
 fn matrices(ir: &mut Ir, x: Value, has_rows_first: bool, is_transposed: bool) -> Result<Value> {
     let rank = x.rank();
     if rank < 2 {

@@ -1,5 +1,4 @@
-//! The operators that onnxruntime's optimiser fuses others into. Each is taken apart again, into what the rewrite stage
-//! and the scheduler fuse in their own way.
+//! The fused operators that onnxruntime's optimiser writes. Each is split up again, since glownet does its own fusion.
 
 mod attention;
 mod grouped_attention;

@@ -10,7 +10,7 @@ use crate::ops::compose::{map_with, result_of, results_of, zeros};
 use crate::ops::gather::take;
 use crate::ops::logic::integer;
 
-/// The default of those in onnxruntime's own domain.
+/// The default epsilon of the operators in onnxruntime's own domain.
 const SMALL_EPSILON: f32 = 1e-12;
 
 // The inputs of EmbedLayerNormalization.
@@ -43,7 +43,8 @@ pub(super) fn simplified(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     over_rms(ir, call, call.float_input(0)?, call.float_input(1)?, axis, epsilon).map(Vec::from)
 }
 
-/// The input, its bias and what skips the layer. The bias comes first, so that it folds into the layer before it.
+/// The sum of the input, its bias and the skip connection. The bias is added first, so that it folds into the layer
+/// before it.
 fn skip_sum(ir: &mut Ir, call: &Call, bias: Option<Value>) -> Result<Value> {
     let biased = plus(ir, call.float_input(0)?, bias)?;
     plus(ir, biased, Some(call.float_input(1)?))

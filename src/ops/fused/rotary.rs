@@ -1,4 +1,5 @@
-//! onnxruntime's RotaryEmbedding: ONNX's, with its inputs in another order and two more ways to say things.
+//! onnxruntime's RotaryEmbedding. It is ONNX's, with its inputs in another order, and with shorthands for the positions
+//! and the number of heads.
 
 use crate::base::error::{Result, bail, ensure};
 use crate::base::tensor::DType;
@@ -35,7 +36,7 @@ pub(super) fn rotary_embedding(ir: &mut Ir, call: &Call) -> Result<Value> {
     result_of(ir, call, "RotaryEmbedding", &[x, cosines, sines, positions], &attributes)
 }
 
-/// How much of a head a table of cosines turns.
+/// How many elements of each head a table of cosines rotates.
 pub(super) fn rotary_depth(cosines: Value) -> Result<usize> {
     ensure!(cosines.rank() == 2 && cosines.count() > 0, "cos_cache {:?} must be a matrix", cosines.shape());
     Ok(2 * cosines.shape()[1])

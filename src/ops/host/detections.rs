@@ -1,4 +1,4 @@
-//! LiteRT's ways to choose boxes. Their results have a fixed size, and are filled up with zeros.
+//! LiteRT's operators that select boxes. Their results have a fixed size, and are padded with zeros.
 
 use super::neighbours::Bounds;
 use super::soft_suppression::SoftSuppression;
@@ -38,7 +38,8 @@ fn boxes_and_scores(inputs: &[Option<Tensor>]) -> Result<(&[f32], &[f32])> {
 struct Selection {
     classes: usize,
     max_detections: usize,
-    /// Each class chooses up to so many boxes by itself. With none, a box competes with the score of its best class.
+    /// If set, suppression runs for each class separately, and keeps up to this many boxes. Otherwise it runs once, on
+    /// each box's best score.
     max_per_class: Option<usize>,
     classes_per_box: usize,
     min_score: f32,
@@ -81,7 +82,7 @@ impl Selection {
         greedy_suppression(candidates, bounds, self.overlap, max_detections)
     }
 
-    /// `scores` has the classes of each box. Each result is a box's detections.
+    /// `scores` has each box's class scores. The result has a list of detections for each selected box.
     fn detect(&self, boxes: &[f32], scores: &[&[f32]]) -> Vec<Vec<Detection>> {
         let detection = |anchor: usize, class: usize| Detection { anchor, class, score: scores[anchor][class] };
         let best_first = |mut all: Vec<Detection>, max_detections: usize| {
@@ -136,7 +137,8 @@ fn select_detections(node: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tenso
     ])
 }
 
-/// Takes the boxes, their scores, the most to keep, the overlap that suppresses, the score to exceed, and a softness.
+/// The inputs are the boxes, their scores, the most boxes to keep, the IoU threshold, the score threshold, and
+/// Soft-NMS's sigma.
 fn suppressed_specs(ir: &mut Ir, call: &Call) -> Result<Vec<TensorSpec>> {
     let (boxes, scores) = (call.float_input(0)?, call.float_input(1)?);
     let fits = matches!((boxes.shape(), scores.shape()), (&[count, 4], &[scored]) if count == scored);
@@ -148,7 +150,7 @@ fn suppressed_specs(ir: &mut Ir, call: &Call) -> Result<Vec<TensorSpec>> {
     Ok(vec![(DType::I64, vec![rows]), (DType::F32, vec![rows]), (DType::I64, vec![])])
 }
 
-/// Gives the places of the boxes that are kept, their scores and their number.
+/// Gives the indices of the boxes that are kept, their scores and their number.
 fn suppress_boxes(_: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
     let (boxes, scores) = boxes_and_scores(inputs)?;
     let number = |index: usize| inputs.get(index).and_then(Option::as_ref).map_or(0.0, |number| number.get(0));

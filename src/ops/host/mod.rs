@@ -16,7 +16,7 @@ use crate::base::tensor::element_count;
 use crate::graph::Item;
 use crate::ir::{Ir, Value};
 
-/// With constant inputs, it runs while planning.
+/// Checks an operator that the host runs. If all its inputs are constant, it is evaluated now.
 pub(super) fn lower(ir: &mut Ir, call: &Call, operator: &HostOperator) -> Result<Outcome> {
     let mut largest = (operator.largest)(ir, call)?;
     if let Some(missing) = (largest.len()..call.outputs.len()).find(|&index| call.outputs[index].is_some()) {

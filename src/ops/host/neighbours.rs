@@ -1,4 +1,4 @@
-//! Finds the boxes that may overlap one, without a look at all the others.
+//! A spatial index, which finds the boxes that may overlap a given one without testing all of them.
 
 use std::collections::BTreeMap;
 
@@ -18,8 +18,8 @@ impl Bounds {
         if shared > 0.0 { shared / (self.area() + other.area() - shared) } else { 0.0 }
     }
 
-    /// For each axis, the exponent of a power of two that is longer than the box, but not twice as long. A box with no
-    /// area or an endless one has none, and overlaps nothing.
+    /// For each axis, the exponent of the smallest power of two that is longer than the box. It is `None` for a box
+    /// with zero or infinite area, which overlaps nothing.
     fn scale(&self) -> Option<[i32; 2]> {
         let exponent = |[low, high]: [f32; 2]| ((f64::from(high) - f64::from(low)).to_bits() >> 52) as i32 - 1022;
         (self.area() > 0.0 && self.area().is_finite()).then(|| self.0.map(exponent))
@@ -46,7 +46,8 @@ impl Neighbours {
     /// Whether any box overlaps this one by more than `limit`.
     pub fn any_overlaps(&self, bounds: &Bounds, limit: f32) -> bool {
         let Some(own) = bounds.scale().filter(|_| limit < 1.0) else { return false };
-        // Two boxes overlap by no more than the ratio of their lengths along either axis.
+        // The IoU of two boxes is at most the ratio of their lengths along either axis, so only similar scales need a
+        // search.
         let reach = (127 - (limit.to_bits() >> 23) as i64) + 1;
         let mut from = [i64::from(own[0]) - reach, i64::MIN, i64::MIN, i64::MIN];
         while let Some((&[tall, wide, y, x], boxes)) = self.cells.range(from..).next() {

@@ -10,7 +10,7 @@ use crate::ir::{Ir, Value, strides};
 use crate::ops::gather::take;
 use crate::ops::{Call, Operator, op};
 
-/// Marks the Compress that has its condition as indices.
+/// Marks a Compress whose condition has been replaced by the indices of its true entries.
 const BY_INDEX: &str = "glownet.by_index";
 
 pub(in crate::ops) const OPERATORS: &[Operator] = &[
@@ -46,9 +46,9 @@ fn unique_specs(_: &mut Ir, call: &Call) -> Result<Vec<TensorSpec>> {
     Ok([vec![(x.dtype, shape)], vec![(DType::I64, vec![count]); 3]].concat())
 }
 
-/// Equal parts of a tensor.
+/// A set of equal slices of a tensor.
 struct Group {
-    /// The first of them along the axis.
+    /// The index of the first of them along the axis.
     first: usize,
     members: std::ops::Range<usize>,
 }
@@ -96,7 +96,8 @@ fn unique(node: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
     ])
 }
 
-/// Gives each Compress a NonZero, so that only its condition goes to the host. Entries past the axis's end are ignored.
+/// Puts a NonZero before each Compress, so that only the condition is read back to the host. Entries past the axis's
+/// end are ignored.
 pub(crate) fn index_conditions(graph: &mut Graph) -> Result<()> {
     for mut node in std::mem::take(&mut graph.nodes) {
         if let (true, &[x @ Some(_), condition @ Some(_)]) = (node.is("Compress"), &node.inputs[..]) {

@@ -1,4 +1,4 @@
-//! Soft suppression, in which a box that is kept lowers the scores of those that it overlaps.
+//! Soft-NMS, in which a box that is kept lowers the scores of those that it overlaps.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -13,7 +13,7 @@ const MAX_COMPARISONS: u64 = 1 << 28;
 pub(super) struct SoftSuppression {
     /// An overlap of this much drops a box outright.
     pub limit: f32,
-    /// So does a score that has fallen this low.
+    /// A box whose score falls to this is dropped.
     pub min_score: f32,
     pub sigma: f32,
 }
@@ -26,7 +26,7 @@ struct Candidate {
 }
 
 impl SoftSuppression {
-    /// From places and scores to those of up to `max_boxes` boxes, the best first.
+    /// Selects up to `max_boxes` of the (index, score) pairs, the best first.
     pub fn choose(
         &self,
         candidates: impl Iterator<Item = (usize, f32)>,
@@ -41,7 +41,7 @@ impl SoftSuppression {
         let mut waiting: BinaryHeap<_> =
             (0..count).map(|position| (rank(all[position].score), Reverse(position))).collect();
         let mut kept: Vec<(usize, f32)> = Vec::new();
-        // A score is brought up to date only when its box is the best, and then the box may have to wait again.
+        // Scores are updated lazily, when a box reaches the top of the heap. If its score drops, it goes back in.
         while kept.len() < max_boxes
             && let Some((_, Reverse(position))) = waiting.pop()
         {
@@ -59,7 +59,7 @@ impl SoftSuppression {
         Ok(kept)
     }
 
-    /// Nothing for a box that is dropped.
+    /// The score after decay by these overlaps, or `None` if the box is dropped.
     fn lowered(&self, mut score: f32, overlaps: impl Iterator<Item = f32>) -> Option<f32> {
         for overlap in overlaps {
             score *= (-0.5 / self.sigma * overlap * overlap).exp();

@@ -67,8 +67,8 @@ fn suppress(node: &Node, inputs: &[Option<Tensor>]) -> Result<Vec<Tensor>> {
     Ok(vec![Tensor::from_i64(&[rows.len() / 3, 3], rows)?])
 }
 
-/// Takes up to `max_boxes` of these places and scores, the best first, and passes over a box that overlaps a taken one by more
-/// than `limit`.
+/// Selects up to `max_boxes` of the (index, score) pairs, the best first. It skips a box whose IoU with a selected one
+/// is above `limit`.
 pub(super) fn greedy_suppression(
     candidates: impl Iterator<Item = (usize, f32)>,
     bounds: impl Fn(usize) -> Bounds,
@@ -89,7 +89,7 @@ pub(super) fn greedy_suppression(
     taken
 }
 
-/// An integer in the order of the scores. Both zeros have the same.
+/// An integer sort key for a score. Both zeros get the same key.
 pub(super) fn rank(score: f32) -> i32 {
     let magnitude = score.abs().to_bits() as i32;
     if score < 0.0 { -magnitude } else { magnitude }

@@ -10,8 +10,8 @@ use crate::ops::logic::{OR, SHIFT_LEFT, SHIFT_RIGHT};
 const BITS_OF_FLOAT: Elementwise = elementwise("floatBitsToUint", |x| (x[0] as f32).to_bits().into());
 const FLOAT_OF_BITS: Elementwise = elementwise("uintBitsToFloat", |x| f32::from_bits(x[0] as u32).into());
 
-/// The first input's bytes in the second's type. Between types of two sizes, the narrow one has one more axis, which
-/// holds the parts of a wide element with the lowest first.
+/// Reinterprets the first input's bytes as the second input's type. If the types differ in size, the narrow side has an
+/// extra last axis, which holds the parts of a wide element with the lowest first.
 pub(super) fn bitcast(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, dtype) = (call.input(0)?, call.input(1)?.dtype);
     let (from, to) = (x.dtype.size(), dtype.size());

@@ -1,6 +1,7 @@
 //! StableHLO's gather and scatter. Each index vector places a window in the data.
 //!
-//! Both see the data as rows. The axes that every window spans make up a row, and the others choose it.
+//! Both treat the data as a table of rows. The axes that every window covers whole make up a row, and the other axes
+//! index the rows.
 
 use super::{clamp, inverse};
 use crate::base::error::{Result, ensure};
@@ -22,20 +23,20 @@ struct Layout {
     batch: Vec<usize>,
     /// The axis of the data that each entry of a vector is for.
     indexed: Vec<usize>,
-    /// For each axis of the data, that of the windowed tensor, unless the window leaves it out.
+    /// For each axis of the data, the matching axis of the windowed tensor, or `None` if that axis is collapsed.
     window_axes: Vec<Option<usize>>,
     windowed_rank: usize,
 }
 
 /// The windows' elements, as rows of the data.
 struct Rows {
-    /// The data's axes: first those that choose a row.
+    /// The order of the data's axes in the table, beginning with those that index the rows.
     data_order: Vec<usize>,
     /// The windowed tensor's axes, in the order in which its elements make up those rows.
     windowed_order: Vec<usize>,
     /// The data as `[rows, length]`.
     table: Value,
-    /// The place in the table of each of the windows' rows. It is the number of rows for one that lies outside.
+    /// The index in the table of each of the windows' rows. A row that is out of range gets the table's length.
     row_indices: Value,
 }
 
@@ -93,7 +94,8 @@ impl Layout {
         ir.reshape(starts, &shape)
     }
 
-    /// `sizes` is the shape of a window, which is not empty. With `stays_inside`, a window moves until it fits.
+    /// `sizes` is the shape of a window, which is not empty. With `stays_inside`, each window's start is clamped so
+    /// that it fits.
     fn rows(&self, ir: &mut Ir, call: &Call, sizes: &[usize], stays_inside: bool) -> Result<Rows> {
         let (extents, vectors) = (self.data.shape(), self.indices.shape()[0]);
         let is_spanned = |axis: &usize| sizes[*axis] == extents[*axis] && !self.indexed.contains(axis);
@@ -141,7 +143,7 @@ impl Layout {
     }
 }
 
-/// Rows whose elements are those of `shape` with its axes in `order`, as that shape again.
+/// Undoes the flattening to rows: reshapes to `shape` with its axes in `order`, and transposes that back.
 fn restored(ir: &mut Ir, rows: Value, shape: &[usize], order: &[usize]) -> Result<Value> {
     let arranged = ir.reshape(rows, &order.iter().map(|&axis| shape[axis]).collect::<Vec<_>>())?;
     ir.transpose(arranged, &inverse(order))
@@ -161,7 +163,7 @@ pub(super) fn gather_windows(ir: &mut Ir, call: &Call) -> Result<Value> {
     restored(ir, taken, &shape, &rows.windowed_order)
 }
 
-/// An update that lies outside the data is dropped. It goes to one more row, which is cut off again.
+/// An update that lies outside the data is dropped, by sending it to an extra row that is sliced off afterwards.
 pub(super) fn scatter_windows(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (layout, updates) = (Layout::of(ir, call)?, call.input(2)?);
     ensure!(updates.rank() == layout.windowed_rank, "updates {:?} do not fit its indices", updates.shape());

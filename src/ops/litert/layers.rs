@@ -17,7 +17,8 @@ fn map_input(call: &Call, index: usize) -> Result<Value> {
     Ok(x)
 }
 
-/// Takes the map, the weights, the bias and the result's shape with its channels last. MediaPipe's has no shape.
+/// The inputs are the feature map, the weights, the bias, and the result's shape with its channels last. MediaPipe's
+/// variant omits the shape.
 pub(super) fn conv_transpose(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, weights) = (call.input(0)?, call.input(1)?);
     let fits = matches!(x.rank(), 4 | 5) && x.rank() == weights.rank() && x.count() > 0 && weights.count() > 0;
@@ -35,7 +36,7 @@ pub(super) fn conv_transpose(ir: &mut Ir, call: &Call) -> Result<Value> {
             [x.shape()[2 + axis], weights.shape()[2 + axis], strides[axis], dilations[axis]].map(|n| n as i64);
         let kernel = (taps - 1) * dilation + 1;
         let full = (extent - 1) * stride + kernel;
-        // The padding is that of the convolution which would lead back from the result.
+        // The padding is that of the forward convolution from this result to this input.
         let (output, padding) = match (stated.as_ref().map(|shape| shape[1 + axis] as i64), is_same) {
             (Some(output), true) => (output, ((output - 1) / stride * stride + kernel - output).max(0)),
             (Some(output), false) => (output, 0),
@@ -54,7 +55,7 @@ pub(super) fn conv_transpose(ir: &mut Ir, call: &Call) -> Result<Value> {
     Ok(results_of(ir, call, "ConvTranspose", &[Some(x), Some(weights), call.optional(2)], &attributes)?[0])
 }
 
-/// Gives the maxima, and the row-major place of each within its own window, as a float.
+/// Gives the maxima, and the row-major index of each within its own window, as a float.
 pub(super) fn max_pool_with_indices(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
     let x = map_input(call, 0)?;
     let (attributes, outputs) = (call.attributes.clone(), vec![Some(0); 2]);
@@ -79,7 +80,7 @@ pub(super) fn max_pool_with_indices(ir: &mut Ir, call: &Call) -> Result<Vec<Valu
     Ok(vec![pooled[0], ir.cast(index, DType::F32)?])
 }
 
-/// The way back, for windows that lie side by side.
+/// The inverse of [`max_pool_with_indices`], for windows that neither overlap nor leave gaps.
 pub(super) fn unpool_from_indices(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, chosen, kernel) = (map_input(call, 0)?, map_input(call, 1)?, per_axis(call, "kernel_shape", 2, 1)?);
     ensure!(x.shape() == chosen.shape(), "indices {:?} do not fit input {:?}", chosen.shape(), x.shape());

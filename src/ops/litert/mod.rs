@@ -1,4 +1,5 @@
-//! What LiteRT's operators do that ONNX's cannot say, or not without the shapes. Only the `.tflite` reader uses these.
+//! Internal operators for LiteRT behaviour that ONNX cannot express, or not until shapes are known. Only the `.tflite`
+//! importer uses these.
 
 mod bits;
 mod indexing;
@@ -21,7 +22,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     own("Bitcast", bits::bitcast),
     own("ConvTranspose", layers::conv_transpose),
     own("GatherWindows", indexing::gather_windows),
-    // ONNX's, with the attribute `cell_clip`.
+    // ONNX's LSTM, with the extra attribute `cell_clip`.
     Operator { domain: OWN_DOMAIN, ..op_many("LSTM", recurrent::lstm) },
     Operator { domain: OWN_DOMAIN, ..op_many("MaxPoolWithPlaces", layers::max_pool_with_indices) },
     own("ReduceWindow", windows::reduce_window),
@@ -43,7 +44,7 @@ fn atan2(ir: &mut Ir, call: &Call) -> Result<Value> {
     ir.map(elementwise("op_atan2", |x| x[0].atan2(x[1])), &[call.float_input(0)?, call.float_input(1)?])
 }
 
-/// The integers that are nearest to the input's times `fraction`. The floats between have 32 bits at any precision.
+/// Multiplies integers by `fraction`, and rounds to the nearest integers. The intermediate floats always have 32 bits.
 fn rounded_product(ir: &mut Ir, call: &Call) -> Result<Value> {
     let x = call.input(0)?;
     let floats = ir.cast_to_float(x)?;

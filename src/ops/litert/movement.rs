@@ -36,7 +36,8 @@ pub(super) fn strided_slice(ir: &mut Ir, call: &Call) -> Result<Value> {
         bail!(InvalidModel, "it slices {named} axes of shape {:?}", x.shape());
     };
 
-    // The inputs of ONNX's Slice, and the axis of its result that each axis of this one's is, unless that is new.
+    // `lists` becomes the inputs of ONNX's Slice. `sources` has, for each axis of the result, the axis of the Slice's
+    // result that it is, or `None` for a new axis.
     let (mut lists, mut sources, mut axis) = ([const { Vec::new() }; 4], Vec::new(), 0);
     for entry in 0..entries {
         if ellipsis.has(entry) {
@@ -54,7 +55,8 @@ pub(super) fn strided_slice(ir: &mut Ir, call: &Call) -> Result<Value> {
                 [begin, begin.rem_euclid(extent) + 1, axis as i64, 1]
             } else {
                 sources.push(Some(axis));
-                // ONNX moves a beginning before the first element up to that, even on the way back.
+                // With a negative step, a start before the first element selects nothing, while ONNX would clamp it to
+                // that element.
                 let is_empty = step < 0 && begin < -extent;
                 let end = if no_end.has(entry) { past } else { end };
                 if is_empty { [0, 0, axis as i64, 1] } else { [begin, end, axis as i64, step] }
@@ -156,8 +158,8 @@ pub(super) fn batch_gather(ir: &mut Ir, call: &Call) -> Result<Value> {
     take_in_batches(ir, x, indices, axis, batch)
 }
 
-/// The first input with the second written over a part of it. That part begins where the third says, or as near to
-/// there as it fits.
+/// Overwrites part of the first input with the second. The third gives the start, which is clamped so that the update
+/// fits.
 pub(super) fn update_slice(ir: &mut Ir, call: &Call) -> Result<Value> {
     let (x, mut update, starts) = (call.input(0)?, call.input(1)?, integer(call.input(2)?)?);
     let fits = update.rank() == x.rank() && update.shape().iter().zip(x.shape()).all(|(part, whole)| part <= whole);
@@ -166,7 +168,8 @@ pub(super) fn update_slice(ir: &mut Ir, call: &Call) -> Result<Value> {
     if update.count() == 0 {
         return Ok(x);
     }
-    // The update grows to the whole shape, by repeating its edges. Each axis that grows says where it is the update.
+    // The update is padded to the whole shape by repeating its edges, and a mask for each padded axis selects the real
+    // part.
     let (starts, mut insides) = (ir.cast(starts, DType::I64)?, Vec::new());
     for (axis, &whole) in x.shape().iter().enumerate() {
         let part = update.shape()[axis];

@@ -9,7 +9,7 @@ use crate::ops::Call;
 use crate::ops::compose::{result_of, zeros};
 use crate::ops::window::per_axis;
 
-/// Up to so many taps, a window's maximum is a pooling layer and its sum a convolution.
+/// A window of up to this many taps runs as MaxPool for a maximum, or as a convolution for a sum.
 const LAYER_TAPS: usize = 64;
 
 fn pad(ir: &mut Ir, call: &Call, x: Value, fill: Value, pads: Vec<i64>) -> Result<Value> {
@@ -17,7 +17,7 @@ fn pad(ir: &mut Ir, call: &Call, x: Value, fill: Value, pads: Vec<i64>) -> Resul
     result_of(ir, call, "Pad", &[x, pads, fill], &[])
 }
 
-/// The elements before an axis and after it.
+/// The product of the extents before an axis, and of those after it.
 fn around(x: Value, axis: usize) -> [usize; 2] {
     [&x.shape()[..axis], &x.shape()[axis + 1..]].map(|extents| extents.iter().product())
 }

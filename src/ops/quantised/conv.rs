@@ -37,7 +37,7 @@ pub(super) fn requantised(ir: &mut Ir, call: &Call) -> Result<Value> {
     channels.move_back(ir, y)
 }
 
-/// A bias in the unit of the sums, as floats.
+/// An int32 bias as floats, not yet scaled.
 pub(super) fn integer_bias(ir: &mut Ir, bias: Value) -> Result<Value> {
     ensure!(bias.dtype == DType::I32, "the bias is {}, but must be int32", bias.dtype);
     ir.cast(bias, DType::F32)

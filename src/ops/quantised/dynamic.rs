@@ -1,4 +1,4 @@
-//! Quantisation to the range that a tensor turns out to have.
+//! Dynamic quantisation, whose scale and zero point are computed from a tensor's range at run time.
 
 use crate::base::error::Result;
 use crate::base::tensor::DType;
@@ -15,7 +15,7 @@ const RANGE_SCALE: Elementwise = elementwise("op_range_scale", |x| {
 const RANGE_ZERO: Elementwise =
     elementwise("op_range_zero", |x| ((-x[0] / x[1]) as f32).clamp(0.0, 255.0).round_ties_even().into());
 
-/// The uint8 grid that spans a tensor's elements and zero.
+/// The uint8 scale and zero point that cover a tensor's range, extended to include zero.
 pub(super) fn dynamic_params(ir: &mut Ir, x: Value) -> Result<QuantParams> {
     let axes: Vec<usize> = (0..x.rank()).collect();
     let [least, most] = [ir.reduce(Reduction::Min, x, &axes)?, ir.reduce(Reduction::Max, x, &axes)?];

@@ -30,7 +30,7 @@ pub(super) fn integer_sums(ir: &mut Ir, steps: Value, terms: usize, multiply: Mu
     let bits = if largest_digit >= MAX_STEPS { STEP_BITS } else { largest_digit.ilog2() as usize };
     let base = f64::from(1 << bits);
 
-    // The lowest first. The highest keeps the sign.
+    // The digits are listed from the lowest. The highest, which stays in `rest`, keeps the sign.
     let (mut digits, mut rest) = (Vec::new(), steps);
     for _ in 1..STEP_BITS.div_ceil(bits) {
         let quotient = map_with(ir, MUL, rest, 1.0 / base)?;
@@ -50,7 +50,8 @@ pub(super) fn integer_sums(ir: &mut Ir, steps: Value, terms: usize, multiply: Mu
         total = ir.map(ADD, &operands)?;
     }
 
-    // A dynamically quantised layer casts its sums to floats at once, and those take no digits.
+    // A dynamically quantised layer casts its sums straight to floats. That cast uses this cheaper product, which is
+    // not split into digits.
     let floats = multiply(ir, steps, false)?;
     let Sums(floats) = Sums::new(ir, floats);
     ir.float_equivalents.insert(total.id, floats);

@@ -36,7 +36,7 @@ impl Factors {
 
     fn unit_of(self, ir: &mut Ir, scales: [Value; 2]) -> Result<Value> {
         let unit = ir.map(MUL, &scales)?;
-        // The product lacks the axis that a vector was given.
+        // A vector operand has no row or column axis in the result, so that axis is dropped from the scale too.
         let mut shape = unit.shape().to_vec();
         match (self.left.integers.rank(), self.right.integers.rank(), shape.len()) {
             (1, _, rank @ 2..) => _ = shape.remove(rank - 2),

@@ -7,11 +7,11 @@ use crate::ir::{DIV, Ir, MUL, Value, broadcast_shape};
 use crate::ops::Call;
 use crate::ops::quant_params::QuantParams;
 
-/// What a vector of scales or zero points has an element for.
+/// The axis that a vector of scales or zero points runs along.
 #[derive(Clone, Copy)]
 pub(super) enum Per {
     Tensor,
-    /// Each place of the first axis.
+    /// One for each index along the first axis.
     Output,
     Row,
     Column,
@@ -29,7 +29,7 @@ fn broadcastable(ir: &mut Ir, parameter: Value, x: Value, per: Per) -> Result<Va
         Per::Column if rank > 1 => Some(rank - 1),
         _ => None,
     };
-    // A matrix's may also differ within a batch, but never along the axis that is summed.
+    // A matrix's parameters may also vary across the batch, but never along the axis that is summed.
     let is_batched = matches!((per, parameter.shape()), (Per::Row, [.., _, 1]) | (Per::Column, [.., 1, _]));
     match axis {
         Some(axis) if parameter.shape() == [x.shape()[axis]] => ir.along_axis(parameter, x, axis),
@@ -73,14 +73,15 @@ impl Operand {
     }
 }
 
-/// The input with this index, which its one scale and its zero point follow.
+/// Dequantises the input with this index. The next two inputs are its scale and its zero point.
 pub(super) fn dequantised(ir: &mut Ir, call: &Call, index: usize) -> Result<Value> {
     let x = Operand::new(call.input(index)?, Per::Tensor)?;
     let scale = x.scale(ir, call, index + 1)?;
     x.scaled(ir, scale, call.optional(index + 2))
 }
 
-/// A result's grid, from its scale at this index and the zero point after it. With none, it has the type `like`.
+/// A result's quantisation, from the scale at this index and the zero point after it. Without a zero point, the result
+/// has the type `like`.
 pub(super) fn result_params(
     ir: &mut Ir,
     call: &Call,
@@ -94,24 +95,25 @@ pub(super) fn result_params(
     QuantParams::new(broadcastable(ir, scale, y, per)?, broadcastable(ir, zero, y, per)?)
 }
 
-/// What a layer has summed from two operands' steps.
+/// A layer's unscaled sums, of products of its operands' distances from their zero points.
 #[derive(Clone, Copy)]
 pub(super) struct Sums(pub Value);
 
 impl Sums {
-    /// They are far past what 16 bits hold.
+    /// The sums would overflow a 16-bit float, so they are kept in 32 bits.
     pub fn new(ir: &mut Ir, sums: Value) -> Self {
         ir.keep_precise(sums);
         Self(sums)
     }
 
-    /// `unit` is what a sum of 1 stands for.
+    /// Scales the sums to real values. `unit` is the product of the operands' scales.
     pub fn floats(self, ir: &mut Ir, unit: Value) -> Result<Value> {
         let unit = ir.broadcast(unit, self.0.shape())?;
         ir.map(MUL, &[self.0, unit])
     }
 
-    /// One product and one rounding, as integer kernels do it, so that their results are met exactly.
+    /// Requantises with one multiplication and one rounding, as integer kernels do, so that the results match theirs
+    /// exactly.
     pub fn requantised(self, ir: &mut Ir, unit: Value, params: QuantParams) -> Result<Value> {
         let factor = ir.map(DIV, &[unit, params.scale])?;
         let factor = ir.broadcast(factor, self.0.shape())?;

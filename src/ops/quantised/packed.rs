@@ -14,7 +14,7 @@ use crate::ops::matmul::product;
 enum Zeros {
     /// Half of the range, for every block.
     Middle,
-    /// As the weights are, and each row's begin in a byte of their own.
+    /// Packed like the weights, with each row's zero points beginning on a byte boundary.
     Packed,
     Plain,
 }
@@ -39,7 +39,7 @@ impl Blocks {
         numbers.div_ceil(8 / self.bits)
     }
 
-    /// The number at a place among those that begin at a byte. The first has the lowest bits.
+    /// The number at a given index among those packed from `first_byte` on. The first is in the lowest bits.
     fn unpack(&self, bytes: &Tensor, first_byte: usize, index: usize) -> f64 {
         let per_byte = 8 / self.bits;
         let byte = bytes.get(first_byte + index / per_byte) as u32;

@@ -3,7 +3,7 @@
 use super::Call;
 use crate::base::error::{Error, Result, ensure};
 
-/// One of those that ONNX allows, with the defaults of the numbers that it takes.
+/// An activation that ONNX allows, with the defaults of the parameters that it takes.
 struct Kind {
     name: &'static str,
     /// An expression in `x`, `alpha` and `beta`.
@@ -44,7 +44,7 @@ pub(super) fn activations(call: &Call, defaults: &[&str], directions: usize) -> 
     let fits = names.len() == needed || (needed, names.len()) == (1, 2);
     ensure!(fits, "it takes {needed} activations, but has {}", names.len());
 
-    // Each activation takes as many of these as it needs.
+    // Only the activations that take an alpha or a beta consume an entry of these lists.
     let mut alphas = call.floats("activation_alpha")?.unwrap_or_default().iter().copied();
     let mut betas = call.floats("activation_beta")?.unwrap_or_default().iter().copied();
     let mut all = Vec::new();

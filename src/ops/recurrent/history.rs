@@ -1,7 +1,7 @@
 //! The outputs of all steps in one tensor.
 //!
-//! Eight are joined as soon as they are there, then eight of those results, and so on. So few textures are alive at a
-//! time, and all joins share a program, which those of a plain concatenation would not.
+//! Every eight outputs are concatenated as soon as they exist, then every eight of those results, and so on. This keeps
+//! few textures alive at a time, and all the concatenations share one program, unlike those of a plain Concat.
 
 use crate::base::error::Result;
 use crate::base::template::glsl;
@@ -13,7 +13,7 @@ const PARTS: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 pub(super) struct History {
     /// How many of a state's channels are its output.
     hidden: usize,
-    /// What waits to be joined. A tensor of level `n` holds 8^n steps.
+    /// The tensors that are not yet concatenated. One of level `n` holds 8^n steps.
     levels: Vec<Vec<Value>>,
     states: Vec<Value>,
 }
@@ -52,7 +52,8 @@ impl History {
     }
 
     fn join(&self, ir: &mut Ir, parts: &[Value]) -> Result<Value> {
-        // A shader with fewer textures would be another program, so recent states stand in, and are never read.
+        // A shader with fewer textures would be another program, so recent states fill the unused operands, and are
+        // never read.
         let spares = self.states.iter().rev().filter(|state| !parts.contains(state));
         let operands = parts.iter().chain(spares).chain(std::iter::repeat(&parts[0]));
         let mut join = Function::texel(Role::Heavy, glsl!("recurrent/join.glsl"));

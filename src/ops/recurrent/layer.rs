@@ -8,10 +8,10 @@ use crate::base::tensor::DType;
 use crate::ir::{ADD, Function, Ir, Pad, PadMode, Role, Value};
 use crate::ops::matmul::product;
 
-/// With two passes for each, and the joins of their outputs, this many fill a plan.
+/// At two passes a step, plus the concatenation of the outputs, this many steps reach the limit on a plan's passes.
 const MAX_STEPS: usize = 15_000;
 
-// The places of the inputs.
+// The indices of the inputs.
 const X: usize = 0;
 pub(super) const W: usize = 1;
 pub(super) const R: usize = 2;
@@ -73,7 +73,7 @@ pub(super) struct Layer {
     pub activations: Vec<Vec<Activation>>,
 }
 
-/// What all steps read. A *run* is a value for each hidden unit, and then zeros up to a whole slice.
+/// The operands that every step reads. A *segment* has a value for each hidden unit, padded with zeros to whole slices.
 pub(super) struct Operands {
     /// What the input and the biases add to the gates: `[1, a segment for each direction and gate, 1, steps * batch]`.
     pub projections: Value,
@@ -94,7 +94,7 @@ fn shaped(call: &Call, index: usize, shape: &[usize]) -> Result<Value> {
     Ok(input)
 }
 
-/// The same for one that is zeros if it is left out.
+/// Like [`shaped`], for an optional input that defaults to zeros.
 fn shaped_or_zeros(ir: &mut Ir, call: &Call, index: usize, shape: &[usize]) -> Result<Value> {
     if call.optional(index).is_some() {
         return shaped(call, index, shape);
@@ -143,17 +143,18 @@ impl Layer {
         })
     }
 
-    /// The channels of a run.
+    /// The number of channels in a segment.
     pub fn segment(&self) -> usize {
         self.hidden.next_multiple_of(4)
     }
 
-    /// Between ONNX's order of three axes and the one that has the batch second.
+    /// Swaps the first two of three axes if the layer has its batch first, so that the batch comes second, or back
+    /// again.
     pub fn swap_batch(&self, ir: &mut Ir, x: Value) -> Result<Value> {
         if self.is_batch_first { ir.transpose(x, &[1, 0, 2]) } else { Ok(x) }
     }
 
-    /// Makes runs of the hidden units on the middle axis: `[directions, segments, inner]`.
+    /// Pads each set of hidden units to a segment, giving `[directions, segments, inner]`.
     fn in_segments(&self, ir: &mut Ir, x: Value, segments: usize, inner: usize) -> Result<Value> {
         let mut units = ir.reshape(x, &[self.directions, segments, self.hidden, inner])?;
         if self.segment() > self.hidden {
@@ -193,7 +194,7 @@ impl Layer {
             let given = shaped(call, PEEPHOLES, &[self.directions, 3 * self.hidden])?;
             peepholes = Some(self.in_segments(ir, given, 3, 1)?);
         }
-        // An error in any of these would add up over the steps.
+        // These stay in 32 bits, since an error in any of them would add up over the steps.
         [Some(projections), Some(weights), peepholes, late_bias].into_iter().flatten().for_each(|x| ir.keep_precise(x));
         let lengths = call.optional(LENGTHS).map(|lengths| self.lengths(ir, lengths)).transpose()?;
         Ok(Operands { projections, weights, peepholes, late_bias, lengths })
@@ -247,7 +248,8 @@ impl Layer {
         }
         let state = ir.concat(&segments, 1)?;
         ir.keep_precise(state);
-        // In a texture like every later state's, so that the first step needs no programs of its own.
+        // The initial state is copied to a texture like every later state, so that the first step can share their
+        // programs.
         let stored = Function::texel(Role::Heavy, glsl!("view/copy.glsl")).input("x", state);
         ir.apply_precisely(stored, self.dtype, state.shape())
     }

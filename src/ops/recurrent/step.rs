@@ -1,4 +1,4 @@
-//! The passes of one step, for all directions at once. Only uniforms tell one step's from another's.
+//! The passes of one step, for all directions at once. Steps differ only in their uniforms, so they share programs.
 
 use super::layer::{Cell, Layer, Operands};
 use crate::base::error::Result;
@@ -20,7 +20,7 @@ pub(super) struct Step<'a> {
     pub operands: &'a Operands,
     /// How many steps came before.
     pub index: usize,
-    /// What they left.
+    /// The state after the previous step.
     pub state: Value,
 }
 
@@ -65,7 +65,7 @@ impl Step<'_> {
             .uniform("cell_clip", layer.cell_clip.unwrap_or_default())
             .uniform("hidden", layer.hidden)
             .uniform("times", [time(0), time(1), 0, 0]);
-        // What a pass does not set, it does not use.
+        // Every placeholder needs a value, even those in branches that this pass does not compile.
         for name in ["projections", "weights", "vector", "gates", "peepholes", "late_bias", "lengths"] {
             function = function.constant(name, "");
         }

@@ -5,7 +5,7 @@ use crate::base::error::{Result, bail};
 use crate::graph::{LITERT_NEAREST, Node};
 use crate::ir::{Reach, Taps};
 
-/// Stands for the first tap of an index that lies outside the input, and gets the extrapolation value.
+/// Marks, in the table of first taps, an output that lies outside the input and gets the extrapolation value.
 pub(super) const OUTSIDE: i64 = -i32::MAX as i64;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,7 +17,7 @@ pub(super) enum Transform {
     AlignCorners,
     Asymmetric,
     Crop,
-    /// It multiplies by a step where the others divide by a scale, so a tie can fall on the other side.
+    /// It multiplies by a step where the other modes divide by a scale, so a tie can round the other way.
     LiteRtNearest {
         aligns_corners: bool,
         is_centred: bool,
@@ -44,7 +44,7 @@ impl Transform {
     }
 }
 
-/// How near a half counts as one, as in ONNX Runtime. 4.5 / 0.3 misses 15 in 32 bits.
+/// A coordinate this close to a half counts as a tie, as in ONNX Runtime. In 32 bits, 4.5 / 0.3 is not exactly 15.
 const TIE: f64 = 1e-6;
 
 pub(super) fn rounding(name: &str) -> Result<fn(f32) -> f32> {
@@ -135,7 +135,7 @@ impl Axis {
     }
 
     pub fn reach(&self, mode: Mode) -> Reach {
-        // The nearest index is one of the two around a place.
+        // The nearest index is one of the two on either side of a coordinate.
         let span = if let Mode::Filtered(filter) = mode { self.taps(filter) } else { 2 };
         let [step, start] = self.line().map(f64::from);
         match self.transform {

@@ -117,7 +117,7 @@ fn resize(ir: &mut Ir, call: &Call) -> Result<Value> {
     // Axes that shrink go first, which leaves less to do for the others.
     while let Some(axis) = changed.iter().copied().min_by(|&a, &b| axes[a].scale.total_cmp(&axes[b].scale)) {
         changed.retain(|&other| other != axis);
-        // A step of nearest is one fetch, so each moves into the next, and all of them make one pass.
+        // A nearest-neighbour step is a single fetch, so each is inlined into the next, and all axes take one pass.
         let rereads = y == x || matches!(mode, Mode::Filtered(_));
         y = resize_axis(ir, y, axis, &axes[axis], mode, extrapolation, rereads)?;
     }
@@ -133,7 +133,8 @@ fn resize(ir: &mut Ir, call: &Call) -> Result<Value> {
     ir.apply(round.uniform("range", [lowest, highest, 0.0, 0.0]), x.dtype, &shape)
 }
 
-/// Repeated texels or plain bilinear, if that is what it comes to.
+/// The fast paths for height and width: upsampling by whole factors, and plain bilinear. It is `None` if neither
+/// applies.
 fn resize_planes(ir: &mut Ir, x: Value, axes: &[Axis], mode: Mode) -> Result<Option<Value>> {
     let [batch, channels, rows, columns] = axes else { return Ok(None) };
     if !batch.is_unchanged() || !channels.is_unchanged() || rows.transform == Transform::Crop {
@@ -176,7 +177,7 @@ fn resize_axis(
     shape[index] = axis.resized;
     let component = Size::component(x.rank(), index);
     if component == 2 {
-        // Channels share texels, so they become rows.
+        // Four channels share a texel, so the channel axis is reshaped to rows and resized as those.
         let rows =
             ir.reshape(x, &[1, shape[..index].iter().product(), axis.extent, x.size().height * x.size().width])?;
         let resized = resize_axis(ir, rows, 2, axis, mode, extrapolation, rereads)?;

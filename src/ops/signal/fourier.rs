@@ -1,6 +1,7 @@
 //! The discrete Fourier transform of rows, `[rows, samples, parts]`, with no scaling.
 //!
-//! A short one is a linear layer. A long one is factored into short ones, and a long prime becomes a convolution.
+//! A short transform is a linear layer. A long one is factored into short ones, or becomes a convolution if its length
+//! is prime.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -22,12 +23,12 @@ struct Complex {
 
 #[derive(Clone, Copy)]
 pub(super) struct Transform {
-    /// Rows that are shorter go on with zeros.
+    /// Shorter rows are padded with zeros to this length.
     length: usize,
     is_inverse: bool,
     /// How many of the first results are wanted.
     pub results: usize,
-    /// 1 if only their real parts are.
+    /// 2 for complex results, or 1 if only their real parts are wanted.
     pub result_parts: usize,
 }
 
@@ -62,7 +63,8 @@ impl Transform {
         ir.slice(y, 2, 0, self.result_parts)
     }
 
-    /// The point at `steps / period` of a turn, in the transform's direction. It is exact on the axes.
+    /// The point on the unit circle at `steps / period` of a turn, in the transform's direction. It is exact on the
+    /// axes.
     fn root_of_unity(self, steps: u64, period: usize) -> Complex {
         let period = period as u64;
         let quarters = 4 * (steps % period);
@@ -92,12 +94,13 @@ impl Transform {
         })?;
         let flat = ir.reshape(x, &[rows, inputs])?;
         let y = ir.linear(flat, &basis)?;
-        // A spectrum spans more than 16 bits do.
+        // A spectrum's dynamic range is too wide for 16 bits.
         ir.keep_precise(y);
         ir.reshape(y, &[rows, self.results, self.result_parts])
     }
 
-    /// Cooley and Tukey's way: a row is a matrix of this height, which is transformed down and then across.
+    /// The Cooley-Tukey algorithm: each row is taken as a matrix of this height, which is transformed down and then
+    /// across.
     fn cooley_tukey(self, ir: &mut Ir, x: Value, height: usize) -> Result<Value> {
         let (rows, width) = (x.shape()[0], self.length / height);
         let padded = with_extent(ir, x, 1, self.length)?;
@@ -107,14 +110,15 @@ impl Transform {
         let twiddles = table(ir, self.length, |i| self.root_of_unity((i / height * (i % height)) as u64, self.length))?;
         let twiddled = multiply(ir, down, twiddles)?;
         let lines = swap_middle(ir, twiddled, [rows, width, height])?;
-        // A result's place is its line, plus the height times its place in that line.
+        // Result `k` of line `l` belongs at index `l + height * k`.
         let wanted = self.results.div_ceil(height);
         let across = Self { length: width, results: wanted, ..self }.apply(ir, lines)?;
         let in_order = swap_middle(ir, across, [rows, height, wanted])?;
         ir.reshape(in_order, &[rows, wanted * height, self.result_parts])
     }
 
-    /// Bluestein's way: between two products with a chirp lies a convolution, which a longer transform can do.
+    /// Bluestein's algorithm: multiply by a chirp, convolve by a longer power-of-two transform, and multiply by the
+    /// chirp again.
     fn bluestein(self, ir: &mut Ir, x: Value) -> Result<Value> {
         let long = (2 * self.length - 1).next_power_of_two();
         let chirp_at = |index: usize| self.root_of_unity((index as u64).pow(2), 2 * self.length);

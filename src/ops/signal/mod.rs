@@ -68,7 +68,8 @@ fn dft(ir: &mut Ir, call: &Call) -> Result<Value> {
     ir.reshape(results, &shape)
 }
 
-/// A bin stands for its mirror image too, unless it is its own. The two add the same to a real result.
+/// Scales a one-sided spectrum for the inverse transform. Each bin counts twice, for its conjugate, except the first
+/// and the Nyquist bin.
 fn weigh_half_spectrum(ir: &mut Ir, rows: Value, length: usize) -> Result<Value> {
     let bins = rows.shape()[1];
     ir.charge_budget(bins)?;

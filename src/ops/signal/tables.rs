@@ -19,7 +19,7 @@ pub(super) fn window(ir: &mut Ir, call: &Call, weights: &[f64]) -> Result<Value>
     ir.charge_budget(size * weights.len())?;
     let period = if call.flag("periodic", true)? { size } else { size.saturating_sub(1) };
     let height = |index: usize| {
-        // A symmetric window of one point is all centre.
+        // A symmetric window of one point has the value at the window's centre.
         let turns = if period == 0 { 0.5 } else { index as f64 / period as f64 };
         (0..).zip(weights).map(|(harmonic, weight)| weight * (TAU * f64::from(harmonic) * turns).cos()).sum()
     };

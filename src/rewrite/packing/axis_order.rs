@@ -1,4 +1,4 @@
-//! A tensor's axes in another order, so that the one that is to share a texel comes second.
+//! A permutation of a tensor's axes that moves the axis to be packed into texels to the second position.
 
 use crate::base::error::Result;
 use crate::base::tensor::MAX_RANK;
@@ -26,19 +26,19 @@ pub(super) fn axis_with_stride(shape: &[usize], stride: usize) -> Option<usize> 
 }
 
 pub(super) struct AxisOrder {
-    /// The old axis at each place. `None` is a new batch of one.
+    /// The old axis at each new position. `None` is an added batch axis of extent 1.
     order: Vec<Option<usize>>,
 }
 
 impl AxisOrder {
-    /// The frame that packs the axis with this stride, unless the shape does so already.
+    /// The order that packs the axis with this stride, or `None` if that axis is packed already or cannot be moved.
     pub fn packing_stride(shape: &[usize], stride: usize) -> Option<Self> {
         let packed = axis_with_stride(shape, stride)?;
         if packed == 1 || shape.len() == 1 || shape.len() == MAX_RANK {
             return None;
         }
         let mut order: Vec<Option<usize>> = (0..shape.len()).filter(|&axis| axis != packed).map(Some).collect();
-        // A sequence that comes first is better off as pixels than as a batch.
+        // A leading sequence axis is more efficient as pixels than as the batch, so a new batch axis goes before it.
         let has_batch = packed > 0 && (shape[0] == 1 || shape.iter().product::<usize>() > shape[0] * shape[packed]);
         if !has_batch {
             order.insert(0, None);
@@ -47,12 +47,13 @@ impl AxisOrder {
         Some(Self { order })
     }
 
-    /// The frame in which a view of this shape takes whole texels from its source, unless it has no need of one.
+    /// The order in which a view of this shape reads whole texels of its source, or `None` if no reordering is needed
+    /// or possible.
     pub fn preserving_lanes(viewed: &ViewedValue, shape: &[usize]) -> Option<Self> {
         Self::packing_stride(shape, channels_of(viewed)?)
     }
 
-    /// Something that each axis has, in the new order.
+    /// Reorders a list that has an entry for each axis.
     pub fn arrange<T: Copy>(&self, items: &[T], for_new_axis: T) -> Vec<T> {
         self.order.iter().map(|axis| axis.map_or(for_new_axis, |axis| items[axis])).collect()
     }
@@ -61,7 +62,7 @@ impl AxisOrder {
         self.arrange(shape, 1)
     }
 
-    /// The new place of an axis.
+    /// The new position of an axis.
     pub fn axis(&self, axis: usize) -> usize {
         self.order.iter().position(|&other| other == Some(axis)).unwrap_or(axis)
     }
@@ -85,7 +86,7 @@ impl AxisOrder {
         viewed.shaped(ir, &self.shape(x.shape()))
     }
 
-    /// A result within the frame, in the shape that it has outside.
+    /// Permutes a result that was computed in this order back to its original `shape`.
     pub fn leave(&self, ir: &mut Ir, result: Value, shape: &[usize]) -> Result<Value> {
         ir.view(result, self.inverse_view(shape), shape)
     }

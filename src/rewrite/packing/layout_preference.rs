@@ -1,11 +1,12 @@
-//! Which axis each value's readers would like packed.
+//! Finds which axis of each value its readers prefer to have packed into texels.
 //!
-//! A wish is the row-major stride between the elements that are to share a texel, which a reshape leaves as it is.
+//! A preference is the row-major stride between the elements that are to share a texel, which a reshape does not
+//! change.
 
 use super::axis_order::axis_with_stride;
 use crate::ir::{Ir, Kind, Node, Reading, Value, kept_shape, strides};
 
-/// For each node, the wish of its first reader that has one.
+/// For each node, the preference of its first reader that has one.
 pub(super) fn of_readers(ir: &Ir, roots: &[Value]) -> Vec<Option<usize>> {
     let (readers, mut preferences) = (ir.count_readers(roots), vec![None; ir.nodes.len()]);
     for node in ir.nodes.iter().rev().filter(|node| readers[node.value.id] > 0) {
@@ -17,7 +18,7 @@ pub(super) fn of_readers(ir: &Ir, roots: &[Value]) -> Vec<Option<usize>> {
     preferences
 }
 
-/// A kernel wants its input's channels. Any other node hands its own readers' wish on.
+/// A kernel prefers its input's channels to be packed. Any other node passes on the preference of its own readers.
 fn preference_for_input(node: &Node, index: usize, preference: Option<usize>) -> Option<usize> {
     let input = node.inputs[index];
     let on_same_axis = |shape: &[usize]| Some(strides(input.shape())[axis_with_stride(shape, preference?)?]);

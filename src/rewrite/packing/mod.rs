@@ -1,8 +1,9 @@
 //! Chooses which axis of each value shares a texel.
 //!
-//! A texture always packs axis 1, so the choice is one of shape. Most primitives can work on their input as its
-//! producer has left it: each of these rules moves one in front of the view on its input, and puts that view after it,
-//! where it meets the next view and often cancels. Where no producer has a say, as after an input, the readers choose.
+//! A texture always packs axis 1, so choosing an axis means choosing a shape. Most primitives can work on their input
+//! in whatever layout its producer wrote. Each rule here moves a view from before such a primitive to after it, where
+//! it often cancels against the next view. If the producer has no fixed layout, as for a model input, the readers
+//! decide.
 
 mod axis_order;
 mod layout_preference;
@@ -42,7 +43,7 @@ pub(super) fn choose_packed_axes(ir: &mut Ir, roots: &mut [Value]) -> Result<()>
     })
 }
 
-/// `value` through a further walk. Where the two walks are not one, the step between them keeps the packed axis.
+/// Applies a further view to `value`. If the two views cannot be merged, the value between them keeps the packed axis.
 fn viewed_through(ir: &mut Ir, value: Value, view: &StridedView) -> Result<ViewedValue> {
     let viewed = ViewedValue::of(ir, value);
     if let Some(composed) = viewed.through(view) {
@@ -57,12 +58,12 @@ fn viewed_through(ir: &mut Ir, value: Value, view: &StridedView) -> Result<Viewe
     Ok(repacked.unwrap_or(ViewedValue { value, view: view.clone() }))
 }
 
-/// Whether a value is computed element by element. It can then be stored in any order, and has no say in the choice.
+/// Whether a value is computed element by element. It can then be stored in any layout at the same cost.
 fn is_flexible(ir: &Ir, value: Value) -> bool {
     ir.node(ViewedValue::of(ir, value).value).kind.is_per_element()
 }
 
-/// A value as its producer has left it.
+/// A value as a view of what its producer wrote.
 fn produced(ir: &Ir, value: Value) -> ViewedValue {
     if is_flexible(ir, value) { ViewedValue::identity(value) } else { ViewedValue::of(ir, value) }
 }
@@ -72,7 +73,7 @@ fn repack_view(ir: &mut Ir, node: &Node, view: &StridedView, preference: Option<
     if is_flexible(ir, value) && !view.repeats() { repack(ir, value, preference) } else { Ok(Some(value)) }
 }
 
-/// A flexible value takes the order that its readers wish for.
+/// Stores a flexible value in the layout that its readers prefer.
 fn repack(ir: &mut Ir, value: Value, preference: Option<usize>) -> Replacement {
     let Some(order) = preference.and_then(|stride| AxisOrder::packing_stride(value.shape(), stride)) else {
         return Ok(Some(value));
@@ -81,8 +82,8 @@ fn repack(ir: &mut Ir, value: Value, preference: Option<usize>) -> Replacement {
     order.leave(ir, packed, value.shape()).map(Some)
 }
 
-/// A map works in the order of one operand: one that packs what its readers wish for, and the latest, whose pass it
-/// can then join.
+/// Runs a map in the layout of one operand. The best is one that packs what the readers prefer, and then the latest,
+/// into whose pass the map can be fused.
 fn map(ir: &mut Ir, node: &Node, function: Elementwise, preference: Option<usize>) -> Replacement {
     let (operands, shape) =
         (node.inputs.iter().map(|&input| produced(ir, input)).collect::<Vec<_>>(), node.value.shape());
@@ -108,8 +109,8 @@ fn map(ir: &mut Ir, node: &Node, function: Elementwise, preference: Option<usize
     ir.view(result, inverse_view, shape).map(Some)
 }
 
-/// The parts are joined with the packed axis of the largest. With no kernel after it, as before an output, one pass can
-/// gather all their elements as they are.
+/// Concatenates in the layout of the largest part. If no kernel follows, as before an output, nothing is changed, since
+/// one pass can gather the elements from any layout.
 fn concat(ir: &mut Ir, node: &Node, axis: usize, preference: Option<usize>) -> Replacement {
     let shape = node.value.shape();
     let computed = node.inputs.iter().filter(|&&part| !ir.is_foldable(part));
@@ -125,7 +126,7 @@ fn concat(ir: &mut Ir, node: &Node, axis: usize, preference: Option<usize>) -> R
     order.leave(ir, whole, shape).map(Some)
 }
 
-/// A padding costs nothing inside its reader, so it packs what that wishes for.
+/// Padding is free when it is inlined into its reader, so it takes the layout that the reader prefers.
 fn pad(ir: &mut Ir, node: &Node, pad: &Pad, preference: Option<usize>) -> Replacement {
     let (x, shape) = (node.inputs[0], node.value.shape());
     let order = match preference.filter(|&stride| axis_with_stride(shape, stride).is_some()) {
@@ -144,7 +145,7 @@ fn rearranging(viewed: &ViewedValue, shape: &[usize]) -> Option<Digits> {
     viewed.view.digits(shape, &viewed.value.size().shape())
 }
 
-/// A 1x1 layer does not care how its pixels are arranged.
+/// A 1x1 convolution works for any order of its pixels, so it can read its producer's layout directly.
 fn pointwise(ir: &mut Ir, node: &Node, conv: &Conv) -> Replacement {
     let viewed = produced(ir, node.inputs[0]);
     let size = Size { channels: node.value.size().channels, ..viewed.value.size() };
@@ -177,9 +178,9 @@ struct Rows {
     /// The source, at rank 4.
     x: Value,
     axes: Vec<usize>,
-    /// How many neighbouring channels a row takes, if some and not all.
+    /// The number of neighbouring channels in a row, if a row takes some channels but not all. Otherwise it is 1.
     members: usize,
-    /// The view's digits that tell rows apart.
+    /// The view's digits that select a row.
     across: Digits,
 }
 
@@ -229,7 +230,7 @@ fn normalise(ir: &mut Ir, node: &Node, normalise: &Normalise) -> Replacement {
     order.leave(ir, result, node.value.shape()).map(Some)
 }
 
-/// Tokens that are the pixels of a map stay so.
+/// Tokens that are the pixels of a feature map keep their height and width, which saves a reshape.
 fn attention(ir: &mut Ir, node: &Node, attention: Attention) -> Replacement {
     let mut inputs = node.inputs.clone();
     for input in &mut inputs[..3] {

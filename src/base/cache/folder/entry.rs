@@ -8,15 +8,16 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// It stays the same in every format, so that any version can evict another's entries. No text begins so.
+/// It is the same in every cache format, so that any version can evict another's entries. Its first byte is not valid
+/// text.
 const SIGNATURE: &[u8] = b"\x89glownet";
 const NAME_DIGITS: usize = 16;
-/// The extension of an entry whose name is taken. A file that has lost its signature is no longer known to be ours.
+/// The extension that is used when an unrecognised file already has an entry's name. Such a file is never overwritten.
 const SPARE: &str = "spare";
 /// The extension of an entry that is being written, or that a process left when it died.
 const UNFINISHED: &str = "part";
 
-/// Where the entry of a name can be, the better place first.
+/// The paths that an entry can have, the preferred one first.
 pub fn candidate_paths(folder: &Path, name: &str) -> [PathBuf; 2] {
     [folder.join(name), folder.join(name).with_extension(SPARE)]
 }
@@ -26,7 +27,7 @@ pub fn file_size(bytes: &[u8]) -> u64 {
     (SIGNATURE.len() + NAME_DIGITS + bytes.len()) as u64
 }
 
-/// What an entry at this path begins with. There is none if no entry can have the path.
+/// The bytes that an entry at this path begins with, or `None` if the file name is not that of an entry.
 fn header(path: &Path) -> Option<Vec<u8>> {
     let (name, rest) = path.file_name()?.to_str()?.split_at_checked(NAME_DIGITS)?;
     let has_our_ending = rest.is_empty() || path.extension().is_some_and(|found| found == SPARE || found == UNFINISHED);
@@ -50,9 +51,10 @@ pub fn is_ours(path: &Path) -> bool {
     open(path).is_some()
 }
 
-/// Whether writing there would destroy nothing but an entry.
+/// Whether the path is free or holds one of our entries, so that writing there destroys nobody else's file.
 pub fn may_write(path: &Path) -> bool {
-    // In this order, an entry that another process has just written is not taken for a stranger's file.
+    // Existence is checked first, so that an entry that another process has just written is not mistaken for a foreign
+    // file.
     fs::symlink_metadata(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound) || is_ours(path)
 }
 
@@ -60,21 +62,21 @@ pub fn may_write(path: &Path) -> bool {
 pub fn read(path: &Path) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)?.read_to_end(&mut bytes).ok()?;
-    // Windows sets no time through a handle that only reads. A read-only cache still serves.
+    // Windows needs write access to set a time. A failure is ignored, so that a read-only cache still works.
     let _ = File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
     Some(bytes)
 }
 
 /// Writes under another name first, so that a reader finds the whole entry or none.
 ///
-/// It does not wait for the disk, which would delay the first result. What a power cut damages fails its checksum.
+/// It does not sync to disk, which would delay the first result. An entry that a power cut damages fails its checksum.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let header = header(path).ok_or(io::ErrorKind::InvalidInput)?;
     let random = RandomState::new().hash_one(path);
     let unfinished = path.with_extension(format!("{random:x}.{UNFINISHED}"));
     let mut file = File::create_new(&unfinished)?;
     let written = file.write_all(&header).and_then(|()| file.write_all(bytes));
-    // The kernel's own stamp can lag behind the clock that `read` uses.
+    // The file system's own timestamp can lag behind the clock that `read` uses.
     let _ = file.set_modified(SystemTime::now());
     drop(file);
     written.and_then(|()| fs::rename(&unfinished, path)).inspect_err(|_| {

@@ -1,4 +1,4 @@
-//! A store in a folder, which evicts what was used longest ago to stay within a limit.
+//! A cache store in a folder, which evicts the least recently used entries to stay within a size limit.
 
 mod entry;
 #[cfg(test)]
@@ -14,11 +14,11 @@ use super::CacheStore;
 pub struct Folder {
     path: PathBuf,
     limit: u64,
-    /// The bytes that may be written before the folder is surveyed again. There is none before the first survey.
+    /// How many bytes may be written before the folder is scanned again. It is `None` before the first scan.
     allowance: Mutex<Option<u64>>,
 }
 
-/// An entry that a survey found.
+/// An entry that a scan of the folder found.
 struct Stored {
     path: PathBuf,
     size: u64,
@@ -32,13 +32,13 @@ impl Folder {
         Self { path, limit, allowance: Mutex::new(None) }
     }
 
-    /// How much a full folder frees at once, and the most that is written between surveys.
-    /// More would mean fewer surveys, but a later sight of what other processes have written.
+    /// How much a full folder frees at once, and the most that is written between scans. A larger value means fewer
+    /// scans, but other processes' writes are noticed later.
     fn slack(&self) -> u64 {
         self.limit / 8
     }
 
-    /// Our entries, with the one that was used longest ago first.
+    /// Lists our entries, the least recently used first.
     fn scan(&self) -> io::Result<Vec<Stored>> {
         let mut entries = Vec::new();
         for file in fs::read_dir(&self.path)?.flatten() {
@@ -76,7 +76,7 @@ impl Folder {
     }
 
     fn try_save(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        // Held to the end, so that no survey misses what another thread is about to write.
+        // The lock is held until the write ends, so that no scan misses what another thread is about to write.
         let mut allowance = self.allowance.lock().unwrap_or_else(PoisonError::into_inner);
         fs::create_dir_all(&self.path)?;
         let size = entry::file_size(bytes);

@@ -64,7 +64,7 @@ fn what_others_wrote_is_seen_after_an_eighth_of_the_limit_and_not_at_each_save()
     let root = tempdir().unwrap();
     let folder = with_room_for(800, root.path());
     folder.save(&name(0), &PAYLOAD);
-    // Any survey would evict this.
+    // A scan of the folder would evict this.
     let large = root.path().join(name(1000));
     with_room_for(2000, root.path()).save(&name(1000), &vec![0; 800 * FILE_SIZE as usize]);
     last_used_long_ago(&large, 0);

@@ -1,4 +1,4 @@
-//! Complex numbers, as far as a spectrum needs them. A complex tensor is two of floats.
+//! The few operators on complex numbers that a spectrogram needs. A complex tensor is kept as two float tensors.
 
 use super::operator::{Results, Translate};
 use super::{Operator, outputs, with_effects};
@@ -54,7 +54,7 @@ fn set_complex(op: &mut Operation, output: usize, parts: ComplexParts) -> Result
     Ok(())
 }
 
-/// The parts of a value whose last axis has both.
+/// Splits a value whose last axis holds the real and the imaginary part.
 fn split(op: &mut Operation, pairs: ValueId) -> Result<ComplexParts> {
     let mut parts = [0; 2];
     for (index, part) in parts.iter_mut().enumerate() {

@@ -25,7 +25,7 @@ fn callees<const N: usize>(op: &Operation) -> Result<[usize; N]> {
     Ok(subgraphs)
 }
 
-/// A subgraph takes and gives tensors in their own types.
+/// The operator's inputs as they are stored, since a subgraph takes quantised tensors without dequantisation.
 fn arguments(op: &mut Operation) -> Result<Vec<ValueId>> {
     op.file.budget.charge(16 * op.source.inputs.len() as u64)?;
     (0..op.source.inputs.len()).map(|input| op.stored_input(input)).collect()
@@ -60,7 +60,7 @@ struct Branch {
 }
 
 impl Branch {
-    /// Leaves the variables as they were.
+    /// Reads a branch, and then restores the variables to their values before it.
     fn read(op: &mut Operation, subgraph: usize, arguments: &[ValueId]) -> Result<Self> {
         let (before, start) = (contents(op)?, op.begin_body());
         let results = op.inline(subgraph, arguments)?;
@@ -101,8 +101,8 @@ fn evaluate_condition(op: &mut Operation, condition: usize, arguments: &[ValueId
     }
 }
 
-/// ONNX's Loop takes a first condition, and its body gives each later one. It carries the operator's inputs, and then
-/// all variables.
+/// Translates WHILE to ONNX's Loop, which takes the first condition as an input, and gets each later one from its body.
+/// The loop-carried values are the operator's inputs, followed by all variables.
 fn repeat(op: &mut Operation) -> Result<()> {
     let ([condition, body], first) = (callees(op)?, arguments(op)?);
     let first_condition = evaluate_condition(op, condition, &first)?;
@@ -145,7 +145,7 @@ fn share_handles(op: &mut Operation, originals: &[ValueId], copies: &[ValueId]) 
     }
 }
 
-/// What its subgraph assigns is what the variables hold before the first run.
+/// CALL_ONCE: the values that its subgraph assigns become the variables' initial values.
 fn initialise(op: &mut Operation) -> Result<()> {
     if op.subgraph_index != 0 || !op.shared.variables.declared.is_empty() {
         bail!(Unsupported, "it must be in the model's own subgraph, before any variable is assigned");
@@ -160,7 +160,7 @@ fn initialise(op: &mut Operation) -> Result<()> {
     Ok(())
 }
 
-/// Only the reader follows handles, so in the graph any constant will do for one.
+/// VAR_HANDLE. Handles are resolved while the file is read, so in the graph each is only a placeholder constant.
 fn handle(op: &mut Operation) -> Result<()> {
     let key = VariableKey::Resource { container: op.options().text(0)?, name: op.options().text(1)? };
     let (id, value) = (op.shared.variables.id(key), op.number(DType::I32, 0.0)?);

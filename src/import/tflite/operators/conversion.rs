@@ -15,7 +15,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("DENSIFY", |op| op.stored_input(0)).storing(),
 ];
 
-/// It takes no notice of quantisation.
+/// CAST converts the stored values, and ignores quantisation.
 fn cast(op: &mut Operation) -> Result<ValueId> {
     let result = op.declared_result()?;
     if result.four_bit_type().is_some() {
@@ -34,7 +34,7 @@ fn bitcast(op: &mut Operation) -> Result<ValueId> {
     op.node("glownet.Bitcast", &[x, like], &[])
 }
 
-/// It widens float16 too. QUANTIZE is the only other operator that heeds the scale of an int32.
+/// DEQUANTIZE, which also widens float16. Only it and QUANTIZE apply the scale of an int32 tensor.
 fn dequantise(op: &mut Operation) -> Result<ValueId> {
     let (tensor, mut x, dtype) = (op.index(0)?, op.input(0)?, op.result_type()?);
     if op.declared(0)?.is_scaled_int32() {
@@ -43,7 +43,8 @@ fn dequantise(op: &mut Operation) -> Result<ValueId> {
     op.cast(x, dtype)
 }
 
-/// A result of up to 16 bits is rounded afterwards, as that of any operator is.
+/// QUANTIZE. An output of up to 16 bits needs no work here, since every operator's quantised output is rounded
+/// afterwards.
 fn quantise(op: &mut Operation) -> Result<ValueId> {
     let result = op.declared_result()?;
     if result.is_scaled_int32() {
@@ -53,7 +54,8 @@ fn quantise(op: &mut Operation) -> Result<ValueId> {
     dequantise(op)
 }
 
-/// From 16 bits to 32. A float32 lacks the digits for that, so it takes only the fraction of the ratio of the scales.
+/// Requantises from up to 16 bits to 32. A float32 is too coarse for that, so the whole part of the scales' ratio is
+/// applied in integers, and only its fraction in floats.
 fn widen(op: &mut Operation) -> Result<ValueId> {
     let (source, result) = (op.declared(0)?, op.declared_result()?);
     let (Some(from), Some(to), true) = (source.quantisation(), result.quantisation(), source.is_quantised()) else {

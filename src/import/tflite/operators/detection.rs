@@ -1,4 +1,4 @@
-//! The last steps of a detector.
+//! A detector's post-processing: box decoding and non-maximum suppression.
 
 use super::outputs::with_custom_options;
 use super::{Operator, many};
@@ -13,26 +13,27 @@ pub(super) const OPERATORS: &[Operator] = &[
     many("NON_MAX_SUPPRESSION_V5", suppress),
 ];
 
-/// Gives the places of the boxes that are kept, their scores and their number.
+/// Gives the indices of the boxes that are kept, their scores and their number.
 fn suppress(op: &mut Operation) -> Result<Vec<ValueId>> {
     let inputs: Vec<_> = op.all()?.into_iter().map(Some).collect();
     op.nodes("glownet.SuppressBoxes", &inputs, &[], 3)
 }
 
-/// Two neighbouring numbers of each box.
+/// Two neighbouring coordinates of each box, from `first` on.
 fn pair(op: &mut Operation, boxes: ValueId, first: i64) -> Result<ValueId> {
     let inputs = [boxes, op.list(&[first])?, op.list(&[first + 2])?, op.list(&[-1])?];
     op.node("Slice", &inputs, &[])
 }
 
-/// A pair over two of the options.
+/// Divides a pair of coordinates by the two custom options of these names.
 fn unscaled(op: &mut Operation, pair: ValueId, names: [&str; 2]) -> Result<ValueId> {
     let scales = vec![op.custom_number(names[0])?, op.custom_number(names[1])?];
     let scales = op.shared.graph.add_constant(Tensor::from_f32(&[2], scales)?);
     op.node("Div", &[pair, scales], &[])
 }
 
-/// The GPU makes corners of each box's centre and size, which are relative to its anchor's. The host then chooses.
+/// The GPU decodes each box, whose centre and size are relative to an anchor, into corners. The host then selects
+/// boxes.
 fn post_process(op: &mut Operation) -> Result<Vec<ValueId>> {
     let ([codes, scores, anchors], half) = (op.inputs()?, op.float(0.5)?);
     let (anchor_centres, anchor_sizes) = (pair(op, anchors, 0)?, pair(op, anchors, 2)?);

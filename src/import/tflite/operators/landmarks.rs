@@ -1,5 +1,5 @@
-//! MediaPipe's operators for a closer look at part of a face: a matrix that leads from a crop to the whole map, the crop
-//! itself, and the way back for the landmarks that are found in it. Of a matrix's four rows, the first two count.
+//! MediaPipe's operators for refining part of a face. One finds the matrix from a crop to the whole feature map, one
+//! samples the crop, and one maps landmarks from the crop back. Only the first two rows of a 4x4 matrix are used.
 
 use super::layers::sample;
 use super::{Operator, one};
@@ -15,7 +15,7 @@ pub(super) const OPERATORS: &[Operator] = &[
     one("TransformLandmarks", transform_landmarks).custom(),
 ];
 
-/// The first version of each has other options and other arithmetic.
+/// Only version 2 is supported. Version 1 has different options and different arithmetic.
 fn check_version(op: &Operation) -> Result<()> {
     match op.file.codes[op.source.code].version {
         2 => Ok(()),
@@ -44,7 +44,7 @@ fn crop_size(op: &Operation) -> Result<[f32; 2]> {
     Ok(size)
 }
 
-/// Rows of x and y, times a matrix of 2x2. It is no MatMul, whose kernels may round their operands to 16 bits.
+/// Multiplies (x, y) points by a 2x2 matrix. It avoids MatMul, whose kernels may round their operands to 16 bits.
 fn times(op: &mut Operation, points: ValueId, matrix: ValueId) -> Result<ValueId> {
     let mut terms = [0; 2];
     for (axis, term) in (0..).zip(&mut terms) {
@@ -54,7 +54,7 @@ fn times(op: &mut Operation, points: ValueId, matrix: ValueId) -> Result<ValueId
     op.node("Add", &terms, &[])
 }
 
-/// Rows of x and y in the crop, as they lie in the whole map by the matrix that is the second input.
+/// Maps (x, y) points from the crop to the whole feature map, by the matrix in the second input.
 fn transformed(op: &mut Operation, points: ValueId) -> Result<ValueId> {
     let matrix = op.input(1)?;
     let matrix = reshape(op, matrix, &[4, 4])?;
@@ -64,7 +64,7 @@ fn transformed(op: &mut Operation, points: ValueId) -> Result<ValueId> {
     op.node("Add", &terms, &[])
 }
 
-/// The x and y of the landmarks at these places.
+/// The x and y of the landmarks with these indices.
 fn landmarks(op: &mut Operation, places: &[i64]) -> Result<ValueId> {
     ensure!(!places.is_empty() && places.iter().all(|&place| place >= 0), "it names no landmark, or a negative one");
     let (all, places) = (op.input(0)?, op.list(places)?);
@@ -73,7 +73,7 @@ fn landmarks(op: &mut Operation, places: &[i64]) -> Result<ValueId> {
     slice(op, chosen, 1, 0, 2)
 }
 
-/// The crop is the box around some landmarks, in axes that are turned until two others lie at a given angle.
+/// The crop is the bounding box of some landmarks, in axes that are rotated to put two others at a given angle.
 fn crop_matrix(op: &mut Operation) -> Result<ValueId> {
     check_version(op)?;
     let [left, right] = [op.custom_number("left_rotation_idx")?, op.custom_number("right_rotation_idx")?];
@@ -111,7 +111,7 @@ fn crop_matrix(op: &mut Operation) -> Result<ValueId> {
     reshape(op, matrix, &[1, 4, 4])
 }
 
-/// The matrix applies to the centres of pixels. A result is 0 unless it lies between the centres of the map's.
+/// Samples the crop bilinearly. The matrix applies to pixel centres, and a sample outside the map's pixel centres is 0.
 fn crop(op: &mut Operation) -> Result<ValueId> {
     check_version(op)?;
     let [width, height] = crop_size(op)?.map(|side| side as usize);

@@ -64,7 +64,8 @@ pub(super) fn weights(op: &mut Operation, x: usize, input: usize) -> Result<Valu
     op.input(input)
 }
 
-/// A layer's bias as floats. One of integers is in units of the input's scale times the weights', whatever it declares.
+/// A layer's bias as floats. An integer bias is scaled by the input's scale times the weights', whatever scale it
+/// declares.
 pub(super) fn bias(op: &mut Operation, [x, weights, bias]: [usize; 3]) -> Result<Option<ValueId>> {
     let Some(value) = op.optional(bias)? else { return Ok(None) };
     let [x, weights, bias] = [op.declared(x)?, op.declared(weights)?, op.declared(bias)?];
@@ -105,7 +106,7 @@ fn conv_3d_transpose(op: &mut Operation) -> Result<ValueId> {
     volume_layer(op, "glownet.ConvTranspose", [2, 1, 3], Some(shape))
 }
 
-/// `inputs` has the places of the volume, the weights and the bias.
+/// A 3-D convolution. `inputs` has the input indices of the volume, the weights and the bias.
 fn volume_layer(op: &mut Operation, operator: &str, inputs: [usize; 3], shape: Option<ValueId>) -> Result<ValueId> {
     let (x, weights) = (op.input(inputs[0])?, op.input(inputs[1])?);
     let (x, weights) = (op.transpose(x, &[0, 4, 1, 2, 3])?, op.transpose(weights, &[4, 3, 0, 1, 2])?);
@@ -117,7 +118,7 @@ fn volume_layer(op: &mut Operation, operator: &str, inputs: [usize; 3], shape: O
     op.transpose(y, &[0, 2, 3, 4, 1])
 }
 
-/// `inputs` has the places of the map, the weights and the bias.
+/// A transposed 2-D convolution. `inputs` has the input indices of the feature map, the weights and the bias.
 fn transposed(op: &mut Operation, inputs: [usize; 3], shape: Option<ValueId>, window: &Attributes) -> Result<ValueId> {
     let (x, weights) = (op.planar(inputs[0])?, weights(op, inputs[0], inputs[1])?);
     let inputs = [Some(x), Some(op.transpose(weights, &[3, 0, 1, 2])?), bias(op, inputs)?, shape];
@@ -152,7 +153,7 @@ pub(super) fn columns(op: &mut Operation, input: usize) -> Result<ValueId> {
     op.transpose(weights, &[1, 0])
 }
 
-/// `x` times that.
+/// Multiplies `x` by the transpose of the weights in an input.
 pub(super) fn linear(op: &mut Operation, x: ValueId, input: usize) -> Result<ValueId> {
     let columns = columns(op, input)?;
     op.node("MatMul", &[x, columns], &[])
@@ -226,7 +227,8 @@ fn pool_with_indices(op: &mut Operation) -> Result<Vec<ValueId>> {
 
 fn unpool(op: &mut Operation) -> Result<ValueId> {
     let ([_, across, down, width, height], _) = mediapipe_options::<5>(op)?;
-    // TensorFlow Addons has an operator of the same name, whose integers count through the whole map.
+    // TensorFlow Addons has an operator of the same name, whose integer indices are relative to the whole map, not to a
+    // window.
     if [across, down] != [width, height] || !op.declared(1)?.dtype()?.is_float() {
         bail!(Unsupported, "its windows must lie side by side, and its indices must be MediaPipe's floats");
     }
@@ -263,7 +265,7 @@ fn resample(op: &mut Operation) -> Result<ValueId> {
     op.interleaved(y)
 }
 
-/// Interpolates a planar map at a column and a row for each result. It gives the map's width and height too.
+/// Samples an NCHW map bilinearly at (column, row) points. It returns the samples, and the map's width and height.
 pub(super) fn sample(op: &mut Operation, x: ValueId, points: ValueId) -> Result<(ValueId, ValueId)> {
     let sides = op.list(&[3, 2])?;
     let shape = op.node("Shape", &[x], &[])?;

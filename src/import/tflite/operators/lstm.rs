@@ -1,5 +1,5 @@
-//! LSTMs: one step in LiteRT's two forms, and whole sequences. The options of each begin with the activation, the bound
-//! of the cell and that of the projection.
+//! LSTMs: LiteRT's two single-step forms, and whole sequences. The first three options of each are the activation, the
+//! cell clip and the projection clip.
 
 use super::layers::{bias, columns, linear, weights};
 use super::recurrent::{Sequence, apart_or_merged, overwrite};
@@ -25,13 +25,13 @@ const FORGET: usize = 1;
 const CELL: usize = 2;
 const OUTPUT: usize = 3;
 
-/// Where the inputs of one direction are. Each list of them has an entry for each gate.
+/// The input indices for one direction. Inputs of one kind are consecutive, with one for each gate.
 #[derive(Clone, Copy)]
 struct Inputs {
     weights: usize,
     /// The last output and the last cell.
     states: [usize; 2],
-    /// Those of layer normalisation.
+    /// The first of the gains of layer normalisation.
     gains: Option<usize>,
 }
 
@@ -53,7 +53,7 @@ impl Inputs {
         self.weights + 11 + gate
     }
 
-    /// Its bias follows it.
+    /// The index of the projection weights, if there are any. The projection bias is the next input.
     fn projection(self, op: &Operation) -> Option<usize> {
         Some(self.weights + 15).filter(|&input| op.has(input))
     }
@@ -62,13 +62,13 @@ impl Inputs {
         self.gains.map(|first| first + gate).filter(|&input| op.has(input))
     }
 
-    /// Without one, it lets in as much as the cell forgets.
+    /// Without input weights for it, the input gate is 1 minus the forget gate.
     fn has_input_gate(self, op: &Operation) -> bool {
         op.has(self.weights + INPUT)
     }
 }
 
-/// The weights of one gate, but for those of the input.
+/// The parameters of one gate, except the weights that apply to the layer's input.
 struct Gate {
     /// The operator that applies `recurrent` to the last output. A file may hold only the diagonal of those weights.
     recurrent_operator: &'static str,
@@ -106,9 +106,10 @@ impl Gate {
     }
 }
 
-/// All that a step needs. It holds values, since a step in a loop's body cannot ask for the operator's inputs.
+/// The parameters of one step. They are read beforehand, since a step inside a loop's body must not read the operator's
+/// inputs.
 struct Cell {
-    /// From the forget gate on, and then the input gate if there is one.
+    /// In the order forget, cell, output, and then input if there is an input gate.
     gates: Vec<Gate>,
     projection: Option<ValueId>,
     projection_bias: Option<ValueId>,
@@ -149,13 +150,13 @@ impl Cell {
     }
 }
 
-/// Bounds `x` by an option, unless that is 0.
+/// Clips `x` to plus or minus the value of an option, unless that is 0.
 fn bounded(op: &mut Operation, x: ValueId, field: usize) -> Result<ValueId> {
     let bound = f64::from(op.options().get::<f32>(field)?);
     if bound > 0.0 { op.clip(x, -bound, bound) } else { Ok(x) }
 }
 
-/// `[forget, last cell, input, candidate]` make the new cell.
+/// The new cell state: `forget * last + input * candidate`.
 fn new_cell(op: &mut Operation, [forget, last, input, candidate]: [ValueId; 4]) -> Result<ValueId> {
     let terms = [op.node("Mul", &[forget, last], &[])?, op.node("Mul", &[input, candidate], &[])?];
     op.node("Add", &terms, &[])
@@ -189,7 +190,8 @@ fn full(op: &mut Operation, inputs: Inputs, sequence: Sequence) -> Result<ValueI
     })
 }
 
-/// Whether it is an LSTM as Keras has it, whose steps take two passes each on the kernel for ONNX's.
+/// Whether it is a standard LSTM as Keras exports it, which can use the faster kernel of ONNX's LSTM, at two passes a
+/// step.
 fn fits_onnx_lstm(op: &Operation, inputs: Inputs, sequence: Sequence) -> Result<bool> {
     let has_extras = sequence.auxiliary.is_some() || (0..4).any(|gate| inputs.peephole(op, gate).is_some());
     let is_diagonal = op.declared(inputs.recurrent(FORGET))?.shape.len() == 1;

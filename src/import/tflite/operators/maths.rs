@@ -84,7 +84,7 @@ fn floor_div(op: &mut Operation) -> Result<ValueId> {
     if op.result_type()?.is_float() {
         return then(op, "Div", "Floor");
     }
-    // Div rounds towards zero, which is one too many where the two kinds of remainder differ.
+    // Div rounds towards zero, which is 1 more than the floor wherever Mod and fmod differ.
     let (inputs, dtype) = (op.inputs::<2>()?, op.result_type()?);
     let rests = [op.node("Mod", &inputs, &[])?, op.node("Mod", &inputs, &[("fmod", 1.into())])?];
     let is_exact = op.node("Equal", &rests, &[])?;

@@ -1,5 +1,5 @@
-//! The operators that are read, a file for each family. A number that goes to `int`, `flag`, `fused` or a table is that
-//! of a field in the operator's own options.
+//! The supported TFLite operators, a file for each family. A number that is passed to `int`, `flag`, `fused` or a table
+//! is the index of a field in the operator's options.
 
 mod complex;
 mod control;

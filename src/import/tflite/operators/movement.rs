@@ -157,7 +157,7 @@ pub(super) fn reversed(op: &mut Operation, x: ValueId, axes: &[i64]) -> Result<V
     op.node("Slice", &[x, back, ends, axes, back], &[])
 }
 
-/// LiteRT has a pair of widths for each axis, and ONNX has all the first ones first.
+/// LiteRT lists (before, after) for each axis, while ONNX lists all the befores and then all the afters.
 fn pad(op: &mut Operation, mode: &str) -> Result<ValueId> {
     let ([x, pairs], fill) = (op.inputs()?, op.optional(2)?);
     let widths = op.transpose(pairs, &[1, 0])?;
@@ -213,7 +213,7 @@ fn scatter(op: &mut Operation) -> Result<ValueId> {
     op.node("ScatterND", &[zeros, indices, updates], &[("reduction", "add".into())])
 }
 
-/// A negative index marks nothing, where ONNX's counts from the end.
+/// In LiteRT a negative index gives only off values, while in ONNX it would count from the end.
 fn one_hot(op: &mut Operation) -> Result<ValueId> {
     let ([indices, depth, on, off], axis, single) = (op.inputs()?, op.int(0)?, op.list(&[1])?);
     let (indices, depth) = (op.cast(indices, DType::I64)?, op.cast(depth, DType::I64)?);

@@ -11,17 +11,17 @@ pub(super) enum Translate {
     Same(&'static str),
     One(fn(&mut Operation) -> Result<ValueId>),
     Many(fn(&mut Operation) -> Result<Vec<ValueId>>),
-    /// It gives its outputs their values itself, and may have none.
+    /// It assigns its output tensors itself, and may have none.
     WithEffects(fn(&mut Operation) -> Result<()>),
 }
 
-/// What an operator's results need, if they are quantised.
+/// How an operator's results are treated if its outputs are quantised.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Results {
     Computed,
-    /// They are elements of the inputs, and need no rounding if those are quantised alike.
+    /// They are copied from the inputs, and need no rounding if the inputs have the same quantisation.
     Moved,
-    /// They are the integers themselves.
+    /// They are already the stored integers.
     Stored,
 }
 

@@ -16,7 +16,7 @@ pub(super) fn with_custom_options(op: &mut Operation, operator: &str, inputs: &[
     op.nodes(operator, &inputs, &attributes, count)
 }
 
-/// Adds an operator's nodes, and gives the values that it has yet to give to its outputs.
+/// Adds an operator's nodes, and returns their results without assigning them to the output tensors.
 pub(super) fn values(op: &mut Operation, operator: &Operator) -> Result<Vec<ValueId>> {
     Ok(match operator.translate {
         Translate::Same(onnx) => vec![op.all().and_then(|inputs| op.node(onnx, &inputs, &[]))?],
@@ -37,7 +37,7 @@ pub(super) fn finish(op: &mut Operation, output: usize, value: ValueId, results:
     let tensors = &op.subgraph.tensors;
     let (declared, dtype) = (&tensors[output], tensors[output].dtype()?);
     if results == Results::Stored || !declared.is_quantised() {
-        // ONNX has 64 bits for every index and extent.
+        // ONNX gives indices and extents as int64, so the result is cast to the type that the file declares.
         let value = if dtype == DType::F32 { value } else { op.cast(value, dtype)? };
         op.set(output, TensorValue::Stored(value));
         return Ok(());

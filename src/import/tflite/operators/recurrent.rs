@@ -17,22 +17,23 @@ pub(super) const OPERATORS: &[Operator] = &[
 /// How one direction of a layer goes through its input.
 #[derive(Clone, Copy)]
 pub(super) struct Sequence {
-    /// The place of that input among the operator's.
+    /// The index of that input among the operator's inputs.
     pub input: usize,
-    /// A layer that does one step has none.
+    /// It is `None` for a layer that does a single step.
     pub time_axis: Option<i64>,
     pub is_backward: bool,
     pub auxiliary: Option<Auxiliary>,
 }
 
-/// The places of a second input, and of the first of the weights that apply to it.
+/// The input indices of a second input, and of the first of the weights that apply to it.
 #[derive(Clone, Copy)]
 pub(super) struct Auxiliary {
     pub input: usize,
     pub weights: usize,
 }
 
-/// From what the input adds to each gate, and the last states, to the next states. The first of those is the output.
+/// Computes the next states from the input's contribution to each gate and the previous states. The first state is the
+/// output.
 pub(super) type Step<'a> = &'a dyn Fn(&mut Operation, &[ValueId], &[ValueId]) -> Result<Vec<ValueId>>;
 
 impl Sequence {
@@ -54,13 +55,14 @@ impl Sequence {
             forward.auxiliary = Some(Auxiliary { input: auxiliary, weights: auxiliary + 1 });
             backward.auxiliary = Some(Auxiliary { input: auxiliary, weights: auxiliary + 1 + gates });
         } else if op.has(auxiliary) {
-            // With no weights of its own, it is the backward result of the layer before.
+            // An auxiliary input without weights is the previous layer's backward output, which the backward direction
+            // reads.
             backward.input = auxiliary;
         }
         Ok([forward, backward])
     }
 
-    /// What the inputs add to a gate, for all steps. `weights` is the place of the first gate's.
+    /// The inputs' contribution to one gate, for all steps. `weights` is the input index of the first gate's weights.
     pub fn input_sum(self, op: &mut Operation, weights: usize, gate: usize) -> Result<ValueId> {
         let x = op.input(self.input)?;
         let input_sum = linear(op, x, weights + gate)?;
@@ -70,7 +72,7 @@ impl Sequence {
         op.node("Add", &[input_sum, second], &[])
     }
 
-    /// Gives the output of each step. `states` has the places of the inputs that are variables, which it overwrites.
+    /// Runs all steps, and returns their outputs. `states` has the indices of the state inputs, which are updated.
     pub fn run(self, op: &mut Operation, input_sums: &[ValueId], states: &[usize], step: Step) -> Result<ValueId> {
         let first = states.iter().map(|&state| op.input(state)).collect::<Result<Vec<_>>>()?;
         let Some(axis) = self.time_axis else {
@@ -104,7 +106,7 @@ impl Sequence {
         self.in_order(op, outputs, axis)
     }
 
-    /// Between the order of time and that of the steps.
+    /// Reverses the time axis for a backward layer, to convert between time order and step order.
     pub fn in_order(self, op: &mut Operation, x: ValueId, axis: i64) -> Result<ValueId> {
         if self.is_backward { reversed(op, x, &[axis]) } else { Ok(x) }
     }
@@ -124,7 +126,8 @@ pub(super) fn apart_or_merged(op: &mut Operation, outputs: [ValueId; 2], merges:
     if merges { Ok(vec![op.node("Concat", &outputs, &[("axis", (-1).into())])?]) } else { Ok(outputs.to_vec()) }
 }
 
-/// From input `first` on come its weights, its recurrent weights, its bias and its state. `activation` is an option.
+/// One direction of an RNN. The inputs from `first` on are the weights, the recurrent weights, the bias and the state.
+/// `activation` is the field of that option.
 fn rnn(op: &mut Operation, first: usize, activation: usize, sequence: Sequence) -> Result<ValueId> {
     ensure!(!op.declared(0)?.is_quantised(), "it must take floats; only its weights can be quantised");
     let (input_sum, bias) = (sequence.input_sum(op, first, 0)?, op.input(first + 2)?);

@@ -1,4 +1,4 @@
-//! What the converters of JAX and PyTorch take over from StableHLO, under its names or LiteRT's own.
+//! The StableHLO operators that the JAX and PyTorch converters emit, under StableHLO's names or LiteRT's.
 
 use super::{Operator, one, same};
 use crate::base::error::{Result, bail, ensure};
@@ -37,7 +37,7 @@ fn shift_left(op: &mut Operation) -> Result<ValueId> {
     op.node("BitShift", &inputs, &[("direction", "LEFT".into())])
 }
 
-/// LiteRT never shifts further than from the highest bit to the lowest.
+/// LiteRT clamps the shift to one less than the type's width.
 fn shift_right(op: &mut Operation) -> Result<ValueId> {
     let ([x, distance], bits) = (op.inputs()?, 8 * op.result_type()?.size());
     let distance = op.clip(distance, 0.0, (bits - 1) as f64)?;
@@ -96,7 +96,8 @@ fn pad(op: &mut Operation) -> Result<ValueId> {
     op.node("glownet.SpreadAndPad", &inputs, &[("pads", pads.into()), ("spacing", spacing.into())])
 }
 
-/// ONNX's name for how the subgraph that an option names merges two numbers. It is `None` if that gives the second.
+/// The ONNX operator that a reduction subgraph, named by an option, applies to its two inputs. It is `None` if the
+/// subgraph just returns its second input.
 fn merging(op: &Operation, field: usize) -> Result<Option<&'static str>> {
     let body = &op.file.subgraphs[op.source.subgraph(op.file, field)?];
     if let (&[first, second], &[result]) = (&body.inputs[..], &body.outputs[..]) {
