@@ -4,10 +4,13 @@
 #![no_main]
 #![allow(dead_code, unused_imports, unused_macros)]
 
-#[path = "../../src/error.rs"]
-mod error;
-#[path = "../../src/base/template/mod.rs"]
-mod template;
+#[path = "../../src/base"]
+mod base {
+    pub mod error;
+    pub mod template;
+}
+
+use base::template;
 
 // The input is the shader, the log, and then names and values in turn, with a zero byte between each two.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
