@@ -88,10 +88,10 @@ void share_iteration() {
 }
 
 #define query_at(row, slice) query_tile[(slice) * ROWS + (row)]
-#define key_at(first, key_thread, i, slice) scratch[(slice) * KEYS + (i) * KEY_THREADS + (key_thread)]
-#define value_at(first, key_thread, i, slice) value_tile[min(slice, VALUE_DEPTH - 1) * (KEYS + 1) + (i) * KEY_THREADS + (key_thread)]
+#define key_at(first, thread, i, slice) scratch[(slice) * KEYS + (i) * KEY_THREADS + (thread)]
+#define value_at(first, thread, i, slice) value_tile[min(slice, VALUE_DEPTH - 1) * (KEYS + 1) + (i) * KEY_THREADS + (thread)]
 #else
 #define query_at(row, slice) fetch_query(row, slice)
-#define key_at(first, key_thread, i, slice) fetch_key((first) + 4 * (key_thread) + (i), slice)
-#define value_at(first, key_thread, i, slice) fetch_value((first) + 4 * (key_thread) + (i), slice)
+#define key_at(first, thread, i, slice) fetch_key((first) + 4 * (thread) + (i), slice)
+#define value_at(first, thread, i, slice) fetch_value((first) + 4 * (thread) + (i), slice)
 #endif

@@ -3,7 +3,7 @@
 #if <%FROM_TEXTURE%>
 // `x` is the unpadded input. Zero padding is read from the texture's last column, which holds only zeros.
 int item_of(int batch) {
-    return <%LAYOUT%>_first_tile(batch, <%x%>_layout_params);
+    return <%LAYOUT%>_first_tile(batch, <%x%>_geometry);
 }
 
 int source_of(int wanted, int extent) {
@@ -17,13 +17,14 @@ bool is_zero(int wanted, int extent) {
 ivec3 column_address(int x) {
     int wanted = x - <%before%>.x, width = <%x%>_size.x;
     // With zero padding no clamp is needed, since any column outside is redirected to the zeros.
-    ivec3 address = <%LAYOUT%>_pixel(ivec2(<%ZERO_PADDING%> == 1 ? wanted : source_of(wanted, width), 0), <%x%>_layout_params);
+    ivec3 address =
+        <%LAYOUT%>_pixel(ivec2(<%ZERO_PADDING%> == 1 ? wanted : source_of(wanted, width), 0), <%x%>_geometry);
     return is_zero(wanted, width) ? ivec3(<%x%>_last_column, 0, 0) : address;
 }
 
 // A row of zero padding is clamped to the nearest real row. The caller must handle that case.
 ivec3 row_address(int y) {
-    return <%LAYOUT%>_pixel(ivec2(0, source_of(y - <%before%>.y, <%x%>_size.y)), <%x%>_layout_params);
+    return <%LAYOUT%>_pixel(ivec2(0, source_of(y - <%before%>.y, <%x%>_size.y)), <%x%>_geometry);
 }
 
 ivec3 address_of(ivec2 xy) {
@@ -32,7 +33,7 @@ ivec3 address_of(ivec2 xy) {
 }
 
 vec4 texel_at(ivec3 address, int slice, int item) {
-    return <%x%>_texel(address + <%LAYOUT%>_slice(slice, item, <%x%>_layout_params));
+    return <%x%>_texel(address + <%LAYOUT%>_slice(slice, item, <%x%>_geometry));
 }
 #else
 int item_of(int batch) {

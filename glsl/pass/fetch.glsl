@@ -1,6 +1,6 @@
 // The accessors of a tensor that is stored in a texture.
 uniform <%SAMPLER_TYPE%> <%SAMPLER%>;
-#define <%self%>_layout_params <%layout%>
+#define <%self%>_geometry <%layout%>
 #define <%self%>_last_column (textureSize(<%SAMPLER%>, 0).x - 1)
 
 <%TEXEL%> <%self%>_texel(ivec3 texel) {
@@ -13,5 +13,5 @@ uniform <%SAMPLER_TYPE%> <%SAMPLER%>;
 }
 
 <%TEXEL%> <%self%>(ivec4 p) {
-    return <%self%>_texel(<%LAYOUT%>_texel(p, <%self%>_layout_params));
+    return <%self%>_texel(<%LAYOUT%>_texel(p, <%self%>_geometry));
 }

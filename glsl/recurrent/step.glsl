@@ -54,7 +54,8 @@ vec4 <%self%>_compute(int segment, ivec4 p) {
     return <%self%>_projection(<%self%>_in(segment, p)) + <%self%>_product(<%self%>_in(segment, p), 0);
 
 #elif <%LSTM_UPDATE%>
-    vec4 input_gate = <%gates%>(p), output_gate = <%gates%>(<%self%>_in(1, p)), forget_gate = <%gates%>(<%self%>_in(2, p));
+    vec4 input_gate = <%gates%>(p), output_gate = <%gates%>(<%self%>_in(1, p)),
+        forget_gate = <%gates%>(<%self%>_in(2, p));
     vec4 cell = <%state%>(<%self%>_in(1, p));
 #if <%HAS_PEEPHOLES%>
     input_gate += cell * <%peepholes%>(ivec4(0, p.yzw));

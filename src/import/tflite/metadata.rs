@@ -47,7 +47,8 @@ fn stated_encoding(input: Table) -> Result<Option<Encoding>> {
     Ok(None)
 }
 
-/// A converter fits an input's 8 bits to the range of its pictures, so black is the least integer and white the greatest.
+/// A converter fits an input's 8 bits to the range of its pictures, so black is the least integer and white the
+/// greatest.
 fn whole_range(dtype: DType, Quantisation { scale, zero_point }: Quantisation) -> Option<Encoding> {
     let zero = match dtype {
         DType::U8 => zero_point as f32,

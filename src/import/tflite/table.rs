@@ -1,4 +1,5 @@
-//! Tables of a flatbuffer, read by the numbers of their fields. planus checks every offset and length as it is followed.
+//! Tables of a flatbuffer, read by the numbers of their fields. planus checks every offset and length as it is
+//! followed.
 
 use std::cell::Cell;
 

@@ -1,4 +1,5 @@
-//! What a model remembers from run to run: resource variables, and the tensors in which a recurrent layer has its state.
+//! What a model remembers from run to run: resource variables, and the tensors in which a recurrent layer has its
+//! state.
 //!
 //! While a file is read, a variable is the value that was last assigned to it. One that a run changes ends up among
 //! [`Graph::variables`](crate::graph::Graph::variables), and any other is a constant.

@@ -1,5 +1,5 @@
-//! onnxruntime's GroupQueryAttention. Each sequence has a length of its own within the cache of keys and values, and only
-//! the GPU knows it. Operands are `[batch, heads, tokens, depth]`.
+//! onnxruntime's GroupQueryAttention. Each sequence has a length of its own within the cache of keys and values, and
+//! only the GPU knows it. Operands are `[batch, heads, tokens, depth]`.
 
 use super::attention::{TOKENS, by_head, join_heads, split_in_three, stated_scale};
 use super::rotary::{counted_from, rotary_depth};
