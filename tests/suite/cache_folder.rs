@@ -55,6 +55,22 @@ fn a_folder_of_format_1_gets_new_entries_beside_its_own() {
     assert!(found.keys().eq(fresh_entries().keys()));
 }
 
+#[test]
+fn entries_of_format_1_are_evicted_when_the_folder_is_full() {
+    let (folder, mut old) = (tempdir().unwrap(), files(FORMAT_1.as_ref()));
+    old.insert("00000000000000aa".into(), b"checksumWinograd(Tiled { rows: 4 })".to_vec());
+    for (name, bytes) in &old {
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let photo = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/photos/chelsea.png")).unwrap();
+    fs::write(folder.path().join("00000000000000bb"), photo).unwrap();
+    run_checked(Cache::folder_with_limit(folder.path(), 0));
+    // Only a save evicts, and a driver without program binaries saves nothing.
+    let kept = if fresh_entries().is_empty() { old.len() + 1 } else { 1 };
+    let found = files(folder.path());
+    assert!(found.len() == kept && found.contains_key("00000000000000bb"), "{:?}", found.keys());
+}
+
 /// A store that returns the same entry for every name.
 struct OneEntryStore {
     entry: Vec<u8>,
