@@ -2,10 +2,10 @@ import { checkFields, ensure, isWhole } from "./checks.js";
 import { type Precision, contextLost, finished, onOwnDevice, precisionIndex } from "./context.js";
 import { PAINTING, backdropPictureOf, describeSource, describeTarget } from "./describe.js";
 import type { ModelSource } from "./download.js";
-import { FILE_OPTIONS, type FileOptions, fetchFiles, modelOf } from "./files.js";
+import { FILE_OPTIONS, type FileOptions, download, modelOf } from "./files.js";
 import type { Fitting, Painting } from "./picture.js";
-import { fullRuntime } from "./runtime.js";
 import { pixelsOf } from "./upload.js";
+import * as wasm from "./wasm/glownet.js";
 
 /** Options for {@link apply}. With no `fit`, an upscaler of fixed size runs in tiles of that size. */
 export interface ApplyOptions extends Fitting, FileOptions {
@@ -56,15 +56,13 @@ export async function apply(
 ): Promise<ImageData> {
   checkFields(options, OPTIONS, "the third argument of apply");
   const [pixels, settings] = [bytesOf(photo), settingsOf(options)];
-  const [full, files] = await Promise.all([fullRuntime(options, "apply has tiles"), fetchFiles(source, options)]);
-  options.signal?.throwIfAborted();
-  const model = modelOf(full, files);
-  return onOwnDevice(full, async (device, gl) => {
+  const model = modelOf(await download(source, options));
+  return onOwnDevice(async (device, gl) => {
     const check = () => {
       options.signal?.throwIfAborted();
       if (gl.isContextLost()) throw contextLost();
     };
-    const work = new full.Processing(device, model, settings, pixels);
+    const work = new wasm.Processing(device, model, settings, pixels);
     try {
       let result;
       while (!(result = work.advance())) {

@@ -3,8 +3,7 @@
 import { choice } from "./checks.js";
 import { failure } from "./errors.js";
 import { poll } from "./poll.js";
-import type { Runtime } from "./runtime.js";
-import type * as wasm from "./wasm/glownet_full.js";
+import * as wasm from "./wasm/glownet.js";
 
 /** What has 16 bits: nothing (the default), feature maps, or also the weights and products of convolutions. */
 export type Precision = "f32" | "f16" | "fast";
@@ -46,13 +45,13 @@ function isFirefox(gl: WebGL2RenderingContext): boolean {
 }
 
 /** The GL bindings ask for each extension that they know, and Firefox warns of one that it has no need for. */
-function deviceOn(runtime: Runtime, gl: WebGL2RenderingContext): wasm.Device {
-  if (!isFirefox(gl)) return new runtime.Device(gl);
+function deviceOn(gl: WebGL2RenderingContext): wasm.Device {
+  if (!isFirefox(gl)) return new wasm.Device(gl);
   const [own, original] = [Object.getOwnPropertyDescriptor(gl, "getExtension"), gl.getExtension.bind(gl)];
   const value = (name: string): unknown => (name === "WEBGL_debug_renderer_info" ? null : original(name));
   Object.defineProperty(gl, "getExtension", { value, configurable: true });
   try {
-    return new runtime.Device(gl);
+    return new wasm.Device(gl);
   } finally {
     if (own) Object.defineProperty(gl, "getExtension", own);
     else Reflect.deleteProperty(gl, "getExtension");
@@ -73,17 +72,16 @@ export async function finished(gl: WebGL2RenderingContext, check: () => void): P
   });
 }
 
-const shared = new WeakMap<WebGL2RenderingContext, Map<Runtime, { device: wasm.Device; users: number }>>();
+const shared = new WeakMap<WebGL2RenderingContext, { device: wasm.Device; users: number }>();
 
-/** Networks must be on one device to feed each other. The last to let go of it frees it. @internal */
-export function borrowDevice(runtime: Runtime, gl: WebGL2RenderingContext) {
-  const devices = shared.get(gl) ?? new Map<Runtime, { device: wasm.Device; users: number }>();
-  const entry = devices.get(runtime) ?? { device: deviceOn(runtime, gl), users: 0 };
-  shared.set(gl, devices.set(runtime, entry));
+/** Networks must be on one device to feed each other, so a context has one. Its last user frees it. @internal */
+export function borrowDevice(gl: WebGL2RenderingContext) {
+  const entry = shared.get(gl) ?? { device: deviceOn(gl), users: 0 };
+  shared.set(gl, entry);
   entry.users++;
   const release = () => {
     if (--entry.users) return;
-    devices.delete(runtime);
+    shared.delete(gl);
     entry.device.free();
   };
   return { device: entry.device, release };
@@ -91,13 +89,12 @@ export function borrowDevice(runtime: Runtime, gl: WebGL2RenderingContext) {
 
 /** Does some work on a context of its own. @internal */
 export async function onOwnDevice<T>(
-  runtime: Runtime,
   work: (device: wasm.Device, gl: WebGL2RenderingContext) => T | Promise<T>,
 ): Promise<T> {
   const gl = contextOf(hiddenCanvas());
   let device: wasm.Device | undefined;
   try {
-    device = deviceOn(runtime, gl);
+    device = deviceOn(gl);
     device.saveState(false);
     return await work(device, gl);
   } finally {

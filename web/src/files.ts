@@ -1,19 +1,10 @@
-/** From a model's files to the model, in the wasm module that can run it. */
+/** From a model's files to the model. */
 
 import { ensure } from "./checks.js";
 import { type Address, type ModelSource, type OnProgress, bytesOf } from "./download.js";
-import { breathe } from "./poll.js";
-import { type FullRuntime, type Runtime, fullRuntime, lacksOperators, smallRuntime } from "./runtime.js";
+import { type ModuleOptions, loadRuntime } from "./runtime.js";
 import { extentsOf } from "./tensor.js";
-import type * as wasm from "./wasm/glownet_full.js";
-
-/** Where the wasm modules are, for a bundler that does not follow `new URL(..., import.meta.url)`. */
-export interface ModuleOptions {
-  /** Where `glownet.wasm` is, if not beside the module. Only the first load looks at it. */
-  wasmUrl?: Address;
-  /** The same for `glownet-full.wasm`, which is fetched only for what the small module lacks. */
-  fullWasmUrl?: Address;
-}
+import * as wasm from "./wasm/glownet.js";
 
 /** How a model is fetched. */
 export interface FileOptions extends ModuleOptions {
@@ -26,7 +17,7 @@ export interface FileOptions extends ModuleOptions {
 }
 
 /** @internal */
-export const FILE_OPTIONS = ["wasmUrl", "fullWasmUrl", "externalData", "resizeInputs", "signal"];
+export const FILE_OPTIONS = ["wasmUrl", "externalData", "resizeInputs", "signal"];
 
 interface Files {
   model: Uint8Array;
@@ -36,8 +27,8 @@ interface Files {
   shapes: Map<string, Uint32Array>;
 }
 
-/** The progress is that of all files together. @internal */
-export async function fetchFiles(model: ModelSource, options: FileOptions, onProgress?: OnProgress): Promise<Files> {
+/** The progress is that of all files together. */
+async function fetchFiles(model: ModelSource, options: FileOptions, onProgress?: OnProgress): Promise<Files> {
   const { externalData = {}, resizeInputs = {}, signal } = options;
   ensure(Object.getPrototypeOf(externalData) === Object.prototype, 'externalData is { "name of a file": source }');
   ensure(Object.getPrototypeOf(resizeInputs) === Object.prototype, 'resizeInputs is { "name of an input": shape }');
@@ -57,40 +48,18 @@ export async function fetchFiles(model: ModelSource, options: FileOptions, onPro
 }
 
 /** @internal */
-export function modelOf(full: FullRuntime, { model, names, contents, shapes }: Files): wasm.Model {
-  const saved = full.modelWithData(model, names, contents);
+export function modelOf({ model, names, contents, shapes }: Files): wasm.Model {
+  const saved = wasm.modelWithData(model, names, contents);
   try {
-    return full.resized(saved, [...shapes.keys()], [...shapes.values()]);
+    return wasm.resized(saved, [...shapes.keys()], [...shapes.values()]);
   } finally {
     saved.free();
   }
 }
 
-/** Why the small module will not do, if the files show it. */
-function lackOf({ model, names, shapes }: Files): string | undefined {
-  if (String.fromCharCode(...model.subarray(4, 8)) === "TFL3") return "it is a TensorFlow Lite model";
-  if (shapes.size) return "an input is resized";
-  return names.length ? "the model has external data" : undefined;
-}
-
-/** @internal */
-export async function openModel(
-  source: ModelSource,
-  options: FileOptions & { full?: boolean; onProgress?: OnProgress },
-): Promise<{ runtime: Runtime; model: wasm.Model }> {
-  const [small, files] = await Promise.all([
-    options.full ? undefined : smallRuntime(options.wasmUrl),
-    fetchFiles(source, options, options.onProgress),
-  ]);
-  await breathe(options.signal);
-  let lack = lackOf(files);
-  try {
-    if (small && !lack) return { runtime: small, model: new small.Model(files.model) };
-  } catch (error) {
-    if (!lacksOperators(error)) throw error;
-    lack = error.message;
-  }
-  const full = await fullRuntime(options, lack ?? "the option full is set");
-  await breathe(options.signal);
-  return { runtime: full, model: modelOf(full, files) };
+/** Downloads a model's files and the wasm module at the same time. @internal */
+export async function download(model: ModelSource, options: FileOptions, onProgress?: OnProgress): Promise<Files> {
+  const [, files] = await Promise.all([loadRuntime(options), fetchFiles(model, options, onProgress)]);
+  options.signal?.throwIfAborted();
+  return files;
 }

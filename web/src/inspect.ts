@@ -1,9 +1,9 @@
 import { checkFields, ensure } from "./checks.js";
 import { type Precision, precisionIndex } from "./context.js";
 import type { ModelSource } from "./download.js";
-import { FILE_OPTIONS, type FileOptions, fetchFiles, modelOf } from "./files.js";
-import { fullRuntime } from "./runtime.js";
+import { FILE_OPTIONS, type FileOptions, download, modelOf } from "./files.js";
 import { type Port, extentsOf, portsOf } from "./tensor.js";
+import * as wasm from "./wasm/glownet.js";
 
 /** Options for {@link inspect}. */
 export interface InspectOptions extends FileOptions {
@@ -44,9 +44,8 @@ function declaredShapes(inputs: readonly Port[]): number[][] | undefined {
 export async function inspect(source: ModelSource, options: InspectOptions = {}): Promise<Inspection> {
   checkFields(options, ["shapes", "precision", ...FILE_OPTIONS], "the second argument of inspect");
   ensure(options.shapes === undefined || Array.isArray(options.shapes), "shapes is an array of shapes");
-  const [full, files] = await Promise.all([fullRuntime(options, "inspect has plans"), fetchFiles(source, options)]);
-  options.signal?.throwIfAborted();
-  const [inputs, outputs, operators, unsupported] = full.describeFile(files.model) as [
+  const files = await download(source, options);
+  const [inputs, outputs, operators, unsupported] = wasm.describeFile(files.model) as [
     unknown[],
     unknown[],
     [string, number][],
@@ -55,13 +54,13 @@ export async function inspect(source: ModelSource, options: InspectOptions = {})
   const found = { inputs: portsOf(inputs), outputs: portsOf(outputs), operators: Object.fromEntries(operators) };
   const hasShapes = Boolean(options.shapes ?? declaredShapes(found.inputs)) || files.shapes.size > 0;
   if (unsupported.length || !hasShapes) return { ...found, unsupported };
-  const model = modelOf(full, files);
+  const model = modelOf(files);
   try {
     // Resizing changes the ports.
     const loaded = { ...found, inputs: portsOf(model.inputs()), outputs: portsOf(model.outputs()), unsupported };
     const shapes = options.shapes ?? declaredShapes(loaded.inputs);
     if (!shapes) return loaded;
-    const planned = full.plan(model, shapes.map(extentsOf), precisionIndex(options.precision));
+    const planned = wasm.plan(model, shapes.map(extentsOf), precisionIndex(options.precision));
     const [passes, bytes, outputShapes] = planned as [number, number, number[][]];
     return { ...loaded, plan: { passes, bytes, outputShapes } };
   } finally {

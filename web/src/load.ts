@@ -3,7 +3,7 @@ import { contextOf, hiddenCanvas, precisionIndex } from "./context.js";
 import { describeEncoding } from "./describe.js";
 import type { ModelSource, OnProgress } from "./download.js";
 import { failure } from "./errors.js";
-import { FILE_OPTIONS, type FileOptions, openModel } from "./files.js";
+import { FILE_OPTIONS, type FileOptions, download, modelOf } from "./files.js";
 import { Network, type NetworkOptions } from "./network.js";
 import { breathe } from "./poll.js";
 
@@ -11,11 +11,9 @@ import { breathe } from "./poll.js";
 export interface LoadOptions extends NetworkOptions, FileOptions {
   /** Called as a model is downloaded. */
   onProgress?: OnProgress;
-  /** Takes the full wasm module even if the small one would do. Networks that feed each other must have the same. */
-  full?: boolean;
 }
 
-const OPTIONS = ["canvas", "context", "saveState", "precision", "encoding", "onProgress", "full", ...FILE_OPTIONS];
+const OPTIONS = ["canvas", "context", "saveState", "precision", "encoding", "onProgress", ...FILE_OPTIONS];
 
 /**
  * Loads an ONNX or `.tflite` model.
@@ -40,11 +38,13 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
     savesState: isGuest && saveState,
     encoding,
   };
-  const { runtime, model } = await openModel(source, options);
+  const files = await download(source, options, options.onProgress);
+  await breathe(options.signal);
+  const model = modelOf(files);
   try {
     await breathe(options.signal);
     const gl = context ?? contextOf(canvas ?? hiddenCanvas());
-    return new Network({ runtime, model, gl, ownsContext: !canvas && !context, settings });
+    return new Network({ model, gl, ownsContext: !canvas && !context, settings });
   } catch (error) {
     model.free();
     throw error;

@@ -4,12 +4,11 @@ import { TARGET } from "./describe.js";
 import { failure } from "./errors.js";
 import { type Checked, type Input, type KeptOutput, checked, inOrder, indexOf } from "./inputs.js";
 import type { Encoding, Mapping, Target } from "./picture.js";
-import type { Runtime } from "./runtime.js";
 import { type Order, Session } from "./session.js";
 import { type OutputTensor, type Port, type Tensor, copyOf, portsOf, toWasm } from "./tensor.js";
 import type { Settings } from "./textures.js";
 import { Turns } from "./turns.js";
-import type * as wasm from "./wasm/glownet_full.js";
+import type * as wasm from "./wasm/glownet.js";
 
 /** Where and how a network runs. With neither a canvas nor a context, it makes a canvas of its own. */
 export interface NetworkOptions {
@@ -34,7 +33,6 @@ export interface Destinations {
 
 /** What a network is made of. @internal */
 export interface Parts {
-  runtime: Runtime;
   model: wasm.Model;
   gl: WebGL2RenderingContext;
   ownsContext: boolean;
@@ -121,7 +119,7 @@ export class Network {
   async carry(output: string, input: string, start?: Tensor): Promise<void> {
     const copy = start && copyOf(start);
     await this.#supply(input, (network, port) => {
-      network.carry(output, input, copy && toWasm(this.#parts.runtime, copy, port?.type));
+      network.carry(output, input, copy && toWasm(copy, port?.type));
     });
   }
 
@@ -129,7 +127,7 @@ export class Network {
   async fix(input: string, value: Tensor): Promise<void> {
     const copy = copyOf(value);
     await this.#supply(input, (network, port) => {
-      network.fix(input, toWasm(this.#parts.runtime, copy, port?.type));
+      network.fix(input, toWasm(copy, port?.type));
     });
   }
 
@@ -169,11 +167,11 @@ export class Network {
   }
 
   #liveSession(): Session {
-    const { runtime, gl, model, settings } = this.#parts;
+    const { gl, model, settings } = this.#parts;
     if (this.#isDisposed) throw disposed();
     if (gl.isContextLost()) throw contextLost();
     if (!this.#session) {
-      this.#session = new Session(runtime, gl, model, settings);
+      this.#session = new Session(gl, model, settings);
       for (const tell of this.#supplied.values()) tell(this.#session.live());
     }
     return this.#session;
@@ -219,8 +217,6 @@ export class Network {
     ensure(network instanceof Network, "a kept output is { network, output }");
     ensure(network !== this, "a network cannot feed itself in this way; carry the output instead");
     ensure(network.#parts.gl === this.#parts.gl, "networks that feed each other need the same canvas or context");
-    const advice = "only one of the two networks needs the full wasm module; load both with { full: true }";
-    ensure(network.#parts.runtime === this.#parts.runtime, advice);
     return network;
   }
 

@@ -1,7 +1,7 @@
 import { checkFields } from "./checks.js";
 import { onOwnDevice } from "./context.js";
-import type { ModuleOptions } from "./files.js";
-import { fullRuntime } from "./runtime.js";
+import { type ModuleOptions, loadRuntime } from "./runtime.js";
+import * as wasm from "./wasm/glownet.js";
 
 /** What {@link selfTest} found for one family of kernels. */
 export interface KernelCheck {
@@ -13,8 +13,8 @@ export interface KernelCheck {
 
 /** Holds each family of kernels against the CPU, on this browser's driver. It blocks its thread for seconds. */
 export async function selfTest(options: ModuleOptions = {}): Promise<KernelCheck[]> {
-  checkFields(options, ["wasmUrl", "fullWasmUrl"], "the argument of selfTest");
-  const full = await fullRuntime(options, "the self-test is large");
-  const checks = await onOwnDevice(full, (device) => full.selfTest(device) as [string, string | undefined][]);
+  checkFields(options, ["wasmUrl"], "the argument of selfTest");
+  await loadRuntime(options);
+  const checks = await onOwnDevice((device) => wasm.selfTest(device) as [string, string | undefined][]);
   return checks.map(([name, failure]) => ({ name, failure }));
 }

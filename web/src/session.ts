@@ -1,10 +1,9 @@
 import { borrowDevice, contextLost, finished } from "./context.js";
 import type { Mapping, Source, Target } from "./picture.js";
 import { poll } from "./poll.js";
-import type { Runtime } from "./runtime.js";
 import { type OutputTensor, type Port, type Tensor, fromWasm, toWasm } from "./tensor.js";
 import { type Lead, type Settings, Textures } from "./textures.js";
-import type * as wasm from "./wasm/glownet_full.js";
+import * as wasm from "./wasm/glownet.js";
 
 /** An output that another session holds. */
 interface Link {
@@ -22,7 +21,6 @@ export interface Order {
 
 /** A network's GL objects, from its first call until the context is lost or the network is disposed. */
 export class Session {
-  readonly #runtime: Runtime;
   readonly #gl: WebGL2RenderingContext;
   readonly #settings: Settings;
   readonly #lease: ReturnType<typeof borrowDevice>;
@@ -32,14 +30,13 @@ export class Session {
   #kept: number[] = [];
   #endedBy: Error | undefined;
 
-  constructor(runtime: Runtime, gl: WebGL2RenderingContext, model: wasm.Model, settings: Settings) {
-    this.#runtime = runtime;
+  constructor(gl: WebGL2RenderingContext, model: wasm.Model, settings: Settings) {
     this.#gl = gl;
     this.#settings = settings;
     this.#textures = new Textures(gl, settings);
-    this.#lease = borrowDevice(runtime, gl);
+    this.#lease = borrowDevice(gl);
     try {
-      this.#network = new runtime.Network(this.#lease.device, model, settings.precision);
+      this.#network = new wasm.Network(this.#lease.device, model, settings.precision);
     } catch (error) {
       this.#lease.release();
       throw error;
@@ -136,7 +133,7 @@ export class Session {
       } else if ("session" in given) {
         job.addOutput(given.session.#network, given.index);
         this.#lead ??= given.session.#lead;
-      } else job.addTensor(toWasm(this.#runtime, given, port?.type));
+      } else job.addTensor(toWasm(given, port?.type));
     }
     for (const index of kept) job.keep(index);
     return drawn.map(({ index, target }, place) => {

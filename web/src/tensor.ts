@@ -1,7 +1,6 @@
 import { ensure, isWhole } from "./checks.js";
 import type { Encoding } from "./picture.js";
-import type { Runtime } from "./runtime.js";
-import type * as wasm from "./wasm/glownet_full.js";
+import * as wasm from "./wasm/glownet.js";
 
 // Of two types that share an array, the first is the one that the array means by itself.
 const ARRAYS = {
@@ -89,7 +88,7 @@ export function copyOf(tensor: Tensor): Tensor {
 }
 
 /** @internal */
-export function toWasm(runtime: Runtime, { data, shape }: Tensor, declared: ElementType | undefined): wasm.Tensor {
+export function toWasm({ data, shape }: Tensor, declared: ElementType | undefined): wasm.Tensor {
   ensure(ArrayBuffer.isView(data), NOT_TYPED);
   const widened = isHalves(data) ? Float32Array.from(data) : data;
   const elements = widened instanceof Uint8ClampedArray ? new Uint8Array(widened) : widened;
@@ -97,7 +96,7 @@ export function toWasm(runtime: Runtime, { data, shape }: Tensor, declared: Elem
   const type = types.find((type) => type === declared) ?? types[0];
   ensure(type, NOT_TYPED);
   const bytes = new Uint8Array(elements.buffer, elements.byteOffset, elements.byteLength);
-  return new runtime.Tensor(type, extentsOf(shape), bytes);
+  return new wasm.Tensor(type, extentsOf(shape), bytes);
 }
 
 /** @internal */

@@ -4,9 +4,9 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 
 import { BOUNDS } from "./support/cases.js";
-import { BROWSERS, useBrowser } from "./support/suite.js";
+import { ALL_BROWSERS, BROWSERS, IS_WIDE, useBrowser } from "./support/suite.js";
 
-for (const browser of ["swiftshader", ...BROWSERS]) {
+for (const browser of IS_WIDE ? ALL_BROWSERS : BROWSERS) {
   describe(`a context in ${browser}`, () => {
     const suite = useBrowser(browser);
 

@@ -108,9 +108,7 @@ for (const browser of BROWSERS) {
       const outcomes = await suite.inPage(async ({ load, outcome, pattern, hosts }) => {
         const [same, image] = [hosts.modelAt("same"), pattern()];
         const [network, stranger] = [await load(same), await load(same)];
-        const [near, larger] = await Promise.all(
-          [false, true].map((full) => load(same, { canvas: network.canvas, full })),
-        );
+        const near = await load(same, { canvas: network.canvas });
         const tensor = { data: new Float32Array(3), shape: [1, 3, 1, 1] };
         const calls = {
           'load has no "precison"': () => load(same, { precison: "f16" }),
@@ -128,7 +126,6 @@ for (const browser of BROWSERS) {
           "kept and drawn": () => network.submit([image], { keep: ["copy"], draw: [{}] }),
           "cannot feed itself": () => network.render({ network }),
           "same canvas or context": () => stranger.render({ network }),
-          "load both with { full: true }": () => larger.render({ network }),
           "has no run": () => near.render({ network }),
         };
         const outcomes = [];

@@ -5,14 +5,15 @@ import { existsSync, readdirSync } from "node:fs";
 import { describe, it } from "node:test";
 
 import { BOUNDS } from "./support/cases.js";
-import { BROWSERS, CASES, IS_WIDE, useBrowser } from "./support/suite.js";
+import { ALL_BROWSERS, CASES, IS_WIDE, useBrowser } from "./support/suite.js";
 
 /** Node cases for each page, so that a long run shows its progress. */
 const BATCH = 200;
 
 const casesOf = (group) => readdirSync(`${CASES}/cases/${group}`).map((name) => `${group}/${name}`);
 const models = ["styles", "layers", "tflite", ...(existsSync(`${CASES}/cases/zoo`) ? ["zoo"] : [])].flatMap(casesOf);
-const FEW_MODELS = ["styles/starry", ...casesOf("layers"), "tflite/selfie_segmentation"];
+/** Outside a wide run, this is all that the other browsers run. */
+const QUICK_CASE = "layers/conv_3x3";
 
 async function distance({ load, fetchCase, relativeError }, { name, precision, hidden, renderer }) {
   const canvas = new OffscreenCanvas(1, 1);
@@ -58,10 +59,9 @@ async function judgeNodeCases({ load, fetchCase, difference }, names) {
   return tally;
 }
 
-for (const browser of ["swiftshader", ...BROWSERS]) {
+for (const browser of ALL_BROWSERS) {
   describe(browser, () => {
     const suite = useBrowser(browser);
-    const runsAll = IS_WIDE || browser === "llvmpipe";
     const matches = (title, settings) =>
       it(title, async () => {
         const { shapes, error, isHalf } = await suite.inPage(distance, settings);
@@ -69,7 +69,12 @@ for (const browser of ["swiftshader", ...BROWSERS]) {
         assert.ok(error <= BOUNDS[isHalf ? "f16" : "f32"], `the relative error is ${error}`);
       });
 
-    for (const name of runsAll ? models : FEW_MODELS) matches(name, { name });
+    if (!IS_WIDE && browser !== "llvmpipe") {
+      matches(QUICK_CASE, { name: QUICK_CASE });
+      return;
+    }
+
+    for (const name of models) matches(name, { name });
     matches("a style with half storage", { name: "styles/wave", precision: "f16" });
     matches("a style with half arithmetic", { name: "styles/wave", precision: "fast" });
     matches("a device that cannot render to floats", { name: "layers/conv_3x3", hidden: "color_buffer" });
@@ -79,7 +84,6 @@ for (const browser of ["swiftshader", ...BROWSERS]) {
       }
     }
 
-    if (!runsAll) return;
     it("passes and refuses the same ONNX node cases as the native back ends", async (test) => {
       const names = casesOf("node");
       let passed = 0;

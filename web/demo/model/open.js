@@ -37,7 +37,7 @@ export async function openModel(choice, { canvas, signal, onProgress }) {
   const network = await (style
     ? loadStyle(style, { canvas, signal, onProgress })
     : load(file, { canvas, signal, externalData }));
-  // A style goes without its passes and memory, since `inspect` would download the larger wasm module.
+  // A style shows no passes or memory, since `inspect` would have to download its file again.
   const planFor = remembered(async (inputs) => (style ? undefined : findPlan(choice, inputs)));
   return { network, isStyle: Boolean(style), planFor, close: () => network.dispose() };
 }

@@ -6,7 +6,7 @@ import { it } from "node:test";
 import { BLUE, RED, assertColour, inverted, sizeOf, times } from "./expectations.js";
 
 export function testDownloads(suite) {
-  it("paints the sample with a real style, and fetches only the small module", async () => {
+  it("paints the sample with a real style, and fetches the wasm module once", async () => {
     const { shown, facts, origins, modules } = await suite.inPage(async () => {
       const { openDemo } = await import("/tests/support/demo.js");
       const demo = await openDemo({ hasRealStyles: true, keepsSample: true });

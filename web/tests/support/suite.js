@@ -16,8 +16,11 @@ assert.ok(CASES, "run the tests through `npm test`");
 
 export const IS_WIDE = Boolean(process.env.GLOWNET_WEB_WIDE);
 
-/** One for each engine. Chromium goes by the name of its driver, and has "swiftshader" too. */
-export const BROWSERS = ["llvmpipe", "firefox", "webkit"];
+/** Every browser that is tested. Chromium appears twice, under the names of the two WebGL drivers that it runs on. */
+export const ALL_BROWSERS = ["llvmpipe", "swiftshader", "firefox", "webkit"];
+
+/** Those that run a whole file of tests: one for each engine in a wide run, and otherwise Chromium alone. */
+export const BROWSERS = IS_WIDE ? ["llvmpipe", "firefox", "webkit"] : ["llvmpipe"];
 
 const REMOTE = { firefox, webkit };
 

@@ -2,19 +2,16 @@
 
 mod device;
 mod error;
-mod maths;
 mod model;
 mod network;
 mod picture;
-#[cfg(feature = "full")]
 mod processing;
 mod tensor;
-#[cfg(feature = "full")]
 mod tools;
 
 use wasm_bindgen::prelude::*;
 
-/// A panic would otherwise show only as "unreachable", as it does in the small module.
+/// A panic would otherwise show only as "unreachable".
 #[wasm_bindgen(start)]
 fn report_panics() {
     std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&format!("glownet {panic}").into())));

@@ -34,11 +34,8 @@ pub fn describe(port: &glownet::Port) -> Array {
     };
     let shape = port.shape.as_ref().map(|shape| shape.iter().map(extent).collect::<Array>());
     let row = Array::of3(&(&port.name).into(), &port.dtype.map(|dtype| dtype.to_string()).into(), &shape.into());
-    // Only a `.tflite` file has these.
-    if cfg!(feature = "full") {
         let list = |numbers: &[f32]| numbers.iter().map(|&number| JsValue::from(number)).collect::<Array>();
         row.push(&port.quantisation.map(|grid| list(&[grid.scale, grid.zero_point as f32])).into());
         row.push(&port.encoding.map(|own| Array::of3(&own.scale.into(), &list(&own.mean), &list(&own.std))).into());
-    }
     row
 }

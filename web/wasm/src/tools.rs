@@ -1,4 +1,4 @@
-//! What only the full module has beside its tiles: external data, resizing, inspection and the self-test.
+//! External data, resizing, inspection and the self-test.
 
 use glownet::{Backend, Limits, ModelInfo, Options};
 use js_sys::{Array, Uint8Array, Uint32Array};

@@ -5,6 +5,6 @@ const [image, canvas] = [document.querySelector("img")!, document.querySelector(
 const network = await load(starry, { canvas, encoding: { scale: 255 } });
 await image.decode();
 await network.render({ image, width: 128, height: 128 });
-// Only the full module has an LSTM, so this loads only if the bundler has followed its address too.
+// Vite gives a model's address in this way too.
 await load(new URL("./lstm.onnx", import.meta.url));
 canvas.className = "styled";
