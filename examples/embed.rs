@@ -32,7 +32,7 @@ fn main() -> Result<()> {
 
         // Once.
         let device = Device::from_glow(gl.clone())?;
-        let model = Model::from_onnx(include_bytes!("styles/wave.onnx"))?;
+        let model = Model::from_bytes(include_bytes!("styles/wave.onnx"))?;
         let mut network = Network::new(&device, &model, Options::default())?;
 
         // For each frame.

@@ -41,8 +41,8 @@ pub use gl::{Device, DeviceInfo, ImageSource, ImageTarget};
 pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
 pub use picture::{
-    Axes, Backdrop, Channels, Crop, Encoding, Filter, Fit, Frame, Mapping, Paint, Palette, PixelFormat, Quantisation,
-    Range, Yuv,
+    Axes, Backdrop, Channels, Crop, DrawOptions, Encoding, Filter, Fit, Frame, Mapping, OutputKind, Paint, PaintKind,
+    Palette, PictureLayout, PixelFormat, Quantisation, Range, Yuv,
 };
 pub use runtime::custom;
 pub use runtime::model::Model;

@@ -26,7 +26,7 @@ const WAIT_FOR_VIDEO: Duration = Duration::from_millis(2);
 
 fn bundled(style: usize) -> Result<Effect> {
     let (name, onnx) = STYLES[style];
-    Ok(Effect { name: name.into(), model: Model::from_onnx(onnx)?, flags: None })
+    Ok(Effect { name: name.into(), model: Model::from_bytes(onnx)?, flags: None })
 }
 
 fn effect_from(path: &Path, flags: Option<RecipeFlags>) -> Result<Effect> {

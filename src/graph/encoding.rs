@@ -1,7 +1,7 @@
 //! The encodings that a model's inputs and outputs have when the caller states none.
 
-use super::{Dim, Port};
-use crate::base::tensor::DType;
+use super::Port;
+use crate::base::tensor::{DType, Tensor};
 use crate::picture::{Brush, Encoding};
 
 impl Port {
@@ -11,18 +11,10 @@ impl Port {
         self.encoding.or_else(|| self.encoding_of_integers())
     }
 
-    /// Whether the model declares it as a picture of one channel.
-    pub fn is_grey(&self) -> bool {
-        self.picture_channels() == Some(1)
-    }
-
-    /// The channels that the model declares for it, if those are a picture's: 1, 3, or 4 with alpha.
-    pub fn picture_channels(&self) -> Option<usize> {
-        match self.shape.as_deref()? {
-            [.., Dim::Fixed(count @ (3 | 4)), _, _] | [.., _, _, Dim::Fixed(count @ (3 | 4))] => Some(*count),
-            [_, _] | [.., Dim::Fixed(1), _, _] | [.., Dim::Fixed(1)] => Some(1),
-            _ => None,
-        }
+    /// The real numbers that a tensor of this port stands for. Without a quantisation, they are its own elements.
+    pub fn dequantise(&self, tensor: &Tensor) -> Vec<f32> {
+        let real = |number: f32| self.quantisation.map_or(number, |grid| grid.dequantise(number));
+        tensor.values().map(|element| real(element as f32)).collect()
     }
 
     /// Integers that stand for nothing else are a colour's bytes.
@@ -43,7 +35,7 @@ impl Port {
     /// The same for drawing this output. `input` is the run's first picture, if its encoding was left to the model.
     pub(crate) fn output_brush(&self, stated: Brush, input: Option<&Port>) -> Brush {
         // A mask is in 0..1, whatever range the model takes its picture in.
-        let like_input = input.filter(|input| input.is_grey() == self.is_grey()).and_then(Port::known_encoding);
+        let like_input = input.filter(|input| self.has_colours_of(input)).and_then(Port::known_encoding);
         let of_colours = self.encoding_of_integers().filter(|_| !self.is_grey()).or(like_input);
         let default = of_colours.filter(|_| stated.draws_colours()).unwrap_or(Encoding::UNIT);
         stated.resolved(default, self.quantisation)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Graph, Port, ValueId};
+use crate::base::error::{Error, Result};
 
 /// Says, from a domain and a name, whether an operator can run.
 pub(crate) type IsSupported<'a> = &'a dyn Fn(&str, &str) -> bool;
@@ -47,4 +48,20 @@ impl ModelInfo {
         }
         self.unsupported.extend(unsupported.keys().cloned());
     }
+
+    pub(crate) fn input_index(&self, name: &str) -> Result<usize> {
+        index_of(&self.inputs, name, "input")
+    }
+
+    pub(crate) fn output_index(&self, name: &str) -> Result<usize> {
+        index_of(&self.outputs, name, "output")
+    }
+}
+
+fn index_of(ports: &[Port], name: &str, kind: &str) -> Result<usize> {
+    ports.iter().position(|port| port.name == name).ok_or_else(|| {
+        let names: Vec<&str> = ports.iter().map(|port| &port.name[..]).collect();
+        Error::InvalidInput(format!("the model's {kind}s are {names:?}"))
+            .within(format_args!("no {kind} is called {name:?}"))
+    })
 }

@@ -8,6 +8,7 @@ mod encoding;
 mod info;
 mod item;
 mod order;
+mod pictures;
 mod schema;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,7 @@ pub(crate) use info::IsSupported;
 pub use info::ModelInfo;
 pub(crate) use item::Item;
 pub(crate) use order::{check_nesting, check_node_count};
+pub(crate) use pictures::InferredChannels;
 #[cfg(test)]
 pub(crate) use schema::{NEWEST_OPSET, attributes_of};
 
@@ -82,6 +84,7 @@ pub struct Port {
     /// For an input of a `.tflite` file, how the model wants a picture: as the file's metadata says, or else spread over
     /// all integers of a quantised input. It is [real](Encoding::real), and the default for a picture.
     pub encoding: Option<Encoding>,
+    pub(crate) inferred_channels: Option<InferredChannels>,
 }
 
 // The importers keep only finite floats in a port, so no NaN can break equality.
@@ -89,7 +92,7 @@ impl Eq for Port {}
 
 impl Port {
     pub(crate) fn new(name: String, dtype: Option<DType>, shape: Option<Vec<Dim>>) -> Self {
-        Self { name, dtype, shape, signature_name: None, quantisation: None, encoding: None }
+        Self { name, dtype, shape, signature_name: None, quantisation: None, encoding: None, inferred_channels: None }
     }
 
     /// Whether an axis after the batch is free.

@@ -12,7 +12,7 @@ pub(crate) fn diagnose(bytes: &[u8]) -> Error {
     let cause = match text {
         _ if bytes.is_empty() => "the file is empty",
         _ if is_tflite(bytes) => {
-            let ways = "Model::from_bytes loads it, if glownet has its tflite feature";
+            let ways = "glownet loads those only with its tflite feature";
             return Error::InvalidModel(format!("not an ONNX model: it is a TensorFlow Lite model; {ways}"));
         }
         _ if text.starts_with(b"version https://git-lfs") => {

@@ -44,12 +44,10 @@ impl PictureAxes {
     /// Finds the axes of a shape, in which `None` is a free extent.
     pub fn of(shape: &[Option<usize>], axes: Axes) -> Result<Self> {
         let rank = shape.len();
-        let is_few = |axis: usize| shape[axis].is_some_and(|extent| extent <= 4);
         let last = match axes {
             _ if rank < 2 => bail!(InvalidInput, "a picture has a height and a width, but this has rank {rank}"),
             _ if rank == 2 => return Ok(Self { channels: None, height: 0 }),
-            Axes::Auto => !is_few(rank - 3) && is_few(rank - 1),
-            axes => axes == Axes::ChannelsLast,
+            axes => axes.has_channels_last(shape),
         };
         let (channels, height) = if last { (rank - 1, rank - 3) } else { (rank - 3, rank - 2) };
         Ok(Self { channels: Some(channels), height })

@@ -73,6 +73,16 @@ impl Quantisation {
     pub fn new(scale: f32, zero_point: i32) -> Self {
         Self { scale, zero_point }
     }
+
+    /// The real number that an integer stands for.
+    pub fn dequantise(self, integer: f32) -> f32 {
+        (integer - self.zero_point as f32) * self.scale
+    }
+
+    /// The integer that stands for a real number, before it is rounded.
+    pub(crate) fn quantise(self, number: f32) -> f32 {
+        number / self.scale + self.zero_point as f32
+    }
 }
 
 impl Default for Encoding {
@@ -107,6 +117,24 @@ impl Encoding {
     pub const SIGNED: Self = Self { mean: [0.5; 3], std: [0.5; 3], ..Self::UNIT };
     /// RGB with ImageNet's mean and standard deviation, as most classifiers have it.
     pub const IMAGENET: Self = Self { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], ..Self::UNIT };
+
+    /// The same RGB encoding for a model that has blue first. The means and the deviations are reordered to match.
+    #[must_use]
+    pub fn bgr(mut self) -> Self {
+        self.mean.reverse();
+        self.std.reverse();
+        Self { channels: Channels::Bgr, ..self }
+    }
+
+    /// The same encoding, after which `mean` is subtracted from each number and the result is divided by `std`.
+    #[must_use]
+    pub fn normalised(mut self, mean: [f32; 3], std: [f32; 3]) -> Self {
+        for channel in 0..3 {
+            self.mean[channel] += mean[channel] * self.std[channel];
+            self.std[channel] *= std[channel];
+        }
+        self
+    }
 
     /// The same encoding, but of the real numbers that a quantised input or output stands for. So a quantised model takes
     /// the same one as its float twin. A target's [given range](crate::Range::Given) is then in real numbers too.

@@ -2,17 +2,25 @@
 
 mod affine;
 mod alpha;
+mod draw_options;
 mod encoding;
 mod frame;
 mod framing;
+mod layout;
+mod names;
+mod output_kind;
 mod paint;
 mod yuv;
 
 pub(crate) use affine::{Affine, Rectangle};
+pub use draw_options::{DrawOptions, PaintKind};
 pub use encoding::{Axes, Channels, Encoding, Quantisation};
 pub use frame::{Frame, PixelFormat};
 pub use framing::{Crop, Filter, Fit, Mapping};
 pub(crate) use framing::{Framing, check_size};
+pub use layout::PictureLayout;
+pub use output_kind::OutputKind;
+pub(crate) use output_kind::OutputValues;
 pub use paint::{Backdrop, Paint, Palette, Range};
 pub(crate) use paint::{Brush, check_colour};
 pub use yuv::Yuv;

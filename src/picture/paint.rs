@@ -139,8 +139,7 @@ impl Brush {
     /// The brush for the numbers that an output holds. The arguments are those of [`Encoding::resolved`].
     pub fn resolved(mut self, default: Encoding, quantisation: Option<Quantisation>) -> Self {
         if let (Range::Given(black, white), Some(grid), true) = (self.range, quantisation, self.encoding.is_real) {
-            let integer = |number: f32| number / grid.scale + grid.zero_point as f32;
-            self.range = Range::Given(integer(black), integer(white));
+            self.range = Range::Given(grid.quantise(black), grid.quantise(white));
         }
         Self { encoding: self.encoding.resolved(default, quantisation), ..self }
     }

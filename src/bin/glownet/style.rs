@@ -47,7 +47,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let job = Job::check(&args.input, args.model.as_deref().as_slice(), &args.job)?;
     let model = match &args.model {
         Some(path) => Model::open(path)?,
-        None => Model::from_onnx(args.style.onnx())?,
+        None => Model::from_bytes(args.style.onnx())?,
     };
     let info = model.info();
     let canvas = match (&info.inputs[..], &info.outputs[..]) {

@@ -17,7 +17,7 @@ fn float(mut node: proto::Node, name: &str, float: f32) -> proto::Node {
 /// Runs a node on 0, 1, 2 ... in the given shape.
 #[track_caller]
 fn check(opset: i64, node: proto::Node, weights: Vec<proto::Tensor>, shapes: [&[usize]; 2], expected: &[f32]) {
-    let (model, device) = (Model::from_onnx(&model(opset, vec![node], weights)).unwrap(), Device::headless().unwrap());
+    let (model, device) = (Model::from_bytes(&model(opset, vec![node], weights)).unwrap(), Device::headless().unwrap());
     let inputs = [Tensor::from_fn(crate::DType::F32, shapes[0], |index| index as f64).unwrap()];
     for backend in [Backend::Compute, Backend::Fragment] {
         let options = Options { backend: Some(backend), ..Options::default() };

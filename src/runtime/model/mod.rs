@@ -1,5 +1,7 @@
 //! A loaded model, which belongs to no device.
 
+mod channels;
+mod literal;
 mod resize;
 
 use std::path::Path;
@@ -8,7 +10,7 @@ use std::sync::Arc;
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::{DType, Tensor};
 use crate::compile::{PlanSummary, summarise};
-use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator, Port};
+use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator};
 use crate::import::onnx::Beside;
 use crate::ops::{is_supported, prepare};
 use crate::plan::InputSpec;
@@ -44,9 +46,16 @@ impl Model {
         Self::described(graph, info, custom)
     }
 
-    fn described(mut graph: Graph, info: ModelInfo, custom: &[Operator]) -> Result<Self> {
+    fn described(mut graph: Graph, mut info: ModelInfo, custom: &[Operator]) -> Result<Self> {
         if !info.unsupported.is_empty() {
             return Err(Error::UnsupportedOperators(info.unsupported));
+        }
+        for (port, (input, _)) in info.inputs.iter_mut().zip(&graph.inputs) {
+            if port.picture_extents().len() == 4
+                && port.picture_layout().is_some_and(|layout| layout.channels.is_none())
+            {
+                port.inferred_channels = channels::infer(&graph, *input);
+            }
         }
         prepare(&mut graph, custom)?;
         Ok(Self { graph: Arc::new(graph), info: Arc::new(info), allows_resizing: false })
@@ -78,16 +87,6 @@ impl Model {
     #[doc(hidden)]
     pub fn from_files(bytes: &[u8], files: &[(String, Vec<u8>)]) -> Result<Self> {
         Self::decode(bytes, Some(Beside::Files(files)), &[])
-    }
-
-    /// [`Self::from_bytes`] for ONNX alone.
-    pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
-        Self::from_onnx_with(bytes, &[])
-    }
-
-    /// [`Self::from_onnx`] for a model that uses operators of your own.
-    pub fn from_onnx_with(bytes: &[u8], custom: &[Operator]) -> Result<Self> {
-        Self::new(crate::import::onnx::load(bytes, None, &supported_with(custom), custom)?, custom)
     }
 
     /// Loads an ONNX or `.tflite` file, whatever its name, and any files of weights that an ONNX file names in its own
@@ -206,31 +205,8 @@ impl ModelInfo {
         if crate::import::format::is_tflite(bytes) {
             return crate::import::tflite::describe(bytes);
         }
-        Self::from_onnx(bytes)
-    }
-
-    /// [`Self::from_bytes`] for ONNX alone.
-    pub fn from_onnx(bytes: &[u8]) -> Result<Self> {
         crate::import::onnx::describe(bytes, &is_supported)
     }
-
-    /// The position of the input with this name. The error lists the names that there are.
-    pub fn input_index(&self, name: &str) -> Result<usize> {
-        index_of(&self.inputs, name, "input")
-    }
-
-    /// The position of the output with this name. The error lists the names that there are.
-    pub fn output_index(&self, name: &str) -> Result<usize> {
-        index_of(&self.outputs, name, "output")
-    }
-}
-
-fn index_of(ports: &[Port], name: &str, kind: &str) -> Result<usize> {
-    ports.iter().position(|port| port.name == name).ok_or_else(|| {
-        let names: Vec<&str> = ports.iter().map(|port| &port.name[..]).collect();
-        Error::InvalidInput(format!("the model's {kind}s are {names:?}"))
-            .within(format_args!("no {kind} is called {name:?}"))
-    })
 }
 
 impl GraphBuilder {

@@ -6,7 +6,7 @@ use super::{Input, Network, Output, Progress};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::DType;
 use crate::gl::{Executable, ImageSource, ImageTarget, Supply};
-use crate::graph::{Dim, Port};
+use crate::graph::Port;
 use crate::ir::{PictureAxes, Sampled};
 use crate::picture::{Axes, Framing, Mapping};
 use crate::plan::{InputSpec, OutputMode, Request};
@@ -207,8 +207,7 @@ fn axes_on(mapping: &Mapping, shape: &[usize]) -> Option<PictureAxes> {
 
 /// The axes and the shape of a picture input. Free axes get this width and height, 3 channels, and otherwise 1.
 pub(super) fn picture_shape(port: &Port, axes: Axes, [width, height]: [u32; 2]) -> Result<(PictureAxes, Vec<usize>)> {
-    let fixed = |dim: &Dim| if let Dim::Fixed(extent) = dim { Some(*extent) } else { None };
-    let declared = port.shape.as_ref().map_or(vec![None; 4], |shape| shape.iter().map(fixed).collect());
+    let declared = port.picture_extents();
     let axes = PictureAxes::of(&declared, axes)?;
     let open = |axis: usize| match axis {
         _ if axis == axes.height => height as usize,

@@ -5,10 +5,10 @@ use crate::graph::Port;
 
 /// Many models overshoot their range a little, at edges. A level counts as clipped once it is this far outside.
 const OVERSHOOT: f32 = 0.1;
-const LARGELY: f32 = 0.25;
+const MAX_CLIPPED_SHARE: f32 = 0.25;
 /// A bright picture in -1..1 has few levels below black, but those are far below it.
 const FAR_BELOW: f32 = -0.25;
-const FEW: f32 = 0.02;
+const MAX_NEGATIVE_SHARE: f32 = 0.02;
 /// A result whose levels are all below this is black, unless its source is darker than `DARK` too.
 const BLACK: f32 = 1.5 / 255.0;
 const DARK: f32 = 0.1;
@@ -23,14 +23,14 @@ const RANGES: [(&str, [f32; 2], f32); 4] = [
 
 /// The probes of one frame, which `glsl/image/frame.glsl` draws.
 #[derive(Default)]
-pub(super) struct Samples {
+pub(super) struct RangeSamples {
     numbers: Vec<f32>,
     /// The same numbers, with black as 0 and white as 1.
     levels: Vec<f32>,
     brightest_source: f32,
 }
 
-impl Samples {
+impl RangeSamples {
     pub fn add(&mut self, probe: &[f32]) {
         for (index, row) in probe.chunks(PROBE_SIZE[0] as usize).enumerate() {
             let seen = row.iter().copied().filter(|sample| sample.is_finite());
@@ -50,15 +50,15 @@ impl Samples {
     fn usual_span(&mut self, output: &Port) -> Option<[f32; 2]> {
         self.numbers.sort_unstable_by(f32::total_cmp);
         let (last, outliers) = (self.numbers.len().checked_sub(1)?, self.numbers.len() / 20);
-        let real =
-            |number: f32| output.quantisation.map_or(number, |grid| (number - grid.zero_point as f32) * grid.scale);
+        let real = |number: f32| output.quantisation.map_or(number, |grid| grid.dequantise(number));
         Some([outliers, last - outliers].map(|index| real(self.numbers[index])))
     }
 
     /// What is wrong with the range, and which would fit.
-    pub fn misfit(mut self, output: &Port) -> Option<String> {
-        let is_clipped = self.share_of_levels(|level| !(-OVERSHOOT..=1.0 + OVERSHOOT).contains(&level)) > LARGELY;
-        let has_negative_half = self.share_of_levels(|level| level < FAR_BELOW) > FEW
+    pub fn range_mismatch(mut self, output: &Port) -> Option<String> {
+        let is_clipped =
+            self.share_of_levels(|level| !(-OVERSHOOT..=1.0 + OVERSHOOT).contains(&level)) > MAX_CLIPPED_SHARE;
+        let has_negative_half = self.share_of_levels(|level| level < FAR_BELOW) > MAX_NEGATIVE_SHARE
             && self.share_of_levels(|level| level.abs() > 1.0 + OVERSHOOT) == 0.0;
         let is_black = self.share_of_levels(|level| level.abs() > BLACK) == 0.0 && self.brightest_source > DARK;
         // A float picture that is brighter than white has such a result too.

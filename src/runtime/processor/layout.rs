@@ -1,8 +1,8 @@
 //! Whether a frame is run whole or in tiles, and in which.
 
-use super::cutting::Cutting;
-use super::strips::Strips;
-use super::trial::Trial;
+use super::estimator::Estimator;
+use super::tile_axis::TileAxis;
+use super::tiling::Tiling;
 use super::{FramePlan, Recipe};
 use crate::base::error::{Error, Result, bail};
 use crate::compile::Statistic;
@@ -11,14 +11,14 @@ use crate::picture::{Backdrop, Paint, PixelFormat};
 use crate::plan::Sweep;
 use crate::runtime::network::{Network, Sides};
 
-const USUAL_MEMORY: u64 = 768 << 20;
+const DEFAULT_BUDGET: u64 = 768 << 20;
 /// For where memory is the host's, or where tiles would change the result.
-const AMPLE_MEMORY: u64 = 4 << 30;
+const LARGE_BUDGET: u64 = 4 << 30;
 /// Larger tiles would save little.
 const LARGEST_TILE: usize = 2048;
 const SMALLEST_TILE: usize = 16;
 /// Exact tiles are given up for blended ones once less than this share of a window's side is kept.
-const LEAST_EFFICIENCY: f64 = 0.25;
+const MIN_EFFICIENCY: f64 = 0.25;
 
 /// How frames of one format and size are run.
 pub(super) struct Layout {
@@ -33,7 +33,7 @@ pub(super) struct Layout {
 
 pub(super) struct Tiles {
     /// Across and down.
-    pub strips: [Strips; 2],
+    pub tile_axes: [TileAxis; 2],
     /// The result's pixels for each of the frame's.
     pub scale: [f64; 2],
     pub statistics: Vec<Statistic>,
@@ -44,14 +44,14 @@ pub(super) struct Tiles {
 impl Layout {
     pub fn new(network: &mut Network, recipe: &Recipe, format: PixelFormat, frame: [u32; 2]) -> Result<Self> {
         let sides = Some(network.sides(recipe.input.axes)?).filter(|_| !network.has_state());
-        let mut trial = Trial::new(network, recipe, format, frame)?;
+        let mut estimator = Estimator::new(network, recipe, format, frame)?;
         let layout = match sides {
-            Some(Sides::Free) => trial.for_any_size(),
-            Some(Sides::Fixed(window)) => trial.for_fixed_size(window),
+            Some(Sides::Free) => estimator.for_any_size(),
+            Some(Sides::Fixed(window)) => estimator.for_fixed_size(window),
             _ if recipe.tile.is_some() => {
                 bail!(InvalidInput, "a model that carries state, or has one fixed side, cannot be run in tiles")
             }
-            _ => trial.whole(),
+            _ => estimator.whole(),
         }?;
         log::debug!("frames of {frame:?} have {:?}, in windows of {:?}", layout.plan, layout.frame_spec.source);
         if let Some(memory) = recipe.memory.filter(|&memory| layout.plan.peak_bytes > memory) {
@@ -70,14 +70,14 @@ fn if_it_fits<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-fn is_wasteful(strips: &[Strips; 2]) -> bool {
-    strips.iter().any(|strips| strips.efficiency() < LEAST_EFFICIENCY)
+fn is_wasteful(tile_axes: &[TileAxis; 2]) -> bool {
+    tile_axes.iter().any(|tile_axes| tile_axes.efficiency() < MIN_EFFICIENCY)
 }
 
-impl Trial<'_> {
+impl Estimator<'_> {
     fn budget(&self, is_exact: bool) -> u64 {
         let is_scarce = is_exact && !self.network.gl().capabilities.info.software;
-        self.recipe.memory.unwrap_or(if is_scarce { USUAL_MEMORY } else { AMPLE_MEMORY })
+        self.recipe.memory.unwrap_or(if is_scarce { DEFAULT_BUDGET } else { LARGE_BUDGET })
     }
 
     fn whole(&mut self) -> Result<Layout> {
@@ -91,15 +91,15 @@ impl Trial<'_> {
         let allowed = whole.as_ref().filter(|_| self.recipe.tile.is_none());
         let bytes = allowed.map_or(u64::MAX, |whole| whole.plan.peak_bytes);
         if bytes > self.budget(true)
-            && let Some(cutting) = self.exact_cutting()
-            && let Some(layout) = self.largest_tiles(&cutting)?
+            && let Some(tiling) = self.exact_tiling()
+            && let Some(layout) = self.largest_tiles(&tiling)?
         {
             return Ok(layout);
         }
         // A result that does not grow with its picture has no tiles.
         if bytes > self.budget(false)
-            && let Some(cutting) = self.blended_cutting().ok().filter(|cutting| !cutting.scale.contains(&0.0))
-            && let Some(layout) = self.largest_tiles(&cutting)?
+            && let Some(tiling) = self.blended_tiling().ok().filter(|tiling| !tiling.scale.contains(&0.0))
+            && let Some(layout) = self.largest_tiles(&tiling)?
         {
             return Ok(layout);
         }
@@ -111,12 +111,13 @@ impl Trial<'_> {
         if window == self.frame || !(self.recipe.tile.is_some() || (is_upscaler && self.recipe.fit.is_none())) {
             return self.whole();
         }
-        for cutting in [self.exact_fixed_cutting(window), Some(self.blended_fixed_cutting(window)?)].iter().flatten() {
-            let strips =
-                |side: usize| Strips::fixed(self.frame[side] as usize, window[side] as usize, cutting.needs[side]);
-            if let Some(strips) = strips(0).zip(strips(1)).map(Into::into)
-                && (cutting.survey.is_none() || !is_wasteful(&strips))
-                && let Some(layout) = self.tiled(strips, cutting)?
+        for tiling in [self.exact_fixed_tiling(window), Some(self.blended_fixed_tiling(window)?)].iter().flatten() {
+            let tile_axes = |side: usize| {
+                TileAxis::fixed(self.frame[side] as usize, window[side] as usize, tiling.constraints[side])
+            };
+            if let Some(tile_axes) = tile_axes(0).zip(tile_axes(1)).map(Into::into)
+                && (tiling.survey.is_none() || !is_wasteful(&tile_axes))
+                && let Some(layout) = self.tiled(tile_axes, tiling)?
             {
                 return Ok(layout);
             }
@@ -125,15 +126,16 @@ impl Trial<'_> {
     }
 
     /// The tiles that were asked for, or else the largest within the budget.
-    fn largest_tiles(&mut self, cutting: &Cutting) -> Result<Option<Layout>> {
-        let (is_exact, asked) = (cutting.survey.is_some(), self.recipe.tile.map(|tile| tile as usize));
+    fn largest_tiles(&mut self, tiling: &Tiling) -> Result<Option<Layout>> {
+        let (is_exact, asked) = (tiling.survey.is_some(), self.recipe.tile.map(|tile| tile as usize));
         let (budget, mut tile) = (self.budget(is_exact), asked.unwrap_or(LARGEST_TILE));
         loop {
-            let strips = [0, 1].map(|side| Strips::even(self.frame[side] as usize, tile, cutting.needs[side]));
-            if is_exact && is_wasteful(&strips) && asked != Some(tile) {
+            let tile_axes =
+                [0, 1].map(|side| TileAxis::even(self.frame[side] as usize, tile, tiling.constraints[side]));
+            if is_exact && is_wasteful(&tile_axes) && asked != Some(tile) {
                 return Ok(None);
             }
-            let share = match if_it_fits(self.tiled(strips, cutting))? {
+            let share = match if_it_fits(self.tiled(tile_axes, tiling))? {
                 Some(Some(layout)) if layout.plan.peak_bytes > budget && tile > SMALLEST_TILE => {
                     budget as f64 / layout.plan.peak_bytes as f64
                 }
@@ -141,21 +143,21 @@ impl Trial<'_> {
                 None if tile > SMALLEST_TILE => 0.5,
                 None => return Ok(None),
             };
-            let longest = strips[0].window.max(strips[1].window);
+            let longest = tile_axes[0].window.max(tile_axes[1].window);
             tile = ((tile.min(longest) as f64 * share.sqrt().min(0.9)) as usize).max(SMALLEST_TILE);
         }
     }
 
     /// Nothing if these windows cannot be exact, though the cutting is.
-    fn tiled(&mut self, strips: [Strips; 2], cutting: &Cutting) -> Result<Option<Layout>> {
-        let (window, scale) = (strips.map(|strips| strips.window as u32), cutting.scale);
+    fn tiled(&mut self, tile_axes: [TileAxis; 2], tiling: &Tiling) -> Result<Option<Layout>> {
+        let (window, scale) = (tile_axes.map(|tile_axes| tile_axes.window as u32), tiling.scale);
         if window == self.frame {
             return self.whole().map(Some);
         }
         let (frame_spec, mut run) = self.run(window)?;
         let mut tiles =
-            Tiles { strips, scale, statistics: Vec::new(), first_sweep: Sweep::default(), is_blended: true };
-        if let Some(survey) = &cutting.survey {
+            Tiles { tile_axes, scale, statistics: Vec::new(), first_sweep: Sweep::default(), is_blended: true };
+        if let Some(survey) = &tiling.survey {
             // An output that is stretched over the result would be stretched more in a window than in the whole.
             let is_unstretched = |side: usize| {
                 let is = |pixels: f64| (run.drawn[side] - pixels).abs() < 1e-3;
@@ -169,14 +171,16 @@ impl Trial<'_> {
         }
         // Planning every sweep is slow, and in vain if the model is already past the budget.
         if !tiles.statistics.is_empty() && run.bytes <= self.budget(true) {
-            let sweeps = self.ask(window, |network, source, outputs| {
+            let sweeps = self.query(window, |network, source, outputs| {
                 network.estimate_sweeps(source, outputs, tiles.first_sweep.clone(), &tiles.statistics)
             })?;
-            run.bytes = sweeps + self.bytes_beside(frame_spec);
+            run.bytes = sweeps + self.staging_bytes(frame_spec);
         }
         let beyond = |side: usize| (f64::from(self.frame[side]) - f64::from(window[side])) * scale[side];
-        let (count, is_blurred) =
-            (strips[0].count() * strips[1].count(), matches!(self.recipe.paint, Paint::Cutout(Backdrop::Blur(_))));
+        let (count, is_blurred) = (
+            tile_axes[0].count() * tile_axes[1].count(),
+            matches!(self.recipe.paint, Paint::Cutout(Backdrop::Blur(_))),
+        );
         let plan = FramePlan {
             size: [0, 1].map(|side| (f64::from(frame_spec.result[side]) + beyond(side)).round().max(1.0) as u32),
             tiles: count,

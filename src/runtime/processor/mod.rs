@@ -2,14 +2,14 @@
 
 mod backdrop;
 mod clipping;
-mod cutting;
+mod estimator;
 mod layout;
 mod patch;
-mod pause;
+mod polling;
 mod recipe;
-mod strips;
+mod tile_axis;
 mod tiled;
-mod trial;
+mod tiling;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -17,9 +17,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use backdrop::BackdropTexture;
-use clipping::Samples;
+use clipping::RangeSamples;
 use layout::Layout;
-use pause::{pause, until_compiled, without_pauses};
+use polling::{block_on, until_compiled, yield_now};
 pub use recipe::Recipe;
 use tiled::TiledRun;
 
@@ -68,7 +68,7 @@ pub struct Processor {
     /// The index of the output that the ferry's pictures are drawn from.
     drawn_output: usize,
     /// The pictures of frames that were sent before any that the ferry still has.
-    arrived: VecDeque<(Frame, Samples)>,
+    finished: VecDeque<(Frame, RangeSamples)>,
     range_warning: Option<String>,
 }
 
@@ -87,7 +87,7 @@ impl Processor {
             layout: None,
             staging: None,
             drawn_output: 0,
-            arrived: VecDeque::new(),
+            finished: VecDeque::new(),
             range_warning: None,
         })
     }
@@ -111,36 +111,36 @@ impl Processor {
 
     /// Gives a frame's picture, and waits for it. `report` is told how far the work has come, in units of its own.
     pub fn apply(&mut self, frame: &Frame, report: impl FnMut(Progress)) -> Result<Frame> {
-        without_pauses(self.apply_with_pauses(frame, report))
+        block_on(self.apply_async(frame, report))
     }
 
     /// [`Self::apply`], which is pending wherever it would wait for the GPU, and wakes nobody.
     ///
     /// It is for the npm package, and no part of the API.
     #[doc(hidden)]
-    pub async fn apply_with_pauses(&mut self, frame: &Frame, mut report: impl FnMut(Progress)) -> Result<Frame> {
-        self.unload()?;
+    pub async fn apply_async(&mut self, frame: &Frame, mut report: impl FnMut(Progress)) -> Result<Frame> {
+        self.read_back_all()?;
         self.run(frame, Some(&mut report)).await?;
-        pause().await;
-        self.unload()?;
-        let arrival = self.arrived.pop_back().ok_or_else(|| Error::Gl("the picture did not come back".into()))?;
-        self.checked(arrival)
+        yield_now().await;
+        self.read_back_all()?;
+        let result = self.finished.pop_back().ok_or_else(|| Error::Gl("the picture did not come back".into()))?;
+        self.checked(result)
     }
 
     /// Hands the GPU a frame of a video. To keep it busy, send the next frame before you [receive](Self::receive) this
     /// one's picture. A frame that needs tiles is done at once.
     pub fn send(&mut self, frame: &Frame) -> Result<()> {
-        without_pauses(self.run(frame, None))
+        block_on(self.run(frame, None))
     }
 
     /// Waits for the picture of the oldest frame that was sent and not yet received, if there is one.
     pub fn receive(&mut self) -> Result<Option<Frame>> {
-        if self.arrived.is_empty() {
-            self.take_one()?;
+        if self.finished.is_empty() {
+            self.read_back_one()?;
         }
-        let arrival = self.arrived.pop_front();
+        let result = self.finished.pop_front();
         self.network.check_ranges(false)?;
-        arrival.map(|arrival| self.checked(arrival)).transpose()
+        result.map(|result| self.checked(result)).transpose()
     }
 
     /// [`Network::tune_for`] for frames like this one.
@@ -163,30 +163,30 @@ impl Processor {
     }
 
     /// Fails if a picture does not fit a range that nobody has stated.
-    fn checked(&mut self, (picture, samples): (Frame, Samples)) -> Result<Frame> {
+    fn checked(&mut self, (picture, samples): (Frame, RangeSamples)) -> Result<Frame> {
         let output = &self.network.model().info().outputs[self.drawn_output];
-        self.range_warning = self.recipe.has_encoded_range().then(|| samples.misfit(output)).flatten();
+        self.range_warning = self.recipe.has_encoded_range().then(|| samples.range_mismatch(output)).flatten();
         match self.range_warning.take_if(|_| !self.recipe.states_numbers()) {
-            Some(misfit) => Err(Error::InvalidInput(misfit)),
+            Some(range_mismatch) => Err(Error::InvalidInput(range_mismatch)),
             None => Ok(picture),
         }
     }
 
     /// Waits for the oldest picture that is on its way, and says whether there was one.
-    fn take_one(&mut self) -> Result<bool> {
+    fn read_back_one(&mut self) -> Result<bool> {
         let Some(drawn) = self.staging.as_mut().map(FrameStaging::take).transpose()?.flatten() else {
             return Ok(false);
         };
-        let mut samples = Samples::default();
+        let mut samples = RangeSamples::default();
         samples.add(&drawn.probe);
-        self.arrived.push_back((drawn.picture, samples));
+        self.finished.push_back((drawn.picture, samples));
         Ok(true)
     }
 
     /// Waits for all the pictures that are on their way.
-    fn unload(&mut self) -> Result<()> {
-        while self.take_one()? {}
-        self.network.check_ranges(true).inspect_err(|_| self.arrived.clear())
+    fn read_back_all(&mut self) -> Result<()> {
+        while self.read_back_one()? {}
+        self.network.check_ranges(true).inspect_err(|_| self.finished.clear())
     }
 
     async fn run(&mut self, frame: &Frame, mut report: Option<&mut dyn FnMut(Progress)>) -> Result<()> {
@@ -196,11 +196,11 @@ impl Processor {
             .as_ref()
             .is_some_and(|staging| staging.frame_spec != layout.frame_spec || layout.tiles.is_some())
         {
-            self.unload()?;
+            self.read_back_all()?;
             self.staging.take_if(|staging| staging.frame_spec != layout.frame_spec);
         }
         if self.staging.as_ref().is_some_and(FrameStaging::is_full) {
-            self.take_one()?;
+            self.read_back_one()?;
         }
         self.drawn_output = layout.output;
         let frame = &*frame.with_colours_bled();
@@ -214,7 +214,7 @@ impl Processor {
             let picture =
                 run.finish(tiles, &mut |progress| report.iter_mut().for_each(|report| report(progress))).await;
             // After a failure it may hold tiles, which nobody must receive.
-            self.arrived.push_back(picture.inspect_err(|_| self.staging = None)?);
+            self.finished.push_back(picture.inspect_err(|_| self.staging = None)?);
             return Ok(());
         }
         let (source, mut target) = staging.load(frame)?;

@@ -6,7 +6,7 @@ use crate::picture::Frame;
 
 /// Where a tile's picture goes along one side, in the result's pixels.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Placing {
+pub(super) struct Placement {
     pub origin: usize,
     /// The first pixel that is pasted, and the one past the last.
     pub part: [usize; 2],
@@ -14,7 +14,7 @@ pub(super) struct Placing {
     pub fade: usize,
 }
 
-impl Placing {
+impl Placement {
     /// For a plane with samples of this many pixels a side.
     fn coarsened(self, coarseness: usize, [result, tile]: [usize; 2]) -> Self {
         let origin = self.origin / coarseness;
@@ -27,12 +27,35 @@ impl Placing {
     }
 }
 
-/// Past the frame's right and lower edges come its mirror images.
+impl Frame {
+    /// A frame of this size with this one in its top left corner, and mirror images of it in the rest. Unlike a plain
+    /// colour, those keep the picture's statistics, on which instance normalisation depends.
+    pub fn mirror_padded(&self, width: u32, height: u32) -> Result<Self> {
+        // Reflecting on a grid of half pixels puts the mirror at the frame's edge, so that the last pixel is repeated.
+        mirrored_window(self, [0, 0], [width, height], |place, extent| reflect(2 * place + 1, 2 * extent + 1) / 2)
+    }
+}
+
+fn reflect(place: usize, extent: usize) -> usize {
+    PadMode::Reflect.source(place as i64, extent).unwrap_or(0)
+}
+
+/// Past the frame's right and lower edges it is reflected, exactly as the GPU pads a frame that is run whole.
 pub(super) fn cut(frame: &Frame, origin: [usize; 2], size: [u32; 2]) -> Result<Frame> {
+    mirrored_window(frame, origin, size, reflect)
+}
+
+/// `mirror` takes a place and the extent of a side, and gives the place inside the frame that is shown there.
+fn mirrored_window(
+    frame: &Frame,
+    origin: [usize; 2],
+    size: [u32; 2],
+    mirror: fn(usize, usize) -> usize,
+) -> Result<Frame> {
     let mut window = Frame::blank(frame.format(), size)?;
     for (from, to) in frame.planes().into_iter().zip(window.planes()) {
         let [left, top] = origin.map(|edge| edge / from.coarseness);
-        let mirrored = |place: usize, side: usize| PadMode::Reflect.source(place as i64, from.size[side]).unwrap_or(0);
+        let mirrored = |place: usize, side: usize| mirror(place, from.size[side]);
         let inside = to.size[0].min(from.size[0].saturating_sub(left));
         for y in 0..to.size[1] {
             let runs = [(0, inside)].into_iter().chain((inside..to.size[0]).map(|x| (x, 1)));
@@ -48,12 +71,12 @@ pub(super) fn cut(frame: &Frame, origin: [usize; 2], size: [u32; 2]) -> Result<F
 
 /// Tiles that fade must be pasted row by row, from the left. It gives how far the tile differs from its neighbours where it
 /// fades in, as a mean in 0..1.
-pub(super) fn paste(result: &mut Frame, tile: &Frame, placings: [Placing; 2]) -> f32 {
+pub(super) fn paste(result: &mut Frame, tile: &Frame, placements: [Placement; 2]) -> f32 {
     let (format, component) = (tile.format(), tile.format().component_bytes());
     let (mut difference, mut compared) = (0.0, 0);
     for (to, from) in result.planes().into_iter().zip(tile.planes()) {
         let [across, down] =
-            [0, 1].map(|side| placings[side].coarsened(to.coarseness, [to.size[side], from.size[side]]));
+            [0, 1].map(|side| placements[side].coarsened(to.coarseness, [to.size[side], from.size[side]]));
         let [left, right] = across.part;
         for y in (down.part[0]..down.part[1]).filter(|_| left < right) {
             let length = (right - left) * to.sample_bytes;
@@ -71,4 +94,17 @@ pub(super) fn paste(result: &mut Frame, tile: &Frame, placings: [Placing; 2]) ->
         }
     }
     (difference / f64::from(compared.max(1))) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::picture::PixelFormat;
+
+    #[test]
+    fn mirror_padding_repeats_the_pixels_at_the_edge() {
+        let frame = Frame::new(PixelFormat::Rgba, 3, 1, [[1; 4], [2; 4], [3; 4]].concat()).unwrap();
+        let reds: Vec<u8> = frame.mirror_padded(8, 2).unwrap().bytes().iter().step_by(4).copied().collect();
+        assert_eq!(reds, [1, 2, 3, 3, 2, 1, 1, 2].repeat(2));
+    }
 }

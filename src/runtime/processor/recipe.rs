@@ -3,12 +3,12 @@
 use crate::base::error::{Result, bail};
 use crate::gl::{FrameTextures, ImageSource, ImageTarget};
 use crate::ir::PictureAxes;
-use crate::picture::{Backdrop, Brush, Channels, Encoding, Fit, Frame, Paint, Range, check_colour};
+use crate::picture::{Backdrop, Brush, Channels, DrawOptions, Encoding, Fit, Frame, Paint, Range, check_colour};
 use crate::runtime::model::Model;
 use crate::runtime::network::{Network, Output};
 
 /// How far the two scales of an output may differ, as they do where a model trims its edges.
-const MOST_DISTORTION: f64 = 1.5;
+const MAX_DISTORTION: f64 = 1.5;
 
 /// How a frame goes into a model, and how the model's output becomes a picture.
 ///
@@ -49,6 +49,26 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// Sets the output's encoding, the paint, the channel and the range, with defaults for what the options leave out.
+    pub fn draw(&mut self, options: &DrawOptions) -> Result<()> {
+        self.paint = options.resolved_paint()?;
+        self.output = options.resolved_encoding(self.paint);
+        self.channel = options.channel;
+        self.range = Some(options.resolved_range());
+        Ok(())
+    }
+
+    /// Gives a source this recipe's input encoding, fit and fill, for a run on textures without a processor.
+    pub fn source(&self, source: ImageSource) -> ImageSource {
+        source.encoding(self.input).fit(self.fit.unwrap_or_default()).fill(self.fill)
+    }
+
+    /// Gives a target this recipe's output encoding, paint, channel and range. A backdrop picture is left to the caller.
+    pub fn target(&self, mut target: ImageTarget) -> ImageTarget {
+        target.brush = self.brush();
+        target
+    }
+
     fn brush(&self) -> Brush {
         Brush { encoding: self.output, paint: self.paint, channel: self.channel, range: self.range.unwrap_or_default() }
     }
@@ -80,13 +100,9 @@ impl Recipe {
         !self.input.is_automatic() || !self.output.is_automatic()
     }
 
-    pub(super) fn source(&self, source: ImageSource) -> ImageSource {
-        source.encoding(self.input).fit(self.fit.unwrap_or_default()).fill(self.fill)
-    }
-
     /// For a run that draws the output with this index, and no other. A target with no backdrop yet is one to plan with.
     pub(super) fn outputs(&self, network: &Network, drawn: usize, mut target: ImageTarget) -> Vec<Output> {
-        target.brush = self.brush();
+        target = self.target(target);
         if let Some(backdrop) = self.backdrop.as_ref().filter(|_| target.shown_backdrop().is_none()) {
             target = target.backdrop(FrameTextures::stand_in(backdrop.format(), backdrop.size()));
         }
@@ -104,23 +120,23 @@ impl Recipe {
         }
         let (shapes, input) = shapes?;
         let mut candidates = (0..shapes.len()).filter(|&index| named.is_none_or(|named| named == index));
-        if let Some(index) = candidates.find(|&index| self.objection(&shapes[index], input).is_none()) {
+        if let Some(index) = candidates.find(|&index| self.reason_not_drawable(&shapes[index], input).is_none()) {
             return Ok(index);
         }
         let (name, shape) = (&port.name, &shapes[first]);
-        let objection = self.objection(shape, input).unwrap_or_default();
-        bail!(InvalidInput, "output {name:?} of shape {shape:?} is not a picture: {objection}")
+        let reason_not_drawable = self.reason_not_drawable(shape, input).unwrap_or_default();
+        bail!(InvalidInput, "output {name:?} of shape {shape:?} is not a picture: {reason_not_drawable}")
     }
 
     /// Why an output cannot be drawn, for an input of this width and height.
-    fn objection(&self, shape: &[usize], input: [usize; 2]) -> Option<String> {
+    fn reason_not_drawable(&self, shape: &[usize], input: [usize; 2]) -> Option<String> {
         let axes = PictureAxes::of_output(shape, self.output.axes, Some(input));
         let Ok([_, channels, height, width]) = axes.and_then(|axes| axes.planar(shape, false)) else {
             return Some("it does not have one height and one width".into());
         };
         let distortion = (width * input[1]) as f64 / (height * input[0]) as f64;
         let is_point = width * height == 1 && input != [1, 1];
-        if is_point || distortion.max(distortion.recip()) > MOST_DISTORTION {
+        if is_point || distortion.max(distortion.recip()) > MAX_DISTORTION {
             return Some(format!("it does not have the proportions of the input's {}x{} pixels", input[0], input[1]));
         }
         let is_too_deep = channels > 4 && self.paint == Paint::Colours && self.channel.is_none();

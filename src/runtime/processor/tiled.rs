@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use super::Recipe;
 use super::backdrop::BackdropTexture;
-use super::clipping::Samples;
+use super::clipping::RangeSamples;
 use super::layout::{Layout, Tiles};
-use super::patch::{Placing, cut, paste};
-use super::pause::{pause, until_compiled};
-use super::strips::Strip;
+use super::patch::{Placement, cut, paste};
+use super::polling::{until_compiled, yield_now};
+use super::tile_axis::TileSpan;
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
 use crate::compile::Tally;
@@ -18,20 +18,20 @@ use crate::plan::Sweep;
 use crate::runtime::network::{Network, Progress};
 
 /// Blended tiles that differ by more than this, on average, would show as patches.
-const MOST_DISAGREEMENT: f32 = 3.0 / 255.0;
+const MAX_DISAGREEMENT: f32 = 3.0 / 255.0;
 
 impl Tiles {
     /// Row by row.
-    fn all(&self) -> impl Iterator<Item = [Strip; 2]> {
-        let [across, down] = self.strips;
+    fn all(&self) -> impl Iterator<Item = [TileSpan; 2]> {
+        let [across, down] = self.tile_axes;
         (0..down.count()).flat_map(move |y| (0..across.count()).map(move |x| [across.get(x), down.get(y)]))
     }
 
-    fn placing(&self, side: usize, Strip { origin, from, to }: Strip) -> Placing {
+    fn placement(&self, side: usize, TileSpan { origin, from, to }: TileSpan) -> Placement {
         // The outer half of a margin is the most spoilt, and stays unused.
-        let reach = if self.is_blended { self.strips[side].margin / 2 } else { 0 };
+        let reach = if self.is_blended { self.tile_axes[side].margin / 2 } else { 0 };
         let scaled = |pixels: usize| (pixels as f64 * self.scale[side]).round() as usize;
-        Placing {
+        Placement {
             origin: scaled(origin),
             part: [from.map_or(0, |from| scaled(from - reach)), to.map_or(usize::MAX, |to| scaled(to + reach))],
             fade: from.map_or(0, |from| scaled(from + reach) - scaled(from - reach)),
@@ -50,7 +50,7 @@ pub(super) struct TiledRun<'a> {
 
 impl TiledRun<'_> {
     /// There is a sweep over all tiles for each statistic, and a last one that draws.
-    pub async fn finish(mut self, tiles: &Tiles, report: &mut dyn FnMut(Progress)) -> Result<(Frame, Samples)> {
+    pub async fn finish(mut self, tiles: &Tiles, report: &mut dyn FnMut(Progress)) -> Result<(Frame, RangeSamples)> {
         let mut result = Frame::blank(self.frame.format(), self.layout.plan.size)?;
         // Each sweep goes further into the model than the one before, and so counts for more.
         let sweeps = tiles.statistics.len() + 1;
@@ -64,7 +64,7 @@ impl TiledRun<'_> {
         for statistic in &tiles.statistics {
             let mut tally = Tally::new(statistic);
             for tile in tiles.all() {
-                let share = statistic.share(tile.map(|Strip { origin, from, to }| {
+                let share = statistic.share(tile.map(|TileSpan { origin, from, to }| {
                     let edge = |edge: Option<usize>, outer: f64| edge.map_or(outer, |edge| (edge - origin) as f64);
                     edge(from, 0.0)..edge(to, f64::INFINITY)
                 }))?;
@@ -76,7 +76,7 @@ impl TiledRun<'_> {
         }
 
         let (mut waiting, mut sent) = (tiles.all().peekable(), VecDeque::new());
-        let mut samples = Samples::default();
+        let mut samples = RangeSamples::default();
         loop {
             if let Some(tile) = waiting.next_if(|_| !self.staging.is_full()) {
                 self.issue(tile, &sweep, &[]).await?;
@@ -84,10 +84,10 @@ impl TiledRun<'_> {
                 sent.push_back(tile);
                 continue;
             }
-            pause().await;
+            yield_now().await;
             let Some((tile, drawn)) = sent.pop_front().zip(self.staging.take()?) else { return Ok((result, samples)) };
-            let disagreement = paste(&mut result, &drawn.picture, [0, 1].map(|side| tiles.placing(side, tile[side])));
-            if disagreement > MOST_DISAGREEMENT {
+            let disagreement = paste(&mut result, &drawn.picture, [0, 1].map(|side| tiles.placement(side, tile[side])));
+            if disagreement > MAX_DISAGREEMENT {
                 let levels = 255.0 * disagreement;
                 bail!(
                     TooLarge,
@@ -104,11 +104,11 @@ impl TiledRun<'_> {
         if let Some(outputs) = self.network.poll()? {
             return Ok(outputs);
         }
-        pause().await;
+        yield_now().await;
         self.network.wait()
     }
 
-    async fn issue(&mut self, tile: [Strip; 2], sweep: &Sweep, share: &[Tensor]) -> Result<()> {
+    async fn issue(&mut self, tile: [TileSpan; 2], sweep: &Sweep, share: &[Tensor]) -> Result<()> {
         let origin = tile.map(|strip| strip.origin);
         let window = cut(self.frame, origin, self.layout.frame_spec.source)?;
         let (source, mut target) = self.staging.load(&window)?;

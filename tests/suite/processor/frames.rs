@@ -1,6 +1,6 @@
 //! Whole frames: their formats, their order, and what is refused.
 
-use glownet::{DType, Error, Frame, GraphBuilder, Model, Network, Options, PixelFormat, Processor, Recipe, Yuv};
+use glownet::{DType, Dim, Error, Frame, GraphBuilder, Model, Network, Options, PixelFormat, Processor, Recipe, Yuv};
 
 use super::{Net, difference, photo, processor, recipe};
 use crate::support::{backends, device, floats, run, tabulate, values};
@@ -24,6 +24,30 @@ fn a_number_that_outgrows_its_64_bit_arithmetic_fails_the_frame() {
         };
         assert_eq!(apply(4096.0).unwrap(), frame);
         assert!(apply(3e9).unwrap_err().to_string().starts_with("Cast \"node 1\": it has a number past"));
+    }
+}
+
+#[test]
+fn a_free_channel_axis_takes_its_count_from_the_first_layer() {
+    let model = |channels: usize, shape: [Dim; 4], order: [i64; 4]| {
+        let mut net = Net { graph: GraphBuilder::new(), seed: 0 };
+        let x = net.graph.input("x", DType::F32, &shape);
+        let planar = net.op("Transpose", &[x], &[("perm", &order)]);
+        let y = net.colours(planar, channels);
+        net.graph.output("y", y);
+        net.graph.build().unwrap()
+    };
+    let free = || ["batch", "num_channels", "height", "width"].map(|name| Dim::Free(name.into()));
+    let frame = photo(PixelFormat::Rgba, [12, 8], 1);
+    for (channels, order) in [(1, [0, 1, 2, 3]), (3, [0, 1, 2, 3]), (4, [0, 1, 2, 3]), (1, [0, 3, 1, 2])] {
+        let mut fixed = free();
+        fixed[order[1] as usize] = channels.into();
+        let [open, declared] = [free(), fixed].map(|shape| model(channels, shape, order));
+        assert_eq!(open.info().inputs[0].shape, Some(free().to_vec()));
+        assert_eq!(open.info().inputs[0].picture_channels(), Some(channels));
+        let [actual, expected] = [open, declared]
+            .map(|model| processor(&model, &Options::default(), Recipe::default()).apply(&frame, |_| ()).unwrap());
+        assert_eq!(actual, expected);
     }
 }
 

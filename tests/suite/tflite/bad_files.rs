@@ -63,12 +63,6 @@ fn a_task_file_is_told_to_be_a_zip_of_models() {
 }
 
 #[test]
-fn the_loader_of_onnx_alone_names_the_other() {
-    let message = Model::from_onnx(&bytes_of("narrow")).unwrap_err().to_string();
-    assert!(message.contains("TensorFlow Lite") && message.contains("from_bytes"), "{message}");
-}
-
-#[test]
 fn no_changed_byte_makes_a_panic() {
     let (mut planned, mut refused) = (0, 0);
     for name in ["sparse", "composite", "mixer-uint8", "unpooling", "blocks", "variables-host", "torch-max_3d"] {

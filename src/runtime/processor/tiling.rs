@@ -1,7 +1,7 @@
 //! How a model's pictures can be cut into tiles: exactly, or else to be blended.
 
-use super::strips::Needs;
-use super::trial::Trial;
+use super::estimator::Estimator;
+use super::tile_axis::TileConstraints;
 use crate::base::error::Result;
 use crate::compile::Survey;
 use crate::picture::{Backdrop, Paint};
@@ -16,19 +16,19 @@ const ALPHA_REACH: usize = 2;
 /// One pixel to interpolate a frame's chroma, and one to filter that of the result.
 const CHROMA_REACH: usize = 2;
 
-pub(super) struct Cutting {
+pub(super) struct Tiling {
     /// Across and down.
-    pub needs: [Needs; 2],
+    pub constraints: [TileConstraints; 2],
     /// The result's pixels for each of the frame's.
     pub scale: [f64; 2],
     /// For exact tiles: what a window's survey must agree with. Its numbers are those for the whole frame.
     pub survey: Option<Survey>,
 }
 
-impl Trial<'_> {
+impl Estimator<'_> {
     /// For a model of any size. Windows differ from the frame by multiples of the least number that makes no difference
     /// to the model, which may be more than its stride if it pads its input itself.
-    pub fn exact_cutting(&mut self) -> Option<Cutting> {
+    pub fn exact_tiling(&mut self) -> Option<Tiling> {
         let (frame, multiples) = (self.frame, self.network.multiples());
         let (period, has_own_numbers, probe) = multiples.into_iter().find_map(|period| {
             let size = |further: [u32; 2]| {
@@ -40,42 +40,42 @@ impl Trial<'_> {
             let large = is_aligned.then(|| self.survey(size([1, 3])))?.filter(|large| large.agrees_with(&small))?;
             Some((period, small.numbers() != large.numbers(), small))
         })?;
-        let survey = match self.ask(frame, Network::survey) {
+        let survey = match self.query(frame, Network::survey) {
             Ok(whole) => whole.filter(|whole| whole.agrees_with(&probe))?,
             // The whole frame has more elements than a tensor may.
             Err(_) => Some(probe).filter(|_| !has_own_numbers)?,
         };
-        Some(self.following(survey, [period; 2]))
+        Some(self.exact_tiling_from(survey, [period; 2]))
     }
 
     /// For a model of fixed size. Whatever it divides a sum by is for that size, and cannot be told from its weights.
-    pub fn exact_fixed_cutting(&mut self, window: [u32; 2]) -> Option<Cutting> {
+    pub fn exact_fixed_tiling(&mut self, window: [u32; 2]) -> Option<Tiling> {
         let survey = self.survey(window).filter(|survey| !survey.has_plain_sums())?;
         let alignments = survey.sides.map(|side| side.alignment);
-        Some(self.following(survey, alignments))
+        Some(self.exact_tiling_from(survey, alignments))
     }
 
     /// With what the format and the paint add to the model's own needs.
-    fn following(&self, survey: Survey, alignments: [usize; 2]) -> Cutting {
+    fn exact_tiling_from(&self, survey: Survey, alignments: [usize; 2]) -> Tiling {
         let blur = match self.recipe.paint {
             Paint::Cutout(Backdrop::Blur(deviation)) => (4.0 * deviation.clamp(1.5, 1e4)) as usize,
             _ => 0,
         };
         // Chroma comes in pairs of pixels, in the frame and in the result.
         let pairs = if self.format.is_planar() { 2 } else { 1 };
-        let needs = [0, 1].map(|side| {
+        let constraints = [0, 1].map(|side| {
             let resampling = if self.is_cutout() { survey.sides[side].pitch.ceil() as usize + 2 } else { 0 };
             let chroma = if self.format.is_planar() { CHROMA_REACH } else { 0 };
             let margins =
                 survey.sides[side].margins.map(|margin| blur.max(ALPHA_REACH).max(margin + resampling + chroma));
-            Needs { margins, alignment: alignments[side] * pairs }
+            TileConstraints { margins, alignment: alignments[side] * pairs }
         });
         let scale = survey.sides.map(|side| if self.is_cutout() { 1.0 } else { side.pitch.recip() });
-        Cutting { needs, scale, survey: Some(survey) }
+        Tiling { constraints, scale, survey: Some(survey) }
     }
 
     /// For a model of any size, whose scale shows in how its result grows.
-    pub fn blended_cutting(&mut self) -> Result<Cutting> {
+    pub fn blended_tiling(&mut self) -> Result<Tiling> {
         let strides = self.network.multiples().into_iter().filter(|multiple| multiple % 2 == 1).max();
         let alignment = BLENDED_MARGIN * strides.unwrap_or(1);
         let side = (PROBE_SIDE / 2).next_multiple_of(alignment as u32);
@@ -84,7 +84,7 @@ impl Trial<'_> {
         Ok(blended([side; 2], small, growth, [BLENDED_MARGIN; 2], alignment))
     }
 
-    pub fn blended_fixed_cutting(&mut self, window: [u32; 2]) -> Result<Cutting> {
+    pub fn blended_fixed_tiling(&mut self, window: [u32; 2]) -> Result<Tiling> {
         let result = self.run(window)?.0.result;
         let scale = match self.survey(window).filter(|_| !self.is_cutout()) {
             Some(survey) => survey.sides.map(|side| side.pitch.recip()),
@@ -95,10 +95,10 @@ impl Trial<'_> {
 }
 
 /// From a picture's size and its result's. What a model trims off its edges is missing at the end of each tile.
-fn blended(size: [u32; 2], result: [u32; 2], scale: [f64; 2], margins: [usize; 2], alignment: usize) -> Cutting {
-    let needs = [0, 1].map(|side| {
+fn blended(size: [u32; 2], result: [u32; 2], scale: [f64; 2], margins: [usize; 2], alignment: usize) -> Tiling {
+    let constraints = [0, 1].map(|side| {
         let trimmed = (f64::from(size[side]) - f64::from(result[side]) / scale[side]).round() as usize;
-        Needs { margins: [margins[side], margins[side] + trimmed], alignment }
+        TileConstraints { margins: [margins[side], margins[side] + trimmed], alignment }
     });
-    Cutting { needs, scale, survey: None }
+    Tiling { constraints, scale, survey: None }
 }

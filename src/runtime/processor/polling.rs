@@ -6,7 +6,7 @@ use std::task::{Context, Poll, Waker};
 
 use crate::base::error::Result;
 
-pub(super) async fn pause() {
+pub(super) async fn yield_now() {
     let mut has_paused = false;
     std::future::poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending })
         .await
@@ -15,12 +15,12 @@ pub(super) async fn pause() {
 /// In a browser, pauses until the compiler is done. Elsewhere the first run waits for it.
 pub(super) async fn until_compiled(mut prepare: impl FnMut() -> Result<bool>) -> Result<()> {
     while cfg!(target_arch = "wasm32") && !prepare()? {
-        pause().await;
+        yield_now().await;
     }
     Ok(())
 }
 
-pub(super) fn without_pauses<T>(work: impl Future<Output = T>) -> T {
+pub(super) fn block_on<T>(work: impl Future<Output = T>) -> T {
     let mut work = pin!(work);
     loop {
         if let Poll::Ready(result) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {

@@ -2,14 +2,14 @@
 
 /// What windows must keep to along one side, in the picture's pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Needs {
+pub(super) struct TileConstraints {
     /// What is of no use at a window's beginning, and at its end.
     pub margins: [usize; 2],
     /// A window begins at a multiple of this.
     pub alignment: usize,
 }
 
-impl Needs {
+impl TileConstraints {
     fn aligned_margins(self) -> [usize; 2] {
         self.margins.map(|margin| margin.next_multiple_of(self.alignment))
     }
@@ -17,7 +17,7 @@ impl Needs {
 
 /// How windows lie along one side, in the picture's pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Strips {
+pub(super) struct TileAxis {
     /// The picture's.
     pub side: usize,
     pub window: usize,
@@ -29,17 +29,17 @@ pub(super) struct Strips {
 
 /// One window.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Strip {
+pub(super) struct TileSpan {
     pub origin: usize,
     /// Where its part of the result begins and ends, unless that is at the picture's edge.
     pub from: Option<usize>,
     pub to: Option<usize>,
 }
 
-impl Strips {
+impl TileAxis {
     /// The smallest windows, all of one size, that make do with as few as tiles of `tile` pixels would take.
-    pub fn even(side: usize, tile: usize, needs: Needs) -> Self {
-        let ([margin, after], alignment) = (needs.aligned_margins(), needs.alignment);
+    pub fn even(side: usize, tile: usize, constraints: TileConstraints) -> Self {
+        let ([margin, after], alignment) = (constraints.aligned_margins(), constraints.alignment);
         let edges = margin + after + side % alignment;
         let body = side.saturating_sub(edges).max(1);
         let step = body.div_ceil(body.div_ceil(tile.next_multiple_of(alignment))).next_multiple_of(alignment);
@@ -47,8 +47,8 @@ impl Strips {
     }
 
     /// Windows of a given size, if it leaves room between the margins. The last may reach past the picture.
-    pub fn fixed(side: usize, window: usize, needs: Needs) -> Option<Self> {
-        let ([margin, after], alignment) = (needs.aligned_margins(), needs.alignment);
+    pub fn fixed(side: usize, window: usize, constraints: TileConstraints) -> Option<Self> {
+        let ([margin, after], alignment) = (constraints.aligned_margins(), constraints.alignment);
         let step = window.checked_sub(margin + after)? / alignment * alignment;
         (step > 0).then_some(Self { side, window, step, margin, alignment })
     }
@@ -62,10 +62,10 @@ impl Strips {
         if self.count() == 1 { 1.0 } else { self.step as f64 / self.window as f64 }
     }
 
-    pub fn get(&self, index: usize) -> Strip {
+    pub fn get(&self, index: usize) -> TileSpan {
         let last = self.side.saturating_sub(self.window).next_multiple_of(self.alignment);
         let line = |index: usize| (1..self.count()).contains(&index).then(|| index * self.step + self.margin);
-        Strip { origin: last.min(index * self.step), from: line(index), to: line(index + 1) }
+        TileSpan { origin: last.min(index * self.step), from: line(index), to: line(index + 1) }
     }
 }
 
@@ -77,15 +77,18 @@ mod tests {
     fn each_pixel_belongs_to_one_window_and_is_a_margin_from_its_edges() {
         for (side, tile) in (1..200).flat_map(|side| [1, 7, 32, 500].map(|tile| (side, tile))) {
             for (margin, after, alignment) in [(0, 0, 1), (3, 0, 1), (5, 9, 4), (17, 2, 6)] {
-                let needs = Needs { margins: [margin, after], alignment };
-                let even = Strips::even(side, tile, needs);
+                let constraints = TileConstraints { margins: [margin, after], alignment };
+                let even = TileAxis::even(side, tile, constraints);
                 assert!(even.window <= side && (side - even.window).is_multiple_of(alignment));
-                for strips in Strips::fixed(side, tile, needs).into_iter().chain([even]) {
+                for tile_axes in TileAxis::fixed(side, tile, constraints).into_iter().chain([even]) {
                     let mut done = None;
-                    for Strip { origin, from, to } in (0..strips.count()).map(|index| strips.get(index)) {
-                        assert!(origin.is_multiple_of(alignment) && from == done, "{strips:?}");
-                        assert!(from.map_or(origin == 0, |from| origin + margin <= from && from < side), "{strips:?}");
-                        assert!(origin + strips.window >= to.map_or(side, |to| to + after), "{strips:?}");
+                    for TileSpan { origin, from, to } in (0..tile_axes.count()).map(|index| tile_axes.get(index)) {
+                        assert!(origin.is_multiple_of(alignment) && from == done, "{tile_axes:?}");
+                        assert!(
+                            from.map_or(origin == 0, |from| origin + margin <= from && from < side),
+                            "{tile_axes:?}"
+                        );
+                        assert!(origin + tile_axes.window >= to.map_or(side, |to| to + after), "{tile_axes:?}");
                         done = to;
                     }
                     assert_eq!(done, None);

@@ -10,7 +10,7 @@ use crate::runtime::network::{Network, Output, RunEstimate};
 /// The sides of a picture when only the shapes of its outputs matter. Strides distort a smaller one.
 const SAMPLE_SIDES: [u32; 2] = [256, 1024];
 
-pub(super) struct Trial<'a> {
+pub(super) struct Estimator<'a> {
     pub network: &'a mut Network,
     pub recipe: &'a Recipe,
     pub format: PixelFormat,
@@ -20,7 +20,7 @@ pub(super) struct Trial<'a> {
     pub output: usize,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> Estimator<'a> {
     pub fn new(network: &'a mut Network, recipe: &'a Recipe, format: PixelFormat, frame: [u32; 2]) -> Result<Self> {
         let sample = frame.map(|side| side.clamp(SAMPLE_SIDES[0], SAMPLE_SIDES[1]));
         let input_channels = network.picture_channels(recipe.input.axes)?;
@@ -41,34 +41,34 @@ impl<'a> Trial<'a> {
     }
 
     /// The GPU memory of the textures that are not the network's.
-    pub fn bytes_beside(&self, frame_spec: FrameSpec) -> u64 {
+    pub fn staging_bytes(&self, frame_spec: FrameSpec) -> u64 {
         let backdrop = self.recipe.backdrop.as_ref();
         frame_spec.bytes() + backdrop.map_or(0, |backdrop| FrameTextures::bytes(backdrop.format(), backdrop.size()))
     }
 
-    pub fn ask<T>(
+    pub fn query<T>(
         &mut self,
         size: [u32; 2],
-        question: impl FnOnce(&mut Network, ImageSource, &[Output]) -> Result<T>,
+        query: impl FnOnce(&mut Network, ImageSource, &[Output]) -> Result<T>,
     ) -> Result<T> {
         let (source, target) = self.frame_spec(size, size).stand_ins();
         let outputs = self.recipe.outputs(self.network, self.output, target);
-        question(self.network, self.recipe.source(source), &outputs)
+        query(self.network, self.recipe.source(source), &outputs)
     }
 
     /// A run on a picture of this size. Its bytes include the cargo's.
     pub fn run(&mut self, size: [u32; 2]) -> Result<(FrameSpec, RunEstimate)> {
-        let mut run = self.ask(size, Network::estimate)?;
+        let mut run = self.query(size, Network::estimate)?;
         let scaled = |side: usize| run.drawn[side] * f64::from(size[side]) / f64::from(run.input[side]);
         let result = if self.is_cutout() { size } else { [0, 1].map(|side| (scaled(side) - 1e-6).ceil() as u32) };
         let frame_spec = self.frame_spec(size, result);
         frame_spec.check(self.network.gl())?;
-        run.bytes += self.bytes_beside(frame_spec);
+        run.bytes += self.staging_bytes(frame_spec);
         Ok((frame_spec, run))
     }
 
     /// A size that the model cannot take has no survey.
     pub fn survey(&mut self, size: [u32; 2]) -> Option<Survey> {
-        self.ask(size, Network::survey).ok()?
+        self.query(size, Network::survey).ok()?
     }
 }
