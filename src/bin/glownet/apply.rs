@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use glownet::{Model, Network};
 
-use crate::job::{Job, JobFlags};
-use crate::painter::{Painter, Purpose};
+use crate::conversion::Conversion;
+use crate::files::FileFlags;
+use crate::processor::{CommandProcessor, Mode};
 use crate::recipe::RecipeFlags;
 use crate::settings::Settings;
 use crate::{Result, about, photo};
@@ -17,14 +18,14 @@ pub struct Args {
     /// A picture, a folder of pictures, or a video
     input: PathBuf,
     #[command(flatten)]
-    job: JobFlags,
+    files: FileFlags,
     #[command(flatten)]
     recipe: RecipeFlags,
 }
 
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let also_read: Vec<&Path> = [&*args.model].into_iter().chain(args.recipe.backdrop_file()).collect();
-    let job = Job::check(&args.input, &also_read, &args.job)?;
+    let conversion = Conversion::check(&args.input, &also_read, &args.files)?;
     let model = Model::open(&args.model)?;
     let mut network = Network::new(&settings.device()?, &model, settings.options())?;
     let mut recipe = args.recipe.set_up(&mut network)?;
@@ -32,5 +33,12 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
         let picture = photo::read(path).and_then(photo::Photo::into_srgb).and_then(photo::to_frame);
         recipe.backdrop = Some(picture.map_err(|error| about(path, error))?);
     }
-    job.run(&mut Painter::new(network, recipe, Purpose::Apply, args.recipe.carries(), &args.job, settings)?)
+    conversion.run(&mut CommandProcessor::new(
+        network,
+        recipe,
+        Mode::Apply,
+        args.recipe.carries(),
+        &args.files,
+        settings,
+    )?)
 }

@@ -1,43 +1,16 @@
-//! What `apply` and `style` read and write: a picture, a folder or a video.
+//! Decides whether `apply` or `style` was given a picture, a folder or a video, and runs it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::files::{FileFlags, Files};
 use crate::folder::Entry;
 use crate::originals::{self, Originals};
 use crate::output::Destination;
-use crate::painter::Painter;
+use crate::processor::CommandProcessor;
 use crate::progress::Bar;
 use crate::video::container::{self, Container};
 use crate::{Result, about, folder, photo, picture, video};
-
-#[derive(clap::Args)]
-pub struct JobFlags {
-    /// The picture, folder or video to write; a file's extension chooses its format
-    #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
-    /// Replace the files that a folder of results already has
-    #[arg(long)]
-    overwrite: bool,
-    /// Keep the results that are there, and make only the others
-    #[arg(long, conflicts_with = "overwrite")]
-    skip_existing: bool,
-    /// First scale the input down, so that its longer side is at most this
-    #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u32).range(1..))]
-    pub max_side: Option<u32>,
-    /// Work in tiles with this side [default: only where --memory needs them]
-    #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u32).range(1..))]
-    pub tile: Option<u32>,
-    /// The GPU memory to stay within, in MiB [default: 768; 4096 without a GPU, or if tiles would change the result]
-    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
-    pub memory: Option<u32>,
-    /// The format of a folder's results [default: that of each picture, or png for a video's frames]
-    #[arg(long, value_parser = ["png", "jpg", "webp", "bmp", "tif"])]
-    pub format: Option<String>,
-    /// ffmpeg's options for a video's codec and quality, such as "-c:v libx265 -crf 20"
-    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    pub encode: Option<String>,
-}
 
 enum Kind {
     Picture,
@@ -47,17 +20,15 @@ enum Kind {
     Frames,
 }
 
-pub struct Job<'a> {
-    pub input: &'a Path,
-    pub output: PathBuf,
-    pub flags: &'a JobFlags,
+pub struct Conversion<'a> {
+    files: Files<'a>,
     kind: Kind,
 }
 
-impl<'a> Job<'a> {
-    /// Fails now, rather than after a model is loaded, if the result could not be written or would replace what must stay.
-    /// `also_read` are the model's file and the like.
-    pub fn check(input: &'a Path, also_read: &[&Path], flags: &'a JobFlags) -> Result<Self> {
+impl<'a> Conversion<'a> {
+    /// Fails before a model is loaded if the result could not be written, or would replace a file that must be kept.
+    /// `also_read` lists the other files that the command reads, such as the model, so that none of them is replaced.
+    pub fn check(input: &'a Path, also_read: &[&Path], flags: &'a FileFlags) -> Result<Self> {
         let is_to_folder = input.is_dir() || is_video_to_folder(input, &flags.output);
         let output = if is_to_folder { originals::once_made(&flags.output) } else { flags.output.clone() };
         let read = || [input].into_iter().chain(also_read.iter().copied());
@@ -84,34 +55,30 @@ impl<'a> Job<'a> {
         if !flags.overwrite && !flags.skip_existing {
             refuse_to_replace(&output, &results)?;
         }
-        Ok(Self { input, output, flags, kind })
+        Ok(Self { files: Files { input, output, flags }, kind })
     }
 
-    /// Whether a result is there already, and is to stay.
-    pub fn skips(&self, result: &Path) -> bool {
-        self.flags.skip_existing && result.exists()
-    }
-
-    /// Gives the report.
-    pub fn run(&self, painter: &mut Painter) -> Result<String> {
+    /// Returns the closing message.
+    pub fn run(&self, processor: &mut CommandProcessor) -> Result<String> {
+        let files = &self.files;
         match &self.kind {
-            Kind::Folder(entries) => self.in_folder(|| folder::paint(entries, self, painter)),
-            Kind::Frames => self.in_folder(|| video::pictures::paint(self, painter)),
-            _ if self.skips(&self.output) => Ok(format!("Kept {}", self.output.display())),
-            Kind::Video(container) => video::paint(self, *container, painter),
+            Kind::Folder(entries) => self.in_folder(|| folder::process(entries, files, processor)),
+            Kind::Frames => self.in_folder(|| video::pictures::process(files, processor)),
+            _ if files.skips(&files.output) => Ok(format!("Kept {}", files.output.display())),
+            Kind::Video(container) => video::process(files, *container, processor),
             Kind::Picture => {
-                let photo = picture::read(self.input, self.flags.max_side)?;
+                let photo = picture::read(files.input, files.flags.max_side)?;
                 let bar = Bar::of_pictures(1)?;
-                let result = picture::paint(photo, painter, |progress| bar.show_picture(0, progress))?;
+                let result = picture::process(photo, processor, |progress| bar.show_picture(0, progress))?;
                 let (width, height) = (result.pixels.width(), result.pixels.height());
-                photo::write(result, &self.output)?;
-                Ok(format!("Wrote {} ({width}x{height})", self.output.display()))
+                photo::write(result, &files.output)?;
+                Ok(format!("Wrote {} ({width}x{height})", files.output.display()))
             }
         }
     }
 
     fn in_folder(&self, work: impl FnOnce() -> Result<String>) -> Result<String> {
-        let (folder, is_new) = (&self.output, !self.output.exists());
+        let (folder, is_new) = (&self.files.output, !self.files.output.exists());
         fs::create_dir_all(folder).map_err(|error| about(folder, format!("cannot make this folder: {error}")))?;
         let report = work();
         if report.is_err() && is_new {

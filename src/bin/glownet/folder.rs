@@ -5,9 +5,9 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::job::Job;
+use crate::files::Files;
 use crate::output::Destination;
-use crate::painter::{Painter, UnfitModel};
+use crate::processor::{CommandProcessor, UnsuitableModel};
 use crate::progress::Bar;
 use crate::{Result, about, photo, picture, tell};
 
@@ -17,30 +17,30 @@ pub struct Entry {
     pub result: PathBuf,
 }
 
-pub fn paint(entries: &[Entry], job: &Job, painter: &mut Painter) -> Result<String> {
-    let kept = entries.iter().filter(|entry| job.skips(&entry.result)).count();
+pub fn process(entries: &[Entry], files: &Files, processor: &mut CommandProcessor) -> Result<String> {
+    let kept = entries.iter().filter(|entry| files.skips(&entry.result)).count();
     // A model with state must see the pictures whose results are kept, too.
-    let has_state = painter.traits.has_state;
-    let entries: Vec<_> = entries.iter().filter(|entry| has_state || !job.skips(&entry.result)).collect();
+    let has_state = processor.properties.has_state;
+    let entries: Vec<_> = entries.iter().filter(|entry| has_state || !files.skips(&entry.result)).collect();
     let bar = Bar::of_pictures(entries.len())?;
     let (mut written, mut failures) = (0, 0);
     for (index, Entry { source, result }) in entries.into_iter().enumerate() {
-        let mut paint_one = || {
-            let is_wanted = !job.skips(result);
+        let mut process_one = || {
+            let is_wanted = !files.skips(result);
             if is_wanted {
                 Destination::check(result)?;
             }
-            let photo = picture::read(source, job.flags.max_side)?;
-            match picture::paint(photo, painter, |progress| bar.show_picture(index, progress)) {
-                Ok(painted) if is_wanted => photo::write(painted, result).map(|()| 1),
+            let photo = picture::read(source, files.flags.max_side)?;
+            match picture::process(photo, processor, |progress| bar.show_picture(index, progress)) {
+                Ok(processed) if is_wanted => photo::write(processed, result).map(|()| 1),
                 Ok(_) => Ok(0),
-                Err(failure) if failure.is::<UnfitModel>() => Err(failure),
+                Err(failure) if failure.is::<UnsuitableModel>() => Err(failure),
                 Err(failure) => Err(about(source, failure)),
             }
         };
-        match paint_one() {
+        match process_one() {
             Ok(count) => written += count,
-            Err(failure) if failure.is::<UnfitModel>() => return Err(failure),
+            Err(failure) if failure.is::<UnsuitableModel>() => return Err(failure),
             Err(failure) => {
                 tell(format_args!("error: {failure}"));
                 failures += 1;
@@ -48,15 +48,10 @@ pub fn paint(entries: &[Entry], job: &Job, painter: &mut Painter) -> Result<Stri
         }
     }
     if failures > 0 {
-        let (count, folder) = (written + failures, job.output.display());
+        let (count, folder) = (written + failures, files.output.display());
         return Err(format!("{failures} of {count} pictures failed; {written} are in {folder}").into());
     }
-    Ok(report(&job.output, written, kept))
-}
-
-pub fn report(folder: &Path, written: usize, kept: usize) -> String {
-    let others = if kept > 0 { format!(", and kept {kept}") } else { String::new() };
-    format!("Wrote {written} picture{} to {}{others}", if written == 1 { "" } else { "s" }, folder.display())
+    Ok(files.folder_report(written, kept))
 }
 
 pub fn entries(input: &Path, output: &Path, format: Option<&str>) -> Result<Vec<Entry>> {

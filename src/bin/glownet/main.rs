@@ -2,25 +2,26 @@
 
 mod apply;
 mod bench;
-mod canvas;
+mod conversion;
 mod ffmpeg;
+mod files;
 mod folder;
 mod info;
 mod inspect;
 mod interrupt;
-mod job;
 mod npy;
 mod originals;
 mod output;
-mod painter;
 mod photo;
 mod picture;
 mod ports;
+mod processor;
 mod progress;
 mod recipe;
 mod run;
 mod settings;
 mod style;
+mod style_input;
 mod values;
 mod video;
 

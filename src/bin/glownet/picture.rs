@@ -5,8 +5,8 @@ use std::path::Path;
 use glownet::Progress;
 use image::{ColorType, DynamicImage};
 
-use crate::painter::{Painter, Purpose};
 use crate::photo::{self, Photo};
+use crate::processor::{CommandProcessor, Mode};
 use crate::video::container::{self, Container};
 use crate::{Result, about};
 
@@ -21,17 +21,17 @@ pub fn read(path: &Path, max_side: Option<u32>) -> Result<Photo> {
 }
 
 /// The result has the photo's depth. It has alpha if the photo has, or if the model made some.
-pub fn paint(photo: Photo, painter: &mut Painter, progress: impl FnMut(Progress)) -> Result<Photo> {
+pub fn process(photo: Photo, processor: &mut CommandProcessor, progress: impl FnMut(Progress)) -> Result<Photo> {
     let Photo { pixels, profile } =
-        if painter.traits.keeps_colours { photo } else { Photo { pixels: photo.into_srgb()?, profile: None } };
-    let (kind, purpose) = (pixels.color(), painter.purpose);
-    let with_alpha = painter.traits.cuts_out || (kind.has_alpha() && !painter.traits.fills_background);
+        if processor.properties.keeps_colours { photo } else { Photo { pixels: photo.into_srgb()?, profile: None } };
+    let (kind, mode) = (pixels.color(), processor.mode);
+    let with_alpha = processor.properties.makes_alpha || (kind.has_alpha() && !processor.properties.fills_background);
     let through_model = |source: DynamicImage| -> Result<DynamicImage> {
-        photo::from_frame(painter.apply(&photo::to_frame(source)?, progress)?, with_alpha)
+        photo::from_frame(processor.apply(&photo::to_frame(source)?, progress)?, with_alpha)
     };
-    let result = match purpose {
-        Purpose::Apply => through_model(pixels)?,
-        Purpose::Style { canvas, .. } => canvas.around(pixels, through_model)?,
+    let result = match mode {
+        Mode::Apply => through_model(pixels)?,
+        Mode::Style { size, .. } => size.process_fitted(pixels, through_model)?,
     };
     let may_be_grey = !kind.has_color() && profile.is_none();
     Ok(Photo { pixels: if may_be_grey { in_grey_if_it_is(result) } else { result }, profile })

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::values::NamedValue;
 
 /// The extents of a port's axes, where the model fixes them.
-pub fn fixed_extents(port: &Port) -> Option<Vec<Option<usize>>> {
+fn fixed_extents(port: &Port) -> Option<Vec<Option<usize>>> {
     let fixed = |dim: &Dim| if let Dim::Fixed(extent) = *dim { Some(extent) } else { None };
     Some(port.shape.as_ref()?.iter().map(fixed).collect())
 }

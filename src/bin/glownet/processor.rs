@@ -2,47 +2,46 @@
 
 use std::fmt;
 
-use glownet::{Backdrop, Error, Frame, Network, Paint, Processor, Progress, Recipe};
+use glownet::{Backdrop, Error, Frame, Network, OutputKind, Paint, Processor, Progress, Recipe};
 
-use crate::canvas::Canvas;
-use crate::job::JobFlags;
+use crate::files::FileFlags;
 use crate::settings::Settings;
-use crate::{Failure, Result, recipe, style, tell};
+use crate::style_input::{StyleSize, not_a_style};
+use crate::{Failure, Result, tell};
 
 const RANGE_ADVICE: &str = "Give it as --range if the model takes that range too, and otherwise as --output-range, \
                             which can also be BLACK,WHITE or auto";
 
 #[derive(Clone, Copy)]
-pub enum Purpose {
+pub enum Mode {
     Apply,
     /// The result must have the size of its source.
     Style {
-        canvas: Canvas,
+        size: StyleSize,
         is_bundled: bool,
     },
 }
 
 /// What a recipe's results are like, which decides how they are saved.
 #[derive(Clone, Copy)]
-pub struct Traits {
-    /// They have their sources' own colours, and so keep their profiles. Other colours are sRGB.
+pub struct ResultProperties {
+    /// A result is in its source's colour space, and keeps the colour profile. Otherwise it is in sRGB.
     pub keeps_colours: bool,
     /// The model decides what is transparent.
-    pub cuts_out: bool,
-    /// They are opaque, whatever their sources are.
+    pub makes_alpha: bool,
+    /// A result is opaque, even if its source is not.
     pub fills_background: bool,
-    /// Each depends on those before it.
+    /// Each result depends on the frames before it.
     pub has_state: bool,
 }
 
-impl Traits {
-    fn new(network: &Network, recipe: &Recipe, purpose: Purpose, has_state: bool) -> Result<Self> {
+impl ResultProperties {
+    fn new(network: &Network, recipe: &Recipe, mode: Mode, has_state: bool) -> Result<Self> {
         let info = network.model().info();
-        let output = info.outputs[recipe::output_index(info, &recipe.output_name)?].picture_channels();
-        let takes = |channels: usize| info.inputs.iter().any(|input| input.picture_channels() == Some(channels));
+        let kind = info.guess_kind(&info.outputs[info.picture_output(recipe.output_name.as_deref(), &[])?]);
         let draws_colours = recipe.paint == Paint::Colours && recipe.channel.is_none();
-        let is_mask = output == Some(1) && takes(3);
-        let is_painting = matches!(purpose, Purpose::Style { is_bundled: true, .. });
+        let is_mask = kind == Some(OutputKind::Mask);
+        let is_painting = matches!(mode, Mode::Style { is_bundled: true, .. });
         let fills_background = recipe
             .backdrop
             .as_ref()
@@ -52,22 +51,22 @@ impl Traits {
             _ => draws_colours && !is_mask && !is_painting,
         };
         let is_cutout = recipe.paint == Paint::Cutout(Backdrop::Transparent) && !fills_background;
-        let makes_alpha = draws_colours && output == Some(4) && takes(3);
-        Ok(Self { keeps_colours, cuts_out: is_cutout || makes_alpha, fills_background, has_state })
+        let adds_alpha = draws_colours && kind == Some(OutputKind::Cutout);
+        Ok(Self { keeps_colours, makes_alpha: is_cutout || adds_alpha, fills_background, has_state })
     }
 }
 
-/// A failure that every other picture would meet too.
+/// A failure that lies with the model, so that the rest of a folder is not tried.
 #[derive(Debug)]
-pub struct UnfitModel(String);
+pub struct UnsuitableModel(String);
 
-impl fmt::Display for UnfitModel {
+impl fmt::Display for UnsuitableModel {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
-impl std::error::Error for UnfitModel {}
+impl std::error::Error for UnsuitableModel {}
 
 /// The sizes of a frame and of its result.
 #[derive(Clone, Copy)]
@@ -76,35 +75,35 @@ struct Sizes {
     result: [u32; 2],
 }
 
-pub struct Painter<'a> {
+pub struct CommandProcessor<'a> {
     processor: Processor,
-    pub purpose: Purpose,
-    pub traits: Traits,
+    pub mode: Mode,
+    pub properties: ResultProperties,
     settings: &'a Settings,
     prepared: Option<Sizes>,
-    has_told_of_tiles: bool,
-    has_told_of_range: bool,
+    has_warned_of_tiles: bool,
+    has_warned_of_range: bool,
 }
 
-impl<'a> Painter<'a> {
+impl<'a> CommandProcessor<'a> {
     pub fn new(
         network: Network,
         mut recipe: Recipe,
-        purpose: Purpose,
+        mode: Mode,
         has_state: bool,
-        flags: &JobFlags,
+        flags: &FileFlags,
         settings: &'a Settings,
     ) -> Result<Self> {
         recipe.tile = flags.tile;
         recipe.memory = flags.memory.map(|mebibytes| u64::from(mebibytes) << 20);
         Ok(Self {
-            traits: Traits::new(&network, &recipe, purpose, has_state)?,
+            properties: ResultProperties::new(&network, &recipe, mode, has_state)?,
             processor: Processor::new(network, recipe)?,
-            purpose,
+            mode,
             settings,
             prepared: None,
-            has_told_of_tiles: false,
-            has_told_of_range: false,
+            has_warned_of_tiles: false,
+            has_warned_of_range: false,
         })
     }
 
@@ -113,13 +112,13 @@ impl<'a> Painter<'a> {
         if let Some(sizes) = self.prepared.filter(|sizes| sizes.source == frame.size()) {
             return Ok(sizes.result);
         }
-        // What a model remembers of a picture of another size is of no use to this one.
+        // A model's state has the size of the earlier frames, so it must start again.
         self.processor.network().reset();
         let plan = self.processor.plan(frame).map_err(|error| self.with_advice(error, frame))?;
-        if matches!(self.purpose, Purpose::Style { .. }) && plan.size != frame.size() {
-            return Err(UnfitModel(style::not_a_style(self.processor.network().model())).into());
+        if matches!(self.mode, Mode::Style { .. }) && plan.size != frame.size() {
+            return Err(UnsuitableModel(not_a_style(self.processor.network().model())).into());
         }
-        if !plan.is_exact && !std::mem::replace(&mut self.has_told_of_tiles, true) {
+        if !plan.is_exact && !std::mem::replace(&mut self.has_warned_of_tiles, true) {
             tell(format_args!(
                 "note: {} tiles are blended where they meet, since this model has no exact ones that fit --memory",
                 plan.tiles
@@ -142,22 +141,23 @@ impl<'a> Painter<'a> {
         self.processor.send(frame).map_err(|error| self.with_advice(error, frame))
     }
 
-    /// The result of the oldest frame that was sent, which is `source`.
+    /// The result of the oldest frame that was sent. `source` is that frame, and is needed only for error messages.
     pub fn receive(&mut self, source: &Frame) -> Result<Frame> {
         let result = self.processor.receive().map_err(|error| self.with_advice(error, source))?;
         let result = result.ok_or("no frame was sent")?;
         self.check_range().map(|()| result)
     }
 
-    /// The library refuses a result that does not fit a range which nobody has stated. To it, that of `style` is stated.
+    /// The library only warns of a result that misses a stated range. `style` states one on the user's behalf, so for a
+    /// model of the user's own the warning becomes an error.
     fn check_range(&mut self) -> Result<()> {
-        match (self.processor.range_warning(), self.purpose) {
-            (Some(misfit), Purpose::Style { is_bundled: false, .. }) => {
+        match (self.processor.range_warning(), self.mode) {
+            (Some(mismatch), Mode::Style { is_bundled: false, .. }) => {
                 let way = "`glownet apply` takes a model with other ranges, as --range and --output-range";
-                return Err(format!("{misfit}, but a style network takes and gives 0..255. {way}").into());
+                return Err(format!("{mismatch}, but a style network takes and gives 0..255. {way}").into());
             }
-            (Some(misfit), Purpose::Apply) if !std::mem::replace(&mut self.has_told_of_range, true) => {
-                tell(format_args!("warning: {misfit}. {RANGE_ADVICE}"));
+            (Some(mismatch), Mode::Apply) if !std::mem::replace(&mut self.has_warned_of_range, true) => {
+                tell(format_args!("warning: {mismatch}. {RANGE_ADVICE}"));
             }
             _ => {}
         }
@@ -178,9 +178,9 @@ impl<'a> Painter<'a> {
             }
             Error::InvalidInput(cause) if cause.contains("is not a picture") => {
                 let model = self.processor.network().model();
-                UnfitModel(match self.purpose {
-                    Purpose::Style { .. } => style::not_a_style(model),
-                    Purpose::Apply => with_other_ways(&cause, model.info().outputs.len()),
+                UnsuitableModel(match self.mode {
+                    Mode::Style { .. } => not_a_style(model),
+                    Mode::Apply => with_other_ways(&cause, model.info().outputs.len()),
                 })
                 .into()
             }

@@ -155,7 +155,7 @@ fn array_for(port: &Port, tensor: Tensor) -> Result<InputFile> {
 fn picture_for(port: &Port, path: &Path, flags: &PictureFlags) -> Result<InputFile> {
     let frame = photo::to_frame(photo::read(path)?.into_srgb()?)?;
     // The library would take a batch of vectors for one grey picture.
-    if port.shape.as_ref().is_some_and(|shape| shape.len() < 3) {
+    if port.picture_layout().is_none() {
         return Err(format!("a picture does not fit input {port}").into());
     }
     if !flags.state_numbers() && port.known_encoding().is_none() {

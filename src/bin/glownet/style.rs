@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use glownet::{Model, Network, Port};
+use glownet::{Encoding, Model, Network, Recipe};
 
-use crate::canvas::Canvas;
-use crate::job::{Job, JobFlags};
-use crate::painter::{Painter, Purpose};
+use crate::Result;
+use crate::conversion::Conversion;
+use crate::files::FileFlags;
+use crate::processor::{CommandProcessor, Mode};
 use crate::settings::Settings;
-use crate::{Result, ports, recipe};
+use crate::style_input::{StyleSize, not_a_style};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +22,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "style")]
     model: Option<PathBuf>,
     #[command(flatten)]
-    job: JobFlags,
+    files: FileFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -44,35 +45,19 @@ impl Style {
 }
 
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
-    let job = Job::check(&args.input, args.model.as_deref().as_slice(), &args.job)?;
+    let conversion = Conversion::check(&args.input, args.model.as_deref().as_slice(), &args.files)?;
     let model = match &args.model {
         Some(path) => Model::open(path)?,
         None => Model::from_bytes(args.style.onnx())?,
     };
     let info = model.info();
-    let canvas = match (&info.inputs[..], &info.outputs[..]) {
-        ([input], [output, ..]) => canvas_of(output).and(canvas_of(input)),
+    let size = match (&info.inputs[..], &info.outputs[..]) {
+        ([input], [output, ..]) => StyleSize::of(output).and(StyleSize::of(input)),
         _ => None,
     };
-    let purpose =
-        Purpose::Style { canvas: canvas.ok_or_else(|| not_a_style(&model))?, is_bundled: args.model.is_none() };
+    let mode = Mode::Style { size: size.ok_or_else(|| not_a_style(&model))?, is_bundled: args.model.is_none() };
     let network = Network::new(&settings.device()?, &model, settings.options())?;
-    job.run(&mut Painter::new(network, recipe::for_style(), purpose, false, &args.job, settings)?)
-}
-
-/// The sides that a port fixes, if it can be [1, 3, height, width] or [1, height, width, 3].
-fn canvas_of(port: &Port) -> Option<Canvas> {
-    let side = |extent: Option<usize>| extent.and_then(|extent| extent.try_into().ok());
-    match ports::fixed_extents(port).unwrap_or(vec![None; 4])[..] {
-        [None | Some(1), height @ (None | Some(5..)), width, Some(3)]
-        | [None | Some(1), None | Some(3), height, width] => Some(Canvas { width: side(width), height: side(height) }),
-        _ => None,
-    }
-}
-
-pub fn not_a_style(model: &Model) -> String {
-    let (takes, gives) = (ports::describe_all(&model.info().inputs), ports::describe_all(&model.info().outputs));
-    let rule = "a style network takes [1, 3, height, width] or [1, height, width, 3] and gives the same shape";
-    let others = "`glownet apply` runs other picture-to-picture models, and `glownet run` any model";
-    format!("{rule}, but this model takes {takes} and gives {gives}; {others}")
+    let mut recipe = Recipe::default();
+    (recipe.input, recipe.output) = (Encoding::BYTES.real(), Encoding::BYTES.real());
+    conversion.run(&mut CommandProcessor::new(network, recipe, mode, false, &args.files, settings)?)
 }

@@ -86,9 +86,9 @@ fn first_frame(path: &Path, options: &[&str]) -> Result<DynamicImage> {
     let mut command = ffmpeg::command("ffmpeg");
     command.arg("-i").arg(ffmpeg::file(path)).args(options).args(["-sws_flags", ffmpeg::EXACT_SCALING]);
     command.args(["-frames:v", "1", "-c:v", "png", "-compression_level", "0", "-f", "image2pipe", "pipe:1"]);
-    let (png, complaints) = ffmpeg::output(&mut command)?;
-    if let Some(complaints) = complaints {
-        return Err(format!("the file is damaged ({complaints})").into());
+    let (png, warnings) = ffmpeg::output(&mut command)?;
+    if let Some(warnings) = warnings {
+        return Err(format!("the file is damaged ({warnings})").into());
     }
     let mut reader = image::ImageReader::with_format(std::io::Cursor::new(png), ImageFormat::Png);
     reader.no_limits();

@@ -1,16 +1,15 @@
-//! The flags that say how a model takes its picture and how its result is drawn. The window demo has them too.
+//! The flags that say how a model takes its picture and how its result is drawn.
 
 mod parse;
 mod picture;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::ValueEnum;
-use glownet::{Backdrop, Encoding, ModelInfo, Network, Paint, Palette, Port, Range, Recipe};
+use glownet::{Backdrop, DrawOptions, ModelInfo, Network, PaintKind, Port, Range, Recipe};
 
-use self::parse::Carry;
+use self::parse::{BackdropFlag, Carry, OutputRange};
 pub use self::picture::PictureFlags;
-use self::picture::RangeFlag;
 use crate::Result;
 use crate::values::NamedValue;
 
@@ -52,18 +51,6 @@ pub struct RecipeFlags {
 
 const DRAWING: &str = "How its result is drawn";
 
-#[derive(Clone)]
-enum BackdropFlag {
-    Colour([f32; 3]),
-    File(PathBuf),
-}
-
-#[derive(Clone, Copy)]
-enum OutputRange {
-    Named(RangeFlag),
-    Levels(Range),
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 enum PaintFlag {
     /// As it is; one channel is grey
@@ -78,7 +65,7 @@ enum PaintFlag {
 }
 
 impl RecipeFlags {
-    /// Ties and fixes the network's other inputs, so that it takes nothing but the picture.
+    /// Carries and fixes the network's other inputs, so that it takes nothing but the picture.
     pub fn set_up(&self, network: &mut Network) -> Result<Recipe> {
         let info = network.model().info().clone();
         for Carry { output, input } in &self.carry {
@@ -87,29 +74,22 @@ impl RecipeFlags {
         for value in &self.values {
             network.fix(&value.name, value.resolve(&info.inputs)?.1)?;
         }
-        let output_name = self.output_name.clone().or_else(|| self.first_beside_state(&info));
-        let (input, output) = (self.picture_input(&info)?, &info.outputs[output_index(&info, &output_name)?]);
+        let input = self.picture_input(&info)?;
+        let carried: Vec<&str> = self.carry.iter().map(|carry| &carry.output[..]).collect();
+        let output = &info.outputs[info.picture_output(self.output_name.as_deref(), &carried)?];
 
         let mut recipe = Recipe::default();
         recipe.input = self.picture.input_encoding(input)?;
         (recipe.fit, recipe.fill) = (self.picture.fit(), self.picture.fill());
-        recipe.output_name = output_name;
-        recipe.paint = self.paint()?;
-        recipe.channel = self.channel;
-
-        // What the flags say of the input's numbers holds for a result that is the same kind of picture.
-        let is_like_input =
-            recipe.paint == Paint::Colours && self.channel.is_none() && output.is_grey() == input.is_grey();
-        recipe.output = match self.output_range {
-            Some(OutputRange::Named(range)) => self.picture.encoding(Some(range)),
-            None if is_like_input => recipe.input,
-            _ => self.picture.encoding(None),
-        };
-        recipe.range = Some(match (self.output_range, recipe.paint) {
-            (Some(OutputRange::Levels(range)), _) => range,
-            (None, Paint::ColourMap(_)) => Range::Auto,
-            _ => Range::Encoded,
-        });
+        // Otherwise the processor chooses, from the shapes that it plans. It cannot tell state from a picture.
+        if self.output_name.is_some() || self.carries() {
+            recipe.output_name = Some(output.name.clone());
+        }
+        let mut options = self.draw_options();
+        if self.output_range.is_none() && output.has_colours_of(input) {
+            options.colour_encoding = Some(recipe.input);
+        }
+        recipe.draw(&options).map_err(|_| "--backdrop and --blur go with --paint cutout only")?;
         Ok(recipe)
     }
 
@@ -118,7 +98,6 @@ impl RecipeFlags {
         if let Some(BackdropFlag::File(path)) = &self.backdrop { Some(path) } else { None }
     }
 
-    #[allow(dead_code, reason = "the window demo has no use for it")]
     pub fn carries(&self) -> bool {
         !self.carry.is_empty()
     }
@@ -139,50 +118,25 @@ impl RecipeFlags {
         }
     }
 
-    /// For a model with state, which can look like a picture too.
-    fn first_beside_state(&self, info: &ModelInfo) -> Option<String> {
-        let is_state = |port: &Port| self.carry.iter().any(|carry| carry.output == port.name);
-        let first = info.outputs.iter().find(|port| !is_state(port) && may_be_picture(port));
-        first.filter(|_| !self.carry.is_empty()).map(|port| port.name.clone())
-    }
-
-    fn paint(&self) -> Result<Paint> {
-        let backdrop = match self.backdrop {
+    fn draw_options(&self) -> DrawOptions {
+        let mut options = DrawOptions::default();
+        options.paint = self.paint.map(|paint| match paint {
+            PaintFlag::Colours => PaintKind::Colours,
+            PaintFlag::Heat => PaintKind::Heat,
+            PaintFlag::Classes => PaintKind::Classes,
+            PaintFlag::Cutout => PaintKind::Cutout,
+        });
+        options.backdrop = match self.backdrop {
             Some(BackdropFlag::Colour(colour)) => Some(Backdrop::Colour(colour)),
             Some(BackdropFlag::File(_)) => Some(Backdrop::Transparent),
             None => self.blur.map(Backdrop::Blur),
         };
-        Ok(match (self.paint, backdrop) {
-            (None | Some(PaintFlag::Cutout), Some(backdrop)) => Paint::Cutout(backdrop),
-            (_, Some(_)) => return Err("--backdrop and --blur go with --paint cutout only".into()),
-            (None | Some(PaintFlag::Colours), None) => Paint::Colours,
-            (Some(PaintFlag::Heat), None) => Paint::ColourMap(Palette::HEAT),
-            (Some(PaintFlag::Classes), None) => Paint::Classes(Palette::CLASSES),
-            (Some(PaintFlag::Cutout), None) => Paint::Cutout(Backdrop::Transparent),
-        })
+        options.channel = self.channel;
+        (options.encoding, options.range) = match self.output_range {
+            Some(OutputRange::Named(range)) => (self.picture.encoding(Some(range)), Some(Range::Encoded)),
+            Some(OutputRange::Levels(range)) => (self.picture.encoding(None), Some(range)),
+            None => (self.picture.encoding(None), None),
+        };
+        options
     }
-}
-
-/// The output with this name, or else the first that may be a picture.
-pub fn output_index(info: &ModelInfo, name: &Option<String>) -> Result<usize> {
-    let names: Vec<&String> = info.outputs.iter().map(|port| &port.name).collect();
-    match name {
-        Some(name) => {
-            let index = names.iter().position(|known| *known == name);
-            Ok(index.ok_or(format!("no output is called {name:?}; the model's outputs are {names:?}"))?)
-        }
-        None if names.is_empty() => Err("the model has no output".into()),
-        None => Ok(info.outputs.iter().position(may_be_picture).unwrap_or(0)),
-    }
-}
-
-fn may_be_picture(port: &Port) -> bool {
-    port.shape.as_ref().is_none_or(|shape| shape.len() > 2)
-}
-
-/// How a style network takes and gives its picture.
-pub fn for_style() -> Recipe {
-    let mut recipe = Recipe::default();
-    (recipe.input, recipe.output) = (Encoding::BYTES.real(), Encoding::BYTES.real());
-    recipe
 }

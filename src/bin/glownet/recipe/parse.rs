@@ -1,13 +1,35 @@
 //! How the values of the recipe's flags are written.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use glownet::Range;
 
-use super::{BackdropFlag, OutputRange, RangeFlag};
-
 type Parsed<T> = Result<T, &'static str>;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum RangeFlag {
+    /// 0 to 1
+    Unit,
+    /// 0 to 255
+    Bytes,
+    /// -1 to 1
+    Signed,
+    /// 0 to 1, less ImageNet's mean and over its deviation
+    Imagenet,
+}
+
+#[derive(Clone)]
+pub enum BackdropFlag {
+    Colour([f32; 3]),
+    File(PathBuf),
+}
+
+#[derive(Clone, Copy)]
+pub enum OutputRange {
+    Named(RangeFlag),
+    Levels(Range),
+}
 
 #[derive(Clone)]
 pub struct Carry {

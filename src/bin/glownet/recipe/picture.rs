@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use glownet::{Channels, Encoding, Fit, Port};
 
-use super::parse;
+use super::parse::{self, RangeFlag};
 use crate::Result;
 
 #[derive(Clone, Default, PartialEq, clap::Args)]
@@ -31,18 +31,6 @@ pub struct PictureFlags {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum RangeFlag {
-    /// 0 to 1
-    Unit,
-    /// 0 to 255
-    Bytes,
-    /// -1 to 1
-    Signed,
-    /// 0 to 1, less ImageNet's mean and over its deviation
-    Imagenet,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum FitFlag {
     /// Distorted to fill the input
     Stretch,
@@ -53,7 +41,7 @@ enum FitFlag {
 }
 
 impl PictureFlags {
-    /// Whether they say which numbers stand for colours.
+    /// Whether the flags say which numbers stand for colours.
     pub fn state_numbers(&self) -> bool {
         self.range.is_some() || self.mean.is_some() || self.std.is_some()
     }
@@ -70,22 +58,17 @@ impl PictureFlags {
         self.fill.unwrap_or_default()
     }
 
-    /// A range in the model's order of channels. With none, the numbers are left to the model.
+    /// The encoding of a range, in the model's order of channels. With no range, the numbers are left to the model.
     pub fn encoding(&self, range: Option<RangeFlag>) -> Encoding {
-        let mut encoding = match range {
+        let encoding = match range {
             None => Encoding::AUTO,
             Some(RangeFlag::Unit) => Encoding::UNIT,
             Some(RangeFlag::Bytes) => Encoding::BYTES,
             Some(RangeFlag::Signed) => Encoding::SIGNED,
             Some(RangeFlag::Imagenet) => Encoding::IMAGENET,
         };
-        if self.bgr {
-            encoding.channels = Channels::Bgr;
-            encoding.mean.reverse();
-            encoding.std.reverse();
-        }
-        // So that a quantised model takes the same flags as its float twin.
-        encoding.real()
+        // In real numbers, a quantised model takes the same flags as the float model that it was made from.
+        if self.bgr { encoding.bgr().real() } else { encoding.real() }
     }
 
     pub fn input_encoding(&self, input: &Port) -> Result<Encoding> {
@@ -95,12 +78,8 @@ impl PictureFlags {
                 "a --mean above 1 does not suit colours in 0..1; give --range too, such as --range bytes".into()
             );
         }
-        let mut encoding = self.encoding(self.range.or(self.state_numbers().then_some(RangeFlag::Unit)));
-        for channel in 0..3 {
-            // These apply after the range's own mean and deviation.
-            encoding.mean[channel] += mean[channel] * encoding.std[channel];
-            encoding.std[channel] *= std[channel];
-        }
+        let range = self.range.or(self.state_numbers().then_some(RangeFlag::Unit));
+        let mut encoding = self.encoding(range).normalised(mean, std);
         if input.is_grey() {
             encoding.channels = Channels::Luma;
         }

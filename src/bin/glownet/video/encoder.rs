@@ -130,14 +130,14 @@ impl Encoder {
     pub fn finish(self) -> Result<Option<String>> {
         drop(self.frames);
         let written = self.writer.join().map_err(|_| "the frames could not be sent to ffmpeg")?;
-        let complaints = self.process.finish()?;
+        let warnings = self.process.finish()?;
         // ffmpeg 5 exits with 0 if the disk fills up at the end, and only a message that names the file tells.
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        if let Some(complaints) = complaints.as_ref().filter(|complaints| complaints.contains(&*name)) {
-            return Err(format!("ffmpeg failed: {complaints}").into());
+        if let Some(warnings) = warnings.as_ref().filter(|warnings| warnings.contains(&*name)) {
+            return Err(format!("ffmpeg failed: {warnings}").into());
         }
         written.map_err(|error| format!("ffmpeg stopped before the last frame ({error})"))?;
-        Ok(complaints)
+        Ok(warnings)
     }
 }
 

@@ -20,25 +20,26 @@ use self::encoder::{Encoder, Target};
 use self::pipeline::{Pipeline, warn_of_damage};
 use self::probe::VideoInfo;
 use self::tracks::Tracks;
-use crate::job::Job;
+use crate::files::Files;
 use crate::output::Destination;
-use crate::painter::{Painter, Traits};
+use crate::processor::{CommandProcessor, ResultProperties};
 use crate::{Result, about, tell};
 
-pub fn paint(job: &Job, container: Container, painter: &mut Painter) -> Result<String> {
-    let (input, output) = (job.input, &job.output);
+pub fn process(files: &Files, container: Container, processor: &mut CommandProcessor) -> Result<String> {
+    let (input, output) = (files.input, &files.output);
     let destination = Destination::check(output)?;
     let info = VideoInfo::read(input).map_err(|error| about(input, error))?;
     let source_is_transparent = has_transparent_frame(input, &info).map_err(|error| about(input, error))?;
-    let is_transparent = painter.traits.cuts_out || (source_is_transparent && !painter.traits.fills_background);
+    let is_transparent =
+        processor.properties.makes_alpha || (source_is_transparent && !processor.properties.fills_background);
     if is_transparent {
-        check_holds_alpha(container, &info, painter.traits).map_err(|error| about(output, error))?;
+        check_holds_alpha(container, &info, processor.properties).map_err(|error| about(output, error))?;
     }
     let tracks = Tracks::choose(input, &info, container);
     let format =
         if is_transparent || source_is_transparent { info.colours.rgba() } else { info.colours.opaque_format() };
     let mut source = Source::file(input, &info, format);
-    (source.max_side, source.beside) = (job.flags.max_side, tracks.clock_options(0));
+    (source.max_side, source.beside) = (files.flags.max_side, tracks.clock_options(0));
     let pipeline = Pipeline::start(input, &info, &source)?;
 
     let draft = destination.empty_draft()?;
@@ -46,19 +47,19 @@ pub fn paint(job: &Job, container: Container, painter: &mut Painter) -> Result<S
         path: draft.path(),
         container,
         format,
-        size: painter.prepare(&pipeline.first.frame)?,
+        size: processor.prepare(&pipeline.first.frame)?,
         pixel_aspect: pipeline.pixel_aspect(),
         is_transparent,
         start: pipeline.first.time,
-        options: job.flags.encode.as_deref().unwrap_or_default().split_whitespace().collect(),
+        options: files.flags.encode.as_deref().unwrap_or_default().split_whitespace().collect(),
     };
     if is_transparent && !target.options.is_empty() {
         check_codec_keeps_alpha(input, &info, &target).map_err(|error| about(output, error))?;
     }
     let encoder = Encoder::start(input, &info, &tracks, &target).map_err(|error| about(output, error))?;
-    let (frames, complaints) = pipeline.run(painter, |result| Ok(encoder.send(result)))?;
+    let (frames, warnings) = pipeline.run(processor, |result| Ok(encoder.send(result)))?;
     let about_tracks = encoder.finish().map_err(|error| about(output, error))?;
-    warn_of_damage(input, complaints.or(about_tracks));
+    warn_of_damage(input, warnings.or(about_tracks));
     draft.sync()?;
     let [width, height] = target.size;
     draft.publish()?;
@@ -80,9 +81,9 @@ fn has_transparent_frame(input: &Path, info: &VideoInfo) -> Result<bool> {
     Ok(false)
 }
 
-fn check_holds_alpha(container: Container, info: &VideoInfo, traits: Traits) -> Result<()> {
+fn check_holds_alpha(container: Container, info: &VideoInfo, properties: ResultProperties) -> Result<()> {
     if container.transparent_video().is_none() {
-        let other_way = if traits.cuts_out { ", or give a cutout a --backdrop or a --blur" } else { "" };
+        let other_way = if properties.makes_alpha { ", or give a cutout a --backdrop or a --blur" } else { "" };
         return Err(
             format!("the result is transparent, which MP4 cannot hold; write .webm, .mov or .mkv{other_way}").into()
         );

@@ -7,19 +7,19 @@ use super::colours::Colours;
 use super::decoder::Source;
 use super::pipeline::{Pipeline, warn_of_damage};
 use super::probe::VideoInfo;
-use crate::job::{Job, JobFlags};
-use crate::painter::Painter;
+use crate::files::{FileFlags, Files};
 use crate::photo::{self, Photo, profile};
-use crate::{Result, about, folder};
+use crate::processor::CommandProcessor;
+use crate::{Result, about};
 
 const DIGITS: usize = 6;
 
-fn extension(flags: &JobFlags) -> &str {
+fn extension(flags: &FileFlags) -> &str {
     flags.format.as_deref().unwrap_or("png")
 }
 
 /// The files of a folder that have the names of frames.
-pub fn in_folder(folder: &Path, flags: &JobFlags) -> Vec<PathBuf> {
+pub fn in_folder(folder: &Path, flags: &FileFlags) -> Vec<PathBuf> {
     let is_number = |stem: &[u8]| stem.len() >= DIGITS && stem.iter().all(u8::is_ascii_digit);
     let is_frame = |path: &PathBuf| {
         path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension(flags)))
@@ -31,16 +31,16 @@ pub fn in_folder(folder: &Path, flags: &JobFlags) -> Vec<PathBuf> {
     paths
 }
 
-pub fn paint(job: &Job, painter: &mut Painter) -> Result<String> {
-    let info = VideoInfo::read(job.input).map_err(|error| about(job.input, error))?;
-    let mut source = Source::file(job.input, &info, info.colours.rgba());
-    (source.max_side, source.has_square_pixels) = (job.flags.max_side, true);
-    let profile = if painter.traits.keeps_colours { profile_of(&info.colours)? } else { None };
+pub fn process(files: &Files, processor: &mut CommandProcessor) -> Result<String> {
+    let info = VideoInfo::read(files.input).map_err(|error| about(files.input, error))?;
+    let mut source = Source::file(files.input, &info, info.colours.rgba());
+    (source.max_side, source.has_square_pixels) = (files.flags.max_side, true);
+    let profile = if processor.properties.keeps_colours { profile_of(&info.colours)? } else { None };
 
-    let (mut written, mut kept, with_alpha) = (0, 0, painter.traits.cuts_out);
-    let (_, complaints) = Pipeline::start(job.input, &info, &source)?.run(painter, |result| {
-        let path = job.output.join(format!("{:0DIGITS$}.{}", written + kept + 1, extension(job.flags)));
-        if job.skips(&path) {
+    let (mut written, mut kept, with_alpha) = (0, 0, processor.properties.makes_alpha);
+    let (_, warnings) = Pipeline::start(files.input, &info, &source)?.run(processor, |result| {
+        let path = files.output.join(format!("{:0DIGITS$}.{}", written + kept + 1, extension(files.flags)));
+        if files.skips(&path) {
             kept += 1;
         } else {
             photo::write(
@@ -51,8 +51,8 @@ pub fn paint(job: &Job, painter: &mut Painter) -> Result<String> {
         }
         Ok(true)
     })?;
-    warn_of_damage(job.input, complaints);
-    Ok(folder::report(&job.output, written, kept))
+    warn_of_damage(files.input, warnings);
+    Ok(files.folder_report(written, kept))
 }
 
 /// Only wide gamuts and HDR get one. Players show any other video as sRGB.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::decoder::{Decoder, Source, TimedFrame};
 use super::probe::{Ratio, VideoInfo};
-use crate::painter::Painter;
+use crate::processor::CommandProcessor;
 use crate::progress::Bar;
 use crate::{Result, about, tell};
 
@@ -39,19 +39,19 @@ impl<'a> Pipeline<'a> {
     /// Hands each result to `take`, until that says that it takes no more. Gives their number, and ffmpeg's complaints.
     pub fn run(
         self,
-        painter: &mut Painter,
+        processor: &mut CommandProcessor,
         mut take: impl FnMut(TimedFrame) -> Result<bool>,
     ) -> Result<(u64, Option<String>)> {
-        painter.prepare(&self.first.frame)?;
-        painter.send(&self.first.frame)?;
+        processor.prepare(&self.first.frame)?;
+        processor.send(&self.first.frame)?;
         let (mut on_gpu, mut count) = (Some(self.first), 0);
         while let Some(source) = on_gpu {
             // Each frame goes to the GPU before the one ahead of it is read back.
             on_gpu = self.decoder.next_frame().map_err(|error| about(self.input, error))?;
             if let Some(next) = &on_gpu {
-                painter.send(&next.frame)?;
+                processor.send(&next.frame)?;
             }
-            if !take(TimedFrame { frame: painter.receive(&source.frame)?, ..source })? {
+            if !take(TimedFrame { frame: processor.receive(&source.frame)?, ..source })? {
                 return Ok((count, None));
             }
             count += 1;
@@ -61,8 +61,8 @@ impl<'a> Pipeline<'a> {
     }
 }
 
-pub fn warn_of_damage(input: &Path, complaints: Option<String>) {
-    if let Some(complaints) = complaints {
-        tell(format_args!("warning: {} is damaged, and parts of it may be missing: {complaints}", input.display()));
+pub fn warn_of_damage(input: &Path, warnings: Option<String>) {
+    if let Some(warnings) = warnings {
+        tell(format_args!("warning: {} is damaged, and parts of it may be missing: {warnings}", input.display()));
     }
 }
