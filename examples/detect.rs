@@ -10,7 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use glownet::{Attribute, Device, Dim, GraphBuilder, Model, Network, Options, Tensor};
+use glownet::{
+    Attribute, DType, Device, Dim, Encoding, Frame, FrameSource, GraphBuilder, Input, Model, Network, Options, Output,
+    PixelFormat, Tensor,
+};
 use image::imageops::{self, FilterType};
 use image::{DynamicImage, ImageDecoder, ImageReader, Rgb, RgbImage};
 
@@ -53,14 +56,22 @@ fn run_operator(device: &Device, name: &str, inputs: &[Tensor], attributes: &[(&
     Ok(Network::new(device, &graph.build()?, Options::default())?.run(inputs)?.remove(0))
 }
 
-fn model_input(model: &Model, photo: &RgbImage) -> Result<Tensor> {
-    let shape = model.info().inputs.first().and_then(|port| port.shape.as_deref());
-    let Some(&[_, Dim::Fixed(3), Dim::Fixed(height), Dim::Fixed(width)]) = shape else {
-        return Err("the model must take one colour picture of a fixed size".into());
-    };
-    let small = imageops::resize(photo, width as u32, height as u32, FilterType::Triangle);
-    let plane = |channel: usize| small.pixels().map(move |pixel| f32::from(pixel[2 - channel]) - MEAN_BGR[channel]);
-    Ok(Tensor::from_f32(&[1, 3, height, width], (0..3).flat_map(plane).collect())?)
+/// Runs a model on the photo. The GPU resizes it to the model's input, puts blue first, and subtracts the mean.
+fn run_on_photo(device: &Device, model: &Model, photo: &Frame) -> Result<Vec<Tensor>> {
+    let mut source = FrameSource::new(photo);
+    source.encoding = Encoding::BYTES.bgr().normalised(MEAN_BGR, [1.0; 3]);
+    let mut network = Network::new(device, model, Options::default())?;
+    network.submit(&[Input::Frame(source)], &vec![Output::Tensor; model.info().outputs.len()])?;
+    Ok(network.wait()?)
+}
+
+/// The width and the height of the model's input.
+fn input_size(model: &Model) -> Result<[usize; 2]> {
+    let layout = model.info().inputs.first().and_then(|port| port.picture_layout());
+    match layout.map(|layout| [layout.channels, layout.width, layout.height]) {
+        Some([Some(3), Some(width), Some(height)]) => Ok([width, height]),
+        _ => Err("the model must take one colour picture of a fixed size".into()),
+    }
 }
 
 /// Moves and scales a prior by the offsets that the model gave for it.
@@ -99,13 +110,22 @@ fn detections(device: &Device, outputs: &[Tensor], threshold: f32) -> Result<Vec
     Ok(rows.map(|(class, prior)| (class, score(class, prior), boxes[prior])).collect())
 }
 
-/// A patch for each box. The model gives none of its own feature maps, so these are a 2x2 convolution's:
-/// the slope across, the brightness, and the slope down.
-fn patches(device: &Device, input: Tensor, boxes: &[Corners]) -> Result<Vec<RgbImage>> {
-    let (height, width) = (input.shape()[2] as f32, input.shape()[3] as f32);
+/// A feature map of the photo. The SSD gives none of its own, so this one is a 2x2 convolution's: the slope across,
+/// the brightness, and the slope down.
+fn features(device: &Device, photo: &Frame, [width, height]: [usize; 2]) -> Result<Tensor> {
     let filters = [[-0.5, 0.5, -0.5, 0.5], [1.0 / 12.0; 4], [-0.5, -0.5, 0.5, 0.5]];
     let weights = Tensor::from_f32(&[3, 3, 2, 2], filters.iter().flat_map(|filter| filter.repeat(3)).collect())?;
-    let features = run_operator(device, "Conv", &[input, weights], &[])?;
+    let mut graph = GraphBuilder::new();
+    let inputs = [graph.input("photo", DType::F32, &[1, 3, height, width].map(Dim::from)), graph.constant(weights)];
+    let output = graph.node("Conv", &inputs, &[]);
+    graph.output("features", output);
+    Ok(run_on_photo(device, &graph.build()?, photo)?.remove(0))
+}
+
+/// A patch of features for each box.
+fn patches(device: &Device, photo: &Frame, size: [usize; 2], boxes: &[Corners]) -> Result<Vec<RgbImage>> {
+    let features = features(device, photo, size)?;
+    let [width, height] = size.map(|side| side as f32);
     let regions = boxes.iter().flat_map(|b| [0.0, b[0] * width, b[1] * height, b[2] * width, b[3] * height]);
     let inputs = [features, Tensor::from_f32(&[boxes.len(), 5], regions.collect())?];
     let pooled = run_operator(device, "MaxRoiPool", &inputs, &[("pooled_shape", [i64::from(BINS); 2].into())])?;
@@ -150,15 +170,17 @@ fn upright_photo(path: &Path) -> Result<RgbImage> {
 fn detect(arguments: &Arguments) -> Result<()> {
     let (device, model) = (Device::headless()?, Model::open(&arguments.model)?);
     let photo = upright_photo(&arguments.photo).map_err(|error| format!("{}: {error}", arguments.photo.display()))?;
-    let input = model_input(&model, &photo)?;
-    let outputs = Network::new(&device, &model, Options::default())?.run(std::slice::from_ref(&input))?;
+    let size = input_size(&model)?;
+    let pixels = DynamicImage::from(photo.clone()).into_rgba8().into_raw();
+    let frame = Frame::new(PixelFormat::Rgba, photo.width(), photo.height(), pixels)?;
+    let outputs = run_on_photo(&device, &model, &frame)?;
     let found = detections(&device, &outputs, arguments.threshold)?;
     println!("{} found", found.len());
     for (class, score, corners) in &found {
         println!("class {class}, score {score:.3}, at {corners:.3?}");
     }
     let boxes: Vec<Corners> = found.iter().map(|found| found.2).collect();
-    Ok(draw(photo, &boxes, &patches(&device, input, &boxes)?).save(&arguments.output)?)
+    Ok(draw(photo, &boxes, &patches(&device, &frame, size, &boxes)?).save(&arguments.output)?)
 }
 
 fn main() -> ExitCode {

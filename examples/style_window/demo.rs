@@ -17,8 +17,8 @@ use crate::arguments::{Arguments, CONTROLS, STYLES};
 use crate::planes::Planes;
 use crate::player::{DueFrame, Player};
 use crate::recipe::RecipeFlags;
+use crate::runner::{Effect, EffectRunner};
 use crate::scene::Scene;
-use crate::stylist::{Effect, Stylist};
 use crate::window::GlWindow;
 
 /// Without a pause, a model that is quicker than the video would keep a core busy.
@@ -35,7 +35,7 @@ fn effect_from(path: &Path, flags: Option<RecipeFlags>) -> Result<Effect> {
 
 pub struct Demo {
     // Before the window, so that the networks are dropped while their context is there.
-    stylist: Stylist,
+    runner: EffectRunner,
     planes: Planes,
     scene: Scene,
     pub window: GlWindow,
@@ -60,10 +60,10 @@ impl Demo {
             Some(path) => effect_from(path, Some(arguments.recipe.clone()))?,
             None => bundled(STYLES.iter().position(|(name, _)| *name == arguments.style).ok_or("no such style")?)?,
         };
-        let stylist = Stylist::new(&window.gl, effect, arguments.fragment.then_some(Backend::Fragment))?;
+        let runner = EffectRunner::new(&window.gl, effect, arguments.fragment.then_some(Backend::Fragment))?;
         let mut demo = Self {
-            planes: Planes::new(&window.gl, &stylist.device)?,
-            stylist,
+            planes: Planes::new(&window.gl, &runner.device)?,
+            runner,
             scene: Scene::new(&window.gl)?,
             window,
             player: arguments.camera.as_ref().map(|name| Player::camera(name.as_deref())).transpose()?,
@@ -76,14 +76,14 @@ impl Demo {
             started: Instant::now(),
             styled_frames: 0,
         };
-        demo.stylist.full_resolution = arguments.full_resolution;
+        demo.runner.full_resolution = arguments.full_resolution;
         arguments.files.iter().try_for_each(|path| demo.load(path))?;
-        println!("{}\n{CONTROLS}", demo.stylist.device.info().renderer);
+        println!("{}\n{CONTROLS}", demo.runner.device.info().renderer);
         Ok(demo)
     }
 
     fn set_effect(&mut self, effect: Effect) -> Result<()> {
-        self.stylist.switch(effect, self.stylist.network.backend(), self.window.size())
+        self.runner.switch(effect, self.runner.network.backend(), self.window.size())
     }
 
     fn load(&mut self, path: &Path) -> Result<()> {
@@ -103,7 +103,7 @@ impl Demo {
         } else {
             self.player = Some(Player::file(path)?);
         }
-        self.stylist.forget_earlier_frames();
+        self.runner.forget_earlier_frames();
         Ok(())
     }
 
@@ -114,7 +114,7 @@ impl Demo {
             self.scene.draw_picture(frame.size(), |canvas| self.planes.draw(&frame, canvas))?;
             self.has_new_frame = true;
             if is_cut {
-                self.stylist.forget_earlier_frames();
+                self.runner.forget_earlier_frames();
             }
         }
         Ok(())
@@ -122,7 +122,7 @@ impl Demo {
 
     /// Does one frame's portion of the work, and says whether that finished a run.
     fn advance(&mut self, time: f32, every_frame: bool) -> Result<bool> {
-        if self.player.is_some() && self.stylist.is_between_runs() && !self.has_new_frame {
+        if self.player.is_some() && self.runner.is_between_runs() && !self.has_new_frame {
             match self.play(every_frame) {
                 // An unplugged camera leaves its last frame.
                 Err(error) if !every_frame => {
@@ -136,7 +136,7 @@ impl Demo {
                 return Ok(false);
             }
         }
-        let is_finished = self.stylist.advance(&self.scene, self.window.size(), time)?;
+        let is_finished = self.runner.advance(&self.scene, self.window.size(), time)?;
         self.has_new_frame &= !is_finished;
         Ok(is_finished)
     }
@@ -145,11 +145,11 @@ impl Demo {
         match key {
             "1" | "2" | "3" | "4" => self.set_effect(bundled(key.parse::<usize>()? - 1)?)?,
             "b" => {
-                let is_compute = self.stylist.network.backend() == Backend::Compute;
+                let is_compute = self.runner.network.backend() == Backend::Compute;
                 let other = if is_compute { Backend::Fragment } else { Backend::Compute };
-                self.stylist.switch(self.stylist.effect.clone(), other, self.window.size())?;
+                self.runner.switch(self.runner.effect.clone(), other, self.window.size())?;
             }
-            "f" => self.stylist.full_resolution ^= true,
+            "f" => self.runner.full_resolution ^= true,
             "a" => (self.scene.shows_picture, self.player) = (false, None),
             "s" => self.save()?,
             _ => {}
@@ -159,8 +159,8 @@ impl Demo {
 
     /// Saves the styled frame without the split, under a name that is not taken.
     fn save(&mut self) -> Result<()> {
-        self.stylist.finished.ok_or("nothing is styled yet")?;
-        self.scene.present(self.window.size(), 0.0, Some((&self.stylist.styled, -100.0)));
+        self.runner.finished.ok_or("nothing is styled yet")?;
+        self.scene.present(self.window.size(), 0.0, Some((&self.runner.styled, -100.0)));
         let picture = self.scene.screenshot(self.window.size());
         for name in (1..).map(|number| format!("glownet-{number}.png")) {
             let mut file = match File::create_new(&name) {
@@ -197,12 +197,12 @@ impl Demo {
         self.styled_frames += u32::from(is_finished);
         self.window.window.request_redraw();
         // On a software driver, drawing the same frame again would take the network's time.
-        if !std::mem::take(&mut self.is_stale) && !is_finished && self.stylist.finished.is_some() {
+        if !std::mem::take(&mut self.is_stale) && !is_finished && self.runner.finished.is_some() {
             return Ok(false);
         }
-        let status = match self.stylist.finished {
+        let status = match self.runner.finished {
             Some(run) => {
-                self.scene.present(size, run.time, Some((&self.stylist.styled, self.split)));
+                self.scene.present(size, run.time, Some((&self.runner.styled, self.split)));
                 format!("{}x{}, {:.1} ms a frame", run.model_size[0], run.model_size[1], run.took.as_secs_f32() * 1e3)
             }
             None => {
@@ -210,7 +210,7 @@ impl Demo {
                 "compiling".into()
             }
         };
-        let (name, backend) = (&self.stylist.effect.name, self.stylist.network.backend());
+        let (name, backend) = (&self.runner.effect.name, self.runner.network.backend());
         let title = format!("glownet: {name}, {backend}, {status}{}", self.notice);
         self.window.window.set_title(&title);
         if arguments.frames == Some(self.styled_frames) {

@@ -2,28 +2,14 @@
 #![allow(unsafe_code)]
 
 mod arguments;
+mod decoder;
 mod demo;
 mod planes;
 mod player;
-mod scene;
-mod stylist;
-mod window;
-
-// The flags of `glownet apply`, and its way of reading video.
-#[path = "../../src/bin/glownet/ffmpeg.rs"]
-#[allow(dead_code, reason = "the demo writes no video")]
-mod ffmpeg;
-#[path = "../../src/bin/glownet/recipe/mod.rs"]
 mod recipe;
-#[path = "../../src/bin/glownet/values.rs"]
-mod values;
-#[path = "../../src/bin/glownet/video"]
-#[allow(dead_code, reason = "the demo writes no video")]
-mod video {
-    pub mod colours;
-    pub mod decoder;
-    pub mod probe;
-}
+mod runner;
+mod scene;
+mod window;
 
 use std::process::ExitCode;
 

@@ -6,7 +6,7 @@ use glownet::glow::{self, HasContext, PixelUnpackData};
 use glownet::{DType, Device, Dim, Frame, GraphBuilder, ImageSource, ImageTarget, Network, Options, PixelFormat};
 
 use crate::Result;
-use crate::scene::Canvas;
+use crate::scene::RenderTexture;
 
 pub struct Planes {
     gl: Rc<glow::Context>,
@@ -26,7 +26,7 @@ impl Planes {
     }
 
     /// The canvas has the frame's size.
-    pub fn draw(&mut self, frame: &Frame, canvas: &Canvas) -> Result<()> {
+    pub fn draw(&mut self, frame: &Frame, canvas: &RenderTexture) -> Result<()> {
         let PixelFormat::I420(yuv) = frame.format() else { return Err("a video's frames must be I420".into()) };
         let size @ [width, height] = frame.size();
         let half = size.map(|side| side.div_ceil(2));

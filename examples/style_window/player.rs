@@ -1,21 +1,19 @@
 //! A video file or a camera, whose frames ffmpeg decodes, at the pace at which they are meant to be seen.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
-use glownet::{Frame, PixelFormat};
+use glownet::Frame;
 
 use crate::Result;
-use crate::scene::LONGEST_SIDE;
-use crate::video::colours::Colours;
-use crate::video::decoder::{Decoder, Source, TimedFrame};
-use crate::video::probe::VideoInfo;
+use crate::decoder::{Decoder, TimedFrame};
 
 /// A video that is later than this goes on from where it is, and does not race to catch up.
-const MOST_LAG: Duration = Duration::from_millis(500);
+const MAX_LAG: Duration = Duration::from_millis(500);
 /// Long enough for ffmpeg to hand over the frames that piled up behind a slow run, so that a camera does not lag.
-const PATIENCE: Duration = Duration::from_millis(4);
+const FRAME_WAIT: Duration = Duration::from_millis(4);
 
 /// ffmpeg's options for this system's cameras, and the first camera's name if there is a rule for it.
 const CAMERAS: (&[&str], Option<&str>) = if cfg!(windows) {
@@ -33,7 +31,8 @@ pub struct DueFrame {
 }
 
 pub struct Player {
-    source: Source,
+    /// ffmpeg's options that name the file or the camera.
+    input: Vec<OsString>,
     is_live: bool,
     decoder: Decoder,
     /// A frame whose time has not come.
@@ -44,8 +43,10 @@ pub struct Player {
 
 impl Player {
     pub fn file(path: &Path) -> Result<Self> {
-        let info = VideoInfo::read(path)?;
-        Self::start(Source::file(path, &info, PixelFormat::I420(info.colours.yuv())), false)
+        // The prefix keeps ffmpeg from taking the name for an option or a protocol.
+        let mut name = OsString::from("file:");
+        name.push(path);
+        Self::start(vec!["-i".into(), name], false)
     }
 
     pub fn camera(name: Option<&str>) -> Result<Self> {
@@ -53,16 +54,12 @@ impl Player {
         let name = name.or(first).ok_or("give the camera's name, from: ffmpeg -list_devices true -f dshow -i dummy")?;
         let input = if cfg!(windows) { format!("video={name}") } else { name.into() };
         let options = format.iter().copied().chain(["-i", &input]).map(Into::into).collect();
-        // Its frames are shown as they come, whatever their times.
-        let started =
-            Self::start(Source::new(options, Colours::default(), PixelFormat::I420(Colours::default().yuv())), true);
-        started.map_err(|error| format!("camera {name}: {error}").into())
+        Self::start(options, true).map_err(|error| format!("camera {name}: {error}").into())
     }
 
-    fn start(mut source: Source, is_live: bool) -> Result<Self> {
-        source.max_side = Some(LONGEST_SIDE);
-        let decoder = Decoder::start(&source)?;
-        Ok(Self { source, is_live, decoder, early: None, origin: None })
+    fn start(input: Vec<OsString>, is_live: bool) -> Result<Self> {
+        let decoder = Decoder::start(&input, is_live)?;
+        Ok(Self { input, is_live, decoder, early: None, origin: None })
     }
 
     /// The latest frame that is due, if there is a new one. With `every_frame`, it is the next, whatever the time.
@@ -76,7 +73,7 @@ impl Player {
                 self.early = Some(next);
                 break;
             }
-            let is_late = now.duration_since(shown_at) > MOST_LAG;
+            let is_late = now.duration_since(shown_at) > MAX_LAG;
             if is_cut || is_late {
                 self.origin = now.checked_sub(next.time).or(Some(now));
             }
@@ -93,13 +90,13 @@ impl Player {
         if self.early.is_some() {
             return Ok(self.early.take());
         }
-        match self.decoder.frames.recv_timeout(if waits { Duration::MAX } else { PATIENCE }) {
-            Ok(frame) => Ok(Some(frame?)),
+        match self.decoder.frames.recv_timeout(if waits { Duration::MAX } else { FRAME_WAIT }) {
+            Ok(frame) => Ok(Some(frame)),
             Err(RecvTimeoutError::Timeout) => Ok(None),
             Err(RecvTimeoutError::Disconnected) if self.is_live => Err("the camera has stopped".into()),
             Err(RecvTimeoutError::Disconnected) if self.origin.is_none() => Err("the video has no frames".into()),
             Err(RecvTimeoutError::Disconnected) => {
-                (self.decoder, self.origin) = (Decoder::start(&self.source)?, None);
+                (self.decoder, self.origin) = (Decoder::start(&self.input, false)?, None);
                 self.next_frame(true)
             }
         }

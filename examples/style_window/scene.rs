@@ -12,12 +12,12 @@ use crate::{Result, Size};
 pub const LONGEST_SIDE: u32 = 2048;
 
 /// An RGBA8 texture.
-pub struct Canvas {
+pub struct RenderTexture {
     pub texture: glow::Texture,
     pub size: Size,
 }
 
-impl Canvas {
+impl RenderTexture {
     pub fn new(gl: &glow::Context) -> Result<Self> {
         let mut canvas = Self { texture: unsafe { gl.create_texture() }?, size: [0, 0] };
         canvas.fill(gl, [1, 1], None);
@@ -70,7 +70,7 @@ pub struct Scene {
     gl: Rc<glow::Context>,
     program: glow::Program,
     framebuffer: glow::Framebuffer,
-    picture: Canvas,
+    picture: RenderTexture,
     pub shows_picture: bool,
 }
 
@@ -95,7 +95,7 @@ impl Scene {
             gl.use_program(Some(program));
             gl.uniform_1_i32(gl.get_uniform_location(program, "picture").as_ref(), 1);
             gl.bind_vertex_array(Some(gl.create_vertex_array()?));
-            let (framebuffer, picture) = (gl.create_framebuffer()?, Canvas::new(gl)?);
+            let (framebuffer, picture) = (gl.create_framebuffer()?, RenderTexture::new(gl)?);
             Ok(Self { gl: gl.clone(), program, framebuffer, picture, shows_picture: false })
         }
     }
@@ -108,7 +108,7 @@ impl Scene {
     }
 
     /// Shows a picture of this size, which `draw` draws to the canvas with its top in the first row.
-    pub fn draw_picture(&mut self, size: Size, draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<()> {
+    pub fn draw_picture(&mut self, size: Size, draw: impl FnOnce(&RenderTexture) -> Result<()>) -> Result<()> {
         self.picture.resize(&self.gl, size);
         draw(&self.picture)?;
         self.picture.make_mipmaps(&self.gl);
@@ -117,7 +117,7 @@ impl Scene {
     }
 
     /// Draws what a window of that size shows, stretched over a texture.
-    pub fn draw_to(&self, canvas: &Canvas, window: Size, time: f32) {
+    pub fn draw_to(&self, canvas: &RenderTexture, window: Size, time: f32) {
         let (gl, texture) = (&self.gl, Some(canvas.texture));
         unsafe {
             gl.bind_framebuffer(glow::FRAMEBUFFER, Some(self.framebuffer));
@@ -127,12 +127,12 @@ impl Scene {
     }
 
     /// Draws to the window, with the styled frame to the right of a fraction of its width.
-    pub fn present(&self, window: Size, time: f32, styled: Option<(&Canvas, f32)>) {
+    pub fn present(&self, window: Size, time: f32, styled: Option<(&RenderTexture, f32)>) {
         unsafe { self.gl.bind_framebuffer(glow::FRAMEBUFFER, None) };
         self.draw(window, window, time, styled);
     }
 
-    fn draw(&self, [width, height]: Size, window: Size, time: f32, styled: Option<(&Canvas, f32)>) {
+    fn draw(&self, [width, height]: Size, window: Size, time: f32, styled: Option<(&RenderTexture, f32)>) {
         let (gl, aspect) = (&self.gl, |[width, height]: Size| width as f32 / height as f32);
         unsafe {
             let uniform = |name| gl.get_uniform_location(self.program, name);

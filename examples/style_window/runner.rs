@@ -1,4 +1,4 @@
-//! The part that uses glownet: it runs a model on the scene, at a size and in portions that keep the window responsive.
+//! The part that uses glownet: it runs a model on the scene, at a size and in time slices that keep the window responsive.
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -9,15 +9,15 @@ use glownet::{
 };
 
 use crate::recipe::{self, RecipeFlags};
-use crate::scene::{Canvas, Scene};
+use crate::scene::{RenderTexture, Scene};
 use crate::{Result, Size};
 
 /// How long the network may keep the window from its events. A longer run is spread over frames.
-const PORTION: Duration = Duration::from_millis(30);
+const TIME_SLICE: Duration = Duration::from_millis(30);
 /// The resolution is lowered until a run takes about this long, on a GPU and on a software driver.
 const BUDGETS: [Duration; 2] = [Duration::from_millis(25), Duration::from_millis(200)];
 /// Below this many pixels a style is not recognisable.
-const FEWEST_PIXELS: f32 = 192.0 * 112.0;
+const MIN_PIXELS: f32 = 192.0 * 112.0;
 
 /// A model, and how to show it.
 #[derive(Clone)]
@@ -33,14 +33,14 @@ pub struct Effect {
 pub struct Run {
     /// The scene's clock.
     pub time: f32,
-    /// What was asked for.
+    /// The resolution that was asked for.
     size: Size,
-    /// What the model ran at, which it may fix or have padded.
+    /// The resolution that the model ran at. It differs if the model has a fixed size, or needs padding.
     pub model_size: Size,
     pub took: Duration,
 }
 
-pub struct Stylist {
+pub struct EffectRunner {
     gl: Rc<glow::Context>,
     pub device: Device,
     pub effect: Effect,
@@ -50,15 +50,15 @@ pub struct Stylist {
     is_warm: bool,
     pub full_resolution: bool,
     pixels: f32,
-    input: Canvas,
+    input: RenderTexture,
     /// The picture of `--backdrop`, for when the effect is a cutout.
-    backdrop: Option<Canvas>,
+    backdrop: Option<RenderTexture>,
     /// The run under way, and where it will draw.
     running: Option<Run>,
-    next: Canvas,
+    next: RenderTexture,
     /// The last whole run, and what it drew.
     pub finished: Option<Run>,
-    pub styled: Canvas,
+    pub styled: RenderTexture,
 }
 
 fn set_up(device: &Device, effect: &Effect, backend: Option<Backend>) -> Result<(Network, Recipe)> {
@@ -72,7 +72,7 @@ fn set_up(device: &Device, effect: &Effect, backend: Option<Backend>) -> Result<
     Ok((network, recipe))
 }
 
-/// Any output can be drawn, so a processor is asked whether it is a picture. That runs nothing.
+/// A network draws any output, even one that is no picture. A processor refuses those as it plans, without a run.
 fn check_gives_picture(device: &Device, effect: &Effect) -> Result<()> {
     let (network, recipe) = set_up(device, effect, None)?;
     let sample = Frame::new(PixelFormat::Rgba, 64, 64, vec![0; PixelFormat::Rgba.bytes(64, 64)])?;
@@ -80,7 +80,7 @@ fn check_gives_picture(device: &Device, effect: &Effect) -> Result<()> {
     Ok(())
 }
 
-impl Stylist {
+impl EffectRunner {
     pub fn new(gl: &Rc<glow::Context>, effect: Effect, backend: Option<Backend>) -> Result<Self> {
         // SAFETY: the window's context is the only one, and outlives this.
         let device = unsafe { Device::from_glow(gl.clone()) }?;
@@ -88,23 +88,23 @@ impl Stylist {
         let (network, recipe) = set_up(&device, &effect, backend)?;
         let mut backdrop = None;
         if let Some(path) = effect.flags.as_ref().and_then(RecipeFlags::backdrop_file) {
-            backdrop.insert(Canvas::new(gl)?).load(gl, path)?;
+            backdrop.insert(RenderTexture::new(gl)?).load(gl, path)?;
         }
         Ok(Self {
             gl: gl.clone(),
             backdrop,
-            pixels: if device.info().software { FEWEST_PIXELS } else { 1280.0 * 720.0 },
+            pixels: if device.info().software { MIN_PIXELS } else { 1280.0 * 720.0 },
             device,
             effect,
             network,
             recipe,
             is_warm: false,
             full_resolution: false,
-            input: Canvas::new(gl)?,
+            input: RenderTexture::new(gl)?,
             running: None,
-            next: Canvas::new(gl)?,
+            next: RenderTexture::new(gl)?,
             finished: None,
-            styled: Canvas::new(gl)?,
+            styled: RenderTexture::new(gl)?,
         })
     }
 
@@ -112,7 +112,7 @@ impl Stylist {
     pub fn switch(&mut self, effect: Effect, backend: Backend, window: Size) -> Result<()> {
         check_gives_picture(&self.device, &effect)?;
         let (mut network, recipe) = set_up(&self.device, &effect, Some(backend))?;
-        let (inputs, outputs) = self.ends(&effect.model, &recipe, self.resolution(window))?;
+        let (inputs, outputs) = self.inputs_and_outputs(&effect.model, &recipe, self.resolution(window))?;
         network.prepare_with(&inputs, &outputs)?;
         (self.effect, self.network, self.recipe) = (effect, network, recipe);
         (self.is_warm, self.running) = (false, None);
@@ -136,32 +136,28 @@ impl Stylist {
     }
 
     /// The source has the window's size whatever the model runs at, so that a cutout stays sharp.
-    fn ends(
+    fn inputs_and_outputs(
         &self,
         model: &Model,
         recipe: &Recipe,
         [width, height]: Size,
     ) -> Result<([Input<'static>; 1], Vec<Output>)> {
-        // SAFETY: a canvas is never deleted.
+        // SAFETY: these textures are never deleted.
         let source = unsafe { ImageSource::texture(self.input.texture, self.input.size[0], self.input.size[1]) };
         let target = unsafe { ImageTarget::texture(self.next.texture, self.next.size[0], self.next.size[1]) };
 
-        let source = source.flipped(true).resized(width, height).encoding(recipe.input);
-        let source = source.fit(recipe.fit.unwrap_or_default()).fill(recipe.fill);
-        let target = target.flipped(true).encoding(recipe.output).paint(recipe.paint);
-        let mut target = target.range(recipe.range.unwrap_or_default());
-        if let Some(channel) = recipe.channel {
-            target = target.channel(channel);
-        }
-        if let Some(Canvas { texture, size }) = self.backdrop.as_ref().filter(|_| recipe.paint != Paint::Colours) {
+        let source = recipe.source(source).flipped(true).resized(width, height);
+        let mut target = recipe.target(target).flipped(true);
+        if let Some(RenderTexture { texture, size }) = self.backdrop.as_ref().filter(|_| recipe.paint != Paint::Colours)
+        {
             target = target.backdrop(unsafe { ImageSource::texture(*texture, size[0], size[1]) });
         }
         let mut outputs = vec![Output::Unread; model.info().outputs.len()];
-        outputs[recipe::output_index(model.info(), &recipe.output_name)?] = Output::Image(target);
+        outputs[model.info().picture_output(recipe.output_name.as_deref(), &[])?] = Output::Image(target);
         Ok(([Input::Image(source)], outputs))
     }
 
-    /// Does one frame's portion of the work, and says whether that finished a run.
+    /// Does one time slice of the work, and says whether that finished a run.
     pub fn advance(&mut self, scene: &Scene, window: Size, time: f32) -> Result<bool> {
         let mut run = match self.running.take() {
             Some(run) => run,
@@ -172,7 +168,7 @@ impl Stylist {
                 }
                 self.input.resize(&self.gl, window);
                 self.next.resize(&self.gl, window);
-                let (inputs, outputs) = self.ends(&self.effect.model, &self.recipe, size)?;
+                let (inputs, outputs) = self.inputs_and_outputs(&self.effect.model, &self.recipe, size)?;
                 if !self.network.prepare_with(&inputs, &outputs)? {
                     return Ok(false);
                 }
@@ -182,13 +178,14 @@ impl Stylist {
                 Run { time, size, model_size, took: Duration::ZERO }
             }
         };
-        let is_quick = self.is_warm && self.finished.is_some_and(|last| last.took < PORTION && last.size == run.size);
+        let is_quick =
+            self.is_warm && self.finished.is_some_and(|last| last.took < TIME_SLICE && last.size == run.size);
         let start = Instant::now();
         let is_done = loop {
             let progress = self.network.step(if is_quick { usize::MAX } else { 1 })?;
             // Only to time the run. An app that just draws the result need not wait.
             self.device.finish()?;
-            if progress.done == progress.total || start.elapsed() > PORTION {
+            if progress.done == progress.total || start.elapsed() > TIME_SLICE {
                 break progress.done == progress.total;
             }
         };
@@ -207,7 +204,7 @@ impl Stylist {
     fn adapt(&mut self, run: Run) {
         let slack = BUDGETS[usize::from(self.device.info().software)].div_duration_f32(run.took);
         if std::mem::replace(&mut self.is_warm, true) && !(0.8..1.6).contains(&slack) {
-            self.pixels = ((run.size[0] * run.size[1]) as f32 * slack.clamp(0.25, 2.0)).max(FEWEST_PIXELS);
+            self.pixels = ((run.size[0] * run.size[1]) as f32 * slack.clamp(0.25, 2.0)).max(MIN_PIXELS);
         }
     }
 }
