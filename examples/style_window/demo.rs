@@ -21,7 +21,7 @@ use crate::runner::{Effect, EffectRunner};
 use crate::scene::Scene;
 use crate::window::GlWindow;
 
-/// Without a pause, a model that is quicker than the video would keep a core busy.
+/// Without this wait, a model that is quicker than the video would keep a core busy.
 const WAIT_FOR_VIDEO: Duration = Duration::from_millis(2);
 
 fn bundled(style: usize) -> Result<Effect> {
@@ -42,7 +42,7 @@ pub struct Demo {
     player: Option<Player>,
     /// The scene has a frame of the video that no run has read.
     has_new_frame: bool,
-    /// What the last key or dropped file came to, until the next.
+    /// The outcome of the last key press or dropped file, shown until the next.
     notice: String,
     split: f32,
     pointer: f32,
@@ -120,7 +120,7 @@ impl Demo {
         Ok(())
     }
 
-    /// Does one frame's portion of the work, and says whether that finished a run.
+    /// Does one time slice of the work, and says whether that finished a run.
     fn advance(&mut self, time: f32, every_frame: bool) -> Result<bool> {
         if self.player.is_some() && self.runner.is_between_runs() && !self.has_new_frame {
             match self.play(every_frame) {

@@ -25,7 +25,7 @@ impl Planes {
         Ok(Self { gl: gl.clone(), textures, network: Network::new(device, &graph.build()?, Options::default())? })
     }
 
-    /// The canvas has the frame's size.
+    /// The target texture must have the frame's size.
     pub fn draw(&mut self, frame: &Frame, canvas: &RenderTexture) -> Result<()> {
         let PixelFormat::I420(yuv) = frame.format() else { return Err("a video's frames must be I420".into()) };
         let size @ [width, height] = frame.size();

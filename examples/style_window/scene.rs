@@ -107,7 +107,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Shows a picture of this size, which `draw` draws to the canvas with its top in the first row.
+    /// Shows a picture of this size, which `draw` draws to the texture with its top in the first row.
     pub fn draw_picture(&mut self, size: Size, draw: impl FnOnce(&RenderTexture) -> Result<()>) -> Result<()> {
         self.picture.resize(&self.gl, size);
         draw(&self.picture)?;

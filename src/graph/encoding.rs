@@ -17,7 +17,7 @@ impl Port {
         tensor.values().map(|element| real(element as f32)).collect()
     }
 
-    /// Integers that stand for nothing else are a colour's bytes.
+    /// An integer port that is not quantised is taken to hold a colour's bytes.
     fn encoding_of_integers(&self) -> Option<Encoding> {
         let mean = match self.dtype? {
             dtype if dtype.is_float() || dtype == DType::Bool || self.quantisation.is_some() => return None,
@@ -32,7 +32,8 @@ impl Port {
         stated.resolved(self.known_encoding().unwrap_or(Encoding::UNIT), self.quantisation)
     }
 
-    /// The same for drawing this output. `input` is the run's first picture, if its encoding was left to the model.
+    /// Fills in the default encoding for drawing this output. `input` is the run's first picture, if its encoding was
+    /// left to the model too.
     pub(crate) fn output_brush(&self, stated: Brush, input: Option<&Port>) -> Brush {
         // A mask is in 0..1, whatever range the model takes its picture in.
         let like_input = input.filter(|input| self.has_colours_of(input)).and_then(Port::known_encoding);

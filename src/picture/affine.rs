@@ -28,7 +28,7 @@ impl Rectangle {
     }
 }
 
-/// Where the two unit vectors and the origin go.
+/// An affine map, as the images of the two unit vectors and of the origin.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Affine {
     pub x: Point,

@@ -172,7 +172,8 @@ impl Encoding {
         self.started_automatic && (self.scale, self.mean, self.std) == (1.0, [0.0; 3], [1.0; 3])
     }
 
-    /// The encoding of the numbers that a port holds. `default` is for an automatic one, and speaks of real numbers.
+    /// Converts the encoding to the numbers that a port really holds, which are integers if it is quantised. An
+    /// automatic encoding is first replaced by `default`, which is in real numbers.
     pub(crate) fn resolved(self, default: Self, quantisation: Option<Quantisation>) -> Self {
         let default = Self { axes: self.axes, channels: self.channels, ..default.real() };
         let chosen = if self.is_automatic() { default } else { self };
@@ -196,7 +197,7 @@ impl Encoding {
         [channels.map(|(_, std)| self.scale / std), channels.map(|(mean, std)| -mean / std)]
     }
 
-    /// The gain and bias of the way back.
+    /// The gain and bias from the model's numbers to a colour.
     pub(crate) fn to_colours(self) -> [[f32; 4]; 2] {
         let channels = self.mean_and_std();
         [channels.map(|(_, std)| std / self.scale), channels.map(|(mean, _)| mean / self.scale)]

@@ -23,7 +23,7 @@ pub(crate) struct Plane {
     pub offset: usize,
     /// In samples.
     pub size: [usize; 2],
-    /// The pixels along a side of a sample.
+    /// How many pixels one sample covers along each side: 2 for halved chroma, and otherwise 1.
     pub coarseness: usize,
     pub sample_bytes: usize,
 }
@@ -83,10 +83,10 @@ impl PixelFormat {
     }
 
     pub(crate) fn planes(self, size: [u32; 2]) -> Vec<Plane> {
-        let (coarsenesses, sample_bytes) =
+        let (subsamplings, sample_bytes) =
             if self.is_planar() { (&[1, 2, 2][..], 1) } else { (&[1][..], 4 * self.component_bytes()) };
         let mut planes: Vec<Plane> = Vec::new();
-        for &coarseness in coarsenesses {
+        for &coarseness in subsamplings {
             let offset = planes.last().map_or(0, |plane| plane.bytes().end);
             planes.push(Plane {
                 offset,

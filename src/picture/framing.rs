@@ -72,7 +72,7 @@ impl Crop {
     }
 }
 
-/// What a source says of its geometry.
+/// A source's size, and how it is cropped and fitted to a model's input.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Framing {
     pub size: [u32; 2],
@@ -145,7 +145,8 @@ impl Framing {
 pub struct Mapping {
     /// From fractions of the input without its padding to fractions of the source.
     pub(crate) to_picture: Affine,
-    /// What is no bar of a letterbox, in fractions of the input without its padding.
+    /// The part of the input that the picture covers, without a letterbox's bars. It is in fractions of the unpadded
+    /// input.
     pub(crate) content: Rectangle,
     pub(crate) source: [u32; 2],
     pub(crate) size: [u32; 2],
@@ -173,7 +174,7 @@ impl Mapping {
         input.inverse().then(&self.to_picture).then(&source)
     }
 
-    /// How much of an output of this size stands for the input without its padding.
+    /// The width and height of the part of an output that corresponds to the input without its padding.
     pub(crate) fn unpadded(&self, output: [usize; 2]) -> [f64; 2] {
         [0, 1].map(|axis| output[axis] as f64 * f64::from(self.size[axis]) / f64::from(self.padded[axis]))
     }

@@ -27,7 +27,7 @@ impl Palette {
     /// Black for the background, and then colours that are easy to tell apart: those of the PASCAL VOC data set.
     pub const CLASSES: Self = {
         let (mut colours, mut bit) = ([[0; 3]; MAX_COLOURS], 0);
-        // A class's bits are dealt to red, green and blue in turn, the brightest first.
+        // The bits of a class's number go to red, green and blue in turn, starting at each colour's highest bit.
         while bit < 5 * MAX_COLOURS {
             let (class, place) = (bit / 5, bit % 5);
             colours[class][place % 3] |= ((class as u8 >> place) & 1) << (7 - place / 3);
@@ -136,7 +136,8 @@ impl Brush {
         self.paint == Paint::Colours && self.channel.is_none()
     }
 
-    /// The brush for the numbers that an output holds. The arguments are those of [`Encoding::resolved`].
+    /// The same settings in terms of the numbers that an output holds. The arguments are those of
+    /// [`Encoding::resolved`].
     pub fn resolved(mut self, default: Encoding, quantisation: Option<Quantisation>) -> Self {
         if let (Range::Given(black, white), Some(grid), true) = (self.range, quantisation, self.encoding.is_real) {
             self.range = Range::Given(grid.quantise(black), grid.quantise(white));
@@ -144,7 +145,8 @@ impl Brush {
         Self { encoding: self.encoding.resolved(default, quantisation), ..self }
     }
 
-    /// From the output's numbers to colours in 0..1. A chosen channel's are in every lane.
+    /// The gain and bias from the output's numbers to colours in 0..1. If one channel is chosen, all four components
+    /// get its gain and bias.
     pub fn gain_and_bias(&self) -> [[f32; 4]; 2] {
         let [mut gain, mut bias] = self.encoding.to_colours();
         if let Some(channel) = self.channel {

@@ -38,7 +38,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let model = Model::open(&args.model)?;
     let given = args.inputs.resolve(&model.info().inputs)?;
     let model = given.resize(&model)?;
-    // A wild shape is refused here, before any memory is spent on its input.
+    // Planning first refuses an absurdly large shape before its input is allocated.
     given.plan(&model, &options, device.limits())?;
     let mut inputs = Vec::new();
     for ((port, shape), value) in model.info().inputs.iter().zip(&given.shapes).zip(given.values.clone()) {

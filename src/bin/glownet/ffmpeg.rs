@@ -14,8 +14,8 @@ use crate::{Failure, Result};
 /// The flags with which ffmpeg's scaler converts colours to the nearest level, and interpolates chroma.
 pub const EXACT_SCALING: &str = "bicubic+accurate_rnd+full_chroma_int+full_chroma_inp";
 
-/// This many are kept from the start, where they name what is damaged, and as many from the end, where they name why
-/// ffmpeg has stopped. A damaged video can bring any number between them.
+/// ffmpeg's first messages name what is damaged and its last say why it stopped, so this many of each are kept. A
+/// damaged video can cause any number in between.
 const MESSAGES_KEPT: usize = 3;
 /// Encoders print banners and statistics whatever the log level, and those have none of these.
 const LEVELS: [&str; 3] = ["[error]", "[fatal]", "[panic]"];

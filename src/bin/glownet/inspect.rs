@@ -26,7 +26,7 @@ pub struct Args {
     explain: bool,
 }
 
-/// A plan, or why there is none. That is a finding about the model, and no failure of the command.
+/// A plan, or why there is none. A model that cannot be planned is reported, and the command still succeeds.
 type Planned = Result<PlanSummary, String>;
 
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {

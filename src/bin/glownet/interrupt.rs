@@ -29,7 +29,7 @@ pub fn watch() -> io::Result<()> {
         if !is_ignored(SIGHUP).unwrap_or(!io::IsTerminal::is_terminal(&io::stderr())) {
             watch_for(SIGHUP)?;
         }
-        // With any handler, a file past the size limit is an ordinary error.
+        // With a handler installed, writing past the limit on file size is an ordinary error rather than fatal.
         if is_ignored(SIGXFSZ) != Some(true) {
             signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         }
@@ -43,7 +43,7 @@ pub fn watch() -> io::Result<()> {
     Ok(())
 }
 
-/// Whether the parent process has had this one ignore a signal. Only Linux tells that to safe code.
+/// Whether this process inherited a signal as ignored. Without `unsafe`, that can be found out only on Linux.
 #[cfg(unix)]
 fn is_ignored(signal: i32) -> Option<bool> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
@@ -56,7 +56,7 @@ pub fn end_if_signalled() {
     if signal == 0 {
         return;
     }
-    // In this order, since ffmpeg has a draft open.
+    // ffmpeg is killed first, since it has one of the temporary files open.
     let _no_more_processes = ffmpeg::kill_all();
     let _no_more_drafts = output::remove_drafts();
     // Dying of the signal, and not exiting, is what stops a shell's loop too.

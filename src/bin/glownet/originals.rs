@@ -1,4 +1,4 @@
-//! The files that a job reads, which none of its results may replace.
+//! The files that the command reads, which none of its results may replace.
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
@@ -7,7 +7,7 @@ use file_id::{FileId, get_file_id};
 
 use crate::{Result, about};
 
-/// They are known by their identities, since links and the case of letters give a file many paths.
+/// Files are compared by their IDs, since links and case-insensitive names give one file many paths.
 pub struct Originals(HashMap<FileId, PathBuf>);
 
 impl Originals {
@@ -29,7 +29,8 @@ impl Originals {
     }
 }
 
-/// Where a folder will be once it is made. Until then the system cannot follow `new/..`, and would say that it is free.
+/// The path that a folder will have once it is created. Until then the system cannot resolve `new/..`, and would report
+/// that nothing is there.
 pub fn once_made(folder: &Path) -> PathBuf {
     let mut path = PathBuf::new();
     for component in folder.components() {

@@ -9,7 +9,7 @@ use tempfile::TempPath;
 
 use crate::{Result, about};
 
-/// The hidden files of all drafts. Taking one out of the list and dropping it removes it.
+/// The temporary files of all drafts. Dropping an entry deletes its file.
 static DRAFTS: Mutex<Vec<TempPath>> = Mutex::new(Vec::new());
 
 fn drafts() -> MutexGuard<'static, Vec<TempPath>> {

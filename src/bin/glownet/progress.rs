@@ -20,7 +20,7 @@ pub fn suspended(write: impl FnOnce()) {
 /// Dropping it clears it.
 pub struct Bar {
     bar: ProgressBar,
-    /// How it looks once the work has begun.
+    /// The style that replaces the spinner once the first progress is reported.
     painting: Cell<Option<ProgressStyle>>,
 }
 

@@ -73,8 +73,8 @@ fn check_shape(model: &Model, input: usize, shape: &[usize]) -> Result<()> {
     Ok(())
 }
 
-/// Those of a graph on the model's inputs. There are none if only a run can tell: an input has a free axis or decides a
-/// shape, or the graph has a step on the host.
+/// The shapes of a graph's outputs, for the model's declared inputs. It is `None` if only a run can tell: an input has
+/// a free axis or decides a shape, or the graph has a step on the host.
 fn output_shapes(model: &Model, graph: &Graph) -> Result<Option<Vec<Vec<usize>>>> {
     let mut input_specs = Vec::new();
     for (index, port) in model.info.inputs.iter().enumerate() {
@@ -87,7 +87,7 @@ fn output_shapes(model: &Model, graph: &Graph) -> Result<Option<Vec<Vec<usize>>>
         Ok(composed) => {
             Ok(composed.outputs(graph).ok().map(|all| all.iter().map(|one| one.shape().to_vec()).collect()))
         }
-        // It needs an input's elements.
+        // A shape depends on an input's elements, which only a run has.
         Err(Error::InvalidInput(_)) => Ok(None),
         Err(error) => Err(error),
     }

@@ -21,7 +21,7 @@ const RANGES: [(&str, [f32; 2], f32); 4] = [
     ("bytes (0..255)", [0.0, 255.0], 20.0),
 ];
 
-/// The probes of one frame, which `glsl/image/frame.glsl` draws.
+/// A sparse grid of a result's numbers and of its source's brightness, which `glsl/image/frame.glsl` draws.
 #[derive(Default)]
 pub(super) struct RangeSamples {
     numbers: Vec<f32>,
@@ -54,14 +54,14 @@ impl RangeSamples {
         Some([outliers, last - outliers].map(|index| real(self.numbers[index])))
     }
 
-    /// What is wrong with the range, and which would fit.
+    /// If the numbers do not fit their range, a message that says so and names a range that would fit.
     pub fn range_mismatch(mut self, output: &Port) -> Option<String> {
         let is_clipped =
             self.share_of_levels(|level| !(-OVERSHOOT..=1.0 + OVERSHOOT).contains(&level)) > MAX_CLIPPED_SHARE;
         let has_negative_half = self.share_of_levels(|level| level < FAR_BELOW) > MAX_NEGATIVE_SHARE
             && self.share_of_levels(|level| level.abs() > 1.0 + OVERSHOOT) == 0.0;
         let is_black = self.share_of_levels(|level| level.abs() > BLACK) == 0.0 && self.brightest_source > DARK;
-        // A float picture that is brighter than white has such a result too.
+        // An HDR source has levels above white, so its result may rightly have them too.
         if !(is_clipped || has_negative_half || is_black) || self.brightest_source > 1.0 + OVERSHOOT {
             return None;
         }

@@ -1,4 +1,4 @@
-//! Asking what a recipe would come to on pictures of any size, without running it.
+//! Plans a recipe for pictures of various sizes without running it, to learn their results' sizes and their memory.
 
 use super::Recipe;
 use crate::base::error::Result;
@@ -7,7 +7,8 @@ use crate::gl::{FrameSpec, FrameTextures, ImageSource};
 use crate::picture::{Paint, PixelFormat};
 use crate::runtime::network::{Network, Output, RunEstimate};
 
-/// The sides of a picture when only the shapes of its outputs matter. Strides distort a smaller one.
+/// The least and the greatest side of the picture that is planned to choose the output. In a smaller one, strides would
+/// distort the outputs' proportions.
 const SAMPLE_SIDES: [u32; 2] = [256, 1024];
 
 pub(super) struct Estimator<'a> {
@@ -26,7 +27,8 @@ impl<'a> Estimator<'a> {
         let input_channels = network.picture_channels(recipe.input.axes)?;
         let mut shapes_at =
             |size: [u32; 2]| network.output_shapes(recipe.source(FrameTextures::stand_in(format, size)));
-        // State fits frames of one size only, and a model may refuse the sample for reasons of its own.
+        // If the sample is refused, as it is by a model whose state has the frame's size, the frame's own size is
+        // tried.
         let shapes = shapes_at(sample).or_else(|_| shapes_at(frame));
         let output = recipe.choose_output(network.model(), shapes)?;
         Ok(Self { network, recipe, format, frame, input_channels, output })
@@ -56,7 +58,7 @@ impl<'a> Estimator<'a> {
         query(self.network, self.recipe.source(source), &outputs)
     }
 
-    /// A run on a picture of this size. Its bytes include the cargo's.
+    /// Estimates a run on a picture of this size. Its memory includes the textures for the upload and the read-back.
     pub fn run(&mut self, size: [u32; 2]) -> Result<(FrameSpec, RunEstimate)> {
         let mut run = self.query(size, Network::estimate)?;
         let scaled = |side: usize| run.drawn[side] * f64::from(size[side]) / f64::from(run.input[side]);
@@ -67,7 +69,8 @@ impl<'a> Estimator<'a> {
         Ok((frame_spec, run))
     }
 
-    /// A size that the model cannot take has no survey.
+    /// The model's receptive field and statistics at this size. It is `None` if the model refuses the size or cannot be
+    /// tiled exactly.
     pub fn survey(&mut self, size: [u32; 2]) -> Option<Survey> {
         self.query(size, Network::survey).ok()?
     }

@@ -12,12 +12,12 @@ use crate::plan::Sweep;
 use crate::runtime::network::{Network, Sides};
 
 const DEFAULT_BUDGET: u64 = 768 << 20;
-/// For where memory is the host's, or where tiles would change the result.
+/// For a software driver, whose memory is the host's, and for models whose tiles would change the result.
 const LARGE_BUDGET: u64 = 4 << 30;
 /// Larger tiles would save little.
 const LARGEST_TILE: usize = 2048;
 const SMALLEST_TILE: usize = 16;
-/// Exact tiles are given up for blended ones once less than this share of a window's side is kept.
+/// Exact tiles give way to blended ones if their margins leave less than this share of a window's side.
 const MIN_EFFICIENCY: f64 = 0.25;
 
 /// How frames of one format and size are run.
@@ -25,7 +25,7 @@ pub(super) struct Layout {
     /// The index of the output that is drawn.
     pub output: usize,
     pub frame: [u32; 2],
-    /// One tile's, or the whole frame's.
+    /// The textures for one tile, or for the whole frame if there are no tiles.
     pub frame_spec: FrameSpec,
     pub tiles: Option<Tiles>,
     pub plan: FramePlan,
@@ -34,7 +34,7 @@ pub(super) struct Layout {
 pub(super) struct Tiles {
     /// Across and down.
     pub tile_axes: [TileAxis; 2],
-    /// The result's pixels for each of the frame's.
+    /// The result's size divided by the frame's, across and down.
     pub scale: [f64; 2],
     pub statistics: Vec<Statistic>,
     pub first_sweep: Sweep,
@@ -62,7 +62,7 @@ impl Layout {
     }
 }
 
-/// Nothing for what is too large.
+/// Turns the error `TooLarge` into `None`.
 fn if_it_fits<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(Error::TooLarge(_)) => Ok(None),
@@ -96,7 +96,7 @@ impl Estimator<'_> {
         {
             return Ok(layout);
         }
-        // A result that does not grow with its picture has no tiles.
+        // A model whose result has a fixed size, whatever its input's, cannot be run in tiles.
         if bytes > self.budget(false)
             && let Some(tiling) = self.blended_tiling().ok().filter(|tiling| !tiling.scale.contains(&0.0))
             && let Some(layout) = self.largest_tiles(&tiling)?
@@ -148,7 +148,7 @@ impl Estimator<'_> {
         }
     }
 
-    /// Nothing if these windows cannot be exact, though the cutting is.
+    /// Gives `None` if the tiling is meant to be exact, but the model turns out not to be at this size of window.
     fn tiled(&mut self, tile_axes: [TileAxis; 2], tiling: &Tiling) -> Result<Option<Layout>> {
         let (window, scale) = (tile_axes.map(|tile_axes| tile_axes.window as u32), tiling.scale);
         if window == self.frame {
@@ -158,7 +158,8 @@ impl Estimator<'_> {
         let mut tiles =
             Tiles { tile_axes, scale, statistics: Vec::new(), first_sweep: Sweep::default(), is_blended: true };
         if let Some(survey) = &tiling.survey {
-            // An output that is stretched over the result would be stretched more in a window than in the whole.
+            // Exact tiles need an output with a whole number of pixels. Otherwise it is stretched to fit, and by more
+            // in a small window than in the whole frame.
             let is_unstretched = |side: usize| {
                 let is = |pixels: f64| (run.drawn[side] - pixels).abs() < 1e-3;
                 is(f64::from(window[side]) / survey.sides[side].pitch)
@@ -169,7 +170,8 @@ impl Estimator<'_> {
             tiles =
                 Tiles { first_sweep: own.first_sweep(survey), statistics: own.statistics, is_blended: false, ..tiles };
         }
-        // Planning every sweep is slow, and in vain if the model is already past the budget.
+        // Each statistic costs a pass over all tiles. Planning those is slow, and is skipped if the budget is already
+        // exceeded.
         if !tiles.statistics.is_empty() && run.bytes <= self.budget(true) {
             let sweeps = self.query(window, |network, source, outputs| {
                 network.estimate_sweeps(source, outputs, tiles.first_sweep.clone(), &tiles.statistics)

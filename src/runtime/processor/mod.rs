@@ -65,9 +65,9 @@ pub struct Processor {
     layout: Option<Rc<Layout>>,
     staging: Option<FrameStaging>,
     backdrop: Option<BackdropTexture>,
-    /// The index of the output that the ferry's pictures are drawn from.
+    /// The index of the output that the pictures in `staging` were drawn from.
     drawn_output: usize,
-    /// The pictures of frames that were sent before any that the ferry still has.
+    /// Results that have been read back but not yet received. They are older than any that `staging` holds.
     finished: VecDeque<(Frame, RangeSamples)>,
     range_warning: Option<String>,
 }
@@ -114,7 +114,8 @@ impl Processor {
         block_on(self.apply_async(frame, report))
     }
 
-    /// [`Self::apply`], which is pending wherever it would wait for the GPU, and wakes nobody.
+    /// [`Self::apply`] as a future that is pending wherever it would wait for the GPU. It never calls its waker, so the
+    /// caller must poll it again.
     ///
     /// It is for the npm package, and no part of the API.
     #[doc(hidden)]
@@ -162,7 +163,7 @@ impl Processor {
         Ok(self.layout.insert(layout).clone())
     }
 
-    /// Fails if a picture does not fit a range that nobody has stated.
+    /// A result that is largely clipped is an error if the recipe states no encoding, and otherwise a warning.
     fn checked(&mut self, (picture, samples): (Frame, RangeSamples)) -> Result<Frame> {
         let output = &self.network.model().info().outputs[self.drawn_output];
         self.range_warning = self.recipe.has_encoded_range().then(|| samples.range_mismatch(output)).flatten();
@@ -213,7 +214,7 @@ impl Processor {
             let run = TiledRun { network, recipe, layout: &layout, staging, backdrop, frame };
             let picture =
                 run.finish(tiles, &mut |progress| report.iter_mut().for_each(|report| report(progress))).await;
-            // After a failure it may hold tiles, which nobody must receive.
+            // After a failure the staging textures may still hold tiles, which must not be taken for a frame's result.
             self.finished.push_back(picture.inspect_err(|_| self.staging = None)?);
             return Ok(());
         }

@@ -15,8 +15,8 @@ pub(super) struct Placement {
 }
 
 impl Placement {
-    /// For a plane with samples of this many pixels a side.
-    fn coarsened(self, coarseness: usize, [result, tile]: [usize; 2]) -> Self {
+    /// The same placement in a subsampled plane, where one sample covers `coarseness` pixels a side.
+    fn subsampled(self, coarseness: usize, [result, tile]: [usize; 2]) -> Self {
         let origin = self.origin / coarseness;
         let end = self.part[1].div_ceil(coarseness).min(result).min(origin + tile);
         Self { origin, part: [(self.part[0] / coarseness).min(end), end], fade: self.fade / coarseness }
@@ -69,14 +69,14 @@ fn mirrored_window(
     Ok(window)
 }
 
-/// Tiles that fade must be pasted row by row, from the left. It gives how far the tile differs from its neighbours where it
-/// fades in, as a mean in 0..1.
+/// Tiles must be pasted row by row and from the left, so that each fades in over its neighbours. Returns the mean
+/// difference from those neighbours in the overlap, in 0..1.
 pub(super) fn paste(result: &mut Frame, tile: &Frame, placements: [Placement; 2]) -> f32 {
     let (format, component) = (tile.format(), tile.format().component_bytes());
     let (mut difference, mut compared) = (0.0, 0);
     for (to, from) in result.planes().into_iter().zip(tile.planes()) {
         let [across, down] =
-            [0, 1].map(|side| placements[side].coarsened(to.coarseness, [to.size[side], from.size[side]]));
+            [0, 1].map(|side| placements[side].subsampled(to.coarseness, [to.size[side], from.size[side]]));
         let [left, right] = across.part;
         for y in (down.part[0]..down.part[1]).filter(|_| left < right) {
             let length = (right - left) * to.sample_bytes;

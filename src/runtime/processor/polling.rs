@@ -1,5 +1,5 @@
-//! Work that can stop wherever it would wait for the GPU, as it must in a browser. No executor is involved: whoever
-//! polls it again has waited, or lets it wait.
+//! Lets a run stop wherever it would wait for the GPU, as it must in a browser. There is no async runtime. A browser
+//! polls again once the GPU has finished, and a native caller blocks.
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
@@ -12,7 +12,7 @@ pub(super) async fn yield_now() {
         .await
 }
 
-/// In a browser, pauses until the compiler is done. Elsewhere the first run waits for it.
+/// In a browser, yields until the shaders are compiled. Elsewhere it returns at once, and the first run blocks instead.
 pub(super) async fn until_compiled(mut prepare: impl FnMut() -> Result<bool>) -> Result<()> {
     while cfg!(target_arch = "wasm32") && !prepare()? {
         yield_now().await;

@@ -7,7 +7,7 @@ use crate::picture::{Backdrop, Brush, Channels, DrawOptions, Encoding, Fit, Fram
 use crate::runtime::model::Model;
 use crate::runtime::network::{Network, Output};
 
-/// How far the two scales of an output may differ, as they do where a model trims its edges.
+/// The most that an output's proportions may differ from the input's. They differ a little if a model trims its edges.
 const MAX_DISTORTION: f64 = 1.5;
 
 /// How a frame goes into a model, and how the model's output becomes a picture.
@@ -73,7 +73,7 @@ impl Recipe {
         Brush { encoding: self.output, paint: self.paint, channel: self.channel, range: self.range.unwrap_or_default() }
     }
 
-    /// The same recipe, with what follows from its backdrop and from the channels of the model's input.
+    /// Checks the recipe. A backdrop makes the paint a cutout, and an input of one channel is given luma.
     pub(super) fn completed(mut self, input_channels: usize) -> Result<Self> {
         if self.tile == Some(0) {
             bail!(InvalidInput, "a tile cannot have 0 pixels");
@@ -91,7 +91,8 @@ impl Recipe {
         self.input.check().and(self.brush().check()).and(check_colour(self.fill)).map(|()| self)
     }
 
-    /// Whether the result's range follows from its encoding, and so can be the wrong one.
+    /// Whether black and white are taken from the output's encoding. Only then can the result be clipped by a wrong
+    /// guess.
     pub(super) fn has_encoded_range(&self) -> bool {
         self.brush().range == Range::Encoded && !matches!(self.paint, Paint::Classes(_))
     }
@@ -100,7 +101,8 @@ impl Recipe {
         !self.input.is_automatic() || !self.output.is_automatic()
     }
 
-    /// For a run that draws the output with this index, and no other. A target with no backdrop yet is one to plan with.
+    /// The outputs of a run that draws the one with this index, and computes no other. For planning, the target has no
+    /// backdrop texture yet, and is given a placeholder.
     pub(super) fn outputs(&self, network: &Network, drawn: usize, mut target: ImageTarget) -> Vec<Output> {
         target = self.target(target);
         if let Some(backdrop) = self.backdrop.as_ref().filter(|_| target.shown_backdrop().is_none()) {

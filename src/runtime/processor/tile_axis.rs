@@ -1,9 +1,9 @@
 //! Dividing one side of a picture among overlapping windows.
 
-/// What windows must keep to along one side, in the picture's pixels.
+/// The limits on where windows can lie along one side, in the picture's pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct TileConstraints {
-    /// What is of no use at a window's beginning, and at its end.
+    /// The pixels at a window's beginning and at its end whose results are wrong, since their neighbours are missing.
     pub margins: [usize; 2],
     /// A window begins at a multiple of this.
     pub alignment: usize,
@@ -18,11 +18,11 @@ impl TileConstraints {
 /// How windows lie along one side, in the picture's pixels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct TileAxis {
-    /// The picture's.
+    /// The length of the picture's side.
     pub side: usize,
     pub window: usize,
     step: usize,
-    /// At the beginning of a window.
+    /// The margin at the beginning of each window.
     pub margin: usize,
     alignment: usize,
 }
@@ -31,13 +31,13 @@ pub(super) struct TileAxis {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct TileSpan {
     pub origin: usize,
-    /// Where its part of the result begins and ends, unless that is at the picture's edge.
+    /// Where the part that is kept begins and ends. It is `None` at the picture's edge.
     pub from: Option<usize>,
     pub to: Option<usize>,
 }
 
 impl TileAxis {
-    /// The smallest windows, all of one size, that make do with as few as tiles of `tile` pixels would take.
+    /// As many windows as tiles of `tile` pixels would need, all of one size and as small as possible.
     pub fn even(side: usize, tile: usize, constraints: TileConstraints) -> Self {
         let ([margin, after], alignment) = (constraints.aligned_margins(), constraints.alignment);
         let edges = margin + after + side % alignment;
@@ -57,7 +57,7 @@ impl TileAxis {
         1 + self.side.saturating_sub(self.window).div_ceil(self.step)
     }
 
-    /// What a window adds to the result, over all that it computes.
+    /// The share of a window that is kept rather than thrown away as margin.
     pub fn efficiency(&self) -> f64 {
         if self.count() == 1 { 1.0 } else { self.step as f64 / self.window as f64 }
     }

@@ -28,7 +28,7 @@ impl Tiles {
     }
 
     fn placement(&self, side: usize, TileSpan { origin, from, to }: TileSpan) -> Placement {
-        // The outer half of a margin is the most spoilt, and stays unused.
+        // The outer half of a margin has the largest errors, so only the inner half is blended.
         let reach = if self.is_blended { self.tile_axes[side].margin / 2 } else { 0 };
         let scaled = |pixels: usize| (pixels as f64 * self.scale[side]).round() as usize;
         Placement {
@@ -49,7 +49,8 @@ pub(super) struct TiledRun<'a> {
 }
 
 impl TiledRun<'_> {
-    /// There is a sweep over all tiles for each statistic, and a last one that draws.
+    /// A statistic of the whole picture, such as a normalisation's mean, takes one sweep over all tiles. A last sweep
+    /// then draws the result.
     pub async fn finish(mut self, tiles: &Tiles, report: &mut dyn FnMut(Progress)) -> Result<(Frame, RangeSamples)> {
         let mut result = Frame::blank(self.frame.format(), self.layout.plan.size)?;
         // Each sweep goes further into the model than the one before, and so counts for more.

@@ -1,4 +1,5 @@
-//! How a model's pictures can be cut into tiles: exactly, or else to be blended.
+//! How a frame is cut into tiles for a model. A tile is run as a window: the tile itself, and margins around it. Exact
+//! tiles have margins that cover the model's receptive field. Other tiles are blended where they overlap.
 
 use super::estimator::Estimator;
 use super::tile_axis::TileConstraints;
@@ -7,11 +8,12 @@ use crate::compile::Survey;
 use crate::picture::{Backdrop, Paint};
 use crate::runtime::network::Network;
 
-/// The least side of a picture that stands in for the frame.
+/// The receptive field is measured on a small picture with at least this side, since the frame may be too large to
+/// plan.
 const PROBE_SIDE: u32 = 256;
-/// For tiles that are blended. Few models have a larger stride.
+/// The margin and the alignment of blended tiles. Few models have a larger stride.
 const BLENDED_MARGIN: usize = 32;
-/// The pixels that alpha is interpolated from.
+/// The margin that resampling a frame's alpha needs, in pixels.
 const ALPHA_REACH: usize = 2;
 /// One pixel to interpolate a frame's chroma, and one to filter that of the result.
 const CHROMA_REACH: usize = 2;
@@ -19,15 +21,16 @@ const CHROMA_REACH: usize = 2;
 pub(super) struct Tiling {
     /// Across and down.
     pub constraints: [TileConstraints; 2],
-    /// The result's pixels for each of the frame's.
+    /// The result's size divided by the frame's, across and down.
     pub scale: [f64; 2],
-    /// For exact tiles: what a window's survey must agree with. Its numbers are those for the whole frame.
+    /// For exact tiles, the model's receptive field and statistics on the whole frame. Each window must have the same.
     pub survey: Option<Survey>,
 }
 
 impl Estimator<'_> {
-    /// For a model of any size. Windows differ from the frame by multiples of the least number that makes no difference
-    /// to the model, which may be more than its stride if it pads its input itself.
+    /// For a model of any size. A window's sides must differ from the frame's by a multiple of some period, or the
+    /// model would pad and round differently. It is the least period that works, and can be more than the model's
+    /// stride.
     pub fn exact_tiling(&mut self) -> Option<Tiling> {
         let (frame, multiples) = (self.frame, self.network.multiples());
         let (period, has_own_numbers, probe) = multiples.into_iter().find_map(|period| {
@@ -48,14 +51,15 @@ impl Estimator<'_> {
         Some(self.exact_tiling_from(survey, [period; 2]))
     }
 
-    /// For a model of fixed size. Whatever it divides a sum by is for that size, and cannot be told from its weights.
+    /// For a model of fixed size. One that sums over its picture has no exact tiles: it divides the sum by a constant
+    /// for that size, which cannot be told from a weight.
     pub fn exact_fixed_tiling(&mut self, window: [u32; 2]) -> Option<Tiling> {
         let survey = self.survey(window).filter(|survey| !survey.has_plain_sums())?;
         let alignments = survey.sides.map(|side| side.alignment);
         Some(self.exact_tiling_from(survey, alignments))
     }
 
-    /// With what the format and the paint add to the model's own needs.
+    /// Widens the model's own margins by what the pixel format and the paint need.
     fn exact_tiling_from(&self, survey: Survey, alignments: [usize; 2]) -> Tiling {
         let blur = match self.recipe.paint {
             Paint::Cutout(Backdrop::Blur(deviation)) => (4.0 * deviation.clamp(1.5, 1e4)) as usize,
@@ -74,7 +78,7 @@ impl Estimator<'_> {
         Tiling { constraints, scale, survey: Some(survey) }
     }
 
-    /// For a model of any size, whose scale shows in how its result grows.
+    /// For a model of any size. Its scale is found by planning two sizes and comparing their results.
     pub fn blended_tiling(&mut self) -> Result<Tiling> {
         let strides = self.network.multiples().into_iter().filter(|multiple| multiple % 2 == 1).max();
         let alignment = BLENDED_MARGIN * strides.unwrap_or(1);
@@ -94,7 +98,8 @@ impl Estimator<'_> {
     }
 }
 
-/// From a picture's size and its result's. What a model trims off its edges is missing at the end of each tile.
+/// A model with unpadded convolutions gives a smaller result than its scale implies. The margin at a window's end grows
+/// by the pixels that are lost.
 fn blended(size: [u32; 2], result: [u32; 2], scale: [f64; 2], margins: [usize; 2], alignment: usize) -> Tiling {
     let constraints = [0, 1].map(|side| {
         let trimmed = (f64::from(size[side]) - f64::from(result[side]) / scale[side]).round() as usize;

@@ -16,7 +16,8 @@ use crate::Result;
 const FORMATS: &str = "JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC or AVIF";
 /// Enough to tell a picture's format.
 const SIGNATURE_BYTES: u64 = 64;
-/// Pictures in these are reported as failures, and not passed over like other files.
+/// Picture formats that cannot be read. In a folder they are reported as failures, rather than skipped like other
+/// files.
 const UNREAD_EXTENSIONS: [&str; 14] =
     ["arw", "cr2", "cr3", "dng", "heic", "heif", "jp2", "jxl", "nef", "orf", "pef", "psd", "raf", "rw2"];
 

@@ -22,7 +22,7 @@ pub struct Photo {
 }
 
 impl Photo {
-    /// The same colours in sRGB. Those that it lacks become the nearest that it has.
+    /// The same picture in sRGB. Colours outside its gamut are clipped.
     pub fn into_srgb(self) -> Result<DynamicImage> {
         match self.profile {
             Some(profile) => profile::to_srgb(self.pixels, &profile),

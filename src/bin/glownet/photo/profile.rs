@@ -18,7 +18,7 @@ const SRGB_GAMMA: f32 = 1.0 / 2.2;
 /// White, red, green and blue.
 const SRGB_CHROMATICITIES: [[f32; 2]; 4] = [[0.3127, 0.329], [0.64, 0.33], [0.3, 0.6], [0.15, 0.06]];
 
-/// A picture with the profile that came with it. One that is not for RGB cannot stay with a result, which is RGB.
+/// A picture with its colour profile. Results are RGB, so only an RGB profile can be kept.
 pub fn attach(pixels: DynamicImage, profile: Option<Vec<u8>>) -> Result<Photo> {
     const COLOUR_SPACE: std::ops::Range<usize> = 16..20;
     match profile.as_deref().and_then(|profile| Some((profile.get(COLOUR_SPACE)?, profile))) {
@@ -69,7 +69,7 @@ fn grey_to_srgb(picture: DynamicImage, profile: &[u8]) -> Result<DynamicImage> {
     Ok(with_type(DynamicImage::ImageLumaA16(result), kind))
 }
 
-/// A profile that starts as sRGB's, without the name by which viewers would take it for that.
+/// An sRGB profile to be modified. Its name is removed, since viewers would otherwise treat it as sRGB.
 fn nameless_srgb() -> ColorProfile {
     let mut profile = ColorProfile::new_srgb();
     (profile.description, profile.cicp) = (None, None);

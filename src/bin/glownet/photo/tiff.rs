@@ -17,7 +17,7 @@ type Tiff<'a> = Decoder<Cursor<&'a [u8]>>;
 /// The tag that only a camera's raw file has.
 const DNG_VERSION: Tag = Tag::Unknown(50706);
 
-/// `usually` is the `image` crate's way.
+/// `usually` decodes the file with the `image` crate, for the cases that it gets right.
 pub fn decode(bytes: &[u8], usually: impl FnOnce() -> Result<Decoded>) -> Result<Decoded> {
     let mut tiff = Decoder::new(Cursor::new(bytes))?.with_limits(Limits::unlimited());
     if is_preview(&mut tiff) || tiff.find_tag(DNG_VERSION)?.is_some() {
@@ -43,7 +43,7 @@ fn is_preview(tiff: &mut Tiff) -> bool {
     tiff.get_tag_u32(Tag::NewSubfileType).is_ok_and(|flags| flags & 1 == 1)
 }
 
-/// Smaller copies of the picture are no pages.
+/// Thumbnails do not count as pages.
 fn has_second_page(bytes: &[u8]) -> Result<bool> {
     let mut tiff = Decoder::new(Cursor::new(bytes))?;
     while tiff.more_images() {
@@ -87,7 +87,7 @@ fn of_floats(kind: ColorType, width: u32, height: u32, floats: Vec<f32>) -> Opti
     }
 }
 
-/// As JPEG defines it.
+/// Converts YCbCr to RGB with JPEG's matrix and full range.
 fn rgb_of_ycbcr(samples: [u8; 3]) -> [u8; 3] {
     let [luma, blue, red] = samples.map(f32::from);
     let (blue, red) = (blue - 128.0, red - 128.0);

@@ -24,28 +24,12 @@ pub struct Colours {
     halvings: Option<[u64; 2]>,
     /// Where a chroma sample lies among its pixels, as ffprobe names it.
     siting: String,
-    /// The format has room for it, though every frame may be opaque.
+    /// The pixel format has an alpha channel, though every frame may be opaque.
     pub has_alpha: bool,
 }
 
 pub fn tag(stream: &Value, name: &str) -> Option<String> {
     stream[name].as_str().filter(|tag| !["unknown", "reserved", "unspecified"].contains(tag)).map(str::to_owned)
-}
-
-impl Default for Colours {
-    /// What most cameras give.
-    fn default() -> Self {
-        Self {
-            matrix: "smpte170m",
-            is_full_range: false,
-            primaries: None,
-            transfer: None,
-            depth: 8,
-            halvings: Some([1, 1]),
-            siting: "left".into(),
-            has_alpha: false,
-        }
-    }
 }
 
 impl Colours {
@@ -64,7 +48,7 @@ impl Colours {
         };
         let is_full_range = stream["color_range"] == "pc" && !is_rgb;
         let is_like_jpeg = is_full_range && matrix != "bt709";
-        // Grey has no chroma to lose, and so goes the way of most video.
+        // Grey video has no chroma, and is treated as 4:2:0.
         let halvings = ["log2_chroma_w", "log2_chroma_h"].map(|name| format[name].as_u64().unwrap_or(1));
         Ok(Self {
             matrix,
@@ -78,7 +62,7 @@ impl Colours {
         })
     }
 
-    /// The nearest that the GPU takes as planes.
+    /// The closest YUV matrix that the library can convert on the GPU.
     pub fn yuv(&self) -> Yuv {
         match (["smpte170m", "bt470bg"].contains(&self.matrix), self.is_full_range) {
             (true, false) => Yuv::Bt601,
@@ -170,7 +154,7 @@ impl Colours {
         format!("yuv{}{chroma}p{depth}", if has_alpha { "a" } else { "" })
     }
 
-    /// The same with halved chroma if it has 8 bits, which is all that many players show.
+    /// The same with 4:2:0 chroma if it has 8 bits, since many players show nothing else.
     pub fn for_any_player(&self) -> Self {
         Self { halvings: if self.depth <= 8 { Some([1, 1]) } else { self.halvings }, ..self.clone() }
     }

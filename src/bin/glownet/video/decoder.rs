@@ -19,7 +19,7 @@ const QUEUED_FRAMES: usize = 4;
 /// Raw frames have no size and no times. So a second muxer writes to the same pipe: first lines about the stream, and
 /// then a line before each frame.
 const MUXERS: &str = "[f=framehash:hash=murmur3:flush_packets=1]pipe:1|[f=rawvideo:flush_packets=1]pipe:1";
-/// It repeats the last frame at the time at which that ends, which not every version of ffmpeg tells otherwise.
+/// A filter that repeats the last frame at its end time, since not every version of ffmpeg reports that time otherwise.
 const MARK_THE_END: &str = "tpad=stop_mode=clone:stop=1";
 
 pub struct TimedFrame {
@@ -29,20 +29,20 @@ pub struct TimedFrame {
     pub end: Duration,
 }
 
-/// What ffmpeg is to read, and what it is to make of it.
+/// The input that ffmpeg decodes, and the frames that it should make of it.
 pub struct Source {
     /// Its options up to and including `-i` and the name.
     pub options: Vec<OsString>,
     pub colours: Colours,
     pub format: PixelFormat,
-    /// The usual time from one frame to the next. A camera has none, and its frames do not wait for the next.
-    pub frame_time: Option<Duration>,
+    /// The usual time from one frame to the next.
+    pub frame_time: Duration,
     pub is_interlaced: bool,
     /// Frames with a side above this are scaled down.
     pub max_side: Option<u32>,
     /// Frames whose pixels are not square are stretched until they are.
     pub has_square_pixels: bool,
-    /// The options of a further output.
+    /// ffmpeg's options for a second output, which keeps this process's clock in step with the encoder's.
     pub beside: Vec<String>,
 }
 
@@ -50,23 +50,14 @@ impl Source {
     pub fn file(path: &Path, info: &VideoInfo, format: PixelFormat) -> Self {
         let decoder = info.decoder.into_iter().flat_map(|decoder| ["-c:v".into(), decoder.into()]);
         Self {
-            frame_time: Some(info.frame_time()),
-            is_interlaced: info.is_interlaced,
-            ..Self::new(decoder.chain(["-i".into(), ffmpeg::file(path)]).collect(), info.colours.clone(), format)
-        }
-    }
-
-    pub fn new(options: Vec<OsString>, colours: Colours, format: PixelFormat) -> Self {
-        let beside = Vec::new();
-        Self {
-            options,
-            colours,
+            options: decoder.chain(["-i".into(), ffmpeg::file(path)]).collect(),
+            colours: info.colours.clone(),
             format,
-            frame_time: None,
-            is_interlaced: false,
+            frame_time: info.frame_time(),
+            is_interlaced: info.is_interlaced,
             max_side: None,
             has_square_pixels: false,
-            beside,
+            beside: Vec::new(),
         }
     }
 
@@ -92,7 +83,7 @@ impl Source {
             filters.push(format!("premultiply=inplace=1,scale={},unpremultiply=inplace=1", self.size()));
         }
         filters.push(self.colours.filters_to(self.format, &self.size()));
-        filters.extend(self.frame_time.map(|_| MARK_THE_END.into()));
+        filters.push(MARK_THE_END.into());
         filters.join(",")
     }
 }
@@ -100,7 +91,7 @@ impl Source {
 pub struct Decoder {
     process: Process,
     /// It closes at the end of the video, or when ffmpeg fails. [`Self::finish`] tells which.
-    pub frames: Receiver<Result<TimedFrame, String>>,
+    frames: Receiver<Result<TimedFrame, String>>,
     /// A pixel's width over its height, if the video says.
     pub pixel_aspect: Option<Ratio>,
 }
@@ -150,21 +141,17 @@ struct Reader {
     pipe: BufReader<ChildStdout>,
     size: [u32; 2],
     format: PixelFormat,
-    frame_time: Option<Duration>,
+    frame_time: Duration,
 }
 
 impl Reader {
     fn send_all(mut self, frames: &SyncSender<Result<TimedFrame, String>>) -> Result<()> {
         let mut waiting: Option<TimedFrame> = None;
         while let Some(mut next) = self.read()? {
-            let Some(usual) = self.frame_time else {
-                frames.send(Ok(next))?;
-                continue;
-            };
             if let Some(before) = waiting.take() {
                 // ffmpeg moves a time that runs backwards to one tick after the last.
                 if next.time <= before.time + Duration::from_micros(1) {
-                    next.time = before.time + usual;
+                    next.time = before.time + self.frame_time;
                 }
                 frames.send(Ok(TimedFrame { end: next.time, ..before }))?;
             }

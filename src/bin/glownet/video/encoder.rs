@@ -1,4 +1,4 @@
-//! Frames into a video file, which ffmpeg encodes behind their making and joins with the source's other tracks.
+//! Writes frames to a video file. ffmpeg encodes them while the next are made, and adds the source's other tracks.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -31,7 +31,7 @@ const FINEST_MPEG4: Ratio = Ratio { numerator: 1, denominator: 60_000 };
 pub struct Target<'a> {
     pub path: &'a Path,
     pub container: Container,
-    /// That of the frames.
+    /// The pixel format of the frames that are sent.
     pub format: PixelFormat,
     pub size: [u32; 2],
     pub pixel_aspect: Option<Ratio>,
@@ -63,7 +63,7 @@ impl Target<'_> {
     fn time_base(&self, info: &VideoInfo) -> Option<Ratio> {
         let names = |codecs: [&str; 2]| self.options.iter().any(|word| codecs.contains(word));
         if names(["mpeg1video", "mpeg2video"]) {
-            // These have only a few fixed frame rates, of which ffmpeg picks one.
+            // These codecs allow only a few frame rates, so ffmpeg is left to pick one.
             None
         } else if names(["mpeg4", "libxvid"]) && info.time_base.denominator > FINEST_MPEG4.denominator {
             Some(FINEST_MPEG4)
@@ -76,7 +76,7 @@ impl Target<'_> {
         let is_for_any_player = self.options.is_empty() && !self.is_transparent;
         let colours = if is_for_any_player { info.colours.for_any_player() } else { info.colours.clone() };
         let pixel_format = match self.container {
-            // ffmpeg's VP9 has alpha in no other.
+            // This is the only pixel format in which ffmpeg's VP9 encoder keeps alpha.
             Container::WebM if self.is_transparent => "yuva420p".into(),
             _ => colours.pixel_format(self.size, self.is_transparent),
         };

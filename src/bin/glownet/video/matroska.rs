@@ -42,7 +42,7 @@ pub fn stream_header(format: PixelFormat, [width, height]: [u32; 2], usual_durat
     let track = [
         number(TRACK_NUMBER, 1),
         number(TRACK_TYPE, VIDEO_TRACK),
-        // Without this it would be English.
+        // Matroska's default language is English.
         element(LANGUAGE, b"und"),
         element(CODEC_ID, b"V_UNCOMPRESSED"),
         number(DEFAULT_DURATION, usual_duration.as_nanos() as u64),
@@ -64,7 +64,7 @@ pub fn frame_header(time: Duration, bytes: usize) -> Vec<u8> {
     [start(CLUSTER, (contents.len() + bytes) as u64), contents].concat()
 }
 
-/// An element's name and length. The length takes eight bytes, of which the first says so.
+/// An element's ID and length. The length always takes eight bytes, the first of which marks that size.
 fn start(id: u32, length: u64) -> Vec<u8> {
     let id_bytes = &id.to_be_bytes()[id.leading_zeros() as usize / 8..];
     [id_bytes, &(length | 1 << 56).to_be_bytes()].concat()

@@ -36,7 +36,7 @@ impl<'a> Pipeline<'a> {
         self.decoder.pixel_aspect
     }
 
-    /// Hands each result to `take`, until that says that it takes no more. Gives their number, and ffmpeg's complaints.
+    /// Passes each result to `take`, until that returns false. Returns the number of frames, and ffmpeg's warnings.
     pub fn run(
         self,
         processor: &mut CommandProcessor,

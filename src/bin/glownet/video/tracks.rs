@@ -45,7 +45,7 @@ impl Tracks {
         Self { kept, metadata }
     }
 
-    /// The options that add them to a result, from ffmpeg's second input. The user's own can follow, and then win.
+    /// The options that copy these tracks from ffmpeg's second input. The user's options come later, and override them.
     pub fn options(&self) -> Vec<String> {
         let mut options = self.metadata.clone();
         for (place, Track { index, kind, codec }) in self.kept.iter().enumerate() {
