@@ -62,7 +62,7 @@ fn a_model_of_one_channel_is_given_brightness() {
         |[red, green, blue]: [u8; 3]| 0.299 * f32::from(red) + 0.587 * f32::from(green) + 0.114 * f32::from(blue);
     assert_halves(
         "unchanged_grey",
-        &["--range", "bytes", "--channel", "0"],
+        &["--range", "bytes", "--channel", "0", "--output-range", "bytes"],
         [LEFT, RIGHT].map(|colour| grey(luma(colour).round() as u8)),
     );
 }
