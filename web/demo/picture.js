@@ -1,6 +1,6 @@
 // Opens a photo or the webcam, and draws it at a size.
 
-import { unlessStalled } from "./patience.js";
+import { unlessStalled } from "./timeout.js";
 
 export const SAMPLE_PHOTO = { name: "The sample photo", url: "photo.jpg" };
 export const WEBCAM = { name: "The webcam" };

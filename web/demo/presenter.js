@@ -28,7 +28,7 @@ function fail(explanation) {
   refuseDownloads();
 }
 
-/** A file or a camera that will not open gives way to the photo before it. Only the sample has none before it. */
+/** If a file or the camera fails to open, the previous photo is shown again. The sample photo has no such fallback. */
 function giveUpPicture(choice, text) {
   if (choice === SAMPLE_PHOTO) {
     showNoPicture();

@@ -16,7 +16,9 @@ export function onWanted(listener) {
   listeners.push(listener);
 }
 
-/** Gives a `want` for a choice that is made now but takes time to read. It leaves alone what is chosen meanwhile. */
+/**
+ * Gives a `want` for a choice that takes time to read, such as a file. It does not override a choice made meanwhile.
+ */
 export function wantLater() {
   const time = ++clock;
   return (changes) => {

@@ -1,5 +1,5 @@
-import { checkFields, ensure, isWhole } from "./checks.js";
-import { type Precision, contextLost, finished, onOwnDevice, precisionIndex } from "./context.js";
+import { checkFields, ensure, isWhole, nameOf } from "./checks.js";
+import { type Precision, contextLost, finished, onOwnDevice } from "./context.js";
 import { PAINTING, backdropPictureOf, describeSource, describeTarget } from "./describe.js";
 import type { ModelSource } from "./download.js";
 import { FILE_OPTIONS, type FileOptions, download, modelOf } from "./files.js";
@@ -34,11 +34,11 @@ function settingsOf(options: ApplyOptions): object {
   ensure(tile === undefined || isWhole(tile), "tile is a whole number of pixels");
   ensure(memory === undefined || memory > 0, "memory is a number of bytes");
   const [source, target] = [describeSource(options), describeTarget(draw, options.encoding)];
-  const precision = precisionIndex(options.precision);
+  const precision = nameOf(options.precision);
   const picture = backdropPictureOf(draw)?.image;
   ensure(!(picture instanceof WebGLTexture), "apply has a context of its own, so its backdrop cannot be a texture");
-  const [backdrop, hasFit] = [picture && bytesOf(picture), options.fit !== undefined];
-  return { source, target, output: draw.output, backdrop, hasFit, tile, memory, precision };
+  const backdrop = picture && bytesOf(picture);
+  return { source, target, output: draw.output, backdrop, tile, memory, precision };
 }
 
 /**

@@ -1,4 +1,4 @@
-/** Untyped code can pass anything, and a misspelt option would otherwise do nothing. */
+/** Checks of arguments. Untyped code can pass anything, and a misspelt option would otherwise be ignored. */
 
 import { failure } from "./errors.js";
 
@@ -13,11 +13,10 @@ export function checkFields(given: unknown, known: readonly string[], what: stri
   for (const field of Object.keys(given)) ensure(known.includes(field), `${what} has no "${field}", but only ${list}`);
 }
 
-/** The place of a choice in its list. The default is the first. */
-export function choice(given: string | undefined, choices: readonly string[], what: string): number {
-  const index = given === undefined ? 0 : choices.indexOf(given);
-  ensure(index >= 0, `${what} is one of ${choices.map((name) => `"${name}"`).join(", ")}`);
-  return index;
+/** The runtime knows the valid names. This only makes sure that it is handed a string. */
+export function nameOf(given: unknown): string | undefined {
+  if (given === undefined) return undefined;
+  return typeof given === "string" ? given : "";
 }
 
 export function numbers(given: ArrayLike<number>, count: number, what: string): number[] {

@@ -1,19 +1,11 @@
 /** WebGL2 contexts, and the runtime's device for each. */
 
-import { choice } from "./checks.js";
 import { failure } from "./errors.js";
 import { poll } from "./poll.js";
 import * as wasm from "./wasm/glownet.js";
 
 /** What has 16 bits: nothing (the default), feature maps, or also the weights and products of convolutions. */
 export type Precision = "f32" | "f16" | "fast";
-
-const PRECISIONS = ["f32", "f16", "fast"];
-
-/** @internal */
-export function precisionIndex(precision: Precision | undefined): number {
-  return choice(precision, PRECISIONS, "precision");
-}
 
 /** @internal */
 export function contextLost(): Error {
@@ -34,8 +26,8 @@ export function contextOf(canvas: HTMLCanvasElement | OffscreenCanvas): WebGL2Re
   throw failure("ContextError", "WebGL2 is not available, or the canvas already has another kind of context");
 }
 
-/** Browsers allow few contexts, and are slow to collect them. @internal */
-export function giveUp(gl: WebGL2RenderingContext): void {
+/** Frees a context at once, since browsers allow few and are slow to collect them. @internal */
+export function releaseContext(gl: WebGL2RenderingContext): void {
   gl.getExtension("WEBGL_lose_context")?.loseContext();
 }
 
@@ -44,7 +36,9 @@ function isFirefox(gl: WebGL2RenderingContext): boolean {
   return gl.getParameter(gl.VENDOR) === "Mozilla";
 }
 
-/** The GL bindings ask for each extension that they know, and Firefox warns of one that it has no need for. */
+/**
+ * glow requests every extension that it knows, and Firefox warns of a deprecated one. So that one is hidden meanwhile.
+ */
 function deviceOn(gl: WebGL2RenderingContext): wasm.Device {
   if (!isFirefox(gl)) return new wasm.Device(gl);
   const [own, original] = [Object.getOwnPropertyDescriptor(gl, "getExtension"), gl.getExtension.bind(gl)];
@@ -58,11 +52,14 @@ function deviceOn(gl: WebGL2RenderingContext): wasm.Device {
   }
 }
 
-/** Resolves when the GPU has done all that it was given. `check` throws if waiting has lost its point. @internal */
+/**
+ * Resolves when the GPU has done all that it was given. `check` is called meanwhile, and can throw to end the wait.
+ * @internal
+ */
 export async function finished(gl: WebGL2RenderingContext, check: () => void): Promise<void> {
   const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
   gl.flush();
-  // Firefox overlooks that flush, and warns after 100 questions without this flag.
+  // Firefox does not notice that flush, and warns after 100 polls unless this flag is set.
   const flags = isFirefox(gl) ? gl.SYNC_FLUSH_COMMANDS_BIT : 0;
   await poll(() => {
     check();
@@ -99,6 +96,6 @@ export async function onOwnDevice<T>(
     return await work(device, gl);
   } finally {
     device?.free();
-    giveUp(gl);
+    releaseContext(gl);
   }
 }

@@ -1,6 +1,6 @@
-/** Checks sources and targets, and makes of them what `../wasm/src/picture.rs` reads. */
+/** Checks the types of sources and targets, and flattens them for `../wasm/src/picture.rs`. It fills in no defaults. */
 
-import { checkFields, choice, ensure, isWhole, numbers } from "./checks.js";
+import { checkFields, ensure, isWhole, nameOf, numbers } from "./checks.js";
 import type { BackdropPicture, Colour, Crop, Encoding, Painting, Source, Target } from "./picture.js";
 
 export interface Size {
@@ -20,7 +20,7 @@ export function checkedSize({ width, height }: Partial<Size>): Size {
 }
 
 /** The size that was asked for. A side that is left out follows from the shape of `natural`. */
-export function completed({ width, height }: Partial<Size>, natural: Size): Size {
+export function completeSize({ width, height }: Partial<Size>, natural: Size): Size {
   const scaled = (side: number, scale: number) => Math.max(1, Math.round(side * scale));
   return checkedSize({
     width: width ?? scaled(natural.width, (height ?? natural.height) / natural.height),
@@ -28,16 +28,20 @@ export function completed({ width, height }: Partial<Size>, natural: Size): Size
   });
 }
 
-/** With no scale, mean or deviation, the numbers are left to the model. */
-export function describeEncoding(encoding: Encoding = {}) {
+export function describeEncoding(encoding: Encoding | undefined) {
+  if (encoding === undefined) return undefined;
   checkFields(encoding, ["scale", "mean", "std", "channels", "axes"], "an encoding");
-  const { scale, mean, std } = encoding;
-  const stated = [scale ?? 1, ...numbers(mean ?? [0, 0, 0], 3, "mean"), ...numbers(std ?? [1, 1, 1], 3, "std")];
   return {
-    numbers: (scale ?? mean ?? std) === undefined ? [] : stated,
-    channels: choice(encoding.channels, ["rgb", "bgr", "luma"], "channels"),
-    axes: choice(encoding.axes, ["auto", "nchw", "nhwc"], "axes"),
+    scale: encoding.scale,
+    mean: optionalNumbers(encoding.mean, 3, "mean"),
+    std: optionalNumbers(encoding.std, 3, "std"),
+    channels: nameOf(encoding.channels),
+    axes: nameOf(encoding.axes),
   };
+}
+
+function optionalNumbers(given: ArrayLike<number> | null | undefined, count: number, what: string) {
+  return given === undefined || given === null ? undefined : numbers(given, count, what);
 }
 
 function describeCrop(crop: Crop): number[] {
@@ -45,21 +49,16 @@ function describeCrop(crop: Crop): number[] {
   return [...numbers(crop.centre, 2, "a crop's centre"), ...numbers(crop.size, 2, "a crop's size"), crop.angle ?? 0];
 }
 
-/** `usual` is the network's encoding. */
-export function describeSource(source: Omit<Source, "image">, usual?: Encoding) {
+export function describeSource(source: Omit<Source, "image">, networkEncoding?: Encoding) {
   return {
-    ...describeEncoding(source.encoding ?? usual),
+    encoding: describeEncoding(source.encoding ?? networkEncoding),
     flipped: Boolean(source.flipped),
     linearLight: Boolean(source.linearLight),
-    fit: choice(source.fit, ["stretch", "contain", "cover"], "fit"),
-    filter: choice(source.filter, ["auto", "bilinear", "area"], "filter"),
-    fill: numbers(source.fill ?? [0, 0, 0], 3, "fill"),
-    crop: source.crop ? describeCrop(source.crop) : [],
+    fit: nameOf(source.fit),
+    filter: nameOf(source.filter),
+    fill: optionalNumbers(source.fill, 3, "fill"),
+    crop: source.crop ? describeCrop(source.crop) : undefined,
   };
-}
-
-export function paintOf({ paint, backdrop, blur }: Painting): NonNullable<Painting["paint"]> {
-  return paint ?? (backdrop === undefined && blur === undefined ? "colours" : "cutout");
 }
 
 function isColour(backdrop: Painting["backdrop"]): backdrop is Colour {
@@ -74,32 +73,26 @@ export function backdropPictureOf({ backdrop }: Painting): BackdropPicture | und
   return backdrop;
 }
 
-function describeRange(range: Painting["range"]): number[] {
-  if (range === undefined) return [];
-  return range === "auto" ? [0] : numbers(range, 2, 'a range that is not "auto"');
-}
-
-export function describeTarget(target: Target, usual?: Encoding) {
-  const { backdrop, blur, channel, palette } = target;
-  const paint = paintOf(target);
-  const backdrops = [backdrop, blur].filter((given) => given !== undefined).length;
-  ensure(backdrops <= Number(paint === "cutout"), "a backdrop or a blur goes with a cutout, and only one of them");
-  ensure(!palette || paint === "heat" || paint === "classes", 'a palette goes with "heat" or "classes"');
+export function describeTarget(target: Target, networkEncoding?: Encoding) {
+  const { backdrop, blur, channel, palette, range } = target;
+  ensure(backdrop === undefined || blur === undefined, "a backdrop or a blur goes with a cutout, and only one of them");
   ensure(channel === undefined || isWhole(channel), "a channel is a whole number from 0 up");
-  // A mask is in 0..1, whatever range the model takes its picture in.
-  const isLikeInput = paint === "colours" && channel === undefined;
-  const colour = backdrop && isColour(backdrop) ? numbers(backdrop, 3, "backdrop") : [];
   const bytes = palette?.flatMap((colour) => numbers(colour, 3, "a colour").map((part) => part * 255));
   return {
-    ...describeEncoding(target.encoding ?? (isLikeInput ? usual : undefined)),
+    encoding: describeEncoding(target.encoding ?? undefined),
+    networkEncoding: describeEncoding(networkEncoding),
+    // A canvas has its bottom row first.
     flipped: target.flipped ?? !target.texture,
     linearLight: Boolean(target.linearLight),
     premultiplied: Boolean(target.premultiplied),
-    paint: choice(paint, ["colours", "heat", "classes", "cutout"], "paint"),
-    palette: Uint8ClampedArray.from(bytes ?? []),
-    backdrop: blur === undefined ? colour : [blur],
+    paint: nameOf(target.paint),
+    palette: bytes && Uint8ClampedArray.from(bytes),
+    blur,
+    backdropColour: backdrop && isColour(backdrop) ? numbers(backdrop, 3, "backdrop") : undefined,
+    hasBackdropPicture: backdropPictureOf(target) !== undefined,
     channel,
-    range: describeRange(target.range ?? (paint === "heat" ? "auto" : undefined)),
-    mapsBack: target.mapsBack ?? true,
+    hasAutoRange: range === "auto",
+    range: range === "auto" ? undefined : optionalNumbers(range, 2, 'a range that is not "auto"'),
+    mapsBack: target.mapsBack,
   };
 }

@@ -2,12 +2,11 @@
 
 import { checkFields, ensure } from "./checks.js";
 import { SOURCE } from "./describe.js";
-import type { Network } from "./network.js";
 import type { Source } from "./picture.js";
 import type { Port, Tensor } from "./tensor.js";
 
 /** An output that another network on the same context has kept on the GPU. */
-export interface KeptOutput {
+export interface OutputOf<Network> {
   network: Network;
   /** Its name there. The default is that network's first. */
   output?: string;
@@ -15,14 +14,11 @@ export interface KeptOutput {
   name?: string;
 }
 
-/** What a model's input can be given. */
-export type Input = Tensor | TexImageSource | Source | KeptOutput;
+/** @internal */
+export type Checked<Network> = Tensor | Source | OutputOf<Network>;
 
 /** @internal */
-export type Checked = Tensor | Source | KeptOutput;
-
-/** @internal */
-export function checked(input: Input): Checked {
+export function checked<Network>(input: Checked<Network> | TexImageSource): Checked<Network> {
   ensure(!ArrayBuffer.isView(input), "an input is a typed array, as { data, shape }, or a picture");
   const has = (field: string) => field in Object(input);
   if (has("image")) checkFields(input, SOURCE, "a source");
@@ -31,7 +27,7 @@ export function checked(input: Input): Checked {
   else if (has("data") && !(input instanceof ImageData))
     checkFields(input, ["data", "shape", "type", "name"], "a tensor");
   else return { image: input as TexImageSource };
-  return input as Checked;
+  return input as Checked<Network>;
 }
 
 /** The place of the port with this name, or else of the first. @internal */
@@ -42,9 +38,16 @@ export function indexOf(ports: readonly Port[], name: string | undefined, kind: 
   return index;
 }
 
-/** An input for each of the `open` ports: named ones by name, and the others in order. @internal */
-export function inOrder(inputs: readonly Checked[], all: readonly Port[], open: readonly Port[]): Checked[] {
-  const named = new Map<Port | undefined, Checked>();
+/**
+ * Puts the inputs in the order of the `open` ports, which are neither carried nor fixed. Named inputs go by name, and
+ * the others fill the rest in order. @internal
+ */
+export function inOrder<T extends { name?: string }>(
+  inputs: readonly T[],
+  all: readonly Port[],
+  open: readonly Port[],
+): T[] {
+  const named = new Map<Port | undefined, T>();
   for (const input of inputs.filter(({ name }) => name !== undefined)) {
     const port = all[indexOf(all, input.name, "input")];
     const isFree = open.some((other) => other === port) && !named.has(port);

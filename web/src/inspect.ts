@@ -1,5 +1,5 @@
-import { checkFields, ensure } from "./checks.js";
-import { type Precision, precisionIndex } from "./context.js";
+import { checkFields, ensure, nameOf } from "./checks.js";
+import type { Precision } from "./context.js";
 import type { ModelSource } from "./download.js";
 import { FILE_OPTIONS, type FileOptions, download, modelOf } from "./files.js";
 import { type Port, extentsOf, portsOf } from "./tensor.js";
@@ -17,7 +17,7 @@ export interface Plan {
   passes: number;
   /** All GPU memory, weights included. */
   bytes: number;
-  /** It is empty if only a run can tell. */
+  /** It is empty if only a run can setUp. */
   outputShapes: number[][];
 }
 
@@ -60,7 +60,7 @@ export async function inspect(source: ModelSource, options: InspectOptions = {})
     const loaded = { ...found, inputs: portsOf(model.inputs()), outputs: portsOf(model.outputs()), unsupported };
     const shapes = options.shapes ?? declaredShapes(loaded.inputs);
     if (!shapes) return loaded;
-    const planned = wasm.plan(model, shapes.map(extentsOf), precisionIndex(options.precision));
+    const planned = wasm.plan(model, shapes.map(extentsOf), nameOf(options.precision));
     const [passes, bytes, outputShapes] = planned as [number, number, number[][]];
     return { ...loaded, plan: { passes, bytes, outputShapes } };
   } finally {

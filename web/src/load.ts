@@ -1,11 +1,12 @@
-import { checkFields, ensure } from "./checks.js";
-import { contextOf, hiddenCanvas, precisionIndex } from "./context.js";
+import { checkFields, ensure, nameOf } from "./checks.js";
+import { contextOf, hiddenCanvas } from "./context.js";
 import { describeEncoding } from "./describe.js";
 import type { ModelSource, OnProgress } from "./download.js";
 import { failure } from "./errors.js";
 import { FILE_OPTIONS, type FileOptions, download, modelOf } from "./files.js";
 import { Network, type NetworkOptions } from "./network.js";
-import { breathe } from "./poll.js";
+import { yieldToPage } from "./poll.js";
+import * as wasm from "./wasm/glownet.js";
 
 /** Options for {@link load}. */
 export interface LoadOptions extends NetworkOptions, FileOptions {
@@ -30,19 +31,21 @@ export async function load(source: ModelSource, options: LoadOptions = {}): Prom
   if (context && !(context instanceof WebGL2RenderingContext)) {
     throw failure("ContextError", "the context is not a WebGL2 one");
   }
-  describeEncoding(encoding);
-  const isGuest = Boolean(context);
+  const describedEncoding = describeEncoding(encoding);
+  const isAppContext = Boolean(context);
   const settings = {
-    precision: precisionIndex(options.precision),
-    isGuest,
-    savesState: isGuest && saveState,
+    precision: nameOf(options.precision),
+    isAppContext,
+    savesState: isAppContext && saveState,
     encoding,
   };
   const files = await download(source, options, options.onProgress);
-  await breathe(options.signal);
+  wasm.checkPrecision(settings.precision);
+  wasm.checkEncoding(describedEncoding);
+  await yieldToPage(options.signal);
   const model = modelOf(files);
   try {
-    await breathe(options.signal);
+    await yieldToPage(options.signal);
     const gl = context ?? contextOf(canvas ?? hiddenCanvas());
     return new Network({ model, gl, ownsContext: !canvas && !context, settings });
   } catch (error) {

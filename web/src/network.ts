@@ -1,14 +1,20 @@
-import { checkFields, ensure } from "./checks.js";
-import { type Precision, contextLost, giveUp } from "./context.js";
+import { checkFields, ensure, nameOf } from "./checks.js";
+import { type Precision, contextLost, releaseContext } from "./context.js";
 import { TARGET } from "./describe.js";
 import { failure } from "./errors.js";
-import { type Checked, type Input, type KeptOutput, checked, inOrder, indexOf } from "./inputs.js";
-import type { Encoding, Mapping, Target } from "./picture.js";
-import { type Order, Session } from "./session.js";
-import { type OutputTensor, type Port, type Tensor, copyOf, portsOf, toWasm } from "./tensor.js";
+import { type Checked, type OutputOf, checked, inOrder, indexOf } from "./inputs.js";
+import type { Encoding, Mapping, Source, Target } from "./picture.js";
+import { type RunRequest, Session } from "./session.js";
+import { type OutputKind, type OutputTensor, type Port, type Tensor, copyOf, portsOf, toWasm } from "./tensor.js";
 import type { Settings } from "./textures.js";
-import { Turns } from "./turns.js";
+import { CallQueue } from "./call-queue.js";
 import type * as wasm from "./wasm/glownet.js";
+
+/** An output that another network on the same context has kept on the GPU. */
+export type KeptOutput = OutputOf<Network>;
+
+/** What a model's input can be given. */
+export type Input = Tensor | TexImageSource | Source | KeptOutput;
 
 /** Where and how a network runs. With neither a canvas nor a context, it makes a canvas of its own. */
 export interface NetworkOptions {
@@ -32,7 +38,7 @@ export interface Destinations {
 }
 
 /** What a network is made of. @internal */
-export interface Parts {
+export interface NetworkParts {
   model: wasm.Model;
   gl: WebGL2RenderingContext;
   ownsContext: boolean;
@@ -43,22 +49,22 @@ function disposed(): Error {
   return failure("DisposedError", "the network was disposed");
 }
 
-/** A model on a WebGL2 context. Calls take turns in the order made. */
+/** A model on a WebGL2 context. Its calls run one after another, in the order in which they were made. */
 export class Network {
   /** All of the model's inputs, in order. */
   readonly inputs: readonly Port[];
   /** The outputs, in order. */
   readonly outputs: readonly Port[];
 
-  readonly #parts: Parts;
-  readonly #turns = new Turns();
-  /** For each input that is carried or fixed, what tells a new session so. */
+  readonly #parts: NetworkParts;
+  readonly #queue = new CallQueue();
+  /** For each carried or fixed input, a function that sets it up again after the context is restored. */
   readonly #supplied = new Map<Port | undefined, (network: wasm.Network) => void>();
   #session: Session | undefined;
   #isDisposed = false;
 
   /** @internal */
-  constructor(parts: Parts) {
+  constructor(parts: NetworkParts) {
     this.#parts = parts;
     this.inputs = portsOf(parts.model.inputs());
     this.outputs = portsOf(parts.model.outputs());
@@ -79,9 +85,9 @@ export class Network {
   async run(inputs: readonly Input[], options: { outputs?: readonly string[] } = {}): Promise<OutputTensor[]> {
     ensure(Array.isArray(Object(inputs)), "run takes an array of inputs");
     checkFields(options, ["outputs"], "the second argument of run");
-    const wanted = this.#places(options.outputs);
-    return this.#withOrder(inputs, { keep: options.outputs }, async (session, order) => {
-      const waiting = session.submit(order);
+    const wanted = this.#outputIndices(options.outputs);
+    return this.#withRequest(inputs, { keep: options.outputs }, async (session, request) => {
+      const waiting = session.submit(request);
       if (waiting) await waiting;
       const tensors = await session.read();
       return wanted.flatMap((index) => tensors.get(index) ?? []);
@@ -101,17 +107,17 @@ export class Network {
 
   /** The same for any outputs, each of which is drawn or kept. */
   async submit(inputs: readonly Input[], destinations: Destinations = {}): Promise<void> {
-    await this.#withOrder(inputs, destinations, (session, order) => session.submit(order));
+    await this.#withRequest(inputs, destinations, (session, request) => session.submit(request));
   }
 
   /** Plans and compiles for such a run, so that its first frame is on time. Only the inputs' sizes count. */
   async prepare(inputs: readonly Input[], destinations: Destinations = {}): Promise<void> {
-    await this.#withOrder(inputs, destinations, (session, order) => session.prepare(order));
+    await this.#withRequest(inputs, destinations, (session, request) => session.prepare(request));
   }
 
   /** Gives the outputs that the last `submit` has kept, by name. After that they can feed no other network. */
   async read(): Promise<Record<string, OutputTensor>> {
-    const tensors = await this.#inTurn((session) => session.read());
+    const tensors = await this.#enqueue((session) => session.read());
     return Object.fromEntries([...tensors].map(([index, tensor]) => [this.outputs[index]?.name ?? "", tensor]));
   }
 
@@ -133,16 +139,29 @@ export class Network {
 
   /** Starts the carried inputs over, as at a cut in a video. */
   async reset(): Promise<void> {
-    await this.#inTurn((session) => {
+    await this.#enqueue((session) => {
       session.live().reset();
     });
   }
 
   /** Resolves when the GPU has done all earlier calls. It paces a loop of `render`. */
   async finish(): Promise<void> {
-    // It holds no turn while it waits, so a frame can be rendered in the meantime.
-    const { finished } = await this.#inTurn((session) => ({ finished: session.finish() }));
+    // The wait happens outside the queue, so that a frame can be rendered in the meantime.
+    const { finished } = await this.#enqueue((session) => ({ finished: session.finish() }));
     await finished;
+  }
+
+  /** The real numbers that a result of this output stands for. Unless it is quantised, they are its own elements. */
+  dequantise(output: string, result: Tensor): Float32Array {
+    const index = this.#liveOutput(output);
+    return this.#parts.model.dequantise(index, toWasm(result, this.outputs[index]?.type));
+  }
+
+  /** Guesses what an output shows, from its result for a photo. `axes` says where the result's channels are. */
+  guessKind(output: string, result: Tensor, axes?: Encoding["axes"]): OutputKind | undefined {
+    const index = this.#liveOutput(output);
+    const kind = this.#parts.model.guessKind(index, toWasm(result, this.outputs[index]?.type), nameOf(axes));
+    return kind as OutputKind | undefined;
   }
 
   /** Frees its memory and GL objects. Calls that are under way reject. */
@@ -152,14 +171,20 @@ export class Network {
     this.canvas.removeEventListener("webglcontextlost", this.#onLost);
     this.#endSession(disposed());
     this.#parts.model.free();
-    if (this.#parts.ownsContext) giveUp(this.#parts.gl);
+    if (this.#parts.ownsContext) releaseContext(this.#parts.gl);
   }
 
   #onLost = (event: Event): void => {
     // This asks the browser to restore the context. For an app's own, that is the app's to decide.
-    if (!this.#parts.settings.isGuest) event.preventDefault();
+    if (!this.#parts.settings.isAppContext) event.preventDefault();
     this.#endSession(contextLost());
   };
+
+  /** The index of an output. It throws if the model has been freed. */
+  #liveOutput(name: string): number {
+    if (this.#isDisposed) throw disposed();
+    return indexOf(this.outputs, name, "output");
+  }
 
   #endSession(reason: Error): void {
     this.#session?.end(reason);
@@ -172,35 +197,35 @@ export class Network {
     if (gl.isContextLost()) throw contextLost();
     if (!this.#session) {
       this.#session = new Session(gl, model, settings);
-      for (const tell of this.#supplied.values()) tell(this.#session.live());
+      for (const setUp of this.#supplied.values()) setUp(this.#session.live());
     }
     return this.#session;
   }
 
-  #inTurn<T>(work: (session: Session) => T | Promise<T>, others: Turns[] = []): T | Promise<T> {
-    return this.#turns.take(() => work(this.#liveSession()), others);
+  #enqueue<T>(work: (session: Session) => T | Promise<T>, others: CallQueue[] = []): T | Promise<T> {
+    return this.#queue.add(() => work(this.#liveSession()), others);
   }
 
-  #supply(input: string, tell: (network: wasm.Network, port: Port | undefined) => void): void | Promise<void> {
+  #supply(input: string, setUp: (network: wasm.Network, port: Port | undefined) => void): void | Promise<void> {
     const port = this.inputs[indexOf(this.inputs, input, "input")];
-    return this.#inTurn((session) => {
-      tell(session.live(), port);
+    return this.#enqueue((session) => {
+      setUp(session.live(), port);
       this.#supplied.set(port, (network) => {
-        tell(network, port);
+        setUp(network, port);
       });
     });
   }
 
-  /** The places of the outputs with these names, or of all. */
-  #places(names: readonly string[] | undefined): number[] {
+  /** The indices of the outputs with these names, or of all. */
+  #outputIndices(names: readonly string[] | undefined): number[] {
     ensure(names === undefined || Array.isArray(names), "outputs are named in an array");
     return names?.map((name: string) => indexOf(this.outputs, name, "output")) ?? [...this.outputs.keys()];
   }
 
-  #destinations(destinations: Destinations): Omit<Order, "inputs"> {
+  #destinations(destinations: Destinations): Omit<RunRequest, "inputs"> {
     checkFields(destinations, ["keep", "draw"], "the second argument");
     const { draw, keep = draw && [] } = destinations;
-    const kept = [...new Set(this.#places(keep))].sort((a, b) => a - b);
+    const kept = [...new Set(this.#outputIndices(keep))].sort((a, b) => a - b);
     const drawn = (draw ?? []).map((target) => {
       ensure(!(target instanceof WebGLTexture), "a target is { texture, width, height }");
       checkFields(target, TARGET, "a target");
@@ -221,24 +246,24 @@ export class Network {
   }
 
   /** Checks a run's arguments now, and hands them to `work` once this network and those that feed it are free. */
-  #withOrder<T>(
+  #withRequest<T>(
     inputs: readonly Input[],
     destinations: Destinations,
-    work: (session: Session, order: Order) => T | Promise<T>,
+    work: (session: Session, request: RunRequest) => T | Promise<T>,
   ): T | Promise<T> {
     ensure(Array.isArray(Object(inputs)), "the inputs are an array");
-    const [outputs, all] = [this.#destinations(destinations), inputs.map(checked)];
-    const others = all.flatMap((input) => ("network" in input ? [this.#checkProducer(input).#turns] : []));
-    // The caller may fill an array again while this call waits for its turn.
-    const copied = (input: Checked) => ("data" in input ? copyOf(input) : { ...input });
-    const given = this.#turns.mustWait(others) ? all.map(copied) : all;
+    const [outputs, all] = [this.#destinations(destinations), inputs.map(checked<Network>)];
+    const others = all.flatMap((input) => ("network" in input ? [this.#checkProducer(input).#queue] : []));
+    // The caller may fill an array again while this call waits in the queue.
+    const copied = (input: Checked<Network>) => ("data" in input ? copyOf(input) : { ...input });
+    const given = this.#queue.mustWait(others) ? all.map(copied) : all;
     const linked = ({ network, output }: KeptOutput) => ({
       session: network.#liveSession(),
       index: indexOf(network.outputs, output, "output"),
     });
-    return this.#inTurn((session) => {
+    return this.#enqueue((session) => {
       const open = this.inputs.filter((port) => !this.#supplied.has(port));
-      const entry = (input: Checked, place: number) => ({
+      const entry = (input: Checked<Network>, place: number) => ({
         port: open[place],
         given: "network" in input ? linked(input) : input,
       });

@@ -1,11 +1,11 @@
-/** Until this long has passed, an answer is worth a busy thread. After it, the GPU's driver may need the core. */
-const EAGER_MS = 2;
-/** A pause is this share of the wait so far, which bounds how much later an answer is noticed. */
-const PAUSE_SHARE = 1 / 64;
-const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [1, 16];
+/** For this long, polling does not sleep. After that it does, since the GPU's driver may need the core. */
+const SPIN_MS = 2;
+/** Each sleep lasts this share of the wait so far, which bounds how late a result is noticed. */
+const SLEEP_SHARE = 1 / 64;
+const [MIN_SLEEP_MS, MAX_SLEEP_MS] = [1, 16];
 
-function pause(waitedMs: number): Promise<void> {
-  const ms = Math.min(Math.max(waitedMs * PAUSE_SHARE, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+function sleep(waitedMs: number): Promise<void> {
+  const ms = Math.min(Math.max(waitedMs * SLEEP_SHARE, MIN_SLEEP_MS), MAX_SLEEP_MS);
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
@@ -24,15 +24,15 @@ export async function poll<T>(ask: () => T | undefined | false): Promise<T> {
   try {
     while (!answer) {
       const isHidden = typeof document !== "undefined" && document.hidden;
-      if (performance.now() - start > EAGER_MS && !isHidden) await pause(performance.now() - idleSince);
+      if (performance.now() - start > SPIN_MS && !isHidden) await sleep(performance.now() - idleSince);
       await new Promise((resolve) => {
         port1.onmessage = resolve;
         port2.postMessage(null);
       });
       const asked = performance.now();
       answer = ask();
-      // A question that takes this long has done a piece of the work, and the next piece need not wait.
-      if (performance.now() - asked > SHORTEST_PAUSE_MS) idleSince = performance.now();
+      // A slow check has done some of the work itself, such as compiling a shader, so the next one need not be delayed.
+      if (performance.now() - asked > MIN_SLEEP_MS) idleSince = performance.now();
     }
     return answer;
   } finally {
@@ -40,8 +40,8 @@ export async function poll<T>(ask: () => T | undefined | false): Promise<T> {
   }
 }
 
-/** Lets the page run between two long pieces of work. */
-export async function breathe(signal: AbortSignal | undefined): Promise<void> {
+/** Returns to the event loop once, so that the page stays responsive between two long pieces of work. */
+export async function yieldToPage(signal: AbortSignal | undefined): Promise<void> {
   let asked = 0;
   await poll(() => asked++ > 0);
   signal?.throwIfAborted();

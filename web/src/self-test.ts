@@ -11,7 +11,9 @@ export interface KernelCheck {
   failure: string | undefined;
 }
 
-/** Holds each family of kernels against the CPU, on this browser's driver. It blocks its thread for seconds. */
+/**
+ * Compares each family of kernels with the CPU's results, on this browser's driver. It blocks its thread for seconds.
+ */
 export async function selfTest(options: ModuleOptions = {}): Promise<KernelCheck[]> {
   checkFields(options, ["wasmUrl"], "the argument of selfTest");
   await loadRuntime(options);

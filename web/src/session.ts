@@ -2,31 +2,31 @@ import { borrowDevice, contextLost, finished } from "./context.js";
 import type { Mapping, Source, Target } from "./picture.js";
 import { poll } from "./poll.js";
 import { type OutputTensor, type Port, type Tensor, fromWasm, toWasm } from "./tensor.js";
-import { type Lead, type Settings, Textures } from "./textures.js";
+import { type FirstPicture, type Settings, Textures } from "./textures.js";
 import * as wasm from "./wasm/glownet.js";
 
 /** An output that another session holds. */
-interface Link {
+interface LinkedOutput {
   session: Session;
   index: number;
 }
 
-/** One run. Outputs are known by their places in the model. */
-export interface Order {
-  inputs: { port: Port | undefined; given: Tensor | Source | Link }[];
+/** The inputs and outputs of one run. An output is identified by its index in the model. */
+export interface RunRequest {
+  inputs: { port: Port | undefined; given: Tensor | Source | LinkedOutput }[];
   /** In rising order. */
   kept: number[];
   drawn: { index: number; target: Target }[];
 }
 
-/** A network's GL objects, from its first call until the context is lost or the network is disposed. */
+/** A network's GL objects, which exist from its first call until the context is lost or the network is disposed. */
 export class Session {
   readonly #gl: WebGL2RenderingContext;
   readonly #settings: Settings;
-  readonly #lease: ReturnType<typeof borrowDevice>;
+  readonly #deviceShare: ReturnType<typeof borrowDevice>;
   readonly #network: wasm.Network;
   readonly #textures: Textures;
-  #lead: Lead | undefined;
+  #firstPicture: FirstPicture | undefined;
   #kept: number[] = [];
   #endedBy: Error | undefined;
 
@@ -34,44 +34,46 @@ export class Session {
     this.#gl = gl;
     this.#settings = settings;
     this.#textures = new Textures(gl, settings);
-    this.#lease = borrowDevice(gl);
+    this.#deviceShare = borrowDevice(gl);
     try {
-      this.#network = new wasm.Network(this.#lease.device, model, settings.precision);
+      this.#network = new wasm.Network(this.#deviceShare.device, model, settings.precision);
     } catch (error) {
-      this.#lease.release();
+      this.#deviceShare.release();
       throw error;
     }
   }
 
-  /** The runtime's network. It must be asked for again after every wait. */
+  /**
+   * The wasm network. It throws if that has been freed, which can happen during any `await`, so do not keep the result.
+   */
   live(): wasm.Network {
     if (this.#endedBy) throw this.#endedBy;
     if (this.#gl.isContextLost()) throw contextLost();
     // The device is shared with networks that may differ in this.
-    this.#lease.device.saveState(this.#settings.savesState);
+    this.#deviceShare.device.saveState(this.#settings.savesState);
     return this.#network;
   }
 
   /** Gives a promise only if it has to wait for the compiler. */
-  prepare(order: Order): Promise<void> | undefined {
-    return this.#whenCompiled(order, () => undefined);
+  prepare(request: RunRequest): Promise<void> | undefined {
+    return this.#whenCompiled(request, () => undefined);
   }
 
-  /** The same, and hands the GPU the whole run. */
-  submit(order: Order): Promise<void> | undefined {
-    return this.#whenCompiled(order, (job, targets) => {
-      order.drawn.forEach(({ index, target }, place) => {
+  /** Prepares the run and gives the GPU all of it. It returns a promise only if it has to wait for the compiler. */
+  submit(request: RunRequest): Promise<void> | undefined {
+    return this.#whenCompiled(request, (args, targets) => {
+      request.drawn.forEach(({ index, target }, place) => {
         if (target.texture) return;
         const [width, height] = this.live().drawnSize(index);
         const drawn = width && height ? { width, height } : undefined;
-        job.draw(index, { ...targets[place], ...this.#textures.fitCanvas(target, drawn, this.#lead) });
+        args.draw(index, { ...targets[place], ...this.#textures.fitCanvas(target, drawn, this.#firstPicture) });
       });
-      this.live().submit(job);
-      this.#kept = order.kept;
+      this.live().submit(args);
+      this.#kept = request.kept;
     });
   }
 
-  /** The outputs that the last run has kept, by their places in the model. */
+  /** The outputs that the last run has kept, by their indices in the model. */
   async read(): Promise<Map<number, OutputTensor>> {
     const known = this.live().poll();
     // Each call into the runtime sets GL state, and saving the app's can mean waiting for the GPU. A fence does neither.
@@ -95,50 +97,53 @@ export class Session {
   /** Frees everything. What is under way rejects with `reason`. */
   end(reason: Error): void {
     this.#endedBy = reason;
-    this.#lease.device.saveState(this.#settings.savesState);
+    this.#deviceShare.device.saveState(this.#settings.savesState);
     this.#network.free();
     this.#textures.free();
-    this.#lease.release();
+    this.#deviceShare.release();
   }
 
-  #whenCompiled(order: Order, then: (job: wasm.Job, targets: object[]) => void): Promise<void> | undefined {
-    const job = this.live().job();
+  #whenCompiled(
+    request: RunRequest,
+    then: (args: wasm.RunArguments, targets: object[]) => void,
+  ): Promise<void> | undefined {
+    const args = this.live().arguments();
     let waiting: Promise<void> | undefined;
     try {
-      const targets = this.#fill(job, order);
+      const targets = this.#fill(args, request);
       const go = () => {
-        then(job, targets);
+        then(args, targets);
       };
-      if (this.live().prepare(job)) go();
-      else waiting = this.#compiled(job).then(go).finally(job.free.bind(job));
+      if (this.live().prepare(args)) go();
+      else waiting = this.#compiled(args).then(go).finally(args.free.bind(args));
     } finally {
-      if (!waiting) job.free();
+      if (!waiting) args.free();
     }
     return waiting;
   }
 
-  async #compiled(job: wasm.Job): Promise<void> {
+  async #compiled(args: wasm.RunArguments): Promise<void> {
     await this.finish();
-    await poll(() => this.live().prepare(job));
+    await poll(() => this.live().prepare(args));
   }
 
-  /** Gives what the runtime has been told of each target. */
-  #fill(job: wasm.Job, { inputs, kept, drawn }: Order): object[] {
-    this.#lead = undefined;
+  /** Adds a run's inputs and outputs to the wasm's arguments. Returns the description of each target that was added. */
+  #fill(args: wasm.RunArguments, { inputs, kept, drawn }: RunRequest): object[] {
+    this.#firstPicture = undefined;
     for (const { port, given } of inputs) {
       if ("image" in given) {
         const source = this.#textures.source(given, port);
-        job.addPicture(source);
-        this.#lead ??= source;
+        args.addPicture(source);
+        this.#firstPicture ??= source;
       } else if ("session" in given) {
-        job.addOutput(given.session.#network, given.index);
-        this.#lead ??= given.session.#lead;
-      } else job.addTensor(toWasm(given, port?.type));
+        args.addOutput(given.session.#network, given.index);
+        this.#firstPicture ??= given.session.#firstPicture;
+      } else args.addTensor(toWasm(given, port?.type));
     }
-    for (const index of kept) job.keep(index);
+    for (const index of kept) args.keep(index);
     return drawn.map(({ index, target }, place) => {
       const described = this.#textures.target(target, place);
-      job.draw(index, described);
+      args.draw(index, described);
       return described;
     });
   }

@@ -2,7 +2,7 @@ import { ensure, isWhole } from "./checks.js";
 import type { Encoding } from "./picture.js";
 import * as wasm from "./wasm/glownet.js";
 
-// Of two types that share an array, the first is the one that the array means by itself.
+// Where two types use the same kind of array, the first is assumed unless the model declares the other.
 const ARRAYS = {
   float32: Float32Array,
   float16: Float32Array,
@@ -24,13 +24,13 @@ export type ElementType = keyof typeof ARRAYS;
 type Elements = (typeof ARRAYS)[ElementType]["prototype"];
 
 /** A `Float16Array`, which not every TypeScript library declares. */
-interface Halves extends ArrayBufferView, ArrayLike<number> {
+interface Float16Elements extends ArrayBufferView, ArrayLike<number> {
   readonly [Symbol.toStringTag]: "Float16Array";
 }
 
 /** Elements in row-major order. `float16` goes in a `Float32Array` or a `Float16Array`, and `bool` in a `Uint8Array`. */
 export interface Tensor {
-  data: Elements | Uint8ClampedArray | Halves;
+  data: Elements | Uint8ClampedArray | Float16Elements;
   shape: readonly number[];
   /** The input that it is for. Without a name, it is for the next one in order. */
   name?: string;
@@ -52,35 +52,51 @@ export interface Port {
   readonly quantisation?: { scale: number; zeroPoint: number };
   /** How a `.tflite` file says that an input wants its picture. */
   readonly encoding?: Encoding;
+  /** Where its channels are, if it looks as if it is meant for a picture. */
+  readonly layout?: PictureLayout;
 }
 
+/** How a picture lies in an input or an output. A side that the model leaves free is `undefined`. */
+export interface PictureLayout {
+  axes: "nchw" | "nhwc";
+  /** If an input leaves them free, it is the count that the model's first layer takes. */
+  channels: number;
+  height: number | undefined;
+  width: number | undefined;
+}
+
+/** What an output probably shows. A cutout is a picture with an alpha channel that the input lacks. */
+export type OutputKind = "picture" | "cutout" | "mask" | "depth" | "classes";
+
 type Triple = [number, number, number];
-type Row = [Port["name"], Port["type"], Port["shape"], [number, number]?, [number, Triple, Triple]?];
+type LayoutRow = [PictureLayout["axes"], number, number?, number?];
+type Row = [Port["name"], Port["type"], Port["shape"], [number, number]?, [number, Triple, Triple]?, LayoutRow?];
 
 /** @internal */
 export function portsOf(rows: unknown[]): Port[] {
-  return (rows as Row[]).map(([name, type, shape, grid, stated]) => ({
+  return (rows as Row[]).map(([name, type, shape, grid, stated, layout]) => ({
     name,
     type,
     shape,
     ...(grid && { quantisation: { scale: grid[0], zeroPoint: grid[1] } }),
     ...(stated && { encoding: { scale: stated[0], mean: stated[1], std: stated[2] } }),
+    ...(layout && { layout: { axes: layout[0], channels: layout[1], height: layout[2], width: layout[3] } }),
   }));
 }
 
-/** A conversion alone would turn -1 or 2.5 into another size without a word. @internal */
+/** Checks a shape first, since a `Uint32Array` would silently turn -1 or 2.5 into another size. @internal */
 export function extentsOf(shape: unknown): Uint32Array {
   ensure(Array.isArray(shape) && shape.every(isWhole), `a shape is an array of whole numbers, not ${String(shape)}`);
   return Uint32Array.from(shape);
 }
 
-function isHalves(data: Tensor["data"]): data is Halves {
+function isFloat16(data: Tensor["data"]): data is Float16Elements {
   return data[Symbol.toStringTag] === "Float16Array";
 }
 
 const NOT_TYPED = "a tensor's data is a typed array, such as a Float32Array";
 
-/** One that later changes to the original do not reach. @internal */
+/** A copy of a tensor, so that the caller can reuse its array. @internal */
 export function copyOf(tensor: Tensor): Tensor {
   const { data, shape } = Object(tensor) as Tensor;
   ensure(ArrayBuffer.isView(data) && "slice" in data, NOT_TYPED);
@@ -90,7 +106,7 @@ export function copyOf(tensor: Tensor): Tensor {
 /** @internal */
 export function toWasm({ data, shape }: Tensor, declared: ElementType | undefined): wasm.Tensor {
   ensure(ArrayBuffer.isView(data), NOT_TYPED);
-  const widened = isHalves(data) ? Float32Array.from(data) : data;
+  const widened = isFloat16(data) ? Float32Array.from(data) : data;
   const elements = widened instanceof Uint8ClampedArray ? new Uint8Array(widened) : widened;
   const types = (Object.keys(ARRAYS) as ElementType[]).filter((type) => elements instanceof ARRAYS[type]);
   const type = types.find((type) => type === declared) ?? types[0];

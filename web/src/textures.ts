@@ -1,42 +1,35 @@
 /** The textures that a network reads and draws to, and the size of its canvas. */
 
 import { ensure } from "./checks.js";
-import {
-  type Size,
-  backdropPictureOf,
-  checkedSize,
-  completed,
-  describeSource,
-  describeTarget,
-  paintOf,
-} from "./describe.js";
+import { type Size, backdropPictureOf, checkedSize, completeSize, describeSource, describeTarget } from "./describe.js";
 import { failure } from "./errors.js";
 import type { Encoding, Source, Target } from "./picture.js";
 import type { Port } from "./tensor.js";
 import { checkFormat, sizeOf, upload, withPlainAlpha } from "./upload.js";
+import * as wasm from "./wasm/glownet.js";
 
 export interface Settings {
-  precision: number;
+  precision: string | undefined;
   /** The context is the app's, not glownet's. */
-  isGuest: boolean;
+  isAppContext: boolean;
   savesState: boolean;
   encoding: Encoding | undefined;
 }
 
-/** The first picture among a run's inputs, or among those of the network before it. */
-export interface Lead extends Size {
-  /** The model does not see just the whole of it. */
+/** The size of a run's first picture. In a chain of networks, it is the first network's picture. */
+export interface FirstPicture extends Size {
+  /** It is cropped or letterboxed, rather than stretched to the model's input. */
   isFramed: boolean;
 }
 
-/** An input, or the place among a run's targets of the one whose backdrop it is. */
-type Use = Port | number | undefined;
+/** What an uploaded picture is for: an input's port, or the index of the target that has it as its backdrop. */
+type UploadKey = Port | number | undefined;
 
 export class Textures {
   readonly #gl: WebGL2RenderingContext;
   readonly #settings: Settings;
   /** For pictures that are not textures yet. */
-  readonly #uploads = new Map<Use, WebGLTexture>();
+  readonly #uploads = new Map<UploadKey, WebGLTexture>();
   readonly #seen = { source: new WeakSet<WebGLTexture>(), target: new WeakSet<WebGLTexture>() };
   readonly #textureSize: number;
 
@@ -46,20 +39,21 @@ export class Textures {
     this.#textureSize = gl.getParameter(gl.MAX_TEXTURE_SIZE) as number;
   }
 
-  source(source: Source, use: Use) {
+  source(source: Source, use: UploadKey) {
     const { image, crop, premultiplied } = source;
     const described = describeSource(source, this.#settings.encoding);
-    const isFramed = Boolean(crop ?? described.fit);
+    const isFramed = Boolean(crop) || source.fit === "contain" || source.fit === "cover";
     if (image instanceof WebGLTexture) {
       const texture = this.#checked(image, "source");
-      return { ...described, ...checkedSize(source), texture, resized: [], premultiplied, isFramed };
+      return { ...described, ...checkedSize(source), texture, premultiplied, isFramed };
     }
     const size = sizeOf(image);
     if (Math.max(size.width, size.height) > this.#textureSize) {
       throw failure("TooLargeError", `the picture has a side over this device's ${String(this.#textureSize)} pixels`);
     }
     const seen = crop ? { width: crop.size[0], height: crop.size[1] } : size;
-    const resized = (source.width ?? source.height) === undefined ? [] : Object.values(completed(source, seen));
+    const resized =
+      (source.width ?? source.height) === undefined ? undefined : Object.values(completeSize(source, seen));
     const texture = this.#uploads.get(use) ?? this.#gl.createTexture();
     this.#uploads.set(use, texture);
     const isBitmap = image instanceof ImageBitmap;
@@ -68,27 +62,27 @@ export class Textures {
     return { ...described, ...size, texture, resized, premultiplied: isBitmap && premultiplied, isFramed };
   }
 
-  /** The size of a canvas can follow from the plan, for which any size will do. */
+  /** A canvas gets a placeholder size here. Its real size may depend on the plan, and is set by `fitCanvas`. */
   target(target: Target, place: number) {
     const backdrop = backdropPictureOf(target);
     const backdropPicture = backdrop && this.source(backdrop, place);
     const described = { ...describeTarget(target, this.#settings.encoding), backdropPicture };
-    if (target.texture === undefined) return { ...described, ...completed(target, { width: 1, height: 1 }) };
+    if (target.texture === undefined) return { ...described, ...completeSize(target, { width: 1, height: 1 }) };
     return { ...described, ...checkedSize(target), texture: this.#checked(target.texture, "target") };
   }
 
   /** Gives glownet's own canvas its size. `drawn` is the output's, if the plan knows it. */
-  fitCanvas(target: Target, drawn: Size | undefined, lead: Lead | undefined): Size {
+  fitCanvas(target: Target, drawn: Size | undefined, firstPicture: FirstPicture | undefined): Size {
     const gl = this.#gl;
-    const source = target.mapsBack === false ? undefined : lead;
+    const source = target.mapsBack === false ? undefined : firstPicture;
     const takesSource =
-      (target.width ?? target.height) !== undefined || source?.isFramed || paintOf(target) === "cutout";
+      (target.width ?? target.height) !== undefined || source?.isFramed || wasm.isCutout(describeTarget(target));
     const natural = (takesSource ? source : drawn) ?? drawn ?? source;
-    if (this.#settings.isGuest) {
+    if (this.#settings.isAppContext) {
       const whole = { width: gl.drawingBufferWidth, height: gl.drawingBufferHeight };
-      return completed(target, (target.width ?? target.height) === undefined ? whole : (natural ?? whole));
+      return completeSize(target, (target.width ?? target.height) === undefined ? whole : (natural ?? whole));
     }
-    const { width, height } = natural ? completed(target, natural) : checkedSize(target);
+    const { width, height } = natural ? completeSize(target, natural) : checkedSize(target);
     if (gl.canvas.width !== width || gl.canvas.height !== height) Object.assign(gl.canvas, { width, height });
     // A browser may give a large canvas fewer pixels than it asks for.
     return { width: gl.drawingBufferWidth, height: gl.drawingBufferHeight };
@@ -98,7 +92,7 @@ export class Textures {
     for (const texture of this.#uploads.values()) this.#gl.deleteTexture(texture);
   }
 
-  /** The question waits for the GPU's process, so it is repeated only where saving the state waits anyway. */
+  /** `isTexture` waits for the browser's GPU process, so it is repeated only if saving the state has to wait anyway. */
   #checked(texture: WebGLTexture, role: "source" | "target"): WebGLTexture {
     const seen = this.#seen[role];
     if (seen.has(texture) && !this.#settings.savesState) return texture;

@@ -17,7 +17,7 @@ export function sizeOf(image: TexImageSource): { width: number; height: number }
   return { width, height };
 }
 
-/** WebGL would drop the draws without a word. */
+/** Refuses a texture that cannot be sampled as floats or drawn to, since WebGL would silently skip the draws. */
 export function checkFormat(gl: WebGL2RenderingContext, texture: WebGLTexture, role: "source" | "target"): void {
   const [place, attachment] = [gl.READ_FRAMEBUFFER, gl.COLOR_ATTACHMENT0];
   const [bound, probe] = [

@@ -21,7 +21,9 @@ for (const browser of BROWSERS) {
         }
         return { ports, progress, size: buffer.byteLength };
       });
-      assert.deepEqual(ports, Array(4).fill([{ name: "image", type: "float32", shape: [1, 3, "height", "width"] }]));
+      const layout = { axes: "nchw", channels: 3, height: undefined, width: undefined };
+      const port = { name: "image", type: "float32", shape: [1, 3, "height", "width"], layout };
+      assert.deepEqual(ports, Array(4).fill([port]));
       assert.deepEqual(progress.at(-1), [size, size]);
     });
 

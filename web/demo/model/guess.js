@@ -1,6 +1,5 @@
 // Guesses what a model is and which range it wants, since a file seldom says. It tries the model on the picture.
 
-import { sampleMap } from "./outputs.js";
 import { encodingOf, rangesOf } from "./ranges.js";
 import { sampleColours } from "./views.js";
 
@@ -43,21 +42,6 @@ async function bestRange(run, input, index, image) {
   return best;
 }
 
-function looksLikeMask(output) {
-  const { least, greatest } = output;
-  if (least < -0.01 || greatest > 1.01) return least < -4 && greatest > 2;
-  const samples = sampleMap(output, output.map.channels - 1, GRID);
-  return samples.filter((number) => number < 0.1 || number > 0.9).length > 0.6 * samples.length;
-}
-
-function kindOfMap(output) {
-  const { channels } = output.map;
-  if (channels === 3 || channels === 4) return "picture";
-  if (channels === 1 && output.holdsIntegers && output.type !== "uint8") return "classes";
-  if (channels === 1) return looksLikeMask(output) ? "mask" : "depth";
-  return channels === 2 && output.least >= 0 && looksLikeMask(output) ? "mask" : "classes";
-}
-
 /** Gives `{ view, range, order }`. `run(encoding)` gives the model's outputs, and `input` is the one for the picture. */
 export async function guessSettings(run, input, image) {
   const { picture } = input;
@@ -73,7 +57,9 @@ export async function guessSettings(run, input, image) {
     return { ...usual, view: "top 0", range: fixedRange ?? (picture.channels === 3 ? "imagenet" : "unit") };
   }
 
-  const kind = kindOfMap(outputs[index]);
+  const guessed = outputs[index].guessKind();
+  // The page shows a picture with its alpha, so a cutout needs no view of its own.
+  const kind = guessed === "cutout" ? "picture" : guessed;
   const mayBeGrey = picture.channels === 1 && outputs[index].map.channels === 1;
   if (kind === "picture" || mayBeGrey) {
     const { range, misfit } = await bestRange(run, input, index, image);

@@ -20,34 +20,20 @@ function isFixed(extent) {
   return typeof extent === "number";
 }
 
-/** Where a port has its channels and its height, if it looks like one picture. The width follows the height. */
-function layoutOf({ shape = [] }) {
-  const isBatchOfOne = shape.length === 4 && (shape[0] === 1 || !isFixed(shape[0]));
-  if (!isBatchOfOne && shape.length !== 3) return undefined;
-  const first = shape.length - 3;
-  // With three axes, [1, a, b] is more often a sequence than a grey picture.
-  const counts = isBatchOfOne ? [1, 3, 4] : [3];
-  return [
-    { axes: "nchw", channels: shape[first], heightAxis: first + 1 },
-    { axes: "nhwc", channels: shape[first + 2], heightAxis: first },
-  ].find(({ channels, heightAxis }) => {
-    const sides = shape.slice(heightAxis, heightAxis + 2);
-    return counts.includes(channels) && sides.every((side) => !isFixed(side) || side > 4);
-  });
-}
-
 /** Gives each port with a `shape` for a picture of this size. One that takes the picture has `picture` too. */
 export function inputsFor(ports, size, multiple = 1) {
   const rounded = (side) => Math.max(LEAST_SIDE, Math.round(side / multiple) * multiple);
   return ports.map((port) => {
     const shape = (port.shape ?? []).map((extent) => (isFixed(extent) ? extent : 1));
-    const layout = layoutOf(port);
-    if (!layout) return { ...port, shape };
-    const sides = port.shape.slice(layout.heightAxis, layout.heightAxis + 2);
-    const height = isFixed(sides[0]) ? sides[0] : rounded(size.height);
-    const width = isFixed(sides[1]) ? sides[1] : rounded(size.width);
-    shape.splice(layout.heightAxis, 2, height, width);
-    return { ...port, shape, picture: { ...layout, width, height, isFixed: sides.every(isFixed) } };
+    if (!port.layout) return { ...port, shape };
+    const { axes, channels, height = rounded(size.height), width = rounded(size.width) } = port.layout;
+    // A port that declares no shape is given four axes.
+    const batch = port.shape ? shape.slice(0, -3) : [1];
+    const extents = axes === "nchw" ? [channels, height, width] : [height, width, channels];
+    const heightAxis = batch.length + (axes === "nchw" ? 1 : 0);
+    const hasFixedSides = isFixed(port.layout.height) && isFixed(port.layout.width);
+    const picture = { axes, channels, heightAxis, width, height, isFixed: hasFixedSides };
+    return { ...port, shape: [...batch, ...extents], picture };
   });
 }
 

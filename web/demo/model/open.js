@@ -1,8 +1,8 @@
 // Loads a bundled style or a visitor's model.
 
 import { inspect, load } from "../lib/index.js";
-import { unlessStalled } from "../patience.js";
-import { remembered } from "../remembered.js";
+import { unlessStalled } from "../timeout.js";
+import { memoise } from "../memoise.js";
 import { paddedShape } from "./inputs.js";
 
 /** A run pads a picture's sides to a multiple that the model takes, but `inspect` has to be told the padded shape. */
@@ -38,6 +38,6 @@ export async function openModel(choice, { canvas, signal, onProgress }) {
     ? loadStyle(style, { canvas, signal, onProgress })
     : load(file, { canvas, signal, externalData }));
   // A style shows no passes or memory, since `inspect` would have to download its file again.
-  const planFor = remembered(async (inputs) => (style ? undefined : findPlan(choice, inputs)));
+  const planFor = memoise(async (inputs) => (style ? undefined : findPlan(choice, inputs)));
   return { network, isStyle: Boolean(style), planFor, close: () => network.dispose() };
 }

@@ -1,9 +1,8 @@
 // What a model gave: real numbers, their spread, and whether they lie as a map of the picture does.
 
-function realNumbers(data, quantisation) {
-  if (quantisation)
-    return Float32Array.from(data, (integer) => (integer - quantisation.zeroPoint) * quantisation.scale);
-  return typeof data[0] === "bigint" ? Float64Array.from(data, Number) : data;
+function realNumbers(network, { name, quantisation }, tensor) {
+  if (quantisation) return network.dequantise(name, tensor);
+  return typeof tensor.data[0] === "bigint" ? Float64Array.from(tensor.data, Number) : tensor.data;
 }
 
 function spreadOf(numbers) {
@@ -37,12 +36,15 @@ function mapOf(shape, input) {
 }
 
 /** `input` is the `picture` of the first input that takes one. */
-export function describeOutputs(tensors, ports, input) {
-  return tensors.map(({ data, shape, type }, index) => {
-    const { name, quantisation } = ports[index];
-    const numbers = realNumbers(data, quantisation);
-    const holdsIntegers = !quantisation && !type.startsWith("float");
-    return { name, type, shape, numbers, holdsIntegers, ...spreadOf(numbers), map: mapOf(shape, input) };
+export function describeOutputs(tensors, network, input) {
+  return tensors.map((tensor, index) => {
+    const { shape, type } = tensor;
+    const port = network.outputs[index];
+    const numbers = realNumbers(network, port, tensor);
+    const holdsIntegers = !port.quantisation && !type.startsWith("float");
+    const map = mapOf(shape, input);
+    const guessKind = () => network.guessKind(port.name, tensor, map.axes);
+    return { name: port.name, type, shape, numbers, holdsIntegers, ...spreadOf(numbers), map, guessKind };
   });
 }
 

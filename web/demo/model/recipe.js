@@ -1,7 +1,7 @@
 // Works out how to get what is wanted from a model and a picture.
 
 import { drawPicture, longestSide, scaled, sizeWithin } from "../picture.js";
-import { remembered } from "../remembered.js";
+import { memoise } from "../memoise.js";
 import { guessSettings } from "./guess.js";
 import { hintFor } from "./hint.js";
 import { feed, inputsFor } from "./inputs.js";
@@ -50,11 +50,11 @@ async function ownRecipe(model, picture, wanted, signal) {
 
   const run = async (image, encoding) => {
     signal.throwIfAborted();
-    return describeOutputs(await network.run(feed(inputs, image, encoding)), network.outputs, input?.picture);
+    return describeOutputs(await network.run(feed(inputs, image, encoding)), network, input?.picture);
   };
   const still = document.createElement("canvas");
   drawPicture(picture, still, size);
-  const tryOut = remembered((encoding) => run(still, encoding));
+  const tryOut = memoise((encoding) => run(still, encoding));
   if (input && !guesses.has(model)) guesses.set(model, await guessSettings(tryOut, input, still));
   const { view: viewName, range, order } = { ...guesses.get(model), ...wanted.settings };
   const encoding = input && encodingOf(input, range, order);

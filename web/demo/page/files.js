@@ -7,7 +7,7 @@ import { showNotice } from "./stage.js";
 
 const LINK_DROPPED = "This page opens files, not links or text. Save the photo or the model, and drop that file.";
 
-/** Why the files will not do for the `purpose` of the button that picked them, if they will not. A drop has none. */
+/** Why the files do not suit the `purpose` of the button that picked them, if they do not. A drop has no purpose. */
 function objectionTo({ models: [model], photos: [photo], others: [other] }, purpose) {
   if (purpose === "photo" && model) return `${model.name} is a model, not a photo. Use “Open your own model” for it.`;
   if (model) return undefined;

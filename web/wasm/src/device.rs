@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use glownet::{Options, Precision};
+use glownet::{Error, Options, Precision};
 use wasm_bindgen::prelude::*;
 use web_sys::WebGl2RenderingContext;
 
@@ -29,9 +29,20 @@ impl Device {
     }
 }
 
-/// `precision` is a place in `PRECISIONS` of `../src/context.ts`.
-pub fn options(precision: usize) -> Options {
+pub fn options(precision: Option<String>) -> Result<Options> {
     let mut options = Options::default();
-    options.precision = [Precision::F32, Precision::F16, Precision::Fast][precision];
-    options
+    options.precision = match precision.as_deref() {
+        None => options.precision,
+        Some("f32") => Precision::F32,
+        Some("f16") => Precision::F16,
+        Some("fast") => Precision::Fast,
+        Some(_) => return Err(Error::InvalidInput(r#"precision is one of "f32", "f16", "fast""#.into()).into()),
+    };
+    Ok(options)
+}
+
+/// Lets `load` refuse a wrong name at once, although its network is made only by the first run.
+#[wasm_bindgen(js_name = checkPrecision)]
+pub fn check_precision(precision: Option<String>) -> Result<()> {
+    options(precision).map(drop)
 }

@@ -14,36 +14,37 @@ use crate::tensor::Tensor;
 
 type Shared = Rc<RefCell<glownet::Network>>;
 
-enum Given {
+enum OwnedInput {
     Tensor(glownet::Tensor),
     Image(Box<ImageSource>),
-    /// Of another network than the job's own.
+    /// The output with this index, of another network than the one that runs.
     Output(Shared, usize),
 }
 
-/// The inputs and outputs of one run. An output is unread until something else is said of it.
+/// The inputs and outputs of one run. An output is not computed unless it is kept or drawn.
 #[wasm_bindgen]
-pub struct Job {
-    inputs: Vec<Given>,
+pub struct RunArguments {
+    inputs: Vec<OwnedInput>,
     outputs: Vec<Output>,
     textures: Textures,
 }
 
 #[wasm_bindgen]
-impl Job {
+impl RunArguments {
     #[wasm_bindgen(js_name = addTensor)]
     pub fn add_tensor(&mut self, tensor: Tensor) {
-        self.inputs.push(Given::Tensor(tensor.0));
+        self.inputs.push(OwnedInput::Tensor(tensor.0));
     }
 
     #[wasm_bindgen(js_name = addPicture)]
-    pub fn add_picture(&mut self, source: &Source) {
-        self.inputs.push(Given::Image(Box::new(self.textures.source(source))));
+    pub fn add_picture(&mut self, source: &Source) -> Result<()> {
+        self.inputs.push(OwnedInput::Image(Box::new(self.textures.source(source)?)));
+        Ok(())
     }
 
     #[wasm_bindgen(js_name = addOutput)]
     pub fn add_output(&mut self, other: &Network, output: usize) {
-        self.inputs.push(Given::Output(other.network.clone(), output));
+        self.inputs.push(OwnedInput::Output(other.network.clone(), output));
     }
 
     pub fn keep(&mut self, output: usize) {
@@ -59,14 +60,14 @@ impl Job {
         let others: Vec<_> = self
             .inputs
             .iter()
-            .map(|given| if let Given::Output(other, _) = given { Some(other.borrow()) } else { None })
+            .map(|given| if let OwnedInput::Output(other, _) = given { Some(other.borrow()) } else { None })
             .collect();
         let mut inputs = Vec::new();
         for (given, other) in self.inputs.iter().zip(&others) {
             inputs.extend(match given {
-                Given::Tensor(tensor) => Some(Input::Tensor(tensor)),
-                Given::Image(source) => Some(Input::Image(**source)),
-                Given::Output(_, output) => other.as_ref().map(|other| Input::Output(other, *output)),
+                OwnedInput::Tensor(tensor) => Some(Input::Tensor(tensor)),
+                OwnedInput::Image(source) => Some(Input::Image(**source)),
+                OwnedInput::Output(_, output) => other.as_ref().map(|other| Input::Output(other, *output)),
             });
         }
         work(&inputs)
@@ -82,31 +83,31 @@ pub struct Network {
 #[wasm_bindgen]
 impl Network {
     #[wasm_bindgen(constructor)]
-    pub fn new(device: &Device, model: &Model, precision: usize) -> Result<Self> {
-        let network = glownet::Network::new(&device.device, &model.0, options(precision))?;
+    pub fn new(device: &Device, model: &Model, precision: Option<String>) -> Result<Self> {
+        let network = glownet::Network::new(&device.device, &model.0, options(precision)?)?;
         Ok(Self { network: Rc::new(RefCell::new(network)), gl: device.gl.clone() })
     }
 
-    pub fn job(&self) -> Job {
+    pub fn arguments(&self) -> RunArguments {
         let outputs = vec![Output::Unread; self.network.borrow().model().info().outputs.len()];
-        Job { inputs: Vec::new(), outputs, textures: Textures::new(&self.gl) }
+        RunArguments { inputs: Vec::new(), outputs, textures: Textures::new(&self.gl) }
     }
 
-    /// Says whether the compiler is done.
-    pub fn prepare(&self, job: &Job) -> Result<bool> {
-        Ok(job.with_inputs(|inputs| self.network.borrow_mut().prepare_with(inputs, &job.outputs))?)
+    /// Plans and starts compiling, and says whether the shaders are ready.
+    pub fn prepare(&self, arguments: &RunArguments) -> Result<bool> {
+        Ok(arguments.with_inputs(|inputs| self.network.borrow_mut().prepare_with(inputs, &arguments.outputs))?)
     }
 
-    /// Issues the whole job, and reads nothing back.
-    pub fn submit(&self, job: &Job) -> Result<()> {
-        Ok(job.with_inputs(|inputs| self.network.borrow_mut().submit(inputs, &job.outputs))?)
+    /// Issues the whole run, and reads nothing back.
+    pub fn submit(&self, arguments: &RunArguments) -> Result<()> {
+        Ok(arguments.with_inputs(|inputs| self.network.borrow_mut().submit(inputs, &arguments.outputs))?)
     }
 
     pub fn poll(&self) -> Result<Option<Vec<Tensor>>> {
         Ok(self.network.borrow_mut().poll()?.map(|outputs| outputs.into_iter().map(Tensor).collect()))
     }
 
-    /// The width and height of an output that the prepared job draws, or nothing.
+    /// The width and height of an output that the prepared run draws, or nothing.
     #[wasm_bindgen(js_name = drawnSize)]
     pub fn drawn_size(&self, output: usize) -> Vec<u32> {
         self.network.borrow().drawn_size(output).map(Vec::from).unwrap_or_default()

@@ -22,8 +22,6 @@ extern "C" {
     fn source(this: &Settings) -> Source;
     #[wasm_bindgen(method, getter)]
     fn target(this: &Settings) -> Target;
-    #[wasm_bindgen(method, getter, js_name = hasFit)]
-    fn has_fit(this: &Settings) -> bool;
     #[wasm_bindgen(method, getter)]
     fn output(this: &Settings) -> Option<String>;
     #[wasm_bindgen(method, getter)]
@@ -31,7 +29,7 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn memory(this: &Settings) -> Option<f64>;
     #[wasm_bindgen(method, getter)]
-    fn precision(this: &Settings) -> usize;
+    fn precision(this: &Settings) -> Option<String>;
     #[wasm_bindgen(method, getter)]
     fn backdrop(this: &Settings) -> Option<Pixels>;
 
@@ -54,11 +52,9 @@ impl Pixels {
 
 impl Settings {
     fn recipe(&self) -> Result<Recipe> {
-        let (source, target, mut recipe) = (self.source(), self.target(), Recipe::default());
-        (recipe.input, recipe.fill) = (source.encoding(), source.fill());
-        recipe.fit = self.has_fit().then(|| source.fit());
-        (recipe.output, recipe.output_name) = (target.encoding(), self.output());
-        (recipe.paint, recipe.channel, recipe.range) = (target.paint()?, target.channel(), Some(target.range()));
+        let mut recipe = self.source().recipe()?;
+        recipe.draw(&self.target().draw_options()?)?;
+        recipe.output_name = self.output();
         (recipe.tile, recipe.memory) = (self.tile(), self.memory().map(|bytes| bytes as u64));
         recipe.backdrop = self.backdrop().map(|pixels| pixels.frame()).transpose()?;
         Ok(recipe)
@@ -75,26 +71,19 @@ pub struct Processing {
 #[wasm_bindgen]
 impl Processing {
     #[wasm_bindgen(constructor)]
-    pub fn new(
-        device: &Device,
-        model: &Model,
-        settings: &Settings,
-        photo: &Pixels,
-    ) -> Result<Self> {
-        let network = Network::new(&device.device, &model.0, options(settings.precision()))?;
-        let (mut processor, frame) =
-            (Processor::new(network, settings.recipe()?)?, photo.frame()?);
+    pub fn new(device: &Device, model: &Model, settings: &Settings, photo: &Pixels) -> Result<Self> {
+        let network = Network::new(&device.device, &model.0, options(settings.precision())?)?;
+        let (mut processor, frame) = (Processor::new(network, settings.recipe()?)?, photo.frame()?);
         let (size, done) = (processor.plan(&frame)?.size, Rc::new(Cell::new(0.0)));
         let share = done.clone();
         let work = async move {
-            processor
-                .apply_with_pauses(&frame, |progress| share.set(progress.done as f64 / progress.total as f64))
-                .await
+            processor.apply_async(&frame, |progress| share.set(progress.done as f64 / progress.total as f64)).await
         };
         Ok(Self { work: Box::pin(work), done, size })
     }
 
-    /// Goes on until it would wait for the GPU or the compiler. Once it has given the pixels or failed, it must be freed.
+    /// Works until it would have to wait for the GPU or the compiler, and gives the pixels if it has finished.
+    /// After it has finished or failed, it must not be called again.
     pub fn advance(&mut self) -> Result<Option<Vec<u8>>> {
         match self.work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(frame) => Ok(Some(frame?.into_bytes())),
@@ -107,7 +96,7 @@ impl Processing {
         self.done.get()
     }
 
-    /// The result's.
+    /// The width of the result.
     pub fn width(&self) -> u32 {
         self.size[0]
     }

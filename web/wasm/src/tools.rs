@@ -41,8 +41,8 @@ pub fn describe_file(file: &[u8]) -> Result<Array> {
 
 /// The number of passes, the GPU memory and the shapes of the outputs, on the least device that WebGL2 allows.
 #[wasm_bindgen]
-pub fn plan(model: &Model, shapes: Vec<Uint32Array>, precision: usize) -> Result<Array> {
-    let (shapes, mut options): (Vec<Vec<usize>>, _) = (shapes.iter().map(extents).collect(), options(precision));
+pub fn plan(model: &Model, shapes: Vec<Uint32Array>, precision: Option<String>) -> Result<Array> {
+    let (shapes, mut options): (Vec<Vec<usize>>, _) = (shapes.iter().map(extents).collect(), options(precision)?);
     options.backend = Some(Backend::Fragment);
     let plan = model.0.plan(&shapes.iter().map(Vec::as_slice).collect::<Vec<_>>(), &options, &Limits::minimum())?;
     let shape = |shape: &Vec<usize>| shape.iter().copied().map(JsValue::from).collect::<Array>();

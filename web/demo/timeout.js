@@ -1,6 +1,6 @@
 // Turns a download that has stalled into a failure, so that the page does not say "Loading" for ever.
 
-const PATIENCE_MS = 20_000;
+const STALL_TIMEOUT_MS = 20_000;
 
 /** Calls `download(signal, onProgress)`, and gives up once it has gone too long without progress. */
 export async function unlessStalled(signal, download) {
@@ -14,7 +14,7 @@ export async function unlessStalled(signal, download) {
     timer = setTimeout(() => {
       giveUp(stall);
       stop.abort();
-    }, PATIENCE_MS);
+    }, STALL_TIMEOUT_MS);
   };
   keepWaiting();
   try {

@@ -1,5 +1,5 @@
 /** Gives a function that calls `work` only once for arguments that have the same JSON. */
-export function remembered(work) {
+export function memoise(work) {
   const results = new Map();
   return (argument) => {
     const key = JSON.stringify(argument);
