@@ -1,4 +1,4 @@
-//! The part that uses glownet: it runs a model on the scene, at a size and in time slices that keep the window responsive.
+//! Runs a model on the scene with glownet, at a size and in time slices that keep the window responsive.
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};

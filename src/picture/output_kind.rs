@@ -5,7 +5,9 @@ use super::{Axes, PictureLayout};
 /// A mask is sampled at this many places along each side.
 const GRID: usize = 16;
 
-/// What an output with a height and a width probably shows. See [`ModelInfo::guess_kind`](crate::ModelInfo::guess_kind).
+/// What an output with a height and a width probably shows.
+///
+/// See [`ModelInfo::guess_kind`](crate::ModelInfo::guess_kind).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum OutputKind {

@@ -1,7 +1,7 @@
 /** From a model's files to the model. */
 
 import { ensure } from "./checks.js";
-import { type Address, type ModelSource, type OnProgress, bytesOf } from "./download.js";
+import { type ModelSource, type OnProgress, bytesOf } from "./download.js";
 import { type ModuleOptions, loadRuntime } from "./runtime.js";
 import { extentsOf } from "./tensor.js";
 import * as wasm from "./wasm/glownet.js";

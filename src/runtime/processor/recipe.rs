@@ -63,7 +63,7 @@ impl Recipe {
         source.encoding(self.input).fit(self.fit.unwrap_or_default()).fill(self.fill)
     }
 
-    /// Gives a target this recipe's output encoding, paint, channel and range. A backdrop picture is left to the caller.
+    /// Gives a target this recipe's output encoding, paint, channel and range. It sets no backdrop picture.
     pub fn target(&self, mut target: ImageTarget) -> ImageTarget {
         target.brush = self.brush();
         target
