@@ -5,8 +5,8 @@
 
 #[cfg(target_os = "linux")]
 #[allow(dead_code)]
-#[path = "../tests/suite/claim.rs"]
-mod claim;
+#[path = "../tests/suite/driver_lock.rs"]
+mod driver_lock;
 #[cfg(target_os = "linux")]
 #[allow(dead_code)]
 #[path = "../tests/suite/embedding/faults.rs"]

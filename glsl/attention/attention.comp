@@ -42,12 +42,12 @@ vec4 score(ivec2 local, int first, bvec4 are_keys) {
         vec4 a = key_at(first, local.y, 0, slice), b = key_at(first, local.y, 1, slice);
         vec4 c = key_at(first, local.y, 2, slice), d = key_at(first, local.y, 3, slice);
         for (int q = 0; q < QUERIES; q++) {
-            multiply_add(scores[q], a, b, c, d, query_at(q * LANES + local.x, slice));
+            multiply_add(scores[q], a, b, c, d, query_at(q * SETS + local.x, slice));
         }
     }
     vec4 highest = vec4(LOWEST);
     for (int q = 0; q < QUERIES; q++) {
-        scores[q] = biased(scores[q] * <%scale%>, q * LANES + local.x, first + 4 * local.y);
+        scores[q] = biased(scores[q] * <%scale%>, q * SETS + local.x, first + 4 * local.y);
         scores[q] = choose(are_keys, scores[q], vec4(LOWEST));
         highest[q] = max(max(scores[q].x, scores[q].y), max(scores[q].z, scores[q].w));
     }
@@ -55,10 +55,10 @@ vec4 score(ivec2 local, int first, bvec4 are_keys) {
 }
 
 void weigh_values(ivec2 local, int first) {
-    for (int key_thread = 0; key_thread < <%members%>; key_thread++) {
+    for (int key_thread = 0; key_thread < <%key_threads%>; key_thread++) {
         vec4 weights[QUERIES];
         for (int q = 0; q < QUERIES; q++) {
-            weights[q] = scratch[key_thread * ROWS + q * LANES + local.x];
+            weights[q] = scratch[key_thread * ROWS + q * SETS + local.x];
         }
         for (int s = 0; s < SLICES; s++) {
             for (int i = 0; i < 4; i++) {
@@ -102,8 +102,8 @@ void main() {
         barrier();
 
         vec4 earlier = peak;
-        for (int key_thread = 0; key_thread < <%members%>; key_thread++) {
-            peak = max(peak, query_partials[key_thread * LANES + local.x]);
+        for (int key_thread = 0; key_thread < <%key_threads%>; key_thread++) {
+            peak = max(peak, query_partials[key_thread * SETS + local.x]);
         }
         barrier_if_aliased();
         vec4 shrink = decay(earlier - peak);
@@ -111,7 +111,7 @@ void main() {
         for (int q = 0; q < QUERIES; q++) {
             vec4 weights = choose(are_keys, decay(scores[q] - peak[q]), vec4(0.0));
             partial_sum[q] += weights.x + weights.y + weights.z + weights.w;
-            scratch[local.y * ROWS + q * LANES + local.x] = weights;
+            scratch[local.y * ROWS + q * SETS + local.x] = weights;
             for (int s = 0; s < SLICES; s++) {
                 totals[q * SLICES + s] *= shrink[q];
             }
@@ -126,14 +126,14 @@ void main() {
     memoryBarrierShared();
     barrier();
     vec4 sum = vec4(0.0);
-    for (int key_thread = 0; key_thread < <%members%>; key_thread++) {
-        sum += query_partials[key_thread * LANES + local.x];
+    for (int key_thread = 0; key_thread < <%key_threads%>; key_thread++) {
+        sum += query_partials[key_thread * SETS + local.x];
     }
     // A softmax is NaN throughout if every key is hidden, or if any score is NaN or infinitely high.
     bvec4 is_undefined = bvec4(op_is_nan(sum) | ivec4(equal(sum, vec4(0.0))));
     vec4 factor = 1.0 / sum;
     for (int i = 0; i < QUERIES * SLICES; i++) {
-        int token = group.x * ROWS + i / SLICES * LANES + local.x, slice = i % SLICES * KEY_THREADS + local.y;
+        int token = group.x * ROWS + i / SLICES * SETS + local.x, slice = i % SLICES * KEY_THREADS + local.y;
         if (token < output_size.x * output_size.y && slice < VALUE_DEPTH) {
             vec4 result = is_undefined[i / SLICES] ? vec4(<%undefined%>) : totals[i] * factor[i / SLICES];
             store(ivec4(pixel_of(token, output_size), group.y * VALUE_DEPTH + slice, group.z), result);

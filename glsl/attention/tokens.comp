@@ -1,16 +1,16 @@
 // Reads a workgroup's queries, keys and values for one attention head. With SHARED_TILES they go through shared memory,
 // and otherwise each thread fetches what it needs.
 #pragma optionNV(unroll all)
-#define LANES <%LANES%>
-#define KEY_THREADS <%TEAM%>
+#define SETS <%SETS%>
+#define KEY_THREADS <%KEY_THREADS%>
 #define QUERIES <%QUERIES%>
 #define SLICES <%SLICES%>
-#define SHARED_TILES <%STAGES%>
-layout(local_size_x = LANES, local_size_y = KEY_THREADS) in;
+#define SHARED_TILES <%SHARED_TILES%>
+layout(local_size_x = SETS, local_size_y = KEY_THREADS) in;
 
-const int THREADS = LANES * KEY_THREADS;
+const int THREADS = SETS * KEY_THREADS;
 // The number of queries in a workgroup, and of keys in one iteration.
-const int ROWS = LANES * QUERIES;
+const int ROWS = SETS * QUERIES;
 const int KEYS = 4 * KEY_THREADS;
 
 // The number of slices in one head.
@@ -41,7 +41,7 @@ vec4 fetch_value(int key, int slice) {
 }
 
 // The softmax weights, which the threads of a query exchange. With SHARED_TILES it holds the keys before that.
-shared vec4 scratch[<%ROOM%>];
+shared vec4 scratch[<%SHARED_LENGTH%>];
 
 #if SHARED_TILES
 // Keys are stored as [which of a thread's four keys][thread], and each row of values is padded by one entry. Both avoid

@@ -4,7 +4,7 @@
 <%TEXEL%> <%self%>_audited(ivec4 p) {
     audit_within(p, texels(<%self%>_size));
     <%TEXEL%> texel = <%self%>(p);
-#if <%SPOILS%>
+#if <%POISONS_LANES%>
     texel = choose(used_lanes(p.z, <%self%>_size), texel, audit_poison(texel));
 #endif
     return texel;

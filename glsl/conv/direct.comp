@@ -54,7 +54,7 @@ void main() {
     // The threads that divided the input channels also divide the final sums and stores.
     for (int i = local.y; i < TEXELS; i += SPLIT) {
         vec4 total = vec4(0.0);
-        for (int part = 0; part < <%sharers%>; part++) {
+        for (int part = 0; part < <%split_threads%>; part++) {
             total += partial[i][thread + (part - local.y) * LANES];
         }
         int pixel = (pixel_group * PIXELS + i / SLICES) * LANES + local.x;

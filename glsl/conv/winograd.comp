@@ -34,7 +34,7 @@ const int LANE_PITCH = HALF == 1 ? 1 : GROUP_Z;
 layout(std430, binding = 0) readonly buffer Weights { Packed weights[]; };
 
 // One iteration's points, followed by its weights. At the end it is reused to exchange the sums.
-shared Packed scratch[<%ROOM%>];
+shared Packed scratch[<%SHARED_LENGTH%>];
 
 #if HALF
 void write_total(int at, vec4 total) {

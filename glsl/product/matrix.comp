@@ -20,7 +20,7 @@ const int LEFT_LOADS = (STEPS * ROWS + THREADS - 1) / THREADS;
 const int RIGHT_LOADS = (STEPS * WIDTH + THREADS - 1) / THREADS;
 
 // One iteration's tile of the left matrix, followed by that of the right. At the end it is reused for the parts' sums.
-shared vec4 scratch[<%ROOM%>];
+shared vec4 scratch[<%SHARED_LENGTH%>];
 
 vec4 loaded_left[LEFT_LOADS];
 vec4 loaded_right[RIGHT_LOADS];

@@ -2,22 +2,22 @@
 #define THREADS <%THREADS%>
 layout(local_size_x = THREADS) in;
 
-#if <%HAS_TEAMS%>
+#if <%SHARES_CHUNKS%>
 shared State partial[THREADS];
 #endif
 
 void main() {
     int thread = int(gl_LocalInvocationIndex);
-    int chunk_threads = 1 << <%team_bits%>;
+    int chunk_threads = 1 << <%chunk_thread_bits%>;
     int chunk_thread = thread & (chunk_threads - 1);
     ivec4 extent = output_texels / ivec4(1, 1, MOMENTS == 1 ? 4 : 1, 1);
-    ivec4 p = coordinates(group_id().x * (THREADS >> <%team_bits%>) + (thread >> <%team_bits%>), extent);
+    ivec4 p = coordinates(group_id().x * (THREADS >> <%chunk_thread_bits%>) + (thread >> <%chunk_thread_bits%>), extent);
 
     State state = EMPTY;
     if (p.w < extent.w) {
         state = reduce_chunk(p, chunk_thread, chunk_threads);
     }
-#if <%HAS_TEAMS%>
+#if <%SHARES_CHUNKS%>
     for (int gap = chunk_threads >> 1; gap > 0; gap >>= 1) {
         if (chunk_thread >= gap && chunk_thread < 2 * gap) {
             partial[thread] = state;

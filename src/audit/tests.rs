@@ -69,7 +69,7 @@ fn a_texel_that_no_draw_covers_is_a_nan() {
     draws[0].width -= 1;
     let outputs = device.gl.enter(|| {
         let mut executable = crate::gl::Executable::new(&device.gl, plan, &mut Default::default(), None)?;
-        executable.supply(&[crate::gl::Supply::Tensor(&case.1)])?;
+        executable.set_inputs(&[crate::gl::InputData::Tensor(&case.1)])?;
         executable.issue(0..executable.plan.passes.len())?;
         executable.outputs()
     });

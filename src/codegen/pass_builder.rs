@@ -130,7 +130,7 @@ impl<'a> PassBuilder<'a> {
         operators.insert(operator);
         let continues = !self.written.insert(target);
         let unit_cost = cost.div_ceil(work.units());
-        let work = work.split(unit_cost, self.target.profile().submission);
+        let work = work.split(unit_cost, self.target.profile().work_per_flush);
         self.budget.add_pass(&work, self.plan.programs.len())?;
         let label = format!("{}: {kernel}, {:?}", node.origin.label, node.value.shape()).into();
         let passes = if node.constant { &mut self.plan.setup } else { &mut self.plan.passes };

@@ -256,7 +256,8 @@ impl<'a> Shader<'a> {
             .with("LAYOUT", target.layout.glsl())
             .with("layout", self.uniform(target.layout.rule()));
         if !self.target.is_compute() {
-            let fill = fill.with("TARGETS", targets).flag("MAY_DISCARD", self.target.limits.workarounds.feigns_discard);
+            let fill =
+                fill.with("TARGETS", targets).flag("MAY_DISCARD", self.target.limits.workarounds.adds_dummy_discard);
             return self.add(&glsl!("pass/store.frag"), &fill);
         }
         let format = ["rgba32f", "rgba16f", "rgba32ui"][target.format as usize];

@@ -1,7 +1,7 @@
 //! A plan that runs one kernel alone, for the tuner to time. Its program is the one that it would have in the whole
 //! plan.
 
-use super::choice::{Choices, Use};
+use super::choice::{Choices, TunableNode};
 use super::lower_to_glsl;
 use super::lowered::{Lowered, LoweredOutput};
 use super::schedule::{Dataflow, Schedule};
@@ -21,7 +21,7 @@ const UNTIMED: usize = usize::MAX;
 
 impl Pass {
     /// In a benchmark plan, whether the pass is one of those that are timed.
-    pub fn is_on_trial(&self) -> bool {
+    pub fn is_timed(&self) -> bool {
         self.operator != UNTIMED
     }
 }
@@ -31,12 +31,12 @@ impl Plan {
     /// Its one output is a sample of the result.
     ///
     /// `choices` are those that the whole plan was last made with, for these inputs and outputs.
-    pub fn trial(
+    pub fn for_benchmark(
         graph: &Graph,
         (input_specs, request): (&[InputSpec], &Request),
         target: Target,
         choices: &Choices,
-        (tunable, kernel): (Use, Kernel),
+        (tunable, kernel): (TunableNode, Kernel),
     ) -> Result<Self> {
         let mut whole = Lowered::new(graph, input_specs, request)?;
         whole.prepare(&target, choices)?;
@@ -65,7 +65,7 @@ fn isolate(ir: &mut Ir, roots: &[Value], timed: NodeId) -> Result<Value> {
         if kernel == timed {
             stored = Some(node.value);
         } else if !node.constant {
-            let noise = Function::texel(Role::Alone, glsl!("view/noise.glsl"));
+            let noise = Function::texel(Role::TuningInput, glsl!("view/noise.glsl"));
             (node.kind, node.inputs, node.origin.index) = (Kind::Function(noise), Vec::new(), UNTIMED);
             node.precise |= is_precise;
         }

@@ -4,7 +4,9 @@ use crate::base::error::{Result, bail};
 use crate::graph::{Graph, Item, ValueId};
 use crate::ir::{Ir, Value};
 use crate::ops::Lowering;
-use crate::plan::{Drawing, Goal, InputSpec, OutputMode, Place, Purpose, Request, Slot, StageBoundary, Style};
+use crate::plan::{
+    Drawing, Goal, InputLocation, InputSpec, OutputMode, OutputUse, Request, Slot, StageBoundary, Style,
+};
 
 /// Lists of integers up to this length are read on any trip to the host, since they often decide a later shape.
 pub(super) const SHORT_LIST: usize = 16;
@@ -32,7 +34,7 @@ impl StageBoundary {
     ) -> Result<Option<Self>> {
         let live = drop_unneeded(graph, &mut lowering, request);
         let Lowering { values, for_host, waiting, left, wanted } = lowering;
-        let mut boundary = Self { for_host, waiting, left, handed: Vec::new(), purposes: Vec::new(), goal };
+        let mut boundary = Self { for_host, waiting, left, passed_on: Vec::new(), output_uses: Vec::new(), goal };
         if boundary.is_last() && request.stage.is_none() && !passes_input_through {
             let nothing = io.ir.scalar(crate::DType::F32, 0.0)?;
             for (value, port) in &graph.outputs {
@@ -41,7 +43,7 @@ impl StageBoundary {
             }
             return Ok(None);
         }
-        check_request(graph, request).map_err(|error| boundary.blame(graph, error))?;
+        check_request(graph, request).map_err(|error| boundary.name_host_node(graph, error))?;
         let item = |value: ValueId| values[value].as_ref();
         if !boundary.is_last() {
             let is_model = matches!(goal, Goal::Model(_));
@@ -52,12 +54,12 @@ impl StageBoundary {
             for (value, item) in live.into_iter().filter_map(|value| Some((value, item(value)?))) {
                 let purpose = |tensor: &Value| {
                     let is_short_list = !tensor.dtype.is_float() && tensor.count() <= SHORT_LIST && !wanted.is_empty();
-                    if read.contains(&value) || is_short_list { Purpose::Read } else { Purpose::Kept }
+                    if read.contains(&value) || is_short_list { OutputUse::Read } else { OutputUse::Kept }
                 };
                 // Rounding would move boxes and thresholds.
                 item.tensors().iter().filter(|_| wanted.contains(&value)).for_each(|&x| io.ir.keep_precise(x));
                 let slots = item.map(|tensor| boundary.slot_for(*tensor, purpose(tensor), request, io));
-                boundary.handed.push((value, slots));
+                boundary.passed_on.push((value, slots));
             }
             return Ok(Some(boundary));
         }
@@ -66,30 +68,32 @@ impl StageBoundary {
                 continue;
             };
             let purpose = match goal {
-                Goal::Body { reads_condition: true } if index == 0 => Purpose::Read,
-                Goal::Body { .. } => Purpose::Kept,
+                Goal::Body { reads_condition: true } if index == 0 => OutputUse::Read,
+                Goal::Body { .. } => OutputUse::Kept,
                 Goal::Model(_) => {
                     item.tensor().map_err(|error| error.within(format_args!("output {:?}", port.name)))?;
-                    Purpose::Model(index)
+                    OutputUse::Model(index)
                 }
             };
             let slots = item.map(|tensor| boundary.slot_for(*tensor, purpose, request, io));
-            boundary.handed.extend((request.output_mode(index) == OutputMode::Packed).then_some((*value, slots)));
+            boundary.passed_on.extend((request.output_mode(index) == OutputMode::Packed).then_some((*value, slots)));
         }
         Ok(Some(boundary))
     }
 
     /// The slot from which a tensor is passed on. An input is passed on as it is if it is already where it is needed.
     /// Anything else becomes an output of the plan.
-    fn slot_for(&mut self, tensor: Value, purpose: Purpose, request: &Request, io: &mut StageIo) -> Slot {
+    fn slot_for(&mut self, tensor: Value, purpose: OutputUse, request: &Request, io: &mut StageIo) -> Slot {
         let serves = |input_spec: &InputSpec| match purpose {
             _ if input_spec.picture.is_some() => false,
             // An input of the first stage that is on the GPU belongs to another network, which may overwrite it.
-            Purpose::Kept => input_spec.place != Place::Gpu || request.stage.is_some(),
-            Purpose::Read => input_spec.place != Place::Gpu,
-            Purpose::Model(index) => {
+            OutputUse::Kept => input_spec.place != InputLocation::Gpu || request.stage.is_some(),
+            OutputUse::Read => input_spec.place != InputLocation::Gpu,
+            OutputUse::Model(index) => {
                 let is_cropped = matches!(self.goal, Goal::Model(Some(sides)) if sides.given != sides.padded);
-                input_spec.place != Place::Gpu && request.output_mode(index) == OutputMode::Packed && !is_cropped
+                input_spec.place != InputLocation::Gpu
+                    && request.output_mode(index) == OutputMode::Packed
+                    && !is_cropped
             }
         };
         // The inputs' nodes were made in order, so their ids are sorted.
@@ -97,10 +101,10 @@ impl StageBoundary {
             && io.inputs[index] == tensor
             && serves(&io.input_specs[index])
         {
-            return Slot::InputSpec(index);
+            return Slot::Input(index);
         }
         io.results.push(tensor);
-        self.purposes.push(purpose);
+        self.output_uses.push(purpose);
         Slot::Output(io.results.len() - 1)
     }
 }
@@ -113,11 +117,12 @@ pub(super) fn drop_unneeded(graph: &Graph, lowering: &mut Lowering, request: &Re
         is_live[value] |= request.output_mode(index) != OutputMode::Unread
             || request.bindings.iter().any(|binding| binding.output == index);
     }
-    let mut places: Vec<usize> = lowering.for_host.iter().map(|step| step.place).chain(lowering.left.clone()).collect();
-    places.sort_unstable();
+    let mut node_indices: Vec<usize> =
+        lowering.for_host.iter().map(|step| step.place).chain(lowering.left.clone()).collect();
+    node_indices.sort_unstable();
     // Readers come after their inputs, so one backward pass is enough.
     let mut is_needed = vec![false; graph.nodes.len()];
-    for &place in places.iter().rev() {
+    for &place in node_indices.iter().rev() {
         let node = &graph.nodes[place];
         is_needed[place] = node.outputs.iter().flatten().any(|&output| is_live[output]);
         node.reads().for_each(|value| is_live[value] |= is_needed[place]);

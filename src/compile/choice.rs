@@ -6,7 +6,7 @@ use crate::base::cache::Cache;
 use crate::base::tensor::MAX_ELEMENTS;
 use crate::ir::{Node, NodeId, Origin, Size};
 use crate::kernels::{Kernel, KernelProblem, Layer};
-use crate::plan::{InputSpec, Place};
+use crate::plan::{InputLocation, InputSpec};
 use crate::target::Target;
 
 /// A model that takes any size is planned as for a picture of at least this many pixels.
@@ -18,7 +18,7 @@ const HAS_TUNER: bool = !cfg!(target_arch = "wasm32");
 /// A node that has kernel variants, and that runs in every frame.
 #[derive(Debug, Clone, Copy)]
 #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner reads it"))]
-pub(crate) struct Use {
+pub(crate) struct TunableNode {
     pub problem: KernelProblem,
     pub node: NodeId,
 }
@@ -37,11 +37,11 @@ pub(crate) struct Choices {
     /// Kernels that take the place of the default ones.
     pub picked: HashMap<KernelProblem, Kernel>,
     /// The indices of the operators that get their fallback kernel, because the driver refused a program.
-    pub plain: BTreeSet<usize>,
+    pub fallback: BTreeSet<usize>,
     /// Where the tuner's picks are kept.
     pub cache: Option<Cache>,
     /// The nodes of the latest plan that could have another kernel.
-    pub uses: Vec<Use>,
+    pub tunable_nodes: Vec<TunableNode>,
     /// The tuning states that this network has recorded, by their keys in the cache.
     #[cfg(not(target_arch = "wasm32"))]
     tuning_states: HashMap<String, TuningState>,
@@ -60,12 +60,12 @@ impl Choices {
     pub(super) fn begin_plan(&mut self, resizable: bool, input_specs: &[InputSpec]) {
         let pixels = input_specs
             .iter()
-            .filter(|input_spec| input_spec.place != Place::Constant)
+            .filter(|input_spec| input_spec.place != InputLocation::Constant)
             .map(|input_spec| input_spec.shape.iter().product::<usize>() / 3)
             .max()
             .unwrap_or(0);
         self.scale = resizable.then(|| (NOMINAL_PIXELS / pixels.max(1)).isqrt().max(1));
-        self.uses.clear();
+        self.tunable_nodes.clear();
     }
 
     pub(super) fn resizable(&self) -> bool {
@@ -74,20 +74,20 @@ impl Choices {
 
     /// Whether a node's kernel may be one in which threads work together, through barriers and shared memory.
     pub(super) fn may_share_memory(&self, node: &Node, target: &Target) -> bool {
-        target.is_compute() && !self.plain.contains(&node.origin.index)
+        target.is_compute() && !self.fallback.contains(&node.origin.index)
     }
 
     /// The kernel for a node, or `None` if the node has no tuned kernel.
     pub(super) fn kernel(&mut self, node: &Node, target: &Target) -> Option<Kernel> {
         let problem = match KernelProblem::of(node)? {
-            problem if self.plain.contains(&node.origin.index) => return problem.fallback_kernel(),
+            problem if self.fallback.contains(&node.origin.index) => return problem.fallback_kernel(),
             KernelProblem::Conv(layer) => KernelProblem::Conv(self.at_nominal_size(layer, node)),
             problem => problem,
         };
         if !HAS_TUNER {
             return Some(problem.default_kernel(target));
         }
-        self.uses.extend((!node.constant).then_some(Use { problem, node: node.value.id }));
+        self.tunable_nodes.extend((!node.constant).then_some(TunableNode { problem, node: node.value.id }));
         if self.cache.is_some() && !self.picked.contains_key(&problem) {
             let variants = problem.variants(target);
             let best = self.recall(&problem, &variants, target).map_or(0, |tuning_state| tuning_state.best);

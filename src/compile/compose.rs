@@ -10,7 +10,7 @@ use crate::graph::{Attribute, Dim, Graph, Item, Port, ValueId};
 use crate::ir::{Interval, Ir, Origin, PictureAxes, Value};
 use crate::ops::lower;
 use crate::picture::Axes;
-use crate::plan::{Drawing, Goal, InputSpec, OutputMode, Padded, Place, Request, Stage, StageBoundary, Style};
+use crate::plan::{Drawing, Goal, InputLocation, InputSpec, OutputMode, Padded, Request, Stage, StageBoundary, Style};
 
 const MAX_MULTIPLE: usize = 256;
 /// Below this, a side and what a model has rounded it up to can be in proportion by chance.
@@ -98,7 +98,7 @@ impl Composed {
     pub fn outputs(&self, graph: &Graph) -> Result<&[Value]> {
         let Some(boundary) = &self.boundary else { return Ok(&self.results) };
         let cause = "the model has a step on the host, so only a run gives the shapes of its outputs";
-        Err(boundary.blame(graph, Error::Unsupported(cause.into())))
+        Err(boundary.name_host_node(graph, Error::Unsupported(cause.into())))
     }
 
     /// With the least padding that the model accepts, and that keeps each drawn output in proportion to the input.
@@ -171,7 +171,8 @@ impl Composed {
             inputs.push(input(&mut ir, index, input_spec, None)?);
         }
         let items = stage.given.iter().map(|(value, item)| (*value, item.map(|&index| inputs[index])));
-        let stage = StageStart { ir, inputs: &inputs, items: items.collect(), places: &stage.places, goal: stage.goal };
+        let stage =
+            StageStart { ir, inputs: &inputs, items: items.collect(), places: &stage.node_indices, goal: stage.goal };
         Self::lowered(graph, input_specs, request, stage)
     }
 
@@ -230,12 +231,12 @@ fn input(ir: &mut Ir, index: usize, input_spec: &InputSpec, padded: Option<[usiz
     if let (Some(sampled), Some((axes, sides))) = (input_spec.sampled, picture) {
         return ir.sampled(sampled, axes, (input_spec.dtype, &input_spec.shape), sides);
     }
-    if let (Place::Constant, Some(tensor)) = (input_spec.place, &input_spec.elements) {
-        ir.deciding.insert(index);
+    if let (InputLocation::Constant, Some(tensor)) = (input_spec.place, &input_spec.elements) {
+        ir.shape_inputs.insert(index);
         return ir.weight(tensor.clone());
     }
     let input = ir.input(index, input_spec.dtype, &input_spec.shape, input_spec.elements.as_ref())?;
-    ir.nodes[input.id].needs_gpu = input_spec.place == Place::Gpu && input.count() > 0;
+    ir.nodes[input.id].needs_gpu = input_spec.place == InputLocation::Gpu && input.count() > 0;
     picture.map_or(Ok(input), |(axes, sides)| ir.extended(input, axes, sides))
 }
 

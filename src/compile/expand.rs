@@ -4,7 +4,7 @@ use super::choice::Choices;
 use crate::base::error::Result;
 use crate::base::template::glsl;
 use crate::ir::{
-    Function, Ir, Kind, Meaning, Node, Normalise, Pad, PadMode, Padding, Reduce, Role, Size, Statistic, Value,
+    Function, FunctionKind, Ir, Kind, Node, Normalise, Pad, PadMode, Padding, Reduce, Role, Size, Statistic, Value,
     components,
 };
 use crate::kernels::{KernelProblem, attention, normalise};
@@ -69,7 +69,8 @@ fn zero_unused_lanes(ir: &mut Ir, node: &Node) -> Result<Option<Value>> {
     if x.size().channels.is_multiple_of(4) {
         return Ok(None);
     }
-    let zeroed = Function::texel(Role::View, glsl!("view/zero_lanes.glsl")).input("x", x).meaning(Meaning::ZeroLanes);
+    let zeroed =
+        Function::texel(Role::View, glsl!("view/zero_lanes.glsl")).input("x", x).meaning(FunctionKind::ZeroLanes);
     let zeroed = ir.apply(zeroed, x.dtype, x.shape())?;
     ir.copy(node, vec![zeroed]).map(Some)
 }

@@ -13,7 +13,7 @@ use crate::graph::Graph;
 use crate::ir::maths::ABS;
 use crate::ir::{Interval, Ir, Origin, PictureAxes, Reduction, Value};
 use crate::picture::{Axes, Rectangle};
-use crate::plan::{Drawing, InputSpec, OutputMode, Place, Purpose, Request, StageBoundary, Style};
+use crate::plan::{Drawing, InputLocation, InputSpec, OutputMode, OutputUse, Request, StageBoundary, Style};
 use crate::rewrite;
 use crate::target::Target;
 
@@ -74,13 +74,13 @@ impl Lowered {
             Composed::new(graph, input_specs, request)?;
         accuracy::avoid_winograd_on_outliers(&mut ir, &|input| match request.stage {
             None => !request.bindings.iter().any(|binding| binding.input == input),
-            Some(_) => input_specs[input].place != Place::Gpu,
+            Some(_) => input_specs[input].place != InputLocation::Gpu,
         });
         let unpadded = given.zip(padded).filter(|(sides, padded)| sides != padded);
         let unpadded_fraction =
             unpadded.map(|(sides, padded)| [0, 1].map(|axis| sides[axis] as f64 / padded[axis] as f64));
-        let whole = || (0..results.len()).map(Purpose::Model).collect();
-        let purposes: Vec<Purpose> = boundary.as_ref().map_or_else(whole, |boundary| boundary.purposes.clone());
+        let whole = || (0..results.len()).map(OutputUse::Model).collect();
+        let output_uses: Vec<OutputUse> = boundary.as_ref().map_or_else(whole, |boundary| boundary.output_uses.clone());
         let mut lowered = Self {
             ir,
             outputs: Vec::new(),
@@ -92,14 +92,14 @@ impl Lowered {
             checked: Vec::new(),
         };
 
-        let own = purposes.iter().enumerate().map(|(result, purpose)| match *purpose {
-            Purpose::Model(output) => RequestedOutput {
+        let own = output_uses.iter().enumerate().map(|(result, purpose)| match *purpose {
+            OutputUse::Model(output) => RequestedOutput {
                 result,
                 output: Some(output),
                 output_mode: request.output_mode(output),
                 is_cropped: output < request.output_modes.len(),
             },
-            Purpose::Read | Purpose::Kept => RequestedOutput::packed(result, None),
+            OutputUse::Read | OutputUse::Kept => RequestedOutput::packed(result, None),
         });
         let bindings = if lowered.boundary.is_some() { &[][..] } else { &request.bindings };
         let carried = bindings.iter().map(|binding| RequestedOutput::packed(binding.output, Some(binding.output)));
@@ -201,7 +201,7 @@ impl Lowered {
                 rewrite::fuse_excitations(ir, roots, &|node| choices.may_share_memory(node, target))?;
             }
         }
-        ir.settle(roots)?;
+        ir.fold_constants(roots)?;
         expand::expand(ir, roots, target, choices)?;
         if target.switches.rewrites() {
             rewrite::compose_views(ir, roots)?;

@@ -25,8 +25,8 @@ mod wide;
 
 pub(crate) use choice::Choices;
 #[cfg(not(target_arch = "wasm32"))]
-pub(crate) use choice::{TuningState, Use};
+pub(crate) use choice::{TunableNode, TuningState};
 pub(crate) use compose::{Composed, multiples};
 pub use summary::PlanSummary;
 pub(crate) use summary::summarise;
-pub(crate) use tiling::{Statistic, Survey, Tally};
+pub(crate) use tiling::{Statistic, StatisticAccumulator, TilingAnalysis};

@@ -29,7 +29,7 @@ impl Plan {
         plan.input_specs = input_specs.to_vec();
         (plan.request, plan.padded) = (request.clone(), lowered.padded);
         for (index, input_spec) in plan.input_specs.iter_mut().enumerate() {
-            input_spec.elements.take_if(|_| !lowered.ir.deciding.contains(&index));
+            input_spec.elements.take_if(|_| !lowered.ir.shape_inputs.contains(&index));
         }
         (plan.input_intervals, plan.output_intervals) = (lowered.bounds.inputs, lowered.intervals);
         plan.input_intervals.retain(|(input, _)| plan.uploads.iter().any(|(uploaded, _)| uploaded == input));

@@ -41,7 +41,7 @@ pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices) -> 
     Budget::check_node_count(schedule.stored().map(|fused| &nodes[fused.result]))?;
 
     let mut planner = Planner {
-        builder: PassBuilder::new(target, nodes, choices.resizable(), &choices.plain),
+        builder: PassBuilder::new(target, nodes, choices.resizable(), &choices.fallback),
         target,
         nodes,
         concat_parts: if target.is_compute() { concat_parts(&dataflow) } else { HashMap::new() },

@@ -2,9 +2,11 @@
 
 use super::choice::Choices;
 use crate::base::error::{Error, Result};
-use crate::graph::{Body, Graph, Item, Node, Repetition};
+use crate::graph::{Body, Graph, Item, LoopState, Node};
 use crate::ops::{HostStep, host_operator};
-use crate::plan::{Goal, Held, InputSpec, Output, Place, Plan, Purpose, Request, Slot, Stage, find};
+use crate::plan::{
+    Goal, InputLocation, InputSpec, LiveValues, Output, OutputUse, Plan, Request, Slot, Stage, live_value,
+};
 use crate::target::{Backend, Target};
 
 /// What running a model at some input shapes takes.
@@ -86,34 +88,34 @@ impl Summariser {
             let Some(boundary) = &plan.boundary else {
                 return Ok(Some(outputs.into_iter().map(Item::Tensor).collect()));
             };
-            for ((input_spec, output), purpose) in outputs.iter_mut().zip(&plan.outputs).zip(&boundary.purposes) {
+            for ((input_spec, output), purpose) in outputs.iter_mut().zip(&plan.outputs).zip(&boundary.output_uses) {
                 input_spec.place = match (output, purpose) {
-                    (Output::Known(_), _) => Place::Constant,
-                    (_, Purpose::Kept) => Place::Gpu,
-                    _ => Place::Host,
+                    (Output::Known(_), _) => InputLocation::Constant,
+                    (_, OutputUse::Kept) => InputLocation::Gpu,
+                    _ => InputLocation::Host,
                 };
             }
-            let handed = boundary.hand_on(&|slot| match slot {
-                Slot::InputSpec(index) => input_specs[index].clone(),
+            let passed_on = boundary.pass_on(&|slot| match slot {
+                Slot::Input(index) => input_specs[index].clone(),
                 Slot::Output(index) => outputs[index].clone(),
             });
             if boundary.is_last() {
-                return Ok(Some(handed.into_iter().map(|(_, item)| item).collect()));
+                return Ok(Some(passed_on.into_iter().map(|(_, item)| item).collect()));
             }
             for &place in &boundary.waiting {
                 self.add_host_step(&graph.nodes[place], "on the host, which reads the numbers that decide its shape");
             }
-            let mut held = Held::new();
-            held.extend(handed);
+            let mut live = LiveValues::new();
+            live.extend(passed_on);
             for step in &boundary.for_host {
                 let node = &graph.nodes[step.place];
-                let Some(results) = self.host_step(node, step, &held).map_err(|error| error.within(node))? else {
+                let Some(results) = self.host_step(node, step, &live).map_err(|error| error.within(node))? else {
                     return Ok(None);
                 };
-                held.extend(node.outputs.iter().zip(results).filter_map(|(output, result)| Some(((*output)?, result))));
+                live.extend(node.outputs.iter().zip(results).filter_map(|(output, result)| Some(((*output)?, result))));
             }
             let stage;
-            (stage, input_specs) = Stage::new(number, boundary.left.clone(), held, boundary.goal)?;
+            (stage, input_specs) = Stage::new(number, boundary.left.clone(), live, boundary.goal)?;
             request = Request::for_stage(stage, Vec::new());
         }
         self.summary.passes.push("further passes: planned in each run, once the host has those numbers".into());
@@ -121,7 +123,7 @@ impl Summariser {
         Ok(None)
     }
 
-    fn host_step(&mut self, node: &Node, step: &HostStep, held: &Held<InputSpec>) -> Result<PredictedOutputs> {
+    fn host_step(&mut self, node: &Node, step: &HostStep, live: &LiveValues<InputSpec>) -> Result<PredictedOutputs> {
         if node.bodies.is_empty() {
             let shape = step.largest.iter().flat_map(Item::tensors).next().map_or(&[][..], |(_, shape)| shape);
             if host_operator(node).is_some() {
@@ -134,20 +136,23 @@ impl Summariser {
                 step.largest.iter().map(|item| item.map(|(dtype, shape)| InputSpec::shaped(*dtype, shape))).collect(),
             ));
         }
-        if node.is("Loop") { self.one_iteration(node, held) } else { self.branches(node, held) }
+        if node.is("Loop") { self.one_iteration(node, live) } else { self.branches(node, live) }
     }
 
     /// Adds the branches of an If. One that fails at these shapes is assumed not to be taken.
-    fn branches(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<PredictedOutputs> {
-        let known =
-            find(held, node.required_input(0)?)?.tensor()?.elements.as_ref().map(|condition| condition.get(0) != 0.0);
+    fn branches(&mut self, node: &Node, live: &LiveValues<InputSpec>) -> Result<PredictedOutputs> {
+        let known = live_value(live, node.required_input(0)?)?
+            .tensor()?
+            .elements
+            .as_ref()
+            .map(|condition| condition.get(0) != 0.0);
         let mut first: Option<Result<PredictedOutputs>> = None;
         for condition in [true, false].into_iter().filter(|&condition| known.is_none_or(|known| known == condition)) {
             self.add_host_step(
                 node,
                 &format!("on the host, which runs the passes that follow if it finds {condition}"),
             );
-            match self.body(node.branch(condition)?, Vec::new(), held, false) {
+            match self.body(node.branch(condition)?, Vec::new(), live, false) {
                 Err(error) if !matches!(error, Error::InvalidModel(_)) => return Err(error),
                 _ if matches!(first, Some(Ok(_))) => {}
                 results => first = Some(results),
@@ -157,13 +162,13 @@ impl Summariser {
         first.unwrap_or(Ok(None))
     }
 
-    fn one_iteration(&mut self, node: &Node, held: &Held<InputSpec>) -> Result<PredictedOutputs> {
-        let mut repetition = Repetition::new(node, Some(1.0), &|value| find(held, value))?;
+    fn one_iteration(&mut self, node: &Node, live: &LiveValues<InputSpec>) -> Result<PredictedOutputs> {
+        let mut repetition = LoopState::new(node, Some(1.0), &|value| live_value(live, value))?;
         let [number, truth] = repetition.counters()?;
         let inputs = repetition
-            .arguments([InputSpec::of(&number), InputSpec { place: Place::Constant, ..InputSpec::of(&truth) }]);
+            .arguments([InputSpec::of(&number), InputSpec { place: InputLocation::Constant, ..InputSpec::of(&truth) }]);
         self.add_host_step(node, "on the host, which runs the passes that follow for each iteration");
-        let Some(outputs) = self.body(node.body("body")?, inputs, held, true)? else {
+        let Some(outputs) = self.body(node.body("body")?, inputs, live, true)? else {
             return Ok(None);
         };
         repetition.finish_iteration(outputs)?;
@@ -175,12 +180,12 @@ impl Summariser {
         &mut self,
         body: &Body,
         inputs: Vec<Item<InputSpec>>,
-        outer: &Held<InputSpec>,
+        outer: &LiveValues<InputSpec>,
         reads_condition: bool,
     ) -> Result<PredictedOutputs> {
-        let held = Held::from_iter(body.bind(inputs, &|value| find(outer, value))?);
+        let live = LiveValues::from_iter(body.bind(inputs, &|value| live_value(outer, value))?);
         let (stage, input_specs) =
-            Stage::new(0, Vec::from_iter(0..body.graph.nodes.len()), held, Goal::Body { reads_condition })?;
+            Stage::new(0, Vec::from_iter(0..body.graph.nodes.len()), live, Goal::Body { reads_condition })?;
         self.add_graph(&body.graph, input_specs, Request::for_stage(stage, Vec::new()))
     }
 }

@@ -20,7 +20,11 @@ fn no_draw_or_dispatch_of_a_12_megapixel_photo_exceeds_the_work_between_flushes(
                     Work::Dispatches(dispatches) => dispatches.iter().map(|dispatch| dispatch.units()).max(),
                     Work::Draws(draws) => draws.iter().map(|draw| draw.units()).max(),
                 };
-                assert!(largest.unwrap() * pass.unit_cost <= target.profile().submission, "{family:?}: {}", pass.label);
+                assert!(
+                    largest.unwrap() * pass.unit_cost <= target.profile().work_per_flush,
+                    "{family:?}: {}",
+                    pass.label
+                );
                 total += pass.work.units() * pass.unit_cost;
             }
             // The convolutions alone take over 10,000 multiply-adds a pixel.

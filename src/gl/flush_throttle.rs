@@ -27,14 +27,14 @@ impl FlushThrottle {
     }
 
     pub fn before_draw(&self, gl: &glow::Context, cost: u64, target: &Target) {
-        if self.cost.get() > 0 && self.cost.get().saturating_add(cost) > target.profile().submission {
+        if self.cost.get() > 0 && self.cost.get().saturating_add(cost) > target.profile().work_per_flush {
             self.flush(gl);
         }
         self.cost.set(self.cost.get().saturating_add(cost));
     }
 
     pub fn before_dispatch(&self, gl: &glow::Context, cost: u64, target: &Target) {
-        if target.limits.workarounds.dispatches_a_flush.is_some_and(|most| self.dispatches.get() >= most) {
+        if target.limits.workarounds.dispatches_per_flush.is_some_and(|most| self.dispatches.get() >= most) {
             self.flush(gl);
         }
         self.before_draw(gl, cost, target);

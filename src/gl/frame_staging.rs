@@ -54,8 +54,8 @@ impl FrameSpec {
     }
 
     /// A placeholder source and target, for planning only. They name no GL objects, so no run may be given them.
-    pub fn stand_ins(&self) -> (ImageSource, ImageTarget) {
-        (FrameTextures::stand_in(self.format, self.source), self.target([placeholder_texture(); 2], true))
+    pub fn placeholders(&self) -> (ImageSource, ImageTarget) {
+        (FrameTextures::placeholder(self.format, self.source), self.target([placeholder_texture(); 2], true))
     }
 
     fn target(&self, [picture, probe]: [glow::Texture; 2], is_opaque: bool) -> ImageTarget {
@@ -185,7 +185,7 @@ impl FrameStaging {
     }
 
     /// Starts to read back what has been drawn to the target.
-    pub fn send_back(&mut self) -> Result<()> {
+    pub fn start_readback(&mut self) -> Result<()> {
         let gl = &self.gl;
         gl.enter(|| {
             self.packer.iter().try_for_each(|packer| packer.pack(gl, &self.result))?;

@@ -51,7 +51,7 @@ impl FrameTextures {
     }
 
     /// A placeholder source, for planning only. It names no textures, so no run may be given it.
-    pub fn stand_in(format: PixelFormat, size: [u32; 2]) -> ImageSource {
+    pub fn placeholder(format: PixelFormat, size: [u32; 2]) -> ImageSource {
         source_of(format, size, &[placeholder_texture(); 3])
     }
 

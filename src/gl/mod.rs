@@ -34,12 +34,15 @@ use std::ops::Deref;
 #[cfg(feature = "headless")]
 use std::rc::Rc;
 
+use capabilities::Capabilities;
 pub use capabilities::DeviceInfo;
 pub use device::Device;
-pub(crate) use executable::{Executable, Refusal, Refused, RetainedTensor, Supply};
+pub(crate) use executable::{Executable, InputData, Refusal, Refused, RetainedTensor};
+use flush_throttle::FlushThrottle;
 pub(crate) use frame_staging::{FrameSpec, FrameStaging};
 pub(crate) use frame_textures::FrameTextures;
 use glow::HasContext;
+use host::{Binding, ExtraFunctions, HostState};
 pub(crate) use image::PROBE_SIZE;
 pub use image::{ImageSource, ImageTarget};
 pub(crate) use incremental_loader::IncrementalLoader;
@@ -47,9 +50,6 @@ pub(crate) use resources::Resources;
 
 use crate::base::error::{Error, Result};
 use crate::gl::driver_lock::DriverLock;
-use capabilities::Capabilities;
-use flush_throttle::FlushThrottle;
-use host::{Binding, ExtraFunctions, HostState};
 
 const CONTEXT_LOST_WEBGL: u32 = 0x9242;
 /// A driver keeps at most one flag for each kind of error.

@@ -73,7 +73,7 @@ impl Node {
 }
 
 /// The state of a Loop in progress, whether it is unrolled while planning or run by the host.
-pub(crate) struct Repetition<T> {
+pub(crate) struct LoopState<T> {
     /// How many iterations are done.
     pub done: usize,
     pub count: Option<usize>,
@@ -93,7 +93,7 @@ enum Carried<T> {
     Growing(Vec<T>),
 }
 
-impl<T: Clone> Repetition<T> {
+impl<T: Clone> LoopState<T> {
     /// `count` is the node's first input, and `read` gives its others.
     pub fn new(node: &Node, count: Option<f64>, read: Read<T>) -> Result<Self> {
         let (body, states) = (node.body("body")?, node.inputs.len().saturating_sub(2));
@@ -116,7 +116,7 @@ impl<T: Clone> Repetition<T> {
     }
 
     /// Whether the count allows another iteration.
-    pub fn may_go_on(&self) -> bool {
+    pub fn may_continue(&self) -> bool {
         self.count.is_none_or(|count| self.done < count)
     }
 

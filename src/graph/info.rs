@@ -49,11 +49,13 @@ impl ModelInfo {
         self.unsupported.extend(unsupported.keys().cloned());
     }
 
-    pub(crate) fn input_index(&self, name: &str) -> Result<usize> {
+    /// The position of the input with this name. The error lists the names that there are.
+    pub fn input_index(&self, name: &str) -> Result<usize> {
         index_of(&self.inputs, name, "input")
     }
 
-    pub(crate) fn output_index(&self, name: &str) -> Result<usize> {
+    /// The position of the output with this name. The error lists the names that there are.
+    pub fn output_index(&self, name: &str) -> Result<usize> {
         index_of(&self.outputs, name, "output")
     }
 }

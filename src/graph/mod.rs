@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 pub use builder::{GraphBuilder, Value};
-pub(crate) use control::{Body, Repetition, count_iteration};
+pub(crate) use control::{Body, LoopState, count_iteration};
 pub use custom::Operator;
 pub(crate) use info::IsSupported;
 pub use info::ModelInfo;

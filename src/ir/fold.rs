@@ -92,7 +92,7 @@ impl Ir {
                 Kind::Reduce(_) => node.inputs[0].count(),
                 Kind::Product(_) => node.value.count().saturating_mul(node.inputs[0].size().slices()),
                 Kind::Constant(_) => 0,
-                _ if node.kind.has_twin(node.value.dtype) => node.value.count(),
+                _ if node.kind.has_cpu_implementation(node.value.dtype) => node.value.count(),
                 _ => 0,
             };
             self.charge_budget(cost).map_err(|error| self.with_origin(id, error))?;
@@ -158,7 +158,7 @@ impl Ir {
         match &node.kind {
             Kind::Constant(tensor) => Ok(tensor.clone()),
             Kind::Upload(index) => {
-                self.deciding.insert(*index);
+                self.shape_inputs.insert(*index);
                 let missing =
                     format!("the elements of {} decide a shape, so the shape alone gives no plan", node.origin.label);
                 self.folding.inputs.get(index).cloned().ok_or(Error::InvalidInput(missing))
@@ -170,7 +170,7 @@ impl Ir {
     }
 
     /// Turns the foldable values that the roots need into constants.
-    pub fn settle(&mut self, roots: &[Value]) -> Result<()> {
+    pub fn fold_constants(&mut self, roots: &[Value]) -> Result<()> {
         let mut is_needed = vec![false; self.nodes.len()];
         roots.iter().for_each(|root| is_needed[root.id] = true);
         for id in (0..self.nodes.len()).rev() {
@@ -179,7 +179,7 @@ impl Ir {
                 continue;
             }
             // A broadcast stays a view: folded, it would be as large as the feature map.
-            if node.foldable && !node.inputs.is_empty() && !node.spreads() {
+            if node.foldable && !node.inputs.is_empty() && !node.repeats_input() {
                 self.nodes[id].kind = Kind::Constant(self.unrounded(node.value)?);
                 self.nodes[id].inputs.clear();
             }

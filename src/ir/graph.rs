@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::fold_state::FoldState;
-use super::{Kind, Lineage, Meaning, Node, NodeId, Origin, Value};
+use super::{FunctionKind, Kind, Lineage, Node, NodeId, Origin, Value};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::{DType, Tensor};
 
@@ -17,7 +17,7 @@ pub(crate) struct Ir {
     /// What new nodes are attributed to.
     pub origin: Origin,
     /// The model inputs whose contents determined a shape. The plan is valid only while those contents stay the same.
-    pub deciding: BTreeSet<usize>,
+    pub shape_inputs: BTreeSet<usize>,
     /// The last value that was needed for a shape, but that only the GPU can compute.
     pub awaited_value: Option<Value>,
     pub lineage: Lineage,
@@ -45,8 +45,8 @@ impl Ir {
             bail!(InvalidModel, "cannot compute shape {shape:?} from an empty tensor of shape {:?}", empty.shape());
         }
         let constant = !kind.is_input() && inputs.iter().all(|input| self.nodes[input.id].constant);
-        let foldable = kind.has_twin(dtype) && inputs.iter().all(|input| self.nodes[input.id].foldable);
-        let is_for_gpu = !kind.has_twin(dtype) && !matches!(kind, Kind::Upload(_));
+        let foldable = kind.has_cpu_implementation(dtype) && inputs.iter().all(|input| self.nodes[input.id].foldable);
+        let is_for_gpu = !kind.has_cpu_implementation(dtype) && !matches!(kind, Kind::Upload(_));
         let needs_gpu = is_for_gpu || inputs.iter().any(|input| self.nodes[input.id].needs_gpu);
         // Tensors below rank 3 are boxes, scores or statistics rather than feature maps, so they keep 32 bits.
         let precise = self.is_precise || shape.len() < 3 || matches!(kind, Kind::Reduce(_));
@@ -74,8 +74,8 @@ impl Ir {
         &self.nodes[value.id]
     }
 
-    /// If the value comes from a function with a known [`Meaning`]: that meaning, and the function's first input.
-    pub fn meaning(&self, value: Value) -> Option<(Meaning, Value)> {
+    /// If the value comes from a function with a known [`FunctionKind`]: that meaning, and the function's first input.
+    pub fn meaning(&self, value: Value) -> Option<(FunctionKind, Value)> {
         match self.node(value) {
             Node { kind: Kind::Function(function), inputs, value: own, .. } if *own == value => {
                 Some((function.meaning?, *inputs.first()?))

@@ -6,15 +6,15 @@ use crate::base::tensor::{DType, Tensor};
 /// Both ends are included, and may be infinite. It says nothing of NaNs.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Interval {
-    pub least: f64,
-    pub most: f64,
+    pub min: f64,
+    pub max: f64,
 }
 
 impl Interval {
     pub const ALL: Self = Self::new(f64::NEG_INFINITY, f64::INFINITY);
 
-    pub const fn new(least: f64, most: f64) -> Self {
-        Self { least, most }
+    pub const fn new(min: f64, max: f64) -> Self {
+        Self { min, max }
     }
 
     pub const fn symmetric(magnitude: f64) -> Self {
@@ -25,9 +25,9 @@ impl Interval {
     pub fn around(numbers: impl IntoIterator<Item = f64>) -> Self {
         let mut interval = Self::new(f64::INFINITY, f64::NEG_INFINITY);
         for number in numbers {
-            interval = Self::new(interval.least.min(number), interval.most.max(number));
+            interval = Self::new(interval.min.min(number), interval.max.max(number));
         }
-        if interval.least > interval.most { Self::new(0.0, 0.0) } else { interval }
+        if interval.min > interval.max { Self::new(0.0, 0.0) } else { interval }
     }
 
     pub fn of_tensor(tensor: &Tensor) -> Self {
@@ -48,27 +48,27 @@ impl Interval {
     }
 
     pub fn contains(self, other: Self) -> bool {
-        self.least <= other.least && other.most <= self.most
+        self.min <= other.min && other.max <= self.max
     }
 
     /// The greatest absolute value.
     pub fn magnitude(self) -> f64 {
-        self.least.abs().max(self.most.abs())
+        self.min.abs().max(self.max.abs())
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self::new(self.least.min(other.least), self.most.max(other.most))
+        Self::new(self.min.min(other.min), self.max.max(other.max))
     }
 
     /// The interval with both its ends clamped to `bounds`.
     pub fn clamped(self, bounds: Self) -> Self {
-        let clamp = |number: f64| number.max(bounds.least).min(bounds.most);
-        Self::new(clamp(self.least), clamp(self.most))
+        let clamp = |number: f64| number.max(bounds.min).min(bounds.max);
+        Self::new(clamp(self.min), clamp(self.max))
     }
 
     /// The results of a function that takes its extremes at the ends of both operands.
     fn at_corners(self, other: Self, function: fn(f64, f64) -> f64) -> Self {
-        let corners = [self.least, self.most].map(|a| [other.least, other.most].map(|b| function(a, b)));
+        let corners = [self.min, self.max].map(|a| [other.min, other.max].map(|b| function(a, b)));
         let corners = corners.as_flattened();
         if corners.iter().any(|corner| corner.is_nan()) { Self::ALL } else { Self::around(corners.iter().copied()) }
     }
@@ -78,7 +78,7 @@ impl Interval {
     }
 
     fn absolute(self) -> Self {
-        Self::new(self.least.max(-self.most).max(0.0), self.magnitude())
+        Self::new(self.min.max(-self.max).max(0.0), self.magnitude())
     }
 
     /// The range of a reduction over at most `terms` numbers from this interval.
@@ -93,18 +93,18 @@ impl Interval {
 
     /// Its numbers to any power from 0 to `exponent`.
     fn powers(self, exponent: f64) -> Self {
-        let most = self.magnitude().max(1.0).powf(exponent.max(0.0));
-        Self::new(if self.least < 0.0 { -most } else { 0.0 }, most)
+        let max = self.magnitude().max(1.0).powf(exponent.max(0.0));
+        Self::new(if self.min < 0.0 { -max } else { 0.0 }, max)
     }
 
     /// The range of all integers that need no more bits than those in this interval.
     fn with_any_bits(self) -> Self {
         let end = (self.magnitude() + 1.0).log2().ceil().exp2();
-        Self::new(if self.least < 0.0 { -end } else { 0.0 }, end - 1.0)
+        Self::new(if self.min < 0.0 { -end } else { 0.0 }, end - 1.0)
     }
 
     fn over(self, divisor: Self, is_integer: bool) -> Self {
-        match (divisor.least > 0.0 || divisor.most < 0.0, is_integer) {
+        match (divisor.min > 0.0 || divisor.max < 0.0, is_integer) {
             (true, true) => self.at_corners(divisor, |a, b| (a / b).trunc()),
             (true, false) => self.at_corners(divisor, |a, b| a / b),
             (false, true) => Self::symmetric(self.magnitude()),
@@ -118,11 +118,11 @@ impl Elementwise {
     /// listed they can be anything.
     pub fn interval(self, x: &[Interval], is_integer: bool) -> Interval {
         let zero = Interval::new(0.0, 0.0);
-        let rising = |function: fn(f64) -> f64| Interval::new(function(x[0].least), function(x[0].most));
+        let rising = |function: fn(f64) -> f64| Interval::new(function(x[0].min), function(x[0].max));
         match self.glsl {
             "vec4" => x[0],
             "op_to_int" | "op_to_uint" => rising(f64::trunc),
-            "floor" | "ceil" | "roundEven" => Interval::new(x[0].least.floor(), x[0].most.ceil()),
+            "floor" | "ceil" | "roundEven" => Interval::new(x[0].min.floor(), x[0].max.ceil()),
             "op_add" => x[0].at_corners(x[1], |a, b| a + b),
             "op_sub" => x[0].at_corners(x[1], |a, b| a - b),
             "op_mul" => x[0].times(x[1]),
@@ -130,8 +130,8 @@ impl Elementwise {
             "op_div" => x[0].over(x[1], is_integer),
             "op_mod" => x[1].union(zero),
             "op_fmod" => x[0].union(zero).clamped(Interval::symmetric(x[1].magnitude())),
-            "op_pow" if is_integer => x[0].powers(x[1].most),
-            "op_neg" => Interval::new(-x[0].most, -x[0].least),
+            "op_pow" if is_integer => x[0].powers(x[1].max),
+            "op_neg" => Interval::new(-x[0].max, -x[0].min),
             "op_abs" => x[0].absolute(),
             "op_relu" => rising(|number| number.max(0.0)),
             "op_prelu" => x[0].union(x[0].times(x[1])),
@@ -142,11 +142,11 @@ impl Elementwise {
             "op_where" => x[1].union(x[2]),
             "op_sigmoid" | "op_hard_sigmoid" => Interval::new(0.0, 1.0),
             "op_sign" | "op_tanh" | "op_softsign" | "op_sin" | "op_cos" => Interval::symmetric(1.0),
-            "op_invert" => Interval::new(-1.0 - x[0].most, -1.0 - x[0].least),
-            "op_and" if x[0].least >= 0.0 => x[0].union(zero),
-            "op_and" if x[1].least >= 0.0 => x[1].union(zero),
+            "op_invert" => Interval::new(-1.0 - x[0].max, -1.0 - x[0].min),
+            "op_and" if x[0].min >= 0.0 => x[0].union(zero),
+            "op_and" if x[1].min >= 0.0 => x[1].union(zero),
             "op_and" | "op_or" | "op_xor" => x[0].union(x[1]).with_any_bits(),
-            "op_shift_left" => x[0].times(Interval::new(0.0, x[1].most.exp2())),
+            "op_shift_left" => x[0].times(Interval::new(0.0, x[1].max.exp2())),
             "op_shift_right" => x[0].union(zero),
             _ => Interval::ALL,
         }

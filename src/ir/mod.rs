@@ -30,9 +30,9 @@ pub(crate) use interval::Interval;
 pub(crate) use maths::{ADD, DIV, MUL, SUB};
 pub(crate) use node::{Kind, Lineage, Node, Origin};
 pub(crate) use primitive::{
-    Attention, BATCH_ROWS, Conv, Elementwise, Fold, Function, MAX_OPERANDS, Meaning, Normalise, Pad, PadMode, Padding,
-    Product, Reading, Reduce, Reduction, Role, Sliding, Statistic, Uniform, Widths, Yields, components, elementwise,
-    kept_shape,
+    Attention, BATCH_ROWS, Conv, Elementwise, Fold, Function, FunctionKind, MAX_OPERANDS, Normalise, Pad, PadMode,
+    Padding, Product, Reading, Reduce, Reduction, ResultBounds, Role, Sliding, Statistic, Uniform, Widths, components,
+    elementwise, kept_shape,
 };
 pub(crate) use reach::{Reach, Taps};
 pub(crate) use strided_view::{Digit, Digits, Step, StridedView};

@@ -55,12 +55,13 @@ impl Kind {
     pub(super) fn is_input(&self) -> bool {
         matches!(
             self,
-            Self::Upload(_) | Self::Function(Function { sampled: Some(_), .. } | Function { role: Role::Alone, .. })
+            Self::Upload(_)
+                | Self::Function(Function { sampled: Some(_), .. } | Function { role: Role::TuningInput, .. })
         )
     }
 
     /// Whether the CPU can compute this kind of node for a result of this type, given the elements of its inputs.
-    pub fn has_twin(&self, dtype: DType) -> bool {
+    pub fn has_cpu_implementation(&self, dtype: DType) -> bool {
         match self {
             Self::Constant(_) | Self::View(_) | Self::Map(_) | Self::Concat { .. } | Self::Pad(_) => true,
             Self::Function(function) => function.fold.is_some(),
@@ -97,7 +98,7 @@ impl Node {
     }
 
     /// Whether it repeats its input's elements, so that folding it would make a far larger constant.
-    pub fn spreads(&self) -> bool {
+    pub fn repeats_input(&self) -> bool {
         match &self.kind {
             Kind::View(view) => view.repeats(),
             Kind::Function(function) => function.rereads,

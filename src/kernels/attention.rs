@@ -32,28 +32,28 @@ pub(crate) struct Heads {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Tile {
     /// A workgroup has this many sets of threads, each with its own queries.
-    lanes: usize,
+    sets: usize,
     /// The threads in a set, which divide the keys and the slices of the values among them.
-    team: usize,
+    key_threads: usize,
     /// The queries of one set: at most four.
     queries: usize,
     /// The queries, keys and values go through shared memory.
-    pub stages: bool,
+    pub uses_shared_memory: bool,
 }
 
-const fn tile(lanes: usize, team: usize, queries: usize, stages: bool) -> Tile {
-    Tile { lanes, team, queries, stages }
+const fn tile(sets: usize, key_threads: usize, queries: usize, uses_shared_memory: bool) -> Tile {
+    Tile { sets, key_threads, queries, uses_shared_memory }
 }
 
 /// The variants that use shared memory, from the most queries in a workgroup to the fewest.
 const STAGED: [Tile; 5] =
     [tile(32, 8, 2, true), tile(16, 8, 4, true), tile(32, 4, 2, true), tile(32, 8, 1, true), tile(16, 16, 1, true)];
 /// For the variants that fetch keys straight from their texture: the threads in a set, and in a workgroup.
-const DIRECT_SET_SIZES: [usize; 3] = [8, 16, 4];
+const DIRECT_KEY_THREADS: [usize; 3] = [8, 16, 4];
 const DIRECT_THREADS: usize = 64;
 
-const fn direct(team: usize, queries: usize) -> Tile {
-    tile(DIRECT_THREADS / team, team, queries, false)
+const fn direct(key_threads: usize, queries: usize) -> Tile {
+    tile(DIRECT_THREADS / key_threads, key_threads, queries, false)
 }
 
 /// Whether this kernel can run the attention. Otherwise it is expanded into products and a softmax.
@@ -82,43 +82,50 @@ impl Heads {
     pub fn variants(&self, target: &Target) -> Vec<Tile> {
         let staged = STAGED.into_iter().filter(|_| target.profile().prefers_shared_memory);
         // A thread with no slice of the values would be idle for half of the work.
-        let is_used = |tile: &Tile| tile.team == 4 || tile.team < 2 * self.value_depth;
-        let direct = DIRECT_SET_SIZES.into_iter().flat_map(|team| [2, 3, 4].map(|queries| direct(team, queries)));
+        let is_used = |tile: &Tile| tile.key_threads == 4 || tile.key_threads < 2 * self.value_depth;
+        let direct = DIRECT_KEY_THREADS
+            .into_iter()
+            .flat_map(|key_threads| [2, 3, 4].map(|queries| direct(key_threads, queries)));
         staged.chain(direct).filter(|tile| is_used(tile) && tile.fits(self, target)).collect()
     }
 
     pub fn default_tile(&self, target: &Target) -> Tile {
         let (variants, profile) = (self.variants(target), target.profile());
         let threads = |tile: &Tile| self.batch * self.heads * self.queries.div_ceil(tile.rows()) * tile.threads();
-        let staged = || variants.iter().filter(|tile| tile.stages);
+        let staged = || variants.iter().filter(|tile| tile.uses_shared_memory);
         // The fewer queries a group has, the more groups there are to keep the GPU busy.
         let busy = staged().find(|tile| 2 * threads(tile) >= profile.busy_threads).or(staged().next_back());
         let fits_registers =
-            |tile: &&Tile| tile.queries == profile.attention_queries && self.value_depth <= 2 * tile.team;
+            |tile: &&Tile| tile.queries == profile.attention_queries && self.value_depth <= 2 * tile.key_threads;
         busy.or(variants.iter().find(fits_registers)).copied().unwrap_or(direct(16, 2))
     }
 }
 
 impl Tile {
     fn threads(&self) -> usize {
-        self.lanes * self.team
+        self.sets * self.key_threads
     }
 
     fn rows(&self) -> usize {
-        self.lanes * self.queries
+        self.sets * self.queries
     }
 
     /// The length of the shared array that holds an iteration's keys, and then its softmax weights.
     fn shared_length(&self, heads: &Heads) -> usize {
-        (self.team * self.rows()).max(if self.stages { heads.depth * 4 * self.team } else { 0 })
+        (self.key_threads * self.rows()).max(if self.uses_shared_memory {
+            heads.depth * 4 * self.key_threads
+        } else {
+            0
+        })
     }
 
     fn fits(&self, heads: &Heads, target: &Target) -> bool {
-        let staged = heads.depth * self.rows() + heads.value_depth * (4 * self.team + 1) + self.threads();
+        let staged = heads.depth * self.rows() + heads.value_depth * (4 * self.key_threads + 1) + self.threads();
         self.threads() <= target.limits.invocations
-            && 16 * (self.shared_length(heads) + if self.stages { staged } else { 0 }) <= target.limits.shared_bytes
-            && heads.value_depth <= MAX_SLICES * self.team
-            && (!self.stages || 4 * (heads.depth + heads.value_depth) <= MAX_LOADS * self.lanes)
+            && 16 * (self.shared_length(heads) + if self.uses_shared_memory { staged } else { 0 })
+                <= target.limits.shared_bytes
+            && heads.value_depth <= MAX_SLICES * self.key_threads
+            && (!self.uses_shared_memory || 4 * (heads.depth + heads.value_depth) <= MAX_LOADS * self.sets)
     }
 
     pub fn pass(
@@ -138,19 +145,19 @@ impl Tile {
         let [apply_first, apply_second] = attention.masks.map(|is_mask| if is_mask { MASK.glsl } else { ADD.glsl });
         let groups = [heads.queries.div_ceil(self.rows()), heads.heads, heads.batch, 1];
         let fill = fill
-            .with("LANES", self.lanes)
-            .with("TEAM", self.team)
+            .with("SETS", self.sets)
+            .with("KEY_THREADS", self.key_threads)
             .with("QUERIES", self.queries)
-            .with("SLICES", heads.value_depth.div_ceil(self.team))
-            .with("ROOM", self.shared_length(&heads))
+            .with("SLICES", heads.value_depth.div_ceil(self.key_threads))
+            .with("SHARED_LENGTH", self.shared_length(&heads))
             .with("BIASES", node.inputs.len() - 3)
             .with("APPLY_FIRST", apply_first)
             .with("APPLY_SECOND", apply_second)
-            .flag("STAGES", self.stages)
+            .flag("SHARED_TILES", self.uses_shared_memory)
             .flag("ARE_ROWS", node.inputs[..3].iter().all(|input| input.size().height == 1))
-            .with("depth", shader.loop_bound(heads.depth, self.stages))
-            .with("value_depth", shader.loop_bound(heads.value_depth, self.stages))
-            .with("members", shader.loop_bound(self.team, self.stages))
+            .with("depth", shader.loop_bound(heads.depth, self.uses_shared_memory))
+            .with("value_depth", shader.loop_bound(heads.value_depth, self.uses_shared_memory))
+            .with("key_threads", shader.loop_bound(self.key_threads, self.uses_shared_memory))
             .with("groups", shader.uniform(groups))
             .with("scale", shader.uniform(attention.scale))
             .with("undefined", shader.uniform(if attention.zeroes_nans { 0.0 } else { f32::NAN }));

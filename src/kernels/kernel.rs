@@ -21,7 +21,7 @@ pub(crate) enum KernelProblem {
 pub(crate) enum Kernel {
     Conv(conv::Kernel),
     Product(product::Kernel),
-    Normalise(normalise::WorkgroupSize),
+    Normalise(normalise::ThreadsPerRow),
     Attention(attention::Tile),
 }
 
@@ -58,7 +58,7 @@ impl KernelProblem {
         match self {
             Self::Conv(layer) => Kernel::Conv(layer.default_kernel(target)),
             Self::Product(matrices) => Kernel::Product(matrices.default_kernel(target)),
-            Self::Normalise(rows) => Kernel::Normalise(rows.default_workgroup_size(target)),
+            Self::Normalise(rows) => Kernel::Normalise(rows.default_threads_per_row(target)),
             Self::Attention(heads) => Kernel::Attention(heads.default_tile(target)),
         }
     }
@@ -101,7 +101,7 @@ impl Kernel {
             Self::Conv(kernel) => kernel.rereads(node),
             Self::Product(kernel) => matches!(kernel, product::Kernel::Registers(_)),
             Self::Normalise(_) => false,
-            Self::Attention(tile) => !tile.stages && input < 3,
+            Self::Attention(tile) => !tile.uses_shared_memory && input < 3,
         };
         if rereads { Reads::Many } else { Reads::Few }
     }

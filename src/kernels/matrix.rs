@@ -124,7 +124,7 @@ impl Matrix {
             .with("COLUMNS", self.columns)
             .with("SPLIT", self.split)
             .with("DEPTH", self.depth)
-            .with("ROOM", self.shared_length())
+            .with("SHARED_LENGTH", self.shared_length())
             .flag("IS_LAYER", rows == RowGrouping::OfLayer)
             .with("rows", shader.uniform([layer.output.width, layer.output.height, 1, 1]))
             .with("steps", shader.uniform(layer.steps()))

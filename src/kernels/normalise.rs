@@ -23,7 +23,7 @@ pub(crate) struct Rows {
 
 /// How many threads share a row: a power of two. It is a uniform, so all variants share one program.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct WorkgroupSize(usize);
+pub(crate) struct ThreadsPerRow(usize);
 
 /// Whether this kernel should run the rows. With `is_resizable`, the answer must not depend on a feature map's size.
 pub(crate) fn suits(rows: &Rows, is_resizable: bool) -> bool {
@@ -59,22 +59,22 @@ impl Rows {
     }
 
     /// From the fewest threads to the most.
-    pub fn variants(&self, target: &Target) -> Vec<WorkgroupSize> {
+    pub fn variants(&self, target: &Target) -> Vec<ThreadsPerRow> {
         let least = self.items().div_ceil(SERIAL_ITEMS).next_power_of_two();
         let most = self.items().div_ceil(2).next_power_of_two().min(threads(target)).max(least);
-        (least.ilog2()..=most.ilog2()).map(|bits| WorkgroupSize(1 << bits)).collect()
+        (least.ilog2()..=most.ilog2()).map(|bits| ThreadsPerRow(1 << bits)).collect()
     }
 
     /// The fewest threads for each row that keep the GPU busy.
-    pub fn default_workgroup_size(&self, target: &Target) -> WorkgroupSize {
+    pub fn default_threads_per_row(&self, target: &Target) -> ThreadsPerRow {
         let (profile, variants) = (target.profile(), self.variants(target));
         let is_enough =
-            |row_threads: &WorkgroupSize| profile.is_cpu || row_threads.0 * self.count() >= profile.busy_threads;
+            |row_threads: &ThreadsPerRow| profile.is_cpu || row_threads.0 * self.count() >= profile.busy_threads;
         variants.iter().copied().find(is_enough).unwrap_or(variants[variants.len() - 1])
     }
 }
 
-impl WorkgroupSize {
+impl ThreadsPerRow {
     pub fn pass(
         self,
         builder: &mut PassBuilder,

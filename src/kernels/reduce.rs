@@ -144,8 +144,8 @@ fn level_pass(
             if may_share_memory { level.chunk.div_ceil(each).next_power_of_two().min(threads) } else { 1 };
         let fill = fill
             .with("THREADS", threads)
-            .flag("HAS_TEAMS", may_share_memory)
-            .with("team_bits", shader.uniform(threads_per_chunk.ilog2() as usize));
+            .flag("SHARES_CHUNKS", may_share_memory)
+            .with("chunk_thread_bits", shader.uniform(threads_per_chunk.ilog2() as usize));
         shader.add(&glsl!("reduce/reduce.comp"), &fill)?;
         Work::linear_dispatch(results.div_ceil(threads / threads_per_chunk))
     } else {

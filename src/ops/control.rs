@@ -3,7 +3,7 @@
 use super::scope::{Outcome, Scope, Values};
 use super::{Operator, op_on_items};
 use crate::base::error::{Result, ensure};
-use crate::graph::{Node, Repetition, count_iteration};
+use crate::graph::{LoopState, Node, count_iteration};
 use crate::ir::{Ir, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[op_on_items("If", choose), op_on_items("Loop", unroll)];
@@ -36,14 +36,14 @@ fn unroll(scope: &mut Scope, node: &Node, values: &Values) -> Result<Outcome> {
     if count == Some(None) || condition == Some(None) {
         return Ok(on_host);
     }
-    let mut repetition = Repetition::new(node, count.flatten(), &|value| values.get(value).cloned())?;
+    let mut repetition = LoopState::new(node, count.flatten(), &|value| values.get(value).cloned())?;
     let mut continues = condition.flatten() != Some(0.0);
     // A loop that reads a long sequence is always unrolled, since on the host each iteration would take the whole
     // sequence as inputs.
     let reads_long_list =
         node.reads().any(|value| values.get(value).is_ok_and(|item| item.tensors().len() > LONG_LIST));
     let start = scope.ir.nodes.len();
-    while continues && repetition.may_go_on() {
+    while continues && repetition.may_continue() {
         // The unrolled size is extrapolated from the iterations so far.
         let (so_far, done) = (scope.ir.nodes.len() - start, repetition.done);
         let expected = repetition.count.filter(|&count| count <= MAX_EXPECTED_ITERATIONS).unwrap_or(done);

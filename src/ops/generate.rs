@@ -7,7 +7,7 @@ use super::{Call, Operator, op};
 use crate::base::error::{Result, ensure};
 use crate::base::template::glsl;
 use crate::base::tensor::DType;
-use crate::ir::{ADD, Function, Ir, MUL, Role, SUB, Value, Yields};
+use crate::ir::{ADD, Function, Ir, MUL, ResultBounds, Role, SUB, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("ConstantOfShape", constant_of_shape),
@@ -21,7 +21,7 @@ pub(super) const OPERATORS: &[Operator] = &[
 pub(super) fn iota(ir: &mut Ir, shape: &[usize], axis: usize) -> Result<Value> {
     let shape: Vec<_> = (0..shape.len()).map(|i| if i == axis { shape[i] } else { 1 }).collect();
     let count = Function::element(Role::View, glsl!("ops/count.glsl")).rereading();
-    ir.apply(count.yields(Yields::Indices(shape[axis])).fold(|_, index| index as f64), DType::I64, &shape)
+    ir.apply(count.result_bounds(ResultBounds::Indices(shape[axis])).fold(|_, index| index as f64), DType::I64, &shape)
 }
 
 fn constant_of_shape(ir: &mut Ir, call: &Call) -> Result<Value> {

@@ -5,7 +5,7 @@ use super::{Call, Operator, op, op_many};
 use crate::base::error::{Result, ensure};
 use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor};
-use crate::ir::{DIV, Elementwise, Function, Ir, Meaning, Reduction, Role, Value, Yields, strides};
+use crate::ir::{DIV, Elementwise, Function, FunctionKind, Ir, Reduction, ResultBounds, Role, Value, strides};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("AveragePool", |ir, call| windowed(ir, call, average(call)?)),
@@ -160,9 +160,9 @@ fn max_pool(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
             false => strides(extents),
         };
         let mut indices = pool(x, Pooling::Max, &window, &shape)?.flag("INDICES", true).with_reach(|| None);
-        indices = indices.yields(Yields::Indices(x.count()));
+        indices = indices.result_bounds(ResultBounds::Indices(x.count()));
         if !is_column_major {
-            indices = indices.meaning(Meaning::MaxIndices(window.sliding()));
+            indices = indices.meaning(FunctionKind::MaxIndices(window.sliding()));
         }
         results.push(ir.apply(indices.uniform("index_stride", innermost_first(&steps, 0)), DType::I64, &shape)?);
     }

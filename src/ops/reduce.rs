@@ -13,7 +13,7 @@ use crate::base::template::glsl;
 use crate::base::tensor::DType;
 use crate::ir::Reduction::{self, Max, Min, Product, Sum};
 use crate::ir::maths::{ABS, SHIFTED_EXP, SQRT, SQUARE};
-use crate::ir::{ADD, Elementwise, Fold, Function, Ir, Role, Value, Yields, elementwise, strides};
+use crate::ir::{ADD, Elementwise, Fold, Function, Ir, ResultBounds, Role, Value, elementwise, strides};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("ReduceMax", |ir, call| reduce(ir, call, |ir, x, axes| ir.reduce(Max, x, axes))),
@@ -129,7 +129,7 @@ fn running(ir: &mut Ir, call: &Call, merge: Reduction) -> Result<Value> {
             .uniform("gap", gap as i32)
             .uniform("taps", taps as i32)
             .iterations(taps as usize)
-            .yields(Yields::Elements { inputs: &["x"], reduction: merge, terms: taps as usize })
+            .result_bounds(ResultBounds::Elements { inputs: &["x"], reduction: merge, terms: taps as usize })
             .fold_as(Fold::Merged(
                 merge,
                 Rc::new(move |index| {

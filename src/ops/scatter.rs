@@ -9,7 +9,7 @@ use super::{Call, Operator, op};
 use crate::base::error::{Result, bail, ensure};
 use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor};
-use crate::ir::{ADD, Function, Ir, Kind, MUL, Number, Reduction, Role, Value, Yields, strides};
+use crate::ir::{ADD, Function, Ir, Kind, MUL, Number, Reduction, ResultBounds, Role, Value, strides};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("Scatter", |ir, call| scatter(ir, call, Lookup::elements(call)?)),
@@ -141,7 +141,7 @@ impl Rows {
             .indexed_input("x", x)
             .indexed_input("targets", self.targets)
             .indexed_input("updates", updates)
-            .yields(Yields::Elements { inputs: &["x", "updates"], reduction, terms: self.count + 1 })
+            .result_bounds(ResultBounds::Elements { inputs: &["x", "updates"], reduction, terms: self.count + 1 })
             .flag("REPLACE", merge.is_none())
             .constant("MERGE", merge.unwrap_or_default())
             .uniform("slots", self.slots)

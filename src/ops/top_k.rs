@@ -5,7 +5,7 @@ use super::{Call, Operator, op_many};
 use crate::base::error::{Result, bail};
 use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor};
-use crate::ir::{Function, Ir, Number, Role, Value, Yields};
+use crate::ir::{Function, Ir, Number, ResultBounds, Role, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[op_many("TopK", top_k)];
 
@@ -58,7 +58,7 @@ fn top_k(ir: &mut Ir, call: &Call) -> Result<Vec<Value>> {
         .uniform("k", k);
     let values =
         ir.apply_precisely(pick.clone().flag("VALUES", true).indexed_input("x", x).copies(&["x"]), x.dtype, &shape)?;
-    let indices = pick.flag("VALUES", false).constant("x", "").yields(Yields::Indices(extent));
+    let indices = pick.flag("VALUES", false).constant("x", "").result_bounds(ResultBounds::Indices(extent));
     Ok(vec![values, ir.apply(indices, DType::I64, &shape)?])
 }
 

@@ -13,7 +13,7 @@ use crate::base::template::glsl;
 use crate::base::tensor::{DType, MAX_ELEMENTS, Tensor, element_count};
 use crate::graph::AS_ONNXRUNTIME;
 use crate::ir::maths::MIN;
-use crate::ir::{ADD, Function, Ir, MUL, Meaning, Number, Reduction, Role, SUB, Sliding, Value, Yields};
+use crate::ir::{ADD, Function, FunctionKind, Ir, MUL, Number, Reduction, ResultBounds, Role, SUB, Sliding, Value};
 
 pub(super) const OPERATORS: &[Operator] = &[
     op("CenterCropPad", center_crop_pad),
@@ -55,7 +55,7 @@ fn col2im(ir: &mut Ir, call: &Call) -> Result<Value> {
 
     let shape = [&[batch, rows / taps], &image[..]].concat();
     let by_tap = ir.reshape(x, &[batch, rows / taps, taps, columns])?;
-    let sum = covering_windows(by_tap, window.sliding(), &windows, &shape).yields(Yields::Elements {
+    let sum = covering_windows(by_tap, window.sliding(), &windows, &shape).result_bounds(ResultBounds::Elements {
         inputs: &["x"],
         reduction: Reduction::Sum,
         terms: taps,
@@ -111,7 +111,7 @@ fn come_from_max_pool_of(ir: &Ir, indices: Value, shape: &[usize]) -> bool {
     for next in 0..MAX_ANCESTORS {
         let Some(&value) = ancestors.get(next) else { break };
         match ir.meaning(value) {
-            Some((Meaning::MaxIndices(_), map)) if map.shape() == shape => return true,
+            Some((FunctionKind::MaxIndices(_), map)) if map.shape() == shape => return true,
             _ => ancestors.extend(ir.node(value).inputs.iter().filter(|input| !input.dtype.is_float())),
         }
     }
@@ -122,7 +122,7 @@ fn come_from_max_pool_of(ir: &Ir, indices: Value, shape: &[usize]) -> bool {
 /// result looks for its element: in the windows over it if MaxPool made the indices, and else among all of them.
 fn unpool(ir: &mut Ir, call: &Call, x: Value, indices: Value, shape: &[usize]) -> Result<Value> {
     let count = element_count(shape)?;
-    if let Some((Meaning::MaxIndices(sliding), map)) = ir.meaning(indices)
+    if let Some((FunctionKind::MaxIndices(sliding), map)) = ir.meaning(indices)
         && map.shape() == shape
     {
         let search = covering_windows(x, sliding, &x.shape()[2..], shape);

@@ -48,23 +48,23 @@ impl Affine {
         Self { origin, ..Self::scaling(size) }
     }
 
-    fn turn(&self, [x, y]: Point) -> Point {
+    fn apply_linear(&self, [x, y]: Point) -> Point {
         [self.x[0] * x + self.y[0] * y, self.x[1] * x + self.y[1] * y]
     }
 
     pub fn apply(&self, point: Point) -> Point {
-        let [x, y] = self.turn(point);
+        let [x, y] = self.apply_linear(point);
         [x + self.origin[0], y + self.origin[1]]
     }
 
     pub fn then(&self, next: &Self) -> Self {
-        Self { x: next.turn(self.x), y: next.turn(self.y), origin: next.apply(self.origin) }
+        Self { x: next.apply_linear(self.x), y: next.apply_linear(self.y), origin: next.apply(self.origin) }
     }
 
     pub fn inverse(&self) -> Self {
         let area = self.x[0] * self.y[1] - self.x[1] * self.y[0];
         let (x, y) = ([self.y[1] / area, -self.x[1] / area], [-self.y[0] / area, self.x[0] / area]);
-        let [across, down] = Self { x, y, origin: [0.0; 2] }.turn(self.origin);
+        let [across, down] = Self { x, y, origin: [0.0; 2] }.apply_linear(self.origin);
         Self { x, y, origin: [-across, -down] }
     }
 

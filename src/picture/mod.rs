@@ -22,5 +22,5 @@ pub use layout::PictureLayout;
 pub use output_kind::OutputKind;
 pub(crate) use output_kind::OutputValues;
 pub use paint::{Backdrop, Paint, Palette, Range};
-pub(crate) use paint::{Brush, check_colour};
+pub(crate) use paint::{DrawSettings, check_colour};
 pub use yuv::Yuv;

@@ -106,14 +106,14 @@ pub enum Range {
 
 /// All that decides which colour an output's numbers get.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Brush {
+pub(crate) struct DrawSettings {
     pub encoding: Encoding,
     pub paint: Paint,
     pub channel: Option<u32>,
     pub range: Range,
 }
 
-impl Brush {
+impl DrawSettings {
     pub fn check(&self) -> Result<()> {
         self.encoding.check()?;
         if !self.gain_and_bias().as_flattened().iter().all(|number| number.is_finite()) {

@@ -22,8 +22,10 @@ pub(crate) use layout::{Format, Layout, Scheme, TextureSpec};
 pub(crate) use packing::Weights;
 pub(crate) use picture::Picture;
 pub(crate) use program::Program;
-pub(crate) use request::{Drawing, FrameDrawing, InputSpec, OutputMode, Place, Request, StateBinding, Style, Sweep};
-pub(crate) use stage::{Goal, Held, Padded, Purpose, Slot, Stage, StageBoundary, find};
+pub(crate) use request::{
+    Drawing, FrameDrawing, InputLocation, InputSpec, OutputMode, Request, StateBinding, Style, Sweep,
+};
+pub(crate) use stage::{Goal, LiveValues, OutputUse, Padded, Slot, Stage, StageBoundary, live_value};
 pub(crate) use work::{Dispatch, Draw, Grid, STEP_COST, Work};
 
 use crate::base::error::{Result, bail};
@@ -145,7 +147,7 @@ impl Plan {
             // come from the host too.
             let is_in_place = self.boundary.is_none()
                 || planned.place == given.place
-                || (planned.place, given.place) == (Place::Gpu, Place::Host);
+                || (planned.place, given.place) == (InputLocation::Gpu, InputLocation::Host);
             planned.is_like(given) && is_in_place && (planned.elements.is_none() || planned.elements == given.elements)
         };
         let is_within = |&(input, interval): &(usize, Interval)| input_specs[input].is_within(interval);
@@ -160,7 +162,7 @@ impl Plan {
             Some(Output::Known(tensor)) => Ok(InputSpec::of(tensor)),
             Some(Output::Packed { dtype, shape, .. }) => {
                 let interval = self.output_intervals.get(output).copied().flatten();
-                Ok(InputSpec { place: Place::Gpu, interval, ..InputSpec::shaped(*dtype, shape) })
+                Ok(InputSpec { place: InputLocation::Gpu, interval, ..InputSpec::shaped(*dtype, shape) })
             }
             Some(Output::Picture(_)) => bail!(InvalidInput, "output {output} of the other network was drawn, not kept"),
             Some(Output::Unread) => bail!(InvalidInput, "output {output} of the other network was left unread"),

@@ -7,7 +7,7 @@ use crate::picture::{Axes, Rectangle};
 
 /// Where an input's elements are when a run begins.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum InputLocation {
     Host,
     Gpu,
     /// They are on the host, and the plan treats them as a constant.
@@ -23,7 +23,7 @@ pub(crate) struct InputSpec {
     pub elements: Option<Tensor>,
     /// For integers on the GPU, the interval that the plan which computed them has found for them.
     pub interval: Option<Interval>,
-    pub place: Place,
+    pub place: InputLocation,
     /// It is a picture, and so is padded if the model needs that.
     pub picture: Option<PictureAxes>,
     /// The picture is sampled from the app's textures, and not uploaded.
@@ -37,7 +37,7 @@ impl InputSpec {
             shape: shape.to_vec(),
             elements: None,
             interval: None,
-            place: Place::Host,
+            place: InputLocation::Host,
             picture: None,
             sampled: None,
         }
@@ -120,7 +120,7 @@ pub(crate) struct Request {
     /// `None` for the model's first stage, which for most models is the only one.
     pub stage: Option<Stage>,
     /// Operators that may need 64 bits run on the host. Otherwise they run on the GPU, with a range check.
-    pub avoids_checks: bool,
+    pub avoids_range_checks: bool,
     /// Set if the picture is one tile of a larger one, whose statistics the model must use.
     pub sweep: Option<super::Sweep>,
 }
@@ -139,10 +139,10 @@ impl Request {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Sweep {
     /// The values of the statistics that earlier sweeps have gathered, in order.
-    pub known: Vec<Vec<f64>>,
+    pub statistics: Vec<Vec<f64>>,
     /// The constants that follow from the whole picture's size, such as a count of pixels. Empty if a tile has the
     /// same.
-    pub numbers: Vec<Tensor>,
+    pub size_constants: Vec<Tensor>,
 }
 
 impl InputSpec {
@@ -151,7 +151,9 @@ impl InputSpec {
         match self.known_interval() {
             Some(own) => interval.contains(own),
             None => {
-                self.place != Place::Gpu || self.dtype.is_float() || interval.contains(Interval::on_gpu(self.dtype))
+                self.place != InputLocation::Gpu
+                    || self.dtype.is_float()
+                    || interval.contains(Interval::on_gpu(self.dtype))
             }
         }
     }

@@ -30,51 +30,56 @@ pub(crate) struct Padded {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Stage {
     /// The indices of the graph's nodes that have yet to run.
-    pub places: Vec<usize>,
+    pub node_indices: Vec<usize>,
     /// The values from earlier stages, each as an index into this stage's inputs.
     pub given: Vec<(ValueId, Item<usize>)>,
     pub goal: Goal,
 }
 
 /// The graph's values that are live between two stages.
-pub(crate) type Held<T> = HashMap<ValueId, Item<T>>;
+pub(crate) type LiveValues<T> = HashMap<ValueId, Item<T>>;
 
-pub(crate) fn find<T: Clone>(held: &Held<T>, value: ValueId) -> Result<Item<T>> {
-    let Some(item) = held.get(&value) else { bail!(InvalidModel, "a value is read that nothing computes") };
+pub(crate) fn live_value<T: Clone>(live: &LiveValues<T>, value: ValueId) -> Result<Item<T>> {
+    let Some(item) = live.get(&value) else { bail!(InvalidModel, "a value is read that nothing computes") };
     Ok(item.clone())
 }
 
 impl Stage {
     /// Makes the stage with this number from the live values, and returns it with its inputs.
-    pub fn new<T: Clone>(number: usize, places: Vec<usize>, held: Held<T>, goal: Goal) -> Result<(Self, Vec<T>)> {
+    pub fn new<T: Clone>(
+        number: usize,
+        node_indices: Vec<usize>,
+        live: LiveValues<T>,
+        goal: Goal,
+    ) -> Result<(Self, Vec<T>)> {
         if number >= MAX_STAGES {
             bail!(TooLarge, "the model goes to the host and back past the limit of {MAX_STAGES} times");
         }
-        let (mut given, mut input_specs) = (Vec::new(), Vec::new());
+        let (mut given, mut inputs) = (Vec::new(), Vec::new());
         // In a fixed order, so that the next run finds its plan again.
         let mut values = BTreeSet::new();
-        values.extend(held.keys().copied());
+        values.extend(live.keys().copied());
         for value in values {
             let index = |tensor: &T| {
-                input_specs.push(tensor.clone());
-                input_specs.len() - 1
+                inputs.push(tensor.clone());
+                inputs.len() - 1
             };
-            given.push((value, held[&value].map(index)));
+            given.push((value, live[&value].map(index)));
         }
-        Ok((Self { places, given, goal }, input_specs))
+        Ok((Self { node_indices, given, goal }, inputs))
     }
 }
 
 /// Where a tensor that a stage passes on comes from: the stage's input or its plan's output with this index.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Slot {
-    InputSpec(usize),
+    Input(usize),
     Output(usize),
 }
 
 /// What one of a plan's outputs is for.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Purpose {
+pub(crate) enum OutputUse {
     /// It is the model's output with this index.
     Model(usize),
     /// The host reads it.
@@ -92,9 +97,9 @@ pub(crate) struct StageBoundary {
     pub left: Vec<usize>,
     /// The values that the rest of the graph reads. After the last stage, the graph's outputs in order, without those
     /// that are drawn or unread.
-    pub handed: Vec<(ValueId, Item<Slot>)>,
+    pub passed_on: Vec<(ValueId, Item<Slot>)>,
     /// One for each of the plan's outputs.
-    pub purposes: Vec<Purpose>,
+    pub output_uses: Vec<OutputUse>,
     pub goal: Goal,
 }
 
@@ -104,16 +109,16 @@ impl StageBoundary {
     }
 
     /// Adds the name of the first node that needs the host to an error.
-    pub fn blame(&self, graph: &Graph, error: Error) -> Error {
-        let places = self.for_host.iter().map(|step| &step.place).chain(&self.waiting);
-        match places.min() {
+    pub fn name_host_node(&self, graph: &Graph, error: Error) -> Error {
+        let node_indices = self.for_host.iter().map(|step| &step.place).chain(&self.waiting);
+        match node_indices.min() {
             Some(&first) => error.within(&graph.nodes[first]),
             None => error,
         }
     }
 
-    /// [`Self::handed`], with each slot replaced by the tensor that `tensor` returns for it.
-    pub fn hand_on<T>(&self, tensor: &dyn Fn(Slot) -> T) -> Vec<(ValueId, Item<T>)> {
-        self.handed.iter().map(|(value, item)| (*value, item.map(|&slot| tensor(slot)))).collect()
+    /// [`Self::passed_on`], with each slot replaced by the tensor that `tensor` returns for it.
+    pub fn pass_on<T>(&self, tensor: &dyn Fn(Slot) -> T) -> Vec<(ValueId, Item<T>)> {
+        self.passed_on.iter().map(|(value, item)| (*value, item.map(|&slot| tensor(slot)))).collect()
     }
 }

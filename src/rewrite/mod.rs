@@ -59,7 +59,7 @@ pub(crate) fn compose_views(ir: &mut Ir, roots: &mut [Value]) -> Result<()> {
 
 /// Applies to each node the first rule that matches, and merges duplicate nodes.
 fn round(ir: &mut Ir, roots: &mut [Value], rules: &[Rule]) -> Result<()> {
-    ir.settle(roots)?;
+    ir.fold_constants(roots)?;
     let mut deduplicator = duplicates::Deduplicator::default();
     ir.rebuild(roots, &mut |ir, node| {
         let first_new = ir.nodes.len();

@@ -7,7 +7,7 @@ use super::viewed_value::ViewedValue;
 use crate::base::error::Result;
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::maths::MULTIPLY_ADD;
-use crate::ir::{ADD, Conv, DIV, Ir, Kind, MUL, Meaning, Node, SUB, Size, StridedView, Value, WeightTransform};
+use crate::ir::{ADD, Conv, DIV, FunctionKind, Ir, Kind, MUL, Node, SUB, Size, StridedView, Value, WeightTransform};
 
 /// Roughly how many numbers one folding computes for each channel, to charge to the work budget.
 const CHANNEL_COST: usize = 16;
@@ -102,7 +102,7 @@ fn follows_layer(ir: &Ir, value: Value, steps: usize) -> bool {
 
 /// The layer with the affine map in its weights and its bias.
 fn fold(ir: &mut Ir, mut affine: Affine) -> Replacement {
-    if let Some((Meaning::InterleavePhases { factors, start }, phases)) = ir.meaning(affine.x) {
+    if let Some((FunctionKind::InterleavePhases { factors, start }, phases)) = ir.meaning(affine.x) {
         // A transposed convolution has each channel once for each phase, in whole slices.
         let size = affine.x.size();
         let channel = |index: usize| (index % (4 * size.slices())).min(size.channels - 1);

@@ -17,10 +17,10 @@ pub(crate) struct Target {
 
 impl Target {
     pub fn new(options: &Options, device: &Limits) -> Result<Self> {
-        let mut limits = options.limits.map_or(*device, |further| device.and(&further.within_reason()));
+        let mut limits = options.limits.map_or(*device, |further| device.and(&further.at_least_minimum()));
         limits.family = options.family.unwrap_or(device.family);
         limits.workarounds = device.workarounds.with_family_workarounds(limits.family);
-        limits.draw_buffers = limits.draw_buffers.min(limits.workarounds.most_targets.unwrap_or(MAX_TARGETS));
+        limits.draw_buffers = limits.draw_buffers.min(limits.workarounds.max_render_targets.unwrap_or(MAX_TARGETS));
         limits.uniform_alignment = limits.uniform_alignment.max(16).next_power_of_two();
         let backend = match options.backend {
             Some(Backend::Compute) if !limits.compute => {

@@ -1,7 +1,6 @@
 //! What a device can do, as plain data.
 
-use crate::target::Family;
-use crate::target::Workarounds;
+use crate::target::{Family, Workarounds};
 
 /// The two limits for which desktop OpenGL guarantees less than OpenGL ES.
 const DESKTOP_TEXTURE_SIZE: usize = 1024;
@@ -59,7 +58,7 @@ impl Limits {
 
     /// Makes limits that a caller wrote no stricter than any version of OpenGL allows. It is never applied to a
     /// device's own limits.
-    pub(crate) fn within_reason(&self) -> Self {
+    pub(crate) fn at_least_minimum(&self) -> Self {
         let least = Self::minimum();
         Self {
             texture_size: self.texture_size.max(DESKTOP_TEXTURE_SIZE),

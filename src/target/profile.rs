@@ -16,7 +16,7 @@ pub(crate) struct Blocks {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Profile {
     /// The multiply-adds between two flushes: about a tenth of a second on the family's slowest GPU.
-    pub submission: u64,
+    pub work_per_flush: u64,
     /// About as many threads as keep the GPU busy.
     pub busy_threads: usize,
     /// The size of a workgroup whose threads merge their results through shared memory.
@@ -61,7 +61,7 @@ const fn always(block: Option<Block>) -> Blocks {
 
 /// Cautious: few registers, no shared memory for large layers, and frequent flushes.
 const UNKNOWN: Profile = Profile {
-    submission: 500_000_000,
+    work_per_flush: 500_000_000,
     busy_threads: 1 << 10,
     workgroup_threads: 64,
     prefers_shared_memory: false,
@@ -83,7 +83,7 @@ const UNKNOWN: Profile = Profile {
 };
 
 const ADRENO: Profile = Profile {
-    submission: 1_000_000_000,
+    work_per_flush: 1_000_000_000,
     compute: always(Some(Block::of(2, 2, 2))),
     fragment: always(Some(Block::of(2, 2, 2))),
     depthwise_span: 8,
@@ -103,7 +103,7 @@ const MALI: Profile = Profile {
 const POWER_VR: Profile = Profile { fragment: always(Some(Block::of(2, 1, 1))), ..UNKNOWN };
 
 const APPLE: Profile = Profile {
-    submission: 2_000_000_000,
+    work_per_flush: 2_000_000_000,
     busy_threads: 1 << 13,
     winograd: &[Tiled { depth: 2, ..tile([8, 1, 4], 2, 2, false) }],
     compute: always(Some(Block::of(2, 2, 2))),
@@ -116,7 +116,7 @@ const APPLE: Profile = Profile {
 };
 
 const VIDEO_CORE: Profile = Profile {
-    submission: 100_000_000,
+    work_per_flush: 100_000_000,
     busy_threads: 1 << 9,
     compute: Blocks { full: Some(Block::of(2, 1, 1)), fast: Some(Block::of(2, 2, 1)) },
     fragment: always(Some(Block::of(2, 1, 1))),
@@ -125,7 +125,7 @@ const VIDEO_CORE: Profile = Profile {
 };
 
 const INTEGRATED: Profile = Profile {
-    submission: 4_000_000_000,
+    work_per_flush: 4_000_000_000,
     busy_threads: 1 << 13,
     workgroup_threads: 128,
     prefers_shared_memory: true,
@@ -136,7 +136,7 @@ const INTEGRATED: Profile = Profile {
 };
 
 const DESKTOP: Profile = Profile {
-    submission: 20_000_000_000,
+    work_per_flush: 20_000_000_000,
     busy_threads: 1 << 16,
     workgroup_threads: 256,
     prefers_shared_memory: true,
@@ -159,7 +159,7 @@ const DESKTOP: Profile = Profile {
 
 /// A CPU gains nothing from 16 bits. The `fast` blocks are there to show what a phone would compute.
 const SOFTWARE: Profile = Profile {
-    submission: 2_000_000_000,
+    work_per_flush: 2_000_000_000,
     prefers_shared_memory: false,
     has_tall_tiles: false,
     winograd: &[],

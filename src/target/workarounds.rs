@@ -23,13 +23,13 @@ fn mesa_release(version: &str) -> Option<[u32; 3]> {
 pub(crate) struct Workarounds {
     /// The most render targets of a draw, at 128 bits each. Metal on an iPhone or iPad allows 512 bits a pixel, and 256
     /// before the A11.
-    pub most_targets: Option<usize>,
+    pub max_render_targets: Option<usize>,
     /// Bound ranges of a uniform buffer must not overlap. ANGLE on Direct3D 11 copies each range, and keeps copies of
     /// only up to twice the buffer's size, so overlapping ranges would be copied again for every draw.
     pub separates_uniform_windows: bool,
     /// Flush after this many dispatches. Adreno's driver starts no work before a flush, and older ones need a flush
     /// after each memory barrier.
-    pub dispatches_a_flush: Option<usize>,
+    pub dispatches_per_flush: Option<usize>,
     /// Adreno 3xx to 5xx, PowerVR and Vivante have crashed or drawn wrongly with a program that was loaded as a binary.
     pub distrusts_binaries: bool,
     /// Adreno's compiler has crashed on a local array that is zeroed in a loop.
@@ -46,7 +46,7 @@ pub(crate) struct Workarounds {
     /// On a CPU, the range checks of `texelFetch` cost more than sampling at a texel's centre.
     pub samples_texels: bool,
     /// Add a `discard` that never runs. Without one, llvmpipe compiles a shader with one target twice.
-    pub feigns_discard: bool,
+    pub adds_dummy_discard: bool,
     /// Some releases of llvmpipe read every context's queued work without a lock, while its own thread may free it.
     pub needs_driver_lock: bool,
     /// Firefox warns on the console when it has to clear a texture for a read or a partial write.
@@ -57,9 +57,9 @@ pub(crate) struct Workarounds {
 
 impl Workarounds {
     pub const NONE: Self = Self {
-        most_targets: None,
+        max_render_targets: None,
         separates_uniform_windows: false,
-        dispatches_a_flush: None,
+        dispatches_per_flush: None,
         distrusts_binaries: false,
         zeroes_without_loops: false,
         guards_against_fast_maths: false,
@@ -67,7 +67,7 @@ impl Workarounds {
         avoids_seams: false,
         avoids_powers_of_two: false,
         samples_texels: false,
-        feigns_discard: false,
+        adds_dummy_discard: false,
         needs_driver_lock: false,
         initialises_textures: false,
         flushes_in_polls: false,
@@ -81,15 +81,15 @@ impl Workarounds {
         let is_direct3d = name.has_any(&["direct3d11", "d3d11"]);
         let is_racy_mesa = mesa_release(version).is_some_and(|release| RACY_LLVMPIPE.contains(&release));
         let own = Self {
-            most_targets: is_old_iphone.then_some(2),
+            max_render_targets: is_old_iphone.then_some(2),
             separates_uniform_windows: is_direct3d,
-            dispatches_a_flush: is_old_adreno.then_some(1),
+            dispatches_per_flush: is_old_adreno.then_some(1),
             distrusts_binaries: is_old_adreno || family == Family::PowerVr || name.has_any(&["vivante"]),
             guards_against_fast_maths: is_direct3d || name.has_any(&["metal"]),
             avoids_seams: family == Family::Software,
             avoids_powers_of_two: family == Family::Software,
             samples_texels: family == Family::Software,
-            feigns_discard: family == Family::Software,
+            adds_dummy_discard: family == Family::Software,
             needs_driver_lock: name.has_any(&["llvmpipe"]) && is_racy_mesa,
             ..Self::NONE
         };
@@ -106,14 +106,14 @@ impl Workarounds {
     pub fn with_family_workarounds(self, family: Family) -> Self {
         let is_tile_based = !matches!(family, Family::Integrated | Family::Desktop | Family::Software);
         Self {
-            most_targets: self.most_targets.or((family == Family::Apple).then_some(4)),
-            dispatches_a_flush: self.dispatches_a_flush.or((family == Family::Adreno).then_some(10)),
+            max_render_targets: self.max_render_targets.or((family == Family::Apple).then_some(4)),
+            dispatches_per_flush: self.dispatches_per_flush.or((family == Family::Adreno).then_some(10)),
             zeroes_without_loops: self.zeroes_without_loops || family == Family::Adreno,
             // Safari does not say that it runs on Metal.
             guards_against_fast_maths: self.guards_against_fast_maths || family == Family::Apple,
             clears_targets: self.clears_targets || is_tile_based,
             samples_texels: self.samples_texels && family == Family::Software,
-            feigns_discard: self.feigns_discard && family == Family::Software,
+            adds_dummy_discard: self.adds_dummy_discard && family == Family::Software,
             ..self
         }
     }

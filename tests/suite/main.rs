@@ -6,10 +6,10 @@ mod attributes;
 mod budgets;
 mod cache;
 mod cache_folder;
-mod claim;
 mod conv;
 mod custom;
 mod deform;
+mod driver_lock;
 mod einsum;
 mod elementwise;
 #[cfg(target_os = "linux")]

@@ -17,7 +17,7 @@ thread_local! {
 }
 
 pub fn device() -> Device {
-    crate::claim::driver_shared();
+    crate::driver_lock::driver_shared();
     DEVICE.with(Device::clone)
 }
 

@@ -3,13 +3,13 @@
 use super::{Shader, Stored};
 use crate::base::error::Result;
 use crate::base::template::{Fill, Source, glsl};
-use crate::ir::{Kind, Meaning, Node};
+use crate::ir::{FunctionKind, Kind, Node};
 use crate::plan::audit::{POISON, REPORT};
 use crate::target::Backend;
 
 /// Whether it is the function that zeroes unused lanes. The audit poisons the unused lanes of every other.
 fn zeroes_unused_lanes(node: &Node) -> bool {
-    matches!(&node.kind, Kind::Function(function) if function.meaning == Some(Meaning::ZeroLanes))
+    matches!(&node.kind, Kind::Function(function) if function.meaning == Some(FunctionKind::ZeroLanes))
 }
 
 /// In each `audit_` method, `fill` has the placeholders of the accessor that has just been added.
@@ -20,14 +20,14 @@ impl Shader<'_> {
         }
         let node = self.stored.iter().position(|other| other.is_some_and(|other| other.texture == stored.texture));
         let poisons = !node.is_some_and(|id| zeroes_unused_lanes(&self.nodes[id]));
-        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("SPOILS", poisons))
+        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("POISONS_LANES", poisons))
     }
 
     pub(super) fn audit_function(&mut self, fill: &Fill, node: &Node) -> Result<()> {
         if !self.target.switches.checks() {
             return Ok(());
         }
-        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("SPOILS", !zeroes_unused_lanes(node)))
+        self.add(&glsl!("audit/texel.glsl"), &fill.clone().flag("POISONS_LANES", !zeroes_unused_lanes(node)))
     }
 
     pub(super) fn audit_elements(&mut self, fill: &Fill) -> Result<()> {

@@ -8,7 +8,9 @@ use std::collections::HashSet;
 use crate::base::error::Result;
 use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor};
-use crate::ir::{Elementwise, Function, Ir, Kind, MAX_OPERANDS, Meaning, Node, Pad, PadMode, Padding, Role, Value};
+use crate::ir::{
+    Elementwise, Function, FunctionKind, Ir, Kind, MAX_OPERANDS, Node, Pad, PadMode, Padding, Role, Value,
+};
 use crate::target::Target;
 
 /// The placeholders for a map's operands.
@@ -16,7 +18,7 @@ const OPERANDS: [&str; MAX_OPERANDS] = ["a", "b", "c", "d", "e", "f"];
 
 /// A concatenation that remains afterwards needs no shader, since its parts are written straight into its texture.
 pub(super) fn lower_to_glsl(ir: &mut Ir, roots: &mut [Value], target: &Target) -> Result<()> {
-    ir.settle(roots)?;
+    ir.fold_constants(roots)?;
     let mut in_concat = HashSet::new();
     ir.rebuild(roots, &mut |ir, node| {
         Ok(Some(match &node.kind {
@@ -79,5 +81,5 @@ fn pad_planes(x: Value, padding: Padding, fill: &Tensor) -> Function {
         .flag("FLOAT", x.dtype.is_float())
         .uniform("before", [padding.before[1] as i32, padding.before[0] as i32, 0, 0])
         .uniform("bits", fill.word(0) as i32)
-        .meaning(Meaning::Pad(padding))
+        .meaning(FunctionKind::Pad(padding))
 }

@@ -197,7 +197,7 @@ fn can_inline(node: &Node, demand: Demand, readers: usize) -> bool {
         Some(Role::Shuffle) => demand.reads <= Reads::Few,
         Some(Role::Map) => is_for_one_pass && demand.reads <= Reads::Few,
         Some(Role::Gather) => is_for_one_pass && demand.reads == Reads::Once && readers == 1,
-        Some(Role::Heavy | Role::Alone) | None => false,
+        Some(Role::Heavy | Role::TuningInput) | None => false,
     }
 }
 

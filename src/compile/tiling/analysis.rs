@@ -26,18 +26,18 @@ pub(crate) struct TileConstraints {
 }
 
 /// How a model can be run in tiles, for one size of window.
-pub(crate) struct Survey {
+pub(crate) struct TilingAnalysis {
     /// Along the width, and along the height.
     pub sides: [TileConstraints; 2],
     /// The image-wide statistics. Each depends only on those before it.
     pub statistics: Vec<Statistic>,
     /// The small constants that elementwise operations read. Some may follow from the picture's size.
-    pub(super) numbers: Vec<(NodeId, Tensor)>,
+    pub(super) size_constants: Vec<(NodeId, Tensor)>,
     /// Where the picture's columns and rows are in each node that has them.
     axes_by_node: Vec<TrackedAxes>,
 }
 
-impl Survey {
+impl TilingAnalysis {
     /// For a run that samples one picture and draws one. Returns `None` if the result's pixels depend on their position
     /// in the picture, or on arbitrarily distant pixels other than through a statistic.
     pub fn new(graph: &Graph, input_specs: &[InputSpec], request: &Request) -> Result<Option<Self>> {
@@ -54,7 +54,7 @@ impl Survey {
         roots.extend(drawing.range.iter().flatten().map(|&root| lowered.roots[root]));
         let window = input_specs.iter().find(|input_spec| input_spec.sampled.is_some())?.sides()?;
 
-        let ReceptiveField { dependences, statistics, numbers, .. } =
+        let ReceptiveField { dependences, statistics, size_constants, .. } =
             ReceptiveField::visit_all(&mut lowered.ir, &roots, window)?;
         let axes_by_node: Vec<TrackedAxes> = dependences.iter().filter_map(Dependence::tracked_axes).collect();
 
@@ -74,7 +74,7 @@ impl Survey {
             Some(TileConstraints { alignment, margins, pitch: result.pitch })
         };
         let sides = [constraints(0)?, constraints(1)?];
-        (statistics.len() <= MAX_STATISTICS).then_some(Self { sides, statistics, numbers, axes_by_node })
+        (statistics.len() <= MAX_STATISTICS).then_some(Self { sides, statistics, size_constants, axes_by_node })
     }
 
     /// Whether the model behaves the same at another size of window. It does not if it crops the window's middle,
@@ -85,7 +85,7 @@ impl Survey {
         };
         let [own, others] = [self, other].map(|analysis| analysis.axes_by_node.as_flattened().iter().map(edges));
         let [shapes, other_shapes] =
-            [self, other].map(|analysis| analysis.numbers.iter().map(|(_, number)| number.shape()));
+            [self, other].map(|analysis| analysis.size_constants.iter().map(|(_, number)| number.shape()));
         self.sides == other.sides
             && own.eq(others)
             && shapes.eq(other_shapes)
@@ -94,8 +94,8 @@ impl Survey {
 
     /// The constants that may follow from the picture's size, such as a width that the model divides by, or the count
     /// of terms in an unbiased variance.
-    pub fn numbers(&self) -> Vec<Tensor> {
-        self.numbers.iter().map(|(_, number)| number.clone()).collect()
+    pub fn size_constants(&self) -> Vec<Tensor> {
+        self.size_constants.iter().map(|(_, number)| number.clone()).collect()
     }
 
     pub fn has_plain_sums(&self) -> bool {
@@ -105,7 +105,8 @@ impl Survey {
     /// The first sweep, for windows of the size that was analysed. `whole` is the whole picture's analysis, and must
     /// agree.
     pub fn first_sweep(&self, whole: &Self) -> Sweep {
-        let numbers = Some(whole.numbers()).filter(|numbers| *numbers != self.numbers());
-        Sweep { known: Vec::new(), numbers: numbers.unwrap_or_default() }
+        let size_constants =
+            Some(whole.size_constants()).filter(|size_constants| *size_constants != self.size_constants());
+        Sweep { statistics: Vec::new(), size_constants: size_constants.unwrap_or_default() }
     }
 }

@@ -11,5 +11,5 @@ mod statistic;
 mod sweep;
 mod tracked_axis;
 
-pub(crate) use analysis::Survey;
-pub(crate) use statistic::{Statistic, Tally};
+pub(crate) use analysis::TilingAnalysis;
+pub(crate) use statistic::{Statistic, StatisticAccumulator};

@@ -37,7 +37,7 @@ pub(super) struct ReceptiveField<'a> {
     /// For each node so far.
     pub dependences: Vec<Dependence>,
     pub statistics: Vec<Statistic>,
-    pub numbers: Vec<(NodeId, Tensor)>,
+    pub size_constants: Vec<(NodeId, Tensor)>,
     /// The constants that [`Self::record_numbers`] has visited.
     searched: BTreeSet<NodeId>,
 }
@@ -51,7 +51,7 @@ impl<'a> ReceptiveField<'a> {
             window,
             dependences: Vec::new(),
             statistics: Vec::new(),
-            numbers: Vec::new(),
+            size_constants: Vec::new(),
             searched: BTreeSet::new(),
         };
         for (id, readers) in readers.into_iter().enumerate() {
@@ -153,7 +153,7 @@ impl<'a> ReceptiveField<'a> {
                 Kind::View(_) | Kind::Map(_) if value.count() > 1 => {
                     pending.extend(inputs.iter().map(|input| input.id))
                 }
-                _ if value.count() <= MAX_NUMBERS => self.numbers.push((id, self.ir.known(*value).ok()?)),
+                _ if value.count() <= MAX_NUMBERS => self.size_constants.push((id, self.ir.known(*value).ok()?)),
                 _ => {}
             }
         }

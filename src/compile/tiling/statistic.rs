@@ -48,7 +48,7 @@ impl Statistic {
 
     /// The extra inputs of a tile that counts the pixels `own` of its window: a mask of columns, a mask of rows, and
     /// the number of terms that they select.
-    pub fn share(&self, own: [Range<f64>; 2]) -> Result<[Tensor; 3]> {
+    pub fn tile_inputs(&self, own: [Range<f64>; 2]) -> Result<[Tensor; 3]> {
         let mut terms: f64 = self.axes.iter().map(|&axis| self.shape[axis] as f64).product();
         let mut mask = |side: usize| {
             let tracked_axis = self.tracked_axes[side];
@@ -62,7 +62,7 @@ impl Statistic {
     }
 
     /// Placeholder values to plan with, before the real ones are known.
-    pub fn stand_in(&self) -> Vec<f64> {
+    pub fn placeholder(&self) -> Vec<f64> {
         let rows: usize =
             (0..self.shape.len()).filter(|axis| !self.axes.contains(axis)).map(|axis| self.shape[axis]).product();
         vec![0.5; if let StatisticKind::Moments { .. } = self.kind { 2 * rows } else { rows }]
@@ -117,7 +117,7 @@ impl Statistic {
 }
 
 /// Accumulates a statistic over the tiles.
-pub(crate) struct Tally {
+pub(crate) struct StatisticAccumulator {
     kind: StatisticKind,
     terms: f64,
     /// The means or the extremes.
@@ -125,14 +125,14 @@ pub(crate) struct Tally {
     variances: Vec<f64>,
 }
 
-impl Tally {
+impl StatisticAccumulator {
     pub fn new(statistic: &Statistic) -> Self {
         Self { kind: statistic.kind, terms: 0.0, values: Vec::new(), variances: Vec::new() }
     }
 
     /// Adds a tile, given its extra inputs (the masks and the count of terms) and its outputs.
-    pub fn add(&mut self, share: &[Tensor; 3], parts: &[Tensor]) {
-        let terms = share[2].get(0);
+    pub fn add(&mut self, tile_inputs: &[Tensor; 3], parts: &[Tensor]) {
+        let terms = tile_inputs[2].get(0);
         if terms == 0.0 {
             return;
         }

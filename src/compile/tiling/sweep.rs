@@ -1,6 +1,6 @@
 //! Rewrites a model for one sweep over a picture's tiles.
 
-use super::analysis::Survey;
+use super::analysis::TilingAnalysis;
 use crate::base::error::{Result, bail};
 use crate::compile::lowered::{Lowered, LoweredOutput};
 use crate::plan::{InputSpec, Sweep};
@@ -14,10 +14,10 @@ impl Sweep {
         input_specs: &[InputSpec],
         model_inputs: usize,
     ) -> Result<()> {
-        let Some(Survey { statistics, numbers, .. }) = Survey::of(lowered, input_specs) else {
+        let Some(TilingAnalysis { statistics, size_constants, .. }) = TilingAnalysis::of(lowered, input_specs) else {
             bail!(Unsupported, "the model cannot be run in tiles of this size")
         };
-        if let Some(next) = statistics.get(self.known.len()) {
+        if let Some(next) = statistics.get(self.statistics.len()) {
             lowered.roots.clear();
             lowered.checked.clear();
             lowered.outputs.fill_with(|| LoweredOutput::Unread);
@@ -27,10 +27,12 @@ impl Sweep {
             }
         }
         lowered.ir.rebuild(&mut lowered.roots, &mut |ir, node| {
-            if let Some((_, number)) = numbers.iter().zip(&self.numbers).find(|((id, _), _)| *id == node.value.id) {
+            if let Some((_, number)) =
+                size_constants.iter().zip(&self.size_constants).find(|((id, _), _)| *id == node.value.id)
+            {
                 return ir.constant(number.clone()).map(Some);
             }
-            let known = statistics.iter().zip(&self.known).find(|(statistic, _)| statistic.node == node.value.id);
+            let known = statistics.iter().zip(&self.statistics).find(|(statistic, _)| statistic.node == node.value.id);
             known.map(|(statistic, numbers)| statistic.replacement(ir, node, numbers)).transpose()
         })
     }

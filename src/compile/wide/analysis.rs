@@ -7,8 +7,8 @@ use super::{Bounds, Root, doubles, integers};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
 use crate::compile::boundary::StageIo;
-use crate::ir::{Interval, Kind, Node, NodeId, Value, Yields};
-use crate::plan::{InputSpec, Place, Request};
+use crate::ir::{Interval, Kind, Node, NodeId, ResultBounds, Value};
+use crate::plan::{InputLocation, InputSpec, Request};
 
 /// Bounds that some nodes' integers are assumed to stay within.
 #[derive(Default)]
@@ -50,7 +50,7 @@ pub(super) fn involves_wide_numbers(node: &Node) -> bool {
 
 /// Whether it is folded to a constant, so that the GPU gets its elements and not its inputs.
 fn is_folded(node: &Node) -> bool {
-    node.foldable && !node.spreads()
+    node.foldable && !node.repeats_input()
 }
 
 /// The inputs whose intervals decide a node's.
@@ -60,7 +60,7 @@ fn bounding_inputs(node: &Node) -> Vec<Value> {
         Kind::View(_) | Kind::Concat { .. } | Kind::Pad(_) | Kind::Map(_) | Kind::Reduce(_) => node.inputs.clone(),
         Kind::Product(_) if !node.value.dtype.is_float() => node.inputs.clone(),
         Kind::Function(function) => {
-            let Yields::Elements { inputs: names, .. } = function.yields else { return Vec::new() };
+            let ResultBounds::Elements { inputs: names, .. } = function.result_bounds else { return Vec::new() };
             let named =
                 function.operands.iter().zip(&node.inputs).filter(|(operand, _)| names.contains(&&*operand.name));
             named.map(|(_, &input)| input).collect()
@@ -102,7 +102,12 @@ impl<'a> Analysis<'a> {
                 let interval = input_spec.known_interval().filter(|_| !is_carried);
                 inputs.insert(
                     id,
-                    Input { index, is_on_gpu: is_carried || input_spec.place == Place::Gpu, is_carried, interval },
+                    Input {
+                        index,
+                        is_on_gpu: is_carried || input_spec.place == InputLocation::Gpu,
+                        is_carried,
+                        interval,
+                    },
                 );
             } else if is_folded(node) {
                 let tensor = ir.unrounded(node.value)?;
@@ -135,7 +140,7 @@ impl<'a> Analysis<'a> {
         let index = self.given.binary_search_by_key(&tensor.id, |input| input.id);
         let is_carried = self.inputs.get(&tensor.id).is_some_and(|input| input.is_carried);
         index.is_ok_and(|index| {
-            self.given[index] == tensor && self.input_specs[index].place != Place::Gpu && !is_carried
+            self.given[index] == tensor && self.input_specs[index].place != InputLocation::Gpu && !is_carried
         })
     }
 
@@ -149,7 +154,9 @@ impl<'a> Analysis<'a> {
         let is_integer = !node.value.dtype.is_float() && node.value.dtype != DType::Bool;
         let is_unknown = match &node.kind {
             Kind::Map(_) => node.inputs[0].dtype.is_float(),
-            Kind::Function(function) => function.yields == Yields::Anything || self.inputs.contains_key(&id),
+            Kind::Function(function) => {
+                function.result_bounds == ResultBounds::Anything || self.inputs.contains_key(&id)
+            }
             _ => false,
         };
         is_integer && is_unknown && !node.foldable

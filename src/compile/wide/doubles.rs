@@ -48,16 +48,16 @@ pub(super) fn digits_of(nodes: &[Node], node: &Node, facts: &Facts) -> Option<Di
     let name = function.map_or("", |function| function.glsl);
 
     // The host can compute a normalisation too, by expanding it.
-    let has_twin = node.kind.has_twin(dtype) || matches!(node.kind, Kind::Normalise(_));
+    let has_cpu_implementation = node.kind.has_cpu_implementation(dtype) || matches!(node.kind, Kind::Normalise(_));
     let rounds = matches!(name, "vec4" | "op_to_half") && dtype != DType::F64;
     let follows_layer = varying == Digits::FromLayer && all < Digits::Lost;
     if dtype != DType::F64 {
         return (all == Digits::Exact || follows_layer || (rounds && all < Digits::Lost)).then_some(Digits::Exact);
     }
-    if !has_twin && all == Digits::Exact && only_selects(node) {
+    if !has_cpu_implementation && all == Digits::Exact && only_selects(node) {
         return Some(Digits::Exact);
     }
-    if !has_twin || follows_layer {
+    if !has_cpu_implementation || follows_layer {
         return (all < Digits::Lost).then_some(Digits::FromLayer);
     }
     if only_selects(node) || matches!(name, "op_neg" | "op_abs") {

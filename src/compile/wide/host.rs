@@ -120,7 +120,8 @@ fn at_fault(
 /// The indices of the operators that have a primitive which only the GPU can compute.
 fn gpu_only(analysis: &Analysis) -> BTreeSet<usize> {
     let nodes = analysis.live.iter().map(|&id| &analysis.nodes[id]);
-    let others = nodes.filter(|node| !node.kind.has_twin(node.value.dtype) && !matches!(node.kind, Kind::Normalise(_)));
+    let others = nodes
+        .filter(|node| !node.kind.has_cpu_implementation(node.value.dtype) && !matches!(node.kind, Kind::Normalise(_)));
     others.map(|node| node.origin.index).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use super::facts::{Bits, Facts};
 use crate::base::tensor::DType;
-use crate::ir::{Fold, Interval, Kind, Node, Normalise, Reduction, Statistic, Value, Yields};
+use crate::ir::{Fold, Interval, Kind, Node, Normalise, Reduction, ResultBounds, Statistic, Value};
 
 /// A float's interval is widened by this much before it is cast, for the GPU's rounding errors.
 const ROUNDING: f64 = 1e-5;
@@ -26,10 +26,10 @@ pub(super) fn interval_of(node: &Node, operands: &[Interval]) -> Interval {
             operands[0].times(operands[1]).merged(Reduction::Sum, node.inputs[0].size().channels)
         }
         Kind::Normalise(Normalise { statistic: Statistic::Softmax, .. }) => Interval::new(0.0, 1.0),
-        Kind::Function(function) => match function.yields {
-            Yields::Indices(count) => Interval::new(0.0, count.saturating_sub(1) as f64),
-            Yields::Elements { reduction, terms, .. } => any().merged(reduction, terms),
-            Yields::Anything => Interval::on_gpu(dtype),
+        Kind::Function(function) => match function.result_bounds {
+            ResultBounds::Indices(count) => Interval::new(0.0, count.saturating_sub(1) as f64),
+            ResultBounds::Elements { reduction, terms, .. } => any().merged(reduction, terms),
+            ResultBounds::Anything => Interval::on_gpu(dtype),
         },
         _ => Interval::ALL,
     };
@@ -44,7 +44,7 @@ pub(super) fn only_selects(node: &Node) -> bool {
         Kind::Map(function) => matches!(function.glsl, "max" | "min" | "op_clip" | "op_relu" | "op_where"),
         Kind::Reduce(reduce) => matches!(reduce.reduction, Reduction::Max | Reduction::Min),
         Kind::Function(function) => {
-            matches!(function.yields, Yields::Elements { reduction: Reduction::Max | Reduction::Min, .. })
+            matches!(function.result_bounds, ResultBounds::Elements { reduction: Reduction::Max | Reduction::Min, .. })
         }
         _ => false,
     }
@@ -77,7 +77,7 @@ fn takes_saturated(node: &Node, input: Value, bounding: &[Value], facts: &Facts)
             let other = node.inputs[usize::from(node.inputs[0] == input)];
             let (ends, own) = (Interval::on_gpu(input.dtype), facts.intervals[input.id]);
             let other = facts.intervals[other.id];
-            (own.least >= ends.least || other.least > ends.least) && (own.most <= ends.most || other.most < ends.most)
+            (own.min >= ends.min || other.min > ends.min) && (own.max <= ends.max || other.max < ends.max)
         }
         // An index that large is out of range either way.
         Kind::Function(function) if !bounding.contains(&input) => matches!(function.fold, Some(Fold::Copied(_))),

@@ -79,7 +79,7 @@ pub(super) fn place_operators(
         let roots = roots(graph, lowering, request);
         let is_staged = request.stage.is_some() || !lowering.for_host.is_empty() || !lowering.left.is_empty();
         let analysis = Analysis::new(io, request, roots)?;
-        let assumptions = assumptions(&analysis, is_staged, !request.avoids_checks);
+        let assumptions = assumptions(&analysis, is_staged, !request.avoids_range_checks);
         let facts = analysis.facts(&assumptions);
         if !host::move_to_host(graph, places, lowering, &analysis, &facts) {
             let passes_input_through = analysis.passes_wide_input_through(&facts);

@@ -11,11 +11,11 @@ use crate::gl::fence::Fence;
 use crate::gl::image::{self, ImageSource, ImageTarget};
 use crate::gl::transfer::{Download, SharedOutput};
 use crate::picture::Mapping;
-use crate::plan::{InputSpec, Output, Place, Purpose, Work};
+use crate::plan::{InputLocation, InputSpec, Output, OutputUse, Work};
 
 /// Where an input's elements are.
 #[derive(Clone)]
-pub(crate) enum Supply<'a> {
+pub(crate) enum InputData<'a> {
     Tensor(&'a Tensor),
     Image(&'a ImageSource, Mapping),
     Retained(RetainedTensor),
@@ -43,7 +43,7 @@ impl RetainedTensor {
     /// The same tensor, but not marked as a constant, so that a plan does not depend on its values.
     pub fn as_variable(&self) -> Self {
         match &self.input_spec.elements {
-            Some(tensor) if self.input_spec.place == Place::Constant => Self::on_host(InputSpec::of(tensor)),
+            Some(tensor) if self.input_spec.place == InputLocation::Constant => Self::on_host(InputSpec::of(tensor)),
             _ => self.clone(),
         }
     }
@@ -51,20 +51,20 @@ impl RetainedTensor {
 
 impl Executable {
     /// Sets a run's inputs, which must match the plan. Tensors are uploaded or copied now, and images are read later.
-    pub fn supply(&mut self, inputs: &[Supply]) -> Result<()> {
+    pub fn set_inputs(&mut self, inputs: &[InputData]) -> Result<()> {
         self.fence = None;
         // The last run's outputs must have been read before this one overwrites them.
         self.barrier(glow::SHADER_IMAGE_ACCESS_BARRIER_BIT);
         for ((input, _), upload) in self.plan.uploads.iter().zip(&self.uploads) {
             let tensor = match &inputs[*input] {
-                Supply::Tensor(tensor) => Some(*tensor),
-                Supply::Retained(RetainedTensor { input_spec, shared }) => {
+                InputData::Tensor(tensor) => Some(*tensor),
+                InputData::Retained(RetainedTensor { input_spec, shared }) => {
                     if let Some(shared) = shared {
                         upload.copy(&self.gl, &shared.borrow());
                     }
                     input_spec.elements.as_ref()
                 }
-                Supply::Image(..) => None,
+                InputData::Image(..) => None,
             };
             if let Some(tensor) = tensor {
                 upload.send(&self.gl, &tensor.words().map_err(|error| error.within(format_args!("input {input}")))?);
@@ -72,7 +72,7 @@ impl Executable {
         }
         for (input, reader) in &mut self.readers {
             reader.source =
-                if let Supply::Image(source, mapping) = inputs[*input] { Some((*source, mapping)) } else { None };
+                if let InputData::Image(source, mapping) = inputs[*input] { Some((*source, mapping)) } else { None };
         }
         Ok(())
     }
@@ -134,7 +134,7 @@ impl Executable {
         }
         let retained = |output: usize| match &self.plan.outputs[output] {
             Output::Known(tensor) => {
-                Ok(RetainedTensor::on_host(InputSpec { place: Place::Constant, ..InputSpec::of(tensor) }))
+                Ok(RetainedTensor::on_host(InputSpec { place: InputLocation::Constant, ..InputSpec::of(tensor) }))
             }
             Output::Packed { .. } if !self.is_read_back(output) => self.retain_output(output),
             _ => match self.receive(output)? {
@@ -147,7 +147,8 @@ impl Executable {
 
     /// Outputs that are carried as state stay on the GPU, as do those that only a later stage needs.
     fn is_read_back(&self, output: usize) -> bool {
-        let is_kept = self.plan.boundary.as_ref().is_some_and(|boundary| boundary.purposes[output] == Purpose::Kept);
+        let is_kept =
+            self.plan.boundary.as_ref().is_some_and(|boundary| boundary.output_uses[output] == OutputUse::Kept);
         self.downloads[output].is_some() && output < self.plan.own_outputs() && !is_kept
     }
 

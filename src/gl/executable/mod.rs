@@ -10,7 +10,7 @@ use std::collections::hash_map::Entry;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub(crate) use io::{RetainedTensor, Supply};
+pub(crate) use io::{InputData, RetainedTensor};
 use range_check::RangeReader;
 pub(crate) use refusal::{Refusal, Refused};
 
@@ -133,7 +133,7 @@ impl Executable {
     /// Gives `resources` the programs of the variant on trial, so that a network need not compile the winner again.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn share_trial_programs(&self, resources: &mut Resources) {
-        for pass in self.plan.passes.iter().filter(|pass| pass.is_on_trial()) {
+        for pass in self.plan.passes.iter().filter(|pass| pass.is_timed()) {
             let text = self.plan.programs[pass.program].source.text();
             resources.programs.entry(text.to_owned()).or_insert_with(|| self.programs[pass.program].clone());
         }

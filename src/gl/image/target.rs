@@ -3,7 +3,9 @@
 use super::ImageSource;
 use crate::base::error::{Result, bail};
 use crate::ir::{BLUR_TEXELS, Sampled};
-use crate::picture::{Affine, Backdrop, Brush, Channels, Encoding, Mapping, Paint, Range, Rectangle, check_size};
+use crate::picture::{
+    Affine, Backdrop, Channels, DrawSettings, Encoding, Mapping, Paint, Range, Rectangle, check_size,
+};
 use crate::plan::{Drawing, FrameDrawing, Picture, Style};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -38,7 +40,7 @@ pub struct ImageTarget {
     pub(super) surface: Surface,
     origin: [i32; 2],
     pub(super) size: [u32; 2],
-    pub(crate) brush: Brush,
+    pub(crate) draw_settings: DrawSettings,
     flipped: bool,
     pub(super) linear: bool,
     premultiplied: bool,
@@ -49,12 +51,12 @@ pub struct ImageTarget {
 
 impl ImageTarget {
     fn new(surface: Surface, size: [u32; 2]) -> Self {
-        let brush = Brush::default();
+        let draw_settings = DrawSettings::default();
         Self {
             surface,
             origin: [0, 0],
             size,
-            brush,
+            draw_settings,
             flipped: false,
             linear: false,
             premultiplied: false,
@@ -92,7 +94,7 @@ impl ImageTarget {
     /// Sets how the model's output numbers become colours. The default is [`Encoding::AUTO`].
     #[must_use]
     pub fn encoding(self, encoding: Encoding) -> Self {
-        Self { brush: Brush { encoding, ..self.brush }, ..self }
+        Self { draw_settings: DrawSettings { encoding, ..self.draw_settings }, ..self }
     }
 
     /// Sets how the output is shown: as colours, a colour map, classes or a cutout.
@@ -106,7 +108,7 @@ impl ImageTarget {
     /// ```
     #[must_use]
     pub fn paint(self, paint: Paint) -> Self {
-        Self { brush: Brush { paint, ..self.brush }, ..self }
+        Self { draw_settings: DrawSettings { paint, ..self.draw_settings }, ..self }
     }
 
     /// Draws a cutout over `picture`, as a virtual background. `picture` is scaled to cover the source, whatever its
@@ -123,13 +125,13 @@ impl ImageTarget {
     /// use the first.
     #[must_use]
     pub fn channel(self, channel: u32) -> Self {
-        Self { brush: Brush { channel: Some(channel), ..self.brush }, ..self }
+        Self { draw_settings: DrawSettings { channel: Some(channel), ..self.draw_settings }, ..self }
     }
 
     /// Sets which output numbers are shown as black and as white.
     #[must_use]
     pub fn range(self, range: Range) -> Self {
-        Self { brush: Brush { range, ..self.brush }, ..self }
+        Self { draw_settings: DrawSettings { range, ..self.draw_settings }, ..self }
     }
 
     /// Sets whether the colours are written premultiplied by alpha.
@@ -168,11 +170,11 @@ impl ImageTarget {
             bail!(InvalidInput, "a target's corner {:?} is outside every framebuffer", self.origin);
         }
         self.shown_backdrop().map_or(Ok(()), |backdrop| backdrop.check_as_backdrop())?;
-        check_size(self.size).and(self.brush.check())
+        check_size(self.size).and(self.draw_settings.check())
     }
 
     pub(crate) fn shown_backdrop(&self) -> Option<ImageSource> {
-        self.backdrop.filter(|_| self.brush.paint == Paint::Cutout(Backdrop::Transparent))
+        self.backdrop.filter(|_| self.draw_settings.paint == Paint::Cutout(Backdrop::Transparent))
     }
 
     /// A copy of this target that draws to the probe texture instead, if there is one.
@@ -191,8 +193,8 @@ impl ImageTarget {
 
     /// The part of this target that a plan depends on. The arguments describe the run's first picture input.
     pub(crate) fn drawing(&self, sampled: Option<Sampled>, mapping: Option<&Mapping>) -> Result<Drawing> {
-        let style = match (self.brush.paint, sampled.zip(mapping)) {
-            (Paint::Colours, _) if self.brush.channel.is_some() => Style::Grey,
+        let style = match (self.draw_settings.paint, sampled.zip(mapping)) {
+            (Paint::Colours, _) if self.draw_settings.channel.is_some() => Style::Grey,
             (Paint::Colours, _) => Style::Colours,
             (Paint::ColourMap(_), _) => Style::ColourMap,
             (Paint::Classes(_), _) => Style::Classes,
@@ -206,18 +208,18 @@ impl ImageTarget {
             (Paint::Cutout(_), None) => bail!(InvalidInput, "a cutout needs a run whose first picture is a texture"),
         };
         let content = mapping.map_or(Rectangle::UNIT, |mapping| mapping.content);
-        let range_of = (self.brush.range == Range::Auto).then_some(content);
+        let range_of = (self.draw_settings.range == Range::Auto).then_some(content);
         let frame = self.frame.zip(sampled).map(|(FrameTarget { input_channels, as_bits, .. }, source)| FrameDrawing {
             source,
             input_channels,
             as_bits,
         });
-        Ok(Drawing { axes: self.brush.encoding.axes, style, range_of, frame })
+        Ok(Drawing { axes: self.draw_settings.encoding.axes, style, range_of, frame })
     }
 
     /// The values of the uniform `draw_params` in `glsl/image/draw.frag`.
     pub(super) fn params(&self, picture: &Picture, mapping: Option<&Mapping>) -> Result<[[f32; 4]; 20]> {
-        let Brush { encoding, paint, channel, .. } = self.brush;
+        let DrawSettings { encoding, paint, channel, .. } = self.draw_settings;
         let (channel, channels) = (channel.unwrap_or(0), picture.shape[1]);
         if channel as usize >= channels {
             bail!(InvalidInput, "there is no channel {channel} in an output of {channels}");
@@ -237,7 +239,7 @@ impl ImageTarget {
         let to_output = to_picture.then(&to_input).then(&Affine::scaling(sides));
         let seen = content.scaled(sides);
         let [[left, upper], [right, lower]] = seen.pixels();
-        let [gain, bias] = self.brush.gain_and_bias();
+        let [gain, bias] = self.draw_settings.gain_and_bias();
         let flags = [self.linear, encoding.channels == Channels::Bgr, !to_output.keeps_pixels(), self.premultiplied];
 
         let mut params = [[0.0; 4]; 20];

@@ -15,7 +15,7 @@ const FREE_BYTES: u64 = 64 << 20;
 
 /// Where a model's external data may be.
 #[derive(Clone, Copy)]
-pub(crate) enum Beside<'a> {
+pub(crate) enum ExternalData<'a> {
     /// Around the model's file at this path.
     Path(&'a Path),
     /// In files that have been read already, by their names.
@@ -23,13 +23,13 @@ pub(crate) enum Beside<'a> {
 }
 
 pub(super) struct DataFiles<'a> {
-    beside: Beside<'a>,
+    beside: ExternalData<'a>,
     /// How many bytes have been read from each file so far.
     taken: HashMap<PathBuf, u64>,
 }
 
 impl<'a> DataFiles<'a> {
-    pub fn new(beside: Beside<'a>) -> Self {
+    pub fn new(beside: ExternalData<'a>) -> Self {
         Self { beside, taken: HashMap::new() }
     }
 
@@ -91,8 +91,8 @@ pub(super) fn read(entries: &[proto::Entry], size: u64, data_files: Option<&mut 
     ensure!(length == size, "its shape takes {size} bytes, but it has {length} in {location:?}");
 
     let model = match data_files.beside {
-        Beside::Path(model) => model,
-        Beside::Files(files) => {
+        ExternalData::Path(model) => model,
+        ExternalData::Files(files) => {
             // Files that a user picks in a browser have no folder in their names.
             let named = |name: &str| files.iter().find(|file| file.0 == name);
             let found = named(location).or_else(|| named(location.rsplit(['/', '\\']).next()?));

@@ -17,7 +17,7 @@ mod upgrade_tests;
 
 use std::collections::HashSet;
 
-pub(crate) use external::Beside;
+pub(crate) use external::ExternalData;
 use prost::Message;
 
 use crate::base::error::{Error, Result};
@@ -39,7 +39,7 @@ struct Header {
 /// Reads a model, and any external data. `custom` are the operators that the user has added.
 pub(crate) fn load(
     bytes: &[u8],
-    beside: Option<Beside>,
+    beside: Option<ExternalData>,
     is_supported: IsSupported,
     custom: &[Operator],
 ) -> Result<Graph> {

@@ -43,7 +43,7 @@ fn add(weight: proto::Tensor) -> Vec<u8> {
 fn open(bytes: &[u8], path: Option<&Path>) -> Result<Graph> {
     load(
         bytes,
-        path.map(Beside::Path),
+        path.map(ExternalData::Path),
         &|domain, operator| domain.is_empty() && !matches!(operator, "If" | "LSTM"),
         &[],
     )

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, ensure};
 use crate::base::tensor::{DType, Tensor, element_count};
-use crate::ir::{ADD, Conv, Ir, Kind, Meaning, PadMode, Padding, Size, StridedView, Value, WeightTransform};
+use crate::ir::{ADD, Conv, FunctionKind, Ir, Kind, PadMode, Padding, Size, StridedView, Value, WeightTransform};
 
 /// The limit on input slices times taps in one kernel. Some drivers silently end an invocation's loops after 65,535
 /// iterations in all, and one slice under one tap can take 30 if the inner loops are not unrolled.
@@ -90,7 +90,7 @@ impl Ir {
         let node = self.node(x);
         let Kind::Pad(pad) = &node.kind else { return None };
         let (Padding { mode, before: [1, 1], after: [1, 1] }, true) = pad.of_planes()? else { return None };
-        let (Meaning::Repeat([2, 2]), small) = self.meaning(node.inputs[0])? else { return None };
+        let (FunctionKind::Repeat([2, 2]), small) = self.meaning(node.inputs[0])? else { return None };
         // After upsampling, the second row equals the first, so reflecting it is the same as repeating the edge.
         Some((small, if mode == PadMode::Reflect { PadMode::Edge } else { mode }))
     }

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, ensure};
 use crate::base::template::glsl;
-use crate::ir::{Function, Ir, Meaning, Reach, Role, Size, Value};
+use crate::ir::{Function, FunctionKind, Ir, Reach, Role, Size, Value};
 
 impl Ir {
     /// Nearest-neighbour upsampling by whole factors, `[rows, columns]`.
@@ -20,7 +20,7 @@ impl Ir {
             .with_reach(|| Reach::of_planes(factors.map(|factor| Reach::upsampling(factor, 0))));
         let (height, width) = (size.height.saturating_mul(factors[0]), size.width.saturating_mul(factors[1]));
         let shape = [size.batch, size.channels, height, width];
-        self.apply(repeat.rereading().meaning(Meaning::Repeat(factors)), x.dtype, &shape)
+        self.apply(repeat.rereading().meaning(FunctionKind::Repeat(factors)), x.dtype, &shape)
     }
 
     /// Interleaves `factors` sub-pixel phases, each a whole number of slices of `x`, into one larger map. It returns
@@ -32,6 +32,6 @@ impl Ir {
             .constant("COLUMNS", factors[1])
             .uniform("start", [start[1], start[0], 0, 0])
             .with_reach(|| Reach::of_planes([0, 1].map(|axis| Reach::upsampling(factors[axis], start[axis]))));
-        self.apply(interleave_phases.meaning(Meaning::InterleavePhases { factors, start }), x.dtype, &size.shape())
+        self.apply(interleave_phases.meaning(FunctionKind::InterleavePhases { factors, start }), x.dtype, &size.shape())
     }
 }

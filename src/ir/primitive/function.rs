@@ -37,12 +37,12 @@ pub(crate) enum Role {
     Heavy,
     /// A stand-in for an input while tuning. It gets a pass of its own in every run, and nothing is fused into it.
     #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner makes one"))]
-    Alone,
+    TuningInput,
 }
 
 /// Identifies what a GLSL function does, so that rewrites and kernels can recognise it and merge it into others.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Meaning {
+pub(crate) enum FunctionKind {
     Pad(Padding),
     /// Zeros in the lanes past the last channel.
     ZeroLanes,
@@ -136,7 +136,7 @@ pub(crate) enum Fold {
 
 /// Bounds a function's results, so that the planner can tell whether 64-bit values fit the GPU's 32 bits.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Yields {
+pub(crate) enum ResultBounds {
     Anything,
     /// Whole numbers from 0 up to, but not including, this one.
     Indices(usize),
@@ -164,8 +164,8 @@ pub(crate) struct Function {
     pub constants: Fill,
     pub uniforms: Vec<(Cow<'static, str>, Uniform)>,
     pub fold: Option<Fold>,
-    pub yields: Yields,
-    pub meaning: Option<Meaning>,
+    pub result_bounds: ResultBounds,
+    pub meaning: Option<FunctionKind>,
     /// The host's texture that it reads.
     pub sampled: Option<Sampled>,
     pub iterations: usize,
@@ -187,7 +187,7 @@ impl Function {
             constants: Fill::default(),
             uniforms: Vec::new(),
             fold: None,
-            yields: Yields::Anything,
+            result_bounds: ResultBounds::Anything,
             meaning: None,
             sampled: None,
             iterations: 0,
@@ -254,13 +254,13 @@ impl Function {
         Self { fold: Some(fold), ..self }
     }
 
-    pub fn yields(self, yields: Yields) -> Self {
-        Self { yields, ..self }
+    pub fn result_bounds(self, result_bounds: ResultBounds) -> Self {
+        Self { result_bounds, ..self }
     }
 
     /// States that each of its results is an element of one of these inputs.
     pub fn copies(self, inputs: &'static [&'static str]) -> Self {
-        self.yields(Yields::Elements { inputs, reduction: Reduction::Max, terms: 1 })
+        self.result_bounds(ResultBounds::Elements { inputs, reduction: Reduction::Max, terms: 1 })
     }
 
     /// States the function's receptive field, without which a picture cannot be processed in tiles.
@@ -268,7 +268,7 @@ impl Function {
         Self { reach: reach().map(Rc::new), ..self }
     }
 
-    pub fn meaning(self, meaning: Meaning) -> Self {
+    pub fn meaning(self, meaning: FunctionKind) -> Self {
         Self { meaning: Some(meaning), ..self }
     }
 }

@@ -13,7 +13,7 @@ mod reduce;
 pub(crate) use attention::Attention;
 pub(crate) use conv::Conv;
 pub(crate) use elementwise::{Elementwise, MAX_OPERANDS, elementwise};
-pub(crate) use function::{Fold, Function, Meaning, Reading, Role, Sliding, Uniform, Yields};
+pub(crate) use function::{Fold, Function, FunctionKind, Reading, ResultBounds, Role, Sliding, Uniform};
 pub(crate) use normalise::{Normalise, Statistic};
 pub(crate) use pad::{Pad, PadMode, Padding, Widths};
 pub(crate) use product::{BATCH_ROWS, Product};

@@ -72,7 +72,7 @@ impl Direct {
             .with("PIXELS", self.pixels)
             .with("SLICES", self.slices)
             .with("stride", stride)
-            .with("sharers", shader.loop_bound(self.split, unrolled > 1))
+            .with("split_threads", shader.loop_bound(self.split, unrolled > 1))
             .with("LANES", self.lanes)
             .with("SPLIT", self.split)
             .with("BLOCKS", self.blocks)
@@ -252,7 +252,7 @@ impl Tiled {
         let fill = fill
             .with("RUN_ITERATIONS", WINOGRAD_RUN_SLICES / self.depth)
             .with("GROUP_DEPTH", POINTS * y)
-            .with("ROOM", self.winograd_shared_length(&builder.target));
+            .with("SHARED_LENGTH", self.winograd_shared_length(&builder.target));
         shader.add(&glsl!("conv/winograd.comp"), &fill)?;
         let pending = conv.pending_pass(shader, Work::linear_dispatch(groups.iter().product()))?;
         builder.push(conv.node, "Winograd", pending, Some(buffer))

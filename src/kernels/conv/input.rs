@@ -5,7 +5,7 @@ use super::ConvNode;
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
 use crate::codegen::{PassBuilder, Shader, Stored};
-use crate::ir::{Kind, Meaning, Node, PadMode, Padding};
+use crate::ir::{FunctionKind, Kind, Node, PadMode, Padding};
 use crate::plan::Format;
 
 const NO_PADDING: Padding = Padding { mode: PadMode::Edge, before: [0; 2], after: [0; 2] };
@@ -28,9 +28,9 @@ impl Unpadded {
             }
             let Kind::Function(function) = &builder.nodes[id].kind else { return None };
             match function.meaning? {
-                Meaning::ZeroLanes => {}
-                Meaning::Pad(Padding { mode: PadMode::Constant(fill), .. }) if fill != 0.0 => return None,
-                Meaning::Pad(own) if padding.is_none() => padding = Some(own),
+                FunctionKind::ZeroLanes => {}
+                FunctionKind::Pad(Padding { mode: PadMode::Constant(fill), .. }) if fill != 0.0 => return None,
+                FunctionKind::Pad(own) if padding.is_none() => padding = Some(own),
                 _ => return None,
             }
             id = builder.nodes[id].inputs[0].id;

@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::{DType, Tensor};
 use crate::compile::{PlanSummary, summarise};
 use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator};
-use crate::import::onnx::Beside;
+use crate::import::onnx::ExternalData;
 use crate::ops::{is_supported, prepare};
 use crate::plan::InputSpec;
 use crate::target::{Limits, Options, Target};
@@ -61,7 +61,7 @@ impl Model {
         Ok(Self { graph: Arc::new(graph), info: Arc::new(info), allows_resizing: false })
     }
 
-    fn decode(bytes: &[u8], beside: Option<Beside>, custom: &[Operator]) -> Result<Self> {
+    fn decode(bytes: &[u8], beside: Option<ExternalData>, custom: &[Operator]) -> Result<Self> {
         #[cfg(feature = "tflite")]
         if crate::import::format::is_tflite(bytes) {
             let is_users = |domain: &str, name: &str| custom.iter().any(|operator| operator.is_named(domain, name));
@@ -86,7 +86,7 @@ impl Model {
     /// It is for the npm package, and no part of the API.
     #[doc(hidden)]
     pub fn from_files(bytes: &[u8], files: &[(String, Vec<u8>)]) -> Result<Self> {
-        Self::decode(bytes, Some(Beside::Files(files)), &[])
+        Self::decode(bytes, Some(ExternalData::Files(files)), &[])
     }
 
     /// Loads an ONNX or `.tflite` file, whatever its name, and any files of weights that an ONNX file names in its own
@@ -103,7 +103,7 @@ impl Model {
                 bail!(TooLarge, "the file is past the limit of 2 GiB; ONNX can keep larger weights in files beside it");
             }
             let bytes = std::fs::read(path).map_err(|error| Error::Io(error.to_string()))?;
-            Self::decode(&bytes, Some(Beside::Path(path)), custom)
+            Self::decode(&bytes, Some(ExternalData::Path(path)), custom)
         };
         load().map_err(|error| error.within(path.display()))
     }
@@ -155,7 +155,7 @@ impl Model {
         options: &Options,
         limits: &Limits,
     ) -> Result<PlanSummary> {
-        let target = Target::new(options, &limits.within_reason())?;
+        let target = Target::new(options, &limits.at_least_minimum())?;
         let mut input_specs = Vec::new();
         for (index, shape) in shapes.iter().enumerate() {
             let value = values.get(index).and_then(Option::as_ref);

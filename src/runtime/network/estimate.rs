@@ -6,7 +6,7 @@ use super::routing::{ResolvedInput, picture_shape};
 use super::{Input, Network, Output};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
-use crate::compile::{Composed, Statistic, Survey, multiples};
+use crate::compile::{Composed, Statistic, TilingAnalysis, multiples};
 use crate::gl::{Gl, ImageSource};
 use crate::graph::Port;
 use crate::picture::{Axes, Mapping};
@@ -14,7 +14,7 @@ use crate::plan::{InputSpec, Plan, Sweep};
 
 /// Which sizes of picture a model takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Sides {
+pub(crate) enum PictureSizes {
     Free,
     Fixed([u32; 2]),
     OneFixed,
@@ -54,7 +54,7 @@ impl Network {
         Ok(axes.channels.map_or(1, |axis| shape[axis]))
     }
 
-    pub(crate) fn sides(&self, axes: Axes) -> Result<Sides> {
+    pub(crate) fn sides(&self, axes: Axes) -> Result<PictureSizes> {
         let port = self.picture_input()?;
         let sides = |side: u32| {
             let shaped =
@@ -63,9 +63,9 @@ impl Network {
         };
         let (small, large) = (sides(1)?, sides(2)?);
         Ok(match [0, 1].map(|side| small[side] == large[side]) {
-            [true, true] => Sides::Fixed(small),
-            [false, false] => Sides::Free,
-            _ => Sides::OneFixed,
+            [true, true] => PictureSizes::Fixed(small),
+            [false, false] => PictureSizes::Free,
+            _ => PictureSizes::OneFixed,
         })
     }
 
@@ -75,7 +75,7 @@ impl Network {
     }
 
     /// Sets the request for a run on this source, so that the next plan is made for it. It abandons any current run.
-    pub(crate) fn order(
+    pub(crate) fn request_image_run(
         &mut self,
         source: ImageSource,
         outputs: &[Output],
@@ -89,7 +89,7 @@ impl Network {
 
     /// The shape of each output, and the width and height of the input with its padding.
     pub(crate) fn output_shapes(&mut self, source: ImageSource) -> Result<(Vec<Vec<usize>>, [usize; 2])> {
-        let (_, input_specs) = self.order(source, &self.default_outputs())?;
+        let (_, input_specs) = self.request_image_run(source, &self.default_outputs())?;
         let composed = Composed::new(&self.runner.graph, &input_specs, &self.runner.request);
         let composed = composed.map_err(|error| self.state.explain(error))?;
         let outputs = composed.outputs(&self.runner.graph)?;
@@ -111,7 +111,7 @@ impl Network {
 
     /// Estimates a run that draws one output. No GL function is called.
     pub(crate) fn estimate(&mut self, source: ImageSource, outputs: &[Output]) -> Result<RunEstimate> {
-        let (_, input_specs) = self.order(source, outputs)?;
+        let (_, input_specs) = self.request_image_run(source, outputs)?;
         let plan = self.plan(&input_specs)?;
         let (Some(mapping), Some(padded), Some(picture)) = (self.mapping, plan.padded, plan.pictures().next()) else {
             bail!(InvalidInput, "the run draws no picture")
@@ -120,9 +120,9 @@ impl Network {
         Ok(RunEstimate { input: mapping.size, drawn, bytes: plan.bytes() })
     }
 
-    pub(crate) fn survey(&mut self, source: ImageSource, outputs: &[Output]) -> Result<Option<Survey>> {
-        let (_, input_specs) = self.order(source, outputs)?;
-        Survey::new(&self.runner.graph, &input_specs, &self.runner.request)
+    pub(crate) fn analysis(&mut self, source: ImageSource, outputs: &[Output]) -> Result<Option<TilingAnalysis>> {
+        let (_, input_specs) = self.request_image_run(source, outputs)?;
+        TilingAnalysis::new(&self.runner.graph, &input_specs, &self.runner.request)
     }
 
     fn request_sweep(
@@ -130,11 +130,11 @@ impl Network {
         source: ImageSource,
         outputs: &[Output],
         sweep: &Sweep,
-        share: &[Tensor],
+        tile_inputs: &[Tensor],
     ) -> Result<(Vec<ResolvedInput>, Vec<InputSpec>)> {
-        let (resolved_inputs, mut input_specs) = self.order(source, outputs)?;
-        self.runner.request.sweep = (*sweep != Sweep::default() || !share.is_empty()).then(|| sweep.clone());
-        input_specs.extend(share.iter().map(InputSpec::of));
+        let (resolved_inputs, mut input_specs) = self.request_image_run(source, outputs)?;
+        self.runner.request.sweep = (*sweep != Sweep::default() || !tile_inputs.is_empty()).then(|| sweep.clone());
+        input_specs.extend(tile_inputs.iter().map(InputSpec::of));
         Ok((resolved_inputs, input_specs))
     }
 
@@ -148,10 +148,14 @@ impl Network {
     ) -> Result<u64> {
         let mut most = 0;
         for known in 0..=statistics.len() {
-            sweep.known = statistics[..known].iter().map(Statistic::stand_in).collect();
-            let share = statistics.get(known).map(|next| next.share([0.0..1.0, 0.0..1.0])).transpose()?;
-            let (_, input_specs) =
-                self.request_sweep(source, outputs, &sweep, share.as_ref().map_or(&[], |share| share))?;
+            sweep.statistics = statistics[..known].iter().map(Statistic::placeholder).collect();
+            let tile_inputs = statistics.get(known).map(|next| next.tile_inputs([0.0..1.0, 0.0..1.0])).transpose()?;
+            let (_, input_specs) = self.request_sweep(
+                source,
+                outputs,
+                &sweep,
+                tile_inputs.as_ref().map_or(&[], |tile_inputs| tile_inputs),
+            )?;
             most = most.max(self.plan(&input_specs)?.bytes());
         }
         Ok(most)
@@ -163,21 +167,21 @@ impl Network {
         source: ImageSource,
         outputs: &[Output],
         sweep: &Sweep,
-        share: &[Tensor],
+        tile_inputs: &[Tensor],
     ) -> Result<bool> {
-        let (_, input_specs) = self.request_sweep(source, outputs, sweep, share)?;
+        let (_, input_specs) = self.request_sweep(source, outputs, sweep, tile_inputs)?;
         self.enter(|network| network.runner.prepare(&network.gl, &input_specs))
     }
 
-    /// [`Self::begin_with`] for a tile. If the sweep gathers a statistic, `share` is the tile's [`Statistic::share`].
+    /// [`Self::begin_with`] for a tile. If the sweep gathers a statistic, `tile_inputs` is the tile's [`Statistic::tile_inputs`].
     pub(crate) fn begin_sweep(
         &mut self,
         source: ImageSource,
         outputs: &[Output],
         sweep: &Sweep,
-        share: &[Tensor],
+        tile_inputs: &[Tensor],
     ) -> Result<()> {
-        let (resolved_inputs, input_specs) = self.request_sweep(source, outputs, sweep, share)?;
-        self.start(&[Input::Image(source)], &resolved_inputs, &input_specs, share)
+        let (resolved_inputs, input_specs) = self.request_sweep(source, outputs, sweep, tile_inputs)?;
+        self.start(&[Input::Image(source)], &resolved_inputs, &input_specs, tile_inputs)
     }
 }

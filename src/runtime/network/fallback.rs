@@ -27,13 +27,15 @@ impl FallbackPolicy {
         }
         let limits = &mut self.target.limits;
         let fallback = match *refused {
-            Refused::Programs(ref operators) if operators.iter().any(|operator| !choices.plain.contains(operator)) => {
-                choices.plain.extend(operators);
+            Refused::Programs(ref operators)
+                if operators.iter().any(|operator| !choices.fallback.contains(operator)) =>
+            {
+                choices.fallback.extend(operators);
                 return Some("plainer kernels");
             }
             Refused::Programs(_) if self.target.backend == Backend::Compute && self.may_change_backend => {
                 self.target.backend = Backend::Fragment;
-                choices.plain.clear();
+                choices.fallback.clear();
                 "fragment shaders"
             }
             Refused::Framebuffer { targets: targets @ 2.., .. } if targets <= limits.draw_buffers => {

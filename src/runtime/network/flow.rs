@@ -6,9 +6,9 @@ use std::sync::Arc;
 use crate::base::error::{Error, Result, bail, ensure};
 use crate::base::tensor::Tensor;
 use crate::gl::RetainedTensor;
-use crate::graph::{Body, Graph, Item, Node, Repetition, ValueId, count_iteration};
+use crate::graph::{Body, Graph, Item, LoopState, Node, ValueId, count_iteration};
 use crate::ops::{compute_on_cpu, host_operator};
-use crate::plan::{Goal, Held, InputSpec, Place, Stage, StageBoundary, find};
+use crate::plan::{Goal, InputLocation, InputSpec, LiveValues, Stage, StageBoundary, live_value};
 
 /// The most tensors that one run may pass to its stages in sequences. A loop that reads a sequence while appending to
 /// it needs a new and longer plan for each iteration.
@@ -18,7 +18,7 @@ const MAX_SEQUENCE_TENSORS: usize = 1 << 19;
 struct CallFrame {
     graph: Arc<Graph>,
     goal: Goal,
-    held: Held<RetainedTensor>,
+    live: LiveValues<RetainedTensor>,
     /// How many of its stages have been requested.
     stages: usize,
     /// The nodes that the CPU must still run before the next stage, as a stack: the next one is last.
@@ -26,7 +26,7 @@ struct CallFrame {
     /// The nodes for the next stage.
     left: Vec<usize>,
     /// Set while the CPU's current node is a Loop that has begun.
-    repetition: Option<Repetition<RetainedTensor>>,
+    repetition: Option<LoopState<RetainedTensor>>,
 }
 
 /// Where a run in stages stands.
@@ -67,13 +67,13 @@ fn only_number(retained: &RetainedTensor) -> Result<f64> {
 }
 
 impl CallFrame {
-    fn new(graph: Arc<Graph>, goal: Goal, held: Held<RetainedTensor>) -> Self {
+    fn new(graph: Arc<Graph>, goal: Goal, live: LiveValues<RetainedTensor>) -> Self {
         let left = (0..graph.nodes.len()).collect();
-        Self { graph, goal, held, stages: 0, for_host: Vec::new(), left, repetition: None }
+        Self { graph, goal, live, stages: 0, for_host: Vec::new(), left, repetition: None }
     }
 
     fn item(&self, value: ValueId) -> Result<Item<RetainedTensor>> {
-        find(&self.held, value)
+        live_value(&self.live, value)
     }
 
     fn number(&self, node: &Node, input: usize) -> Result<Option<f64>> {
@@ -83,13 +83,13 @@ impl CallFrame {
     fn finish_node(&mut self, node: &Node, results: Vec<Item<RetainedTensor>>) {
         self.for_host.pop();
         for (output, result) in node.outputs.iter().zip(results) {
-            self.held.extend(output.map(|value| (value, result)));
+            self.live.extend(output.map(|value| (value, result)));
         }
     }
 
     fn enter(&self, body: &Body, inputs: Vec<Item<RetainedTensor>>, reads_condition: bool) -> Result<Self> {
-        let held = Held::from_iter(body.bind(inputs, &|value| self.item(value))?);
-        Ok(Self::new(body.graph.clone(), Goal::Body { reads_condition }, held))
+        let live = LiveValues::from_iter(body.bind(inputs, &|value| self.item(value))?);
+        Ok(Self::new(body.graph.clone(), Goal::Body { reads_condition }, live))
     }
 
     /// Starts an If or a Loop, or continues it with the `outputs` of its body. Returns the body to run next, if any.
@@ -112,17 +112,17 @@ impl CallFrame {
                 (repetition, only_number(&condition)? != 0.0)
             }
             None => (
-                Repetition::new(node, self.number(node, 0)?, &|value| self.item(value))?,
+                LoopState::new(node, self.number(node, 0)?, &|value| self.item(value))?,
                 self.number(node, 1)? != Some(0.0),
             ),
         };
-        if !goes_on || !repetition.may_go_on() {
+        if !goes_on || !repetition.may_continue() {
             self.finish_node(node, repetition.results());
             return Ok(None);
         }
         count_iteration(iterations)?;
         let [number, truth] = repetition.counters()?;
-        let counters = [InputSpec::of(&number), InputSpec { place: Place::Constant, ..InputSpec::of(&truth) }];
+        let counters = [InputSpec::of(&number), InputSpec { place: InputLocation::Constant, ..InputSpec::of(&truth) }];
         let mut inputs = repetition.arguments(counters.map(RetainedTensor::on_host));
         // If loop-carried values were constants, each new value would need a new plan.
         inputs[2..].iter_mut().for_each(|input| *input = input.map(RetainedTensor::as_variable));
@@ -135,7 +135,7 @@ impl CallFrame {
 impl Flow {
     /// Starts from the point where the model's first stage has been issued.
     pub fn new(graph: Arc<Graph>, goal: Goal) -> Self {
-        let model = CallFrame { stages: 1, ..CallFrame::new(graph, goal, Held::new()) };
+        let model = CallFrame { stages: 1, ..CallFrame::new(graph, goal, LiveValues::new()) };
         Self { frames: vec![model], iterations: 0, sequence_tensors: 0, is_after_operator: false }
     }
 
@@ -149,18 +149,18 @@ impl Flow {
     pub fn after_stage(
         &mut self,
         boundary: &StageBoundary,
-        handed: Vec<(ValueId, Item<RetainedTensor>)>,
+        passed_on: Vec<(ValueId, Item<RetainedTensor>)>,
     ) -> Result<Next> {
         let mut body_outputs = None;
         if boundary.is_last() {
-            let outputs: Vec<Item<RetainedTensor>> = handed.into_iter().map(|(_, item)| item).collect();
+            let outputs: Vec<Item<RetainedTensor>> = passed_on.into_iter().map(|(_, item)| item).collect();
             self.frames.pop();
             if self.frames.is_empty() {
                 return outputs.iter().flat_map(Item::tensors).map(elements).collect::<Result<_>>().map(Next::Done);
             }
             body_outputs = Some(outputs);
         } else if let Some(frame) = self.frames.last_mut() {
-            frame.held.extend(handed);
+            frame.live.extend(passed_on);
             frame.for_host = boundary.for_host.iter().rev().map(|step| step.place).collect();
             frame.left = boundary.left.clone();
         }
@@ -168,9 +168,9 @@ impl Flow {
             let graph = frame.graph.clone();
             let Some(node) = frame.for_host.last().map(|&place| &graph.nodes[place]) else {
                 let number = frame.stages;
-                let places = std::mem::take(&mut frame.left);
-                let held = std::mem::take(&mut frame.held);
-                let (stage, inputs) = Stage::new(number, places, held, frame.goal)?;
+                let node_indices = std::mem::take(&mut frame.left);
+                let live = std::mem::take(&mut frame.live);
+                let (stage, inputs) = Stage::new(number, node_indices, live, frame.goal)?;
                 frame.stages += 1;
                 self.sequence_tensors +=
                     stage.given.iter().map(|(_, item)| item.tensors().len().saturating_sub(1)).sum::<usize>();

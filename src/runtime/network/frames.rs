@@ -43,7 +43,7 @@ impl<'a> FrameSource<'a> {
     }
 
     /// A source to plan with, which names no textures.
-    pub(super) fn stand_in(&self) -> ImageSource {
-        self.applied_to(FrameTextures::stand_in(self.frame.format(), self.frame.size()))
+    pub(super) fn placeholder(&self) -> ImageSource {
+        self.applied_to(FrameTextures::placeholder(self.frame.format(), self.frame.size()))
     }
 }

@@ -4,7 +4,7 @@ use super::routing::ResolvedInput;
 use super::{Input, Network, Output, Progress, ranges};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
-use crate::gl::{ImageSource, ImageTarget, Supply};
+use crate::gl::{ImageSource, ImageTarget, InputData};
 use crate::picture::Mapping;
 use crate::plan::{InputSpec, OutputMode};
 
@@ -155,10 +155,10 @@ impl Network {
                 let own = || given.next().map(|(input, resolved)| input.data(network, resolved));
                 input_data.extend(slot.data().map(Ok).or_else(own).transpose()?);
             }
-            input_data.extend(extra_tensors.iter().map(Supply::Tensor));
+            input_data.extend(extra_tensors.iter().map(InputData::Tensor));
             let executable =
                 network.runner.load(&network.gl, input_specs).map_err(|error| network.state.explain(error))?;
-            executable.supply(&input_data)?;
+            executable.set_inputs(&input_data)?;
             let plan = &executable.plan;
             repeatable_inputs = ranges::repeatable_inputs(plan, input_specs);
             if let Some(boundary) = &plan.boundary {

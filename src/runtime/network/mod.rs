@@ -21,7 +21,7 @@ mod tune;
 use std::rc::Rc;
 
 pub use endpoints::{Input, Output};
-pub(crate) use estimate::{RunEstimate, Sides};
+pub(crate) use estimate::{PictureSizes, RunEstimate};
 use fallback::FallbackPolicy;
 pub use frames::FrameSource;
 use routing::ResolvedInput;

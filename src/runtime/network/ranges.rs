@@ -3,7 +3,7 @@
 
 use super::{Network, Progress};
 use crate::base::error::{Error, Result};
-use crate::gl::Supply;
+use crate::gl::InputData;
 use crate::plan::{InputSpec, OutputMode, Plan};
 
 /// The inputs to keep for repeating a run if its range check fails. A run can be repeated only if all its inputs are in
@@ -42,10 +42,10 @@ impl Network {
         let Some(error) = self.range_error(true)? else { return Ok(false) };
         let Some(input_specs) = input_specs else { return Err(error) };
         log::info!("64-bit arithmetic moves to the host, because of {error}");
-        self.runner.avoids_checks = true;
+        self.runner.avoids_range_checks = true;
         let executable = self.runner.load(&self.gl, &input_specs)?;
         let tensors = input_specs.iter().flat_map(|input_spec| &input_spec.elements);
-        executable.supply(&Vec::from_iter(tensors.map(Supply::Tensor)))?;
+        executable.set_inputs(&Vec::from_iter(tensors.map(InputData::Tensor)))?;
         if let Some(boundary) = &executable.plan.boundary {
             self.stages.begin(&self.model.graph, boundary.clone(), &input_specs);
         }

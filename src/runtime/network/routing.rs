@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Input, Network, Output, Progress};
 use crate::base::error::{Result, bail};
 use crate::base::tensor::DType;
-use crate::gl::{Executable, ImageSource, ImageTarget, Supply};
+use crate::gl::{Executable, ImageSource, ImageTarget, InputData};
 use crate::graph::Port;
 use crate::ir::{PictureAxes, Sampled};
 use crate::picture::{Axes, Framing, Mapping};
@@ -101,7 +101,7 @@ impl Network {
                 Output::Tensor => OutputMode::Packed,
                 Output::Unread => OutputMode::Unread,
                 Output::Image(target) => {
-                    target.brush = port.output_brush(target.brush, automatic_input);
+                    target.draw_settings = port.output_brush(target.draw_settings, automatic_input);
                     target.check()?;
                     OutputMode::Drawn(target.drawing(sampled, self.mapping.as_ref())?)
                 }
@@ -150,15 +150,15 @@ impl Network {
 }
 
 impl Input<'_> {
-    pub(super) fn data<'a>(&'a self, reader: &Network, resolved: &'a ResolvedInput) -> Result<Supply<'a>> {
+    pub(super) fn data<'a>(&'a self, reader: &Network, resolved: &'a ResolvedInput) -> Result<InputData<'a>> {
         Ok(match self {
-            Self::Tensor(tensor) | Self::Picture(tensor) => Supply::Tensor(tensor),
+            Self::Tensor(tensor) | Self::Picture(tensor) => InputData::Tensor(tensor),
             Self::Output(network, _) if !Rc::ptr_eq(&network.gl, &reader.gl) => {
                 bail!(InvalidInput, "a network can only be fed by another on the same device")
             }
-            Self::Output(network, output) => Supply::Retained(network.issued()?.retain_output(*output)?),
+            Self::Output(network, output) => InputData::Retained(network.issued()?.retain_output(*output)?),
             _ => match (&resolved.source, resolved.mapping) {
-                (Some(source), Some(mapping)) => Supply::Image(source, mapping),
+                (Some(source), Some(mapping)) => InputData::Image(source, mapping),
                 _ => bail!(InvalidInput, "the picture has no texture"),
             },
         })
@@ -178,7 +178,7 @@ impl Input<'_> {
                 Ok(ResolvedInput::array(input_spec, mapping))
             }
             Self::Image(source) => ResolvedInput::image(source, index, port),
-            Self::Frame(source) => ResolvedInput::image(&source.stand_in(), index, port),
+            Self::Frame(source) => ResolvedInput::image(&source.placeholder(), index, port),
             Self::Output(network, output) => {
                 let plan = &network.planned()?.plan;
                 if *output >= plan.own_outputs() {

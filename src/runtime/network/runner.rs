@@ -37,7 +37,7 @@ pub(crate) struct Runner {
     /// What the next plan is to do with its outputs.
     pub request: Request,
     /// A run has failed its range check, so later plans must not rely on one.
-    pub(super) avoids_checks: bool,
+    pub(super) avoids_range_checks: bool,
     /// Shared by all the stages of a network.
     pub(super) resources: Rc<RefCell<Resources>>,
     pub executable: Option<Executable>,
@@ -55,7 +55,7 @@ impl Runner {
             fallback_policy,
             choices: Choices::new(cache),
             request: Request::default(),
-            avoids_checks: false,
+            avoids_range_checks: false,
             resources: Rc::default(),
             executable: None,
             loader: None,
@@ -100,7 +100,7 @@ impl Runner {
 
     /// Makes a new plan unless the current one fits these inputs, and returns whether it did.
     fn plan_for(&mut self, input_specs: &[InputSpec]) -> Result<bool> {
-        self.request.avoids_checks = self.avoids_checks;
+        self.request.avoids_range_checks = self.avoids_range_checks;
         let loaded = self.executable.as_ref().map(|executable| &executable.plan);
         let current = loaded.or(self.loader.as_ref().map(|loader| &loader.plan));
         if self.state != LoadState::Outdated

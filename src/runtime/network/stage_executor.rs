@@ -9,7 +9,7 @@ use super::flow::{Flow, Next, StageRequest};
 use super::runner::Runner;
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
-use crate::gl::{Gl, ImageTarget, RetainedTensor, Supply};
+use crate::gl::{Gl, ImageTarget, InputData, RetainedTensor};
 use crate::graph::Graph;
 use crate::picture::Mapping;
 use crate::plan::{Goal, InputSpec, Request, Slot, StageBoundary};
@@ -51,13 +51,13 @@ pub(super) struct RenderTargets {
 
 impl IssuedStage {
     fn new(id: Option<StageId>, boundary: Rc<StageBoundary>, inputs: &[RetainedTensor]) -> Self {
-        let mut handed = vec![RetainedTensor::default(); inputs.len()];
-        for source in boundary.handed.iter().flat_map(|(_, item)| item.tensors()) {
-            if let Slot::InputSpec(index) = *source {
-                handed[index] = inputs[index].clone();
+        let mut passed_on = vec![RetainedTensor::default(); inputs.len()];
+        for source in boundary.passed_on.iter().flat_map(|(_, item)| item.tensors()) {
+            if let Slot::Input(index) = *source {
+                passed_on[index] = inputs[index].clone();
             }
         }
-        Self { id, boundary, inputs: handed }
+        Self { id, boundary, inputs: passed_on }
     }
 }
 
@@ -106,13 +106,13 @@ impl StageExecutor {
             }
             let outputs = executable.stage_outputs()?;
             let IssuedStage { boundary, inputs, .. } = issued;
-            let handed = boundary.hand_on(&|source| match source {
-                Slot::InputSpec(index) => inputs[index].clone(),
+            let passed_on = boundary.pass_on(&|source| match source {
+                Slot::Input(index) => inputs[index].clone(),
                 Slot::Output(index) => outputs[index].clone(),
             });
             // Dropped now, since an output that is still held must be copied before its stage runs again.
             drop((inputs, outputs));
-            self.run = match flow.after_stage(&boundary, handed).map_err(|error| flow.locate(error))? {
+            self.run = match flow.after_stage(&boundary, passed_on).map_err(|error| flow.locate(error))? {
                 Next::Done(outputs) => Run::Done(outputs),
                 Next::Stage(request) => {
                     let issued = self.issue(gl, first, request, render_targets).map_err(|error| flow.locate(error))?;
@@ -147,7 +147,7 @@ impl StageExecutor {
             runner.load(gl, &inputs.iter().map(|retained| retained.input_spec.clone()).collect::<Vec<_>>())?;
         let Some(boundary) = executable.plan.boundary.clone() else { bail!(Shader, "a later stage has no end") };
         let issued = IssuedStage::new(Some(id), boundary, &inputs);
-        executable.supply(&inputs.into_iter().map(Supply::Retained).collect::<Vec<_>>())?;
+        executable.set_inputs(&inputs.into_iter().map(InputData::Retained).collect::<Vec<_>>())?;
         executable.copy_shared_outputs()?;
         executable.issue(0..executable.plan.passes.len())?;
         executable.draw(&render_targets.targets, render_targets.mapping.as_ref())?;

@@ -4,7 +4,7 @@ use super::Network;
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::{DType, Tensor};
 use crate::compile::{Composed, multiples};
-use crate::gl::{Executable, RetainedTensor, Supply};
+use crate::gl::{Executable, InputData, RetainedTensor};
 use crate::graph::{Dim, Graph, Port};
 use crate::plan::{InputSpec, Request, StateBinding};
 
@@ -37,12 +37,12 @@ pub(super) struct State {
 
 impl Slot {
     /// The input's current value, or `None` if the caller passes it.
-    pub fn data(&self) -> Option<Supply<'_>> {
+    pub fn data(&self) -> Option<InputData<'_>> {
         match self {
             Self::Given => None,
-            Self::Carried(CarriedInput { latest: Some(retained), .. }) => Some(Supply::Retained(retained.clone())),
-            Self::Carried(CarriedInput { start, .. }) => start.as_ref().map(Supply::Tensor),
-            Self::Fixed(tensor) => Some(Supply::Tensor(tensor)),
+            Self::Carried(CarriedInput { latest: Some(retained), .. }) => Some(InputData::Retained(retained.clone())),
+            Self::Carried(CarriedInput { start, .. }) => start.as_ref().map(InputData::Tensor),
+            Self::Fixed(tensor) => Some(InputData::Tensor(tensor)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Recipe;
 use crate::base::error::Result;
-use crate::compile::Survey;
+use crate::compile::TilingAnalysis;
 use crate::gl::{FrameSpec, FrameTextures, ImageSource};
 use crate::picture::{Paint, PixelFormat};
 use crate::runtime::network::{Network, Output, RunEstimate};
@@ -26,7 +26,7 @@ impl<'a> Estimator<'a> {
         let sample = frame.map(|side| side.clamp(SAMPLE_SIDES[0], SAMPLE_SIDES[1]));
         let input_channels = network.picture_channels(recipe.input.axes)?;
         let mut shapes_at =
-            |size: [u32; 2]| network.output_shapes(recipe.source(FrameTextures::stand_in(format, size)));
+            |size: [u32; 2]| network.output_shapes(recipe.source(FrameTextures::placeholder(format, size)));
         // If the sample is refused, as it is by a model whose state has the frame's size, the frame's own size is
         // tried.
         let shapes = shapes_at(sample).or_else(|_| shapes_at(frame));
@@ -53,7 +53,7 @@ impl<'a> Estimator<'a> {
         size: [u32; 2],
         query: impl FnOnce(&mut Network, ImageSource, &[Output]) -> Result<T>,
     ) -> Result<T> {
-        let (source, target) = self.frame_spec(size, size).stand_ins();
+        let (source, target) = self.frame_spec(size, size).placeholders();
         let outputs = self.recipe.outputs(self.network, self.output, target);
         query(self.network, self.recipe.source(source), &outputs)
     }
@@ -71,7 +71,7 @@ impl<'a> Estimator<'a> {
 
     /// The model's receptive field and statistics at this size. It is `None` if the model refuses the size or cannot be
     /// tiled exactly.
-    pub fn survey(&mut self, size: [u32; 2]) -> Option<Survey> {
-        self.query(size, Network::survey).ok()?
+    pub fn analysis(&mut self, size: [u32; 2]) -> Option<TilingAnalysis> {
+        self.query(size, Network::analysis).ok()?
     }
 }

@@ -9,7 +9,7 @@ use crate::compile::Statistic;
 use crate::gl::FrameSpec;
 use crate::picture::{Backdrop, Paint, PixelFormat};
 use crate::plan::Sweep;
-use crate::runtime::network::{Network, Sides};
+use crate::runtime::network::{Network, PictureSizes};
 
 const DEFAULT_BUDGET: u64 = 768 << 20;
 /// For a software driver, whose memory is the host's, and for models whose tiles would change the result.
@@ -46,8 +46,8 @@ impl Layout {
         let sides = Some(network.sides(recipe.input.axes)?).filter(|_| !network.has_state());
         let mut estimator = Estimator::new(network, recipe, format, frame)?;
         let layout = match sides {
-            Some(Sides::Free) => estimator.for_any_size(),
-            Some(Sides::Fixed(window)) => estimator.for_fixed_size(window),
+            Some(PictureSizes::Free) => estimator.for_any_size(),
+            Some(PictureSizes::Fixed(window)) => estimator.for_fixed_size(window),
             _ if recipe.tile.is_some() => {
                 bail!(InvalidInput, "a model that carries state, or has one fixed side, cannot be run in tiles")
             }
@@ -116,7 +116,7 @@ impl Estimator<'_> {
                 TileAxis::fixed(self.frame[side] as usize, window[side] as usize, tiling.constraints[side])
             };
             if let Some(tile_axes) = tile_axes(0).zip(tile_axes(1)).map(Into::into)
-                && (tiling.survey.is_none() || !is_wasteful(&tile_axes))
+                && (tiling.analysis.is_none() || !is_wasteful(&tile_axes))
                 && let Some(layout) = self.tiled(tile_axes, tiling)?
             {
                 return Ok(layout);
@@ -127,7 +127,7 @@ impl Estimator<'_> {
 
     /// The tiles that were asked for, or else the largest within the budget.
     fn largest_tiles(&mut self, tiling: &Tiling) -> Result<Option<Layout>> {
-        let (is_exact, asked) = (tiling.survey.is_some(), self.recipe.tile.map(|tile| tile as usize));
+        let (is_exact, asked) = (tiling.analysis.is_some(), self.recipe.tile.map(|tile| tile as usize));
         let (budget, mut tile) = (self.budget(is_exact), asked.unwrap_or(LARGEST_TILE));
         loop {
             let tile_axes =
@@ -157,18 +157,24 @@ impl Estimator<'_> {
         let (frame_spec, mut run) = self.run(window)?;
         let mut tiles =
             Tiles { tile_axes, scale, statistics: Vec::new(), first_sweep: Sweep::default(), is_blended: true };
-        if let Some(survey) = &tiling.survey {
+        if let Some(analysis) = &tiling.analysis {
             // Exact tiles need an output with a whole number of pixels. Otherwise it is stretched to fit, and by more
             // in a small window than in the whole frame.
             let is_unstretched = |side: usize| {
                 let is = |pixels: f64| (run.drawn[side] - pixels).abs() < 1e-3;
-                is(f64::from(window[side]) / survey.sides[side].pitch)
+                is(f64::from(window[side]) / analysis.sides[side].pitch)
                     || (!self.is_cutout() && is(run.drawn[side].round()))
             };
             let fits = is_unstretched(0) && is_unstretched(1);
-            let Some(own) = self.survey(window).filter(|own| fits && own.agrees_with(survey)) else { return Ok(None) };
-            tiles =
-                Tiles { first_sweep: own.first_sweep(survey), statistics: own.statistics, is_blended: false, ..tiles };
+            let Some(own) = self.analysis(window).filter(|own| fits && own.agrees_with(analysis)) else {
+                return Ok(None);
+            };
+            tiles = Tiles {
+                first_sweep: own.first_sweep(analysis),
+                statistics: own.statistics,
+                is_blended: false,
+                ..tiles
+            };
         }
         // Each statistic costs a pass over all tiles. Planning those is slow, and is skipped if the budget is already
         // exceeded.

@@ -148,9 +148,9 @@ impl Processor {
     #[cfg(not(target_arch = "wasm32"))]
     pub fn tune_for(&mut self, frame: &Frame, budget: Duration) -> Result<Progress> {
         let layout = self.layout(frame)?;
-        let (source, target) = layout.frame_spec.stand_ins();
+        let (source, target) = layout.frame_spec.placeholders();
         let outputs = self.recipe.outputs(&self.network, layout.output, target);
-        self.network.order(self.recipe.source(source), &outputs)?;
+        self.network.request_image_run(self.recipe.source(source), &outputs)?;
         self.network.tune_for(&[Input::Image(self.recipe.source(source))], budget)
     }
 
@@ -229,7 +229,7 @@ impl Processor {
             let progress = network.step(if report.is_some() { 1 } else { usize::MAX })?;
             report.iter_mut().for_each(|report| report(progress));
             if progress.done == progress.total {
-                return staging.send_back();
+                return staging.start_readback();
             }
         }
     }

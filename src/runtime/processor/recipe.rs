@@ -3,7 +3,7 @@
 use crate::base::error::{Result, bail};
 use crate::gl::{FrameTextures, ImageSource, ImageTarget};
 use crate::ir::PictureAxes;
-use crate::picture::{Backdrop, Brush, Channels, DrawOptions, Encoding, Fit, Frame, Paint, Range, check_colour};
+use crate::picture::{Backdrop, Channels, DrawOptions, DrawSettings, Encoding, Fit, Frame, Paint, Range, check_colour};
 use crate::runtime::model::Model;
 use crate::runtime::network::{Network, Output};
 
@@ -65,12 +65,17 @@ impl Recipe {
 
     /// Gives a target this recipe's output encoding, paint, channel and range. It sets no backdrop picture.
     pub fn target(&self, mut target: ImageTarget) -> ImageTarget {
-        target.brush = self.brush();
+        target.draw_settings = self.draw_settings();
         target
     }
 
-    fn brush(&self) -> Brush {
-        Brush { encoding: self.output, paint: self.paint, channel: self.channel, range: self.range.unwrap_or_default() }
+    fn draw_settings(&self) -> DrawSettings {
+        DrawSettings {
+            encoding: self.output,
+            paint: self.paint,
+            channel: self.channel,
+            range: self.range.unwrap_or_default(),
+        }
     }
 
     /// Checks the recipe. A backdrop makes the paint a cutout, and an input of one channel is given luma.
@@ -88,13 +93,13 @@ impl Recipe {
         if input_channels == 1 {
             self.input.channels = Channels::Luma;
         }
-        self.input.check().and(self.brush().check()).and(check_colour(self.fill)).map(|()| self)
+        self.input.check().and(self.draw_settings().check()).and(check_colour(self.fill)).map(|()| self)
     }
 
     /// Whether black and white are taken from the output's encoding. Only then can the result be clipped by a wrong
     /// guess.
     pub(super) fn has_encoded_range(&self) -> bool {
-        self.brush().range == Range::Encoded && !matches!(self.paint, Paint::Classes(_))
+        self.draw_settings().range == Range::Encoded && !matches!(self.paint, Paint::Classes(_))
     }
 
     pub(super) fn states_numbers(&self) -> bool {
@@ -106,7 +111,7 @@ impl Recipe {
     pub(super) fn outputs(&self, network: &Network, drawn: usize, mut target: ImageTarget) -> Vec<Output> {
         target = self.target(target);
         if let Some(backdrop) = self.backdrop.as_ref().filter(|_| target.shown_backdrop().is_none()) {
-            target = target.backdrop(FrameTextures::stand_in(backdrop.format(), backdrop.size()));
+            target = target.backdrop(FrameTextures::placeholder(backdrop.format(), backdrop.size()));
         }
         let output = |index: usize| if index == drawn { Output::Image(target) } else { Output::Unread };
         (0..network.model().info().outputs.len()).map(output).collect()

@@ -11,7 +11,7 @@ use super::polling::{until_compiled, yield_now};
 use super::tile_axis::TileSpan;
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
-use crate::compile::Tally;
+use crate::compile::StatisticAccumulator;
 use crate::gl::FrameStaging;
 use crate::picture::Frame;
 use crate::plan::Sweep;
@@ -57,23 +57,23 @@ impl TiledRun<'_> {
         let sweeps = tiles.statistics.len() + 1;
         let mut progress = Progress { done: 0, total: self.layout.plan.tiles * sweeps * (sweeps + 1) / 2 };
         let mut advance = |sweep: &Sweep| {
-            progress.done += sweep.known.len() + 1;
+            progress.done += sweep.statistics.len() + 1;
             report(progress);
         };
 
         let mut sweep = tiles.first_sweep.clone();
         for statistic in &tiles.statistics {
-            let mut tally = Tally::new(statistic);
+            let mut accumulator = StatisticAccumulator::new(statistic);
             for tile in tiles.all() {
-                let share = statistic.share(tile.map(|TileSpan { origin, from, to }| {
+                let tile_inputs = statistic.tile_inputs(tile.map(|TileSpan { origin, from, to }| {
                     let edge = |edge: Option<usize>, outer: f64| edge.map_or(outer, |edge| (edge - origin) as f64);
                     edge(from, 0.0)..edge(to, f64::INFINITY)
                 }))?;
-                self.issue(tile, &sweep, &share).await?;
-                tally.add(&share, &self.outputs().await?);
+                self.issue(tile, &sweep, &tile_inputs).await?;
+                accumulator.add(&tile_inputs, &self.outputs().await?);
                 advance(&sweep);
             }
-            sweep.known.push(tally.finish());
+            sweep.statistics.push(accumulator.finish());
         }
 
         let (mut waiting, mut sent) = (tiles.all().peekable(), VecDeque::new());
@@ -81,7 +81,7 @@ impl TiledRun<'_> {
         loop {
             if let Some(tile) = waiting.next_if(|_| !self.staging.is_full()) {
                 self.issue(tile, &sweep, &[]).await?;
-                self.staging.send_back()?;
+                self.staging.start_readback()?;
                 sent.push_back(tile);
                 continue;
             }
@@ -109,7 +109,7 @@ impl TiledRun<'_> {
         self.network.wait()
     }
 
-    async fn issue(&mut self, tile: [TileSpan; 2], sweep: &Sweep, share: &[Tensor]) -> Result<()> {
+    async fn issue(&mut self, tile: [TileSpan; 2], sweep: &Sweep, tile_inputs: &[Tensor]) -> Result<()> {
         let origin = tile.map(|strip| strip.origin);
         let window = cut(self.frame, origin, self.layout.frame_spec.source)?;
         let (source, mut target) = self.staging.load(&window)?;
@@ -118,8 +118,8 @@ impl TiledRun<'_> {
         }
         let outputs = self.recipe.outputs(self.network, self.layout.output, target);
         let source = self.recipe.source(source);
-        until_compiled(|| self.network.prepare_sweep(source, &outputs, sweep, share)).await?;
-        self.network.begin_sweep(source, &outputs, sweep, share)?;
+        until_compiled(|| self.network.prepare_sweep(source, &outputs, sweep, tile_inputs)).await?;
+        self.network.begin_sweep(source, &outputs, sweep, tile_inputs)?;
         self.network.step(usize::MAX).map(drop)
     }
 }

@@ -4,7 +4,7 @@
 use super::estimator::Estimator;
 use super::tile_axis::TileConstraints;
 use crate::base::error::Result;
-use crate::compile::Survey;
+use crate::compile::TilingAnalysis;
 use crate::picture::{Backdrop, Paint};
 use crate::runtime::network::Network;
 
@@ -24,7 +24,7 @@ pub(super) struct Tiling {
     /// The result's size divided by the frame's, across and down.
     pub scale: [f64; 2],
     /// For exact tiles, the model's receptive field and statistics on the whole frame. Each window must have the same.
-    pub survey: Option<Survey>,
+    pub analysis: Option<TilingAnalysis>,
 }
 
 impl Estimator<'_> {
@@ -38,29 +38,29 @@ impl Estimator<'_> {
                 let period = period as u32;
                 [0, 1].map(|side| PROBE_SIDE.next_multiple_of(period) + further[side] * period + frame[side] % period)
             };
-            let small = self.survey(size([0, 0]))?;
+            let small = self.analysis(size([0, 0]))?;
             let is_aligned = small.sides.iter().all(|side| period.is_multiple_of(side.alignment));
-            let large = is_aligned.then(|| self.survey(size([1, 3])))?.filter(|large| large.agrees_with(&small))?;
-            Some((period, small.numbers() != large.numbers(), small))
+            let large = is_aligned.then(|| self.analysis(size([1, 3])))?.filter(|large| large.agrees_with(&small))?;
+            Some((period, small.size_constants() != large.size_constants(), small))
         })?;
-        let survey = match self.query(frame, Network::survey) {
+        let analysis = match self.query(frame, Network::analysis) {
             Ok(whole) => whole.filter(|whole| whole.agrees_with(&probe))?,
             // The whole frame has more elements than a tensor may.
             Err(_) => Some(probe).filter(|_| !has_own_numbers)?,
         };
-        Some(self.exact_tiling_from(survey, [period; 2]))
+        Some(self.exact_tiling_from(analysis, [period; 2]))
     }
 
     /// For a model of fixed size. One that sums over its picture has no exact tiles: it divides the sum by a constant
     /// for that size, which cannot be told from a weight.
     pub fn exact_fixed_tiling(&mut self, window: [u32; 2]) -> Option<Tiling> {
-        let survey = self.survey(window).filter(|survey| !survey.has_plain_sums())?;
-        let alignments = survey.sides.map(|side| side.alignment);
-        Some(self.exact_tiling_from(survey, alignments))
+        let analysis = self.analysis(window).filter(|analysis| !analysis.has_plain_sums())?;
+        let alignments = analysis.sides.map(|side| side.alignment);
+        Some(self.exact_tiling_from(analysis, alignments))
     }
 
     /// Widens the model's own margins by what the pixel format and the paint need.
-    fn exact_tiling_from(&self, survey: Survey, alignments: [usize; 2]) -> Tiling {
+    fn exact_tiling_from(&self, analysis: TilingAnalysis, alignments: [usize; 2]) -> Tiling {
         let blur = match self.recipe.paint {
             Paint::Cutout(Backdrop::Blur(deviation)) => (4.0 * deviation.clamp(1.5, 1e4)) as usize,
             _ => 0,
@@ -68,14 +68,14 @@ impl Estimator<'_> {
         // Chroma comes in pairs of pixels, in the frame and in the result.
         let pairs = if self.format.is_planar() { 2 } else { 1 };
         let constraints = [0, 1].map(|side| {
-            let resampling = if self.is_cutout() { survey.sides[side].pitch.ceil() as usize + 2 } else { 0 };
+            let resampling = if self.is_cutout() { analysis.sides[side].pitch.ceil() as usize + 2 } else { 0 };
             let chroma = if self.format.is_planar() { CHROMA_REACH } else { 0 };
             let margins =
-                survey.sides[side].margins.map(|margin| blur.max(ALPHA_REACH).max(margin + resampling + chroma));
+                analysis.sides[side].margins.map(|margin| blur.max(ALPHA_REACH).max(margin + resampling + chroma));
             TileConstraints { margins, alignment: alignments[side] * pairs }
         });
-        let scale = survey.sides.map(|side| if self.is_cutout() { 1.0 } else { side.pitch.recip() });
-        Tiling { constraints, scale, survey: Some(survey) }
+        let scale = analysis.sides.map(|side| if self.is_cutout() { 1.0 } else { side.pitch.recip() });
+        Tiling { constraints, scale, analysis: Some(analysis) }
     }
 
     /// For a model of any size. Its scale is found by planning two sizes and comparing their results.
@@ -90,8 +90,8 @@ impl Estimator<'_> {
 
     pub fn blended_fixed_tiling(&mut self, window: [u32; 2]) -> Result<Tiling> {
         let result = self.run(window)?.0.result;
-        let scale = match self.survey(window).filter(|_| !self.is_cutout()) {
-            Some(survey) => survey.sides.map(|side| side.pitch.recip()),
+        let scale = match self.analysis(window).filter(|_| !self.is_cutout()) {
+            Some(analysis) => analysis.sides.map(|side| side.pitch.recip()),
             None => [0, 1].map(|side| f64::from(result[side]) / f64::from(window[side])),
         };
         Ok(blended(window, result, scale, window.map(|side| BLENDED_MARGIN.min(side as usize / 8)), 2))
@@ -105,5 +105,5 @@ fn blended(size: [u32; 2], result: [u32; 2], scale: [f64; 2], margins: [usize; 2
         let trimmed = (f64::from(size[side]) - f64::from(result[side]) / scale[side]).round() as usize;
         TileConstraints { margins: [margins[side], margins[side] + trimmed], alignment }
     });
-    Tiling { constraints, scale, survey: None }
+    Tiling { constraints, scale, analysis: None }
 }

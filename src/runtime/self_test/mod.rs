@@ -112,7 +112,11 @@ impl Case {
         }
         let outputs = network.run(std::slice::from_ref(&self.input))?;
         debug_assert!(
-            self.kernel.is_none_or(|(forced, _)| network.choices().uses.iter().any(|each| each.problem == forced))
+            self.kernel.is_none_or(|(forced, _)| network
+                .choices()
+                .tunable_nodes
+                .iter()
+                .any(|each| each.problem == forced))
         );
         let actual: Vec<f64> = outputs.iter().flat_map(Tensor::values).collect();
         let kernel = self.kernel.map(|(_, kernel)| format!(", with {kernel:?}")).unwrap_or_default();

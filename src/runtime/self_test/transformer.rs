@@ -102,7 +102,7 @@ mod tests {
                 let target = crate::target::Target::new(&options, device.limits()).unwrap();
                 let mut network = Network::new(&device, &case.model, options.clone()).unwrap();
                 network.prepare(&[case.input.shape()]).unwrap();
-                for site in network.choices().uses.clone() {
+                for site in network.choices().tunable_nodes.clone() {
                     for kernel in site.problem.variants(&target) {
                         if !tried.contains(&(backend, site.problem, kernel)) {
                             tried.push((backend, site.problem, kernel));

@@ -30,7 +30,7 @@ pub fn new_context(sharing: Option<&PossiblyCurrentContext>) -> NotCurrentContex
 
 /// With no profile, it is OpenGL ES.
 pub fn context_of(profile: Option<GlProfile>, sharing: Option<&PossiblyCurrentContext>) -> NotCurrentContext {
-    crate::claim::driver_alone();
+    crate::driver_lock::driver_alone();
     let attributes = ContextAttributesBuilder::new();
     let (api, mut attributes) = if let Some(profile) = profile {
         let version = ContextApi::OpenGl(Some(Version::new(3, 3)));

@@ -51,8 +51,8 @@ export function testScreens(suite) {
       const { prototype } = demo.window.MediaDevices;
       const { getUserMedia } = prototype;
       let stream;
-      prototype.getUserMedia = async function (wishes) {
-        return (stream = await getUserMedia.call(this, wishes));
+      prototype.getUserMedia = async function (constraints) {
+        return (stream = await getUserMedia.call(this, constraints));
       };
       demo.select("size", 128);
       demo.$("#webcam").focus();

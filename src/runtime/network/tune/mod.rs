@@ -50,7 +50,7 @@ impl Tuner {
     fn is_for(&self, runner: &Runner, input_specs: &[InputSpec]) -> bool {
         self.plan.fits(input_specs)
             && self.target == runner.fallback_policy.target
-            && self.choices.plain == runner.choices.plain
+            && self.choices.fallback == runner.choices.fallback
     }
 
     fn progress(&self) -> Progress {

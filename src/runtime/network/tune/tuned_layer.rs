@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::compile::{Choices, TuningState, Use};
+use crate::compile::{Choices, TunableNode, TuningState};
 use crate::kernels::Kernel;
 use crate::target::Target;
 
@@ -17,7 +17,7 @@ impl VariantId {
 /// A layer and its variants.
 pub(super) struct TunedLayer {
     /// The layer's first use, on which the variants are tried.
-    pub first_use: Use,
+    pub first_use: TunableNode,
     /// How many times the plan has this layer.
     uses: u64,
     pub variants: Vec<Kernel>,
@@ -28,7 +28,7 @@ impl TunedLayer {
     /// One for each distinct layer of the plan that made these choices, the most expensive first.
     pub fn list(choices: &Choices, target: &Target) -> Vec<Self> {
         let mut layers: Vec<Self> = Vec::new();
-        for &layer_use in &choices.uses {
+        for &layer_use in &choices.tunable_nodes {
             if let Some(layer) = layers.iter_mut().find(|layer| layer.first_use.problem == layer_use.problem) {
                 layer.uses += 1;
                 continue;

@@ -50,7 +50,7 @@ impl TrialContext<'_> {
     /// Starts the compiler without waiting for it.
     fn load(&mut self, layer: &TunedLayer, variant: VariantId) -> Result<Trial> {
         let (io, kernel) = ((self.input_specs, self.request), layer.kernel(variant));
-        let plan = Plan::trial(self.graph, io, self.target, self.choices, (layer.first_use, kernel))?;
+        let plan = Plan::for_benchmark(self.graph, io, self.target, self.choices, (layer.first_use, kernel))?;
         let executable = Executable::new(self.gl, plan, self.resources, self.choices.cache.as_ref())?;
         Ok(Trial { variant, executable })
     }
@@ -195,7 +195,7 @@ fn time_alternately(gl: &Gl, fastest: &mut Executable, candidate: &mut Executabl
 
 fn time_passes_on_trial(gl: &Gl, executable: &mut Executable) -> Result<Duration> {
     let passes = &executable.plan.passes;
-    let on_trial: Vec<usize> = (0..passes.len()).filter(|&pass| passes[pass].is_on_trial()).collect();
+    let on_trial: Vec<usize> = (0..passes.len()).filter(|&pass| passes[pass].is_timed()).collect();
     time(gl, executable, &on_trial)
 }
 
