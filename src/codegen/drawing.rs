@@ -4,7 +4,7 @@
 use super::shader::{Shader, Stored};
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
-use crate::ir::Planes;
+use crate::picture::Planes;
 use crate::plan::{FrameDrawing, Style};
 
 /// `roots` has the texture of each root, which is a value that the plan computes for its outputs.

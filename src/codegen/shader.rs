@@ -9,7 +9,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::library;
 use crate::base::error::{Result, bail};
 use crate::base::template::{Fill, Source, Template, glsl};
-use crate::ir::{Function, Kind, Node, NodeId, Number, Planes, Reading, Role, Sampled, Size, Uniform};
+use crate::ir::{Function, Kind, Node, NodeId, Number, Reading, Role, Size, Uniform};
+use crate::picture::{Planes, Sampled};
 use crate::plan::{Format, Grid, Layout, Program, TextureId, Work};
 use crate::target::Target;
 

@@ -7,9 +7,9 @@ use super::wide;
 use super::wide::Bounds;
 use crate::base::error::{Error, Result};
 use crate::graph::{Attribute, Dim, Graph, Item, Port, ValueId};
-use crate::ir::{Interval, Ir, Origin, PictureAxes, Value};
+use crate::ir::{Interval, Ir, Origin, Value};
 use crate::ops::lower;
-use crate::picture::Axes;
+use crate::picture::{Axes, PictureAxes};
 use crate::plan::{Drawing, Goal, InputLocation, InputSpec, OutputMode, Padded, Request, Stage, StageBoundary, Style};
 
 const MAX_MULTIPLE: usize = 256;

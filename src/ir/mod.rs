@@ -12,7 +12,6 @@ mod cpu;
 mod fold;
 mod fold_state;
 mod graph;
-mod image;
 mod interval;
 pub(crate) mod maths;
 mod node;
@@ -25,7 +24,6 @@ mod weight_transform;
 
 pub(crate) use build::{BLUR_TEXELS, broadcast_shape};
 pub(crate) use graph::Ir;
-pub(crate) use image::{PictureAxes, Planes, Sampled};
 pub(crate) use interval::Interval;
 pub(crate) use maths::{ADD, DIV, MUL, SUB};
 pub(crate) use node::{Kind, Lineage, Node, Origin};

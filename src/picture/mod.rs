@@ -10,6 +10,8 @@ mod layout;
 mod names;
 mod output_kind;
 mod paint;
+mod planes;
+mod tensor_axes;
 mod yuv;
 
 pub(crate) use affine::{Affine, Rectangle};
@@ -23,4 +25,6 @@ pub use output_kind::OutputKind;
 pub(crate) use output_kind::OutputValues;
 pub use paint::{Backdrop, Paint, Palette, Range};
 pub(crate) use paint::{DrawSettings, check_colour};
+pub(crate) use planes::{Planes, Sampled};
+pub(crate) use tensor_axes::PictureAxes;
 pub use yuv::Yuv;

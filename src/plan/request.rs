@@ -2,8 +2,8 @@
 
 use super::stage::Stage;
 use crate::base::tensor::{DType, Tensor};
-use crate::ir::{Interval, PictureAxes, Sampled};
-use crate::picture::{Axes, Rectangle};
+use crate::ir::Interval;
+use crate::picture::{Axes, PictureAxes, Rectangle, Sampled};
 
 /// Where an input's elements are when a run begins.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -25,7 +25,7 @@ use super::texture::Texture;
 use super::transfer::{Download, Upload};
 use crate::base::cache::Cache;
 use crate::base::error::Result;
-use crate::ir::Planes;
+use crate::picture::Planes;
 use crate::plan::{Output, Plan, TextureId, Work};
 
 pub(crate) struct Executable {

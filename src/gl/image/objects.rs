@@ -13,8 +13,7 @@ use crate::gl::Gl;
 use crate::gl::framebuffer::Framebuffer;
 use crate::gl::host::TEXTURE_EXTERNAL_OES;
 use crate::gl::program::Uniforms;
-use crate::ir::Planes;
-use crate::picture::Mapping;
+use crate::picture::{Mapping, Planes};
 use crate::plan::Picture;
 
 /// Binds the textures of one input. Its sampler object overrides their own parameters, which may need mipmaps.

@@ -1,8 +1,7 @@
 //! Where a picture comes from, and which part of it a model sees.
 
 use crate::base::error::{Result, bail};
-use crate::ir::Planes;
-use crate::picture::{Affine, Channels, Crop, Encoding, Filter, Fit, Framing, Mapping, Yuv, check_colour};
+use crate::picture::{Affine, Channels, Crop, Encoding, Filter, Fit, Framing, Mapping, Planes, Yuv, check_colour};
 
 const IDENTITY: [f32; 16] = [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1.];
 

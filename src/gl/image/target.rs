@@ -2,9 +2,9 @@
 
 use super::ImageSource;
 use crate::base::error::{Result, bail};
-use crate::ir::{BLUR_TEXELS, Sampled};
+use crate::ir::BLUR_TEXELS;
 use crate::picture::{
-    Affine, Backdrop, Channels, DrawSettings, Encoding, Mapping, Paint, Range, Rectangle, check_size,
+    Affine, Backdrop, Channels, DrawSettings, Encoding, Mapping, Paint, Range, Rectangle, Sampled, check_size,
 };
 use crate::plan::{Drawing, FrameDrawing, Picture, Style};
 

@@ -3,7 +3,8 @@
 use crate::base::error::Result;
 use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor};
-use crate::ir::{Conv, Function, Ir, Pad, PadMode, Padding, PictureAxes, Role, Sampled, Value};
+use crate::ir::{Conv, Function, Ir, Pad, PadMode, Padding, Role, Value};
+use crate::picture::{PictureAxes, Sampled};
 
 /// The standard deviation of a backdrop's blur, in its own texels. It is enough to hide the texel grid once enlarged.
 pub(crate) const BLUR_TEXELS: f32 = 1.5;

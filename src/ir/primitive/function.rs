@@ -19,7 +19,8 @@ use std::rc::Rc;
 use super::{Padding, Reduction};
 use crate::base::template::{Fill, Template};
 use crate::base::tensor::Tensor;
-use crate::ir::{Reach, Sampled, Value};
+use crate::ir::{Reach, Value};
+use crate::picture::Sampled;
 
 /// How expensive a function is, which decides whether it is inlined into another shader.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -7,8 +7,7 @@ use crate::base::error::{Result, bail};
 use crate::base::tensor::DType;
 use crate::gl::{Executable, ImageSource, ImageTarget, InputData};
 use crate::graph::Port;
-use crate::ir::{PictureAxes, Sampled};
-use crate::picture::{Axes, Framing, Mapping};
+use crate::picture::{Axes, Framing, Mapping, PictureAxes, Sampled};
 use crate::plan::{InputSpec, OutputMode, Request};
 
 /// One of the caller's inputs, with its shape and encoding worked out.

@@ -2,8 +2,9 @@
 
 use crate::base::error::{Result, bail};
 use crate::gl::{FrameTextures, ImageSource, ImageTarget};
-use crate::ir::PictureAxes;
-use crate::picture::{Backdrop, Channels, DrawOptions, DrawSettings, Encoding, Fit, Frame, Paint, Range, check_colour};
+use crate::picture::{
+    Backdrop, Channels, DrawOptions, DrawSettings, Encoding, Fit, Frame, Paint, PictureAxes, Range, check_colour,
+};
 use crate::runtime::model::Model;
 use crate::runtime::network::{Network, Output};
 
