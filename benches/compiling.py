@@ -22,7 +22,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-
 import onnx
 from onnx import helper, numpy_helper
 

@@ -84,10 +84,9 @@ def error(ours: Array, reference: Array) -> float:
 
 def as_torch(path: Path, dtype: Any) -> Callable[[Any], Any]:
     """The four benchmark models as PyTorch functions; not a general ONNX importer."""
+    import onnx
     import torch
     import torch.nn.functional as F
-
-    import onnx
 
     graph = onnx.load(path).graph
     host = {t.name: onnx.numpy_helper.to_array(t) for t in graph.initializer}

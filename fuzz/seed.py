@@ -33,8 +33,8 @@ def model_seeds() -> dict[str, bytes]:
 
 def tflite_seeds() -> dict[str, bytes]:
     """Each operator's cases, one to a file, and the project's other small files."""
-    sys.path.append(str(HERE.parent / "scripts"))
-    seeds: dict[str, bytes] = dict(importlib.import_module("make_tflite").single_operators())
+    sys.path.append(str(HERE.parent))
+    seeds: dict[str, bytes] = dict(importlib.import_module("scripts.fixtures.make_tflite").single_operators())
     return seeds | {f"{path.parent.name}-{path.stem}": path.read_bytes() for path in TFLITE.glob("**/*.tflite")}
 
 

@@ -4,7 +4,7 @@
 set -euo pipefail
 shopt -s inherit_errexit
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cd "$root"
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 # Downloaded tools live with the build, so `cargo clean` removes them too.
@@ -12,6 +12,8 @@ tools=${GLOWNET_TOOLS:-$target/tools}
 # Other people's models, which are not part of the project.
 zoo=${GLOWNET_ZOO:-../shared/zoo}
 oldest_rust=1.93.1
+# The Python scripts import each other as modules of `scripts`.
+export PYTHONPATH=$root
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -56,10 +58,32 @@ hurry_shader_compiler() {
     export GALLIVM_PERF=${GALLIVM_PERF-nopt}
 }
 
+# It comes from conda-forge where micromamba is installed, and is otherwise built from source.
+need_nextest() {
+    export PATH=$PATH:$tools/nextest/bin
+    ! has cargo-nextest || return 0
+    say "Installing cargo-nextest in $tools/nextest"
+    if has micromamba; then
+        micromamba create -q -y -p "$tools/nextest" -c conda-forge cargo-nextest >&2
+    else
+        cargo install --locked --debug --root "$tools/nextest" cargo-nextest >&2
+    fi
+}
+
 prepare_for_tests() {
     need_basics
     need_packages glslang-tools
+    need_nextest
     hurry_shader_compiler
+}
+
+# Cargo compiles the library again for each set of features, and those depend on the packages and targets that a
+# command names. These two commands lead to the same set.
+# shellcheck disable=SC2034
+nextest=(cargo nextest run --locked --workspace)
+need_debug_build() {
+    need_basics
+    cargo build --locked --workspace --lib --bins --examples
 }
 
 need_release_build() {
@@ -78,9 +102,9 @@ need_venv() {
     cp "$requirements" "$venv/requirements.txt"
 }
 
-# Puts a Python with the packages of scripts/requirements.txt first on PATH.
+# Puts a Python with the packages of scripts/ci/requirements.txt first on PATH.
 need_python() {
-    need_venv "$tools/python" scripts/requirements.txt
+    need_venv "$tools/python" scripts/ci/requirements.txt
     export PATH=$tools/python/bin:$PATH
 }
 
@@ -89,14 +113,14 @@ need_python() {
 need_mediapipe() {
     need_python
     mediapipe=$tools/mediapipe
-    python scripts/litert.py "$mediapipe"
+    python -m scripts.oracle.litert "$mediapipe"
     # shellcheck disable=SC2034
     few_of_mediapipe=("$mediapipe"/{face_detection_short_range,face_detection_full_range_sparse,selfie_segmentation}.tflite)
 }
 
 # with_torch SCRIPT [ARGUMENT...]: runs it in a Python of its own, which has PyTorch and its libraries of models.
 with_torch() {
-    need_venv "$tools/torch" scripts/requirements-torch.txt
+    need_venv "$tools/torch" scripts/ci/requirements-torch.txt
     "$tools/torch/bin/python" "$@"
 }
 
@@ -168,13 +192,19 @@ check_phones() {
     [[ -z $failed ]] || fail "these do not pass on phones' compilers: $failed"
 }
 
-# oracle GLOWNET [OPTION...]: scripts/oracle.py on the bundled styles and the zoo.
+# oracle GLOWNET [OPTION...]: scripts/oracle/compare_models.py on the bundled styles and the zoo.
 oracle() {
     need_python
     if has_folder "$zoo" GLOWNET_ZOO; then
         set -- "$@" --zoo "$zoo"
     fi
-    python scripts/oracle.py "$@"
+    python -m scripts.oracle.compare_models "$@"
+}
+
+# The command's tests that need ffmpeg.
+test_videos() {
+    need_nextest
+    "${nextest[@]}" --run-ignored only --filterset 'binary(cli)'
 }
 
 # Photos and videos through the debug build, with the ffmpeg that is first on PATH.
@@ -227,17 +257,6 @@ need_browser() {
     [[ ${MINIBROWSER:-} ]] || fail "WebKitGTK's MiniBrowser was not found. Set MINIBROWSER to its path."
     export FIREFOX MINIBROWSER
 }
-
-# scripts/test leaves these out, and CI runs them once. Only the release script repeats them on strict contexts.
-slow_tests=(budgets:: exported:: more_scores_than thousands_of_keys rotary_embedding_in_each the_scores_can_be_seen
-    reference_for_any_family a_long_pass the_driver_itself_runs_out processor::tiles:: flow::each_kind never_ends
-    tflite::operators tflite::bad_files audit::random_graphs plan::conv::tests)
-# shellcheck disable=SC2034
-without_slow_tests=("${slow_tests[@]/#/--skip=}")
-
-# `cargo test` in a process for each core. Only names and `--skip` may follow `--`, and it cannot run doctests.
-# shellcheck disable=SC2034
-cargo_test_spread=(cargo test --locked --config "target.'cfg(all())'.runner='scripts/test-runner'")
 
 # in_context es3.0|gl3.3|gl4.1 COMMAND...: runs it on a Mesa context that has nothing newer than that version.
 # es3.0-16f renders to no float format but RGBA16F, and es3.0-no-float to none.

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Hold the host memory that planning takes against the size of the model's file.
 
 It makes int8 and float16 models of each size, and measures the peak resident memory of `glownet inspect` on each, with
@@ -17,9 +16,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
 import onnx
+from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 INT8_BOUND = 7

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Hold a built glownet command against onnxruntime on the detectors that export_detectors.py has written.
 
 Every output must have the same shape, so the same boxes must be kept, in the same order.
@@ -11,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from oracle import F32_BOUND, run_glownet, worst_error
+
+from scripts.oracle.compare_models import F32_BOUND, run_glownet, worst_error
 
 
 def main() -> int:

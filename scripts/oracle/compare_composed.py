@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Hold a built glownet command against onnxruntime on its fused operators, and on signal and sampling operators.
 
 The same seed gives the same cases. The exit status is 1 if any element differs, or if any run fails.
@@ -11,7 +10,8 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from compare_operators import Array, Case, main, noise, pick, some
+
+from scripts.oracle.compare_operators import Array, Case, main, noise, pick, some
 
 MICROSOFT = "com.microsoft"
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Hold a built glownet command against onnxruntime and LiteRT on real networks.
 
 It runs the bundled styles, and every model in the folder given by --zoo, on a photo. A .tflite file with a .npy file of
@@ -16,17 +15,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import litert
 import numpy as np
+import onnx
 import onnxruntime
 from numpy.typing import NDArray
 from PIL import Image
 
-import onnx
+from scripts.oracle import litert
 
 Array = NDArray[Any]
 
-EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 F32_BOUND = 5e-4
 F16_BOUND = 3e-2
 FAMILIES = ["adreno", "mali", "powervr", "apple", "videocore", "integrated", "desktop", "software", "unknown"]

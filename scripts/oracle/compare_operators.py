@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Hold a built glownet command against onnxruntime and OpenVINO on vision operators with random attributes.
 
 The same seed gives the same cases. The exit status is 1 if any element differs, or if any run fails.
@@ -15,10 +14,9 @@ from random import Random
 from typing import Any
 
 import numpy as np
+import onnx
 import onnxruntime
 from numpy.typing import NDArray
-
-import onnx
 
 Array = NDArray[Any]
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Check that a .tflite model takes no more passes than the same one as ONNX, give or take two, on each back end."""
 
 import argparse

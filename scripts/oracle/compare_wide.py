@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Hold a built glownet command against onnxruntime on random graphs of 64-bit integers and doubles.
 
 Their inputs and constants have any number of bits. Integers must be equal, and doubles agree to twelve digits.
@@ -14,10 +13,10 @@ from random import Random
 from typing import Any
 
 import numpy as np
-import onnxruntime
-from compare_operators import Array
-
 import onnx
+import onnxruntime
+
+from scripts.oracle.compare_operators import Array
 
 SHAPE = (3, 3)
 FLOAT, INT32, INT64, DOUBLE = (

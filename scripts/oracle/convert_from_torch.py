@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Convert PyTorch's layers, and a small member of many of timm's and torchvision's families, with litert-torch.
 
-Each becomes NAME.tflite, with random weights, and NAME.npy, an input for it. scripts/oracle.py takes such a folder.
+Each becomes NAME.tflite, with random weights, and NAME.npy, an input for it. compare_models takes such a folder.
 A file that is there already is kept. What the converter or LiteRT itself refuses is listed, and left out.
 """
 
@@ -11,15 +10,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import litert
 import litert_torch
 import numpy as np
 import timm
 import torch
 import torchvision
-from litert import Array
-from tflite.torch_layers import Layer, Wrapper, layers
 from torch import nn
+
+from scripts.oracle import litert
+from scripts.oracle.litert import Array
+from scripts.oracle.torch_layers import Layer, Wrapper, layers
 
 SIDE = 64
 TIMM = """

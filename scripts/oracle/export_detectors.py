@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Export torchvision's detectors as its manual says, with seeded random weights.
 
 Each goes to FOLDER/NAME.onnx, and the photo that it takes to FOLDER/NAME.npy.
@@ -15,7 +14,7 @@ from PIL import Image
 from torchvision.models import detection
 from torchvision.models.resnet import Bottleneck
 
-PHOTO = Path(__file__).resolve().parent.parent / "examples/photos/chelsea.png"
+PHOTO = Path(__file__).resolve().parents[2] / "examples/photos/chelsea.png"
 UNTRAINED: dict[str, Any] = {"weights": None, "weights_backbone": None, "num_classes": 5}
 SIZES: dict[str, Any] = {"min_size": 320, "max_size": 480}
 TWO_STAGES: dict[str, Any] = {"rpn_post_nms_top_n_test": 200, "box_detections_per_img": 12, **UNTRAINED, **SIZES}

@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
-"""Download two trained transformers from Hugging Face, and export them to ONNX for scripts/oracle.py.
+"""Download two trained transformers from Hugging Face, and export them to ONNX for compare_models.
 
-A model that the folder already has is left as it is. The script needs the packages of scripts/requirements-torch.txt.
+A model that the folder already has is left as it is. The script needs scripts/ci/requirements-torch.txt.
 """
 
 import argparse

@@ -1,8 +1,7 @@
-#!/usr/bin/env python3
 """Run a .tflite file on MediaPipe's own CPU kernels, for the custom operators that LiteRT's package lacks.
 
 The model must take one float tensor and give floats. The arrays of OUTPUTS are flat, and in the model's order.
-It needs the packages of scripts/requirements-mediapipe.txt.
+It needs the packages of scripts/ci/requirements-mediapipe.txt.
 """
 
 import argparse

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Hold a built glownet command against onnxruntime on the files that onnxruntime's own tools write.
 
 Each model in --zoo is saved after extended optimisation, and after dynamic, QOperator and QDQ quantisation. The
@@ -24,12 +23,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
-from onnxruntime import quantization
-from oracle import F16_BOUND, F32_BOUND, ZOO, Array, Feed, distance, reference
-
 import onnx
+import onnxruntime
 from onnx import helper, numpy_helper, version_converter
+from onnxruntime import quantization
+
+from scripts.oracle.compare_models import F16_BOUND, F32_BOUND, ZOO, Array, Feed, distance, reference
 
 Inputs = dict[str, Array]
 

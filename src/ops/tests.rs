@@ -17,7 +17,7 @@ fn the_manual_lists_the_registry() {
 fn each_operator_of_onnx_and_onnxruntime_has_a_schema() {
     for operator in registry().filter(|operator| matches!(operator.domain, "" | "com.microsoft")) {
         let schema = attributes_of(operator.domain, operator.name, NEWEST_OPSET);
-        assert!(schema.is_some(), "run scripts/make_attributes.py for {}", operator.name);
+        assert!(schema.is_some(), "run scripts/fixtures/make_attributes.py for {}", operator.name);
     }
 }
 

@@ -11,12 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import onnx.parser
 import onnxruntime
 from numpy.typing import NDArray
 from PIL import Image
-
-import onnx
 
 Array = NDArray[Any]
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"

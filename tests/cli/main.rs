@@ -1,4 +1,4 @@
-//! The command, as a user meets it. `scripts/make_fixtures.py` writes the files that these tests read.
+//! The command, as a user meets it. `scripts/fixtures/make_styles.py` writes the files that these tests read.
 
 mod apply;
 #[cfg(target_os = "linux")]

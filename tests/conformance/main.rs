@@ -1,6 +1,6 @@
 //! Runs ONNX's own test cases. Each must give the right result, or be refused for the reason in `refusals.txt`.
 //!
-//! `scripts/conformance` fetches the cases and starts this. Its `--help` lists the arguments.
+//! `scripts/ci/conformance` fetches the cases and starts this. Its `--help` lists the arguments.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -44,7 +44,7 @@ fn check() -> Result<(), String> {
         (false, true) => &[Backend::Fragment],
         (true, true) => return Err("--compute and --fragment exclude each other; give neither to run both".into()),
     };
-    let root = PathBuf::from(env::var_os("GLOWNET_ONNX_CASES").expect("run this through scripts/conformance"));
+    let root = PathBuf::from(env::var_os("GLOWNET_ONNX_CASES").expect("run this through scripts/ci/conformance"));
     let groups = GROUPS.map(|group| (group, cases(&root, group, &filters)));
     let names = || groups.iter().flat_map(|(_, cases)| cases);
     if let Some(filter) = filters.iter().find(|filter| !names().any(|name| name.contains(*filter))) {

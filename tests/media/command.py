@@ -4,9 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-import onnx.parser
-
 import onnx
+import onnx.parser
 
 HERE = Path(__file__).resolve().parent
 GLOWNET = str(Path(os.environ.get("GLOWNET", HERE / "../../target/debug/glownet")).resolve())

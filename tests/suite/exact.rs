@@ -1,6 +1,6 @@
 //! Results that a shortcut would change: sums of integers, the order of additions, outliers, and exporters'
 //! conventions.
-//! `scripts/make_exact_cases.py` writes the stored cases.
+//! `scripts/fixtures/make_exact_cases.py` writes the stored cases.
 
 use glownet::{Family, Limits, Model, Tensor};
 

@@ -1,4 +1,4 @@
-//! Small models as real exporters write them, with onnxruntime's results. `scripts/make_exported.py` made them.
+//! Small models as real exporters write them, with onnxruntime's results. `scripts/fixtures/make_exported.py` made them.
 
 use glownet::{Backend, Options};
 

@@ -1,4 +1,4 @@
-//! Control flow, functions, sequences and sizes that depend on the data. `scripts/make_flow_cases.py` made most cases.
+//! Control flow, functions, sequences and sizes that depend on the data. `scripts/fixtures/make_flow_cases.py` made most cases.
 
 use glownet::{DType, Error, GraphBuilder, Input, Limits, Network, Options, Output};
 

@@ -1,4 +1,4 @@
-//! onnxruntime's fused operators. `scripts/compare_composed.py` compares many more of their modes with onnxruntime.
+//! onnxruntime's fused operators. `scripts/oracle/compare_composed.py` compares many more of their modes with onnxruntime.
 
 use glownet::{Attribute, Backend, DType, Error, Limits, Model, Options, Tensor, Value};
 

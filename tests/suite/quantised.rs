@@ -1,4 +1,4 @@
-//! Quantised operators. `scripts/make_quantised.py` made the cases in `tests/quantised`, with onnxruntime's results.
+//! Quantised operators. `scripts/fixtures/make_quantised.py` made the cases in `tests/quantised`, with onnxruntime's results.
 
 use std::path::Path;
 

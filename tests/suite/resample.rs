@@ -1,4 +1,4 @@
-//! Resize, Pad and GridSample, on values worked out by hand. `scripts/compare_operators.py` covers their attributes.
+//! Resize, Pad and GridSample, on values worked out by hand. `scripts/oracle/compare_operators.py` covers their attributes.
 
 use glownet::{Attribute, DType, Limits, Model, Options, Tensor};
 

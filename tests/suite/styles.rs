@@ -1,4 +1,4 @@
-//! The bundled styles against onnxruntime's outputs, which `scripts/make_fixtures.py` writes.
+//! The bundled styles against onnxruntime's outputs, which `scripts/fixtures/make_styles.py` writes.
 
 use glownet::{DType, Family, Model, Options, Precision, Tensor};
 

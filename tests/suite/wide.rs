@@ -1,4 +1,4 @@
-//! 64-bit integers and doubles, on a GPU that has 32 bits. `scripts/make_exact_cases.py` writes the stored cases.
+//! 64-bit integers and doubles, on a GPU that has 32 bits. `scripts/fixtures/make_exact_cases.py` writes the stored cases.
 
 use glownet::{DType, Error, GraphBuilder, Input, Limits, Model, Network, Options, Output, Tensor, Value};
 

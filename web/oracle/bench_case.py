@@ -7,10 +7,9 @@ import argparse
 import json
 from pathlib import Path
 
+import onnx
 import onnxruntime
 from case_folder import write_photo_case
-
-import onnx
 from onnx import helper, numpy_helper
 
 

@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 from case_folder import write_case, write_photo_case
 from demo_models import write_demo_models
-from oracle import EXAMPLES, Array
-
-import onnx
 from onnx import numpy_helper, parser
+
+from scripts.oracle.compare_models import EXAMPLES, Array
 
 NODE_CASES = Path(onnx.__file__).parent / "backend/test/data/node"
 REFUSALS = EXAMPLES.parent / "tests/conformance/refusals.txt"

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from oracle import EXAMPLES, STYLE, ZOO, Array, Feed, reference
+
+from scripts.oracle.compare_models import EXAMPLES, STYLE, ZOO, Array, Feed, reference
 
 
 def write_case(folder: Path, model: bytes, inputs: Sequence[Array], outputs: Sequence[Array], **facts: object) -> None:
@@ -29,7 +30,7 @@ def write_case(folder: Path, model: bytes, inputs: Sequence[Array], outputs: Seq
 
 
 def write_photo_case(folder: Path, path: Path, size: tuple[int, int] | None = None) -> Array:
-    """The case that scripts/oracle.py makes of a model that takes a picture. Returns its input."""
+    """The case that scripts/oracle/compare_models.py makes of a model that takes a picture. Returns its input."""
     feed = STYLE if path.resolve().parent == EXAMPLES / "styles" else ZOO.get(path.stem, Feed())
     image, outputs = reference(path, feed, size)
     write_case(folder, path.read_bytes(), [image], outputs)

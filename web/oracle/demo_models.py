@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from oracle import EXAMPLES
-
 import onnx
 from onnx import numpy_helper, parser
+
+from scripts.oracle.compare_models import EXAMPLES
 
 ANY_SIZE = "float[1,3,h,w] x"
 FIXED_SIZE = "float[1,3,32,32] x"

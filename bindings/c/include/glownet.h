@@ -1,4 +1,4 @@
-// glownet's C interface. Made by scripts/header from bindings/c/src; do not edit.
+// glownet's C interface. Made by scripts/ci/header from bindings/c/src; do not edit.
 //
 // Each pointer must be null or valid. A null where none is allowed gives GLOWNET_STATUS_INVALID_INPUT.
 // A device, its networks and their processors belong to the thread that made the device. Its context must be current

@@ -1,4 +1,4 @@
-//! glownet's C interface. scripts/header makes `include/glownet.h` from this crate, comments included.
+//! glownet's C interface. scripts/ci/header makes `include/glownet.h` from this crate, comments included.
 //!
 //! Every function is unsafe for one reason, which the header states once: each pointer must be null or valid.
 //!

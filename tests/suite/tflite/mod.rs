@@ -1,4 +1,4 @@
-//! `.tflite` files. `scripts/make_tflite.py` made those in `tests/tflite`, with LiteRT's results.
+//! `.tflite` files. `scripts/fixtures/make_tflite.py` made those in `tests/tflite`, with LiteRT's results.
 
 mod bad_files;
 mod networks;

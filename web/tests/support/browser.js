@@ -33,7 +33,7 @@ export function launch(driver, { args = [], env = {} } = {}) {
 
 /** Runs a script of oracle/. */
 export function oracle(script, ...rest) {
-  const env = { ...process.env, PYTHONPATH: `${WEB}../scripts` };
+  const env = { ...process.env, PYTHONPATH: `${WEB}..` };
   execFileSync("python3", [`${WEB}oracle/${script}`, ...rest], { env, stdio: "inherit" });
 }
 

@@ -24,7 +24,7 @@ export async function fetchCase(folder) {
   return { ...facts, inputs: await Promise.all(inputs.map(tensor)), outputs: await Promise.all(outputs.map(tensor)) };
 }
 
-/** The relative L2 distance of the worst output, as in scripts/oracle.py. NaN if there is one. */
+/** The relative L2 distance of the worst output, as in scripts/oracle/compare_models.py. NaN if there is one. */
 export function relativeError(actual, expected) {
   const errors = expected.map(({ data }, index) => {
     if (actual[index]?.data.length !== data.length) return NaN;
