@@ -1,4 +1,4 @@
-//! Which axes of a tensor are its channels, height and width.
+//! The picture in a tensor of known shape: its sides, its scale, and its shape as NCHW.
 
 use super::Axes;
 use crate::base::error::{Result, bail};
