@@ -79,6 +79,8 @@ pub(crate) fn abridged(text: &str, bytes: usize) -> Cow<'_, str> {
 }
 
 /// Returns an error with a formatted message: `bail!(Unsupported, "mode {mode}")`.
+///
+/// Messages show no floats, since the code that spells them would add 8 KB to the wasm.
 macro_rules! bail {
     ($kind:ident, $($message:tt)+) => {
         return Err($crate::base::error::Error::$kind(format!($($message)+)))

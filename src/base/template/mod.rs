@@ -1,5 +1,6 @@
 //! GLSL templates: placeholders, defines and dialects, and the mapping from a driver's line numbers to a template's.
 
+pub(crate) mod comments;
 pub(crate) mod custom;
 
 use std::borrow::Cow;
@@ -25,7 +26,13 @@ macro_rules! glsl {
     ($path:literal) => {
         $crate::base::template::Template {
             name: std::borrow::Cow::Borrowed(concat!("glsl/", $path)),
-            text: std::borrow::Cow::Borrowed(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/glsl/", $path))),
+            text: std::borrow::Cow::Borrowed(
+                const {
+                    use $crate::base::template::comments;
+                    const FILE: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/glsl/", $path));
+                    if comments::ARE_EMPTIED { comments::emptied!(FILE) } else { FILE }
+                },
+            ),
             first_line: 1,
         }
     };

@@ -6,6 +6,8 @@ use std::fmt;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
+// See `ir::Value`.
+#[cfg_attr(target_arch = "wasm32", repr(u32))]
 pub enum DType {
     F32,
     F16,
