@@ -1,7 +1,7 @@
 //! Keeps the manual's lists of operators true.
 
 /// Holds the text between two markers in `docs/operators.md` against these names.
-/// `GLOWNET_UPDATE_DOCS=1 frame_spec test --lib the_manual` rewrites it.
+/// `GLOWNET_UPDATE_DOCS=1 cargo test --lib the_manual` rewrites it.
 pub(crate) fn check_list(marker: &str, mut names: Vec<String>) {
     names.sort_by_key(|name| name.to_lowercase());
     assert!(names.windows(2).all(|pair| pair[0] != pair[1]), "an operator is registered twice");

@@ -198,7 +198,7 @@ impl Lowered {
         if target.switches.rewrites() {
             rewrite::rewrite(ir, roots)?;
             if target.is_compute() {
-                rewrite::fuse_excitations(ir, roots, &|node| choices.may_share_memory(node, target))?;
+                rewrite::fuse_excite_blocks(ir, roots, &|node| choices.may_share_memory(node, target))?;
             }
         }
         ir.fold_constants(roots)?;

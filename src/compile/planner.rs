@@ -102,9 +102,12 @@ impl Planner<'_> {
     fn format(&self, FusedNodes { result, kernel }: FusedNodes) -> Format {
         let (node, kernel) = (&self.nodes[result], &self.nodes[kernel]);
         let Size { width, height, .. } = node.value.size();
-        let is_map = width * height > 1 || matches!(kernel.kind, Kind::Conv(_) | Kind::Excite(_));
-        let is_half =
-            self.target.precision != Precision::F32 && is_map && !node.constant && !node.precise && !kernel.precise;
+        let is_feature_map = width * height > 1 || matches!(kernel.kind, Kind::Conv(_) | Kind::Excite(_));
+        let is_half = self.target.precision != Precision::F32
+            && is_feature_map
+            && !node.constant
+            && !node.precise
+            && !kernel.precise;
         Format::of(node.value.number(), is_half, &self.target)
     }
 

@@ -34,7 +34,7 @@ impl Port {
 
     /// Fills in the default encoding for drawing this output. `input` is the run's first picture, if its encoding was
     /// left to the model too.
-    pub(crate) fn output_brush(&self, stated: DrawSettings, input: Option<&Port>) -> DrawSettings {
+    pub(crate) fn resolve_draw_settings(&self, stated: DrawSettings, input: Option<&Port>) -> DrawSettings {
         // A mask is in 0..1, whatever range the model takes its picture in.
         let like_input = input.filter(|input| self.has_colours_of(input)).and_then(Port::known_encoding);
         let of_colours = self.encoding_of_integers().filter(|_| !self.is_grey()).or(like_input);
@@ -54,7 +54,7 @@ mod tests {
         let scores = Port { quantisation, ..Port::new("scores".into(), Some(DType::U8), None) };
         for channel in [0, 3, 15] {
             let stated = DrawSettings { channel: Some(channel), ..DrawSettings::default() };
-            assert_eq!(scores.output_brush(stated, None).gain_and_bias(), [[0.25; 4], [-2.0; 4]]);
+            assert_eq!(scores.resolve_draw_settings(stated, None).gain_and_bias(), [[0.25; 4], [-2.0; 4]]);
         }
     }
 }

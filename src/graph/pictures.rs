@@ -19,6 +19,16 @@ impl Port {
         extents
     }
 
+    /// The shape to plan with when the caller gives none: the declared one, with a free first axis taken for a batch of
+    /// one. There is none if another axis is free.
+    pub fn default_shape(&self) -> Option<Vec<usize>> {
+        let extent = |(axis, dim): (usize, &Dim)| match *dim {
+            Dim::Fixed(extent) => Some(extent),
+            _ => (axis == 0).then_some(1),
+        };
+        self.shape.as_ref()?.iter().enumerate().map(extent).collect()
+    }
+
     /// Its channels and sides, if its shape can hold one picture: it has three axes or more, and no batch above 1.
     ///
     /// If the model leaves the channels of an input free, their count is the one that its first layer takes.

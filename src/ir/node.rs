@@ -43,7 +43,9 @@ impl Kind {
             | Self::Attention(_)
             | Self::Excite(_) => true,
             Self::Function(function) => function.role == Role::Heavy,
-            _ => false,
+            Self::Upload(_) | Self::Constant(_) | Self::View(_) | Self::Map(_) | Self::Concat { .. } | Self::Pad(_) => {
+                false
+            }
         }
     }
 

@@ -43,8 +43,9 @@ pub struct DrawOptions {
     pub range: Option<Range>,
     /// How the output's numbers stand for colours.
     pub encoding: Encoding,
-    /// Replaces `encoding` if all channels are drawn as colours. Give the input's encoding here: a model that repaints
-    /// a picture keeps its range, but a mask is in 0..1 whatever the input is in.
+    /// Replaces `encoding` if all channels are drawn as colours. It is meant for the input's encoding, since a model
+    /// that repaints a picture keeps its range. [`Port::has_colours_of`](crate::Port::has_colours_of) tells such an
+    /// output from a mask.
     pub colour_encoding: Option<Encoding>,
 }
 
@@ -60,8 +61,8 @@ impl DrawOptions {
         }
         Ok(match kind {
             PaintKind::Colours => Paint::Colours,
-            PaintKind::Heat => Paint::ColourMap(self.palette.unwrap_or(Palette::HEAT)),
-            PaintKind::Classes => Paint::Classes(self.palette.unwrap_or(Palette::CLASSES)),
+            PaintKind::Heat => Paint::colour_map(self.palette),
+            PaintKind::Classes => Paint::classes(self.palette),
             PaintKind::Cutout => Paint::Cutout(self.backdrop.unwrap_or(Backdrop::Transparent)),
         })
     }
@@ -71,7 +72,6 @@ impl DrawOptions {
     }
 
     pub(crate) fn resolved_encoding(&self, paint: Paint) -> Encoding {
-        let draws_colours = paint == Paint::Colours && self.channel.is_none();
-        self.colour_encoding.filter(|_| draws_colours).unwrap_or(self.encoding)
+        self.colour_encoding.filter(|_| paint.draws_colours(self.channel)).unwrap_or(self.encoding)
     }
 }

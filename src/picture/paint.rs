@@ -78,6 +78,23 @@ pub enum Paint {
     Cutout(Backdrop),
 }
 
+impl Paint {
+    /// A [`Self::ColourMap`], whose default palette is [`Palette::HEAT`].
+    pub fn colour_map(palette: Option<Palette>) -> Self {
+        Self::ColourMap(palette.unwrap_or(Palette::HEAT))
+    }
+
+    /// [`Self::Classes`], whose default palette is [`Palette::CLASSES`].
+    pub fn classes(palette: Option<Palette>) -> Self {
+        Self::Classes(palette.unwrap_or(Palette::CLASSES))
+    }
+
+    /// Whether all of an output's channels are drawn as they are. `channel` is the one that has been chosen, if any.
+    pub fn draws_colours(self, channel: Option<u32>) -> bool {
+        self == Self::Colours && channel.is_none()
+    }
+}
+
 /// What lies behind a [`Paint::Cutout`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
@@ -133,7 +150,7 @@ impl DrawSettings {
 
     /// Whether all channels are drawn as they are.
     pub fn draws_colours(&self) -> bool {
-        self.paint == Paint::Colours && self.channel.is_none()
+        self.paint.draws_colours(self.channel)
     }
 
     /// The same settings in terms of the numbers that an output holds. The arguments are those of

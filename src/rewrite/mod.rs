@@ -7,7 +7,7 @@ mod activation;
 mod attention;
 mod concat;
 mod duplicates;
-mod excitation;
+mod excite;
 mod normalisation;
 mod packing;
 mod quantisation;
@@ -18,7 +18,7 @@ mod tests;
 mod viewed_value;
 mod weights;
 
-pub(crate) use excitation::fuse_excitations;
+pub(crate) use excite::fuse_excite_blocks;
 
 use crate::base::error::Result;
 use crate::ir::{Ir, Node, Value};

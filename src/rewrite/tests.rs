@@ -81,7 +81,7 @@ fn kinds(model: &Model, inputs: &[Tensor]) -> Vec<String> {
     let mut roots: Vec<IrValue> =
         graph.outputs.iter().map(|(value, _)| values[*value].as_ref().unwrap().tensors()[0]).collect();
     super::rewrite(&mut ir, &mut roots).unwrap();
-    super::fuse_excitations(&mut ir, &mut roots, &|_| true).unwrap();
+    super::fuse_excite_blocks(&mut ir, &mut roots, &|_| true).unwrap();
     let readers = ir.count_readers(&roots);
     let live = ir.nodes.iter().filter(|node| readers[node.value.id] > 0 && !node.constant);
     let name = |kind: &Kind| match kind {

@@ -1,4 +1,7 @@
-/** Checks the types of sources and targets, and flattens them for `../wasm/src/picture.rs`. It fills in no defaults. */
+/**
+ * Checks the types of sources and targets, and flattens them for `../wasm/src/picture.rs`. It adds only what the library
+ * cannot know: the encoding that was given to `load`, and that a canvas is upside down.
+ */
 
 import { checkFields, ensure, isWhole, nameOf, numbers } from "./checks.js";
 import type { BackdropPicture, Colour, Crop, Encoding, Painting, Source, Target } from "./picture.js";

@@ -2,7 +2,7 @@ import { checkFields, ensure, nameOf } from "./checks.js";
 import type { Precision } from "./context.js";
 import type { ModelSource } from "./download.js";
 import { FILE_OPTIONS, type FileOptions, download, modelOf } from "./files.js";
-import { type Port, extentsOf, portsOf } from "./tensor.js";
+import { type Port, defaultShapesOf, extentsOf, portsOf } from "./tensor.js";
 import * as wasm from "./wasm/glownet.js";
 
 /** Options for {@link inspect}. */
@@ -32,14 +32,6 @@ export interface Inspection {
   plan?: Plan;
 }
 
-/** A free first axis is taken for a batch of one. */
-function declaredShapes(inputs: readonly Port[]): number[][] | undefined {
-  const extent = (declared: number | string, axis: number) =>
-    typeof declared === "number" ? declared : axis ? NaN : 1;
-  const shapes = inputs.map(({ shape }) => shape?.map(extent) ?? [NaN]);
-  return shapes.flat().includes(NaN) ? undefined : shapes;
-}
-
 /** Describes a model, even one that glownet cannot run. It needs no WebGL. */
 export async function inspect(source: ModelSource, options: InspectOptions = {}): Promise<Inspection> {
   checkFields(options, ["shapes", "precision", ...FILE_OPTIONS], "the second argument of inspect");
@@ -52,13 +44,13 @@ export async function inspect(source: ModelSource, options: InspectOptions = {})
     string[],
   ];
   const found = { inputs: portsOf(inputs), outputs: portsOf(outputs), operators: Object.fromEntries(operators) };
-  const hasShapes = Boolean(options.shapes ?? declaredShapes(found.inputs)) || files.shapes.size > 0;
+  const hasShapes = Boolean(options.shapes ?? defaultShapesOf(inputs)) || files.shapes.size > 0;
   if (unsupported.length || !hasShapes) return { ...found, unsupported };
   const model = modelOf(files);
   try {
     // Resizing changes the ports.
     const loaded = { ...found, inputs: portsOf(model.inputs()), outputs: portsOf(model.outputs()), unsupported };
-    const shapes = options.shapes ?? declaredShapes(loaded.inputs);
+    const shapes = options.shapes ?? defaultShapesOf(model.inputs());
     if (!shapes) return loaded;
     const planned = wasm.plan(model, shapes.map(extentsOf), nameOf(options.precision));
     const [passes, bytes, outputShapes] = planned as [number, number, number[][]];

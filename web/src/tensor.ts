@@ -70,7 +70,15 @@ export type OutputKind = "picture" | "cutout" | "mask" | "depth" | "classes";
 
 type Triple = [number, number, number];
 type LayoutRow = [PictureLayout["axes"], number, number?, number?];
-type Row = [Port["name"], Port["type"], Port["shape"], [number, number]?, [number, Triple, Triple]?, LayoutRow?];
+type Row = [
+  Port["name"],
+  Port["type"],
+  Port["shape"],
+  [number, number]?,
+  [number, Triple, Triple]?,
+  LayoutRow?,
+  number[]?,
+];
 
 /** @internal */
 export function portsOf(rows: unknown[]): Port[] {
@@ -82,6 +90,12 @@ export function portsOf(rows: unknown[]): Port[] {
     ...(stated && { encoding: { scale: stated[0], mean: stated[1], std: stated[2] } }),
     ...(layout && { layout: { axes: layout[0], channels: layout[1], height: layout[2], width: layout[3] } }),
   }));
+}
+
+/** The shapes to plan with when the caller gives none, if the library has one for every input. @internal */
+export function defaultShapesOf(rows: unknown[]): number[][] | undefined {
+  const shapes = (rows as Row[]).map((row) => row[6]);
+  return shapes.every((shape) => shape !== undefined) ? shapes : undefined;
 }
 
 /** Checks a shape first, since a `Uint32Array` would silently turn -1 or 2.5 into another size. @internal */

@@ -118,7 +118,7 @@ pub extern "C" fn glownet_image(kind: u32, name: u32, width: u32, height: u32) -
         mean,
         std,
         fit: 0,
-        fill: [0.0; 3],
+        fill: glownet::Recipe::default().fill,
         filter: 0,
         crop: GlownetCrop::default(),
         is_cropped: false,

@@ -69,8 +69,8 @@ impl GlownetPaint {
         let palette = (!colours.is_empty()).then(|| Palette::new(colours)).transpose()?;
         let kinds = [
             Paint::Colours,
-            Paint::ColourMap(palette.unwrap_or(Palette::HEAT)),
-            Paint::Classes(palette.unwrap_or(Palette::CLASSES)),
+            Paint::colour_map(palette),
+            Paint::classes(palette),
             Paint::Cutout(Backdrop::Transparent),
             Paint::Cutout(Backdrop::Colour(self.backdrop)),
             Paint::Cutout(Backdrop::Blur(self.blur)),

@@ -98,13 +98,12 @@ impl InputFlags {
     }
 }
 
-/// A free first axis is taken for a batch of one.
 fn declared_shape(port: &Port) -> Result<Vec<usize>> {
-    let declared = fixed_extents(port).unwrap_or(vec![Some(1), Some(3), None, None]);
-    let extents = || declared.iter().enumerate().map(|(axis, extent)| extent.or((axis == 0).then_some(1)));
-    extents().collect::<Option<_>>().ok_or_else(|| {
-        let example = extents().map(|extent| extent.unwrap_or(256).to_string()).collect::<Vec<_>>().join("x");
-        format!("input {port} needs a shape, such as --shape {}={example}", port.name).into()
+    port.default_shape().ok_or_else(|| {
+        let declared = fixed_extents(port).unwrap_or(vec![Some(1), Some(3), None, None]);
+        let example = |(axis, extent): (usize, &Option<usize>)| extent.unwrap_or(if axis == 0 { 1 } else { 256 });
+        let example: Vec<_> = declared.iter().enumerate().map(|axis| example(axis).to_string()).collect();
+        format!("input {port} needs a shape, such as --shape {}={}", port.name, example.join("x")).into()
     })
 }
 

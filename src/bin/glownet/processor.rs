@@ -39,7 +39,7 @@ impl ResultProperties {
     fn new(network: &Network, recipe: &Recipe, mode: Mode, has_state: bool) -> Result<Self> {
         let info = network.model().info();
         let kind = info.guess_kind(&info.outputs[info.picture_output(recipe.output_name.as_deref(), &[])?]);
-        let draws_colours = recipe.paint == Paint::Colours && recipe.channel.is_none();
+        let draws_colours = recipe.paint.draws_colours(recipe.channel);
         let is_mask = kind == Some(OutputKind::Mask);
         let is_painting = matches!(mode, Mode::Style { is_bundled: true, .. });
         let fills_background = recipe

@@ -11,9 +11,9 @@ pub struct Settings {
     /// The kind of shader to run
     #[arg(long, global = true, default_value = "auto")]
     backend: BackendFlag,
-    /// Which numbers have 16 bits
-    #[arg(long, global = true, default_value = "f32")]
-    precision: PrecisionFlag,
+    /// Which numbers have 16 bits [default: f32]
+    #[arg(long, global = true)]
+    precision: Option<PrecisionFlag>,
     /// OpenGL ES or desktop OpenGL [default: the first that the driver has]
     #[arg(long, global = true)]
     api: Option<ApiFlag>,
@@ -101,9 +101,10 @@ impl Settings {
             BackendFlag::Fragment => Some(Backend::Fragment),
         };
         options.precision = match self.precision {
-            PrecisionFlag::F32 => Precision::F32,
-            PrecisionFlag::F16 => Precision::F16,
-            PrecisionFlag::Fast => Precision::Fast,
+            None => options.precision,
+            Some(PrecisionFlag::F32) => Precision::F32,
+            Some(PrecisionFlag::F16) => Precision::F16,
+            Some(PrecisionFlag::Fast) => Precision::Fast,
         };
         options.family = self.family.map(|family| match family {
             FamilyFlag::Adreno => Family::Adreno,

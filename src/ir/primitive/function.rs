@@ -241,7 +241,8 @@ impl Function {
         Self { calls, ..self }
     }
 
-    /// States the most iterations that one call makes, all its loops together.
+    /// States the most iterations that one call makes, all its loops together. The cost of its pass follows from
+    /// that, and so does the check against drivers' limits on loops.
     pub fn iterations(self, iterations: usize) -> Self {
         Self { iterations, ..self }
     }

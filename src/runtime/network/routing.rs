@@ -100,7 +100,7 @@ impl Network {
                 Output::Tensor => OutputMode::Packed,
                 Output::Unread => OutputMode::Unread,
                 Output::Image(target) => {
-                    target.draw_settings = port.output_brush(target.draw_settings, automatic_input);
+                    target.draw_settings = port.resolve_draw_settings(target.draw_settings, automatic_input);
                     target.check()?;
                     OutputMode::Drawn(target.drawing(sampled, self.mapping.as_ref())?)
                 }

@@ -147,7 +147,7 @@ impl Recipe {
         if is_point || distortion.max(distortion.recip()) > MAX_DISTORTION {
             return Some(format!("it does not have the proportions of the input's {}x{} pixels", input[0], input[1]));
         }
-        let is_too_deep = channels > 4 && self.paint == Paint::Colours && self.channel.is_none();
+        let is_too_deep = channels > 4 && self.paint.draws_colours(self.channel);
         is_too_deep.then(|| format!("it has {channels} channels; choose one, or paint them as classes"))
     }
 }

@@ -67,5 +67,6 @@ pub fn describe(port: &Port) -> Array {
     row.push(&port.quantisation.map(|grid| list(&[grid.scale, grid.zero_point as f32])).into());
     row.push(&port.encoding.map(|own| Array::of3(&own.scale.into(), &list(&own.mean), &list(&own.std))).into());
     row.push(&port.picture_layout().filter(|_| port.looks_like_picture()).map(describe_layout).into());
+    row.push(&port.default_shape().map(|shape| shape.into_iter().map(JsValue::from).collect::<Array>()).into());
     row
 }

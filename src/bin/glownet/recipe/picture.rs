@@ -55,7 +55,7 @@ impl PictureFlags {
     }
 
     pub fn fill(&self) -> [f32; 3] {
-        self.fill.unwrap_or_default()
+        self.fill.unwrap_or(glownet::Recipe::default().fill)
     }
 
     /// The encoding of a range, in the model's order of channels. With no range, the numbers are left to the model.

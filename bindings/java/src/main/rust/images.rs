@@ -28,8 +28,8 @@ fn palette(fields: &mut Fields) -> Result<Option<Palette>> {
 pub fn painting(fields: &mut Fields) -> Result<Painting> {
     let paint = match fields.constant_name("kind", "Paint$Kind")?.unwrap_or_default().as_str() {
         "COLOURS" => Paint::Colours,
-        "COLOUR_MAP" => Paint::ColourMap(palette(fields)?.unwrap_or(Palette::HEAT)),
-        "CLASSES" => Paint::Classes(palette(fields)?.unwrap_or(Palette::CLASSES)),
+        "COLOUR_MAP" => Paint::colour_map(palette(fields)?),
+        "CLASSES" => Paint::classes(palette(fields)?),
         "CUTOUT" => Paint::Cutout(Backdrop::Transparent),
         "CUTOUT_OVER_COLOUR" => {
             Paint::Cutout(Backdrop::Colour(fields.floats("backdrop")?.ok_or_else(|| null("backdrop"))?))

@@ -11,7 +11,7 @@ const MAX_WEIGHTS: usize = 1 << 15;
 const MAX_HIDDEN: usize = 256;
 
 /// `is_allowed` says whether the target has the kernel for a node.
-pub(crate) fn fuse_excitations(ir: &mut Ir, roots: &mut [Value], is_allowed: &dyn Fn(&Node) -> bool) -> Result<()> {
+pub(crate) fn fuse_excite_blocks(ir: &mut Ir, roots: &mut [Value], is_allowed: &dyn Fn(&Node) -> bool) -> Result<()> {
     if !ir.nodes.iter().any(|node| layer_on_one_pixel(node).is_some() && is_allowed(node)) {
         return Ok(());
     }
