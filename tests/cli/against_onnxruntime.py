@@ -124,14 +124,21 @@ def luma_planes(video: Path, width: int, height: int) -> Array:
 
 
 def check_video(glownet: str, scratch: Path) -> None:
+    """Planes with their chroma on the left go to the GPU as they are. ffmpeg rounds others to 8-bit RGB first."""
+    check_styled_video(glownet, scratch, "left", lambda grey: grey)
+    check_styled_video(glownet, scratch, "center", np.round)
+
+
+def check_styled_video(glownet: str, scratch: Path, siting: str, as_given: Callable[[Array], Array]) -> None:
     """The source is grey and luma is compared, so that nothing depends on how chroma is halved."""
-    source, styled, size = scratch / "in.mp4", scratch / "out.mp4", (48, 32)
+    source, styled, size = scratch / f"{siting}.mp4", scratch / f"styled-{siting}.mp4", (48, 32)
     panning = ["-vf", "scale=128:128,crop=48:32:8*n:4*n,hue=s=0", "-frames:v", "6", "-pix_fmt", "yuv420p", "-qp", "0"]
+    panning += ["-chroma_sample_location", siting]
     run("ffmpeg", "-v", "error", "-loop", "1", "-i", EXAMPLES / "photos/astronaut.jpg", *panning, source)
     run(glownet, "style", source, "-o", styled, "--style", "wave", "--encode", "-qp 0")
     session, expected = onnxruntime.InferenceSession(EXAMPLES / "styles/wave.onnx"), []
     for luma in luma_planes(source, *size):
-        grey = ((luma - 16) * 255 / 219).clip(0, 255)
+        grey = as_given(((luma - 16) * 255 / 219).clip(0, 255))
         (painting,) = session.run(None, {"image": np.stack([grey] * 3)[None]})
         expected.append(16 + np.tensordot([0.299, 0.587, 0.114], painting[0].clip(0, 255), 1) * 219 / 255)
     require_within(1, luma_planes(styled, *size), np.stack(expected), "the styled video's luma")
