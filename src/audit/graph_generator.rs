@@ -168,6 +168,46 @@ impl GraphGenerator {
         if layers.len() > 1 && self.random_below(2) == 0 { self.join(&layers, 1) } else { layers.swap_remove(0) }
     }
 
+    /// A 1x1 convolution after a layer that it can compute in its own pass, with up to two maps between them.
+    pub fn fusable_layers(&mut self, x: &Shaped) -> Shaped {
+        let x = self.planes(x);
+        let [batch, channels, height, width] = [0, 1, 2, 3].map(|axis| x.shape[axis]);
+        let mut y = match self.random_below(5) {
+            0 => {
+                let window =
+                    [("kernel_shape", list(&[2, 2])), ("strides", list(&[2, 2])), ("pads", list(&[0, 0, 1, 1]))];
+                let shape = vec![batch, channels, height.div_ceil(2), width.div_ceil(2)];
+                Shaped { value: self.node("MaxPool", &[x.value], &window), shape }
+            }
+            1 => {
+                let mean = self.node("GlobalAveragePool", &[x.value], &[]);
+                let hidden = self.pointwise(&Shaped { value: mean, shape: vec![batch, channels, 1, 1] });
+                hidden.with(self.unary(hidden.value))
+            }
+            _ => {
+                let (side, stride) = (self.pick(&[3, 5]), self.pick(&[1, 1, 2]));
+                let weights = self.constant(&[channels, 1, side, side], 1.0 / side as f64);
+                let group = (channels as i64).into();
+                let window = [("pads", list(&[side / 2; 4])), ("strides", list(&[stride; 2])), ("group", group)];
+                let shape = vec![batch, channels, height.div_ceil(stride), width.div_ceil(stride)];
+                Shaped { value: self.node("Conv", &[x.value, weights], &window), shape }
+            }
+        };
+        for _ in 0..self.random_below(3) {
+            let operand = self.operand(&y.shape);
+            y = y.with(self.binary(y.value, operand));
+        }
+        self.pointwise(&y)
+    }
+
+    fn pointwise(&mut self, x: &Shaped) -> Shaped {
+        let (mut shape, channels) = (x.shape.clone(), x.shape[1]);
+        shape[1] = self.pick(&[channels, 3, 8, 18]);
+        let weights = self.constant(&[shape[1], channels, 1, 1], (channels as f64).powf(-0.5));
+        let bias = self.constant(&[shape[1]], 1.0);
+        Shaped { value: self.node("Conv", &[x.value, weights, bias], &[]), shape }
+    }
+
     fn some_axes(&mut self, rank: usize) -> Vec<usize> {
         let mask = 1 + self.random_below((1 << rank) - 1);
         (0..rank).filter(|axis| mask >> axis & 1 == 1).collect()

@@ -14,8 +14,21 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-/// Checks one graph. Returns its passes without fusion and rewrites, and the fewest that it takes with them.
-fn check(device: &Device, seed: u64, generator: GraphGenerator) -> [usize; 2] {
+/// How many passes a graph takes.
+struct PassCounts {
+    /// Without fusion and rewrites.
+    naive: usize,
+    /// With them, on the back end that takes fewer.
+    fewest: usize,
+    /// Those of the staged kernel that compute two convolutions.
+    with_two_layers: usize,
+}
+
+fn check(device: &Device, seed: u64, generator: GraphGenerator) -> PassCounts {
+    check_for(Family::ALL[seed as usize % Family::ALL.len()], device, seed, generator)
+}
+
+fn check_for(family: Family, device: &Device, seed: u64, generator: GraphGenerator) -> PassCounts {
     let (model, inputs, steps) = generator.finish();
     let run = |options: &Options, switches| {
         let attempt = || {
@@ -27,7 +40,7 @@ fn check(device: &Device, seed: u64, generator: GraphGenerator) -> [usize; 2] {
     };
     // To fit more graphs in the time, each seed has one naive run and one family. Half have the minimum limits.
     let limits = (seed & 2 != 0).then(Limits::minimum);
-    let family = Some(Family::ALL[seed as usize % Family::ALL.len()]);
+    let family = Some(family);
     let options: Vec<Options> = backends(device).map(|options| Options { limits, family, ..options }).collect();
     let (naive_passes, expected) =
         run(&options[seed as usize % options.len()], AUDITED.without_fusion().without_rewrites());
@@ -45,7 +58,12 @@ fn check(device: &Device, seed: u64, generator: GraphGenerator) -> [usize; 2] {
             }
         }
     }
-    [naive_passes, fewest]
+    let shapes: Vec<&[usize]> = inputs.iter().map(|input| input.shape()).collect();
+    let plan = model.plan(&shapes, &options[0], device.limits()).unwrap();
+    let convolutions = |nodes: &[String]| nodes.iter().filter(|node| node.starts_with("Conv")).count();
+    let staged = plan.passes.iter().zip(&plan.nodes).filter(|(pass, _)| pass.contains("staged"));
+    let with_two_layers = staged.filter(|(_, nodes)| convolutions(nodes) > 1).count();
+    PassCounts { naive: naive_passes, fewest, with_two_layers }
 }
 
 #[test]
@@ -56,9 +74,26 @@ fn mixed_graphs() {
         let mut generator = GraphGenerator::new(seed);
         (0..4 + seed % 11).for_each(|_| generator.add_nodes());
         let passes = check(&device, seed, generator);
-        (naive, fused) = (naive + passes[0], fused + passes[1]);
+        (naive, fused) = (naive + passes.naive, fused + passes.fewest);
     }
     assert!(3 * fused < 2 * naive, "fusion left {fused} of {naive} passes");
+}
+
+#[test]
+fn graphs_with_layers_that_share_a_pass() {
+    let device = Device::headless().unwrap();
+    let mut fused = 0;
+    for seed in seeds(0..12) {
+        let mut generator = GraphGenerator::new(seed);
+        let mut y = generator.values[0].clone();
+        for _ in 0..3 {
+            y = generator.fusable_layers(&y);
+            generator.values.push(y.clone());
+        }
+        generator.add_nodes();
+        fused += check_for(Family::Desktop, &device, seed, generator).with_two_layers;
+    }
+    assert!(fused >= 6 || !device.limits().compute, "only {fused} passes computed two layers");
 }
 
 /// Each is too large for one shader: a long chain, a chain of forks that rejoin, a sum of many textures, and many

@@ -145,6 +145,7 @@ impl<'a> PassBuilder<'a> {
             buffer,
             target,
             continues,
+            needs_barrier: true,
             work,
             unit_cost,
         });

@@ -182,6 +182,15 @@ impl<'a> Shader<'a> {
         Ok(name)
     }
 
+    /// Defines a node's accessor with a kernel's own code. Later reads of the node call it.
+    pub fn add_accessor(&mut self, node: &Node, template: &Template, fill: Fill) -> Result<()> {
+        let (name, fill) = self.declare(node.value.size(), node.value.number(), fill);
+        self.add(template, &fill)?;
+        self.operators.insert(node.origin.index);
+        self.names.insert(node.value.id, name);
+        self.audit_function(&fill, node)
+    }
+
     /// Defines `image_colour`, which samples one of the app's pictures.
     pub fn read_picture(&mut self, sampled: Sampled) -> Result<()> {
         self.sampled = Some(sampled);

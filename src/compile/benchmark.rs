@@ -4,12 +4,12 @@
 use super::choice::{Choices, TunableNode};
 use super::lower_to_glsl;
 use super::lowered::{Lowered, LoweredOutput};
-use super::schedule::{Dataflow, Schedule};
+use super::schedule::{Dataflow, Prologue, Schedule};
 use crate::base::error::{Result, bail};
 use crate::base::template::glsl;
 use crate::codegen::FusedNodes;
 use crate::graph::Graph;
-use crate::ir::{Function, Ir, Kind, Node, NodeId, Role, Value};
+use crate::ir::{Function, Ir, Kind, Node, Role, Value};
 use crate::kernels::{Kernel, KernelProblem, Reads};
 use crate::plan::{InputSpec, Pass, Plan, Request};
 use crate::target::Target;
@@ -41,7 +41,7 @@ impl Plan {
         let mut whole = Lowered::new(graph, input_specs, request)?;
         whole.prepare(&target, choices)?;
         let mut ir = whole.ir;
-        let result = isolate(&mut ir, &whole.roots, tunable.node)?;
+        let result = isolate(&mut ir, &whole.roots, tunable)?;
         let sample = sample(&mut ir, result)?;
         let mut roots = vec![ir.pack(sample)?];
         lower_to_glsl::lower_to_glsl(&mut ir, &mut roots, &target)?;
@@ -53,11 +53,15 @@ impl Plan {
 }
 
 /// Replaces with noise every value that has a texture whichever kernel the timed node gets, and returns the value that
-/// its pass stores. An elementwise operation that only some kernels fuse is then timed with each of them.
-fn isolate(ir: &mut Ir, roots: &[Value], timed: NodeId) -> Result<Value> {
+/// its pass stores. An elementwise operation or a whole layer that only some kernels fuse is then timed with each
+/// of them.
+fn isolate(ir: &mut Ir, roots: &[Value], tunable: TunableNode) -> Result<Value> {
+    let (timed, has_producer) = (tunable.node, tunable.problem.has_producer());
     let reads =
         |node: &Node, _| KernelProblem::of(node).map(|_| if node.value.id == timed { Reads::Few } else { Reads::Many });
-    let schedule = Schedule::new(&Dataflow::new(&ir.nodes, roots), &reads);
+    let dataflow = Dataflow::new(&ir.nodes, roots);
+    let prologue = Prologue::of(&dataflow, timed).filter(|_| has_producer);
+    let schedule = Schedule::new(&dataflow, &prologue.map(|prologue| (timed, prologue)).into_iter().collect(), &reads);
     let mut stored = None;
     for FusedNodes { result, kernel } in schedule.stored() {
         let is_precise = ir.nodes[kernel].precise;

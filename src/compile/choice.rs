@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use crate::base::cache::Cache;
 use crate::base::tensor::MAX_ELEMENTS;
 use crate::ir::{Node, NodeId, Origin, Size};
-use crate::kernels::{Kernel, KernelProblem, Layer};
+use crate::kernels::{Kernel, KernelProblem, Layer, Producer};
 use crate::plan::{InputLocation, InputSpec};
 use crate::target::Target;
 
@@ -78,10 +78,10 @@ impl Choices {
     }
 
     /// The kernel for a node, or `None` if the node has no tuned kernel.
-    pub(super) fn kernel(&mut self, node: &Node, target: &Target) -> Option<Kernel> {
+    pub(super) fn kernel(&mut self, node: &Node, producer: Option<Producer>, target: &Target) -> Option<Kernel> {
         let problem = match KernelProblem::of(node)? {
             problem if self.fallback.contains(&node.origin.index) => return problem.fallback_kernel(),
-            KernelProblem::Conv(layer) => KernelProblem::Conv(self.at_nominal_size(layer, node)),
+            KernelProblem::Conv(layer) => KernelProblem::Conv(self.at_nominal_size(Layer { producer, ..layer }, node)),
             problem => problem,
         };
         if !HAS_TUNER {

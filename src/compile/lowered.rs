@@ -197,9 +197,6 @@ impl Lowered {
         let (ir, roots) = (&mut self.ir, &mut self.roots[..]);
         if target.switches.rewrites() {
             rewrite::rewrite(ir, roots)?;
-            if target.is_compute() {
-                rewrite::fuse_excite_blocks(ir, roots, &|node| choices.may_share_memory(node, target))?;
-            }
         }
         ir.fold_constants(roots)?;
         expand::expand(ir, roots, target, choices)?;

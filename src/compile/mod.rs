@@ -4,6 +4,7 @@
 //! `kernels`.
 
 mod accuracy;
+mod barriers;
 #[cfg(not(target_arch = "wasm32"))]
 mod benchmark;
 mod boundary;

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::choice::Choices;
 use super::lowered::Lowered;
-use super::{memory, planner};
+use super::{barriers, memory, planner};
 use crate::base::error::Result;
 use crate::graph::Graph;
 use crate::plan::{InputSpec, Plan, Request, audit, budget};
@@ -41,6 +41,7 @@ impl Plan {
         let mut plan = planner::plan(lowered, target, choices)?;
         if target.switches.fuses() {
             memory::reuse_textures(&mut plan);
+            barriers::drop_needless(&mut plan.passes);
         }
         budget::check_memory(&plan)?;
         if target.switches.checks() {

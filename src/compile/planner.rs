@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::choice::Choices;
 use super::lowered::{Lowered, LoweredOutput};
-use super::schedule::{Dataflow, Schedule};
+use super::schedule::{Dataflow, Prologue, Schedule};
 use crate::base::error::{Result, bail};
 use crate::codegen::{Destination, FusedNodes, PassBuilder, Stored};
 use crate::ir::{Kind, Node, NodeId, Number, Size};
-use crate::kernels::{Kernel, evaluate, excite, reduce};
+use crate::kernels::{Kernel, evaluate, reduce};
 use crate::plan::{Budget, Format, Layout, Output, Plan, RangeCheck, Weights, check_transfer};
-use crate::target::{Block, HAS_COMPUTE_KERNELS, Precision, Target};
+use crate::target::{HAS_COMPUTE_KERNELS, Precision, Target};
 
 /// Where a part of a concatenation lies in that concatenation's texture.
 #[derive(Clone, Copy)]
@@ -31,10 +31,16 @@ struct Planner<'a> {
 
 pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Plan> {
     let (nodes, dataflow) = (&lowered.ir.nodes[..], Dataflow::new(&lowered.ir.nodes, &lowered.roots));
-    let kernels: HashMap<NodeId, Kernel> =
-        dataflow.live.iter().filter_map(|&id| Some((id, choices.kernel(&nodes[id], &target)?))).collect();
+    let (mut kernels, mut prologues) = (HashMap::new(), HashMap::new());
+    for &id in dataflow.live.iter().filter(|&&id| nodes[id].kind.is_kernel()) {
+        let prologue = Prologue::of(&dataflow, id).filter(|_| target.is_compute() && target.switches.fuses());
+        let producer = prologue.as_ref().map(|prologue| prologue.producer);
+        let Some(kernel) = choices.kernel(&nodes[id], producer, &target) else { continue };
+        kernels.insert(id, kernel);
+        prologues.extend(prologue.filter(|_| kernel.computes_producer()).map(|prologue| (id, prologue)));
+    }
     let schedule = if target.switches.fuses() {
-        Schedule::new(&dataflow, &|node, input| Some(kernels.get(&node.value.id)?.reads(node, input)))
+        Schedule::new(&dataflow, &prologues, &|node, input| Some(kernels.get(&node.value.id)?.reads(node, input)))
     } else {
         Schedule::unfused(&dataflow)
     };
@@ -102,7 +108,7 @@ impl Planner<'_> {
     fn format(&self, FusedNodes { result, kernel }: FusedNodes) -> Format {
         let (node, kernel) = (&self.nodes[result], &self.nodes[kernel]);
         let Size { width, height, .. } = node.value.size();
-        let is_feature_map = width * height > 1 || matches!(kernel.kind, Kind::Conv(_) | Kind::Excite(_));
+        let is_feature_map = width * height > 1 || matches!(kernel.kind, Kind::Conv(_));
         let is_half = self.target.precision != Precision::F32
             && is_feature_map
             && !node.constant
@@ -147,8 +153,12 @@ impl Planner<'_> {
         } else if HAS_COMPUTE_KERNELS && let Some(&location) = self.concat_parts.get(&fused.result) {
             self.window(location, size)?
         } else {
-            let block = tuned.map_or(Block::PLAIN, Kernel::block);
-            self.builder.result_texture(Layout::in_blocks(size, block, &self.target)?, self.format(fused), number)
+            let layout = match (tuned, &node.kind) {
+                (Some(kernel), _) => Layout::in_blocks(size, kernel.block(), &self.target)?,
+                (None, Kind::Reduce(reduce)) => reduce::layout(reduce.reduction, size, &self.target)?,
+                (None, _) => Layout::for_one_texel(size, &self.target)?,
+            };
+            self.builder.result_texture(layout, self.format(fused), number)
         };
         let destination =
             Destination { target, epilogue: Some(fused).filter(|_| fused.kernel != fused.result), gains: None };
@@ -156,9 +166,6 @@ impl Planner<'_> {
             (Kind::Upload(input), _) => self.builder.plan.uploads.push((*input, target.texture)),
             (Kind::Concat { .. }, _) => {}
             (Kind::Reduce(reduce), _) => reduce::passes(&mut self.builder, node, reduce, destination)?,
-            (Kind::Excite(activation), _) if HAS_COMPUTE_KERNELS => {
-                excite::pass(&mut self.builder, node, *activation, destination)?
-            }
             (_, Some(kernel)) => kernel.passes(&mut self.builder, node, destination)?,
             _ => evaluate::pass(&mut self.builder, fused.kernel, destination)?,
         }

@@ -2,7 +2,30 @@
 
 use crate::plan::{Plan, Work};
 use crate::target::Target;
-use crate::{Backend, Family, Limits, Model, Options};
+use crate::{Backend, DType, Dim, Family, GraphBuilder, Limits, Model, Options};
+
+#[test]
+fn a_barrier_lies_between_any_two_passes_that_depend_on_each_other() {
+    let mut graph = GraphBuilder::new();
+    let x = graph.input("x", DType::F32, &[1, 8, 16, 16].map(Dim::from));
+    for (name, side) in [("a", 3), ("b", 5), ("c", 7)] {
+        let y = (0..2).fold(x, |x, _| graph.node("AveragePool", &[x], &[("kernel_shape", [side, side].into())]));
+        graph.output(name, y);
+    }
+    let model = graph.build().unwrap();
+    let target = Target::new(&Options::default(), &Limits::minimum()).unwrap();
+    let input_specs = [model.input_spec_for(0, &[1, 8, 16, 16])];
+    let plan = Plan::new(&model.graph, &input_specs, &Default::default(), target, &mut Default::default()).unwrap();
+
+    let overlapping: Vec<_> = plan.passes.split_inclusive(|pass| pass.needs_barrier).collect();
+    assert!(overlapping.len() < plan.passes.len() && plan.passes.last().unwrap().needs_barrier);
+    for passes in overlapping {
+        for (index, pass) in passes.iter().enumerate() {
+            let mut others = passes[..index].iter().chain(&passes[index + 1..]);
+            assert!(others.all(|other| other.target != pass.target && !other.sources.contains(&pass.target)));
+        }
+    }
+}
 
 #[test]
 fn no_draw_or_dispatch_of_a_12_megapixel_photo_exceeds_the_work_between_flushes() {

@@ -27,21 +27,13 @@ pub(crate) enum Kind {
     Reduce(Reduce),
     Normalise(Normalise),
     Attention(Attention),
-    /// Two layers on one pixel, with this activation between them. Its inputs are the pixel, the first layer's weights
-    /// and bias, and the second's weights. Weights are `[1, outputs, 1, inputs]`.
-    Excite(Elementwise),
 }
 
 impl Kind {
     /// Whether it needs a pass of its own.
     pub fn is_kernel(&self) -> bool {
         match self {
-            Self::Conv(_)
-            | Self::Product(_)
-            | Self::Reduce(_)
-            | Self::Normalise(_)
-            | Self::Attention(_)
-            | Self::Excite(_) => true,
+            Self::Conv(_) | Self::Product(_) | Self::Reduce(_) | Self::Normalise(_) | Self::Attention(_) => true,
             Self::Function(function) => function.role == Role::Heavy,
             Self::Upload(_) | Self::Constant(_) | Self::View(_) | Self::Map(_) | Self::Concat { .. } | Self::Pad(_) => {
                 false

@@ -73,6 +73,12 @@ impl KernelProblem {
         }
     }
 
+    /// Whether some of its variants compute the layer before it.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn has_producer(&self) -> bool {
+        matches!(self, Self::Conv(Layer { producer: Some(_), .. }))
+    }
+
     /// In multiply-adds.
     #[cfg_attr(target_arch = "wasm32", allow(dead_code, reason = "only the tuner asks"))]
     pub fn cost(&self) -> u64 {
@@ -93,6 +99,11 @@ impl Kernel {
             Self::Product(product::Kernel::Registers(block)) => *block,
             _ => Block::PLAIN,
         }
+    }
+
+    /// Whether it also computes its problem's [`Producer`](super::Producer), which then needs no pass.
+    pub fn computes_producer(&self) -> bool {
+        matches!(self, Self::Conv(conv::Kernel::Staged(_)))
     }
 
     /// How often it reads each texel of one of its node's inputs.

@@ -1,6 +1,6 @@
 //! The shape of a convolution, which is all that the choice of its kernel depends on.
 
-use crate::ir::{Conv, Node, Size};
+use crate::ir::{Conv, Kind, Node, Reading, Role, Size};
 use crate::plan::STEP_COST;
 
 /// The shape of a convolution. Pairs are `[rows, columns]`.
@@ -15,6 +15,43 @@ pub(crate) struct Layer {
     pub depthwise: bool,
     /// See [`Conv::is_direct`].
     pub is_direct: bool,
+    /// The layer before this one, if one pass could compute both.
+    pub producer: Option<Producer>,
+}
+
+/// A layer that only a 1x1 convolution reads, and that a kernel of that convolution can compute in its own pass.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Producer {
+    /// Each of its texels is made from this many of its input's: a depthwise convolution, a pooling or a resize.
+    Window { taps: usize },
+    /// A dense layer on one pixel, such as the first of a squeeze-and-excite block.
+    Dense { input_slices: usize },
+}
+
+impl Producer {
+    /// Its loops are unrolled, so a larger window would take long to compile.
+    const MAX_TAPS: usize = 25;
+
+    /// What `node` is to `reader`, if it is a producer.
+    pub fn of(node: &Node, reader: &Node) -> Option<Self> {
+        if !matches!(&reader.kind, Kind::Conv(conv) if conv.is_pointwise()) {
+            return None;
+        }
+        let taps = match &node.kind {
+            Kind::Conv(conv) if conv.depthwise => Layer::of(node, conv).taps(),
+            Kind::Conv(conv) => {
+                let Size { width, height, .. } = node.value.size();
+                let input_slices = Layer::of(node, conv).input_slices();
+                return (conv.is_pointwise() && width * height == 1).then_some(Self::Dense { input_slices });
+            }
+            Kind::Function(function) if function.role == Role::Gather && !function.per_element => {
+                let reads_texels = function.operands.iter().all(|operand| operand.reading == Reading::Texels);
+                reads_texels.then_some(function.calls)?
+            }
+            _ => return None,
+        };
+        (taps <= Self::MAX_TAPS).then_some(Self::Window { taps })
+    }
 }
 
 impl Layer {
@@ -30,11 +67,21 @@ impl Layer {
             depthwise,
             // Only a 3x3 layer can use Winograd. Clearing the flag for others lets equal layers share their tuning.
             is_direct: is_direct && [weights.height, weights.width] == [3, 3],
+            producer: None,
         }
     }
 
     pub(crate) fn pointwise(inputs: usize, output: Size) -> Self {
-        Self { inputs, output, kernel: [1, 1], stride: [1, 1], dilation: [1, 1], depthwise: false, is_direct: false }
+        Self {
+            inputs,
+            output,
+            kernel: [1, 1],
+            stride: [1, 1],
+            dilation: [1, 1],
+            depthwise: false,
+            is_direct: false,
+            producer: None,
+        }
     }
 
     /// The texels that one output texel reads.

@@ -7,7 +7,6 @@
 pub(crate) mod attention;
 pub(crate) mod conv;
 pub(crate) mod evaluate;
-pub(crate) mod excite;
 mod kernel;
 mod layer;
 mod matrix;
@@ -16,4 +15,4 @@ mod product;
 pub(crate) mod reduce;
 
 pub(crate) use kernel::{Kernel, KernelProblem, Reads};
-pub(crate) use layer::Layer;
+pub(crate) use layer::{Layer, Producer};

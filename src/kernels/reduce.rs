@@ -7,9 +7,13 @@ use crate::base::tensor::Tensor;
 use crate::codegen::{Destination, PassBuilder, PendingPass, Stored, one_draw_per_layer};
 use crate::ir::{Node, Number, Reduce, Reduction, Size, components};
 use crate::plan::{Layout, STEP_COST, Work};
+use crate::target::Target;
 
 /// The most items that one invocation reduces. More would add rounding error, and could trip a phone's watchdog.
 const SERIAL_ITEMS: usize = 256;
+/// With fewer results than this, a level's time is that of one fragment's loop, so more levels with shorter loops win.
+const FEW_FRAGMENTS: usize = 128;
+const IDLE_SERIAL_ITEMS: usize = 32;
 /// The items for each compute thread, when there are too few results to keep the GPU busy.
 const ITEMS_PER_THREAD: usize = 16;
 /// The bytes of shared memory that a thread needs for a mean and a variance.
@@ -53,11 +57,19 @@ fn level_count(builder: &PassBuilder, node: &Node, reduce: Aligned, items: usize
     // The programs depend on the number of levels, so a resizable model always gets the number for a large picture.
     let items = if builder.resizable && (reduce.over[0] || reduce.over[1]) { items.max(1 << 20) } else { items };
     if !may_share_memory(builder, node) {
-        return (1..4).find(|&levels| items <= SERIAL_ITEMS.pow(levels)).unwrap_or(4);
+        let leaves_gpu_idle =
+            !builder.target.is_compute() && !builder.target.profile().is_cpu && results < FEW_FRAGMENTS;
+        let serial = if leaves_gpu_idle && items > 2 * IDLE_SERIAL_ITEMS { IDLE_SERIAL_ITEMS } else { SERIAL_ITEMS };
+        return (1..4).find(|&levels| items <= serial.pow(levels)).unwrap_or(4);
     }
     let is_busy = results.saturating_mul(threads(builder)) >= many_results(builder);
     let items_per_thread = if is_busy { SERIAL_ITEMS } else { ITEMS_PER_THREAD };
     if items <= threads(builder) * items_per_thread { 1 } else { 2 }
+}
+
+/// The layout of a level's result. A fragment writes one texel, or else the three moments to three layers.
+pub(crate) fn layout(reduction: Reduction, size: Size, target: &Target) -> Result<Layout> {
+    if reduction == Reduction::Moments { Layout::new(size, target) } else { Layout::for_one_texel(size, target) }
 }
 
 pub(crate) fn passes(builder: &mut PassBuilder, node: &Node, reduce: &Reduce, destination: Destination) -> Result<()> {
@@ -86,7 +98,7 @@ pub(crate) fn passes(builder: &mut PassBuilder, node: &Node, reduce: &Reduce, de
         let destination = if left == 1 {
             destination
         } else {
-            builder.scratch(Layout::new(size, &builder.target)?, node.value.number())
+            builder.scratch(layout(reduce.reduction, size, &builder.target)?, node.value.number())
         };
         let level = Level { partials, span, chunk, last: left == 1 };
         let pending = level_pass(builder, node, reduce, &level, along, extent.iter().product(), destination)?;

@@ -7,6 +7,8 @@ use crate::base::template::glsl;
 use crate::base::tensor::{DType, Tensor};
 use crate::ir::{DIV, Elementwise, Function, FunctionKind, Ir, Reduction, ResultBounds, Role, Value, strides};
 
+const MAX_INLINED_TAPS: usize = 4;
+
 pub(super) const OPERATORS: &[Operator] = &[
     op("AveragePool", |ir, call| windowed(ir, call, average(call)?)),
     op("GlobalAveragePool", |ir, call| global(ir, call, average(call)?)),
@@ -146,6 +148,11 @@ fn pool(x: Value, pooling: Pooling, window: &Window, shape: &[usize]) -> Result<
         .with_reach(|| window.reach())
         .iterations(iterations);
     pool.rereads = window.kernel.iter().zip(&window.stride).any(|(kernel, stride)| kernel > stride);
+    // A small window costs less inside the pass that reads it than a pass of its own does.
+    let taps = window.kernel.iter().fold(1usize, |taps, &extent| taps.saturating_mul(extent));
+    if taps <= MAX_INLINED_TAPS && !pool.rereads {
+        (pool.role, pool.calls) = (Role::Gather, taps);
+    }
     Ok(if pooling == Pooling::Max { pool.copies(&["x"]) } else { pool })
 }
 

@@ -109,6 +109,14 @@ impl Layout {
         Self::in_blocks(size, Block::PLAIN, target)
     }
 
+    /// For a fragment shader that writes one texel. That takes a draw for each layer, and a change of render target
+    /// costs more than a small draw does, so the slices lie one below another in a single layer where they fit.
+    pub fn for_one_texel(size: Size, target: &Target) -> Result<Self> {
+        let stacked = Self::in_blocks(size, Block::ONE_TEXEL, target).ok();
+        let is_one_layer = |layout: &Self| layout.scheme == Scheme::Stacked && layout.spec(Format::Bits).layers == 1;
+        stacked.filter(is_one_layer).map_or_else(|| Self::new(size, target), Ok)
+    }
+
     pub fn in_blocks(size: Size, block: Block, target: &Target) -> Result<Self> {
         match target.is_compute() {
             true if size.height == 1 => Self::fitting(size, Scheme::Lined, Block::PLAIN, target),

@@ -63,6 +63,8 @@ pub(crate) struct Pass {
     pub target: TextureId,
     /// Earlier passes have written other slices of the target, which this one may read.
     pub continues: bool,
+    /// A memory barrier must follow it. Without one, the next compute pass can run at the same time.
+    pub needs_barrier: bool,
     pub work: Work,
     /// The cost of one workgroup or one fragment, in multiply-adds.
     pub unit_cost: u64,
@@ -192,6 +194,12 @@ impl Plan {
             .map(|(_, texture)| *texture)
             .chain(outputs)
             .chain(self.range_check.iter().map(|check| check.texture))
+    }
+
+    /// The GPU memory that it does not share with other plans of its model: all but the constants.
+    pub fn own_bytes(&self) -> u64 {
+        let textures = (0..self.textures.len()).chain(self.transferred()).map(|id| &self.textures[id]);
+        textures.filter(|texture| texture.contents.is_none()).map(|texture| texture.spec.bytes()).sum()
     }
 
     /// All GPU memory: textures, weights, and a pixel buffer for each transfer.

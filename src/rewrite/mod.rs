@@ -7,7 +7,6 @@ mod activation;
 mod attention;
 mod concat;
 mod duplicates;
-mod excite;
 mod normalisation;
 mod packing;
 mod quantisation;
@@ -17,8 +16,6 @@ mod simplify;
 mod tests;
 mod viewed_value;
 mod weights;
-
-pub(crate) use excite::fuse_excite_blocks;
 
 use crate::base::error::Result;
 use crate::ir::{Ir, Node, Value};

@@ -81,7 +81,6 @@ fn kinds(model: &Model, inputs: &[Tensor]) -> Vec<String> {
     let mut roots: Vec<IrValue> =
         graph.outputs.iter().map(|(value, _)| values[*value].as_ref().unwrap().tensors()[0]).collect();
     super::rewrite(&mut ir, &mut roots).unwrap();
-    super::fuse_excite_blocks(&mut ir, &mut roots, &|_| true).unwrap();
     let readers = ir.count_readers(&roots);
     let live = ir.nodes.iter().filter(|node| readers[node.value.id] > 0 && !node.constant);
     let name = |kind: &Kind| match kind {
@@ -101,7 +100,6 @@ fn kinds(model: &Model, inputs: &[Tensor]) -> Vec<String> {
             Statistic::Softmax => "softmax".into(),
         },
         Kind::Attention(_) => "attention".into(),
-        Kind::Excite(_) => "excite".into(),
     };
     live.map(|node| name(&node.kind)).filter(|name| !["", "unpack"].contains(&&name[..])).collect()
 }
@@ -367,18 +365,6 @@ fn sibling_layers_are_joined_with_their_activations() {
     check(MAP, "conv add relu view view window window max", |g, x| {
         let layers = [1, 2].map(|seed| g.conv(x, [8, 4], seed)).map(|y| g.op("Relu", &[y])).map(|y| g.pool(y));
         g.op("Max", &layers)
-    });
-}
-
-#[test]
-fn squeeze_and_excite_is_one_node_after_its_mean() {
-    check(MAP, "reduce div excite add sigmoid view mul", |g, x| {
-        let mean = g.op("GlobalAveragePool", &[x]);
-        let hidden = g.conv(mean, [8, 3], 1);
-        let hidden = g.op("Relu", &[hidden]);
-        let gate = g.conv(hidden, [3, 8], 2);
-        let gate = g.op("Sigmoid", &[gate]);
-        g.op("Mul", &[x, gate])
     });
 }
 

@@ -16,7 +16,8 @@ pub(crate) struct Block {
 }
 
 impl Block {
-    /// One pixel of four slices, since every device has four render targets. Only a tuned kernel writes another block.
+    pub const ONE_TEXEL: Self = Self::of(1, 1, 1);
+    /// One pixel of four slices, since every device has four render targets.
     pub const PLAIN: Self = Self::of(1, 1, 4);
 
     pub const fn of(columns: usize, rows: usize, slices: usize) -> Self {

@@ -36,6 +36,11 @@ pub(crate) struct Profile {
     pub accumulated_slices: usize,
     /// How many texels of an input row a depthwise thread can keep in registers, for its output pixels to share.
     pub depthwise_span: usize,
+    /// Fragment shaders are limited by their fetches, so a depthwise layer shares those whatever `depthwise_span` is.
+    pub is_fetch_bound_in_fragments: bool,
+    /// A pass costs more than a small layer's arithmetic, so a 1x1 layer gets the staged kernel, which can also compute
+    /// the layer before it.
+    pub stages_pointwise_layers: bool,
     /// How many queries an attention thread has registers for, when the keys do not go through shared memory.
     pub attention_queries: usize,
     /// Compute shaders read a texture faster than a storage buffer.
@@ -72,6 +77,8 @@ const UNKNOWN: Profile = Profile {
     direct: (2, 1),
     accumulated_slices: 1,
     depthwise_span: 4,
+    is_fetch_bound_in_fragments: false,
+    stages_pointwise_layers: false,
     attention_queries: 2,
     prefers_weight_textures: true,
     has_half_arithmetic: true,
@@ -147,6 +154,8 @@ const DESKTOP: Profile = Profile {
     direct: (4, 2),
     accumulated_slices: 2,
     depthwise_span: 0,
+    is_fetch_bound_in_fragments: true,
+    stages_pointwise_layers: true,
     attention_queries: 4,
     prefers_weight_textures: false,
     has_half_arithmetic: true,
@@ -168,6 +177,8 @@ const SOFTWARE: Profile = Profile {
     fragment: Blocks { full: Some(Block::of(2, 4, 1)), fast: Some(Block::of(2, 2, 1)) },
     direct: (8, 2),
     depthwise_span: 9,
+    is_fetch_bound_in_fragments: false,
+    stages_pointwise_layers: false,
     // llvmpipe reads a storage buffer one lane at a time, and a texture three times as fast.
     prefers_weight_textures: true,
     is_cpu: true,

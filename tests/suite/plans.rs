@@ -1,6 +1,6 @@
 //! What plans cost, and what a network keeps from run to run.
 
-use glownet::{Backend, Limits, Model, Network, Options, PlanSummary};
+use glownet::{Backend, Family, Limits, Model, Network, Options, PlanSummary};
 
 use crate::support::*;
 
@@ -33,6 +33,47 @@ fn a_layer_is_one_pass_and_layers_share_programs_and_textures() {
         let one_map = 256 * 256 * 16;
         assert!(long.peak_bytes - short.peak_bytes < one_map, "{} after {}", long.peak_bytes, short.peak_bytes);
     }
+}
+
+#[test]
+fn a_desktop_computes_a_depthwise_layer_a_1x1_layer_and_a_pooled_shortcut_in_one_pass() {
+    let shape = [1, 24, 32, 32];
+    let blocks = |count: u64| {
+        model(&[random(&shape, 0)], |graph, x| {
+            (0..count).fold(x[0], |x, seed| {
+                let [depthwise, pointwise] =
+                    [[24, 1, 3, 3], [24, 24, 1, 1]].map(|shape| graph.constant(random(&shape, seed)));
+                let window = [("auto_pad", "SAME_UPPER".into()), ("strides", [2, 2].into()), ("group", 24.into())];
+                let y = graph.node("Conv", &[x, depthwise], &window);
+                let y = graph.node("Relu", &[y], &[]);
+                let y = graph.node("Conv", &[y, pointwise], &[]);
+                let shortcut =
+                    graph.node("MaxPool", &[x], &[("kernel_shape", [2, 2].into()), ("strides", [2, 2].into())]);
+                graph.node("Add", &[shortcut, y], &[])
+            })
+        })
+    };
+    let (mut options, mut limits) = (Options::default(), Limits::minimum());
+    options.family = Some(Family::Desktop);
+    (limits.invocations, limits.shared_bytes) = (1024, 32 << 10);
+    let [short, long] = [2, 4].map(|count| blocks(count).plan(&[&shape], &options, &limits).unwrap());
+    assert_eq!(long.passes.len() - short.passes.len(), 2, "{:?}", long.passes);
+    assert_eq!(long.programs, short.programs);
+}
+
+#[test]
+fn both_layers_of_a_squeeze_and_excite_block_are_one_compute_pass() {
+    let shape = [1, 24, 1, 1];
+    let block = model(&[random(&shape, 0)], |graph, x| {
+        [[6, 24, 1, 1], [24, 6, 1, 1]].iter().fold(x[0], |x, shape| {
+            let operands = [x, graph.constant(random(shape, 1)), graph.constant(random(&shape[..1], 2))];
+            let y = graph.node("Conv", &operands, &[]);
+            graph.node("Sigmoid", &[y], &[])
+        })
+    });
+    let passes = plan(&block, &shape, Backend::Compute).passes;
+    assert_eq!(passes.iter().filter(|pass| pass.contains("staged")).count(), 1, "{passes:?}");
+    assert!(passes.len() <= 3, "{passes:?}");
 }
 
 #[test]

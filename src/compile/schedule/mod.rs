@@ -1,13 +1,17 @@
 //! Fusion: which values get a texture, and which are evaluated inside another's shader.
 //!
 //! A heavy node is the kernel of one pass, and the *maps* (elementwise operations) that follow it are applied as it
-//! stores its result. Any other node is inlined into its readers if that repeats little work, and has its own pass
-//! otherwise.
+//! stores its result. Some kernels also compute the layer before them. Any other node is inlined into its readers if
+//! that repeats little work, and has its own pass otherwise.
 
 mod cost;
 mod epilogue;
+mod prologue;
+
+use std::collections::HashMap;
 
 use cost::{MAX_REPEATED_SIZE, ShaderCost};
+pub(super) use prologue::Prologue;
 
 use crate::codegen::FusedNodes;
 use crate::ir::{Kind, Node, NodeId, Reading, Role, Value};
@@ -41,9 +45,10 @@ impl<'a> Dataflow<'a> {
     }
 }
 
-/// A pass's kernel, and the maps that are fused after it.
+/// A pass's kernel, and the nodes that are fused before and after it.
 #[derive(Debug, Clone)]
 pub(super) struct Chain {
+    prologue: Vec<NodeId>,
     pub kernel: NodeId,
     /// The maps after the kernel, in order. The last is what the pass stores.
     maps: Vec<NodeId>,
@@ -51,11 +56,11 @@ pub(super) struct Chain {
 
 impl Chain {
     fn of(kernel: NodeId) -> Self {
-        Self { kernel, maps: Vec::new() }
+        Self { prologue: Vec::new(), kernel, maps: Vec::new() }
     }
 
     fn members(&self) -> impl Iterator<Item = NodeId> {
-        [self.kernel].into_iter().chain(self.maps.iter().copied())
+        self.prologue.iter().chain([&self.kernel]).chain(&self.maps).copied()
     }
 
     fn result(&self) -> NodeId {
@@ -95,10 +100,16 @@ impl Schedule {
         schedule
     }
 
-    pub fn new(dataflow: &Dataflow, kernel_reads: KernelReads) -> Self {
+    /// `prologues` has one for each node whose kernel computes it.
+    pub fn new(dataflow: &Dataflow, prologues: &HashMap<NodeId, Prologue>, kernel_reads: KernelReads) -> Self {
         let mut schedule = Self::empty(dataflow);
         for &id in dataflow.live.iter().rev().filter(|&&id| dataflow.nodes[id].kind.is_kernel()) {
-            let chain = epilogue::after(dataflow, id, |map| schedule.results[map].is_none());
+            if schedule.results[id].is_some() {
+                continue;
+            }
+            let mut chain = epilogue::after(dataflow, id, |map| schedule.results[map].is_none());
+            let is_free = |prologue: &&Prologue| prologue.nodes.iter().all(|&node| schedule.results[node].is_none());
+            chain.prologue.extend(prologues.get(&id).filter(is_free).iter().flat_map(|prologue| &prologue.nodes));
             let result = chain.result();
             chain.members().for_each(|member| schedule.results[member] = Some(result));
             schedule.chains[result] = Some(chain);
@@ -205,7 +216,6 @@ fn can_inline(node: &Node, demand: Demand, readers: usize) -> bool {
 fn reads(node: &Node, index: usize, input: &Node) -> Reads {
     match &node.kind {
         Kind::Function(function) if function.rereads => Reads::Many,
-        Kind::Excite(_) => Reads::Few,
         // Each element takes a fetch of a whole texel, whose other lanes are wasted.
         Kind::Function(function)
             if function.operands[index].reading == Reading::Elements && !input.kind.is_per_element() =>

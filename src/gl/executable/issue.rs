@@ -15,23 +15,26 @@ impl Executable {
     /// Issues a range of the plan's passes. The first call also issues the setup passes.
     pub fn issue(&mut self, passes: Range<usize>) -> Result<()> {
         if !self.is_set_up {
-            self.plan.setup.iter().try_for_each(|pass| self.issue_pass(pass))?;
+            self.plan.setup.iter().try_for_each(|pass| self.issue_pass(pass, true))?;
             self.is_set_up = true;
         }
-        self.plan.passes[passes.clone()].iter().try_for_each(|pass| self.issue_pass(pass))?;
+        for index in passes.clone() {
+            // Whatever the caller does next must see the results so far.
+            self.issue_pass(&self.plan.passes[index], index + 1 == passes.end)?;
+        }
         if !passes.is_empty() && passes.end == self.plan.passes.len() { self.note_new_ranges() } else { Ok(()) }
     }
 
-    fn issue_pass(&self, pass: &Pass) -> Result<()> {
+    fn issue_pass(&self, pass: &Pass, is_last: bool) -> Result<()> {
         if self.plan.target.switches.checks() {
             return crate::gl::audit::run_checked(&self.gl, pass, &self.textures[pass.target], || {
-                self.issue_work(pass)
+                self.issue_work(pass, true)
             });
         }
-        self.issue_work(pass)
+        self.issue_work(pass, pass.needs_barrier || is_last)
     }
 
-    fn issue_work(&self, pass: &Pass) -> Result<()> {
+    fn issue_work(&self, pass: &Pass, ends_in_barrier: bool) -> Result<()> {
         let gl = &self.gl;
         let uniforms = self.programs[pass.program].bind().map_err(|error| error.within(&pass.label))?;
         unsafe { gl.uniform_4_i32_slice(uniforms.params.as_ref(), pass.params.as_flattened()) };
@@ -41,6 +44,10 @@ impl Executable {
         match &pass.work {
             Work::Dispatches(dispatches) => self.dispatch(pass, dispatches, uniforms),
             Work::Draws(draws) => self.draw_layers(pass, draws, uniforms),
+        }
+        if ends_in_barrier && matches!(pass.work, Work::Dispatches(_)) {
+            // The second bit orders this write before a later pass's to the same texture.
+            unsafe { gl.memory_barrier(glow::TEXTURE_FETCH_BARRIER_BIT | glow::SHADER_IMAGE_ACCESS_BARRIER_BIT) };
         }
         reader.inspect(|reader| reader.unbind(pass.sources.len()));
         if cfg!(debug_assertions) { gl.check(format_args!("running {}", pass.label)) } else { Ok(()) }
@@ -59,8 +66,6 @@ impl Executable {
                 let [x, y, z] = dispatch.groups.map(|count| count as u32);
                 gl.dispatch_compute(x, y, z);
             }
-            // The second bit orders this write before a later pass's to the same texture.
-            gl.memory_barrier(glow::TEXTURE_FETCH_BARRIER_BIT | glow::SHADER_IMAGE_ACCESS_BARRIER_BIT);
         }
     }
 

@@ -2,13 +2,13 @@
 //! have them.
 
 use super::input::Unpadded;
-use super::{ConvNode, Dense, Depthwise, INPUTS, OUTPUTS, TAP_COLUMNS, TAP_ROWS, UNROLLED_TAPS};
+use super::{ConvNode, Dense, Depthwise, INPUTS, OUTPUTS, TAP_COLUMNS, TAP_ROWS, UNROLLED_TAPS, weight_texture};
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
-use crate::codegen::{PassBuilder, Shader, Stored, Sums};
-use crate::ir::{Number, Size};
+use crate::codegen::{PassBuilder, Shader, Sums};
+use crate::ir::Size;
 use crate::kernels::layer::Layer;
-use crate::plan::{Layout, Run, Weights};
+use crate::plan::{Run, Weights};
 use crate::target::{Block, Target};
 
 /// The limit on input slices times taps in one 16-bit run, which makes 64 products for each sum.
@@ -24,12 +24,6 @@ impl ConvNode<'_> {
         self.begin(shader, sums)?;
         shader.begin_block(block, self.layer.output.slices(), false)
     }
-}
-
-/// Weights in a texture that has a texel for each position of `size`.
-fn weight_texture(builder: &mut PassBuilder, weights: Weights, size: Size) -> Result<Stored> {
-    let layout = Layout::layered(size, &builder.target)?;
-    builder.constant(layout, Number::Float, weights.in_texture(layout))
 }
 
 fn fits_targets(block: Block, layer: &Layer, target: &Target) -> bool {
@@ -113,6 +107,12 @@ impl Dense {
     }
 }
 
+/// The order of a depthwise layer's weights in their texture: a row for each slice, and a texel for each tap.
+pub(super) fn depthwise_loops(layer: &Layer) -> [(usize, usize, usize); 4] {
+    let [rows, columns] = layer.kernel;
+    [(layer.output.slices(), OUTPUTS, 4), (rows, TAP_ROWS, 1), (columns, TAP_COLUMNS, 1), (4, OUTPUTS, 1)]
+}
+
 impl Depthwise {
     pub(super) fn block(&self) -> Block {
         Block { columns: self.columns, rows: 1, slices: 1 }
@@ -130,10 +130,8 @@ impl Depthwise {
     pub(super) fn pass(self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
         let (layer, target) = (conv.layer, builder.target);
         let [rows, columns] = layer.kernel;
-        let loops =
-            [(layer.output.slices(), OUTPUTS, 4), (rows, TAP_ROWS, 1), (columns, TAP_COLUMNS, 1), (4, OUTPUTS, 1)];
         let run = if self.half { Run { inputs: 1, rows, columns } } else { Run::SINGLE };
-        let weights = conv.at_precision(builder, Weights::new(conv.weights, &loops), run)?;
+        let weights = conv.at_precision(builder, Weights::new(conv.weights, &depthwise_loops(&layer)), run)?;
         let size = Size { width: layer.taps(), height: layer.output.slices(), channels: 4, batch: 1 };
         let texture = weight_texture(builder, weights, size)?;
 

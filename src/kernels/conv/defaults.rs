@@ -21,10 +21,13 @@ pub(super) const TALL_WINOGRAD_TILE: Tiled = tile([8, 1, 8], 8, 2, true);
 
 /// Below this many products of a texel and a 4x4 matrix, the direct kernel is faster than the matrix kernel.
 const MATRIX_PRODUCTS: usize = 1_500_000;
+/// The input texels of a row that four pixels of a 5x5 depthwise layer read.
+const FRAGMENT_SPAN: usize = 8;
+/// From this width on, a fragment of a depthwise layer gains by computing several pixels.
+const SHARING_WIDTH: usize = 12;
 const SPLITS: [usize; 6] = [1, 2, 4, 8, 16, 32];
 /// The threads that divide the input slices among them, in a small layer of one pixel.
 const VECTOR_SPLIT: usize = 16;
-const ONE_TEXEL: Block = Block::of(1, 1, 1);
 /// The limit on taps times input slices in one pass with a weight texture. It bounds a fragment's time.
 const TEXTURE_PASS_TAPS: usize = 512;
 /// Weights in uniforms take a draw for each tile, which does not pay for a feature map with fewer pixels than this.
@@ -36,6 +39,7 @@ impl Kernel {
             Self::Dense(dense) => dense.fits(layer, target),
             Self::Depthwise(depthwise) => depthwise.fits(layer, target),
             Self::Direct(direct) => direct.fits(&target.limits),
+            Self::Staged(staged) => staged.fits(layer, target),
             Self::Tiled(tiled) => tiled.fits(layer, target),
             Self::Winograd(tiled) => tiled.fits_winograd(layer, target),
             Self::Matrix(matrix) => layer.fits_matrix(matrix, target),
@@ -52,6 +56,7 @@ impl Layer {
             Backend::Compute => self
                 .default_tiled(target)
                 .or_else(|| self.default_matrix(target))
+                .or_else(|| self.default_staged(target))
                 .or_else(|| self.default_dense(target))
                 .or_else(|| self.default_direct(target)),
             Backend::Fragment => self.default_dense(target).or_else(|| self.default_accumulate(target)),
@@ -64,7 +69,7 @@ impl Layer {
         if self.depthwise {
             return Kernel::Depthwise(Depthwise { columns: 1, half: false });
         }
-        Kernel::Dense(Dense { block: ONE_TEXEL, weight_texture: true, half: false, shares_totals: false })
+        Kernel::Dense(Dense { block: Block::ONE_TEXEL, weight_texture: true, half: false, shares_totals: false })
     }
 
     /// Whether to multiply in 16 bits. A result of one pixel is a statistic or a classifier's input, and keeps 32.
@@ -77,8 +82,14 @@ impl Layer {
     }
 
     fn default_depthwise(&self, target: &Target) -> Option<Kernel> {
-        let fits_registers =
-            |&columns: &usize| columns <= self.output.width && self.span(1, columns) <= target.profile().depthwise_span;
+        let profile = target.profile();
+        // On a narrower map, or with a stride, too few fetches are saved to be worth another program.
+        let saves_fetches = self.stride[1] == 1 && self.output.width >= SHARING_WIDTH;
+        let span = match target.backend {
+            Backend::Fragment if profile.is_fetch_bound_in_fragments && saves_fetches => FRAGMENT_SPAN,
+            _ => profile.depthwise_span,
+        };
+        let fits_registers = |&columns: &usize| columns <= self.output.width && self.span(1, columns) <= span;
         let kernels = [4, 2].into_iter().filter(fits_registers).chain([1]);
         kernels.map(|columns| self.depthwise(columns, target)).find(|kernel| kernel.fits(self, target))
     }
@@ -144,7 +155,7 @@ impl Layer {
         if !target.is_compute() {
             let is_one_pixel = self.output.width * self.output.height == 1;
             let block = if self.transposes_blocks(target) { self.better_orientation(block) } else { block };
-            return Some(Kernel::Dense(self.dense(if is_one_pixel { ONE_TEXEL } else { block }, target)));
+            return Some(Kernel::Dense(self.dense(if is_one_pixel { Block::ONE_TEXEL } else { block }, target)));
         }
         // A small layer gets the direct kernel, which fills its groups from the whole batch and splits the input
         // channels.
@@ -244,7 +255,7 @@ impl Layer {
         // A 2x2 block wastes half its work on a feature map that is one pixel wide or high.
         let is_thin = width < 2 || height < 2;
         let block = match targets {
-            ..2 => ONE_TEXEL,
+            ..2 => Block::ONE_TEXEL,
             2..4 => Block { columns: 1, rows: 1, slices: 2 },
             _ if is_sequence => Block::for_sequence(target),
             _ if is_thin => Block::PLAIN,

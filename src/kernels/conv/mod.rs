@@ -1,14 +1,17 @@
 //! The convolution kernels. A variant is plain data: `defaults` picks one for each layer, `variants` lists the others
-//! for the tuner, and `block`, `compute` and `fragment` turn one into passes.
+//! for the tuner, and `block`, `compute`, `staged` and `fragment` turn one into passes.
 
 mod block;
 mod compute;
 mod defaults;
 mod fragment;
 mod input;
+mod staged;
 #[cfg(all(test, feature = "headless"))]
 mod tests;
 mod variants;
+
+pub(crate) use staged::Staged;
 
 use super::layer::Layer;
 use super::matrix::Matrix;
@@ -87,6 +90,12 @@ impl ConvNode<'_> {
     }
 }
 
+/// Weights in a texture that has a texel for each position of `size`.
+fn weight_texture(builder: &mut PassBuilder, weights: Weights, size: Size) -> Result<Stored> {
+    let layout = Layout::layered(size, &builder.target)?;
+    builder.constant(layout, Number::Float, weights.in_texture(layout))
+}
+
 /// See `glsl/conv/weight_texture.glsl`.
 fn weight_row(builder: &mut PassBuilder, weights: Weights) -> Result<Stored> {
     let texels = usize::try_from(weights.texels()).unwrap_or(usize::MAX);
@@ -159,6 +168,7 @@ pub(crate) enum Kernel {
     Tiled(Tiled),
     Winograd(Tiled),
     Matrix(Matrix),
+    Staged(Staged),
     Accumulate(Accumulate),
 }
 
@@ -168,7 +178,7 @@ impl Kernel {
         match self {
             Self::Dense(Dense { block, .. }) | Self::Accumulate(Accumulate { block, .. }) => *block,
             Self::Depthwise(depthwise) => depthwise.block(),
-            Self::Direct(_) | Self::Tiled(_) | Self::Winograd(_) | Self::Matrix(_) => Block::PLAIN,
+            Self::Direct(_) | Self::Tiled(_) | Self::Winograd(_) | Self::Matrix(_) | Self::Staged(_) => Block::PLAIN,
         }
     }
 
@@ -176,7 +186,7 @@ impl Kernel {
     pub(super) fn rereads(&self, node: &Node) -> bool {
         match (self, &node.kind) {
             (Self::Direct(_) | Self::Matrix(_), Kind::Conv(conv)) => Layer::of(node, conv).taps() > 1,
-            (Self::Tiled(_) | Self::Winograd(_), _) => false,
+            (Self::Tiled(_) | Self::Winograd(_) | Self::Staged(_), _) => false,
             _ => true,
         }
     }
@@ -197,6 +207,7 @@ pub(super) fn passes(
         _ if !HAS_COMPUTE_KERNELS => bail!(Unsupported, "this build has no kernels for compute shaders"),
         Kernel::Direct(direct) => direct.pass(builder, conv),
         Kernel::Matrix(matrix) => conv.matrix_pass(builder, matrix),
+        Kernel::Staged(staged) => staged.pass(builder, conv),
         Kernel::Tiled(tiled) => tiled.pass(builder, conv),
         Kernel::Winograd(tiled) => tiled.winograd_pass(builder, conv),
     }

@@ -10,9 +10,12 @@ use crate::{Api, Backend, Device, Family, Options, Precision};
 /// Runs the layer with each variant that `select` accepts, of those that any family has for outputs of the nominal
 /// sides.
 fn check(layer: Layer, precision: Precision, nominal_sides: &[usize], select: fn(&Kernel) -> bool) {
+    check_case(&Case::of_layer(&layer, precision).unwrap(), layer, precision, nominal_sides, select);
+}
+
+fn check_case(case: &Case, layer: Layer, precision: Precision, nominal_sides: &[usize], select: fn(&Kernel) -> bool) {
     let api = if std::env::var("GLOWNET_TEST_API").is_ok_and(|api| api == "gl") { Api::Gl } else { Api::Gles };
     let device = Device::headless_with(api).unwrap();
-    let case = Case::of_layer(&layer, precision).unwrap();
     let mut count = 0;
     for &backend in &[Backend::Compute, Backend::Fragment][usize::from(!device.limits().compute)..] {
         let mut tried = Vec::new();
@@ -46,6 +49,7 @@ fn layer(inputs: usize, output: [usize; 4], kernel: [usize; 2]) -> Layer {
         dilation: [1, 1],
         depthwise: false,
         is_direct: false,
+        producer: None,
     }
 }
 
@@ -81,6 +85,16 @@ fn every_variant_of_a_depthwise_layer() {
     }
 }
 
+#[test]
+fn every_variant_that_computes_a_depthwise_layer_too() {
+    let few_channels = Layer { stride: [2, 1], dilation: [1, 2], depthwise: true, ..layer(1, [2, 10, 9, 13], [3, 5]) };
+    let many_channels = Layer { depthwise: true, ..layer(1, [1, 534, 3, 3], [3, 3]) };
+    for (depthwise, outputs) in [(few_channels, 3), (few_channels, 22), (many_channels, 70)] {
+        let (case, layer) = Case::of_separable(&depthwise, outputs).unwrap();
+        check_case(&case, layer, Precision::F32, &[3, 64], |kernel| matches!(kernel, Kernel::Staged(_)));
+    }
+}
+
 /// The input slices take more than one 16-bit run, and fill neither the last run nor the last iteration.
 #[test]
 fn every_16_bit_variant_of_a_3x3_layer() {
@@ -105,6 +119,6 @@ fn every_16_bit_variant_with_few_inputs_or_outputs() {
 
 #[test]
 fn half_weights_in_the_32_bit_kernels() {
-    let is_full = |kernel: &Kernel| matches!(kernel, Kernel::Direct(_) | Kernel::Accumulate(_));
-    check(layer(38, [2, 10, 3, 3], [1, 1]), Precision::Fast, &[1], is_full);
+    let is_full = |kernel: &Kernel| matches!(kernel, Kernel::Direct(_) | Kernel::Staged(_) | Kernel::Accumulate(_));
+    check(layer(38, [2, 10, 3, 3], [1, 1]), Precision::Fast, &[1, 3], is_full);
 }

@@ -48,6 +48,7 @@ impl Layer {
                 self.tiled_variants(target),
                 self.direct_variants(target),
                 self.matrix_variants(target),
+                self.staged_variants(target),
             ]
             .concat(),
             Backend::Fragment => [self.dense_variants(target), self.accumulate_variants(target)].concat(),

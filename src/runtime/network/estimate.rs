@@ -30,6 +30,10 @@ pub(crate) struct RunEstimate {
 }
 
 impl Network {
+    pub(crate) fn keep_no_recent_plans(&mut self) {
+        self.runner.keep_no_recent_plans();
+    }
+
     pub(crate) fn gl(&self) -> &Rc<Gl> {
         &self.gl
     }

@@ -11,6 +11,7 @@ mod io;
 #[cfg(not(target_arch = "wasm32"))]
 mod profile;
 mod ranges;
+mod recent_plans;
 mod routing;
 mod runner;
 mod stage_executor;

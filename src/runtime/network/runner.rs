@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::fallback::FallbackPolicy;
+use super::recent_plans::RecentPlans;
 use crate::base::cache::Cache;
 use crate::base::error::{Error, Result};
 use crate::compile::Choices;
@@ -14,7 +15,7 @@ use crate::plan::{InputSpec, Plan, Request};
 
 /// Whether the loaded executable can be used.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum LoadState {
+enum LoadState {
     /// It has not been checked for a refusal by the driver yet.
     Unchecked,
     Accepted,
@@ -41,9 +42,11 @@ pub(crate) struct Runner {
     /// Shared by all the stages of a network.
     pub(super) resources: Rc<RefCell<Resources>>,
     pub executable: Option<Executable>,
+    /// `None` if a plan is freed as soon as another is needed.
+    recent_plans: Option<RecentPlans>,
     /// A plan that is still being loaded. Only in a browser does that take more than one call.
     loader: Option<IncrementalLoader>,
-    pub(super) state: LoadState,
+    state: LoadState,
     /// Set from the driver's first refusal until it accepts a plan.
     fallback_in_use: Option<FallbackInUse>,
 }
@@ -58,6 +61,7 @@ impl Runner {
             avoids_range_checks: false,
             resources: Rc::default(),
             executable: None,
+            recent_plans: Some(RecentPlans::default()),
             loader: None,
             state: LoadState::Outdated,
             fallback_in_use: None,
@@ -66,7 +70,19 @@ impl Runner {
 
     /// A runner for another stage of the same network, which shares this one's resources and cache.
     pub fn sibling(&self, graph: Arc<Graph>, fallback_policy: FallbackPolicy) -> Self {
-        Self { resources: self.resources.clone(), ..Self::new(graph, fallback_policy, self.choices.cache.clone()) }
+        let runner = Self::new(graph, fallback_policy, self.choices.cache.clone());
+        Self { resources: self.resources.clone(), recent_plans: None, ..runner }
+    }
+
+    /// From now on it holds one plan at a time, so that its memory is that plan's alone.
+    pub fn keep_no_recent_plans(&mut self) {
+        self.recent_plans = None;
+    }
+
+    /// Call this when the kernels or the target have changed, which makes every plan so far out of date.
+    pub(super) fn outdate_plans(&mut self) {
+        self.state = LoadState::Outdated;
+        self.recent_plans.iter_mut().for_each(RecentPlans::clear);
     }
 
     /// Returns an executable for these inputs that the driver has accepted, trying fallbacks as needed. The last one is
@@ -98,7 +114,7 @@ impl Runner {
         Ok(self.loaded()?.is_compiled() && self.check_with_driver()?)
     }
 
-    /// Makes a new plan unless the current one fits these inputs, and returns whether it did.
+    /// Makes a new plan unless the current one or a recent one fits these inputs, and returns whether it did.
     fn plan_for(&mut self, input_specs: &[InputSpec]) -> Result<bool> {
         self.request.avoids_range_checks = self.avoids_range_checks;
         let loaded = self.executable.as_ref().map(|executable| &executable.plan);
@@ -108,16 +124,29 @@ impl Runner {
         {
             return Ok(false);
         }
+        if let Some(recent) = self.recent_plans.as_mut().and_then(|plans| plans.take(input_specs, &self.request)) {
+            self.set_executable_aside();
+            (self.executable, self.loader, self.state) = (Some(recent), None, LoadState::Accepted);
+            return Ok(false);
+        }
         let plan = Plan::new(&self.graph, input_specs, &self.request, self.fallback_policy.target, &mut self.choices)?;
         log::debug!("a new plan has {} passes and takes {} KiB", plan.passes.len(), plan.bytes() >> 10);
-        // The old textures are freed first, so that the two plans never need memory at once.
+        // Old textures are freed first, so that two large plans never need memory at once.
         if let Some(old) = self.executable.take_if(|_| self.request.sweep.is_some()) {
             old.recycle_into(&plan, &mut self.resources.borrow_mut());
         }
-        self.executable = None;
+        self.set_executable_aside();
+        self.recent_plans.iter_mut().for_each(|plans| plans.make_room_for(&plan));
         self.loader = Some(IncrementalLoader::new(plan));
         self.state = LoadState::Unchecked;
         Ok(true)
+    }
+
+    fn set_executable_aside(&mut self) {
+        let accepted = self.executable.take().filter(|_| self.state == LoadState::Accepted);
+        if let (Some(plans), Some(executable)) = (&mut self.recent_plans, accepted) {
+            plans.keep(executable);
+        }
     }
 
     fn make_executable(&mut self, gl: &Rc<Gl>) -> Result<()> {
@@ -140,6 +169,7 @@ impl Runner {
             let first_refusal = self.fallback_in_use.take().map_or(error, |earlier| earlier.first_refusal);
             self.fallback_in_use = Some(FallbackInUse { first_refusal, description: fallback });
             self.executable = None;
+            self.outdate_plans();
             return Ok(false);
         }
         if let Some(FallbackInUse { first_refusal, description }) = self.fallback_in_use.take() {
@@ -154,6 +184,7 @@ impl Runner {
     pub fn discard_gl_objects(&mut self) {
         self.executable = None;
         self.loader = None;
+        self.outdate_plans();
         self.resources.borrow_mut().keep_only_linked_programs();
     }
 

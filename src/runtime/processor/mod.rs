@@ -74,7 +74,9 @@ pub struct Processor {
 
 impl Processor {
     /// The network must have one input left for the picture: [carry](Network::carry) or [fix](Network::fix) any others.
-    pub fn new(network: Network, recipe: Recipe) -> Result<Self> {
+    pub fn new(mut network: Network, recipe: Recipe) -> Result<Self> {
+        // Its memory budget is for one plan.
+        network.keep_no_recent_plans();
         network.sides(recipe.input.axes)?;
         let input_channels = network.picture_channels(recipe.input.axes)?;
         let recipe = recipe.completed(input_channels)?;

@@ -3,9 +3,10 @@
 use super::{Case, FAST_TOLERANCE, noise};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
+use crate::graph::{GraphBuilder, Value};
 use crate::ir::Size;
 use crate::kernels::conv::Kernel;
-use crate::kernels::{KernelProblem, Layer};
+use crate::kernels::{KernelProblem, Layer, Producer};
 use crate::target::{Precision, Target};
 
 /// A kind of kernel. Its case uses the first variant that `matches`, of those for a feature map of `side` x `side`.
@@ -59,33 +60,42 @@ pub(super) fn cases(target: &Target) -> Result<Vec<(&'static str, Case)>> {
             cases.extend(kernel.map(|kernel| (name, case.with_kernel(layer, kernel))));
         }
     }
+    let (case, layer) = Case::of_separable(&Layer { output: Size { channels: 22, ..output }, ..depthwise }, 14)?;
+    let staged = layer.variants(target).into_iter().find(|kernel| matches!(kernel, Kernel::Staged(_)));
+    cases.extend(staged.map(|kernel| ("fused depthwise and 1x1 convolutions", case.with_kernel(layer, kernel))));
     Ok(cases)
 }
 
 impl Case {
     /// A case for the layer, with a row and a column of zero padding at the top and left, followed by a ReLU.
     pub fn of_layer(layer: &Layer, precision: Precision) -> Result<Self> {
-        let Size { batch, channels, height, width } = layer.output;
-        let extent =
-            |axis: usize, n: usize| (n - 1) * layer.stride[axis] + (layer.kernel[axis] - 1) * layer.dilation[axis];
-        let groups = if layer.depthwise { channels } else { 1 };
-        let x = noise(&[batch, groups * layer.inputs, extent(0, height), extent(1, width)])?;
-        let weights = noise(&[channels, layer.inputs, layer.kernel[0], layer.kernel[1]])?;
-        let expected = (0..batch * channels * height * width).map(|index| reference(layer, &x, &weights, index));
-        let case = Self::new(&x, expected, |graph, x| {
-            let operands = [x, graph.constant(weights.clone())];
-            let [strides, dilations] = [layer.stride, layer.dilation].map(|pair| pair.map(|n| n as i64).into());
-            let (pads, groups) = ([1, 1, 0, 0].into(), (groups as i64).into());
-            let attributes = [("pads", pads), ("strides", strides), ("dilations", dilations), ("group", groups)];
-            let y = graph.node("Conv", &operands, &attributes);
-            Ok(graph.node("Relu", &[y], &[]))
-        })?;
+        let layer_case = LayerCase::new(layer)?;
+        let case = Self::new(&layer_case.x, layer_case.expected(), |graph, x| Ok(layer_case.add_to(graph, x)))?;
         if precision == Precision::F32 {
             return Ok(case);
         }
         // A sum's rounding errors add up like a random walk, so they grow with the root of the number of terms.
         let terms = (layer.inputs * layer.kernel[0] * layer.kernel[1]) as f64;
         Ok(Self { precision, tolerance: FAST_TOLERANCE * terms.sqrt(), ..case })
+    }
+
+    /// The same for a depthwise layer, with a 1x1 layer of this many outputs after it. That layer is returned too.
+    pub fn of_separable(depthwise: &Layer, outputs: usize) -> Result<(Self, Layer)> {
+        let (first, Size { channels, height, width, .. }) = (LayerCase::new(depthwise)?, depthwise.output);
+        let producer = Some(Producer::Window { taps: depthwise.taps() });
+        let layer = Layer { producer, ..Layer::pointwise(channels, Size { channels: outputs, ..depthwise.output }) };
+        let (between, weights) = (Vec::from_iter(first.expected()), noise(&[outputs, channels, 1, 1])?);
+        let area = height * width;
+        let element = |index: usize| {
+            let (item, output, pixel) = (index / area / outputs, index / area % outputs, index % area);
+            let term = |c: usize| between[(item * channels + c) * area + pixel] * weights.get(output * channels + c);
+            (0..channels).map(term).sum()
+        };
+        let case = Self::new(&first.x, (0..layer.pixels() * outputs).map(element), |graph, x| {
+            let operands = [first.add_to(graph, x), graph.constant(weights.clone())];
+            Ok(graph.node("Conv", &operands, &[]))
+        })?;
+        Ok((case, layer))
     }
 
     pub fn with_kernel(&self, layer: Layer, kernel: Kernel) -> Self {
@@ -100,6 +110,39 @@ impl Case {
             tolerance,
             ..self.clone()
         }
+    }
+}
+
+/// A layer with an input and weights.
+struct LayerCase {
+    layer: Layer,
+    x: Tensor,
+    weights: Tensor,
+}
+
+impl LayerCase {
+    fn new(layer: &Layer) -> Result<Self> {
+        let Size { batch, channels, height, width } = layer.output;
+        let extent =
+            |axis: usize, n: usize| (n - 1) * layer.stride[axis] + (layer.kernel[axis] - 1) * layer.dilation[axis];
+        let inputs = if layer.depthwise { channels } else { layer.inputs };
+        let x = noise(&[batch, inputs, extent(0, height), extent(1, width)])?;
+        Ok(Self { layer: *layer, x, weights: noise(&[channels, layer.inputs, layer.kernel[0], layer.kernel[1]])? })
+    }
+
+    fn expected(&self) -> impl Iterator<Item = f64> {
+        let count = self.layer.pixels() * self.layer.output.channels;
+        (0..count).map(|index| reference(&self.layer, &self.x, &self.weights, index))
+    }
+
+    fn add_to(&self, graph: &mut GraphBuilder, x: Value) -> Value {
+        let operands = [x, graph.constant(self.weights.clone())];
+        let [strides, dilations] = [self.layer.stride, self.layer.dilation].map(|pair| pair.map(|n| n as i64).into());
+        let groups = if self.layer.depthwise { self.layer.output.channels as i64 } else { 1 };
+        let pads = [1, 1, 0, 0].into();
+        let attributes = [("pads", pads), ("strides", strides), ("dilations", dilations), ("group", groups.into())];
+        let y = graph.node("Conv", &operands, &attributes);
+        graph.node("Relu", &[y], &[])
     }
 }
 

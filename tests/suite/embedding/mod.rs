@@ -11,6 +11,7 @@ mod memory;
 mod paints;
 mod recurrence;
 mod refusals;
+mod sizes;
 mod sources;
 mod spy;
 mod srgb;

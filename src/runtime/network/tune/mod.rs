@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tuned_layer::TunedLayer;
 use variant_search::{Step, TrialContext, VariantSearch};
 
-use super::runner::{LoadState, Runner};
+use super::runner::Runner;
 use super::{Input, Network, Progress};
 use crate::base::error::Result;
 use crate::base::tensor::Tensor;
@@ -83,7 +83,7 @@ impl Tuner {
             if let Some(fastest) = search.fastest() {
                 fastest.share_trial_programs(&mut runner.resources.borrow_mut());
             }
-            runner.state = LoadState::Outdated;
+            runner.outdate_plans();
         }
         if layer.is_tuned() {
             self.search = None;
