@@ -14,7 +14,8 @@ shared vec4 query_partials[THREADS];
 #endif
 
 vec4 scores[QUERIES];
-vec4 totals[QUERIES * SLICES];
+// With HALF the softmax weights are divided by this, so that one iteration's sum of values cannot overflow.
+const float WEIGHT_GAIN = HALF == 1 ? float(2 * KEYS) : 1.0;
 
 // exp(), which gives zero for a masked key, and no NaN for minus infinity.
 vec4 decay(vec4 below_peak) {
@@ -33,8 +34,24 @@ vec4 biased(vec4 score, int row, int key) {
     return score;
 }
 
-// Gives the highest score of each query.
-vec4 score(ivec2 local, int first, bvec4 are_keys) {
+#if HALF
+// Each lane has a sum of its own, since 16-bit products are fast only without a swizzle.
+void multiply_keys(ivec2 local, int first) {
+    Real lane_sums[4 * QUERIES];
+    SET_ALL(lane_sums, 4 * QUERIES, real(vec4(0.0)));
+    for (int slice = 0; slice < DEPTH; slice++) {
+        for (int i = 0; i < 4 * QUERIES; i++) {
+            Real query = query_at(i / 4 * SETS + local.x, slice), key = key_at(first, local.y, i % 4, slice);
+            lane_sums[i] += query * key;
+        }
+    }
+    for (int i = 0; i < 4 * QUERIES; i++) {
+        vec4 lanes = vec4(lane_sums[i]);
+        scores[i / 4][i % 4] = (lanes.x + lanes.y + lanes.z + lanes.w) * query_gains[i / 4];
+    }
+}
+#else
+void multiply_keys(ivec2 local, int first) {
     for (int q = 0; q < QUERIES; q++) {
         scores[q] = vec4(0.0);
     }
@@ -45,6 +62,12 @@ vec4 score(ivec2 local, int first, bvec4 are_keys) {
             multiply_add(scores[q], a, b, c, d, query_at(q * SETS + local.x, slice));
         }
     }
+}
+#endif
+
+// Gives the highest score of each query.
+vec4 score(ivec2 local, int first, bvec4 are_keys) {
+    multiply_keys(local, first);
     vec4 highest = vec4(LOWEST);
     for (int q = 0; q < QUERIES; q++) {
         scores[q] = biased(scores[q] * <%scale%>, q * SETS + local.x, first + 4 * local.y);
@@ -56,19 +79,20 @@ vec4 score(ivec2 local, int first, bvec4 are_keys) {
 
 void weigh_values(ivec2 local, int first) {
     for (int key_thread = 0; key_thread < <%key_threads%>; key_thread++) {
-        vec4 weights[QUERIES];
+        Real weights[QUERIES];
         for (int q = 0; q < QUERIES; q++) {
-            weights[q] = scratch[key_thread * ROWS + q * SETS + local.x];
+            weights[q] = from_operand(scratch[key_thread * ROWS + q * SETS + local.x]);
         }
         for (int s = 0; s < SLICES; s++) {
             for (int i = 0; i < 4; i++) {
-                vec4 value = value_at(first, key_thread, i, s * KEY_THREADS + local.y);
+                Real value = value_at(first, key_thread, i, s * KEY_THREADS + local.y);
                 for (int q = 0; q < QUERIES; q++) {
-                    totals[q * SLICES + s] += value * weights[q][i];
+                    sums[q * SLICES + s] += value * weights[q][i];
                 }
             }
         }
     }
+    flush_sums();
 }
 
 void main() {
@@ -76,12 +100,10 @@ void main() {
     int thread = int(gl_LocalInvocationIndex), key_count = <%keys%>_size.x * <%keys%>_size.y;
     group = coordinates(group_id().x, <%groups%>);
     vec4 peak = vec4(LOWEST), partial_sum = vec4(0.0);
-    for (int i = 0; i < QUERIES * SLICES; i++) {
-        totals[i] = vec4(0.0);
-    }
+    begin_sums();
 #if SHARED_TILES
     load_iteration(0);
-    share_queries();
+    share_queries(local);
 #endif
 
     for (int first = 0; first < key_count; first += KEYS) {
@@ -111,7 +133,7 @@ void main() {
         for (int q = 0; q < QUERIES; q++) {
             vec4 weights = choose(are_keys, decay(scores[q] - peak[q]), vec4(0.0));
             partial_sum[q] += weights.x + weights.y + weights.z + weights.w;
-            scratch[local.y * ROWS + q * SETS + local.x] = weights;
+            scratch[local.y * ROWS + q * SETS + local.x] = to_operand(weights / WEIGHT_GAIN);
             for (int s = 0; s < SLICES; s++) {
                 totals[q * SLICES + s] *= shrink[q];
             }
@@ -131,7 +153,7 @@ void main() {
     }
     // A softmax is NaN throughout if every key is hidden, or if any score is NaN or infinitely high.
     bvec4 is_undefined = bvec4(op_is_nan(sum) | ivec4(equal(sum, vec4(0.0))));
-    vec4 factor = 1.0 / sum;
+    vec4 factor = WEIGHT_GAIN / sum;
     for (int i = 0; i < QUERIES * SLICES; i++) {
         int token = group.x * ROWS + i / SLICES * SETS + local.x, slice = i % SLICES * KEY_THREADS + local.y;
         if (token < output_size.x * output_size.y && slice < VALUE_DEPTH) {

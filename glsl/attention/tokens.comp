@@ -17,6 +17,9 @@ const int KEYS = 4 * KEY_THREADS;
 #define DEPTH <%depth%>
 #define VALUE_DEPTH <%value_depth%>
 
+// How much a 16-bit sum can grow by being rounded at each step.
+const float ROUNDING_GROWTH = 1.07;
+
 // (block of queries, head, item of the batch)
 ivec4 group;
 
@@ -41,13 +44,13 @@ vec4 fetch_value(int key, int slice) {
 }
 
 // The softmax weights, which the threads of a query exchange. With SHARED_TILES it holds the keys before that.
-shared vec4 scratch[<%SHARED_LENGTH%>];
+shared Operand scratch[<%SHARED_LENGTH%>];
 
 #if SHARED_TILES
 // Keys are stored as [which of a thread's four keys][thread], and each row of values is padded by one entry. Both avoid
 // bank conflicts.
-shared vec4 query_tile[DEPTH * ROWS];
-shared vec4 value_tile[VALUE_DEPTH * (KEYS + 1)];
+shared Operand query_tile[DEPTH * ROWS];
+shared Operand value_tile[VALUE_DEPTH * (KEYS + 1)];
 
 const int SLICES_PER_LOAD = THREADS / KEYS;
 const int KEY_LOADS = (DEPTH + SLICES_PER_LOAD - 1) / SLICES_PER_LOAD;
@@ -55,9 +58,22 @@ const int VALUE_LOADS = (VALUE_DEPTH + SLICES_PER_LOAD - 1) / SLICES_PER_LOAD;
 vec4 loaded_keys[KEY_LOADS];
 vec4 loaded_values[VALUE_LOADS];
 
-void share_queries() {
-    for (int at = int(gl_LocalInvocationIndex); at < DEPTH * ROWS; at += THREADS) {
-        query_tile[at] = fetch_query(at % ROWS, at / ROWS);
+// With HALF, each of a thread's queries is divided by its gain, so that no 16-bit sum is larger than the largest key.
+vec4 query_gains = vec4(1.0);
+
+void share_queries(ivec2 local) {
+    for (int q = 0; q < QUERIES; q++) {
+        int row = q * SETS + local.x;
+#if HALF
+        vec4 size = vec4(1e-30);
+        for (int slice = 0; slice < DEPTH; slice++) {
+            size += abs(fetch_query(row, slice));
+        }
+        query_gains[q] = ROUNDING_GROWTH * max(max(size.x, size.y), max(size.z, size.w));
+#endif
+        for (int slice = local.y; slice < DEPTH; slice += KEY_THREADS) {
+            query_tile[slice * ROWS + row] = to_operand(fetch_query(row, slice) / query_gains[q]);
+        }
     }
 }
 
@@ -76,20 +92,21 @@ void share_iteration() {
     int thread = int(gl_LocalInvocationIndex);
     for (int i = 0; i < KEY_LOADS; i++) {
         if (thread / KEYS + i * SLICES_PER_LOAD < DEPTH) {
-            scratch[thread + i * THREADS] = loaded_keys[i];
+            scratch[thread + i * THREADS] = to_operand(loaded_keys[i]);
         }
     }
     for (int i = 0; i < VALUE_LOADS; i++) {
         int slice = thread / KEYS + i * SLICES_PER_LOAD;
         if (slice < VALUE_DEPTH) {
-            value_tile[slice * (KEYS + 1) + thread % KEYS] = loaded_values[i];
+            value_tile[slice * (KEYS + 1) + thread % KEYS] = to_operand(loaded_values[i]);
         }
     }
 }
 
-#define query_at(row, slice) query_tile[(slice) * ROWS + (row)]
-#define key_at(first, thread, i, slice) scratch[(slice) * KEYS + (i) * KEY_THREADS + (thread)]
-#define value_at(first, thread, i, slice) value_tile[min(slice, VALUE_DEPTH - 1) * (KEYS + 1) + (i) * KEY_THREADS + (thread)]
+#define value_row(slice) (min(slice, VALUE_DEPTH - 1) * (KEYS + 1))
+#define query_at(row, slice) from_operand(query_tile[(slice) * ROWS + (row)])
+#define key_at(first, thread, i, slice) from_operand(scratch[(slice) * KEYS + (i) * KEY_THREADS + (thread)])
+#define value_at(first, thread, i, slice) from_operand(value_tile[value_row(slice) + (i) * KEY_THREADS + (thread)])
 #else
 #define query_at(row, slice) fetch_query(row, slice)
 #define key_at(first, thread, i, slice) fetch_key((first) + 4 * (thread) + (i), slice)

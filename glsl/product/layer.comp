@@ -1,12 +1,13 @@
 // A convolution as a matrix product: a row is an output pixel, and a step is one input slice under one tap.
 // The weights are [block][step][the order of matrix.comp's tile].
-#if <%PACKS%>
-layout(std430, binding = 0) readonly buffer Weights { uvec2 weights[]; };
-#define weight_at(i) vec4(unpackHalf2x16(weights[i].x), unpackHalf2x16(weights[i].y))
-#else
-layout(std430, binding = 0) readonly buffer Weights { vec4 weights[]; };
+layout(std430, binding = 0) readonly buffer Weights { Packed weights[]; };
+
+#if HALF
 #define weight_at(i) weights[i]
+#else
+#define weight_at(i) unpack(weights[i])
 #endif
+#define multiply_add(sum, a, b, c, d, left) add_tile_products(sum, matrix(a, b, c, d), left)
 
 vec4 left_at(ivec4 p, int step) {
 #if <%HAS_TAPS%>

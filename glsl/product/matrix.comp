@@ -11,7 +11,6 @@ layout(local_size_x = LANES, local_size_y = COLUMNS, local_size_z = SPLIT) in;
 
 const int PART_THREADS = LANES * COLUMNS;
 const int THREADS = PART_THREADS * SPLIT;
-const int TEXELS = PIXELS * SLICES;
 const int ROWS = LANES * PIXELS;
 const int STEPS = SPLIT * DEPTH;
 // One step of the right matrix: [slice of a thread][texel of the four][column].
@@ -20,11 +19,24 @@ const int LEFT_LOADS = (STEPS * ROWS + THREADS - 1) / THREADS;
 const int RIGHT_LOADS = (STEPS * WIDTH + THREADS - 1) / THREADS;
 
 // One iteration's tile of the left matrix, followed by that of the right. At the end it is reused for the parts' sums.
-shared vec4 scratch[<%SHARED_LENGTH%>];
+shared Operand scratch[<%SHARED_LENGTH%>];
+
+#if HALF
+void write_total(int at, vec4 total) {
+    scratch[at] = floatBitsToUint(total.xy);
+    scratch[at + TEXELS * THREADS] = floatBitsToUint(total.zw);
+}
+
+vec4 read_total(int at) {
+    return uintBitsToFloat(uvec4(scratch[at], scratch[at + TEXELS * THREADS]));
+}
+#else
+#define write_total(at, total) scratch[at] = total
+#define read_total(at) scratch[at]
+#endif
 
 vec4 loaded_left[LEFT_LOADS];
-vec4 loaded_right[RIGHT_LOADS];
-vec4 totals[TEXELS];
+Operand loaded_right[RIGHT_LOADS];
 
 // `group` is (block of slices, block of rows, batch item). For a convolution, rows are numbered across the whole batch.
 ivec4 position_of(ivec4 group, int row) {
@@ -57,27 +69,29 @@ void share(int steps_left) {
     int thread = int(gl_LocalInvocationIndex);
     for (int i = 0; i < LEFT_LOADS; i++) {
         if ((i + 1) * THREADS <= STEPS * ROWS || thread + i * THREADS < STEPS * ROWS) {
-            scratch[thread + i * THREADS] = (thread + i * THREADS) / ROWS < steps_left ? loaded_left[i] : vec4(0.0);
+            bool is_kept = (thread + i * THREADS) / ROWS < steps_left;
+            scratch[thread + i * THREADS] = is_kept ? to_operand(loaded_left[i]) : Operand(0);
         }
     }
     for (int i = 0; i < RIGHT_LOADS; i++) {
         if ((i + 1) * THREADS <= STEPS * WIDTH || thread + i * THREADS < STEPS * WIDTH) {
             bool is_kept = <%IS_LAYER%> == 1 || (thread + i * THREADS) / WIDTH < steps_left;
-            scratch[STEPS * ROWS + thread + i * THREADS] = is_kept ? loaded_right[i] : vec4(0.0);
+            scratch[STEPS * ROWS + thread + i * THREADS] = is_kept ? loaded_right[i] : Operand(0);
         }
     }
 }
 
 void add_step(ivec3 local, int step) {
-    vec4 left[PIXELS];
+    Real left[PIXELS];
     for (int i = 0; i < PIXELS; i++) {
-        left[i] = scratch[step * ROWS + i * LANES + local.x];
+        left[i] = from_operand(scratch[step * ROWS + i * LANES + local.x]);
     }
     for (int s = 0; s < SLICES; s++) {
         int at = STEPS * ROWS + step * WIDTH + s * 4 * COLUMNS + local.y;
-        vec4 a = scratch[at], b = scratch[at + COLUMNS], c = scratch[at + 2 * COLUMNS], d = scratch[at + 3 * COLUMNS];
+        Real a = from_operand(scratch[at]), b = from_operand(scratch[at + COLUMNS]);
+        Real c = from_operand(scratch[at + 2 * COLUMNS]), d = from_operand(scratch[at + 3 * COLUMNS]);
         for (int i = 0; i < PIXELS; i++) {
-            multiply_add(totals[i * SLICES + s], a, b, c, d, left[i]);
+            multiply_add(sums[i * SLICES + s], a, b, c, d, left[i]);
         }
     }
 }
@@ -92,9 +106,7 @@ void main() {
     int thread = int(gl_LocalInvocationIndex);
     ivec4 group = coordinates(group_id().x, <%groups%>);
     ivec4 own_row = min(position_of(group, thread % ROWS), output_texels - 1);
-    for (int i = 0; i < TEXELS; i++) {
-        totals[i] = vec4(0.0);
-    }
+    begin_sums();
 
     // Each iteration's tiles are fetched during the arithmetic of the one before.
     load(group, own_row, 0);
@@ -108,12 +120,13 @@ void main() {
         for (int d = 0; d < DEPTH; d++) {
             add_step(local, local.z * DEPTH + d);
         }
+        flush_sums();
         barrier();
     }
 
 #if SPLIT > 1
     for (int i = 0; i < TEXELS; i++) {
-        scratch[i * THREADS + thread] = totals[i];
+        write_total(i * THREADS + thread, totals[i]);
     }
     memoryBarrierShared();
     barrier();
@@ -123,7 +136,7 @@ void main() {
         if (i < TEXELS) {
             vec4 total = vec4(0.0);
             for (int part = 0; part < SPLIT; part++) {
-                total += scratch[i * THREADS + part * PART_THREADS + thread % PART_THREADS];
+                total += read_total(i * THREADS + part * PART_THREADS + thread % PART_THREADS);
             }
             store_total(group, local, i, total);
         }

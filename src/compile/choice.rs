@@ -65,7 +65,6 @@ impl Choices {
             .max()
             .unwrap_or(0);
         self.scale = resizable.then(|| (NOMINAL_PIXELS / pixels.max(1)).isqrt().max(1));
-        self.tunable_nodes.clear();
     }
 
     pub(super) fn resizable(&self) -> bool {

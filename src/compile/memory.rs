@@ -1,57 +1,84 @@
 //! Lets tensors whose lifetimes do not overlap share a texture.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use crate::plan::{Output, Plan, Texture, TextureId, TextureSpec};
 
-/// How many times larger than a tensor a reused texture may be. A much larger one is better kept for a later tensor.
-const SLACK: u64 = 4;
+/// How many times larger than a tensor a reused texture may be. A map of half the width and height, with a margin, fits.
+const SLACK: u64 = 5;
 
-/// Whether a tensor can reuse a texture. It may lie in the corner of a larger one.
-fn holds(texture: &TextureSpec, tensor: &TextureSpec) -> bool {
-    texture.format == tensor.format
-        && texture.width >= tensor.width
-        && texture.height >= tensor.height
-        && texture.layers >= tensor.layers
-        && texture.zero_column >= tensor.zero_column
-        && texture.bytes() <= tensor.bytes() * SLACK
+/// The first pass that writes a tensor, and the last that uses it.
+type Lifetime = [usize; 2];
+
+/// A texture, with the lifetimes of the tensors that it holds, in order.
+struct SharedTexture {
+    id: TextureId,
+    spec: TextureSpec,
+    lifetimes: Vec<Lifetime>,
 }
 
-/// Before, each tensor has a texture of its own. After, there are as few as their lifetimes allow.
-pub(super) fn reuse_textures(plan: &mut Plan) {
-    let tensors = std::mem::take(&mut plan.textures);
-    let mut last_read = vec![None; tensors.len()];
-    for (index, pass) in plan.passes.iter().enumerate() {
-        pass.sources.iter().for_each(|&source| last_read[source] = Some(index));
+impl SharedTexture {
+    /// Whether a tensor can reuse it. The tensor may lie in a corner.
+    fn holds(&self, tensor: &TextureSpec) -> bool {
+        let texture = &self.spec;
+        texture.format == tensor.format
+            && texture.width >= tensor.width
+            && texture.height >= tensor.height
+            && texture.layers >= tensor.layers
+            && texture.zero_column >= tensor.zero_column
     }
-    let mut temporary = vec![false; tensors.len()];
-    plan.passes.iter().for_each(|pass| temporary[pass.target] = true);
-    plan.transferred()
-        .chain(plan.pictures().flat_map(|picture| picture.sources.iter().copied()))
-        .for_each(|texture| temporary[texture] = false);
 
-    let mut textures: Vec<Texture> = Vec::new();
-    let mut assigned: Vec<TextureId> = vec![0; tensors.len()];
-    for (id, tensor) in tensors.iter().enumerate().filter(|(id, _)| !temporary[*id]) {
-        assigned[id] = textures.len();
-        textures.push(tensor.clone());
-    }
-    let mut free: Vec<TextureId> = Vec::new();
-    for (index, pass) in plan.passes.iter().enumerate() {
-        if temporary[pass.target] && !pass.continues {
-            let tensor = &tensors[pass.target];
-            let fitting = (0..free.len()).filter(|&i| holds(&textures[free[i]].spec, &tensor.spec));
-            assigned[pass.target] = match fitting.min_by_key(|&i| textures[free[i]].spec.bytes()) {
-                Some(i) => free.swap_remove(i),
-                None => {
-                    textures.push(tensor.clone());
-                    textures.len() - 1
-                }
-            };
+    /// Adds a lifetime unless it overlaps another, and returns whether it did.
+    fn reserve(&mut self, [first, last]: Lifetime) -> bool {
+        let place = self.lifetimes.partition_point(|earlier| earlier[1] < first);
+        let is_free = self.lifetimes.get(place).is_none_or(|later| later[0] > last);
+        if is_free {
+            self.lifetimes.insert(place, [first, last]);
         }
-        for &source in &pass.sources {
-            if temporary[source] && last_read[source].take_if(|last| *last == index).is_some() {
-                free.push(assigned[source]);
+        is_free
+    }
+}
+
+/// The lifetime of each tensor that is needed only between passes.
+fn lifetimes(plan: &Plan) -> Vec<Option<Lifetime>> {
+    let mut lifetimes: Vec<Option<Lifetime>> = vec![None; plan.textures.len()];
+    for (index, pass) in plan.passes.iter().enumerate() {
+        lifetimes[pass.target].get_or_insert([index, index]);
+        for &used in pass.sources.iter().chain([&pass.target]) {
+            if let Some([_, last]) = &mut lifetimes[used] {
+                *last = index;
             }
         }
+    }
+    let drawn = plan.pictures().flat_map(|picture| picture.sources.iter().copied());
+    plan.transferred().chain(drawn).for_each(|texture| lifetimes[texture] = None);
+    lifetimes
+}
+
+/// Before, each tensor has a texture of its own. After, few do. The largest tensors are placed first, so that smaller
+/// ones can fill the gaps in their textures' lifetimes.
+pub(super) fn reuse_textures(plan: &mut Plan) {
+    let lifetimes = lifetimes(plan);
+    let tensors = std::mem::take(&mut plan.textures);
+    let mut by_size: BinaryHeap<_> = (0..tensors.len()).map(|id| (tensors[id].spec.bytes(), Reverse(id))).collect();
+    let mut textures: Vec<Texture> = Vec::new();
+    let mut shared: Vec<SharedTexture> = Vec::new();
+    let mut assigned: Vec<TextureId> = vec![0; tensors.len()];
+    while let Some((bytes, Reverse(id))) = by_size.pop() {
+        let tensor = &tensors[id];
+        assigned[id] = textures.len();
+        if let Some(lifetime) = lifetimes[id] {
+            let mut smallest_first = shared.iter_mut().rev().take_while(|other| other.spec.bytes() <= bytes * SLACK);
+            let reused = smallest_first
+                .find_map(|other| (other.holds(&tensor.spec) && other.reserve(lifetime)).then_some(other.id));
+            if let Some(reused) = reused {
+                assigned[id] = reused;
+                continue;
+            }
+            shared.push(SharedTexture { id: textures.len(), spec: tensor.spec, lifetimes: vec![lifetime] });
+        }
+        textures.push(tensor.clone());
     }
 
     plan.textures = textures;

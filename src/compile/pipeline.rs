@@ -8,7 +8,9 @@ use super::{barriers, memory, planner};
 use crate::base::error::Result;
 use crate::graph::Graph;
 use crate::plan::{InputSpec, Plan, Request, audit, budget};
-use crate::target::Target;
+use crate::target::{HAS_COMPUTE_KERNELS, Target};
+
+const LARGE_PLAN_BYTES: u64 = 128 << 20;
 
 impl Plan {
     pub fn new(
@@ -38,14 +40,26 @@ impl Plan {
     }
 
     pub(super) fn from_lowered(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Self> {
-        let mut plan = planner::plan(lowered, target, choices)?;
-        if target.switches.fuses() {
-            memory::reuse_textures(&mut plan);
-            barriers::drop_needless(&mut plan.passes);
+        let mut plan = Self::optimised(lowered, target, choices, false)?;
+        // The interleaved layout takes more arithmetic for each fetch, so it must save a fifth of a large plan.
+        if HAS_COMPUTE_KERNELS && target.is_compute() && plan.own_bytes() > LARGE_PLAN_BYTES {
+            let interleaved = Self::optimised(lowered, target, choices, true)?;
+            if 5 * interleaved.own_bytes() < 4 * plan.own_bytes() {
+                plan = interleaved;
+            }
         }
         budget::check_memory(&plan)?;
         if target.switches.checks() {
             audit::check_plan(&plan)?;
+        }
+        Ok(plan)
+    }
+
+    fn optimised(lowered: &Lowered, target: Target, choices: &mut Choices, interleaves: bool) -> Result<Self> {
+        let mut plan = planner::plan(lowered, target, choices, interleaves)?;
+        if target.switches.fuses() {
+            memory::reuse_textures(&mut plan);
+            barriers::drop_needless(&mut plan.passes);
         }
         Ok(plan)
     }

@@ -27,11 +27,15 @@ struct Planner<'a> {
     concat_parts: HashMap<NodeId, ConcatPart>,
     /// The textures of the concatenations whose first part has been planned.
     concat_textures: HashMap<NodeId, Stored>,
+    /// Results with more pixels than this get the interleaved layout.
+    interleaved_above: usize,
 }
 
-pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Plan> {
+/// With `interleaves`, the results at the highest resolution get the [interleaved](Layout::interleaved) layout.
+pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices, interleaves: bool) -> Result<Plan> {
     let (nodes, dataflow) = (&lowered.ir.nodes[..], Dataflow::new(&lowered.ir.nodes, &lowered.roots));
     let (mut kernels, mut prologues) = (HashMap::new(), HashMap::new());
+    choices.tunable_nodes.clear();
     for &id in dataflow.live.iter().filter(|&&id| nodes[id].kind.is_kernel()) {
         let prologue = Prologue::of(&dataflow, id).filter(|_| target.is_compute() && target.switches.fuses());
         let producer = prologue.as_ref().map(|prologue| prologue.producer);
@@ -46,7 +50,10 @@ pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices) -> 
     };
     Budget::check_node_count(schedule.stored().map(|fused| &nodes[fused.result]))?;
 
+    let convolutions = dataflow.live.iter().map(|&id| &nodes[id]).filter(|node| matches!(node.kind, Kind::Conv(_)));
+    let most_pixels = convolutions.map(|node| node.value.size()).map(|size| size.width * size.height).max();
     let mut planner = Planner {
+        interleaved_above: most_pixels.filter(|_| interleaves).map_or(usize::MAX, |pixels| pixels / 2),
         builder: PassBuilder::new(target, nodes, choices.resizable(), &choices.fallback),
         target,
         nodes,
@@ -134,6 +141,19 @@ impl Planner<'_> {
         Ok(Stored { layout: stored.layout.window(size, first_slice), ..stored })
     }
 
+    /// The layout of a result of this size, from a pass that computes this node.
+    fn layout(&self, node: &Node, size: Size, tuned: Option<&Kernel>) -> Result<Layout> {
+        let is_interleaved = HAS_COMPUTE_KERNELS && size.width * size.height > self.interleaved_above;
+        if is_interleaved && let Some(layout) = Layout::interleaved(size, &self.target) {
+            return Ok(layout);
+        }
+        match (tuned, &node.kind) {
+            (Some(kernel), _) => Layout::in_blocks(size, kernel.block(), &self.target),
+            (None, Kind::Reduce(reduce)) => reduce::layout(reduce.reduction, size, &self.target),
+            (None, _) => Layout::for_one_texel(size, &self.target),
+        }
+    }
+
     /// Gives the result of some fused nodes its texture, and adds the passes that compute it.
     fn compute(&mut self, fused: FusedNodes, is_read_back: bool, tuned: Option<&Kernel>) -> Result<Stored> {
         let (node, value) = (&self.nodes[fused.kernel], self.nodes[fused.result].value);
@@ -153,12 +173,7 @@ impl Planner<'_> {
         } else if HAS_COMPUTE_KERNELS && let Some(&location) = self.concat_parts.get(&fused.result) {
             self.window(location, size)?
         } else {
-            let layout = match (tuned, &node.kind) {
-                (Some(kernel), _) => Layout::in_blocks(size, kernel.block(), &self.target)?,
-                (None, Kind::Reduce(reduce)) => reduce::layout(reduce.reduction, size, &self.target)?,
-                (None, _) => Layout::for_one_texel(size, &self.target)?,
-            };
-            self.builder.result_texture(layout, self.format(fused), number)
+            self.builder.result_texture(self.layout(node, size, tuned)?, self.format(fused), number)
         };
         let destination =
             Destination { target, epilogue: Some(fused).filter(|_| fused.kernel != fused.result), gains: None };

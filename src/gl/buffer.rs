@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use glow::HasContext;
 
-use super::Gl;
+use super::{Gl, parallel_copy};
 use crate::base::error::{Error, Result, bail};
 
 pub(super) struct Buffer {
@@ -59,24 +59,46 @@ impl Buffer {
     pub fn read<T: bytemuck::Pod>(&self, count: usize, mut words: Vec<T>) -> Result<Vec<T>> {
         const TARGET: u32 = glow::PIXEL_PACK_BUFFER;
         let gl = &self.gl;
+        if words.len() != count {
+            words = vec![T::zeroed(); count];
+        }
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut words);
         self.while_bound(TARGET, || {
             // WebGL cannot map a buffer, and OpenGL ES has no other way.
             if cfg!(target_arch = "wasm32") {
-                words.resize(count, T::zeroed());
-                unsafe { gl.get_buffer_sub_data(TARGET, 0, bytemuck::cast_slice_mut(&mut words)) };
-                return Ok(words);
+                unsafe { gl.get_buffer_sub_data(TARGET, 0, bytes) };
+                return Ok(());
             }
-            let mapped = unsafe { gl.map_buffer_range(TARGET, 0, (count * size_of::<T>()) as i32, glow::MAP_READ_BIT) };
-            if mapped.is_null() {
-                gl.check("reading a result back")?;
-                bail!(Gl, "a buffer could not be mapped");
-            }
-            words.clear();
-            // The driver has just mapped this many bytes, and aligns them for any type.
-            words.extend_from_slice(unsafe { std::slice::from_raw_parts(mapped.cast::<T>(), count) });
+            let mapped = self.map(TARGET, bytes.len(), glow::MAP_READ_BIT)?;
+            parallel_copy::copy(bytes, unsafe { std::slice::from_raw_parts(mapped, bytes.len()) });
             unsafe { gl.unmap_buffer(TARGET) };
-            Ok(words)
-        })
+            Ok(())
+        })?;
+        Ok(words)
+    }
+
+    /// Writes to the start of the buffer, which is bound to `target`. `is_idle` says that the GPU has finished with it,
+    /// so that mapping it does not wait.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn write(&self, target: u32, bytes: &[u8], is_idle: bool) -> Result<()> {
+        if is_idle && bytes.len() >= parallel_copy::PIECE_BYTES {
+            let mapped = self.map(target, bytes.len(), glow::MAP_WRITE_BIT)?;
+            parallel_copy::copy(unsafe { std::slice::from_raw_parts_mut(mapped, bytes.len()) }, bytes);
+            unsafe { self.gl.unmap_buffer(target) };
+        } else {
+            unsafe { self.gl.buffer_sub_data_u8_slice(target, 0, bytes) };
+        }
+        Ok(())
+    }
+
+    /// The pointer is valid for `length` bytes until the buffer is unmapped.
+    fn map(&self, target: u32, length: usize, access: u32) -> Result<*mut u8> {
+        let mapped = unsafe { self.gl.map_buffer_range(target, 0, length as i32, access) };
+        if mapped.is_null() {
+            self.gl.check("mapping a buffer")?;
+            bail!(Gl, "a buffer could not be mapped");
+        }
+        Ok(mapped)
     }
 }
 

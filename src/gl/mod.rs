@@ -22,6 +22,7 @@ mod framebuffer;
 mod host;
 mod image;
 mod incremental_loader;
+mod parallel_copy;
 mod program;
 mod resources;
 mod texture;

@@ -69,7 +69,7 @@ impl Upload {
     }
 
     #[cfg(target_arch = "wasm32")]
-    pub fn send(&self, _: &Gl, words: &[u32]) {
+    pub fn send(&self, words: &[u32], _is_idle: bool) -> Result<()> {
         // The elements may end before the texture does.
         let spec = self.texture.spec;
         let mut texels = std::borrow::Cow::Borrowed(words);
@@ -78,14 +78,17 @@ impl Upload {
             texels.to_mut().resize(count, 0);
         }
         self.texture.fill(Some(&texels));
+        Ok(())
     }
 
+    /// `is_idle` says that the GPU has finished the last upload.
     #[cfg(not(target_arch = "wasm32"))]
-    pub fn send(&self, gl: &Gl, words: &[u32]) {
+    pub fn send(&self, words: &[u32], is_idle: bool) -> Result<()> {
         self.buffer.while_bound(glow::PIXEL_UNPACK_BUFFER, || {
-            unsafe { gl.buffer_sub_data_u8_slice(glow::PIXEL_UNPACK_BUFFER, 0, bytemuck::cast_slice(words)) };
+            self.buffer.write(glow::PIXEL_UNPACK_BUFFER, bytemuck::cast_slice(words), is_idle)?;
             self.texture.fill(None);
-        });
+            Ok(())
+        })
     }
 
     /// Copies another texture's elements to this input, on the GPU.

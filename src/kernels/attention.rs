@@ -2,7 +2,7 @@
 
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
-use crate::codegen::{Destination, PassBuilder, PendingPass};
+use crate::codegen::{Destination, PassBuilder, PendingPass, Sums};
 use crate::ir::maths::{ADD, MASK};
 use crate::ir::{Attention, Node, Number, Size};
 use crate::plan::Work;
@@ -110,6 +110,10 @@ impl Tile {
         self.sets * self.queries
     }
 
+    fn is_half(&self, target: &Target) -> bool {
+        self.uses_shared_memory && target.multiplies_halves()
+    }
+
     /// The length of the shared array that holds an iteration's keys, and then its softmax weights.
     fn shared_length(&self, heads: &Heads) -> usize {
         (self.key_threads * self.rows()).max(if self.uses_shared_memory {
@@ -120,10 +124,11 @@ impl Tile {
     }
 
     fn fits(&self, heads: &Heads, target: &Target) -> bool {
-        let staged = heads.depth * self.rows() + heads.value_depth * (4 * self.key_threads + 1) + self.threads();
+        let operand_bytes = if self.is_half(target) { 8 } else { 16 };
+        let tiles = heads.depth * self.rows() + heads.value_depth * (4 * self.key_threads + 1);
+        let staged_bytes = if self.uses_shared_memory { operand_bytes * tiles + 16 * self.threads() } else { 0 };
         self.threads() <= target.limits.invocations
-            && 16 * (self.shared_length(heads) + if self.uses_shared_memory { staged } else { 0 })
-                <= target.limits.shared_bytes
+            && operand_bytes * self.shared_length(heads) + staged_bytes <= target.limits.shared_bytes
             && heads.value_depth <= MAX_SLICES * self.key_threads
             && (!self.uses_shared_memory || 4 * (heads.depth + heads.value_depth) <= MAX_LOADS * self.sets)
     }
@@ -140,7 +145,10 @@ impl Tile {
         for (index, name) in ["queries", "keys", "values", "first_bias", "second_bias"].into_iter().enumerate() {
             fill.set(name, node.inputs.get(index).map(|input| shader.read(input.id)).transpose()?.unwrap_or_default());
         }
-        shader.store(destination, 1)?;
+        let (slices, half) = (heads.value_depth.div_ceil(self.key_threads), self.is_half(&shader.target));
+        shader.begin_sums(destination, Sums { texels: self.queries * slices, half, are_shared: false })?;
+        shader.add(&glsl!("conv/packed.comp"), &Fill::default().flag("PACKS", half))?;
+        shader.add(&glsl!("product/operand.comp"), &Fill::default())?;
         shader.add_multiplication(Number::Float, true)?;
         let [apply_first, apply_second] = attention.masks.map(|is_mask| if is_mask { MASK.glsl } else { ADD.glsl });
         let groups = [heads.queries.div_ceil(self.rows()), heads.heads, heads.batch, 1];
@@ -148,7 +156,7 @@ impl Tile {
             .with("SETS", self.sets)
             .with("KEY_THREADS", self.key_threads)
             .with("QUERIES", self.queries)
-            .with("SLICES", heads.value_depth.div_ceil(self.key_threads))
+            .with("SLICES", slices)
             .with("SHARED_LENGTH", self.shared_length(&heads))
             .with("BIASES", node.inputs.len() - 3)
             .with("APPLY_FIRST", apply_first)

@@ -3,7 +3,7 @@
 use super::layer::Layer;
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
-use crate::codegen::Shader;
+use crate::codegen::{Shader, Sums};
 use crate::plan::Work;
 use crate::target::Target;
 
@@ -20,6 +20,8 @@ pub(crate) struct Matrix {
     pub split: usize,
     /// The steps along the inner axis that each set takes in one iteration of the main loop.
     pub depth: usize,
+    /// It multiplies in 16 bits, and adds to its 32-bit totals after each iteration.
+    pub half: bool,
 }
 
 /// A tile, with a linear model of its time in nanoseconds, fitted over 300 layers on an H200.
@@ -33,8 +35,8 @@ struct TimedTile {
     store: u64,
 }
 
-const LARGE: Matrix = Matrix { pixels: 4, slices: 2, lanes: 16, columns: 8, split: 1, depth: 4 };
-const SMALL: Matrix = Matrix { pixels: 4, slices: 1, lanes: 8, columns: 8, split: 4, depth: 4 };
+const LARGE: Matrix = Matrix { pixels: 4, slices: 2, lanes: 16, columns: 8, split: 1, depth: 4, half: false };
+const SMALL: Matrix = Matrix { pixels: 4, slices: 1, lanes: 8, columns: 8, split: 4, depth: 4, half: false };
 const TILES: [TimedTile; 4] = [
     TimedTile { tile: LARGE, start: 8400, wait: 340, per_iteration: 460, store: 530 },
     TimedTile { tile: Matrix { split: 2, ..LARGE }, start: 7000, wait: 0, per_iteration: 1120, store: 2060 },
@@ -79,16 +81,28 @@ impl Matrix {
         self.columns * self.slices
     }
 
-    /// The length of its array in shared memory, in texels.
-    fn shared_length(&self) -> usize {
-        let per_iteration = self.split * self.depth * (self.rows() + 4 * self.block());
-        per_iteration.max(if self.split > 1 { self.threads() * self.pixels * self.slices } else { 0 })
+    /// The same tile in 16 bits. A greater depth then fits shared memory, and saves barriers and additions to the totals.
+    pub fn in_halves(self) -> Self {
+        Self { depth: self.depth * if self.split == 1 { 4 } else { 2 }, half: true, ..self }
+    }
+
+    pub fn sums(&self) -> Sums {
+        Sums { texels: self.pixels * self.slices, half: self.half, are_shared: false }
+    }
+
+    fn operand_bytes(&self) -> usize {
+        if self.half { 8 } else { 16 }
+    }
+
+    fn shared_bytes(&self) -> usize {
+        let per_iteration = self.split * self.depth * (self.rows() + 4 * self.block()) * self.operand_bytes();
+        per_iteration.max(if self.split > 1 { self.threads() * self.pixels * self.slices * 16 } else { 0 })
     }
 
     pub fn fits(&self, target: &Target) -> bool {
         self.threads() <= target.limits.invocations
             && self.threads().is_multiple_of(self.rows())
-            && 16 * self.shared_length() <= target.limits.shared_bytes
+            && self.shared_bytes() <= target.limits.shared_bytes
     }
 
     /// The workgroups, as (blocks of slices, blocks of rows, batch items, 1).
@@ -124,11 +138,12 @@ impl Matrix {
             .with("COLUMNS", self.columns)
             .with("SPLIT", self.split)
             .with("DEPTH", self.depth)
-            .with("SHARED_LENGTH", self.shared_length())
+            .with("SHARED_LENGTH", self.shared_bytes() / self.operand_bytes())
             .flag("IS_LAYER", rows == RowGrouping::OfLayer)
             .with("rows", shader.uniform([layer.output.width, layer.output.height, 1, 1]))
             .with("steps", shader.uniform(layer.steps()))
             .with("groups", shader.uniform(groups));
+        shader.add(&glsl!("product/operand.comp"), &fill)?;
         shader.add(&glsl!("product/matrix.comp"), &fill)?;
         Ok(Work::linear_dispatch(groups.iter().product()))
     }

@@ -82,7 +82,7 @@ impl Kernel {
             }
             _ if !HAS_COMPUTE_KERNELS => bail!(Unsupported, "this build has no kernels for compute shaders"),
             Self::Matrix(matrix) => {
-                shader.store(destination, 1)?;
+                shader.begin_sums(destination, matrix.sums())?;
                 add_operands(&mut shader, node, product)?;
                 matrix.add_to(&mut shader, &layer, RowGrouping::OfProduct)?
             }

@@ -125,6 +125,13 @@ impl Layout {
         }
     }
 
+    /// For a compute shader: each pixel of a 2x2 block lies in a layer of its own. The texture then has the sides of
+    /// one for a tensor at half the resolution, so the two can share it.
+    pub fn interleaved(size: Size, target: &Target) -> Option<Self> {
+        let layout = Self { size, scheme: Scheme::Stacked, block: Block::of(2, 2, 1), row: 1, page: 1, window: None };
+        layout.fits(target).then_some(layout)
+    }
+
     /// For a kernel's weights on either back end, since nothing draws to them.
     pub fn layered(size: Size, target: &Target) -> Result<Self> {
         Self::fitting(size, Scheme::Layered, Block::PLAIN, target)

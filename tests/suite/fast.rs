@@ -7,7 +7,7 @@ use crate::support::*;
 /// Between them, these have every kernel that multiplies in 16 bits.
 fn settings() -> Vec<Options> {
     let mut all = Vec::new();
-    for family in [None, Some(Family::Mali), Some(Family::Integrated)] {
+    for family in [None, Some(Family::Mali), Some(Family::Integrated), Some(Family::Desktop)] {
         for mut options in backends() {
             (options.family, options.precision) = (family, Precision::Fast);
             all.push(options);
@@ -77,4 +77,33 @@ fn weights_past_the_range_of_16_bits_keep_their_digits() {
         |shape: &[usize], sizes: [f32; 2]| mapped(&random(shape, 2), |i, value| value * sizes[i / (shape[1] * 9) % 2]);
     check_conv(random(&[1, 12, 18, 18], 1), sized(&[32, 12, 3, 3], [1e-9, 1e-12]), 1, 1e12, 1e-2);
     check_conv(random(&[1, 6, 7, 9], 1), sized(&[6, 1, 3, 3], [1e9, 1e6]), 6, 1e-6, 1e-2);
+}
+
+/// The layer is large enough for a desktop's matrix kernel.
+#[test]
+fn a_linear_layer_does_not_overflow() {
+    check_conv(positive(&[1, 256, 20, 20], 1, 43e3), positive(&[256, 256, 1, 1], 2, 100.0), 1, 1e-6, 2e-3);
+}
+
+/// Neither the products of queries and keys nor the sums of the values would fit in 16 bits.
+#[test]
+fn attention_does_not_overflow() {
+    const SHAPE: [usize; 4] = [1, 2, 45, 16];
+    let [_, _, tokens, depth] = SHAPE;
+    let inputs = [positive(&SHAPE, 1, 300.0), positive(&SHAPE, 2, 300.0), positive(&SHAPE, 3, 43e3)];
+    let ([queries, keys, contents], scale) = (inputs.each_ref().map(values), 1e-5);
+    let expected = tabulate(&SHAPE, |at| {
+        let row = |token: usize| (at[1] * tokens + token) * depth;
+        let score = |key: usize| (0..depth).map(|i| queries[row(at[2]) + i] * keys[row(key) + i]).sum::<f64>() * scale;
+        let weights: Vec<f64> = (0..tokens).map(|key| score(key).exp()).collect();
+        (0..tokens).map(|key| weights[key] * contents[row(key) + at[3]]).sum::<f64>() / weights.iter().sum::<f64>()
+    });
+    let model = model(&inputs, |graph, x| graph.node("Attention", x, &[("scale", (scale as f32).into())]));
+    for family in [Family::Integrated, Family::Desktop] {
+        let mut options = Options::default();
+        (options.family, options.precision) = (Some(family), Precision::Fast);
+        let actual = values(&run(&model, &inputs, &options)[0]);
+        let wrong = actual.iter().zip(&expected).find(|(a, b)| a.is_nan() || (*a / *b - 1.0).abs() > 1e-2);
+        assert_eq!(wrong, None, "{options:?}");
+    }
 }

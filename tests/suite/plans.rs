@@ -124,3 +124,69 @@ fn a_result_that_is_kept_outlives_later_runs() {
         assert_eq!(first, inputs[0]);
     }
 }
+
+/// Two layers at full resolution and two at half of it all have 64 MiB. The odd sides leave half of some blocks empty.
+#[test]
+fn large_maps_of_two_resolutions_share_their_textures() {
+    const SIDE: usize = 1023;
+    const LAYERS: [(usize, usize, usize); 5] = [(16, 1, 1), (16, 3, 1), (64, 1, 2), (64, 1, 1), (2, 1, 1)];
+    let x = [random(&[1, 2, SIDE, SIDE], 0)];
+    // The 3x3 layer is depthwise, which keeps the test quick.
+    let inputs = |layer: usize| [2, 1, 16, 64, 64][layer];
+    let weights = [0, 1, 2, 3, 4].map(|i| random(&[LAYERS[i].0, inputs(i), LAYERS[i].1, LAYERS[i].1], i as u64));
+    let model = model(&x, |graph, x| {
+        LAYERS.iter().zip(&weights).fold(x[0], |x, (&(_, kernel, stride), weights)| {
+            let (weights, groups) = (graph.constant(weights.clone()), if kernel == 3 { 16 } else { 1 });
+            let (pads, strides) = ([kernel as i64 / 2; 4], [stride as i64; 2]);
+            let attributes = [("pads", pads.into()), ("strides", strides.into()), ("group", groups.into())];
+            let y = graph.node("Conv", &[x, weights], &attributes);
+            graph.node("Abs", &[y], &[])
+        })
+    });
+    let (pixels, weights) = (values(&x[0]), weights.each_ref().map(values));
+    let dense = |layer: usize, x: Vec<f64>| -> Vec<f64> {
+        weights[layer].chunks(x.len()).map(|row| row.iter().zip(&x).map(|(w, x)| w * x).sum::<f64>().abs()).collect()
+    };
+    let expected = |row: usize, column: usize| {
+        let mut sums = [0.0; 16];
+        for tap in 0..9 {
+            let [y, x] = [2 * row + tap / 3, 2 * column + tap % 3].map(|at| at.wrapping_sub(1));
+            if y < SIDE && x < SIDE {
+                let first = dense(0, vec![pixels[y * SIDE + x], pixels[(SIDE + y) * SIDE + x]]);
+                (0..16).for_each(|channel| sums[channel] += weights[1][9 * channel + tap] * first[channel]);
+            }
+        }
+        dense(4, dense(3, dense(2, sums.map(f64::abs).to_vec())))
+    };
+    let mut options = Options::default();
+    (options.backend, options.family) = (Some(Backend::Compute), Some(Family::Adreno));
+    let plan = model.plan(&[x[0].shape()], &options, &Limits::minimum()).unwrap();
+    assert!(plan.peak_bytes < 192 << 20, "{} MiB", plan.peak_bytes >> 20);
+    if backends().iter().any(|options| options.backend == Some(Backend::Compute)) {
+        let actual = values(&run(&model, &x, &options)[0]);
+        for (row, column) in [(0, 0), (1, 2), (255, 256), (511, 0), (300, 511), (511, 511)] {
+            for (channel, expected) in expected(row, column).into_iter().enumerate() {
+                let found = actual[(channel * 512 + row) * 512 + column];
+                assert!(
+                    (found - expected).abs() < 1e-4 * (1.0 + expected),
+                    "{found} for {expected} at {row}, {column}"
+                );
+            }
+        }
+    }
+}
+
+/// These are large enough to be copied on several threads, and the second upload maps its buffer.
+#[test]
+fn large_arrays_arrive_whole() {
+    let inputs = [1, 2].map(|seed| [random(&[3, 999, 1001], seed)]);
+    let model = operator("Neg", &inputs[0], &[], &[]);
+    for options in backends() {
+        let mut network = Network::new(&device(), &model, options).unwrap();
+        for input in &inputs {
+            let output = network.run(input).unwrap();
+            let pairs = output[0].as_f32().unwrap().iter().zip(input[0].as_f32().unwrap());
+            assert_eq!(pairs.filter(|(y, x)| **y == -**x).count(), input[0].shape().iter().product());
+        }
+    }
+}

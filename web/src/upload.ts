@@ -84,9 +84,18 @@ function drawn(image: CanvasImageSource, canvas: OffscreenCanvas): OffscreenCanv
   return context;
 }
 
-/** WebGL uploads a bitmap as it is, and only a canvas knows whether that is premultiplied. */
-export function withPlainAlpha(bitmap: ImageBitmap): OffscreenCanvas {
-  return drawn(bitmap, (scratch ??= new OffscreenCanvas(1, 1))).canvas;
+/** Whether the browser knows that a bitmap has no alpha. A frame shares the bitmap's pixels, and tells their format. */
+function isOpaque(bitmap: ImageBitmap): boolean {
+  if (typeof VideoFrame === "undefined") return false;
+  const frame = new VideoFrame(bitmap, { timestamp: 0 });
+  const { format } = frame;
+  frame.close();
+  return format === "RGBX" || format === "BGRX";
+}
+
+/** WebGL uploads a bitmap as it is, and only a canvas knows whether that is premultiplied. The canvas costs a millisecond. */
+export function withPlainAlpha(bitmap: ImageBitmap): ImageBitmap | OffscreenCanvas {
+  return isOpaque(bitmap) ? bitmap : drawn(bitmap, (scratch ??= new OffscreenCanvas(1, 1))).canvas;
 }
 
 /** A copy of a picture in host memory. */

@@ -74,13 +74,20 @@ struct Demand {
     /// The result of the one pass that reads it, or `None` if several do.
     only_pass: Option<NodeId>,
     reads: Reads,
+    /// It is read inside the loop of a function that can itself be inlined, such as a small pooling.
+    is_in_inlined_loop: bool,
 }
 
 impl Demand {
+    fn of_pass(result: NodeId) -> Self {
+        Self { only_pass: Some(result), reads: Reads::Once, is_in_inlined_loop: false }
+    }
+
     fn and(self, other: Self) -> Self {
         Self {
             only_pass: self.only_pass.filter(|_| self.only_pass == other.only_pass),
             reads: self.reads.max(other.reads),
+            is_in_inlined_loop: self.is_in_inlined_loop || other.is_in_inlined_loop,
         }
     }
 }
@@ -148,18 +155,19 @@ impl Schedule {
         for &id in dataflow.live.iter().rev() {
             let node = &dataflow.nodes[id];
             let demand = match (self.results[id], demands[id]) {
-                (Some(result), _) => Demand { only_pass: Some(result), reads: Reads::Once },
+                (Some(result), _) => Demand::of_pass(result),
                 (None, Some(demand)) if !self.is_stored(id) && can_inline(node, demand, dataflow.readers[id].len()) => {
                     demand
                 }
                 _ => {
                     self.store(id);
-                    Demand { only_pass: Some(id), reads: Reads::Once }
+                    Demand::of_pass(id)
                 }
             };
             for (index, input) in node.inputs.iter().enumerate() {
                 let reads = kernel_reads(node, index).unwrap_or_else(|| reads(node, index, &dataflow.nodes[input.id]));
-                let own = Demand { reads: reads.max(demand.reads), ..demand };
+                let is_in_inlined_loop = demand.is_in_inlined_loop || is_inlinable_loop(node);
+                let own = Demand { reads: reads.max(demand.reads), is_in_inlined_loop, ..demand };
                 demands[input.id] = Some(demands[input.id].map_or(own, |others| others.and(own)));
             }
         }
@@ -200,10 +208,16 @@ fn role(node: &Node) -> Option<Role> {
     if let Kind::Function(function) = &node.kind { Some(function.role) } else { None }
 }
 
+fn is_inlinable_loop(node: &Node) -> bool {
+    matches!(&node.kind, Kind::Function(function) if function.role == Role::Gather && function.iterations > 0)
+}
+
 /// Whether a node may be inlined into the shaders that read it.
 fn can_inline(node: &Node, demand: Demand, readers: usize) -> bool {
     let is_for_one_pass = demand.only_pass.is_some();
     match role(node) {
+        // The time and the memory that Mesa takes to compile grow exponentially with the depth of nested loops.
+        _ if demand.is_in_inlined_loop && is_inlinable_loop(node) => false,
         Some(Role::View) => true,
         Some(Role::Shuffle) => demand.reads <= Reads::Few,
         Some(Role::Map) => is_for_one_pass && demand.reads <= Reads::Few,

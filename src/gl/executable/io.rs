@@ -53,6 +53,7 @@ impl Executable {
     /// Sets a run's inputs, which must match the plan. Tensors are uploaded or copied now, and images are read later.
     pub fn set_inputs(&mut self, inputs: &[InputData]) -> Result<()> {
         self.fence = None;
+        let is_idle = std::mem::take(&mut self.is_read);
         // The last run's outputs must have been read before this one overwrites them.
         self.barrier(glow::SHADER_IMAGE_ACCESS_BARRIER_BIT);
         for ((input, _), upload) in self.plan.uploads.iter().zip(&self.uploads) {
@@ -67,7 +68,7 @@ impl Executable {
                 InputData::Image(..) => None,
             };
             if let Some(tensor) = tensor {
-                upload.send(&self.gl, &tensor.words().map_err(|error| error.within(format_args!("input {input}")))?);
+                upload.send(&tensor.words().map_err(|error| error.within(format_args!("input {input}")))?, is_idle)?;
             }
         }
         for (input, reader) in &mut self.readers {
@@ -179,12 +180,17 @@ impl Executable {
     /// Starts reading the outputs back, unless that has begun.
     pub fn request_outputs(&mut self) -> Result<()> {
         if self.fence.is_none() {
-            self.request_ranges()?;
-            self.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
-            for output in (0..self.downloads.len()).filter(|&output| self.is_read_back(output)) {
-                self.downloads[output].iter().for_each(|download| download.start(&self.gl));
-            }
+            self.start_downloads()?;
             self.fence = Some(Fence::new(&self.gl)?);
+        }
+        Ok(())
+    }
+
+    fn start_downloads(&mut self) -> Result<()> {
+        self.request_ranges()?;
+        self.barrier(glow::FRAMEBUFFER_BARRIER_BIT);
+        for output in (0..self.downloads.len()).filter(|&output| self.is_read_back(output)) {
+            self.downloads[output].iter().for_each(|download| download.start(&self.gl));
         }
         Ok(())
     }
@@ -201,9 +207,17 @@ impl Executable {
     }
 
     fn await_outputs(&mut self) -> Result<()> {
-        self.request_outputs()?;
-        self.fence = None;
-        self.gl.check_browser_memory("running a network")
+        if self.fence.take().is_none() {
+            self.start_downloads()?;
+            self.gl.throttle.flush(&self.gl);
+        }
+        self.is_read = true;
+        // The query waits for the browser's GPU process, and only the first run allocates.
+        if !self.has_checked_memory {
+            self.gl.check_browser_memory("running a network")?;
+            self.has_checked_memory = true;
+        }
+        Ok(())
     }
 
     /// Reads one output back, and waits for it.

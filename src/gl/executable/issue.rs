@@ -11,6 +11,9 @@ use crate::gl::program::Uniforms;
 use crate::gl::texture::formats;
 use crate::plan::{Dispatch, Draw, Pass, Work};
 
+/// After a flush, the GPU works on these passes while the browser's GPU process is still validating the next ones.
+const BROWSER_PASSES_PER_FLUSH: usize = 10;
+
 impl Executable {
     /// Issues a range of the plan's passes. The first call also issues the setup passes.
     pub fn issue(&mut self, passes: Range<usize>) -> Result<()> {
@@ -21,6 +24,9 @@ impl Executable {
         for index in passes.clone() {
             // Whatever the caller does next must see the results so far.
             self.issue_pass(&self.plan.passes[index], index + 1 == passes.end)?;
+            if cfg!(target_arch = "wasm32") && (index + 1).is_multiple_of(BROWSER_PASSES_PER_FLUSH) {
+                self.gl.throttle.flush(&self.gl);
+            }
         }
         if !passes.is_empty() && passes.end == self.plan.passes.len() { self.note_new_ranges() } else { Ok(()) }
     }

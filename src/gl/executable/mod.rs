@@ -44,6 +44,9 @@ pub(crate) struct Executable {
     /// The host's target textures are attached to this while they are drawn to.
     target_framebuffer: Option<Framebuffer>,
     is_set_up: bool,
+    /// The latest run's outputs have been read back, so the GPU has finished with its inputs.
+    is_read: bool,
+    has_checked_memory: bool,
     /// Set while the outputs are being read back.
     fence: Option<Fence>,
     /// Only in a browser: a fence after the calls that made these objects. See [`Self::is_compiled`].
@@ -100,6 +103,8 @@ impl Executable {
             backdrop_reader,
             target_framebuffer,
             is_set_up: false,
+            is_read: false,
+            has_checked_memory: false,
             fence: None,
             creation_fence: cfg!(target_arch = "wasm32").then(|| Fence::new(gl)).transpose()?,
         })

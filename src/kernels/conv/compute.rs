@@ -2,12 +2,12 @@
 
 use super::input::Unpadded;
 use super::{
-    ConvNode, Direct, INPUTS, MATRIX_BYTES, OUTPUTS, TAP_COLUMNS, TAP_ROWS, UNROLLED_TAPS, add_weight_row, weight_row,
+    ConvNode, Direct, INPUTS, Kernel, MATRIX_BYTES, OUTPUTS, TAP_COLUMNS, TAP_ROWS, UNROLLED_TAPS, add_weight_row,
+    weight_row,
 };
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
 use crate::codegen::{PassBuilder, Shader, Sums};
-use crate::ir::Number;
 use crate::kernels::layer::Layer;
 use crate::kernels::matrix::{Matrix, RowGrouping};
 use crate::plan::{Run, Weights, Work, halves_third_output};
@@ -89,6 +89,14 @@ impl Direct {
 }
 
 impl Layer {
+    /// The matrix kernel with this tile, in 16 bits if the layer suits that. A 16-bit run must lie within one tap.
+    pub(super) fn matrix(&self, tile: Matrix, target: &Target) -> Kernel {
+        let half = tile.in_halves();
+        let has_whole_runs = self.taps() == 1 || self.input_slices().is_multiple_of(half.depth);
+        let is_wide = self.input_slices() >= half.depth * half.split && self.output.channels >= 4;
+        Kernel::Matrix(if self.is_half(target) && has_whole_runs && is_wide { half } else { tile })
+    }
+
     pub(super) fn fits_matrix(&self, matrix: &Matrix, target: &Target) -> bool {
         let matrices = self.steps().saturating_mul(self.output.slices().next_multiple_of(matrix.block()));
         matrix.fits(target) && matrices <= target.limits.storage_buffer_bytes / MATRIX_BYTES
@@ -108,15 +116,20 @@ impl ConvNode<'_> {
             (matrix.columns, OUTPUTS, 4),
             (4, OUTPUTS, 1),
         ];
-        let weights = self.at_precision(builder, Weights::new(self.weights, &loops), Run::SINGLE)?;
+        let weights = Weights::new(self.weights, &loops);
+        let weights = match matrix.half {
+            true => {
+                self.at_precision(builder, weights, Run { inputs: 4 * matrix.depth, ..Run::SINGLE })?.by_diagonals()
+            }
+            false => self.at_precision(builder, weights, Run::SINGLE)?,
+        };
         let buffer = builder.buffer(weights)?;
 
         let mut shader = builder.shader();
-        shader.store(self.destination, 1)?;
-        shader.add_multiplication(Number::Float, false)?;
+        self.begin(&mut shader, matrix.sums())?;
+        shader.add(&glsl!("conv/diagonals.comp"), &Fill::default().flag("HALVES_THIRD_OUTPUT", false))?;
         let fill = self
             .input(&mut shader)?
-            .flag("PACKS", self.destination.gains.is_some())
             .flag("HAS_TAPS", self.layer.taps() > 1)
             .with("taps", shader.uniform([self.layer.input_slices(), columns, rows, 1]))
             .with("spacing", shader.uniform([stride[1], stride[0], dilation[1], dilation[0]]));

@@ -73,7 +73,7 @@ impl Layer {
     }
 
     /// Whether to multiply in 16 bits. A result of one pixel is a statistic or a classifier's input, and keeps 32.
-    fn is_half(&self, target: &Target) -> bool {
+    pub(super) fn is_half(&self, target: &Target) -> bool {
         target.multiplies_halves() && self.output.width * self.output.height > 1
     }
 
@@ -130,7 +130,7 @@ impl Layer {
         let is_thin = self.pixels() < 32 || self.steps() < 8 || self.output.slices() < 8;
         let is_large = !is_thin && self.output.texel_count().saturating_mul(self.steps()) >= MATRIX_PRODUCTS;
         let matrix = Matrix::default_for(self, RowGrouping::OfLayer, target).filter(|_| is_large);
-        matrix.map(Kernel::Matrix).filter(|kernel| kernel.fits(self, target))
+        matrix.map(|tile| self.matrix(tile, target)).filter(|kernel| kernel.fits(self, target))
     }
 
     /// Whether one program serves both orientations of a block. Only a 1x1 layer does that, since taps share their

@@ -87,7 +87,7 @@ impl Layer {
     }
 
     fn matrix_variants(&self, target: &Target) -> Vec<Kernel> {
-        Matrix::variants(target).filter(|_| self.pixels() > 1).map(Kernel::Matrix).collect()
+        Matrix::variants(target).filter(|_| self.pixels() > 1).map(|tile| self.matrix(tile, target)).collect()
     }
 
     fn direct_variants(&self, target: &Target) -> Vec<Kernel> {

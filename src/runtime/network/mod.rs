@@ -249,7 +249,9 @@ impl Network {
                 network.finish_stages(waits)?
             } else {
                 let executable = network.runner.loaded()?;
-                executable.request_outputs()?;
+                if !waits {
+                    executable.request_outputs()?;
+                }
                 let outputs = (waits || executable.has_outputs()).then(|| executable.outputs()).transpose()?;
                 if outputs.is_some() && network.repeat_if_out_of_range()? {
                     return network.collect(waits);
