@@ -94,14 +94,23 @@ def ask(glownet: str, *arguments: object) -> Any:
     return json.loads(subprocess.check_output([glownet, *map(str, arguments), "--json", "--no-cache"]))
 
 
-def measure_glownet(glownet: str, model: Path, picture: NDArray[np.float64], mode: str) -> Measurement:
-    flags = ["--precision", PRECISIONS[mode]]
-    times = ask(glownet, "bench", model, *flags)
+def outputs_of(glownet: str, model: Path, picture: NDArray[Any], precision: str) -> list[NDArray[Any]]:
     with tempfile.TemporaryDirectory() as folder:
         np.save(f"{folder}/input.npy", picture.astype(np.float32))
-        run = [glownet, "run", str(model), "-i", f"{folder}/input.npy", "-o", folder, "--no-cache", *flags]
-        subprocess.run(run, check=True, stdout=subprocess.DEVNULL)
-        return Measurement(times["resident_ms"], times["first_result_ms"], np.load(f"{folder}/output_0.npy").ravel())
+        run = [glownet, "run", str(model), "-i", f"{folder}/input.npy", "-o", folder, "--precision", precision]
+        subprocess.run([*run, "--no-cache"], check=True, stdout=subprocess.DEVNULL)
+        count = len(list(Path(folder).glob("output_*.npy")))
+        return [np.load(f"{folder}/output_{index}.npy").ravel() for index in range(count)]
+
+
+def distance(found: NDArray[Any], expected: NDArray[Any]) -> float:
+    return float(np.linalg.norm(found - expected) / np.linalg.norm(expected))
+
+
+def measure_glownet(glownet: str, model: Path, picture: NDArray[np.float64], mode: str) -> Measurement:
+    times = ask(glownet, "bench", model, "--precision", PRECISIONS[mode])
+    output = outputs_of(glownet, model, picture, PRECISIONS[mode])[0]
+    return Measurement(times["resident_ms"], times["first_result_ms"], output)
 
 
 def compare(glownet: str, model: Path, runs: int, modes: list[str]) -> None:
@@ -112,8 +121,7 @@ def compare(glownet: str, model: Path, runs: int, modes: list[str]) -> None:
     picture = bare.output.reshape(1, side, side, 3)
 
     def rest(found: Measurement) -> str:
-        error = np.linalg.norm(found.output - expected) / np.linalg.norm(expected)
-        return f"first {found.first_ms:5.0f}  error {error:.0e}"
+        return f"first {found.first_ms:5.0f}  error {distance(found.output, expected):.0e}"
 
     for mode in modes:
         peer, ours = (
