@@ -7,7 +7,8 @@ export default defineConfig(
   globalIgnores(["dist", "src/wasm", "**/target"]),
   js.configs.recommended,
   { files: ["tests/**/*.ts"], extends: [typescript.configs.recommended] },
-  { files: ["demo/**"], languageOptions: { globals: globals.browser } },
+  // `npm run lint` applies this file from the project's root too, for benches/.
+  { files: ["demo/**", "benches/**"], languageOptions: { globals: globals.browser } },
   // These run in Node.js, and hand functions to a page.
   { files: ["bench/**", "tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {
