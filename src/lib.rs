@@ -35,7 +35,7 @@ mod target;
 pub use base::cache::{Cache, CacheStore};
 pub use base::error::{Error, Result};
 pub use base::tensor::{DType, Tensor};
-pub use compile::PlanSummary;
+pub use compile::{PassWork, PlanSummary};
 pub use gl::{Device, DeviceInfo, ImageSource, ImageTarget};
 /// The OpenGL bindings whose context and object types appear in this API.
 pub use glow;

@@ -19,12 +19,26 @@ pub struct PlanSummary {
     pub passes: Vec<String>,
     /// For each of those, the model's nodes that went into it, for people to read.
     pub nodes: Vec<Vec<String>>,
+    /// For each of those, what the GPU does. A step on the host has `None`.
+    pub work: Vec<Option<PassWork>>,
     /// How many programs must be compiled.
     pub programs: usize,
     /// All GPU memory, weights included.
     pub peak_bytes: u64,
     /// The shape of each output. There are none if the plan ends where only a run can tell how the model goes on.
     pub output_shapes: Vec<Vec<usize>>,
+}
+
+/// Which program a pass runs, and how much of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PassWork {
+    /// The program's place among those of the plan, counted from 0.
+    pub program: usize,
+    /// How many workgroups or fragments it runs.
+    pub units: u64,
+    /// The planner's estimate for each of those, in multiply-adds. Other work counts as those that would take as long.
+    pub unit_cost: u64,
 }
 
 /// The passes after an operator on the host are planned for its largest possible result. Both branches of an If are
@@ -34,6 +48,7 @@ pub(crate) fn summarise(graph: &Graph, inputs: &[InputSpec], target: Target) -> 
         backend: target.backend,
         passes: Vec::new(),
         nodes: Vec::new(),
+        work: Vec::new(),
         programs: 0,
         peak_bytes: 0,
         output_shapes: Vec::new(),
@@ -62,6 +77,7 @@ impl Summariser {
     fn add_host_step(&mut self, node: &Node, what: &str) {
         self.summary.passes.push(format!("{node}: {what}"));
         self.summary.nodes.push(vec![node.to_string()]);
+        self.summary.work.push(None);
     }
 
     /// Adds a graph's stages to the summary, from the requested one on.
@@ -81,6 +97,10 @@ impl Summariser {
             };
             self.summary.passes.extend(plan.passes.iter().map(|pass| pass.label.to_string()));
             self.summary.nodes.extend(super::explain::nodes_of_passes(graph, &plan));
+            for pass in &plan.passes {
+                let program = self.summary.programs + pass.program;
+                self.summary.work.push(Some(PassWork { program, units: pass.work.units(), unit_cost: pass.unit_cost }));
+            }
             self.summary.programs += plan.programs.len();
             self.summary.peak_bytes += plan.bytes();
             let mut outputs =
@@ -120,6 +140,7 @@ impl Summariser {
         }
         self.summary.passes.push("further passes: planned in each run, once the host has those numbers".into());
         self.summary.nodes.push(Vec::new());
+        self.summary.work.push(None);
         Ok(None)
     }
 

@@ -75,6 +75,23 @@ fn inspect_explains_which_nodes_went_into_each_pass() {
 }
 
 #[test]
+fn inspect_explains_the_work_of_each_pass() {
+    let starry = in_project("examples/styles/starry.onnx");
+    let total_cost = |shape: &str| {
+        let plan = report(&["inspect", &starry, "--shape", shape, "--limits", "minimum", "--explain"]);
+        let (passes, mut total) = (plan["explanation"].as_array().unwrap(), 0);
+        for pass in passes {
+            let figure = |name: &str| pass["work"][name].as_u64().unwrap();
+            assert!(figure("program") < plan["programs"].as_u64().unwrap(), "{pass}");
+            total += figure("units") * figure("unit_cost");
+        }
+        total as f64
+    };
+    let growth = total_cost("1x3x512x512") / total_cost("1x3x256x256");
+    assert!((3.5..4.5).contains(&growth), "four times the pixels cost {growth} times as much");
+}
+
+#[test]
 fn fast_precision_halves_the_weights_too() {
     let wave = in_project("examples/styles/wave.onnx");
     let plan =

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::PathBuf;
 
-use glownet::{Dim, Encoding, Error, Model, ModelInfo, PlanSummary, Port, Quantisation};
+use glownet::{Dim, Encoding, Error, Model, ModelInfo, PassWork, PlanSummary, Port, Quantisation};
 use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
@@ -92,8 +92,11 @@ fn as_json(info: &ModelInfo, plan: Option<PlanSummary>, explains: bool) -> Value
         "peak_bytes": plan.map(|plan| plan.peak_bytes),
     });
     if explains {
-        let passes = plan.map(|plan| plan.passes.iter().zip(&plan.nodes));
-        let explained = |(pass, nodes)| json!({"pass": pass, "nodes": nodes});
+        let passes = plan.map(|plan| plan.passes.iter().zip(&plan.nodes).zip(plan.work.iter().copied()));
+        let figures =
+            |work: PassWork| json!({"program": work.program, "units": work.units, "unit_cost": work.unit_cost});
+        let explained =
+            |((pass, nodes), work)| json!({"pass": pass, "nodes": nodes, "work": Option::map(work, figures)});
         report["explanation"] = passes.map_or(Value::Null, |passes| passes.map(explained).collect());
     }
     report
