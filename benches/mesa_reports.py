@@ -1,7 +1,9 @@
 """Reads what Mesa's shader compilers print of each program."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from math import prod
 
 from mesa_drivers import Gpu
 
@@ -14,8 +16,60 @@ REPORTING = {
 }
 # What each compiler reports for a program that leaves room for all threads.
 MOST_THREADS = {"freedreno": 16, "asahi": 1024, "panfrost": 2, "v3d": 4}
-# A loop with fewer multiply-adds has no density.
-MIN_PRODUCTS = 32
+# What glownet's planner charges, in multiply-adds: `STEP_COST` for a fetch, and in `Layer::cost` for writing a texel.
+FETCH_COST = 32
+TEXEL_COST = 4 * FETCH_COST
+
+
+@dataclass(frozen=True)
+class Work:
+    """Issue slots: those that multiply and add, those that fetch a texel, and all."""
+
+    products: float = 0
+    fetches: float = 0
+    slots: float = 0
+
+    def __add__(self, other: "Work") -> "Work":
+        return Work(self.products + other.products, self.fetches + other.fetches, self.slots + other.slots)
+
+    def __mul__(self, times: float) -> "Work":
+        return Work(self.products * times, self.fetches * times, self.slots * times)
+
+    @property
+    def density(self) -> float:
+        return self.products / self.slots
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether it multiplies matrices: at least a 4x4 one, and using each fetched number more than once."""
+        return self.products >= 16 and self.products > 4 * self.fetches
+
+    @property
+    def cost(self) -> float:
+        """As the planner counts it."""
+        return self.products if self.is_dense else FETCH_COST * self.fetches
+
+
+@dataclass(frozen=True)
+class Code:
+    """What one thread of an Adreno program does."""
+
+    # Every instruction once, and one turn of the innermost loop that costs most.
+    once: Work
+    turn: Work
+    texels_written: int
+    # A workgroup's threads, or 1 for a fragment.
+    unit_threads: int
+
+    def run(self, units: int, unit_cost: int) -> Work:
+        """Estimates a pass. A loop's bounds are uniforms, so its turns are as many as use up the planner's cost."""
+        left = unit_cost / self.unit_threads
+        if self.turn.is_dense:
+            left -= self.once.products + TEXEL_COST * self.texels_written
+        else:
+            left -= FETCH_COST * self.once.fetches
+        further_turns = max(0, left / self.turn.cost) if self.turn.cost else 0
+        return (self.once + self.turn * further_turns) * (units * self.unit_threads)
 
 
 @dataclass(frozen=True)
@@ -24,7 +78,7 @@ class Program:
     spills: int
     # The share of the GPU's threads that its registers leave room for.
     threads: float
-    density: float | None
+    code: Code | None = None
 
 
 @dataclass(frozen=True)
@@ -34,14 +88,6 @@ class Loop:
 
     def contains(self, other: "Loop") -> bool:
         return self.first_line < other.first_line < self.last_line and other.last_line <= self.last_line
-
-
-@dataclass(frozen=True, order=True)
-class Work:
-    """The issue slots of one turn of a loop: those that multiply and add, and all."""
-
-    products: int
-    slots: int
 
 
 def number(pattern: str, text: str) -> int:
@@ -63,35 +109,48 @@ def innermost_loops(lines: list[str]) -> list[Loop]:
     return [loop for loop in loops if not any(loop.contains(other) for other in loops)]
 
 
-def work_of(lines: list[str]) -> Work:
-    products, slots = 0, 0
+def work_of(lines: Iterable[str]) -> Work:
+    total = Work()
     for line in lines:
-        if line.strip().endswith(":"):
+        if line.strip().endswith(":") or line.startswith((";", "@")):
             continue
         issues = 1 + sum(map(int, re.findall(r"\(rpt(\d)\)", line)))
         idle = sum(map(int, re.findall(r"\(nop(\d)\)", line)))
-        slots += issues + idle
-        if re.search(r"\bmad\.f(16|32)", line):
-            products += issues
-    return Work(products, slots)
+        products = issues if re.search(r"\bmad\.f(16|32)", line) else 0
+        total += Work(products, 1 if re.search(r"\bi?sam\b", line) else 0, issues + idle)
+    return total
 
 
-def density(assembly: str) -> float | None:
-    lines = assembly.splitlines()
-    loops = [work_of(lines[loop.first_line : loop.last_line + 1]) for loop in innermost_loops(lines)]
-    busiest = max(loops, default=Work(0, 0))
-    return round(busiest.products / busiest.slots, 2) if busiest.products >= MIN_PRODUCTS else None
+def thread_lines(assembly: str) -> list[str]:
+    """Leaves out the preamble, which runs once for a whole pass, and the padding after the end."""
+    lines = assembly.splitlines()[1:]
+    start = next((index + 1 for index, line in enumerate(lines) if re.search(r"\bshpe\b", line)), 0)
+    end = max(index for index, line in enumerate(lines) if re.search(r"\bend$", line))
+    return lines[start : end + 1]
+
+
+def code_of(nir: str, assembly: str) -> Code:
+    lines = thread_lines(assembly)
+    turns = [work_of(lines[loop.first_line : loop.last_line + 1]) for loop in innermost_loops(lines)]
+    busiest = max(turns, key=lambda turn: (turn.is_dense, turn.cost), default=Work())
+    workgroup = re.search(r"workgroup_size: (\d+), (\d+), (\d+)", nir)
+    texels_written = len(re.findall(r"\bstib\.|\(FRAG_RESULT_DATA", assembly))
+    return Code(work_of(lines), busiest, texels_written, prod(map(int, workgroup.groups())) if workgroup else 1)
 
 
 def adreno_programs(log: str) -> list[Program]:
+    """In the order in which they were created, which is that of the plan, and without the driver's own."""
     programs = []
-    for section in log.replace("MESA: info: ", "").split("Native code for ")[1:]:
-        assembly = section.split("NIR (final form)")[0]
+    for section in log.replace("MESA: info: ", "").split("NIR (final form) for ")[1:]:
+        if not (name := re.match(r"\w+ shader GLSL(\d+)", section)):
+            continue
+        nir, _, assembly = section.partition("Native code for ")
         waves = number(r"(\d+) max_waves", assembly) * (1 + number(r"(\d) double_threadsize", assembly))
         threads = min(1, waves / MOST_THREADS["freedreno"])
         spills = len(re.findall(r"\bstp\.", assembly))
-        programs.append(Program(number(r"(\d+) instr,", assembly), spills, threads, density(assembly)))
-    return programs
+        program = Program(number(r"(\d+) instr,", assembly), spills, threads, code_of(nir, assembly))
+        programs.append((int(name[1]), program))
+    return [program for _, program in sorted(programs, key=lambda named: named[0])]
 
 
 def shader_db_programs(log: str, most_threads: int) -> list[Program]:
@@ -100,7 +159,7 @@ def shader_db_programs(log: str, most_threads: int) -> list[Program]:
     for line in log.splitlines():
         threads, spills = re.search(r"(\d+) threads", line), re.search(r"(\d+):\d+ spills:fills", line)
         if threads and spills and re.search(r"CS|FS|COMPUTE|FRAGMENT", line):
-            programs.append(Program(number(r"(\d+) inst", line), int(spills[1]), int(threads[1]) / most_threads, None))
+            programs.append(Program(number(r"(\d+) inst", line), int(spills[1]), int(threads[1]) / most_threads))
     return programs
 
 

@@ -180,14 +180,17 @@ check_on_phones() {
 check_phones() {
     [[ $(uname -m) == x86_64 ]] || fail "this step takes an x86-64 machine, since it runs its own build on x86-64 drivers"
     has python3 || need_packages python3
-    local -A shapes=([examples/styles/starry.onnx]=1x3x360x640)
+    # Each model's shape and least density, which is about a tenth under its lowest in docs/phones.md.
+    local -A cases=([examples/styles/starry.onnx]='1x3x360x640 0.40')
     if has_folder "$zoo" GLOWNET_ZOO; then
-        shapes[$zoo/mobilenetv2.onnx]=1x3x224x224
-        shapes[$zoo/selfie_segmentation.onnx]=1x3x256x256
+        cases[$zoo/mobilenetv2.onnx]='1x3x224x224 0.43'
+        cases[$zoo/selfie_segmentation.onnx]='1x3x256x256 0.23'
     fi
-    local model failed=''
-    for model in "${!shapes[@]}"; do
-        check_on_phones "$model" "${shapes[$model]}" "$@" || failed+="${failed:+, }$(basename "$model" .onnx)"
+    local model shape density failed=''
+    for model in "${!cases[@]}"; do
+        read -r shape density <<<"${cases[$model]}"
+        check_on_phones "$model" "$shape" --min-density "$density" "$@" ||
+            failed+="${failed:+, }$(basename "$model" .onnx)"
     done
     [[ -z $failed ]] || fail "these do not pass on phones' compilers: $failed"
 }
