@@ -61,14 +61,16 @@ fn lifetimes(plan: &Plan) -> Vec<Option<Lifetime>> {
 pub(super) fn reuse_textures(plan: &mut Plan) {
     let lifetimes = lifetimes(plan);
     let tensors = std::mem::take(&mut plan.textures);
-    let mut by_size: BinaryHeap<_> = (0..tensors.len()).map(|id| (tensors[id].spec.bytes(), Reverse(id))).collect();
+    // Tensors of one size go in the order of their passes, which needs the fewest textures.
+    let priority = |id: TextureId| (tensors[id].spec.bytes(), Reverse((lifetimes[id], id)));
+    let mut by_size: BinaryHeap<_> = (0..tensors.len()).map(priority).collect();
     let mut textures: Vec<Texture> = Vec::new();
     let mut shared: Vec<SharedTexture> = Vec::new();
     let mut assigned: Vec<TextureId> = vec![0; tensors.len()];
-    while let Some((bytes, Reverse(id))) = by_size.pop() {
+    while let Some((bytes, Reverse((lifetime, id)))) = by_size.pop() {
         let tensor = &tensors[id];
         assigned[id] = textures.len();
-        if let Some(lifetime) = lifetimes[id] {
+        if let Some(lifetime) = lifetime {
             let mut smallest_first = shared.iter_mut().rev().take_while(|other| other.spec.bytes() <= bytes * SLACK);
             let reused = smallest_first
                 .find_map(|other| (other.holds(&tensor.spec) && other.reserve(lifetime)).then_some(other.id));

@@ -28,6 +28,6 @@ pub(crate) use choice::Choices;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use choice::{TunableNode, TuningState};
 pub(crate) use compose::{Composed, multiples};
-pub use summary::{PassWork, PlanSummary};
 pub(crate) use summary::summarise;
+pub use summary::{PassWork, PlanSummary};
 pub(crate) use tiling::{Statistic, StatisticAccumulator, TilingAnalysis};

@@ -10,7 +10,7 @@ use crate::graph::Graph;
 use crate::plan::{InputSpec, Plan, Request, audit, budget};
 use crate::target::{HAS_COMPUTE_KERNELS, Target};
 
-const LARGE_PLAN_BYTES: u64 = 128 << 20;
+const LARGE_PLAN_BYTES: u64 = 256 << 20;
 
 impl Plan {
     pub fn new(

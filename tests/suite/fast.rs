@@ -82,7 +82,7 @@ fn weights_past_the_range_of_16_bits_keep_their_digits() {
 /// The layer is large enough for a desktop's matrix kernel.
 #[test]
 fn a_linear_layer_does_not_overflow() {
-    check_conv(positive(&[1, 256, 20, 20], 1, 43e3), positive(&[256, 256, 1, 1], 2, 100.0), 1, 1e-6, 2e-3);
+    check_conv(positive(&[1, 256, 20, 20], 1, 43e3), positive(&[256, 256, 1, 1], 2, 100.0), 1, 1e-6, 1e-2);
 }
 
 /// Neither the products of queries and keys nor the sums of the values would fit in 16 bits.

@@ -18,7 +18,7 @@ fn a_model_draws_after_a_branch_and_reads_back_only_the_condition() {
             assert_near(&host.read(&to), &interleaved(&example.outputs[0]), 1e-5, options);
             assert_eq!(calls.count(&["glReadPixels"]), 1, "{calls:?}");
             // By now both branches have run.
-            assert!(index < 2 || (calls.made(), calls.compiles()) == (1, 0), "{calls:?}");
+            assert!(index < 2 || (calls.made(), calls.compiles()) == (0, 0), "{calls:?}");
         }
         let cutout = Output::Image(to.target().paint(glownet::Paint::Cutout(glownet::Backdrop::Transparent)));
         let refusal = network.submit(&[Input::Image(from.source())], &[cutout]);
