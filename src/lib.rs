@@ -31,6 +31,8 @@ mod plan;
 mod rewrite;
 mod runtime;
 mod target;
+#[cfg(feature = "tflite")]
+mod tasks;
 
 pub use base::cache::{Cache, CacheStore};
 pub use base::error::{Error, Result};
@@ -50,3 +52,5 @@ pub use runtime::network::{FrameSource, Input, Network, Output, Progress};
 pub use runtime::processor::{FramePlan, Processor, Recipe};
 pub use runtime::self_test::KernelCheck;
 pub use target::{Api, Backend, Family, Limits, Options, Precision};
+#[cfg(feature = "tflite")]
+pub use tasks::{Class, Mask, MaskKind, Object, PredictOptions, Prediction, Predictor, Source, Task};

@@ -9,7 +9,7 @@
     vec4 inside = step(vec4(IMAGE_CONTENT.xy, 0.0, 0.0), vec4(here, uv));
     inside *= step(vec4(here, uv), vec4(IMAGE_CONTENT.zw, 1.0, 1.0));
     vec4 colour = IMAGE_FILL;
-    if (inside == vec4(1.0)) {
+    if (inside == vec4(1.0) || IMAGE_REPEATS_EDGES) {
         colour = image_colour(uv, IMAGE_FRAMING * mat2(pixel.x, 0.0, 0.0, pixel.y), IMAGE_AREA_FROM);
     }
     colour = IMAGE_IS_BGR ? colour.bgra : colour;

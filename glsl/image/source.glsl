@@ -12,7 +12,8 @@ uniform vec4 image_params[13];
 #define IMAGE_AREA_FROM image_params[7].z
 #define IMAGE_CHROMA_SHIFT image_params[7].w
 #define IMAGE_CONTENT image_params[8]
-#define IMAGE_FILL image_params[9]
+#define IMAGE_FILL vec4(image_params[9].rgb, 1.0)
+#define IMAGE_REPEATS_EDGES (image_params[9].w != 0.0)
 #define IMAGE_TO_RGB mat3x4(image_params[10], image_params[11], image_params[12])
 
 #if <%EXTERNAL%>

@@ -11,6 +11,9 @@ target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 tools=${GLOWNET_TOOLS:-$target/tools}
 # Other people's models, which are not part of the project.
 zoo=${GLOWNET_ZOO:-../shared/zoo}
+# Trained models that give results, and photos and a video of people.
+# shellcheck disable=SC2034
+tasks=${GLOWNET_TASKS:-../shared/tasks}
 oldest_rust=1.93.1
 # The Python scripts import each other as modules of `scripts`.
 export PYTHONPATH=$root
@@ -108,12 +111,13 @@ need_python() {
     export PATH=$tools/python/bin:$PATH
 }
 
-# Fetches MediaPipe's .tflite models into the folder $mediapipe. CI runs those of $few_of_mediapipe, which between them
-# have float16 and sparse weights and a custom operator.
+# Fetches MediaPipe's .tflite models into the folder $mediapipe, and makes face.task, hand.task and pose.task of them.
+# CI runs those of $few_of_mediapipe, which between them have float16 and sparse weights and a custom operator.
 need_mediapipe() {
     need_python
     mediapipe=$tools/mediapipe
     python -m scripts.oracle.litert "$mediapipe"
+    python -m scripts.oracle.bundles "$mediapipe"
     # shellcheck disable=SC2034
     few_of_mediapipe=("$mediapipe"/{face_detection_short_range,face_detection_full_range_sparse,selfie_segmentation}.tflite)
 }

@@ -20,6 +20,7 @@ static FILES: &[Template] = &[
     glsl!("math/logic.glsl"),
     glsl!("math/normalisation.glsl"),
     glsl!("math/pooling.glsl"),
+    glsl!("math/sampling.glsl"),
     glsl!("math/unary.glsl"),
 ];
 

@@ -38,6 +38,8 @@ pub struct GraphBuilder {
     /// Tells this builder's values from another's.
     identity: usize,
     graph: Graph,
+    /// The first nodes are an importer's, which has checked their attributes.
+    checked_nodes: usize,
     first_error: Option<Error>,
 }
 
@@ -51,7 +53,24 @@ impl GraphBuilder {
     /// An empty graph.
     pub fn new() -> Self {
         static NEXT: AtomicUsize = AtomicUsize::new(1);
-        Self { identity: NEXT.fetch_add(1, Ordering::Relaxed), graph: Graph::default(), first_error: None }
+        Self {
+            identity: NEXT.fetch_add(1, Ordering::Relaxed),
+            graph: Graph::default(),
+            checked_nodes: 0,
+            first_error: None,
+        }
+    }
+
+    /// A graph that goes on from another, and the values of that one's outputs. They are not outputs of the new graph.
+    #[cfg(feature = "tflite")]
+    pub(crate) fn after(graph: &Graph) -> Result<(Self, Vec<Value>)> {
+        if !graph.variables.is_empty() {
+            bail!(Unsupported, "the model has variables");
+        }
+        let mut builder = Self { graph: graph.clone(), checked_nodes: graph.nodes.len(), ..Self::new() };
+        let outputs = std::mem::take(&mut builder.graph.outputs);
+        let values = outputs.iter().map(|&(id, _)| builder.value(id)).collect();
+        Ok((builder, values))
     }
 
     /// Adds an input. A run takes its inputs in the order in which they were added.
@@ -122,7 +141,7 @@ impl GraphBuilder {
         if self.graph.outputs.is_empty() {
             bail!(InvalidModel, "the graph has no outputs");
         }
-        for node in &self.graph.nodes {
+        for node in &self.graph.nodes[self.checked_nodes..] {
             node.check_attributes(NEWEST_OPSET, custom).map_err(|error| error.within(node))?;
         }
         self.graph.prune();

@@ -37,6 +37,9 @@ pub struct Operator {
     pub(crate) inputs: Vec<String>,
     pub(crate) attributes: Vec<(String, Attribute)>,
     pub(crate) shape: Option<Arc<ShapeRule>>,
+    /// Set if the template defines `<%self%>_at(int i)`, with the most loop iterations of one call. Such an operator works
+    /// on coordinates or indices, so its inputs and its result keep 32 bits.
+    pub(crate) element_iterations: Option<usize>,
 }
 
 impl Operator {
@@ -44,7 +47,7 @@ impl Operator {
     /// operator of that name outside ONNX's own domain.
     pub fn new(name: &str, template: Template, inputs: &[&str]) -> Self {
         let inputs = inputs.iter().map(|&input| input.into()).collect();
-        Self { name: name.into(), template, inputs, attributes: Vec::new(), shape: None }
+        Self { name: name.into(), template, inputs, attributes: Vec::new(), shape: None, element_iterations: None }
     }
 
     /// Makes a node's attribute a placeholder, with this value where the node has none.

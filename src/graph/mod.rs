@@ -81,8 +81,8 @@ pub struct Port {
     pub signature_name: Option<String>,
     /// What its integers stand for, if a `.tflite` file has quantised it.
     pub quantisation: Option<Quantisation>,
-    /// For an input of a `.tflite` file, how the model wants a picture: as the file's metadata says, or else spread over
-    /// all integers of a quantised input. It is [real](Encoding::real), and the default for a picture.
+    /// For an input, how the model wants a picture: as its file's metadata or its folder's configuration says, or else
+    /// spread over all integers of a quantised input. It is [real](Encoding::real), and the default for a picture.
     pub encoding: Option<Encoding>,
     pub(crate) inferred_channels: Option<InferredChannels>,
 }

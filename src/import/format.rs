@@ -22,7 +22,9 @@ pub(crate) fn diagnose(bytes: &[u8]) -> Error {
         // MediaPipe pads the front of its archives.
         [b'P', b'K', 3, 4, ..] | [0, 0, b'P', b'K', 3, 4, ..] | [0, 0, 0, 0, b'P', b'K', 3, 4, ..] => {
             match bytes.windows(7).any(|name| name == b".tflite") {
-                true => "it is a zip of .tflite models, as a MediaPipe .task file is; get them out with `unzip`",
+                true => {
+                    "it is a zip of .tflite models, as a MediaPipe .task file is; run it with a `Predictor` or `glownet predict`, or get them out with `unzip`"
+                }
                 false => "it is a zip archive or a PyTorch checkpoint; unpack it, or export it to ONNX",
             }
         }

@@ -13,7 +13,11 @@ pub(super) fn lower(ir: &mut Ir, call: &Call, operator: &Operator) -> Result<Val
         inputs.len(),
         operator.inputs.len()
     );
-    let mut function = Function::texel(Role::Heavy, operator.template.as_function()?);
+    let template = operator.template.as_function()?;
+    let mut function = match operator.element_iterations {
+        Some(iterations) => Function::element(Role::Gather, template).rereading().iterations(iterations),
+        None => Function::texel(Role::Heavy, template),
+    };
     function.constants = operator.template.values.clone();
     for (name, &input) in operator.inputs.iter().zip(&inputs) {
         // A template may read its inputs by position or by index.
@@ -27,7 +31,11 @@ pub(super) fn lower(ir: &mut Ir, call: &Call, operator: &Operator) -> Result<Val
     }
     let shapes: Vec<&[usize]> = inputs.iter().map(Value::shape).collect();
     let shape = operator.shape.as_ref().map_or(Ok(shapes[0].to_vec()), |rule| rule(&shapes, &attributes))?;
-    ir.apply(function, inputs[0].dtype, &shape)
+    let result = ir.apply(function, inputs[0].dtype, &shape)?;
+    if operator.element_iterations.is_some() {
+        ir.keep_precise(result);
+    }
+    Ok(result)
 }
 
 /// A node's attribute, as the same kind as its default.

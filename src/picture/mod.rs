@@ -11,6 +11,7 @@ mod names;
 mod output_kind;
 mod paint;
 mod planes;
+mod preparation;
 mod tensor_axes;
 mod yuv;
 
@@ -26,5 +27,6 @@ pub(crate) use output_kind::OutputValues;
 pub use paint::{Backdrop, Paint, Palette, Range};
 pub(crate) use paint::{DrawSettings, check_colour};
 pub(crate) use planes::{Planes, Sampled};
+pub(crate) use preparation::{Preparation, Resize};
 pub(crate) use tensor_axes::PictureAxes;
 pub use yuv::Yuv;

@@ -115,6 +115,8 @@ pub(crate) struct StateBinding {
 pub(crate) struct Request {
     /// One for each of the graph's outputs. If it is empty, all outputs are packed and none is cropped.
     pub output_modes: Vec<OutputMode>,
+    /// The packed outputs that are not read back.
+    pub kept_outputs: Vec<usize>,
     /// Each is one more packed output, after the graph's own.
     pub bindings: Vec<StateBinding>,
     /// `None` for the model's first stage, which for most models is the only one.

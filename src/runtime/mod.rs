@@ -4,5 +4,6 @@
 pub mod custom;
 pub(crate) mod model;
 pub(crate) mod network;
+pub(crate) mod polling;
 pub(crate) mod processor;
 pub(crate) mod self_test;

@@ -6,9 +6,10 @@ use glownet::{Model, Network};
 
 use crate::conversion::Conversion;
 use crate::files::FileFlags;
-use crate::processor::{CommandProcessor, Mode};
+use crate::processor::CommandProcessor;
 use crate::recipe::RecipeFlags;
 use crate::settings::Settings;
+use crate::transform::Mode;
 use crate::{Result, about, photo};
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! Decides whether `apply` or `style` was given a picture, a folder or a video, and runs it.
+//! Decides whether a command was given a picture, a folder or a video, and runs it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,8 +7,8 @@ use crate::files::{FileFlags, Files};
 use crate::folder::Entry;
 use crate::originals::{self, Originals};
 use crate::output::Destination;
-use crate::processor::CommandProcessor;
 use crate::progress::Bar;
+use crate::transform::Transform;
 use crate::video::container::{self, Container};
 use crate::{Result, about, folder, photo, picture, video};
 
@@ -59,17 +59,18 @@ impl<'a> Conversion<'a> {
     }
 
     /// Returns the closing message.
-    pub fn run(&self, processor: &mut CommandProcessor) -> Result<String> {
+    pub fn run(&self, transform: &mut dyn Transform) -> Result<String> {
         let files = &self.files;
+        transform.begin_file(files.input);
         match &self.kind {
-            Kind::Folder(entries) => self.in_folder(|| folder::process(entries, files, processor)),
-            Kind::Frames => self.in_folder(|| video::pictures::process(files, processor)),
+            Kind::Folder(entries) => self.in_folder(|| folder::process(entries, files, transform)),
+            Kind::Frames => self.in_folder(|| video::pictures::process(files, transform)),
             _ if files.skips(&files.output) => Ok(format!("Kept {}", files.output.display())),
-            Kind::Video(container) => video::process(files, *container, processor),
+            Kind::Video(container) => video::process(files, *container, transform),
             Kind::Picture => {
                 let photo = picture::read(files.input, files.flags.max_side)?;
                 let bar = Bar::of_pictures(1)?;
-                let result = picture::process(photo, processor, |progress| bar.show_picture(0, progress))?;
+                let result = picture::process(photo, transform, |progress| bar.show_picture(0, progress))?;
                 let (width, height) = (result.pixels.width(), result.pixels.height());
                 photo::write(result, &files.output)?;
                 Ok(format!("Wrote {} ({width}x{height})", files.output.display()))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct FileFlags {
     /// The picture, folder or video to write; a file's extension chooses its format
     #[arg(short, long, value_name = "OUT")]

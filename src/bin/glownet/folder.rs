@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use crate::files::Files;
 use crate::output::Destination;
-use crate::processor::{CommandProcessor, UnsuitableModel};
 use crate::progress::Bar;
+use crate::transform::{Transform, UnsuitableModel};
 use crate::{Result, about, photo, picture, tell};
 
 /// One picture's two files.
@@ -17,21 +17,22 @@ pub struct Entry {
     pub result: PathBuf,
 }
 
-pub fn process(entries: &[Entry], files: &Files, processor: &mut CommandProcessor) -> Result<String> {
+pub fn process(entries: &[Entry], files: &Files, transform: &mut dyn Transform) -> Result<String> {
     let kept = entries.iter().filter(|entry| files.skips(&entry.result)).count();
     // A model with state must see the pictures whose results are kept, too.
-    let has_state = processor.properties.has_state;
+    let has_state = transform.properties().has_state;
     let entries: Vec<_> = entries.iter().filter(|entry| has_state || !files.skips(&entry.result)).collect();
     let bar = Bar::of_pictures(entries.len())?;
     let (mut written, mut failures) = (0, 0);
     for (index, Entry { source, result }) in entries.into_iter().enumerate() {
+        transform.begin_file(source);
         let mut process_one = || {
             let is_wanted = !files.skips(result);
             if is_wanted {
                 Destination::check(result)?;
             }
             let photo = picture::read(source, files.flags.max_side)?;
-            match picture::process(photo, processor, |progress| bar.show_picture(index, progress)) {
+            match picture::process(photo, transform, |progress| bar.show_picture(index, progress)) {
                 Ok(processed) if is_wanted => photo::write(processed, result).map(|()| 1),
                 Ok(_) => Ok(0),
                 Err(failure) if failure.is::<UnsuitableModel>() => Err(failure),
@@ -54,25 +55,34 @@ pub fn process(entries: &[Entry], files: &Files, processor: &mut CommandProcesso
     Ok(files.folder_report(written, kept))
 }
 
-pub fn entries(input: &Path, output: &Path, format: Option<&str>) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    let mut sources_by_result = HashMap::new();
-    for name in visible_names(input).map_err(|error| about(input, error))? {
-        let source = input.join(&name);
+/// The pictures of a folder, in name order.
+pub fn pictures(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut pictures = Vec::new();
+    for name in visible_names(folder).map_err(|error| about(folder, error))? {
+        let source = folder.join(&name);
         // A link to nothing goes on, to be reported as a failure.
         if source.exists() && !(source.is_file() && photo::seems_to_be_one(&source)) {
             tell(format_args!("note: {} is left out, since it is not a picture", source.display()));
-            continue;
+        } else {
+            pictures.push(source);
         }
-        let result = result_name(Path::new(&name), format);
+    }
+    if pictures.is_empty() {
+        return Err(about(folder, "this folder holds no pictures"));
+    }
+    Ok(pictures)
+}
+
+pub fn entries(input: &Path, output: &Path, format: Option<&str>) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    let mut sources_by_result = HashMap::new();
+    for source in pictures(input)? {
+        let result = result_name(source.strip_prefix(input)?, format);
         if let Some(other) = sources_by_result.insert(result.clone(), source.clone()) {
             let (other, source, result) = (other.display(), source.display(), result.display());
             return Err(format!("{other} and {source} would both become {result}; rename one").into());
         }
         entries.push(Entry { source, result: output.join(result) });
-    }
-    if entries.is_empty() {
-        return Err(about(input, "this folder holds no pictures"));
     }
     Ok(entries)
 }

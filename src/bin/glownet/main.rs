@@ -15,6 +15,7 @@ mod output;
 mod photo;
 mod picture;
 mod ports;
+mod predict;
 mod processor;
 mod progress;
 mod recipe;
@@ -22,6 +23,7 @@ mod run;
 mod settings;
 mod style;
 mod style_input;
+mod transform;
 mod values;
 mod video;
 
@@ -47,6 +49,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find classes, boxes, masks or landmarks in a picture, a folder or a video
+    Predict(Box<predict::Args>),
     /// Run a picture-to-picture model on a picture, a folder or a video
     Apply(Box<apply::Args>),
     /// Repaint a photo, a folder or a video with a style network
@@ -77,10 +81,11 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: &Command, settings: &settings::Settings) -> Result<String> {
-    if let Command::Apply(_) | Command::Style(_) | Command::Run(_) = command {
+    if let Command::Predict(_) | Command::Apply(_) | Command::Style(_) | Command::Run(_) = command {
         interrupt::watch()?;
     }
     match command {
+        Command::Predict(args) => predict::execute(args, settings),
         Command::Apply(args) => apply::execute(args, settings),
         Command::Style(args) => style::execute(args, settings),
         Command::Run(args) => run::execute(args, settings),
@@ -92,6 +97,9 @@ fn execute(command: &Command, settings: &settings::Settings) -> Result<String> {
 
 /// A reader that has left, as `head` does, is no failure.
 fn print(report: &str) -> Result<()> {
+    if report.is_empty() {
+        return Ok(());
+    }
     match writeln!(io::stdout(), "{}", printable(report.trim_end())) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("standard output: {error}").into()),
         _ => Ok(()),

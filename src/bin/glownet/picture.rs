@@ -6,7 +6,7 @@ use glownet::Progress;
 use image::{ColorType, DynamicImage};
 
 use crate::photo::{self, Photo};
-use crate::processor::{CommandProcessor, Mode};
+use crate::transform::{Mode, Transform};
 use crate::video::container::{self, Container};
 use crate::{Result, about};
 
@@ -21,13 +21,14 @@ pub fn read(path: &Path, max_side: Option<u32>) -> Result<Photo> {
 }
 
 /// The result has the photo's depth. It has alpha if the photo has, or if the model made some.
-pub fn process(photo: Photo, processor: &mut CommandProcessor, progress: impl FnMut(Progress)) -> Result<Photo> {
+pub fn process(photo: Photo, transform: &mut dyn Transform, mut progress: impl FnMut(Progress)) -> Result<Photo> {
     let Photo { pixels, profile } =
-        if processor.properties.keeps_colours { photo } else { Photo { pixels: photo.into_srgb()?, profile: None } };
-    let (kind, mode) = (pixels.color(), processor.mode);
-    let with_alpha = processor.properties.makes_alpha || (kind.has_alpha() && !processor.properties.fills_background);
-    let through_model = |source: DynamicImage| -> Result<DynamicImage> {
-        photo::from_frame(processor.apply(&photo::to_frame(source)?, progress)?, with_alpha)
+        if transform.properties().keeps_colours { photo } else { Photo { pixels: photo.into_srgb()?, profile: None } };
+    let (kind, mode) = (pixels.color(), transform.mode());
+    let with_alpha =
+        transform.properties().makes_alpha || (kind.has_alpha() && !transform.properties().fills_background);
+    let mut through_model = |source: DynamicImage| -> Result<DynamicImage> {
+        photo::from_frame(transform.apply(&photo::to_frame(source)?, &mut progress)?, with_alpha)
     };
     let result = match mode {
         Mode::Apply => through_model(pixels)?,

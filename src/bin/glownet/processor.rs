@@ -1,39 +1,17 @@
 //! The library's processor, with advice in terms of the command's flags.
 
-use std::fmt;
+use std::time::Duration;
 
 use glownet::{Backdrop, Error, Frame, Network, OutputKind, Paint, Processor, Progress, Recipe};
 
 use crate::files::FileFlags;
 use crate::settings::Settings;
-use crate::style_input::{StyleSize, not_a_style};
+use crate::style_input::not_a_style;
+use crate::transform::{Mode, ResultProperties, Transform, UnsuitableModel};
 use crate::{Failure, Result, tell};
 
 const RANGE_ADVICE: &str = "Give it as --range if the model takes that range too, and otherwise as --output-range, \
                             which can also be BLACK,WHITE or auto";
-
-#[derive(Clone, Copy)]
-pub enum Mode {
-    Apply,
-    /// The result must have the size of its source.
-    Style {
-        size: StyleSize,
-        is_bundled: bool,
-    },
-}
-
-/// What a recipe's results are like, which decides how they are saved.
-#[derive(Clone, Copy)]
-pub struct ResultProperties {
-    /// A result is in its source's colour space, and keeps the colour profile. Otherwise it is in sRGB.
-    pub keeps_colours: bool,
-    /// The model decides what is transparent.
-    pub makes_alpha: bool,
-    /// A result is opaque, even if its source is not.
-    pub fills_background: bool,
-    /// Each result depends on the frames before it.
-    pub has_state: bool,
-}
 
 impl ResultProperties {
     fn new(network: &Network, recipe: &Recipe, mode: Mode, has_state: bool) -> Result<Self> {
@@ -56,18 +34,6 @@ impl ResultProperties {
     }
 }
 
-/// A failure that lies with the model, so that the rest of a folder is not tried.
-#[derive(Debug)]
-pub struct UnsuitableModel(String);
-
-impl fmt::Display for UnsuitableModel {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for UnsuitableModel {}
-
 /// The sizes of a frame and of its result.
 #[derive(Clone, Copy)]
 struct Sizes {
@@ -77,8 +43,8 @@ struct Sizes {
 
 pub struct CommandProcessor<'a> {
     processor: Processor,
-    pub mode: Mode,
-    pub properties: ResultProperties,
+    mode: Mode,
+    properties: ResultProperties,
     settings: &'a Settings,
     prepared: Option<Sizes>,
     has_warned_of_tiles: bool,
@@ -106,9 +72,18 @@ impl<'a> CommandProcessor<'a> {
             has_warned_of_range: false,
         })
     }
+}
 
-    /// Gets ready for frames of this size, and gives that of their results.
-    pub fn prepare(&mut self, frame: &Frame) -> Result<[u32; 2]> {
+impl Transform for CommandProcessor<'_> {
+    fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    fn properties(&self) -> ResultProperties {
+        self.properties
+    }
+
+    fn prepare(&mut self, frame: &Frame) -> Result<[u32; 2]> {
         if let Some(sizes) = self.prepared.filter(|sizes| sizes.source == frame.size()) {
             return Ok(sizes.result);
         }
@@ -131,23 +106,24 @@ impl<'a> CommandProcessor<'a> {
         Ok(plan.size)
     }
 
-    pub fn apply(&mut self, frame: &Frame, progress: impl FnMut(Progress)) -> Result<Frame> {
+    fn apply(&mut self, frame: &Frame, progress: &mut dyn FnMut(Progress)) -> Result<Frame> {
         self.prepare(frame)?;
         let result = self.processor.apply(frame, progress).map_err(|error| self.with_advice(error, frame))?;
         self.check_range().map(|()| result)
     }
 
-    pub fn send(&mut self, frame: &Frame) -> Result<()> {
+    fn send(&mut self, frame: &Frame, _: Duration) -> Result<()> {
         self.processor.send(frame).map_err(|error| self.with_advice(error, frame))
     }
 
-    /// The result of the oldest frame that was sent. `source` is that frame, and is needed only for error messages.
-    pub fn receive(&mut self, source: &Frame) -> Result<Frame> {
+    fn receive(&mut self, source: &Frame) -> Result<Frame> {
         let result = self.processor.receive().map_err(|error| self.with_advice(error, source))?;
         let result = result.ok_or("no frame was sent")?;
         self.check_range().map(|()| result)
     }
+}
 
+impl CommandProcessor<'_> {
     /// The library only warns of a result that misses a stated range. `style` states one on the user's behalf, so for a
     /// model of the user's own the warning becomes an error.
     fn check_range(&mut self) -> Result<()> {

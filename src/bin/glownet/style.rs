@@ -7,9 +7,10 @@ use glownet::{Encoding, Model, Network, Recipe};
 use crate::Result;
 use crate::conversion::Conversion;
 use crate::files::FileFlags;
-use crate::processor::{CommandProcessor, Mode};
+use crate::processor::CommandProcessor;
 use crate::settings::Settings;
 use crate::style_input::{StyleSize, not_a_style};
+use crate::transform::Mode;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -149,7 +149,8 @@ impl Executable {
     /// Outputs that are carried as state stay on the GPU, as do those that only a later stage needs.
     fn is_read_back(&self, output: usize) -> bool {
         let is_kept =
-            self.plan.boundary.as_ref().is_some_and(|boundary| boundary.output_uses[output] == OutputUse::Kept);
+            self.plan.boundary.as_ref().is_some_and(|boundary| boundary.output_uses[output] == OutputUse::Kept)
+                || self.plan.request.kept_outputs.contains(&output);
         self.downloads[output].is_some() && output < self.plan.own_outputs() && !is_kept
     }
 
@@ -200,10 +201,11 @@ impl Executable {
         self.fence.as_ref().is_some_and(Fence::is_reached)
     }
 
-    /// Waits for the outputs and reads them back, except those that are drawn or unread.
+    /// Waits for the outputs and reads them back, except those that are drawn, kept or unread.
     pub fn outputs(&mut self) -> Result<Vec<Tensor>> {
         self.await_outputs()?;
-        (0..self.plan.own_outputs()).filter_map(|output| self.receive(output).transpose()).collect()
+        let wanted = (0..self.plan.own_outputs()).filter(|output| !self.plan.request.kept_outputs.contains(output));
+        wanted.filter_map(|output| self.receive(output).transpose()).collect()
     }
 
     fn await_outputs(&mut self) -> Result<()> {

@@ -39,7 +39,7 @@ pub(crate) struct FrameTarget {
 pub struct ImageTarget {
     pub(super) surface: Surface,
     origin: [i32; 2],
-    pub(super) size: [u32; 2],
+    pub(crate) size: [u32; 2],
     pub(crate) draw_settings: DrawSettings,
     flipped: bool,
     pub(super) linear: bool,

@@ -57,6 +57,12 @@ pub(crate) fn describe(bytes: &[u8], is_supported: IsSupported) -> Result<ModelI
     Ok(summarise(&decode(bytes, is_supported)?.0, is_supported))
 }
 
+/// The keys and values of a model's metadata.
+pub(crate) fn properties(bytes: &[u8]) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let entries = proto::Properties::decode(bytes).map(|properties| properties.entries).unwrap_or_default();
+    entries.into_iter().map(|entry| (entry.key, entry.value)).collect()
+}
+
 /// The graph with its functions inlined.
 fn decode(bytes: &[u8], is_supported: IsSupported) -> Result<(proto::Graph, Header)> {
     counts::MessageCounts::check_model(bytes)?;

@@ -14,6 +14,21 @@ pub struct Model {
     pub functions: Vec<Function>,
 }
 
+/// A model's `metadata_props` alone.
+#[derive(Clone, Message)]
+pub struct Properties {
+    #[prost(message, repeated, tag = "14")]
+    pub entries: Vec<Property>,
+}
+
+#[derive(Clone, Message)]
+pub struct Property {
+    #[prost(bytes = "vec", tag = "1")]
+    pub key: Vec<u8>,
+    #[prost(bytes = "vec", tag = "2")]
+    pub value: Vec<u8>,
+}
+
 #[derive(Clone, Message)]
 pub struct Opset {
     #[prost(string, tag = "1")]

@@ -1,7 +1,7 @@
 //! Reads from a file's metadata how a picture must be normalised for each input.
 
 use super::schema::File;
-use super::table::Table;
+use super::table::{MemoryBudget, Table};
 use crate::base::error::Result;
 use crate::base::tensor::DType;
 use crate::graph::{Dim, Port};
@@ -24,12 +24,17 @@ fn may_be_picture(port: &Port) -> bool {
     matches!(port.shape.as_deref(), Some([.., _, _, Dim::Fixed(1 | 3 | 4)] | [.., Dim::Fixed(1 | 3 | 4), _, _]))
 }
 
-fn stated_encodings(file: &File) -> Result<Vec<Option<Encoding>>> {
-    if file.metadata.get(4..8) != Some(b"M001") {
-        return Ok(Vec::new());
+/// The part of the metadata that is about the model's main graph.
+pub(super) fn first_subgraph<'a>(metadata: &'a [u8], budget: &'a MemoryBudget) -> Result<Option<Table<'a>>> {
+    if metadata.get(4..8) != Some(b"M001") {
+        return Ok(None);
     }
-    let subgraphs = Table::root(file.metadata, file.budget)?.tables(3, "subgraphs", Ok)?;
-    subgraphs.first().map_or(Ok(Vec::new()), |subgraph| subgraph.tables(2, "inputs", stated_encoding))
+    Ok(Table::root(metadata, budget)?.tables(3, "subgraphs", Ok)?.first().copied())
+}
+
+fn stated_encodings(file: &File) -> Result<Vec<Option<Encoding>>> {
+    first_subgraph(file.metadata, file.budget)?
+        .map_or(Ok(Vec::new()), |subgraph| subgraph.tables(2, "inputs", stated_encoding))
 }
 
 fn stated_encoding(input: Table) -> Result<Option<Encoding>> {

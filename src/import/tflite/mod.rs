@@ -12,6 +12,7 @@ mod model;
 mod names;
 mod operation;
 mod operators;
+mod outputs;
 mod reader;
 mod schema;
 mod sparse;
@@ -20,6 +21,7 @@ mod table;
 mod tensor;
 mod variables;
 
+pub(crate) use outputs::{AnchorDecoding, BoxFormat, BoxKind, Metadata};
 use schema::File;
 use table::MemoryBudget;
 

@@ -1,6 +1,7 @@
 //! A loaded model, which belongs to no device.
 
 mod channels;
+pub(crate) mod files;
 mod literal;
 mod resize;
 
@@ -10,14 +11,12 @@ use std::sync::Arc;
 use crate::base::error::{Error, Result, bail};
 use crate::base::tensor::{DType, Tensor};
 use crate::compile::{PlanSummary, summarise};
-use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator};
+use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator, Port};
+use crate::import::description::Description;
 use crate::import::onnx::ExternalData;
 use crate::ops::{is_supported, prepare};
 use crate::plan::InputSpec;
 use crate::target::{Limits, Options, Target};
-
-/// The most that a protobuf message or a flatbuffer holds.
-const MAX_FILE_BYTES: u64 = i32::MAX as u64;
 
 /// A neural network and its weights, in host memory. Clones share them, and can go to other threads.
 ///
@@ -33,6 +32,8 @@ pub struct Model {
     info: Arc<ModelInfo>,
     /// The inputs' fixed extents are only those that the file was saved with, as in a `.tflite` file.
     allows_resizing: bool,
+    /// A model can run without its description, so only what needs that fails if it is damaged.
+    pub(crate) description: Arc<Result<Description>>,
 }
 
 /// Whether an operator is built in, or among `custom`.
@@ -58,10 +59,24 @@ impl Model {
             }
         }
         prepare(&mut graph, custom)?;
-        Ok(Self { graph: Arc::new(graph), info: Arc::new(info), allows_resizing: false })
+        let description = Arc::new(Ok(Description::Bare));
+        Ok(Self { graph: Arc::new(graph), info: Arc::new(info), allows_resizing: false, description })
     }
 
-    fn decode(bytes: &[u8], beside: Option<ExternalData>, custom: &[Operator]) -> Result<Self> {
+    pub(crate) fn decode(bytes: &[u8], beside: Option<ExternalData>, custom: &[Operator]) -> Result<Self> {
+        let mut model = Self::decode_graph(bytes, beside, custom)?;
+        let description = Description::read(bytes, &|name| files::configuration(beside?, name));
+        let encoding = description.as_ref().ok().and_then(|description| description.preparation()?.encoding);
+        if let Some(encoding) = encoding
+            && let Some(input) = model.info.inputs.iter().position(Port::looks_like_picture)
+        {
+            Arc::make_mut(&mut model.info).inputs[input].encoding = Some(encoding.real());
+            Arc::make_mut(&mut model.graph).inputs[input].1.encoding = Some(encoding.real());
+        }
+        Ok(Self { description: Arc::new(description), ..model })
+    }
+
+    fn decode_graph(bytes: &[u8], beside: Option<ExternalData>, custom: &[Operator]) -> Result<Self> {
         #[cfg(feature = "tflite")]
         if crate::import::format::is_tflite(bytes) {
             let is_users = |domain: &str, name: &str| custom.iter().any(|operator| operator.is_named(domain, name));
@@ -91,21 +106,16 @@ impl Model {
 
     /// Loads an ONNX or `.tflite` file, whatever its name, and any files of weights that an ONNX file names in its own
     /// folder. If the path is a symbolic link, the folder that it leads to counts too.
+    ///
+    /// The path can also be a folder of Hugging Face's or timm's that holds an ONNX file. The picture's encoding is then
+    /// taken from its configuration.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with(path, &[])
     }
 
     /// [`Self::open`] for a model that uses operators of your own.
     pub fn open_with(path: impl AsRef<Path>, custom: &[Operator]) -> Result<Self> {
-        let path = path.as_ref();
-        let load = || {
-            if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES) {
-                bail!(TooLarge, "the file is past the limit of 2 GiB; ONNX can keep larger weights in files beside it");
-            }
-            let bytes = std::fs::read(path).map_err(|error| Error::Io(error.to_string()))?;
-            Self::decode(&bytes, Some(ExternalData::Path(path)), custom)
-        };
-        load().map_err(|error| error.within(path.display()))
+        files::with_bytes(path.as_ref(), |bytes, path| Self::decode(bytes, Some(ExternalData::Path(path)), custom))
     }
 
     /// Its inputs, outputs and operators.

@@ -17,8 +17,8 @@ pub enum Input<'a> {
     Image(ImageSource),
     /// An output of another network on the same device, by its index in that network's model. It is copied on the GPU.
     ///
-    /// The other network's run must have been issued, with [`Output::Tensor`] for this output. To prepare this network,
-    /// it is enough that the other has been prepared.
+    /// The other network's run must have been issued, with [`Output::Tensor`] or [`Output::Kept`] for this output. To
+    /// prepare this network, it is enough that the other has been prepared.
     Output(&'a Network, usize),
     /// An array that holds a picture, which is padded as a texture would be.
     Picture(&'a Tensor),
@@ -33,6 +33,9 @@ pub enum Input<'a> {
 pub enum Output {
     /// It stays on the GPU until [`Network::poll`] or [`Network::wait`] asks for it.
     Tensor,
+    /// It stays on the GPU for other networks, until the next run. [`Network::poll`] and [`Network::wait`] leave it out.
+    /// A model with a step on the host cannot keep an output.
+    Kept,
     /// It is drawn to one of your application's textures or framebuffers.
     Image(ImageTarget),
     /// It is not needed, so it is not computed unless it is [carried](Network::carry).

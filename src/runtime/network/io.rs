@@ -162,6 +162,9 @@ impl Network {
             let plan = &executable.plan;
             repeatable_inputs = ranges::repeatable_inputs(plan, input_specs);
             if let Some(boundary) = &plan.boundary {
+                if !plan.request.kept_outputs.is_empty() {
+                    bail!(Unsupported, "a model with a step on the host cannot keep an output on the GPU");
+                }
                 network.stages.begin(&network.model.graph, boundary.clone(), input_specs);
             }
             let done = plan.passes.iter().rposition(|pass| pass.image.is_some()).map_or(0, |last| last + 1);
@@ -179,13 +182,13 @@ impl Network {
     }
 
     /// Issues the rest of the latest run, and reads back one output, waiting for it. That output must be an
-    /// [`Output::Tensor`], or be carried. The others stay on the GPU, and can still be read.
+    /// [`Output::Tensor`], or be kept or carried. The others stay on the GPU, and can still be read.
     pub fn read(&mut self, output: &str) -> Result<Tensor> {
         let index = self.model.info().output_index(output)?;
         if !self.is_issued {
             self.step(usize::MAX)?;
         }
-        let is_kept = matches!(self.outputs[index], Output::Tensor);
+        let is_kept = matches!(self.outputs[index], Output::Tensor | Output::Kept);
         let binding = self.runner.request.bindings.iter().position(|binding| binding.output == index);
         let Some(place) = is_kept.then_some(index).or(binding.map(|binding| self.model.graph.outputs.len() + binding))
         else {

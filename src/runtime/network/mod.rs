@@ -103,6 +103,12 @@ impl Network {
         }
     }
 
+    /// From now on it shares its compiled programs and its weights with every other network that is given these.
+    #[cfg(feature = "tflite")]
+    pub(crate) fn share(&mut self, resources: &Rc<std::cell::RefCell<crate::gl::Resources>>) {
+        self.runner.resources = resources.clone();
+    }
+
     /// The back end in use. Unless the options name one, it can change to fragment shaders when the network is first
     /// prepared or run, if the driver refuses its compute shaders.
     pub fn backend(&self) -> Backend {

@@ -97,7 +97,7 @@ impl Network {
         let mut output_modes = Vec::new();
         for (output, port) in self.outputs.iter_mut().zip(&info.outputs) {
             output_modes.push(match output {
-                Output::Tensor => OutputMode::Packed,
+                Output::Tensor | Output::Kept => OutputMode::Packed,
                 Output::Unread => OutputMode::Unread,
                 Output::Image(target) => {
                     target.draw_settings = port.resolve_draw_settings(target.draw_settings, automatic_input);
@@ -108,6 +108,7 @@ impl Network {
         }
         output_modes.resize(self.model.graph.outputs.len(), OutputMode::Unread);
         self.runner.request = Request::default();
+        self.runner.request.kept_outputs = (0..count).filter(|&index| matches!(outputs[index], Output::Kept)).collect();
         (self.runner.request.output_modes, self.runner.request.bindings) = (output_modes, self.state.bindings());
         Ok(())
     }
@@ -139,9 +140,10 @@ impl Network {
         Ok(executable)
     }
 
-    /// The executable of a run that has been issued in full and not yet read back.
-    fn issued(&self) -> Result<&Executable> {
+    /// The executable of a run that has been issued in full, and whose output has not been read back.
+    fn issued(&self, output: usize) -> Result<&Executable> {
         match self.progress {
+            _ if self.is_issued && matches!(self.outputs.get(output), Some(Output::Kept)) => self.planned(),
             Some(Progress { done, total }) if done == total => self.planned(),
             _ => bail!(InvalidInput, "the other network has no run that is issued and not yet read back"),
         }
@@ -155,7 +157,7 @@ impl Input<'_> {
             Self::Output(network, _) if !Rc::ptr_eq(&network.gl, &reader.gl) => {
                 bail!(InvalidInput, "a network can only be fed by another on the same device")
             }
-            Self::Output(network, output) => InputData::Retained(network.issued()?.retain_output(*output)?),
+            Self::Output(network, output) => InputData::Retained(network.issued(*output)?.retain_output(*output)?),
             _ => match (&resolved.source, resolved.mapping) {
                 (Some(source), Some(mapping)) => InputData::Image(source, mapping),
                 _ => bail!(InvalidInput, "the picture has no texture"),

@@ -5,7 +5,6 @@ mod clipping;
 mod estimator;
 mod layout;
 mod patch;
-mod polling;
 mod recipe;
 mod tile_axis;
 mod tiled;
@@ -16,10 +15,10 @@ use std::rc::Rc;
 #[cfg(not(target_arch = "wasm32"))]
 use std::time::Duration;
 
+use crate::runtime::polling::{block_on, until_compiled, yield_now};
 use backdrop::BackdropTexture;
 use clipping::RangeSamples;
 use layout::Layout;
-use polling::{block_on, until_compiled, yield_now};
 pub use recipe::Recipe;
 use tiled::TiledRun;
 

@@ -7,7 +7,6 @@ use super::backdrop::BackdropTexture;
 use super::clipping::RangeSamples;
 use super::layout::{Layout, Tiles};
 use super::patch::{Placement, cut, paste};
-use super::polling::{until_compiled, yield_now};
 use super::tile_axis::TileSpan;
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
@@ -16,6 +15,7 @@ use crate::gl::FrameStaging;
 use crate::picture::Frame;
 use crate::plan::Sweep;
 use crate::runtime::network::{Network, Progress};
+use crate::runtime::polling::{until_compiled, yield_now};
 
 /// Blended tiles that differ by more than this, on average, would show as patches.
 const MAX_DISAGREEMENT: f32 = 3.0 / 255.0;

@@ -1,4 +1,4 @@
-//! The flags that say how a model takes a picture, which `apply` and `run` share.
+//! The flags that say how a model takes a picture, which `predict`, `apply` and `run` share.
 
 use clap::ValueEnum;
 use glownet::{Channels, Encoding, Fit, Port};
@@ -71,7 +71,8 @@ impl PictureFlags {
         if self.bgr { encoding.bgr().real() } else { encoding.real() }
     }
 
-    pub fn input_encoding(&self, input: &Port) -> Result<Encoding> {
+    /// The encoding that the flags state, whatever the model.
+    pub fn stated_encoding(&self) -> Result<Encoding> {
         let (mean, std) = (self.mean.unwrap_or([0.0; 3]), self.std.unwrap_or([1.0; 3]));
         if self.range.is_none() && mean.iter().any(|&mean| mean > 1.0) {
             return Err(
@@ -79,7 +80,11 @@ impl PictureFlags {
             );
         }
         let range = self.range.or(self.state_numbers().then_some(RangeFlag::Unit));
-        let mut encoding = self.encoding(range).normalised(mean, std);
+        Ok(self.encoding(range).normalised(mean, std))
+    }
+
+    pub fn input_encoding(&self, input: &Port) -> Result<Encoding> {
+        let mut encoding = self.stated_encoding()?;
         if input.is_grey() {
             encoding.channels = Channels::Luma;
         }

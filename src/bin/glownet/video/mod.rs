@@ -11,6 +11,7 @@ mod probe;
 mod tracks;
 
 use std::path::Path;
+use std::time::Duration;
 
 use glownet::Frame;
 
@@ -22,18 +23,18 @@ use self::probe::VideoInfo;
 use self::tracks::Tracks;
 use crate::files::Files;
 use crate::output::Destination;
-use crate::processor::{CommandProcessor, ResultProperties};
+use crate::transform::{ResultProperties, Transform};
 use crate::{Result, about, tell};
 
-pub fn process(files: &Files, container: Container, processor: &mut CommandProcessor) -> Result<String> {
+pub fn process(files: &Files, container: Container, transform: &mut dyn Transform) -> Result<String> {
     let (input, output) = (files.input, &files.output);
     let destination = Destination::check(output)?;
     let info = VideoInfo::read(input).map_err(|error| about(input, error))?;
     let source_is_transparent = has_transparent_frame(input, &info).map_err(|error| about(input, error))?;
     let is_transparent =
-        processor.properties.makes_alpha || (source_is_transparent && !processor.properties.fills_background);
+        transform.properties().makes_alpha || (source_is_transparent && !transform.properties().fills_background);
     if is_transparent {
-        check_holds_alpha(container, &info, processor.properties).map_err(|error| about(output, error))?;
+        check_holds_alpha(container, &info, transform.properties()).map_err(|error| about(output, error))?;
     }
     let tracks = Tracks::choose(input, &info, container);
     let format =
@@ -47,7 +48,7 @@ pub fn process(files: &Files, container: Container, processor: &mut CommandProce
         path: draft.path(),
         container,
         format,
-        size: processor.prepare(&pipeline.first.frame)?,
+        size: transform.prepare(&pipeline.first.frame)?,
         pixel_aspect: pipeline.pixel_aspect(),
         is_transparent,
         start: pipeline.first.time,
@@ -57,13 +58,21 @@ pub fn process(files: &Files, container: Container, processor: &mut CommandProce
         check_codec_keeps_alpha(input, &info, &target).map_err(|error| about(output, error))?;
     }
     let encoder = Encoder::start(input, &info, &tracks, &target).map_err(|error| about(output, error))?;
-    let (frames, warnings) = pipeline.run(processor, |result| Ok(encoder.send(result)))?;
+    let (frames, warnings) = pipeline.run(transform, |result| Ok(encoder.send(result)))?;
     let about_tracks = encoder.finish().map_err(|error| about(output, error))?;
     warn_of_damage(input, warnings.or(about_tracks));
     draft.sync()?;
     let [width, height] = target.size;
     draft.publish()?;
     Ok(format!("Wrote {} ({width}x{height}, {frames} frames)", output.display()))
+}
+
+/// Shows each frame to `look`, with its time, and writes nothing.
+pub fn for_each_frame(input: &Path, mut look: impl FnMut(&Frame, Duration) -> Result<()>) -> Result<()> {
+    let info = VideoInfo::read(input).map_err(|error| about(input, error))?;
+    let pipeline = Pipeline::start(input, &info, &Source::file(input, &info, info.colours.opaque_format()))?;
+    warn_of_damage(input, pipeline.for_each(|next| look(&next.frame, next.time))?);
+    Ok(())
 }
 
 /// GIF and ProRes 4444 have an alpha channel whether or not they use it, so only their frames can tell.

@@ -9,7 +9,7 @@ use super::pipeline::{Pipeline, warn_of_damage};
 use super::probe::VideoInfo;
 use crate::files::{FileFlags, Files};
 use crate::photo::{self, Photo, profile};
-use crate::processor::CommandProcessor;
+use crate::transform::Transform;
 use crate::{Result, about};
 
 const DIGITS: usize = 6;
@@ -31,14 +31,14 @@ pub fn in_folder(folder: &Path, flags: &FileFlags) -> Vec<PathBuf> {
     paths
 }
 
-pub fn process(files: &Files, processor: &mut CommandProcessor) -> Result<String> {
+pub fn process(files: &Files, transform: &mut dyn Transform) -> Result<String> {
     let info = VideoInfo::read(files.input).map_err(|error| about(files.input, error))?;
     let mut source = Source::file(files.input, &info, info.colours.rgba());
     (source.max_side, source.has_square_pixels) = (files.flags.max_side, true);
-    let profile = if processor.properties.keeps_colours { profile_of(&info.colours)? } else { None };
+    let profile = if transform.properties().keeps_colours { profile_of(&info.colours)? } else { None };
 
-    let (mut written, mut kept, with_alpha) = (0, 0, processor.properties.makes_alpha);
-    let (_, warnings) = Pipeline::start(files.input, &info, &source)?.run(processor, |result| {
+    let (mut written, mut kept, with_alpha) = (0, 0, transform.properties().makes_alpha);
+    let (_, warnings) = Pipeline::start(files.input, &info, &source)?.run(transform, |result| {
         let path = files.output.join(format!("{:0DIGITS$}.{}", written + kept + 1, extension(files.flags)));
         if files.skips(&path) {
             kept += 1;

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::decoder::{Decoder, Source, TimedFrame};
 use super::probe::{Ratio, VideoInfo};
-use crate::processor::CommandProcessor;
 use crate::progress::Bar;
+use crate::transform::Transform;
 use crate::{Result, about, tell};
 
 pub struct Pipeline<'a> {
@@ -36,22 +36,34 @@ impl<'a> Pipeline<'a> {
         self.decoder.pixel_aspect
     }
 
+    /// Passes each frame to `look`. Returns ffmpeg's warnings.
+    pub fn for_each(self, mut look: impl FnMut(&TimedFrame) -> Result<()>) -> Result<Option<String>> {
+        let (mut next, mut count) = (Some(self.first), 0);
+        while let Some(frame) = next {
+            look(&frame)?;
+            count += 1;
+            self.bar.show_frames(count);
+            next = self.decoder.next_frame().map_err(|error| about(self.input, error))?;
+        }
+        self.decoder.finish().map_err(|error| about(self.input, error))
+    }
+
     /// Passes each result to `take`, until that returns false. Returns the number of frames, and ffmpeg's warnings.
     pub fn run(
         self,
-        processor: &mut CommandProcessor,
+        transform: &mut dyn Transform,
         mut take: impl FnMut(TimedFrame) -> Result<bool>,
     ) -> Result<(u64, Option<String>)> {
-        processor.prepare(&self.first.frame)?;
-        processor.send(&self.first.frame)?;
+        transform.prepare(&self.first.frame)?;
+        transform.send(&self.first.frame, self.first.time)?;
         let (mut on_gpu, mut count) = (Some(self.first), 0);
         while let Some(source) = on_gpu {
             // Each frame goes to the GPU before the one ahead of it is read back.
             on_gpu = self.decoder.next_frame().map_err(|error| about(self.input, error))?;
             if let Some(next) = &on_gpu {
-                processor.send(&next.frame)?;
+                transform.send(&next.frame, next.time)?;
             }
-            if !take(TimedFrame { frame: processor.receive(&source.frame)?, ..source })? {
+            if !take(TimedFrame { frame: transform.receive(&source.frame)?, ..source })? {
                 return Ok((count, None));
             }
             count += 1;

@@ -6,21 +6,21 @@ use std::task::{Context, Poll, Waker};
 
 use crate::base::error::Result;
 
-pub(super) async fn yield_now() {
+pub(crate) async fn yield_now() {
     let mut has_paused = false;
     std::future::poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending })
         .await
 }
 
 /// In a browser, yields until the shaders are compiled. Elsewhere it returns at once, and the first run blocks instead.
-pub(super) async fn until_compiled(mut prepare: impl FnMut() -> Result<bool>) -> Result<()> {
+pub(crate) async fn until_compiled(mut prepare: impl FnMut() -> Result<bool>) -> Result<()> {
     while cfg!(target_arch = "wasm32") && !prepare()? {
         yield_now().await;
     }
     Ok(())
 }
 
-pub(super) fn block_on<T>(work: impl Future<Output = T>) -> T {
+pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> T {
     let mut work = pin!(work);
     loop {
         if let Poll::Ready(result) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {

@@ -1,0 +1,67 @@
+//! How a model's makers resize a picture for it.
+
+use super::{Crop, Encoding, Filter, Fit, Framing};
+
+/// What becomes of a picture's size and proportions.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Resize {
+    Fit(Fit),
+    /// The model sees the middle: these shares of the shorter side, or without `keeps_aspect` of the width and height.
+    Centre {
+        shares: [f32; 2],
+        keeps_aspect: bool,
+    },
+    /// The shorter side gets the first length, unless the longer one would then pass the second.
+    Sides([u32; 2]),
+    /// The picture is scaled as little as brings one side to the stated size, and both are rounded to this multiple.
+    Nearest(u32),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Preparation {
+    pub encoding: Option<Encoding>,
+    /// The width and height for a model that takes any size.
+    pub size: Option<[u32; 2]>,
+    pub resize: Resize,
+    pub fill: [f32; 3],
+    pub filter: Filter,
+}
+
+impl Preparation {
+    /// As MediaPipe and Ultralytics resize, with no regard for aliasing.
+    pub fn bilinear(fit: Fit) -> Self {
+        Self { encoding: None, size: None, resize: Resize::Fit(fit), fill: [0.0; 3], filter: Filter::Bilinear }
+    }
+
+    /// Frames a source, or the part of it that its own crop shows.
+    pub fn framing(&self, given: Framing) -> Framing {
+        let whole = given.size.map(|side| side as f32);
+        let region = given.crop.unwrap_or(Crop::new(whole.map(|side| side / 2.0), whole));
+        let [width, height] = region.size;
+        let scaled = |scale: f32, multiple: u32| {
+            Some(
+                region
+                    .size
+                    .map(|side| ((side * scale / multiple as f32).round() as u32).max(1).saturating_mul(multiple)),
+            )
+        };
+        let stretched = Framing { fit: Fit::Stretch, resized: self.size, ..given };
+        match self.resize {
+            Resize::Fit(fit) => Framing { fit, ..stretched },
+            Resize::Centre { shares, keeps_aspect } => {
+                let [across, down] = if keeps_aspect { [width.min(height); 2] } else { region.size };
+                Framing { crop: Some(Crop { size: [shares[0] * across, shares[1] * down], ..region }), ..stretched }
+            }
+            Resize::Sides([shorter, longer]) => {
+                let scale = (shorter as f32 / width.min(height)).min(longer as f32 / width.max(height));
+                Framing { resized: scaled(scale, 1), ..stretched }
+            }
+            Resize::Nearest(multiple) => {
+                let [across, down] =
+                    self.size.map_or([1.0; 2], |size| [size[0] as f32 / width, size[1] as f32 / height]);
+                let scale = if (1.0 - across).abs() < (1.0 - down).abs() { across } else { down };
+                Framing { resized: scaled(scale, multiple), ..stretched }
+            }
+        }
+    }
+}
