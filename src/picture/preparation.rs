@@ -11,6 +11,8 @@ pub(crate) enum Resize {
         shares: [f32; 2],
         keeps_aspect: bool,
     },
+    /// The model sees the square around the picture, which is sampled as MediaPipe does it.
+    Square,
     /// The shorter side gets the first length, unless the longer one would then pass the second.
     Sides([u32; 2]),
     /// The picture is scaled as little as brings one side to the stated size, and both are rounded to this multiple.
@@ -52,6 +54,7 @@ impl Preparation {
                 let [across, down] = if keeps_aspect { [width.min(height); 2] } else { region.size };
                 Framing { crop: Some(Crop { size: [shares[0] * across, shares[1] * down], ..region }), ..stretched }
             }
+            Resize::Square => Framing { crop: Some(Crop { size: [width.max(height); 2], ..region }), ..stretched },
             Resize::Sides([shorter, longer]) => {
                 let scale = (shorter as f32 / width.min(height)).min(longer as f32 / width.max(height));
                 Framing { resized: scaled(scale, 1), ..stretched }

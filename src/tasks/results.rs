@@ -33,6 +33,11 @@ impl Class {
     pub(super) fn new(index: usize, labels: &[String], score: f32) -> Self {
         Self { index, label: label(labels, index), score }
     }
+
+    /// A classifier of gestures has one class for a hand that makes none.
+    pub(super) fn is_gesture(&self) -> bool {
+        !self.label.eq_ignore_ascii_case("none")
+    }
 }
 
 pub(super) fn label(labels: &[String], index: usize) -> String {

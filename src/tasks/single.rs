@@ -30,8 +30,9 @@ pub(super) struct Single {
 }
 
 /// A source as a model's makers would give it to the model.
-pub(super) fn prepared(mut source: ImageSource, preparation: &Preparation) -> ImageSource {
+fn prepared(mut source: ImageSource, preparation: &Preparation) -> ImageSource {
     source.framing = preparation.framing(source.framing);
+    source.aligns_first_centres = preparation.resize == Resize::Square;
     source.encoding(preparation.encoding.unwrap_or_default()).fill(preparation.fill).filter(preparation.filter)
 }
 
@@ -87,8 +88,8 @@ impl Single {
             bail!(InvalidInput, "the option `task` does not fit this model, whose task is {:?}", setup.task);
         }
         preparation.encoding = Some(encoding(&network, options)?);
-        if let Some(fit) = options.fit.or(description.preparation().is_none().then_some(setup.fit)) {
-            preparation.resize = Resize::Fit(fit);
+        if let Some(resize) = options.fit.map(Resize::Fit).or(description.preparation().is_none().then_some(setup.resize)) {
+            preparation.resize = resize;
         }
         let mut step = context.step(&setup.model, setup.map.map(|map| map.index))?;
         fix_pixel_mask(&mut step.network)?;

@@ -24,6 +24,8 @@ pub struct ImageSource {
     fill: [f32; 3],
     /// A crop's part outside the picture repeats the picture's edge, and does not have the fill colour.
     pub(crate) repeats_edges: bool,
+    /// The picture is sampled as OpenCV warps it, which lines up the first pixels' centres and not their edges.
+    pub(crate) aligns_first_centres: bool,
     transform: [f32; 16],
     flipped: bool,
     pub(super) linear: bool,
@@ -51,6 +53,7 @@ impl ImageSource {
             filter: Filter::Auto,
             fill: [0.0; 3],
             repeats_edges: false,
+            aligns_first_centres: false,
             transform: IDENTITY,
             flipped: false,
             linear: false,
@@ -215,7 +218,11 @@ impl ImageSource {
             Filter::Bilinear => f32::MAX,
             Filter::Area => 1.001,
         };
-        let ([x, y], [red, green, blue]) = (mapping.to_picture.origin, self.fill);
+        let ([mut x, mut y], [red, green, blue]) = (mapping.to_picture.origin, self.fill);
+        if self.aligns_first_centres {
+            let corner = mapping.to_picture.apply(mapping.size.map(|side| -0.5 / f64::from(side)));
+            [x, y] = [0, 1].map(|axis| corner[axis] + 0.5 / f64::from(mapping.source[axis]));
+        }
         [
             u,
             v,

@@ -3,7 +3,7 @@
 
 use super::head::{Found, Inspection, Setup};
 use crate::base::error::Result;
-use crate::picture::Fit;
+use crate::picture::Resize;
 use crate::tasks::geometry::{around, sigmoid};
 use crate::tasks::options::Task;
 use crate::tasks::results::Object;
@@ -72,5 +72,5 @@ pub(super) fn recognise(model: &Inspection) -> Result<Option<Setup>> {
         }
         Ok(Found::objects(suppression::blended(&candidates, detector.max_overlap, most)))
     });
-    Ok(Some(Setup { fit: Fit::Contain, label: Some(detector.label), ..setup }))
+    Ok(Some(Setup { resize: Resize::Square, label: Some(detector.label), ..setup }))
 }

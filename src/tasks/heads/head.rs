@@ -3,7 +3,7 @@
 use crate::base::error::{Result, bail};
 use crate::base::tensor::Tensor;
 use crate::import::description::Description;
-use crate::picture::Fit;
+use crate::picture::{Fit, Resize};
 use crate::runtime::model::Model;
 use crate::tasks::masks::MapOutput;
 use crate::tasks::options::{PredictOptions, Task};
@@ -63,14 +63,14 @@ pub(in crate::tasks) struct Setup {
     /// The first output is one page of [candidates](super::candidates), and the last input says which.
     pub is_paged: bool,
     /// For a file that does not say how a picture is fitted.
-    pub fit: Fit,
+    pub resize: Resize,
     /// For a file that has no labels.
     pub label: Option<&'static str>,
 }
 
 impl Setup {
     pub fn new(task: Task, model: Model, head: impl Fn(&[Tensor], [f32; 2]) -> Result<Found> + 'static) -> Self {
-        Self { task, model, head: Box::new(head), map: None, is_paged: false, fit: Fit::Stretch, label: None }
+        Self { task, model, head: Box::new(head), map: None, is_paged: false, resize: Resize::Fit(Fit::Stretch), label: None }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where a landmark model looks. Each was trained on crops that are placed in one way, so these numbers belong to the models.
 
-use std::f32::consts::FRAC_PI_2;
+use std::f32::consts::{FRAC_PI_2, TAU};
 
 use super::subject::Subject;
 use crate::picture::Crop;
@@ -9,6 +9,9 @@ use crate::tasks::results::Object;
 
 /// The wrist and the first two joints of each finger, which move least.
 const PALM_POINTS: [usize; 12] = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18];
+/// MediaPipe turns a hand's first crop by 90 radians, where degrees were meant. This is that angle, less whole turns. The
+/// landmark model copes with the tilt, and with the same crop a photo gets the same points as in MediaPipe.
+const FIRST_HAND_ANGLE: f32 = 90.0 - 14.0 * TAU;
 /// A crop outside these sizes, in pixels, holds nothing to be found.
 const SIDES: std::ops::Range<f32> = 2.0..65_536.0;
 
@@ -40,12 +43,10 @@ pub(super) fn first(subject: Subject, Object { bounds, points, .. }: &Object) ->
     let &[a, b, c] = points.first_chunk()?;
     match subject {
         Subject::Face => level_face(*bounds, a, b),
-        Subject::Hand => square(centre(*bounds), size(*bounds), upright(flat(a), flat(c)) + QUIRK, 2.6, 0.5),
+        Subject::Hand => square(centre(*bounds), size(*bounds), direction(flat(a), flat(c)) + FIRST_HAND_ANGLE, 2.6, 0.5),
         Subject::Body => upright_body(a, b),
     }
 }
-
-const QUIRK: f32 = 0.0;
 
 /// From all the landmarks of the frame before.
 pub(super) fn next(subject: Subject, points: &[[f32; 3]]) -> Option<Crop> {

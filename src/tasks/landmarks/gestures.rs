@@ -61,16 +61,15 @@ impl Gestures {
         let points = normalised(&hand.points, width.max(height) as f32 / width as f32)?;
         let inputs = [points, Tensor::from_f32(&[1, 1], vec![rightness])?, normalised(&hand.world_points, 1.0)?];
         let embedding = [self.embedder.run(&inputs).await?];
-        let mut gesture = None;
+        let mut no_gesture = None;
         for Classifier { step, labels } in &mut self.classifiers {
             let scores = step.run(&embedding).await?;
-            gesture = ranking(floats(&scores), f32::MIN)
-                .next()
-                .map(|index| Class::new(index, labels, floats(&scores)[index]));
-            if gesture.as_ref().is_some_and(|gesture| !gesture.label.eq_ignore_ascii_case("none")) {
-                break;
+            let best = ranking(floats(&scores), f32::MIN).next();
+            match best.map(|index| Class::new(index, labels, floats(&scores)[index])) {
+                Some(gesture) if gesture.is_gesture() => return Ok(Some(gesture)),
+                other => no_gesture = no_gesture.or(other),
             }
         }
-        Ok(gesture)
+        Ok(no_gesture)
     }
 }

@@ -163,7 +163,7 @@ impl Landmarker {
 
     fn inputs(&self, source: ImageSource, crop: Crop) -> [Input<'static>; 1] {
         let mut source = source.crop(crop).fit(Fit::Stretch).filter(Filter::Bilinear).encoding(Encoding::AUTO);
-        source.repeats_edges = true;
+        (source.repeats_edges, source.aligns_first_centres) = (true, true);
         [Input::Image(source)]
     }
 
