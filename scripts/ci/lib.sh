@@ -12,7 +12,6 @@ tools=${GLOWNET_TOOLS:-$target/tools}
 # Other people's models, which are not part of the project.
 zoo=${GLOWNET_ZOO:-../shared/zoo}
 # Trained models that give results, and photos and a video of people.
-# shellcheck disable=SC2034
 tasks=${GLOWNET_TASKS:-../shared/tasks}
 oldest_rust=1.93.1
 # The Python scripts import each other as modules of `scripts`.
@@ -120,6 +119,24 @@ need_mediapipe() {
     python -m scripts.oracle.bundles "$mediapipe"
     # shellcheck disable=SC2034
     few_of_mediapipe=("$mediapipe"/{face_detection_short_range,face_detection_full_range_sparse,selfie_segmentation}.tflite)
+}
+
+# Names in $MEDIAPIPE_PYTHON a Python that has MediaPipe's own package.
+need_mediapipe_python() {
+    # That package imports OpenCV, which needs these.
+    need_packages libgl1 libglib2.0-0
+    need_venv "$tools/mediapipe-python" scripts/ci/requirements-mediapipe.txt
+    export MEDIAPIPE_PYTHON=$tools/mediapipe-python/bin/python
+}
+
+# test_predictions GLOWNET [OPTION...]: tests/tasks, which holds `glownet predict` against MediaPipe. The options are pytest's.
+test_predictions() {
+    has_folder "$tasks" GLOWNET_TASKS || return 0
+    need_packages ffmpeg
+    need_mediapipe
+    need_mediapipe_python
+    GLOWNET=$1 GLOWNET_TASKS=$(realpath "$tasks") GLOWNET_MEDIAPIPE=$mediapipe \
+        pytest --quiet --numprocesses "$(nproc)" -p no:cacheprovider tests/tasks "${@:2}"
 }
 
 # with_torch SCRIPT [ARGUMENT...]: runs it in a Python of its own, which has PyTorch and its libraries of models.

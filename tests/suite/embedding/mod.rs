@@ -9,6 +9,7 @@ mod layer;
 mod lifetime;
 mod memory;
 mod paints;
+mod predictor;
 mod recurrence;
 mod refusals;
 mod sizes;
