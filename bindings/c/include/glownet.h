@@ -1,8 +1,8 @@
 // glownet's C interface. Made by scripts/ci/header from bindings/c/src; do not edit.
 //
 // Each pointer must be null or valid. A null where none is allowed gives GLOWNET_STATUS_INVALID_INPUT.
-// A device, its networks and their processors belong to the thread that made the device. Its context must be current
-// whenever they are used or freed, unless the device is headless or has been marked lost.
+// A device, its networks, processors and predictors belong to the thread that made the device. Its context must be
+// current whenever they are used or freed, unless the device is headless or has been marked lost.
 
 #ifndef GLOWNET_H
 #define GLOWNET_H
@@ -22,6 +22,18 @@
 #define glownet_network_begin_named glownet_network_begin_named_v2
 #define glownet_network_prepare_named glownet_network_prepare_named_v2
 #define glownet_network_tune glownet_network_tune_v2
+#define glownet_predict_options glownet_predict_options_v1
+#define glownet_predictor_open glownet_predictor_open_v1
+#define glownet_predictor_from_bytes glownet_predictor_from_bytes_v1
+#define glownet_predictor_labels glownet_predictor_labels_v1
+#define glownet_predictor_predict glownet_predictor_predict_v1
+#define glownet_predictor_track glownet_predictor_track_v1
+#define glownet_predictor_begin glownet_predictor_begin_v1
+#define glownet_predictor_poll glownet_predictor_poll_v1
+#define glownet_predictor_wait glownet_predictor_wait_v1
+#define glownet_predictor_draw glownet_predictor_draw_v1
+#define glownet_predictor_try_draw glownet_predictor_try_draw_v1
+#define glownet_predictor_draw_frame glownet_predictor_draw_frame_v1
 #define glownet_processor_new glownet_processor_new_v2
 #define glownet_processor_plan glownet_processor_plan_v2
 #define glownet_processor_apply glownet_processor_apply_v2
@@ -225,6 +237,40 @@ typedef enum GlownetLogLevel {
   GLOWNET_LOG_LEVEL_TRACE,
 } GlownetLogLevel;
 
+// The values of `task`: what a model finds in a picture.
+typedef enum GlownetTask {
+  // The model's file decides. No predictor has this task.
+  GLOWNET_TASK_AUTO = 0,
+  // The classes of the whole picture.
+  GLOWNET_TASK_CLASSIFY,
+  // Objects with boxes. Some models add keypoints, a rotation or a mask.
+  GLOWNET_TASK_DETECT,
+  // A mask of the foreground, or of classes.
+  GLOWNET_TASK_SEGMENT,
+  // A map of depth.
+  GLOWNET_TASK_DEPTH,
+  // The landmarks of faces.
+  GLOWNET_TASK_FACE,
+  // The landmarks of hands.
+  GLOWNET_TASK_HAND,
+  // The landmarks of bodies.
+  GLOWNET_TASK_POSE,
+} GlownetTask;
+
+// The values of a mask's `kind`: what its numbers mean.
+typedef enum GlownetMaskKind {
+  // There is no mask.
+  GLOWNET_MASK_KIND_NONE = 0,
+  // How surely a pixel belongs to the foreground, in 0..1.
+  GLOWNET_MASK_KIND_FOREGROUND,
+  // The index of a pixel's class, for `glownet_predictor_labels`.
+  GLOWNET_MASK_KIND_CLASSES,
+  // 0 for the background, and otherwise 1 more than an index into `objects`.
+  GLOWNET_MASK_KIND_OBJECTS,
+  // Depth in the model's own unit. Most models give larger numbers for nearer things.
+  GLOWNET_MASK_KIND_DEPTH,
+} GlownetMaskKind;
+
 // An OpenGL context that networks run on.
 typedef struct GlownetDevice GlownetDevice;
 
@@ -233,6 +279,10 @@ typedef struct GlownetModel GlownetModel;
 
 // A model on a device, ready to run.
 typedef struct GlownetNetwork GlownetNetwork;
+
+// A model on a device that gives answers: classes, boxes, masks or landmarks. Its file says which, and how to prepare
+// a picture.
+typedef struct GlownetPredictor GlownetPredictor;
 
 // A network with a recipe, for pictures of any size in host memory.
 typedef struct GlownetProcessor GlownetProcessor;
@@ -462,6 +512,132 @@ typedef struct GlownetNamedOutput {
   const struct GlownetImage *target;
 } GlownetNamedOutput;
 
+// The settings of a predictor. The model's file decides whatever they leave unset. Start from
+// `glownet_predict_options`.
+typedef struct GlownetPredictOptions {
+  // How its networks run.
+  struct GlownetOptions network;
+  // The least score of a result, in 0..1, if `has_min_score` is set.
+  float min_score;
+  bool has_min_score;
+  // The most objects, or 0 for the default.
+  size_t max_objects;
+  // How many classes a classifier gives, or 0 for the default.
+  size_t top;
+  // A label in UTF-8 for each class, in place of the file's own, or null.
+  const char *const *labels;
+  size_t label_count;
+  // How the model wants its colours, if its file does not say. For a quantised model these are the real numbers,
+  // and not the integers that stand for them.
+  struct GlownetEncoding encoding;
+  // A `GlownetFit`. With `GLOWNET_FIT_AUTO`, a picture is fitted as the model's makers do it.
+  uint32_t fit;
+  // A `GlownetTask`, for a model whose file does not say what it does.
+  uint32_t task;
+  // Whether a bundle also gives blendshapes, the face's matrix, gestures and the person's mask.
+  bool details;
+  // Whether a mask is read back into the prediction. Drawing a mask does not need that.
+  bool reads_mask;
+} GlownetPredictOptions;
+
+// A file that goes with a model, such as `config.json`, `preprocessor_config.json` or a file of weights.
+typedef struct GlownetFile {
+  const char *name;
+  const void *data;
+  size_t bytes;
+} GlownetFile;
+
+// The name of a class, in UTF-8. It comes from the model's file, so treat it as untrusted text.
+typedef struct GlownetLabel {
+  // A zero byte follows it, so it can be used as a C string. Such a string ends early if the label has a zero byte
+  // of its own.
+  const char *text;
+  // The length of the whole label, without the zero byte that follows it.
+  size_t bytes;
+} GlownetLabel;
+
+// A picture for a predictor. Set exactly one of the two.
+typedef struct GlownetSource {
+  // One of the app's textures. Its crop, if it has one, is the region that is searched. Its fit, fill, filter and
+  // encoding are replaced by those that the model wants.
+  const struct GlownetImage *image;
+  // A picture in host memory.
+  const struct GlownetFrame *frame;
+} GlownetSource;
+
+// One of a model's classes, with its score.
+typedef struct GlownetClass {
+  // Its place among the model's classes.
+  size_t index;
+  // Its name, or its index as text if it has none.
+  struct GlownetLabel label;
+  // How sure the model is, in 0..1.
+  float score;
+} GlownetClass;
+
+// Something that a model has found in a picture. A list that the model does not give is null, with a count of 0.
+typedef struct GlownetObject {
+  // The index of its class.
+  size_t index;
+  // The name of its class. A hand's is `Left` or `Right`.
+  struct GlownetLabel label;
+  // How sure the model is that it is there, in 0..1.
+  float score;
+  // Its box as left, top, right and bottom, within the picture.
+  float bounds[4];
+  // Its own rectangle, from a model of oriented boxes, if `is_rotated` is set. `bounds` then encloses that.
+  struct GlownetCrop rotated;
+  bool is_rotated;
+  // Its keypoints or landmarks as x, y and z. A smaller z is nearer to the camera, in the units of x. It is 0 if the
+  // model does not tell. A point may lie outside the picture.
+  const float (*points)[3];
+  size_t point_count;
+  // For each point of a body, how likely it is to be seen, in 0..1.
+  const float *visibility;
+  size_t visibility_count;
+  // The points of a hand or a body in metres, around its middle or its hips.
+  const float (*world_points)[3];
+  size_t world_point_count;
+  // Which hand it is, if `has_handedness` is set.
+  struct GlownetClass handedness;
+  bool has_handedness;
+  // A hand's gesture, from a gesture bundle, if `has_gesture` is set.
+  struct GlownetClass gesture;
+  bool has_gesture;
+  // How strongly a face shows each expression.
+  const struct GlownetClass *blendshapes;
+  size_t blendshape_count;
+  // The column-major matrix that places MediaPipe's canonical face before a camera, if `has_matrix` is set.
+  float matrix[16];
+  bool has_matrix;
+  // In a video, a number from 1 up that stays with the object from frame to frame. In a photo it is 0.
+  uint32_t track;
+} GlownetObject;
+
+// A number for each pixel of the source.
+typedef struct GlownetMask {
+  // A `GlownetMaskKind`.
+  uint32_t kind;
+  // The prediction's `width` times `height` numbers, row by row from the top, or null if there is no mask.
+  const float *values;
+} GlownetMask;
+
+// The results for one picture. Positions are in the source's pixels, with (0, 0) at its top left corner. The struct,
+// and all that it points to, is valid until its predictor gives the next one or is freed.
+typedef struct GlownetPrediction {
+  // The source's size.
+  uint32_t width;
+  uint32_t height;
+  // The classes of the whole picture, best first.
+  const struct GlownetClass *classes;
+  size_t class_count;
+  // The objects, best first.
+  const struct GlownetObject *objects;
+  size_t object_count;
+  // A model that has a mask for each object gives none if it finds no object.
+  struct GlownetMask mask;
+} GlownetPrediction;
+
 // How a processor turns a frame into a picture. Start from `glownet_recipe`.
 typedef struct GlownetRecipe {
   // The encoding of the model's input.
@@ -660,6 +836,96 @@ GlownetStatus glownet_network_read(struct GlownetNetwork *network, const char *o
 
 // Frees a network and its OpenGL objects, or nothing if it is null.
 GlownetStatus glownet_network_free(struct GlownetNetwork *network);
+
+// The default settings of a predictor.
+struct GlownetPredictOptions glownet_predict_options(void);
+
+// Opens an ONNX or .tflite file, a MediaPipe .task bundle, or a folder of Hugging Face's or timm's. `options` may be
+// null for the defaults.
+GlownetStatus glownet_predictor_open(const struct GlownetDevice *device,
+                                        const char *path,
+                                        const struct GlownetPredictOptions *options,
+                                        struct GlownetPredictor **predictor);
+
+// The same from the bytes of a file, and any files that go with it. None of them are needed afterwards.
+GlownetStatus glownet_predictor_from_bytes(const struct GlownetDevice *device,
+                                              const void *data,
+                                              size_t bytes,
+                                              const struct GlownetFile *files,
+                                              size_t file_count,
+                                              const struct GlownetPredictOptions *options,
+                                              struct GlownetPredictor **predictor);
+
+// What the model finds, as a `GlownetTask`.
+GlownetStatus glownet_predictor_task(const struct GlownetPredictor *predictor, uint32_t *task);
+
+// The labels of the model's classes. There are none if neither the file nor the options have any. The array is valid
+// until the predictor is freed.
+GlownetStatus glownet_predictor_labels(const struct GlownetPredictor *predictor,
+                                          const struct GlownetLabel **labels,
+                                          size_t *count);
+
+// Whether the model gives a mask, or a map of depth.
+GlownetStatus glownet_predictor_has_mask(const struct GlownetPredictor *predictor, bool *has_mask);
+
+// Looks at a photo, and waits for the results. They depend on no earlier picture.
+GlownetStatus glownet_predictor_predict(struct GlownetPredictor *predictor,
+                                           const struct GlownetSource *source,
+                                           const struct GlownetPrediction **prediction);
+
+// Looks at the frame of a video that has this time, and waits for the results. Objects keep their `track`, points are
+// smoothed, and landmarks are followed without the detector. A time before the last one, or a frame of another size,
+// starts a new video.
+GlownetStatus glownet_predictor_track(struct GlownetPredictor *predictor,
+                                         const struct GlownetSource *source,
+                                         double milliseconds,
+                                         const struct GlownetPrediction **prediction);
+
+// Starts `glownet_predictor_track`, or `glownet_predictor_predict` if `milliseconds` is null, and does not wait. A
+// prediction that is under way is abandoned. A texture must stay alive until the results have come. An object that is
+// new may be measured on what the texture holds at a later poll.
+GlownetStatus glownet_predictor_begin(struct GlownetPredictor *predictor,
+                                         const struct GlownetSource *source,
+                                         const double *milliseconds);
+
+// Goes on with the prediction as far as the GPU has come, and never waits for it. `*prediction` is null until the
+// results are there. They are given once, and it is an error to poll again before the next prediction has begun.
+GlownetStatus glownet_predictor_poll(struct GlownetPredictor *predictor,
+                                        const struct GlownetPrediction **prediction);
+
+// Waits for the results of the prediction that has begun.
+GlownetStatus glownet_predictor_wait(struct GlownetPredictor *predictor,
+                                        const struct GlownetPrediction **prediction);
+
+// Whether a prediction has begun, and its results have not been taken.
+GlownetStatus glownet_predictor_is_busy(const struct GlownetPredictor *predictor, bool *is_busy);
+
+// Ends all tracks, as at a cut in a video, and abandons a prediction that is under way.
+GlownetStatus glownet_predictor_reset(struct GlownetPredictor *predictor);
+
+// Draws a source to a target with the latest results over it: boxes, labels, skeletons, a face's mesh and the mask.
+// Nothing is read back. A target with a `paint` of its own shows the mask alone in that way, so a cutout removes or
+// blurs the background. The source can be a later frame than the results are for, and a prediction can be under way.
+GlownetStatus glownet_predictor_draw(struct GlownetPredictor *predictor,
+                                        const struct GlownetSource *source,
+                                        const struct GlownetImage *target);
+
+// `glownet_predictor_draw`, unless that would wait for the shader compiler.
+GlownetStatus glownet_predictor_try_draw(struct GlownetPredictor *predictor,
+                                            const struct GlownetSource *source,
+                                            const struct GlownetImage *target,
+                                            bool *has_drawn);
+
+// `glownet_predictor_draw` into a picture of the frame's size and format. Its pixels belong to the predictor, and are
+// valid until that gives its next picture. `paint` may be null, to show the results. Its channel and range are not
+// used.
+GlownetStatus glownet_predictor_draw_frame(struct GlownetPredictor *predictor,
+                                              const struct GlownetFrame *frame,
+                                              const struct GlownetPaint *paint,
+                                              struct GlownetFrame *picture);
+
+// Frees a predictor and its OpenGL objects, or nothing if it is null.
+GlownetStatus glownet_predictor_free(struct GlownetPredictor *predictor);
 
 // Turns a network into a processor. Carry and fix the network's inputs first. `recipe` may be null for the defaults.
 // The processor takes the network over and sets `*network` to null. A call that fails may have done so too. Freeing a

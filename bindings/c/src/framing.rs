@@ -46,6 +46,10 @@ pub struct GlownetCrop {
 }
 
 impl GlownetCrop {
+    pub(crate) fn of(Crop { centre, size, angle, .. }: Crop) -> Self {
+        Self { centre, size, angle }
+    }
+
     pub(crate) fn read(&self) -> Crop {
         Crop::new(self.centre, self.size).rotated(self.angle)
     }

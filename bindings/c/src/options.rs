@@ -29,6 +29,7 @@ pub enum GlownetPrecision {
 }
 
 /// How a network is to run. A struct of all zeros has the defaults.
+#[derive(Default)]
 #[repr(C)]
 pub struct GlownetOptions {
     /// A `GlownetBackend`.

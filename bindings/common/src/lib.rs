@@ -6,6 +6,7 @@ mod logging;
 mod mapping;
 mod network;
 mod port;
+mod predictor;
 mod tensor;
 
 pub use device::{headless_device, self_test};
@@ -14,4 +15,5 @@ pub use logging::{LogSink, set_log_sink};
 pub use mapping::MappingMatrices;
 pub use network::{HostNetwork, Run};
 pub use port::{extents, quantisation};
+pub use predictor::{PredictorSource, frame_time};
 pub use tensor::OutputTensor;
