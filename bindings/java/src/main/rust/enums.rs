@@ -1,6 +1,6 @@
 //! The names of the constants of Java's enums. Enums cross JNI by name, so their order matters on neither side.
 
-use glownet::{Axes, Channels, DType, Encoding, Error, Filter, Fit, Precision, Yuv};
+use glownet::{Axes, Channels, DType, Encoding, Error, Filter, Fit, MaskKind, Precision, Task, Yuv};
 use log::Level;
 
 use crate::call::{Failure, Result, invalid};
@@ -90,9 +90,32 @@ pub const LOG_LEVEL: JavaEnum<Level> = JavaEnum {
     ],
 };
 
+pub const MASK_KIND: JavaEnum<MaskKind> = JavaEnum {
+    class: "Prediction$MaskKind",
+    constants: &[
+        ("FOREGROUND", MaskKind::Foreground),
+        ("CLASSES", MaskKind::Classes),
+        ("OBJECTS", MaskKind::Objects),
+        ("DEPTH", MaskKind::Depth),
+    ],
+};
+
 pub const PRECISION: JavaEnum<Precision> = JavaEnum {
     class: "Precision",
     constants: &[("F32", Precision::F32), ("F16", Precision::F16), ("FAST", Precision::Fast)],
+};
+
+pub const TASK: JavaEnum<Task> = JavaEnum {
+    class: "Task",
+    constants: &[
+        ("CLASSIFY", Task::Classify),
+        ("DETECT", Task::Detect),
+        ("SEGMENT", Task::Segment),
+        ("DEPTH", Task::Depth),
+        ("FACE", Task::Face),
+        ("HAND", Task::Hand),
+        ("POSE", Task::Pose),
+    ],
 };
 
 pub const YUV: JavaEnum<Yuv> = JavaEnum {

@@ -1,6 +1,6 @@
 //! Reads a Java object's fields by name. `consumer-rules.pro` stops Android's shrinker from renaming them.
 
-use jni::objects::{JByteBuffer, JFloatArray, JIntArray, JObject, JObjectArray, JString};
+use jni::objects::{JByteArray, JByteBuffer, JFloatArray, JIntArray, JObject, JObjectArray, JString};
 use jni::signature::RuntimeFieldSignature;
 use jni::strings::JNIString;
 use jni::{Env, JValueOwned, jni_sig, jni_str};
@@ -20,6 +20,21 @@ pub struct Fields<'a, 'local> {
 /// Android limits their number.
 pub fn read<T>(env: &Env, object: &JObject, reader: impl FnOnce(&mut Fields) -> Result<T>) -> Result<T> {
     env.with_local_frame(REFERENCES, |env| reader(&mut Fields { env, object }))
+}
+
+/// [`read`] for each element of an array.
+pub fn read_each<T>(
+    env: &mut Env,
+    array: &JObjectArray,
+    mut reader: impl FnMut(&mut Fields) -> Result<T>,
+) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    for index in 0..array.len(env)? {
+        let element = array.get_element(env, index)?;
+        values.push(read(env, &element, &mut reader)?);
+        env.delete_local_ref(element);
+    }
+    Ok(values)
 }
 
 impl<'local> Fields<'_, 'local> {
@@ -49,10 +64,36 @@ impl<'local> Fields<'_, 'local> {
         Ok(self.get(name, "Z")?.z()?)
     }
 
+    /// A `Boolean`, or `None` for null.
+    pub fn optional_boolean(&mut self, name: &str) -> Result<Option<bool>> {
+        let boxed = self.get(name, "Ljava/lang/Boolean;")?.l()?;
+        if boxed.is_null() {
+            return Ok(None);
+        }
+        Ok(Some(self.env.call_method(&boxed, jni_str!("booleanValue"), jni_sig!("()Z"), &[])?.z()?))
+    }
+
     pub fn text(&mut self, name: &str) -> Result<Option<String>> {
         let object = self.get(name, "Ljava/lang/String;")?.l()?;
         let text = self.env.cast_local::<JString>(object)?;
         Ok((!text.is_null()).then(|| text.try_to_string(self.env)).transpose()?)
+    }
+
+    /// An array of strings, or `None` for null.
+    pub fn texts(&mut self, name: &str) -> Result<Option<Vec<String>>> {
+        let object = self.get(name, "[Ljava/lang/String;")?.l()?;
+        if object.is_null() {
+            return Ok(None);
+        }
+        let array = self.env.cast_local::<JObjectArray>(object)?;
+        let mut texts = Vec::new();
+        for index in 0..array.len(self.env)? {
+            let element = array.get_element(self.env, index)?;
+            let text = self.env.cast_local::<JString>(element)?;
+            texts.push(text.try_to_string(self.env)?);
+            self.env.delete_local_ref(text);
+        }
+        Ok(Some(texts))
     }
 
     /// The name of the constant in a field whose class is an enum in the package `glownet`, or `None` for null.
@@ -72,6 +113,12 @@ impl<'local> Fields<'_, 'local> {
         java_enum: &JavaEnum<T>,
     ) -> Result<Option<T>> {
         self.constant_name(name, java_enum.class)?.map(|constant| java_enum.value(&constant)).transpose()
+    }
+
+    pub fn bytes(&mut self, name: &str) -> Result<Vec<u8>> {
+        let object = self.get(name, "[B")?.l()?;
+        let array = self.env.cast_local::<JByteArray>(object)?;
+        Ok(self.env.convert_byte_array(&array)?)
     }
 
     pub fn ints(&mut self, name: &str) -> Result<Vec<i32>> {
@@ -126,21 +173,10 @@ impl<'local> Fields<'_, 'local> {
     }
 
     /// Hands `reader` each element of an array whose class is in the package `glownet`.
-    pub fn each<T>(
-        &mut self,
-        name: &str,
-        class: &str,
-        mut reader: impl FnMut(&mut Fields) -> Result<T>,
-    ) -> Result<Vec<T>> {
+    pub fn each<T>(&mut self, name: &str, class: &str, reader: impl FnMut(&mut Fields) -> Result<T>) -> Result<Vec<T>> {
         let object = self.get(name, &format!("[Lglownet/{class};"))?.l()?;
         let array = self.env.cast_local::<JObjectArray>(object)?;
-        let mut values = Vec::new();
-        for index in 0..array.len(self.env)? {
-            let element = array.get_element(self.env, index)?;
-            values.push(read(self.env, &element, &mut reader)?);
-            self.env.delete_local_ref(element);
-        }
-        Ok(values)
+        read_each(self.env, &array, reader)
     }
 }
 

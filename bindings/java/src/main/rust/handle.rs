@@ -6,7 +6,7 @@
 use std::ffi::{c_char, c_void};
 use std::thread::{self, ThreadId};
 
-use glownet::{Device, Error, Processor};
+use glownet::{Device, Error, Predictor, Processor};
 use glownet_bindings::{HostNetwork, headless_device};
 
 use crate::call::{Result, invalid};
@@ -52,6 +52,7 @@ pub enum Holds {
     Nothing,
     Network(Box<HostNetwork>),
     Processor(Box<Processor>),
+    Predictor(Box<Predictor>),
 }
 
 impl Handle {
@@ -104,5 +105,9 @@ impl Handle {
 
     pub fn processor(&mut self) -> Result<&mut Processor> {
         if let Holds::Processor(held) = &mut self.holds { Ok(held) } else { Err(invalid("this is no processor")) }
+    }
+
+    pub fn predictor(&mut self) -> Result<&mut Predictor> {
+        if let Holds::Predictor(held) = &mut self.holds { Ok(held) } else { Err(invalid("this is no predictor")) }
     }
 }

@@ -15,5 +15,7 @@ mod lists;
 mod logging;
 mod model;
 mod network;
+mod prediction;
+mod predictor;
 mod processor;
 mod tensors;

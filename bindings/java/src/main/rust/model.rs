@@ -11,7 +11,7 @@ use crate::fields::{self, Fields};
 use crate::handle::{Handle, Holds};
 use crate::{encoding, tensors};
 
-fn options(fields: &mut Fields) -> Result<Options> {
+pub fn options(fields: &mut Fields) -> Result<Options> {
     let mut options = Options::default();
     options.backend = fields.boolean("fragmentShaders")?.then_some(Backend::Fragment);
     options.precision = fields.constant("precision", &PRECISION)?.unwrap_or(options.precision);

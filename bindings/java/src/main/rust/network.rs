@@ -52,6 +52,7 @@ unsafe extern "system" fn Java_glownet_Native_reset(env: EnvUnowned, _: JClass, 
         match &mut unsafe { Handle::current(handle) }?.holds {
             Holds::Network(held) => held.network.reset(),
             Holds::Processor(held) => held.network().reset(),
+            Holds::Predictor(held) => held.reset(),
             Holds::Nothing => {}
         }
         Ok(())

@@ -10,6 +10,8 @@ use crate::enums::DTYPE;
 use crate::fields::{Fields, memory, null};
 
 pub const CLASS: &JNIStr = jni_str!("glownet/Glownet$Tensor");
+/// The local references that making one element of an array may take. A detection takes the most.
+const ELEMENT_REFERENCES: usize = 24;
 
 /// An object's field `shape`.
 pub fn shape(fields: &mut Fields) -> Result<Vec<usize>> {
@@ -55,7 +57,7 @@ pub fn object_array<'a, T>(
 ) -> Result<JObjectArray<'a>> {
     let array = env.new_object_array(int(items.len()), class, JObject::null())?;
     for (index, item) in items.iter().enumerate() {
-        env.with_local_frame(8, |env| -> Result<()> {
+        env.with_local_frame(ELEMENT_REFERENCES, |env| -> Result<()> {
             let object = make(env, item)?;
             Ok(array.set_element(env, index, &object)?)
         })?;

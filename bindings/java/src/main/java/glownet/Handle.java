@@ -3,7 +3,7 @@ package glownet;
 import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
 
-/** Owns a native device, network or processor. The handles of one device share native memory, and so one lock. */
+/** Owns a native device, or something made on it. The handles of one device share native memory, and so one lock. */
 final class Handle {
     private final String what;
     private final Object lock;
@@ -19,7 +19,7 @@ final class Handle {
         return new Handle("device", new Object(), address);
     }
 
-    /** Makes a network or a processor on the same device. {@code make} gets this handle's address. */
+    /** Makes a network, a processor or a predictor on the same device. {@code make} gets this handle's address. */
     Handle derive(String what, LongFunction<Long> make) {
         return new Handle(what, lock, call(make));
     }

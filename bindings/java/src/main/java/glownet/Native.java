@@ -41,7 +41,7 @@ final class Native {
 
     static native void fix(long network, String input, Glownet.Tensor value);
 
-    static native void reset(long networkOrProcessor);
+    static native void reset(long any);
 
     static native boolean prepare(long network, Run.Lists run);
 
@@ -80,4 +80,33 @@ final class Native {
     static native String rangeWarning(long processor);
 
     static native int tuneFrame(long processor, long milliseconds, Frame frame);
+
+    static native long newPredictor(long device, byte[] model, Predictor.NamedFile[] files, PredictOptions options);
+
+    static native long openPredictor(long device, String path, PredictOptions options);
+
+    static native String task(long predictor);
+
+    static native String[] labels(long predictor);
+
+    static native boolean hasMask(long predictor);
+
+    /** Here and below, a source is a {@link Frame} or a {@link Glownet.Image}. */
+    static native Prediction predict(long predictor, Object source);
+
+    static native Prediction track(long predictor, Object source, double milliseconds);
+
+    static native void beginPrediction(long predictor, Object source, boolean hasTime, double milliseconds);
+
+    static native Prediction pollPrediction(long predictor);
+
+    static native Prediction awaitPrediction(long predictor);
+
+    static native boolean isBusy(long predictor);
+
+    static native void draw(long predictor, Object source, Glownet.Image target);
+
+    static native boolean tryDraw(long predictor, Object source, Glownet.Image target);
+
+    static native Frame drawFrame(long predictor, Frame frame, Paint paint);
 }

@@ -75,7 +75,7 @@ public final class Recipe {
         return this;
     }
 
-    private static void requirePositive(long number, String what) {
+    static void requirePositive(long number, String what) {
         if (number <= 0) {
             throw new IllegalArgumentException(what + " must be positive, not " + number);
         }
