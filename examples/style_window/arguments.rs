@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Parser;
 
 use crate::Size;
-use crate::recipe::RecipeFlags;
+use crate::recipe::{MODEL_ONLY, RecipeFlags};
 
 pub const STYLES: [(&str, &[u8]); 4] = [
     ("starry", include_bytes!("../styles/starry.onnx")),
@@ -14,9 +14,10 @@ pub const STYLES: [(&str, &[u8]); 4] = [
     ("composition", include_bytes!("../styles/composition.onnx")),
 ];
 pub const CONTROLS: &str = "1-4 style | B back end | F full resolution | A animated scene | S save | Esc quit
+With --predict, M blurs what is outside the mask.
 Drag to move the split. Drop a picture, a video or an .onnx style network on the window.";
 
-/// A style, or any picture-to-picture model, live in a window.
+/// A style, any picture-to-picture model or a predictor, live in a window.
 #[derive(Parser)]
 #[command(after_help = CONTROLS)]
 pub struct Arguments {
@@ -26,8 +27,11 @@ pub struct Arguments {
     #[arg(long, default_value = "starry", value_parser = STYLES.map(|(name, _)| name))]
     pub style: String,
     /// Any picture-to-picture model, shown as `glownet apply` would draw it
-    #[arg(long, value_name = "FILE", conflicts_with = "style")]
+    #[arg(long, value_name = "FILE", group = "any_model", conflicts_with = "style")]
     pub model: Option<PathBuf>,
+    /// A model that gives boxes, masks, landmarks or classes, shown as `glownet predict` would draw them; takes --blur
+    #[arg(long, value_name = "MODEL", group = "any_model", conflicts_with = "style", conflicts_with_all = MODEL_ONLY)]
+    pub predict: Option<PathBuf>,
     /// Show the first camera, or with --camera=NAME another
     #[arg(long, value_name = "NAME", require_equals = true)]
     pub camera: Option<Option<String>>,

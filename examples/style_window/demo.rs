@@ -16,6 +16,7 @@ use crate::Result;
 use crate::arguments::{Arguments, CONTROLS, STYLES};
 use crate::planes::Planes;
 use crate::player::{DueFrame, Player};
+use crate::predictor::LivePredictor;
 use crate::recipe::RecipeFlags;
 use crate::runner::{Effect, EffectRunner};
 use crate::scene::Scene;
@@ -29,13 +30,19 @@ fn bundled(style: usize) -> Result<Effect> {
     Ok(Effect { name: name.into(), model: Model::from_bytes(onnx)?, flags: None })
 }
 
+fn name_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
 fn effect_from(path: &Path, flags: Option<RecipeFlags>) -> Result<Effect> {
-    Ok(Effect { name: path.file_stem().unwrap_or_default().to_string_lossy().into(), model: Model::open(path)?, flags })
+    Ok(Effect { name: name_of(path), model: Model::open(path)?, flags })
 }
 
 pub struct Demo {
     // Before the window, so that the networks are dropped while their context is there.
     runner: EffectRunner,
+    /// If there is one, it is shown in place of the effect.
+    live: Option<LivePredictor>,
     planes: Planes,
     scene: Scene,
     pub window: GlWindow,
@@ -61,15 +68,21 @@ impl Demo {
             None => bundled(STYLES.iter().position(|(name, _)| *name == arguments.style).ok_or("no such style")?)?,
         };
         let runner = EffectRunner::new(&window.gl, effect, arguments.fragment.then_some(Backend::Fragment))?;
+        let mut live = None;
+        if let Some(path) = &arguments.predict {
+            let live = live.insert(LivePredictor::new(&window.gl, &runner.device, path, runner.network.backend())?);
+            arguments.recipe.blur.map_or(Ok(()), |pixels| live.blur_by(pixels))?;
+        }
         let mut demo = Self {
             planes: Planes::new(&window.gl, &runner.device)?,
             runner,
+            split: if live.is_some() { 0.0 } else { 0.5 },
+            live,
             scene: Scene::new(&window.gl)?,
             window,
             player: arguments.camera.as_ref().map(|name| Player::camera(name.as_deref())).transpose()?,
             has_new_frame: false,
             notice: String::new(),
-            split: 0.5,
             pointer: 0.5,
             is_dragging: false,
             is_stale: true,
@@ -83,7 +96,16 @@ impl Demo {
     }
 
     fn set_effect(&mut self, effect: Effect) -> Result<()> {
-        self.runner.switch(effect, self.runner.network.backend(), self.window.size())
+        self.runner.switch(effect, self.runner.network.backend(), self.window.size())?;
+        self.live = None;
+        Ok(())
+    }
+
+    fn forget_earlier_frames(&mut self) {
+        self.runner.forget_earlier_frames();
+        if let Some(live) = &mut self.live {
+            live.predictor.reset();
+        }
     }
 
     fn load(&mut self, path: &Path) -> Result<()> {
@@ -103,7 +125,7 @@ impl Demo {
         } else {
             self.player = Some(Player::file(path)?);
         }
-        self.runner.forget_earlier_frames();
+        self.forget_earlier_frames();
         Ok(())
     }
 
@@ -114,23 +136,46 @@ impl Demo {
             self.scene.draw_picture(frame.size(), |canvas| self.planes.draw(&frame, canvas))?;
             self.has_new_frame = true;
             if is_cut {
-                self.runner.forget_earlier_frames();
+                self.forget_earlier_frames();
             }
         }
         Ok(())
     }
 
+    /// [`Self::play`] for a demo that goes on if that fails: an unplugged camera leaves its last frame.
+    fn play_on(&mut self, every_frame: bool) -> Result<()> {
+        match self.play(every_frame) {
+            Err(error) if !every_frame => {
+                self.player = None;
+                self.tell(error.to_string());
+                Ok(())
+            }
+            played => played,
+        }
+    }
+
+    /// Keeps the predictor at work on the newest frame, and says whether results have come. A video does not wait for
+    /// them, unless `every_frame` is set.
+    fn advance_predictor(&mut self, time: f32, every_frame: bool) -> Result<bool> {
+        if !(every_frame && self.live.as_ref().is_some_and(|live| live.predictor.is_busy())) {
+            self.play_on(every_frame)?;
+        }
+        let Some(live) = &mut self.live else { return Ok(false) };
+        if !live.predictor.is_busy() && (self.player.is_none() || std::mem::take(&mut self.has_new_frame)) {
+            live.begin(&self.scene, self.window.size(), time)?;
+        }
+        let has_arrived = live.poll()?;
+        if live.latency.is_some() {
+            live.draw(&self.scene, self.window.size(), time, every_frame)?;
+        }
+        self.is_stale = true;
+        Ok(has_arrived)
+    }
+
     /// Does one time slice of the work, and says whether that finished a run.
     fn advance(&mut self, time: f32, every_frame: bool) -> Result<bool> {
         if self.player.is_some() && self.runner.is_between_runs() && !self.has_new_frame {
-            match self.play(every_frame) {
-                // An unplugged camera leaves its last frame.
-                Err(error) if !every_frame => {
-                    self.player = None;
-                    self.tell(error.to_string());
-                }
-                played => played?,
-            }
+            self.play_on(every_frame)?;
             if !self.has_new_frame {
                 thread::sleep(WAIT_FOR_VIDEO);
                 return Ok(false);
@@ -148,7 +193,9 @@ impl Demo {
                 let is_compute = self.runner.network.backend() == Backend::Compute;
                 let other = if is_compute { Backend::Fragment } else { Backend::Compute };
                 self.runner.switch(self.runner.effect.clone(), other, self.window.size())?;
+                self.live.as_mut().map_or(Ok(()), |live| live.switch(other))?;
             }
+            "m" => self.live.as_mut().ok_or("blurring the background needs --predict")?.toggle_blur()?,
             "f" => self.runner.full_resolution ^= true,
             "a" => (self.scene.shows_picture, self.player) = (false, None),
             "s" => self.save()?,
@@ -157,10 +204,13 @@ impl Demo {
         Ok(())
     }
 
-    /// Saves the styled frame without the split, under a name that is not taken.
+    /// Saves the result without the split, under a name that is not taken.
     fn save(&mut self) -> Result<()> {
-        self.runner.finished.ok_or("nothing is styled yet")?;
-        self.scene.present(self.window.size(), 0.0, Some((&self.runner.styled, -100.0)));
+        let result = match &self.live {
+            Some(live) => live.drawn(),
+            None => self.runner.finished.map(|_| &self.runner.styled),
+        };
+        self.scene.present(self.window.size(), 0.0, Some((result.ok_or("nothing is drawn yet")?, -100.0)));
         let picture = self.scene.screenshot(self.window.size());
         for name in (1..).map(|number| format!("glownet-{number}.png")) {
             let mut file = match File::create_new(&name) {
@@ -193,24 +243,31 @@ impl Demo {
         let size = self.window.size();
         // Counted frames show the same scene on any machine.
         let time = arguments.frames.map_or(self.started.elapsed().as_secs_f32(), |_| self.styled_frames as f32 / 30.0);
-        let is_finished = self.advance(time, arguments.frames.is_some())?;
+        let advance = if self.live.is_some() { Self::advance_predictor } else { Self::advance };
+        let is_finished = advance(self, time, arguments.frames.is_some())?;
         self.styled_frames += u32::from(is_finished);
         self.window.window.request_redraw();
         // On a software driver, drawing the same frame again would take the network's time.
         if !std::mem::take(&mut self.is_stale) && !is_finished && self.runner.finished.is_some() {
             return Ok(false);
         }
-        let status = match self.runner.finished {
-            Some(run) => {
+        let status = match (&self.live, self.runner.finished) {
+            (Some(live), _) => {
+                self.scene.present(size, time, live.drawn().map(|drawn| (drawn, self.split)));
+                live.latency
+                    .map_or("compiling".into(), |took| format!("results after {:.1} ms", took.as_secs_f32() * 1e3))
+            }
+            (None, Some(run)) => {
                 self.scene.present(size, run.time, Some((&self.runner.styled, self.split)));
                 format!("{}x{}, {:.1} ms a frame", run.model_size[0], run.model_size[1], run.took.as_secs_f32() * 1e3)
             }
-            None => {
+            (None, None) => {
                 self.scene.present(size, time, None);
                 "compiling".into()
             }
         };
-        let (name, backend) = (&self.runner.effect.name, self.runner.network.backend());
+        let name = self.live.as_ref().map_or_else(|| self.runner.effect.name.clone(), |live| name_of(&live.path));
+        let backend = self.runner.network.backend();
         let title = format!("glownet: {name}, {backend}, {status}{}", self.notice);
         self.window.window.set_title(&title);
         if arguments.frames == Some(self.styled_frames) {

@@ -1,4 +1,4 @@
-//! A style, or any picture-to-picture model, live in a window: `cargo run --release --example style_window`.
+//! A style, any picture-to-picture model or a predictor, live in a window: `cargo run --release --example style_window`.
 #![allow(unsafe_code)]
 
 mod arguments;
@@ -6,6 +6,7 @@ mod decoder;
 mod demo;
 mod planes;
 mod player;
+mod predictor;
 mod recipe;
 mod runner;
 mod scene;

@@ -6,8 +6,25 @@ use glownet::{Backdrop, Channels, DrawOptions, Encoding, Fit, Network, PaintKind
 
 use crate::Result;
 
+/// The flags that a predictor has no use for, which is all but `--blur`.
+pub const MODEL_ONLY: [&str; 13] = [
+    "range",
+    "bgr",
+    "mean",
+    "std",
+    "fit",
+    "fill",
+    "carry",
+    "values",
+    "output_name",
+    "paint",
+    "channel",
+    "output_range",
+    "backdrop",
+];
+
 #[derive(Clone, clap::Args)]
-#[group(requires = "model")]
+#[group(requires = "any_model")]
 #[command(next_help_heading = "The model's input and result; see `glownet apply --help`")]
 pub struct RecipeFlags {
     /// The numbers that stand for colours: unit, bytes, signed or imagenet
@@ -51,7 +68,7 @@ pub struct RecipeFlags {
     backdrop: Option<PathBuf>,
     /// A cutout over the picture itself, blurred by this many pixels
     #[arg(long, value_name = "PIXELS", conflicts_with = "backdrop")]
-    blur: Option<f32>,
+    pub blur: Option<f32>,
 }
 
 impl RecipeFlags {
