@@ -10,7 +10,7 @@ import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 
-/** Runs the tests that use the files of cases.py: Cases FOLDER compute|fragment. */
+/** Runs the tests that use the files of cases.py and predictor_cases.py: Cases FOLDER compute|fragment. */
 public final class Cases {
     static final int WIDTH = 16, HEIGHT = 8, FRAMES = 30;
     /** How far a float may be from the reference, and a colour that has been through 8 bits or a texture filter. */
@@ -29,8 +29,9 @@ public final class Cases {
         Images.check();
         Runs.check();
         Processors.check();
+        Predictors.check();
         Tflite.check();
-        System.out.println("state, images, runs and processors in Java: as expected");
+        System.out.println("state, images, runs, processors and predictors in Java: as expected");
     }
 
     static byte[] file(String name) {

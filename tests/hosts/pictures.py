@@ -1,10 +1,11 @@
 """Checks what the examples drew against onnxruntime. Usage: pictures.py JOB FILE.
 
-The jobs `photo` and `portrait` write an input. `styled`, `split`, `embed` and `scene` check a result, as does
-`blurred FILE SEGMENTER.onnx`.
+The jobs `photo` and `portrait` write an input, and `astronaut` writes one as raw RGBA. `styled`, `split`, `embed` and
+`scene` check a result, as does `blurred FILE SEGMENTER.onnx`.
 """
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -62,6 +63,9 @@ def main(job: str, path: str, segmenter: str = "") -> None:
     photo = Image.open("examples/photos/chelsea.png").convert("RGB").resize((192, 128))
     if job in ("photo", "portrait"):
         (photo if job == "photo" else portrait()).save(path)
+        return
+    if job == "astronaut":
+        Path(path).write_bytes(Image.open("examples/photos/astronaut.jpg").convert("RGBA").tobytes())
         return
     drawn = pixels(Image.open(path))
     middle = drawn.shape[1] // 2
