@@ -9,7 +9,7 @@ export type Precision = "f32" | "f16" | "fast";
 
 /** @internal */
 export function contextLost(): Error {
-  return failure("ContextLostError", "the WebGL context was lost; the network works again once it is restored");
+  return failure("ContextLostError", "the WebGL context was lost; calls work again once it is restored");
 }
 
 /** A canvas that is not shown. Safari before 17 has WebGL only on an element. @internal */

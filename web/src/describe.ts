@@ -13,8 +13,22 @@ export interface Size {
 
 const PIXELS = ["width", "height", "flipped", "linearLight", "premultiplied"];
 export const PAINTING = ["encoding", "paint", "palette", "backdrop", "blur", "channel", "range"];
-export const SOURCE = ["image", "name", "encoding", "fit", "fill", "crop", "filter", ...PIXELS];
-export const TARGET = ["texture", "output", "mapsBack", ...PAINTING, ...PIXELS];
+const SOURCE = ["image", "name", "encoding", "fit", "fill", "crop", "filter", ...PIXELS];
+const TARGET = ["texture", "output", "mapsBack", ...PAINTING, ...PIXELS];
+
+/** A copy, which later changes by the caller do not reach. */
+export function checkedSource(given: TexImageSource | Source): Source {
+  if (!("image" in Object(given))) return { image: given };
+  checkFields(given, SOURCE, "a source");
+  return { ...(given as Source) };
+}
+
+/** A copy, which later changes by the caller do not reach. */
+export function checkedTarget(given: Target): Target {
+  ensure(!(given instanceof WebGLTexture), "a target is { texture, width, height }");
+  checkFields(given, TARGET, "a target");
+  return { ...given };
+}
 
 export function checkedSize({ width, height }: Partial<Size>): Size {
   const message = "a picture needs a width and a height in whole pixels, from 1 up";

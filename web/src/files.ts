@@ -8,7 +8,7 @@ import * as wasm from "./wasm/glownet.js";
 
 /** How a model is fetched. */
 export interface FileOptions extends ModuleOptions {
-  /** The files of weights that an ONNX model names, by those names. */
+  /** The files that go with a model, by their names: an ONNX model's weights, and Hugging Face's configurations. */
   externalData?: Readonly<Record<string, ModelSource>>;
   /** New shapes for inputs of a `.tflite` file, by their names, as with LiteRT's `resizeInput`. */
   resizeInputs?: Readonly<Record<string, readonly number[]>>;

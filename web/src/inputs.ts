@@ -1,7 +1,7 @@
 /** Tells a run's inputs apart, and finds the port for each. */
 
 import { checkFields, ensure } from "./checks.js";
-import { SOURCE } from "./describe.js";
+import { checkedSource } from "./describe.js";
 import type { Source } from "./picture.js";
 import type { Port, Tensor } from "./tensor.js";
 
@@ -21,8 +21,8 @@ export type Checked<Network> = Tensor | Source | OutputOf<Network>;
 export function checked<Network>(input: Checked<Network> | TexImageSource): Checked<Network> {
   ensure(!ArrayBuffer.isView(input), "an input is a typed array, as { data, shape }, or a picture");
   const has = (field: string) => field in Object(input);
-  if (has("image")) checkFields(input, SOURCE, "a source");
-  else if (has("network")) checkFields(input, ["network", "output", "name"], "a kept output");
+  if (has("image")) return checkedSource(input as Source);
+  if (has("network")) checkFields(input, ["network", "output", "name"], "a kept output");
   // `ImageData` has `data` too.
   else if (has("data") && !(input instanceof ImageData))
     checkFields(input, ["data", "shape", "type", "name"], "a tensor");

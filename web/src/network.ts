@@ -1,12 +1,11 @@
 import { checkFields, ensure, nameOf } from "./checks.js";
-import { type Precision, contextLost, releaseContext } from "./context.js";
-import { TARGET } from "./describe.js";
-import { failure } from "./errors.js";
+import type { Precision } from "./context.js";
+import { checkedTarget } from "./describe.js";
 import { type Checked, type OutputOf, checked, inOrder, indexOf } from "./inputs.js";
+import { Lifecycle, type Parts } from "./lifecycle.js";
+import { NetworkSession, type RunRequest } from "./network-session.js";
 import type { Encoding, Mapping, Source, Target } from "./picture.js";
-import { type RunRequest, Session } from "./session.js";
 import { type OutputKind, type OutputTensor, type Port, type Tensor, copyOf, portsOf, toWasm } from "./tensor.js";
-import type { Settings } from "./textures.js";
 import { CallQueue } from "./call-queue.js";
 import type * as wasm from "./wasm/glownet.js";
 
@@ -37,18 +36,6 @@ export interface Destinations {
   draw?: readonly Target[];
 }
 
-/** What a network is made of. @internal */
-export interface NetworkParts {
-  model: wasm.Model;
-  gl: WebGL2RenderingContext;
-  ownsContext: boolean;
-  settings: Settings;
-}
-
-function disposed(): Error {
-  return failure("DisposedError", "the network was disposed");
-}
-
 /** A model on a WebGL2 context. Its calls run one after another, in the order in which they were made. */
 export class Network {
   /** All of the model's inputs, in order. */
@@ -56,19 +43,18 @@ export class Network {
   /** The outputs, in order. */
   readonly outputs: readonly Port[];
 
-  readonly #parts: NetworkParts;
+  readonly #parts: Parts<wasm.Model>;
   readonly #queue = new CallQueue();
   /** For each carried or fixed input, a function that sets it up again after the context is restored. */
   readonly #supplied = new Map<Port | undefined, (network: wasm.Network) => void>();
-  #session: Session | undefined;
-  #isDisposed = false;
+  readonly #lifecycle: Lifecycle<NetworkSession>;
 
   /** @internal */
-  constructor(parts: NetworkParts) {
+  constructor(parts: Parts<wasm.Model>) {
     this.#parts = parts;
     this.inputs = portsOf(parts.model.inputs());
     this.outputs = portsOf(parts.model.outputs());
-    this.canvas.addEventListener("webglcontextlost", this.#onLost);
+    this.#lifecycle = new Lifecycle("network", parts, () => this.#startSession());
   }
 
   /** The canvas of its context. */
@@ -78,7 +64,7 @@ export class Network {
 
   /** How the first picture of the latest run lies on its source. In a chain, it leads back to the first network's. */
   get mapping(): Mapping | undefined {
-    return this.#session?.mapping();
+    return this.#lifecycle.current?.mapping();
   }
 
   /** Runs the model, and gives its outputs in order, or those that are named in the order of their names. */
@@ -166,44 +152,23 @@ export class Network {
 
   /** Frees its memory and GL objects. Calls that are under way reject. */
   dispose(): void {
-    if (this.#isDisposed) return;
-    this.#isDisposed = true;
-    this.canvas.removeEventListener("webglcontextlost", this.#onLost);
-    this.#endSession(disposed());
-    this.#parts.model.free();
-    if (this.#parts.ownsContext) releaseContext(this.#parts.gl);
+    this.#lifecycle.dispose();
   }
-
-  #onLost = (event: Event): void => {
-    // This asks the browser to restore the context. For an app's own, that is the app's to decide.
-    if (!this.#parts.settings.isAppContext) event.preventDefault();
-    this.#endSession(contextLost());
-  };
 
   /** The index of an output. It throws if the model has been freed. */
   #liveOutput(name: string): number {
-    if (this.#isDisposed) throw disposed();
+    this.#lifecycle.throwIfDisposed();
     return indexOf(this.outputs, name, "output");
   }
 
-  #endSession(reason: Error): void {
-    this.#session?.end(reason);
-    this.#session = undefined;
+  #startSession(): NetworkSession {
+    const session = new NetworkSession(this.#parts);
+    for (const setUp of this.#supplied.values()) setUp(session.live());
+    return session;
   }
 
-  #liveSession(): Session {
-    const { gl, model, settings } = this.#parts;
-    if (this.#isDisposed) throw disposed();
-    if (gl.isContextLost()) throw contextLost();
-    if (!this.#session) {
-      this.#session = new Session(gl, model, settings);
-      for (const setUp of this.#supplied.values()) setUp(this.#session.live());
-    }
-    return this.#session;
-  }
-
-  #enqueue<T>(work: (session: Session) => T | Promise<T>, others: CallQueue[] = []): T | Promise<T> {
-    return this.#queue.add(() => work(this.#liveSession()), others);
+  #enqueue<T>(work: (session: NetworkSession) => T | Promise<T>, others: CallQueue[] = []): T | Promise<T> {
+    return this.#queue.add(() => work(this.#lifecycle.live()), others);
   }
 
   #supply(input: string, setUp: (network: wasm.Network, port: Port | undefined) => void): void | Promise<void> {
@@ -226,12 +191,8 @@ export class Network {
     checkFields(destinations, ["keep", "draw"], "the second argument");
     const { draw, keep = draw && [] } = destinations;
     const kept = [...new Set(this.#outputIndices(keep))].sort((a, b) => a - b);
-    const drawn = (draw ?? []).map((target) => {
-      ensure(!(target instanceof WebGLTexture), "a target is { texture, width, height }");
-      checkFields(target, TARGET, "a target");
-      const index = indexOf(this.outputs, target.output, "output");
-      return { index, target: { ...target } };
-    });
+    const targets = (draw ?? []).map(checkedTarget);
+    const drawn = targets.map((target) => ({ index: indexOf(this.outputs, target.output, "output"), target }));
     const used = [...kept, ...drawn.map(({ index }) => index)];
     ensure(new Set(used).size === used.length, "an output is kept and drawn, or drawn twice");
     ensure(drawn.filter(({ target }) => !target.texture).length < 2, "only one output can be drawn to the canvas");
@@ -249,7 +210,7 @@ export class Network {
   #withRequest<T>(
     inputs: readonly Input[],
     destinations: Destinations,
-    work: (session: Session, request: RunRequest) => T | Promise<T>,
+    work: (session: NetworkSession, request: RunRequest) => T | Promise<T>,
   ): T | Promise<T> {
     ensure(Array.isArray(Object(inputs)), "the inputs are an array");
     const [outputs, all] = [this.#destinations(destinations), inputs.map(checked<Network>)];
@@ -258,7 +219,7 @@ export class Network {
     const copied = (input: Checked<Network>) => ("data" in input ? copyOf(input) : { ...input });
     const given = this.#queue.mustWait(others) ? all.map(copied) : all;
     const linked = ({ network, output }: KeptOutput) => ({
-      session: network.#liveSession(),
+      session: network.#lifecycle.live(),
       index: indexOf(network.outputs, output, "output"),
     });
     return this.#enqueue((session) => {

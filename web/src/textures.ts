@@ -1,4 +1,4 @@
-/** The textures that a network reads and draws to, and the size of its canvas. */
+/** The textures that a network or a predictor reads and draws to, and the size of its canvas. */
 
 import { ensure } from "./checks.js";
 import { type Size, backdropPictureOf, checkedSize, completeSize, describeSource, describeTarget } from "./describe.js";
@@ -22,8 +22,11 @@ export interface FirstPicture extends Size {
   isFramed: boolean;
 }
 
-/** What an uploaded picture is for: an input's port, or the index of the target that has it as its backdrop. */
-type UploadKey = Port | number | undefined;
+/**
+ * What an uploaded picture is for: an input's port, or the index of the target that has it as its backdrop. A predictor
+ * draws from a texture of its own, since a prediction that is under way reads its picture again.
+ */
+type UploadKey = Port | number | "predicted" | "drawn" | undefined;
 
 export class Textures {
   readonly #gl: WebGL2RenderingContext;

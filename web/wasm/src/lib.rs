@@ -6,6 +6,8 @@ mod maths;
 mod model;
 mod network;
 mod picture;
+mod prediction;
+mod predictor;
 mod processing;
 mod tensor;
 mod tools;

@@ -86,7 +86,7 @@ extern "C" {
     fn maps_back(this: &Target) -> Option<bool>;
 }
 
-fn parse<T: FromStr<Err = Error>>(name: Option<String>) -> Result<Option<T>> {
+pub fn parse<T: FromStr<Err = Error>>(name: Option<String>) -> Result<Option<T>> {
     Ok(name.map(|name| name.parse()).transpose()?)
 }
 
@@ -95,7 +95,7 @@ fn array<const N: usize>(numbers: Option<Vec<f32>>) -> Option<[f32; N]> {
 }
 
 /// In JavaScript an encoding always speaks of real numbers, and never of a quantised port's integers.
-fn convert_encoding(given: Option<GivenEncoding>) -> Result<Encoding> {
+pub fn convert_encoding(given: Option<GivenEncoding>) -> Result<Encoding> {
     let Some(given) = given else { return Ok(Encoding::default().real()) };
     let (scale, mean, std) = (given.scale(), array(given.mean()), array(given.std()));
     let states_numbers = scale.is_some() || mean.is_some() || std.is_some();

@@ -8,14 +8,17 @@ use crate::device::{Device, options};
 use crate::error::Result;
 use crate::model::{Model, describe};
 
-fn row<const N: usize>(entries: [JsValue; N]) -> Array {
+pub fn row<const N: usize>(entries: [JsValue; N]) -> Array {
     entries.into_iter().collect()
+}
+
+pub fn named_files(names: Vec<String>, contents: &[Uint8Array]) -> Vec<(String, Vec<u8>)> {
+    names.into_iter().zip(contents.iter().map(Uint8Array::to_vec)).collect()
 }
 
 #[wasm_bindgen(js_name = modelWithData)]
 pub fn model_with_data(file: &[u8], names: Vec<String>, contents: Vec<Uint8Array>) -> Result<Model> {
-    let files: Vec<_> = names.into_iter().zip(contents.iter().map(Uint8Array::to_vec)).collect();
-    Ok(Model(glownet::Model::from_files(file, &files)?))
+    Ok(Model(glownet::Model::from_files(file, &named_files(names, &contents))?))
 }
 
 fn extents(shape: &Uint32Array) -> Vec<usize> {
