@@ -16,6 +16,17 @@ fn damaged<T>(_: T) -> Error {
     Error::InvalidModel("the zip archive is truncated or damaged".into())
 }
 
+/// rawzip's is faster, but its tables would add 16 KB to a browser's download.
+fn crc32(bytes: &[u8]) -> u32 {
+    if !cfg!(target_arch = "wasm32") {
+        return rawzip::crc32(bytes);
+    }
+    const POLYNOMIAL: u32 = 0xEDB8_8320;
+    let shift = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * POLYNOMIAL);
+    let table: [u32; 256] = std::array::from_fn(|byte| (0..8).fold(byte as u32, shift));
+    !bytes.iter().fold(!0, |crc, &byte| (crc >> 8) ^ table[usize::from(crc as u8 ^ byte)])
+}
+
 impl Archive {
     /// Whether a file begins as an archive does. MediaPipe puts a few zeros in front of its own.
     pub fn begins(bytes: &[u8]) -> bool {
@@ -51,7 +62,7 @@ impl Archive {
                 }
                 _ => bail!(Unsupported, "a zip archive's files must be stored or deflated"),
             };
-            let found = ZipVerification { crc: rawzip::crc32(&contents), uncompressed_size: contents.len() as u64 };
+            let found = ZipVerification { crc: crc32(&contents), uncompressed_size: contents.len() as u64 };
             entry.claim_verifier().valid(found).map_err(damaged)?;
             let path = header.file_path();
             let name = path.as_ref().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
