@@ -88,12 +88,13 @@ impl Calibration {
 
     fn read(options: Table, file: &str) -> Result<Self> {
         let sigmoid = |line: &str| {
-            let numbers: Result<Vec<f32>, _> =
-                line.split(',').map(|word| word.trim().parse::<f64>().map(|n| n as f32)).collect();
+            // Rust's own parser of floats would add 13 KB to a browser's download.
+            let number = |word: &str| serde_json::from_str::<serde_json::Value>(word).ok()?.as_f64();
+            let numbers: Option<Vec<f32>> = line.split(',').map(|word| Some(number(word)? as f32)).collect();
             match numbers.as_deref() {
                 _ if line.trim().is_empty() => Ok(None),
-                Ok(&[scale, slope, offset]) => Ok(Some([scale, slope, offset, f32::MIN])),
-                Ok(&[scale, slope, offset, least]) => Ok(Some([scale, slope, offset, least])),
+                Some(&[scale, slope, offset]) => Ok(Some([scale, slope, offset, f32::MIN])),
+                Some(&[scale, slope, offset, least]) => Ok(Some([scale, slope, offset, least])),
                 _ => bail!(InvalidModel, "a line of its score calibration does not have three or four numbers"),
             }
         };
