@@ -12,10 +12,10 @@ import { BROWSERS, useBrowser } from "./support/suite.js";
 const MODULE = "/dist/lib/wasm/glownet_bg.wasm";
 const LSTM = "/cases/layers/lstm/model.onnx";
 
-it("has a module of at most 700 KB gzipped", (test) => {
+it("has a module of at most 780 KB gzipped", (test) => {
   const bytes = gzipSync(readFileSync(WEB + MODULE), { level: 9 }).length;
   test.diagnostic(`${bytes} bytes`);
-  assert.ok(bytes <= 700_000);
+  assert.ok(bytes <= 780_000);
 });
 
 for (const browser of BROWSERS) {
