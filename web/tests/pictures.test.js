@@ -92,21 +92,28 @@ for (const browser of BROWSERS) {
       assert.deepEqual(sizes, ["16x8", "12x6", "6x3", "60x30", "8x8", "20x10"]);
     });
 
-    it("sees the same colours in a premultiplied bitmap as in a plain one", async () => {
+    it("sees the same colours in a plain, a premultiplied and an opaque bitmap", async () => {
       const errors = await suite.inPage(async ({ load, gap, hosts }) => {
         const [same, image, errors] = [await load(hosts.modelAt("same")), await hosts.picture("premultiplied"), {}];
         // Browsers round in their own ways as they premultiply. These colours and alphas leave nothing to round.
         image.data.set(image.data.map((part, index) => part - (part % (index % 4 === 3 ? 17 : 15))));
         const opaque = image.data.map((part, index) => (index % 4 === 3 ? 255 : part));
+        const measure = async (name, source) => {
+          const [{ data }] = await same.run([{ ...source, encoding: { scale: 255 } }]);
+          const seen = opaque.map((_, index) => (index % 4 === 3 ? 255 : data[(index % 4) * 128 + (index >> 2)]));
+          errors[name] = gap(seen, opaque);
+        };
         // WebKit spoils a plain bitmap that it makes straight from an ImageData.
         const canvas = new OffscreenCanvas(image.width, image.height);
         canvas.getContext("2d").putImageData(image, 0, 0);
         for (const [premultiplyAlpha, premultiplied] of [["none"], ["premultiply"], ["premultiply", true]]) {
           const bitmap = await createImageBitmap(canvas, { premultiplyAlpha });
-          const [{ data }] = await same.run([{ image: bitmap, premultiplied, encoding: { scale: 255 } }]);
-          const seen = opaque.map((_, index) => (index % 4 === 3 ? 255 : data[(index % 4) * 128 + (index >> 2)]));
-          errors[`${premultiplyAlpha} ${premultiplied}`] = gap(seen, opaque);
+          await measure(`${premultiplyAlpha} ${premultiplied}`, { image: bitmap, premultiplied });
         }
+        // A bitmap with no alpha takes another way into its texture.
+        const solid = new OffscreenCanvas(image.width, image.height);
+        solid.getContext("2d", { alpha: false }).putImageData(new ImageData(opaque, image.width), 0, 0);
+        await measure("opaque", { image: await createImageBitmap(solid) });
         return errors;
       });
       assertNear(errors);
