@@ -52,6 +52,7 @@ PLAIN = {
     "normalising": """(float[1,3,h,w] x) => (float[1,3,h,w] y) {
         gain = Constant <value = float[3] {0.2, 0.2, 0.2}> () middle = Constant <value = float[3] {0.5, 0.5, 0.5}> ()
         y = InstanceNormalization (x, gain, middle) }""",
+    "mean_colour": "(float[1,3,32,32] x) => (float[1,3] y) { y = ReduceMean <axes = [2, 3], keepdims = 0> (x) }",
     "types": """(float16[n] a, int64[2] b, bool[2] c) => (float16[n] p, int64[2] q, bool[2] r) {
         p = Add (a, a) q = Add (b, b) r = Not (c) }""",
     "rare_and_unknown": "(float[1,1,1] x) => (float[1,1,1,1] y) { h = RNN (x, x, x) y = Imagine (h) }",

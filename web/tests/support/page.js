@@ -1,8 +1,9 @@
 // Runs in the page or a worker: what tests are handed.
 
-export { apply, inspect, load, selfTest } from "../../dist/lib/index.js";
+export { apply, inspect, load, loadPredictor, selfTest } from "../../dist/lib/index.js";
 export * from "./cases.js";
 export * as hosts from "./hosts.js";
+export * as predictions from "./predictions.js";
 
 /** An opaque picture in which every flip and every swap of channels shows. */
 export function pattern(width = 13, height = 10) {
