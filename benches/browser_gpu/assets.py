@@ -1,7 +1,10 @@
-"""Writes the models, the two pictures and the outputs that glownet should give: assets.py MODELS PHOTO SITE"""
+"""Writes the models, the pictures and the outputs that glownet should give: assets.py MODELS PHOTO SITE [TASKS]
 
+TASKS is a folder with MediaPipe's published face_landmarker.task, and with thumb.jpg, a photo of one hand.
+"""
+
+import shutil
 import sys
-import zipfile
 from pathlib import Path
 
 import flatbuffers
@@ -11,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from scripts.oracle import litert
+from scripts.oracle.bundles import write_bundle
 
 # The numbers that stand for black and white, as glownet reads them from each model.
 RANGES = {
@@ -19,8 +23,6 @@ RANGES = {
     "face_landmark": (0, 1),
     "palm_detection_full": (0, 1),
 }
-# MediaPipe's landmarkers take an archive of a detector and a model of landmarks.
-TASKS = {"face": ("face_detection_short_range", "face_landmark"), "hand": ("palm_detection_full", "hand_landmark_lite")}
 # How far the second picture is moved, in pixels. Much more would make MediaPipe lose the face and search again.
 SHIFT = 6
 
@@ -57,15 +59,20 @@ def with_irises(face_landmark: bytes) -> bytes:
     return bytes(builder.Output())
 
 
-def main() -> None:
-    folder, photo, site = map(Path, sys.argv[1:])
-    models = {path.stem: path.read_bytes() for path in folder.glob("*.tflite")}
-    models["face_landmark"] = with_irises(models["face_landmark"])
+def write_pictures(photo: Path, site: Path) -> list[NDArray[np.uint8]]:
     pixels = np.asarray(Image.open(photo))
     pictures = [pixels, np.roll(pixels, SHIFT, axis=1)]
     for index, picture in enumerate(pictures):
         # Every decoder gets the same pixels from a PNG.
-        Image.fromarray(picture).save(site / f"picture.{index}.png")
+        Image.fromarray(picture).save(site / f"{photo.stem}.{index}.png")
+    return pictures
+
+
+def main() -> None:
+    folder, photo, site, *tasks = map(Path, sys.argv[1:])
+    models = {path.stem: path.read_bytes() for path in folder.glob("*.tflite")}
+    models["face_landmark"] = with_irises(models["face_landmark"])
+    pictures = write_pictures(photo, site)
     for name, (black, white) in RANGES.items():
         model = models[name]
         (site / f"{name}.tflite").write_bytes(model)
@@ -73,10 +80,11 @@ def main() -> None:
             colours = resized(picture, litert.input_shape(model)[1])[None] / 255
             outputs = litert.run(model, [black + colours * (white - black)])
             np.concatenate(outputs, axis=None).tofile(site / f"{name}.{index}.f32")
-    for task, (detector, landmarks) in TASKS.items():
-        with zipfile.ZipFile(site / f"{task}.task", "w") as archive:
-            archive.writestr(f"{task}_detector.tflite", models[detector])
-            archive.writestr(f"{task}_landmarks_detector.tflite", models[landmarks])
+    write_bundle(site / "mesh.task", "face", models["face_detection_short_range"], models["face_landmark"])
+    shutil.copyfile(folder / "hand.task", site / "hand.task")
+    shutil.copyfile(tasks[0] / "face_landmarker.task" if tasks else site / "mesh.task", site / "face.task")
+    if tasks:
+        write_pictures(tasks[0] / "thumb.jpg", site)
 
 
 if __name__ == "__main__":

@@ -7,21 +7,30 @@
 site/lib is a copy of web/dist/lib, and can be replaced by another. A second one at site/baseline is timed too.
 
 Each row is a new Chromium with its shader caches off. Times are in milliseconds.
-  run    the median from a 512x512 ImageBitmap to results in JavaScript; the runs alternate between two pictures
+  run    the median from an ImageBitmap to results in JavaScript; the runs alternate between two pictures
   first  from importing the library, from a local server, to its first result
-  error  the largest relative L2 distance of any run's outputs from those of LiteRT on the CPU
+  error  how far glownet's results are from the right ones, as said below
   ratio  the time over that of MediaPipe on the GPU
 
-glownet runs only the network. MediaPipe does its whole task, and for `selfie` reads a mask of the picture's size, so
-only the number of its results is checked. The exit status is 1 if a run fails or a result is wrong.
+In the jobs that end in -task, both libraries do the whole task in video mode: they follow one face, hand or body, or
+read a mask of the picture's size. `--jobs tasks` chooses these. The error is from MediaPipe's results on the GPU, once
+each picture has been held still: the mean distance of the points as a share of their diagonal, or the mean difference
+of the masks.
+
+In the other jobs glownet runs only the network, and the error is the largest relative L2 distance of any run's outputs
+from those of LiteRT on the CPU. MediaPipe does its whole task, and only the number of its results is checked.
+
+The exit status is 1 if a run fails or a result is wrong.
 """
 
 import argparse
 import http.server
 import json
+import math
 import os
 import queue
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -34,7 +43,11 @@ Report = dict[str, Any]
 
 HERE = Path(__file__).resolve().parent
 CHROMIUM = HERE / "usr/lib/chromium/chromium-headless-shell"
-JOBS = ["selfie", "faces", "mesh", "palms"]
+# Each with the largest error of a right result.
+TASKS = {"face-task": 0.01, "hand-task": 0.02, "pose-task": 0.02, "selfie-task": 0.02}
+if not (HERE / "site/thumb.0.png").exists():
+    del TASKS["hand-task"]
+JOBS = ["selfie", "faces", "mesh", "palms", *TASKS]
 PEER = "mediapipe-GPU"
 ENGINES = [PEER, "mediapipe-CPU", "glownet-f32", "glownet-fast", "baseline-f32", "baseline-fast"]
 FLAGS = [
@@ -101,10 +114,20 @@ def visit(address: str, angle: str, seconds: float) -> Report:
                 browser.wait()
 
 
+def difference(found: Report, wanted: Report) -> float:
+    if "mask" in wanted:
+        return statistics.fmean(abs(a - b) for a, b in zip(found["mask"], wanted["mask"], strict=True))
+    # A model only guesses at the points outside the picture.
+    pairs = zip(found["points"], wanted["points"], strict=True)
+    inside = [(own, (x, y)) for own, (x, y) in pairs if 0 <= x <= wanted["width"] and 0 <= y <= wanted["height"]]
+    diagonal = math.hypot(*(max(axis) - min(axis) for axis in zip(*wanted["points"], strict=True)))
+    return statistics.fmean(math.dist(*pair) for pair in inside) / diagonal
+
+
 def row(report: Report, peer: Report | None) -> str:
     text = f"run {report['median']:7.2f}  fastest {report['fastest']:7.2f}  first {report['first']:5.0f}"
     if "error" in report:
-        text += f"  error {report['error']:.0e}"
+        text += f"  error {report['error']:.1e}"
         if peer:
             text += f" | ratio run {report['median'] / peer['median']:.2f}  first {report['first'] / peer['first']:.2f}"
     return text
@@ -119,12 +142,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--timeout", type=float, default=60, help="the seconds that one row may take")
     arguments = parser.parse_args()
+    arguments.jobs = arguments.jobs.replace("tasks", ",".join(TASKS))
     for option, known in (("jobs", JOBS), ("engines", engines)):
         chosen = getattr(arguments, option).split(",")
         if not set(chosen) <= set(known):
             parser.error(f"the {option} are: {', '.join(known)}")
         # This order puts the peer before the rows that are compared with it.
         setattr(arguments, option, [name for name in known if name in chosen])
+    if PEER not in arguments.engines and set(arguments.jobs) & set(TASKS):
+        parser.error(f"the results of a task are checked against those of {PEER}, so that must be one of the engines")
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
     if not CHROMIUM.exists():
@@ -144,13 +170,18 @@ def main() -> None:
             report = visit(address, arguments.angle, arguments.timeout)
             if "failure" in report:
                 complaints.append(f"error: {job} with {engine}: {report['failure']}")
-                print(f"{job:8}{engine:15}failed", flush=True)
+                print(f"{job:13}{engine:15}failed", flush=True)
                 continue
             if report["renderer"] != renderer:
                 renderer = report["renderer"]
                 print(renderer)
+            if job in TASKS and PEER in done and not engine.startswith("mediapipe"):
+                errors = list(map(difference, report["settled"], done[PEER]["settled"]))
+                report["error"] = max(errors)
+                if not all(error <= TASKS[job] for error in errors):
+                    complaints.append(f"error: {job} with {engine}: the results are {errors} from MediaPipe's")
             done[engine] = report
-            print(f"{job:8}{engine:15}{row(report, done.get(PEER))}", flush=True)
+            print(f"{job:13}{engine:15}{row(report, done.get(PEER))}", flush=True)
     if complaints:
         sys.exit("\n".join(complaints))
 
