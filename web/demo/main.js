@@ -22,3 +22,4 @@ if (size) {
   $("unsupported").hidden = false;
   document.querySelector("main").hidden = true;
 }
+dispatchEvent(new Event("started"));

@@ -1,18 +1,12 @@
 // Opens a photo or the webcam, and draws it at a size.
 
-import { unlessStalled } from "./timeout.js";
+import { fetchFile } from "./fetch-file.js";
 
 export const SAMPLE_PHOTO = { name: "The sample photo", url: "photo.jpg" };
 export const WEBCAM = { name: "The webcam" };
 
-async function download(url, signal) {
-  const response = await fetch(url, { signal });
-  if (!response.ok) throw new Error(`the server answered ${response.status}`);
-  return response.blob();
-}
-
 async function openPhoto({ file, url }, signal) {
-  const image = await createImageBitmap(file ?? (await unlessStalled(signal, (signal) => download(url, signal))));
+  const image = await createImageBitmap(file ?? (await fetchFile(url, { signal })));
   return { image, size: () => ({ width: image.width, height: image.height }), close: () => image.close() };
 }
 

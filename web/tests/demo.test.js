@@ -8,6 +8,7 @@ import { testModels } from "./demo/models.js";
 import { testFailures } from "./demo/failures.js";
 import { testScreens } from "./demo/screens.js";
 import { testRealInput } from "./demo/real-input.js";
+import { testStartUp } from "./demo/start-up.js";
 import { BROWSERS, useBrowser } from "./support/suite.js";
 
 for (const browser of BROWSERS) {
@@ -18,6 +19,8 @@ for (const browser of BROWSERS) {
     testModels(suite);
     testFailures(suite);
     testScreens(suite);
-    if (browser === "llvmpipe") testRealInput(suite);
+    if (browser !== "llvmpipe") return;
+    testRealInput(suite);
+    testStartUp(suite);
   });
 }

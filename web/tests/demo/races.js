@@ -82,7 +82,7 @@ export function testRaces(suite) {
       return [...steps, await demo.settled()];
     });
     assertFailed(noPhoto, /sample photo could not be downloaded: the server answered 503. Try again/);
-    assertFailed(noStyle, /Starry Night failed: .*offline/);
+    assertFailed(noStyle, /Starry Night failed: the connection broke/);
     assertFailed(stalled, /Starry Night failed: the server stopped answering/);
     assert.equal(end.failure, undefined);
     assertColour(end.after.left, inverted(end.before.left.slice(0, 3)));
