@@ -22,6 +22,20 @@ export function testScreens(suite) {
     assert.deepEqual(inView, [true, true]);
   });
 
+  it("shows work and errors on an upright phone, and leaves the size list free", async () => {
+    const found = await suite.inPage(async () => {
+      const { openDemo } = await import("/tests/support/demo.js");
+      const demo = await openDemo({ width: 360, height: 560, keepsSample: true });
+      await demo.tryModel("picky");
+      demo.$("#size").scrollIntoView({ block: "end" });
+      demo.select("size", 256);
+      const showsWork = demo.isInView("#loading");
+      await demo.settled();
+      return { showsWork, showsError: demo.isInView("#failure"), isListFree: demo.isReachable("#size") };
+    });
+    assert.deepEqual(found, { showsWork: true, showsError: true, isListFree: true });
+  });
+
   it("has readable names, large targets and errors in view at 320 pixels", async () => {
     const found = await suite.inPage(async () => {
       const { openDemo } = await import("/tests/support/demo.js");

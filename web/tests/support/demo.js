@@ -143,6 +143,14 @@ class Demo {
     this.$(`#${id}`).dispatchEvent(new this.window.Event("change"));
   }
 
+  /** Fills in the field of one of a model's other inputs. */
+  type(name, value) {
+    const field = this.$(`#inputs [name="${name}"]`);
+    field.focus();
+    field.value = value;
+    field.dispatchEvent(new this.window.Event("change", { bubbles: true }));
+  }
+
   /** Presses Download, and gives the name of the file with the look of its picture, or with its JSON. */
   async download() {
     const count = this.saved.length;
@@ -219,6 +227,12 @@ class Demo {
     const { left, top, right, bottom, width } = this.$(selector).getBoundingClientRect();
     const { innerWidth, innerHeight } = this.window;
     return width > 0 && left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
+  }
+
+  /** Whether a tap on the middle of an element would reach it. */
+  isReachable(selector) {
+    const { left, top, width, height } = this.$(selector).getBoundingClientRect();
+    return this.window.document.elementFromPoint(left + width / 2, top + height / 2) === this.$(selector);
   }
 }
 
