@@ -4,8 +4,14 @@ import { drawPicture } from "../picture.js";
 import { $ } from "./dom.js";
 import { readoutOf } from "./readout.js";
 
+/** A button that is hidden would drop the keyboard's focus to the top of the page, so the stage takes it first. */
+function setHidden(part, isHidden) {
+  if (isHidden && part.contains(document.activeElement)) $("stage").focus({ preventScroll: true });
+  part.hidden = isHidden;
+}
+
 function showMessage(id, text) {
-  $(id).hidden = text === undefined;
+  setHidden($(id), text === undefined);
   $(id).querySelector("p").textContent = text ?? "";
 }
 
@@ -24,7 +30,8 @@ export function showBusy(activity, fraction) {
 
 export function showFailure({ text, canRetry = false }) {
   enter("failed", text);
-  $("retry").hidden = !canRetry;
+  setHidden($("retry"), !canRetry);
+  if (canRetry && document.activeElement === $("stage")) $("retry").focus({ preventScroll: true });
   $("readout").hidden = true;
 }
 

@@ -98,6 +98,27 @@ export function testFailures(suite) {
     assertColour(together.after.left, times(RED, 0.75));
   });
 
+  it("keeps the focus on the stage after Try again, and gives it back after a second failure", async () => {
+    const focused = await suite.inPage(async () => {
+      const { openDemo } = await import("/tests/support/demo.js");
+      const demo = await openDemo();
+      demo.refuseOnce("wave.onnx");
+      demo.chooseModel("wave");
+      await demo.settled();
+      demo.$("#retry").focus();
+      const focused = [];
+      for (const failsAgain of [true, false]) {
+        if (failsAgain) demo.refuseOnce("wave.onnx");
+        demo.$("#retry").click();
+        await new Promise(demo.window.requestAnimationFrame);
+        await demo.settled();
+        focused.push(demo.window.document.activeElement.id);
+      }
+      return focused;
+    });
+    assert.deepEqual(focused, ["retry", "stage"]);
+  });
+
   it("says so where there is no WebGL2", async () => {
     const visible = await suite.inPage(async () => {
       const { startDemo } = await import("/tests/support/demo.js");
