@@ -27,6 +27,10 @@ export function explainPicture(choice, error) {
   return `${cause}, and press Webcam again.`;
 }
 
+export function explainRange({ name }) {
+  return `${name} does not say which range of numbers it takes, and the page's guess gives no picture. Choose one under Range.`;
+}
+
 /** The name of the file of weights that a model was refused for, if that was the cause. */
 function missingWeights(error) {
   return /(?:data is in the file|data file) "(.+?)"/.exec(error.message)?.[1];

@@ -1,6 +1,6 @@
 // Makes the page show what is wanted. Each change cancels the attempt before it, which then touches nothing.
 
-import { CONTEXT_LOST, WEBCAM_ENDED, explainModel, explainPicture } from "./explain.js";
+import { CONTEXT_LOST, WEBCAM_ENDED, explainModel, explainPicture, explainRange } from "./explain.js";
 import { openModel } from "./model/open.js";
 import { recipeFor } from "./model/recipe.js";
 import { showSettings, showSizes } from "./page/controls.js";
@@ -47,6 +47,7 @@ async function play(wanted, model, picture, signal) {
   signal.throwIfAborted();
   showSettings(recipe.settings);
   showSizes(wanted.size, picture);
+  if (recipe.needsRange) return fail({ text: explainRange(wanted.model) });
 
   const frame = async () => {
     showOriginal(picture, recipe.size);
@@ -54,7 +55,7 @@ async function play(wanted, model, picture, signal) {
     const result = await recipe.apply($("before"));
     const milliseconds = performance.now() - start;
     signal.throwIfAborted();
-    showResult(result);
+    showResult(result, recipe);
     offerResult(wanted.model, result);
     return milliseconds;
   };

@@ -2,7 +2,8 @@
 
 /**
  * - `model` is `{ name, style }` for a bundled style, or `{ name, file, externalData }`.
- * - `settings` has the `view`, `range` and `order` that were chosen for that model. The others are guessed.
+ * - `settings` has the `view`, `range` and `order` that were chosen for that model.
+ *   Its `fills` has the numbers that were typed for other inputs, by name. The rest is guessed.
  * - `photo` is `{ name, file }`, or the sample. The webcam stands in for it while `usesWebcam`.
  * - `size` is the picture's longest side.
  */

@@ -25,6 +25,7 @@ CONSTANTS = {
     "twice": "float[4] {1, 1, 2, 2}",
     "eightfold": "float[4] {1, 1, 8, 8}",
     "square": "int64[4] {1, 3, 128, 128}",
+    "planes": "int64[4] {1, 3, 1, 1}",
     "rows": "int64[3] {1, -1, 4}",
 }
 
@@ -44,6 +45,9 @@ MODELS = {
     # Each works in one range only.
     "upscaler_unit": (ANY_SIZE, "float[] y", "c = Min (x, unit) y = Resize (c, , twice)"),
     "upscaler_bytes": (ANY_SIZE, "float[] y", "c = Max (x, steep) y = Resize (c, , twice)"),
+    # No range makes a picture of this.
+    "no_range": (ANY_SIZE, "float[] y", "a = Abs (x) b = Add (a, white) y = Mul (b, steep)"),
+    "with_gains": (f"{ANY_SIZE}, float[3] gains", "float[] y", "g = Reshape (gains, planes) y = Mul (x, g)"),
     "fixed_size": (FIXED_SIZE, "float[] y", "y = Resize (x, , twice)"),
     "grey": ("float[1,1,h,w] x", "float[] y", "y = Relu (x)"),
     "eights": (

@@ -1,5 +1,6 @@
 // Guesses what a model is and which range it wants, since a file seldom says. It tries the model on the picture.
 
+import { isFlat } from "./outputs.js";
 import { encodingOf, rangesOf } from "./ranges.js";
 import { sampleColours } from "./views.js";
 
@@ -7,6 +8,8 @@ import { sampleColours } from "./views.js";
 const GRID = 16;
 /** A grey output that differs from the picture by less than this is taken to be a version of it. */
 const LIKENESS = 0.12;
+/** No more ranges are tried after one whose output differs by less than this. */
+const CLOSE_FIT = 0.01;
 
 function mean(numbers) {
   return numbers.reduce((sum, number) => sum + number, 0) / numbers.length;
@@ -34,20 +37,30 @@ function misfit(output, encoding, brightness) {
 async function bestRange(run, input, index, image) {
   const brightness = brightnessOf(image);
   let best = { range: "unit", misfit: Infinity };
-  for (const range of rangesOf(input).stated ? ["stated"] : ["unit", "bytes", "signed"]) {
+  for (const range of rangesOf(input).stated ? ["stated"] : Object.keys(rangesOf(input))) {
     const encoding = encodingOf(input, range, "rgb");
     const tried = { range, misfit: misfit((await run(encoding))[index], encoding, brightness) };
     if (tried.misfit < best.misfit - 0.01) best = tried;
+    if (best.misfit < CLOSE_FIT) break;
   }
   return best;
 }
 
-/** Gives `{ view, range, order }`. `run(encoding)` gives the model's outputs, and `input` is the one for the picture. */
-export async function guessSettings(run, input, image) {
+/**
+ * Gives `{ view, range, order, standIn }`. `runWith(encoding, standIn)` gives the model's outputs when its other inputs
+ * are filled with that number.
+ */
+export async function guessSettings(runWith, inputs, image) {
+  const input = inputs.find((input) => input.picture);
   const { picture } = input;
   const fixedRange = rangesOf(input).stated ? "stated" : input.type === "uint8" ? "bytes" : undefined;
-  const usual = { range: fixedRange ?? "unit", order: "rgb" };
-  const outputs = await run(encodingOf(input, usual.range, usual.order));
+  const range = fixedRange ?? "unit";
+  const encoding = encodingOf(input, range, "rgb");
+  // Zeros suit a state or an offset. Where they wipe the picture out, the input is likely to be a gain.
+  const needsOnes = inputs.some((input) => !input.picture) && (await runWith(encoding, 0)).some(isFlat);
+  const usual = { range, order: "rgb", standIn: needsOnes ? 1 : 0 };
+  const run = (encoding) => runWith(encoding, usual.standIn);
+  const outputs = await run(encoding);
 
   // A detector's grids have the picture's proportions too, but are much coarser.
   const index = outputs.findIndex(({ map }) => map?.width >= picture.width / 4.5);

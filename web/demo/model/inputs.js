@@ -43,17 +43,33 @@ export function paddedShape({ shape, picture }, multiple) {
   return shape.map((extent, axis) => (isSide(axis) ? Math.ceil(extent / multiple) * multiple : extent));
 }
 
-/** Zeros, but a lone number is 1, since it is often a scale. */
-function standIn({ type, shape }) {
-  const data = new (ARRAYS[type] ?? Float32Array)(shape.reduce((count, extent) => count * extent, 1));
-  if (data.length === 1) data[0] = typeof data[0] === "bigint" ? 1n : 1;
+function countOf(shape) {
+  return shape.reduce((count, extent) => count * extent, 1);
+}
+
+/**
+ * Gives the inputs, each with the `fill` that it gets in place of the picture, if any. An input that takes no picture
+ * and is not in `typed` gets `standIn`, but a lone number is 1, since it is often a scale.
+ */
+export function withFills(inputs, typed, standIn) {
+  return inputs.map((input) => {
+    const usual = input.picture ? undefined : [countOf(input.shape) === 1 ? 1 : standIn];
+    return { ...input, fill: new Map(Object.entries(typed)).get(input.name) ?? usual };
+  });
+}
+
+/** The numbers repeat until the tensor is full. */
+function filled({ type, shape, fill }) {
+  const data = new (ARRAYS[type] ?? Float32Array)(countOf(shape));
+  const numbers = type?.endsWith("int64") ? fill.map((number) => BigInt(Math.round(number))) : fill;
+  for (let index = 0; index < data.length; index++) data[index] = numbers[index % numbers.length];
   return { data, shape };
 }
 
 /** The arguments for `network.run`. */
 export function feed(inputs, image, encoding) {
   return inputs.map((input) => {
-    if (!input.picture) return standIn(input);
+    if (input.fill) return filled(input);
     const { width, height, axes, channels } = input.picture;
     const order = channels === 1 ? "luma" : encoding.channels;
     return { image, width, height, encoding: { ...encoding, axes, channels: order } };

@@ -48,6 +48,16 @@ export function describeOutputs(tensors, network, input) {
   });
 }
 
+/** Whether an output is a map with the same numbers everywhere. */
+export function isFlat(output) {
+  if (!output.map) return false;
+  for (let channel = 0; channel < output.map.channels; channel++) {
+    const { least, greatest } = spreadOf(sampleMap(output, channel, 16));
+    if (greatest - least > 1e-6 * Math.abs(greatest)) return false;
+  }
+  return true;
+}
+
 /** One channel of a map, at the middles of `count` by `count` cells, row after row. */
 export function sampleMap({ numbers, map: { axes, channels, width, height } }, channel, count) {
   return Array.from({ length: count * count }, (_, cell) => {

@@ -4,7 +4,7 @@ import { drawPicture, longestSide, scaled, sizeWithin } from "../picture.js";
 import { memoise } from "../memoise.js";
 import { guessSettings } from "./guess.js";
 import { hintFor } from "./hint.js";
-import { feed, inputsFor } from "./inputs.js";
+import { feed, inputsFor, withFills } from "./inputs.js";
 import { describeOutputs } from "./outputs.js";
 import { encodingOf, rangesOf } from "./ranges.js";
 import { TABLE, isDrawn, paintOf, viewsOf } from "./views.js";
@@ -14,12 +14,13 @@ const SHOWN_SIDE = 1280;
 const STYLE_ENCODING = { scale: 255, channels: "rgb" };
 /** A style halves the picture twice, and so gives back only sides that are multiples of this. */
 const STYLE_MULTIPLE = 4;
+const NO_RANGE = { value: "", text: "Choose one", disabled: true };
 const ORDERS = [
   { value: "rgb", text: "RGB" },
   { value: "bgr", text: "BGR" },
 ];
 
-/** A model's guesses are made once, so that its settings hold still while the visitor changes one. */
+/** A file's guesses are made once, so that its settings hold still while the visitor changes one, or looks at another. */
 const guesses = new WeakMap();
 
 async function draw(network, sources, target) {
@@ -43,26 +44,36 @@ function optionsFor(input) {
 
 async function ownRecipe(model, picture, wanted, signal) {
   const { network } = model;
-  const inputs = inputsFor(network.inputs, sizeWithin(picture, wanted.size));
-  const input = inputs.find((input) => input.picture);
+  const ports = inputsFor(network.inputs, sizeWithin(picture, wanted.size));
+  const input = ports.find((input) => input.picture);
   const hasOwnSize = !input || input.picture.isFixed;
   let size = sizeWithin(picture, hasOwnSize ? SHOWN_SIDE : wanted.size);
 
-  const run = async (image, encoding) => {
+  const run = async (inputs, image, encoding) => {
     signal.throwIfAborted();
     return describeOutputs(await network.run(feed(inputs, image, encoding)), network, input?.picture);
   };
   const still = document.createElement("canvas");
   drawPicture(picture, still, size);
-  const tryOut = memoise((encoding) => run(still, encoding));
-  if (input && !guesses.has(model)) guesses.set(model, await guessSettings(tryOut, input, still));
-  const { view: viewName, range, order } = { ...guesses.get(model), ...wanted.settings };
+  const tryOut = memoise(({ encoding, fills, standIn }) => run(withFills(ports, fills, standIn), still, encoding));
+  if (input && !guesses.has(wanted.model)) {
+    const runWith = (encoding, standIn) => tryOut({ encoding, fills: {}, standIn });
+    guesses.set(wanted.model, await guessSettings(runWith, ports, still));
+  }
+  const {
+    view: viewName,
+    range,
+    order,
+    fills = {},
+    standIn = 0,
+  } = { ...guesses.get(wanted.model), ...wanted.settings };
+  const inputs = withFills(ports, fills, standIn);
   const encoding = input && encodingOf(input, range, order);
-  const outputs = await tryOut(encoding);
+  const outputs = await tryOut({ encoding, fills, standIn });
   const views = viewsOf(outputs);
   const view = views.find(({ value }) => value === viewName) ?? TABLE;
 
-  let apply = async (image) => ({ view, outputs: await run(image, encoding) });
+  let apply = async (image) => ({ view, outputs: await run(inputs, image, encoding) });
   let stretched;
   if (isDrawn(view)) {
     const output = outputs[view.output];
@@ -74,20 +85,25 @@ async function ownRecipe(model, picture, wanted, signal) {
     apply = (image) => draw(network, feed(inputs, image, encoding), target);
   }
 
+  const isGuessed = Boolean(input) && !wanted.settings.range && range !== "stated";
+  const isNoResult = isDrawn(view) && (stretched || !Number.isFinite(outputs[view.output].mean));
+  const needsRange = Boolean(isGuessed && isNoResult);
   const { ranges, orders } = optionsFor(input);
+  const fields = inputs.filter(({ name }) => name !== input?.name);
   const settings = {
     view: { options: views.map(({ value, text }) => ({ value, text })), value: view.value },
-    range: { options: ranges, value: range },
+    range: needsRange ? { options: [NO_RANGE, ...ranges], value: NO_RANGE.value } : { options: ranges, value: range },
     order: { options: orders, value: order },
-    hint: hintFor({ inputs, outputs, range, isGuessed: !wanted.settings.range, stretched }),
+    fields,
+    hint: hintFor({ fields, outputs, isGuessed, stretched }),
     hasOwnSize,
   };
-  return { size, inputs, apply, settings };
+  return { size, inputs, apply, settings, isGuessed, needsRange };
 }
 
 /**
  * The recipe has the `size` to draw the picture at, and `apply(image)`, which gives a result for that drawing.
- * Its `inputs` and `settings` are for the page to show.
+ * Its `inputs` and `settings` are for the page to show. It `needsRange` if a range that `isGuessed` is plainly wrong.
  */
 export async function recipeFor(model, picture, wanted, signal) {
   const { width, height } = picture.size();

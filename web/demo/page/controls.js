@@ -3,12 +3,14 @@
 import { longestSide } from "../picture.js";
 import { onWanted, retry, want, wanted } from "../wanted.js";
 import { $, element } from "./dom.js";
+import { showFields } from "./fields.js";
 
 const SIZES = [128, 256, 384, 512, 720, 1280];
 const SETTINGS = ["view", "range", "order"];
 
-/** The visitor's last model stays in the list while a style is chosen. */
+/** The visitor's last model stays in the list, with its settings, while another is chosen. */
 let ownModel;
+let ownSettings;
 let shownModel;
 /** The model has a size of its own. */
 let isSizeFixed = false;
@@ -40,12 +42,13 @@ export function showSettings(settings) {
     fillList($(id), settings[id].options, settings[id].value);
     $(id).parentElement.hidden = settings[id].options.length === 0;
   }
+  showFields(settings.fields);
   $("hint").textContent = settings.hint;
 }
 
-function showWanted({ model, usesWebcam, size }) {
+function showWanted({ model, settings, usesWebcam, size }) {
   if (model.file) {
-    ownModel = model;
+    [ownModel, ownSettings] = [model, settings];
     $("own-name").textContent = model.name;
     $("own").hidden = false;
   }
@@ -64,13 +67,15 @@ function modelOf(radio) {
 export function connectControls() {
   onWanted(showWanted);
   for (const radio of $("controls").elements.model) {
-    radio.onchange = () => want({ model: modelOf(radio), settings: {} });
+    radio.onchange = () => want({ model: modelOf(radio), settings: radio.value === "own" ? ownSettings : {} });
     // A tap on the chosen one changes nothing, but after a failure it means "again".
     radio.onclick = () => {
       if (radio.value === (wanted.model.style ?? "own") && $("stage").dataset.state === "failed") retry();
     };
   }
   for (const id of SETTINGS) $(id).onchange = () => want({ settings: { ...wanted.settings, [id]: $(id).value } });
+  // Enter in a form's only text field would reload the page.
+  $("controls").onsubmit = (event) => event.preventDefault();
   $("size").onchange = () => want({ size: Number($("size").value) });
   $("webcam").onclick = () => want({ usesWebcam: !wanted.usesWebcam });
   // A page that Back brings out of the browser's cache may have had its form reset.

@@ -51,8 +51,9 @@ export function showNoPicture() {
 }
 
 /** A result is on the canvas, or else it has `outputs` to be written out. */
-export function showResult(result) {
+export function showResult(result, { isGuessed }) {
   enter("ready");
+  $("after-tag").textContent = isGuessed ? "After, with a guessed range" : "After";
   $("comparison").hidden = Boolean(result.outputs);
   $("readout").hidden = !result.outputs;
   $("readout").replaceChildren(result.outputs ? readoutOf(result) : "");

@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 
-import { BLUE, RED, assertColour, sizeOf } from "./expectations.js";
+import { BLUE, RED, assertColour, assertFailed, sizeOf } from "./expectations.js";
 
 export function testModels(suite) {
   it("shows a classifier's top classes, and a table for a detector or a model that takes no picture", async () => {
-    const { classes, facts, swapped, detector, file, other } = await suite.inPage(async () => {
+    const { classes, facts, swapped, detector, file, other, fields } = await suite.inPage(async () => {
       const { openDemo } = await import("/tests/support/demo.js");
       const demo = await openDemo();
       const classes = await demo.tryModel("classifier", demo.photo({ right: [240, 80, 40] }));
@@ -17,7 +17,9 @@ export function testModels(suite) {
       const detector = await demo.tryModel("detector");
       const file = await demo.download();
       await demo.drop(demo.model("types.onnx"));
-      return { classes, facts, swapped, detector, file, other: await demo.settled() };
+      const other = await demo.settled();
+      const fields = demo.all("#inputs input").map(({ name, value }) => `${name} ${value}`);
+      return { classes, facts, swapped, detector, file, other, fields };
     });
     assert.deepEqual([classes.view, classes.after], ["Top classes", undefined]);
     assert.deepEqual(classes.rows[0], ["Class 0", "", "89.5%"]);
@@ -31,7 +33,7 @@ export function testModels(suite) {
       ["glownet-detector.json", "boxes 3072", "scores 3072"],
     );
     assert.deepEqual(other.rows[0], ["p float16 1", "2", "2", "2"]);
-    assert.match(other.hint, /Stand-in numbers go to “a”, “b”, “c”/);
+    assert.deepEqual(fields, ["a 1", "b 0", "c 0"]);
   });
 
   it("shows a mask, a depth map and a map of classes as such", async () => {
@@ -66,6 +68,57 @@ export function testModels(suite) {
       assert.deepEqual(sizeOf(after), [96, 64]);
       assertColour(after.left, RED);
     }
+  });
+
+  it("shows no result while the range is a guess that fails, and marks one that it cannot check", async () => {
+    const { guessed, chosen, tags } = await suite.inPage(async () => {
+      const { openDemo } = await import("/tests/support/demo.js");
+      const demo = await openDemo();
+      const guessed = await demo.tryModel("no_range");
+      demo.select("range", "unit");
+      const chosen = await demo.settled();
+      const tags = [demo.$(".tag + .tag").textContent];
+      await demo.tryModel("segmenter");
+      return { guessed, chosen, tags: [...tags, demo.$(".tag + .tag").textContent] };
+    });
+    assertFailed(guessed, /^no_range.onnx does not say which range.*Choose one under Range/);
+    assert.deepEqual([guessed.range, chosen.range], ["Choose one", "0 to 1"]);
+    assert.deepEqual(sizeOf(chosen.after), [48, 32]);
+    assert.match(chosen.hint, /stretched to fit/);
+    assert.deepEqual(tags, ["After", "After, with a guessed range"]);
+  });
+
+  it("keeps a model's settings during a look at another", async () => {
+    const back = await suite.inPage(async () => {
+      const { openDemo } = await import("/tests/support/demo.js");
+      const demo = await openDemo();
+      await demo.tryModel("segmenter");
+      for (const [id, value] of Object.entries({ view: "depth 0", range: "signed", order: "bgr" }))
+        demo.select(id, value);
+      demo.chooseModel("wave");
+      await demo.settled();
+      demo.chooseModel("own");
+      return demo.settled();
+    });
+    assert.deepEqual([back.view, back.range, back.order], ["Depth map", "−1 to 1", "BGR"]);
+  });
+
+  it("gives a second input ones where zeros paint nothing, and then the numbers that are typed", async () => {
+    const { first, typed, hasFocus, mistyped } = await suite.inPage(async () => {
+      const { openDemo } = await import("/tests/support/demo.js");
+      const demo = await openDemo();
+      const first = await demo.tryModel("with_gains");
+      demo.type("gains", "0.5, 1, 0.25");
+      const typed = await demo.settled();
+      const hasFocus = demo.window.document.activeElement.name === "gains";
+      demo.type("gains", "half");
+      return { first, typed, hasFocus, mistyped: await demo.settled() };
+    });
+    assertColour(first.after.left, RED);
+    assertColour(typed.after.left, [120, 80, 10]);
+    assert.ok(hasFocus);
+    assert.match(mistyped.notice, /^“gains” takes a number, or several/);
+    assertColour(mistyped.after.left, [120, 80, 10]);
   });
 
   it("gives luma to a model of one channel, and pads for one that needs multiples of 8", async () => {
