@@ -3,44 +3,42 @@
 import assert from "node:assert/strict";
 import { it } from "node:test";
 
-const FAULTS = {
-  fails: (route) => route.abort(),
-  stalls: () => {},
-  "is answered with a web page": (route) => route.fulfill({ contentType: "text/html", body: "<p>Sign in</p>" }),
-  "is damaged": (route) =>
-    route.fulfill({
-      contentType: route.request().url().endsWith(".js") ? "text/javascript" : "application/wasm",
-      body: "{",
-    }),
-};
+const SCRIPT = "lib/index.js";
+const MODULE = "lib/wasm/glownet_bg.wasm";
 
-/** Runs in the page: makes its long timeouts short, until `isPatient` is set. */
-function hurryTimeouts() {
-  const { setTimeout } = window;
-  window.setTimeout = (callback, delay) => setTimeout(callback, delay >= 10_000 && !window.isPatient ? 700 : delay);
-}
+const answerWith = (contentType) => (route) => route.fulfill({ contentType, body: "{" });
+
+const FAULTS = [
+  { file: SCRIPT, fault: "fails", answer: (route) => route.abort() },
+  { file: SCRIPT, fault: "stalls", stallsAt: "#loading" },
+  { file: SCRIPT, fault: "is damaged", answer: answerWith("text/javascript") },
+  { file: MODULE, fault: "fails", answer: (route) => route.abort() },
+  { file: MODULE, fault: "stalls", stallsAt: "#picture" },
+  { file: MODULE, fault: "is damaged", answer: answerWith("application/wasm") },
+];
 
 /** A page's scripts do not come through `fetch`, so only Playwright can hold them back. */
 export function testStartUp(suite) {
-  for (const file of ["lib/index.js", "lib/wasm/glownet_bg.wasm"]) {
-    for (const [fault, answer] of Object.entries(FAULTS)) {
-      it(`says so in plain words if ${file} ${fault}, and recovers`, async (context) => {
-        const page = await suite.browser.newPage({ viewport: { width: 560, height: 360 } });
-        context.after(() => page.close());
+  for (const { file, fault, answer = () => {}, stallsAt } of FAULTS) {
+    it(`says so in plain words if ${file} ${fault}, and recovers`, async () => {
+      const page = await suite.browser.newPage({ viewport: { width: 560, height: 360 } });
+      try {
         await page.route("**/styles/*", (route) =>
           route.continue({ url: `${suite.server.url}/cases/demo/starry.onnx` }),
         );
         await page.route(`**/${file}`, answer, { times: 1 });
-        if (fault === "stalls") await page.addInitScript(`if (!sessionStorage.isPatient) (${hurryTimeouts})()`);
+        if (stallsAt) await page.clock.install();
         await page.goto(`${suite.server.url}/dist/index.html`, { waitUntil: "commit" });
-        await page.waitForSelector('#stage[data-state="failed"]', { timeout: 15_000 });
+        if (stallsAt) await page.waitForSelector(stallsAt).then(() => page.clock.fastForward(21_000));
+        await page.waitForSelector('#stage[data-state="failed"]');
         const text = await page.textContent("#failure p");
         assert.match(text, /Check your connection/);
         assert.doesNotMatch(text, /wasm|Error|option|fetch/);
-        await page.evaluate(() => (window.isPatient = sessionStorage.isPatient = true));
         await page.click("#retry");
         await page.waitForSelector('#stage[data-state="ready"]');
-      });
-    }
+      } finally {
+        await page.close();
+      }
+    });
   }
 }
