@@ -26,7 +26,8 @@ export function testStartUp(suite) {
         await page.route("**/styles/*", (route) =>
           route.continue({ url: `${suite.server.url}/cases/demo/starry.onnx` }),
         );
-        await page.route(`**/${file}`, answer, { times: 1 });
+        let isFaulty = true;
+        await page.route(`**/${file}`, (route) => (isFaulty ? answer(route) : route.continue()));
         if (stallsAt) await page.clock.install();
         await page.goto(`${suite.server.url}/dist/index.html`, { waitUntil: "commit" });
         if (stallsAt) await page.waitForSelector(stallsAt).then(() => page.clock.fastForward(21_000));
@@ -34,6 +35,7 @@ export function testStartUp(suite) {
         const text = await page.textContent("#failure p");
         assert.match(text, /Check your connection/);
         assert.doesNotMatch(text, /wasm|Error|option|fetch/);
+        isFaulty = false;
         await page.click("#retry");
         await page.waitForSelector('#stage[data-state="ready"]');
       } finally {
