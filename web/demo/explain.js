@@ -5,7 +5,7 @@ import { WEBCAM } from "./picture.js";
 export const CONTEXT_LOST =
   "The browser has taken the GPU away from this page. The result returns when the GPU does. If it stays away, reload the page.";
 
-export const WEBCAM_ENDED = "The webcam has stopped. Check that it is connected, and press Webcam to start it again.";
+const WEBCAM_ENDED = "The webcam has stopped. Check that it is connected, and press Webcam to start it again.";
 
 const WEBCAM_CAUSES = {
   NotAllowedError: "This page is not allowed to use the camera. Allow it in the browser's settings for this site",
@@ -19,12 +19,16 @@ function causeOf(error) {
 
 export function explainPicture(choice, error) {
   if (choice.file)
-    return `${choice.name} is damaged, or in a format that this browser cannot read. Try a JPEG or a PNG.`;
+    return `${choice.name} is damaged, or in a format that this browser cannot read. Try a JPEG or a PNG, or for a video an MP4.`;
   if (choice !== WEBCAM)
     return `${choice.name} could not be downloaded: ${causeOf(error)}. Try again, or open a photo.`;
   if (!navigator.mediaDevices) return "The webcam needs a page from HTTPS or localhost. Open a photo instead.";
   const cause = WEBCAM_CAUSES[error.name] ?? `The webcam could not be started: ${causeOf(error)}. Check the camera`;
   return `${cause}, and press Webcam again.`;
+}
+
+export function explainEnd(choice) {
+  return choice === WEBCAM ? WEBCAM_ENDED : explainPicture(choice);
 }
 
 export function explainRange({ name }) {
@@ -50,7 +54,7 @@ export function explainModel({ name }, error) {
     case "OutOfMemoryError":
       return { text: `${name} is too much for this device: ${cause}. Choose a smaller size or model.`, canRetry: true };
     case "InvalidModelError":
-      return { text: `${name} cannot be read: ${cause}. Open an .onnx or .tflite file that is whole.` };
+      return { text: `${name} cannot be read: ${cause}. Open an .onnx, .tflite or .task file that is whole.` };
     case "UnsupportedError":
       return { text: `${name} needs something that glownet lacks: ${cause}. Export it without that, or try another.` };
     default:

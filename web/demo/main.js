@@ -17,7 +17,7 @@ if (size) {
   connectFiles();
   connectSplit();
   connectPresenter();
-  want({ model: { name: "Starry Night", style: "starry" }, photo: SAMPLE_PHOTO, size });
+  want({ model: { name: "Starry Night", id: "starry" }, photo: SAMPLE_PHOTO, size });
 } else {
   $("unsupported").hidden = false;
   document.querySelector("main").hidden = true;

@@ -1,12 +1,13 @@
 // Makes the page show what is wanted. Each change cancels the attempt before it, which then touches nothing.
 
-import { CONTEXT_LOST, WEBCAM_ENDED, explainModel, explainPicture, explainRange } from "./explain.js";
+import { CONTEXT_LOST, explainEnd, explainModel, explainPicture, explainRange } from "./explain.js";
 import { openModel } from "./model/open.js";
 import { recipeFor } from "./model/recipe.js";
 import { showSettings, showSizes } from "./page/controls.js";
 import { $ } from "./page/dom.js";
 import { offerResult, refuseDownloads, withdrawResult } from "./page/download.js";
 import { showFacts } from "./page/facts.js";
+import { showFindings } from "./page/findings.js";
 import { showBusy, showFailure, showNoPicture, showNotice, showOriginal, showResult } from "./page/stage.js";
 import { SAMPLE_PHOTO, WEBCAM, openPicture, sizeWithin } from "./picture.js";
 import { Slot } from "./slot.js";
@@ -21,10 +22,15 @@ const models = new Slot((choice, signal) => {
 let attempt = new AbortController();
 let lastGoodPhoto = SAMPLE_PHOTO;
 
+function pictureOf({ usesWebcam, photo }) {
+  return usesWebcam ? WEBCAM : photo;
+}
+
 function fail(explanation) {
   attempt.abort();
   showFailure(explanation);
   showFacts({});
+  showFindings();
   refuseDownloads();
 }
 
@@ -41,21 +47,22 @@ function giveUpPicture(choice, text) {
   showNotice(text);
 }
 
-/** Shows the result, and then runs again for the time: once for a photo, and for as long as the webcam is on. */
+/** Shows the result, and then runs again for the time: once for a photo, and for every frame of a video or the webcam. */
 async function play(wanted, model, picture, signal) {
   const recipe = await recipeFor(model, picture, wanted, signal);
   signal.throwIfAborted();
-  showSettings(recipe.settings);
+  showSettings(recipe);
   showSizes(wanted.size, picture);
   if (recipe.needsRange) return fail({ text: explainRange(wanted.model) });
 
   const frame = async () => {
-    showOriginal(picture, recipe.size);
+    showOriginal(picture, recipe.size, recipe.isMirrored);
     const start = performance.now();
     const result = await recipe.apply($("before"));
     const milliseconds = performance.now() - start;
     signal.throwIfAborted();
     showResult(result, recipe);
+    showFindings(result);
     offerResult(wanted.model, result);
     return milliseconds;
   };
@@ -66,18 +73,18 @@ async function play(wanted, model, picture, signal) {
   await frame();
   addFacts({ inputs: recipe.inputs });
   addFacts({ milliseconds: await frame() });
-  model.planFor(recipe.inputs).then((plan) => addFacts({ plan }));
+  model.planFor?.(recipe.inputs).then((plan) => addFacts({ plan }));
   while (picture.isLive) {
     await new Promise(requestAnimationFrame);
     signal.throwIfAborted();
-    if (picture.hasEnded()) return giveUpPicture(WEBCAM, WEBCAM_ENDED);
+    if (picture.hasEnded()) return giveUpPicture(pictureOf(wanted), explainEnd(pictureOf(wanted)));
     if (!recipe.suitsPicture()) return retry();
     addFacts({ milliseconds: await frame() });
   }
 }
 
 async function present(wanted, signal) {
-  const choice = wanted.usesWebcam ? WEBCAM : wanted.photo;
+  const choice = pictureOf(wanted);
   const opening = models.get(wanted.model, signal);
   // The picture is shown first, and a failure of the model is told after it.
   opening.catch(() => {});
@@ -91,7 +98,7 @@ async function present(wanted, signal) {
   }
   try {
     signal.throwIfAborted();
-    if (!picture.isLive) lastGoodPhoto = choice;
+    if (choice !== WEBCAM) lastGoodPhoto = choice;
     showOriginal(picture, sizeWithin(picture, wanted.size));
     showSizes(wanted.size, picture);
     showBusy("Loading the model");
@@ -109,8 +116,9 @@ export function connectPresenter() {
     attempt.abort();
     attempt = new AbortController();
     showNotice();
-    showBusy(wanted.usesWebcam ? "Waiting for the webcam" : "Opening the photo");
+    showBusy(wanted.usesWebcam ? "Waiting for the webcam" : "Opening the picture");
     showFacts({});
+    showFindings();
     withdrawResult();
     present(wanted, attempt.signal);
   });

@@ -1,10 +1,10 @@
 // What the visitor has asked for. It changes at once, however long the result takes to follow.
 
 /**
- * - `model` is `{ name, style }` for a bundled style, or `{ name, file, externalData }`.
+ * - `model` is `{ name, id }` for a bundled style or an effect, or `{ name, file, externalData }`.
  * - `settings` has the `view`, `range` and `order` that were chosen for that model.
  *   Its `fills` has the numbers that were typed for other inputs, by name. The rest is guessed.
- * - `photo` is `{ name, file }`, or the sample. The webcam stands in for it while `usesWebcam`.
+ * - `photo` is `{ name, file }` for a photo or a video, or the sample. The webcam stands in for it while `usesWebcam`.
  * - `size` is the picture's longest side.
  */
 export let wanted = { settings: {}, usesWebcam: false };

@@ -67,10 +67,23 @@ def build(inputs: str, outputs: str, nodes: str) -> onnx.ModelProto:
     return parser.parse_model(f'<ir_version: 8, opset_import: ["" : 13]> {graph}')
 
 
+def yolo() -> onnx.ModelProto:
+    """As Ultralytics exports a detector. It finds one box, whose score is the picture's mean red."""
+    score = "m = ReduceMean <keepdims = 0> (r) s = Mul (first, m)"
+    model = build(FIXED_SIZE, "float[1,5,21] y", f"{RED} {score} y = Concat <axis = 1> (boxes, s)")
+    arrays = {"boxes": np.full((1, 4, 21), 16, "f4"), "first": np.eye(1, 21, dtype="f4")[None]}
+    model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in arrays.items())
+    names = "{0: '<img src=x>'}"
+    metadata = {"author": "Ultralytics", "task": "detect", "names": names, "imgsz": "[32, 32]", "stride": "32"}
+    onnx.helper.set_model_props(model, metadata)
+    return model
+
+
 def write_demo_models(folder: Path) -> None:
     folder.mkdir(parents=True)
     for name, parts in MODELS.items():
         onnx.save(build(*parts), folder / f"{name}.onnx")
+    onnx.save(yolo(), folder / "yolo.onnx")
 
     split = build(ANY_SIZE, "float[] y", "y = Mul (x, gains)")
     split.graph.initializer.append(numpy_helper.from_array(np.full((3, 1, 1), 0.75, "f4"), "gains"))

@@ -6,6 +6,7 @@ import { testDownloads } from "./demo/downloads.js";
 import { testRaces } from "./demo/races.js";
 import { testModels } from "./demo/models.js";
 import { testFailures } from "./demo/failures.js";
+import { testResults, testVideo } from "./demo/results.js";
 import { testScreens } from "./demo/screens.js";
 import { testRealInput } from "./demo/real-input.js";
 import { testStartUp } from "./demo/start-up.js";
@@ -17,10 +18,12 @@ for (const browser of BROWSERS) {
     testDownloads(suite);
     testRaces(suite);
     testModels(suite);
+    testResults(suite);
     testFailures(suite);
     testScreens(suite);
     if (browser !== "llvmpipe") return;
     testRealInput(suite);
     testStartUp(suite);
+    testVideo(suite);
   });
 }

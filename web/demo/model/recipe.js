@@ -1,16 +1,15 @@
 // Works out how to get what is wanted from a model and a picture.
 
-import { drawPicture, longestSide, scaled, sizeWithin } from "../picture.js";
+import { SHOWN_SIDE, drawPicture, longestSide, scaled, sizeWithin } from "../picture.js";
 import { memoise } from "../memoise.js";
 import { guessSettings } from "./guess.js";
 import { hintFor } from "./hint.js";
 import { feed, inputsFor, withFills } from "./inputs.js";
 import { describeOutputs } from "./outputs.js";
+import { predictorRecipe } from "./predict.js";
 import { encodingOf, rangesOf } from "./ranges.js";
 import { TABLE, isDrawn, paintOf, viewsOf } from "./views.js";
 
-/** How large the picture is shown beside a model that has a size of its own. */
-const SHOWN_SIDE = 1280;
 const STYLE_ENCODING = { scale: 255, channels: "rgb" };
 /** A style halves the picture twice, and so gives back only sides that are multiples of this. */
 const STYLE_MULTIPLE = 4;
@@ -95,10 +94,9 @@ async function ownRecipe(model, picture, wanted, signal) {
     range: needsRange ? { options: [NO_RANGE, ...ranges], value: NO_RANGE.value } : { options: ranges, value: range },
     order: { options: orders, value: order },
     fields,
-    hint: hintFor({ fields, outputs, isGuessed, stretched }),
-    hasOwnSize,
+    hint: hintFor({ fields, outputs, isGuessed, stretched: needsRange ? undefined : stretched }),
   };
-  return { size, inputs, apply, settings, isGuessed, needsRange };
+  return { size, inputs, apply, settings, hasOwnSize, isGuessed, needsRange };
 }
 
 /**
@@ -107,6 +105,7 @@ async function ownRecipe(model, picture, wanted, signal) {
  */
 export async function recipeFor(model, picture, wanted, signal) {
   const { width, height } = picture.size();
-  const recipe = await (model.isStyle ? styleRecipe : ownRecipe)(model, picture, wanted, signal);
+  const make = model.predictor ? predictorRecipe : model.isStyle ? styleRecipe : ownRecipe;
+  const recipe = await make(model, picture, wanted, signal);
   return { ...recipe, suitsPicture: () => picture.size().width === width && picture.size().height === height };
 }

@@ -33,17 +33,17 @@ export function showSizes(size, picture) {
   fillList($("size"), options, Math.min(size, fullSize));
 }
 
-/** `view`, `range` and `order` are each `{ options, value }`. A style has no settings. */
-export function showSettings(settings) {
+/** `view`, `range` and `order` are each `{ options, value }`. A style or an effect has no settings. */
+export function showSettings({ settings, hasOwnSize = false } = {}) {
   $("settings").hidden = !settings;
-  isSizeFixed = Boolean(settings?.hasOwnSize);
+  isSizeFixed = hasOwnSize;
   if (!settings) return;
   for (const id of SETTINGS) {
     fillList($(id), settings[id].options, settings[id].value);
     $(id).parentElement.hidden = settings[id].options.length === 0;
   }
   showFields(settings.fields);
-  $("hint").textContent = settings.hint;
+  $("hint").textContent = settings.hint ?? "";
 }
 
 function showWanted({ model, settings, usesWebcam, size }) {
@@ -55,13 +55,13 @@ function showWanted({ model, settings, usesWebcam, size }) {
   if (model !== shownModel) showSettings();
   if (!shownModel) showSizes(size);
   shownModel = model;
-  $("controls").elements.model.value = model.style ?? "own";
+  $("controls").elements.model.value = model.id ?? "own";
   $("webcam").setAttribute("aria-pressed", usesWebcam);
 }
 
 function modelOf(radio) {
   if (radio.value === "own") return ownModel;
-  return { name: radio.parentElement.querySelector("b").textContent, style: radio.value };
+  return { name: radio.parentElement.querySelector("b").textContent, id: radio.value };
 }
 
 export function connectControls() {
@@ -70,7 +70,7 @@ export function connectControls() {
     radio.onchange = () => want({ model: modelOf(radio), settings: radio.value === "own" ? ownSettings : {} });
     // A tap on the chosen one changes nothing, but after a failure it means "again".
     radio.onclick = () => {
-      if (radio.value === (wanted.model.style ?? "own") && $("stage").dataset.state === "failed") retry();
+      if (radio.value === (wanted.model.id ?? "own") && $("stage").dataset.state === "failed") retry();
     };
   }
   for (const id of SETTINGS) $(id).onchange = () => want({ settings: { ...wanted.settings, [id]: $(id).value } });
@@ -78,6 +78,7 @@ export function connectControls() {
   $("controls").onsubmit = (event) => event.preventDefault();
   $("size").onchange = () => want({ size: Number($("size").value) });
   $("webcam").onclick = () => want({ usesWebcam: !wanted.usesWebcam });
+  $("use-webcam").onclick = () => want({ usesWebcam: true });
   // A page that Back brings out of the browser's cache may have had its form reset.
   addEventListener("pageshow", (event) => event.persisted && retry());
 }

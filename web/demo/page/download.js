@@ -15,7 +15,7 @@ function saveFile(blob, name) {
 }
 
 function save({ model, result }) {
-  const stem = `glownet-${model.style ?? model.name.replace(/\.\w+$/, "")}`;
+  const stem = `glownet-${model.id ?? model.name.replace(/\.\w+$/, "")}`;
   if (!result.outputs) return $("after").toBlob((blob) => saveFile(blob, `${stem}.png`));
   const outputs = result.outputs.map(({ name, type, shape, numbers }) => ({ name, type, shape, data: [...numbers] }));
   saveFile(new Blob([JSON.stringify(outputs)], { type: "application/json" }), `${stem}.json`);

@@ -33,7 +33,7 @@ export function showFields(inputs) {
   shownNames = names;
   for (const [index, { name, shape, fill }] of inputs.entries()) {
     const [label, field] = $("inputs").children[index].children;
-    label.replaceChildren(name, element("small", [formatShape(shape)]));
+    label.replaceChildren(name, element("small", [shape.length ? `shape ${formatShape(shape)}` : "scalar"]));
     field.placeholder = fill ? "" : "The picture";
     if (field !== document.activeElement) field.value = fill?.join(", ") ?? "";
   }

@@ -11,9 +11,9 @@ const LINK_DROPPED = "This page opens files, not links or text. Save the photo o
 function objectionTo({ models: [model], photos: [photo], others: [other] }, purpose) {
   if (purpose === "photo" && model) return `${model.name} is a model, not a photo. Use “Open your own model” for it.`;
   if (model) return undefined;
-  if (purpose === "model" && photo) return `${photo.name} is a photo, not a model. Use “Open a photo” for it.`;
+  if (purpose === "model" && photo) return `${photo.name} is a picture, not a model. Use “Photo or video” for it.`;
   if (photo) return undefined;
-  return `${other.name} is neither a photo nor an .onnx or .tflite model. If it holds weights, open it together with its model.`;
+  return `${other.name} is neither a photo nor a video, nor an .onnx, .tflite or .task model. If it holds weights, open it together with its model.`;
 }
 
 async function take(files, purpose) {

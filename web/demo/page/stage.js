@@ -5,7 +5,7 @@ import { $ } from "./dom.js";
 import { readoutOf } from "./readout.js";
 
 /** A button that is hidden would drop the keyboard's focus to the top of the page, so the stage takes it first. */
-function setHidden(part, isHidden) {
+export function setHidden(part, isHidden) {
   if (isHidden && part.contains(document.activeElement)) $("stage").focus({ preventScroll: true });
   part.hidden = isHidden;
 }
@@ -40,8 +40,8 @@ export function showNotice(text) {
   showMessage("notice", text);
 }
 
-export function showOriginal(picture, size) {
-  drawPicture(picture, $("before"), size);
+export function showOriginal(picture, size, isMirrored) {
+  drawPicture(picture, $("before"), size, isMirrored);
   $("picture").style.setProperty("--aspect", size.width / size.height);
   $("picture").hidden = false;
 }
@@ -54,6 +54,7 @@ export function showNoPicture() {
 export function showResult(result, { isGuessed }) {
   enter("ready");
   $("after-tag").textContent = isGuessed ? "After, with a guessed range" : "After";
+  $("comparison").classList.toggle("overlay", Boolean(result.isOverlay));
   $("comparison").hidden = Boolean(result.outputs);
   $("readout").hidden = !result.outputs;
   $("readout").replaceChildren(result.outputs ? readoutOf(result) : "");

@@ -71,7 +71,7 @@ export function testFailures(suite) {
     });
     const notices = [
       /^grey.onnx is a model, not a photo. Use “Open your own model”/,
-      /^photo.png is a photo, not a model. Use “Open a photo”/,
+      /^photo.png is a picture, not a model. Use “Photo or video”/,
       /^notes.txt is neither a photo nor/,
       /^torn.png is damaged.*Try a JPEG or a PNG/,
       /not links.*Save the photo or the model/,

@@ -19,6 +19,16 @@ export function look(image) {
   return { width, height, left: colourAt(0.25), right: colourAt(0.75) };
 }
 
+/** The mean difference of two pictures, in levels of 255, within a box of left, top, width and height. */
+export function change(before, after, [left, top, width, height]) {
+  const [first, second] = [before, after].map((image) => {
+    const context = Object.assign(document.createElement("canvas"), { width, height }).getContext("2d");
+    context.drawImage(image, -left, -top);
+    return context.getImageData(0, 0, width, height).data;
+  });
+  return first.reduce((sum, level, index) => sum + Math.abs(level - second[index]), 0) / first.length;
+}
+
 class Demo {
   /** For each file's name, a function that answers in the server's place. */
   rules = new Map();
@@ -118,6 +128,8 @@ class Demo {
       rows: rows.map((row) => [...row.cells].map((cell) => cell.innerText.replace(/\s+/g, " ").trim())),
       failure: text("#failure p"),
       notice: text("#notice p"),
+      findings: this.all("#findings li").map((item) => item.textContent),
+      absence: text("#absence p"),
       hint: text("#hint"),
       view: choice("#view"),
       range: choice("#range"),
@@ -179,6 +191,24 @@ class Demo {
       context.fillRect((half * width) / 2, 0, width, height);
     }
     return this.file(name, await new Promise((resolve) => canvas.toBlob(resolve)), "image/png");
+  }
+
+  /** A WebM that is red and then black. */
+  async video() {
+    const canvas = Object.assign(document.createElement("canvas"), { width: 64, height: 64 });
+    const context = canvas.getContext("2d");
+    const recorder = new MediaRecorder(canvas.captureStream(), { mimeType: "video/webm" });
+    const recorded = new Promise((resolve) => (recorder.ondataavailable = resolve));
+    let frames;
+    recorder.onstart = () => (frames = 0);
+    recorder.start();
+    while (!(frames >= 16)) {
+      context.fillStyle = frames++ >= 8 ? "black" : "red";
+      context.fillRect(0, 0, 64, 64);
+      await pause(40);
+    }
+    recorder.stop();
+    return this.file("clip", (await recorded).data);
   }
 
   /** Hands files over, and waits until the page has read their first bytes and has answered in some way. */
