@@ -32,8 +32,10 @@ def export(network: Any, sample: Any, outputs: tuple[str, ...], folder: Path) ->
     path = folder / "model.onnx"
     if not path.exists():
         unfinished, free = path.with_suffix(".part"), {"pixel_values": {0: "batch", 2: "height", 3: "width"}}
-        names = {"input_names": ["pixel_values"], "output_names": outputs}
-        torch.onnx.export(network.eval(), sample, unfinished, dynamic_axes=free, opset_version=17, dynamo=False, **names)
+        names = {"input_names": ["pixel_values"], "output_names": list(outputs)}
+        torch.onnx.export(
+            network.eval(), sample, unfinished, dynamic_axes=free, opset_version=17, dynamo=False, **names
+        )
         unfinished.replace(path)
 
 
@@ -108,7 +110,9 @@ def segmenter(folder: Path) -> Check:
 def depth_model(folder: Path) -> Check:
     shape = {"hidden_size": 48, "num_hidden_layers": 4, "num_attention_heads": 2, "image_size": 140}
     backbone = transformers.Dinov2Config(**shape, out_indices=[1, 2, 3, 4], reshape_hidden_states=False)
-    config = transformers.DepthAnythingConfig(backbone_config=backbone, reassemble_hidden_size=48, initializer_range=0.1)
+    config = transformers.DepthAnythingConfig(
+        backbone_config=backbone, reassemble_hidden_size=48, initializer_range=0.1
+    )
     config.architectures = ["DepthAnythingForDepthEstimation"]
     network = transformers.DepthAnythingForDepthEstimation(config)
     # Otherwise its last ReLU may cut off everything.

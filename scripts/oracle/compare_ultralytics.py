@@ -2,7 +2,8 @@
 
 No trained ONNX export is to be had offline, so each kind of head is exported with random weights. Those are run on
 pictures that need no resizing, since a random network magnifies the rounding of a resize. The trained .tflite files of
---trained are run on photos that are mirrored, turned, padded and shrunk. It needs scripts/ci/requirements-ultralytics.txt.
+--trained are run on photos that are mirrored, turned, padded and shrunk.
+It needs scripts/ci/requirements-ultralytics.txt.
 """
 
 import argparse
@@ -122,7 +123,9 @@ def main() -> None:
             shown = small if name.endswith("-cls") else small.crop((0, 0, SIDE, 180))
             shown.save(picture)
             model = args.folder / f"{name}.onnx"
-            count = compare(args.binary, model if model.exists() else export(name, shown, args.folder), picture, 0.01, scratch)
+            count = compare(
+                args.binary, model if model.exists() else export(name, shown, args.folder), picture, 0.01, scratch
+            )
             assert count > 0, f"{name} finds nothing, so nothing was compared"
             print(f"{name}: {count} results agree", flush=True)
         changed = [ImageOps.mirror(photo), photo.rotate(15), ImageOps.expand(photo, (150, 0, 30, 10)), photo.reduce(2)]

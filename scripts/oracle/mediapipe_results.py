@@ -68,7 +68,10 @@ def category(found: Any) -> Json:
 
 def detection(found: Any, width: int, height: int) -> Json:
     box = found.bounding_box
-    corners = [box.origin_x, box.origin_y, box.origin_x + box.width, box.origin_y + box.height]
+    # MediaPipe cuts the fraction off each of these, so half a pixel more is the best estimate of what it has found.
+    whole = np.array([box.origin_x, box.origin_y, box.width, box.height])
+    left, top, across, down = (whole + np.sign(whole) / 2).tolist()
+    corners = [left, top, left + across, top + down]
     points = [[point.x * width, point.y * height, 0] for point in found.keypoints or []]
     return category(found.categories[0]) | {"box": corners, "points": points}
 

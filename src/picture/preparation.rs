@@ -35,6 +35,11 @@ impl Preparation {
         Self { encoding: None, size: None, resize: Resize::Fit(fit), fill: [0.0; 3], filter: Filter::Bilinear }
     }
 
+    /// Whether a model that takes any size gets another than the picture's.
+    pub fn resizes(&self) -> bool {
+        self.size.is_some() || matches!(self.resize, Resize::Sides(_))
+    }
+
     /// Frames a source, or the part of it that its own crop shows.
     pub fn framing(&self, given: Framing) -> Framing {
         let whole = given.size.map(|side| side as f32);

@@ -78,15 +78,16 @@ impl Predictor {
             let own = Single::new(&context, &Model::decode(bytes, beside, &[])?, options)?;
             (own.task, own.labels.clone(), Vec::new(), Finder::Single(own.into()))
         };
+        let has_mask = finder.has_mask();
         Ok(Self {
             task,
             labels,
-            has_mask: finder.has_mask(),
+            has_mask,
             pending: None,
             pipeline: Rc::new(Pipeline::new(finder).into()),
             masks: Rc::new(MaskMaker::new(&context, options.reads_mask, options.max_boxes()).into()),
             frame_textures: None,
-            painter: Painter::new(&context, task, mesh),
+            painter: Painter::new(&context, task, has_mask, mesh),
             context,
         })
     }
@@ -160,10 +161,13 @@ impl Predictor {
         self.pending.is_some()
     }
 
-    /// Ends all tracks, as at a cut in a video, and abandons a prediction that is under way.
+    /// Ends all tracks, as at a cut in a video, and abandons a prediction that is under way. The latest results are no
+    /// longer drawn. Later tracks get new numbers.
     pub fn reset(&mut self) {
         self.pending = None;
         self.pipeline.borrow_mut().forget();
+        self.masks.borrow_mut().clear();
+        self.painter.show(&Prediction::default());
     }
 
     #[allow(
@@ -194,7 +198,8 @@ impl Predictor {
     /// Depth is drawn as a colour map. Nothing is read back.
     ///
     /// A target with a [paint](ImageTarget::paint) of its own shows the mask alone in that way, so a cutout removes or
-    /// blurs the background. Every class but the first counts as foreground there.
+    /// blurs the background. Every class but the first counts as foreground there. That is an error for a model
+    /// without a mask.
     ///
     /// The source can be a later frame than the results are for, and a prediction can be under way.
     pub fn draw<'a>(&mut self, source: impl Into<Source<'a>>, target: &ImageTarget) -> Result<()> {

@@ -45,10 +45,10 @@ fn fix_pixel_mask(network: &mut Network) -> Result<()> {
     network.fix("pixel_mask", ones)
 }
 
-fn encoding(network: &Network, options: &PredictOptions) -> Result<Encoding> {
+fn encoding(network: &Network, preparation: &Preparation, options: &PredictOptions) -> Result<Encoding> {
     let port = network.picture_input()?;
     let stated = Some(options.encoding.real()).filter(|_| !options.encoding.is_automatic());
-    let Some(mut encoding) = stated.or(port.known_encoding()) else {
+    let Some(mut encoding) = stated.or(port.known_encoding()).or(preparation.encoding) else {
         bail!(InvalidInput, "its file does not say which numbers stand for colours; give the option `encoding`");
     };
     if port.is_grey() {
@@ -87,8 +87,10 @@ impl Single {
         if options.task.is_some_and(|task| task != setup.task) {
             bail!(InvalidInput, "the option `task` does not fit this model, whose task is {:?}", setup.task);
         }
-        preparation.encoding = Some(encoding(&network, options)?);
-        if let Some(resize) = options.fit.map(Resize::Fit).or(description.preparation().is_none().then_some(setup.resize)) {
+        preparation.encoding = Some(encoding(&network, &preparation, options)?);
+        if let Some(resize) =
+            options.fit.map(Resize::Fit).or(description.preparation().is_none().then_some(setup.resize))
+        {
             preparation.resize = resize;
         }
         let mut step = context.step(&setup.model, setup.map.map(|map| map.index))?;

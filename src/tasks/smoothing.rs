@@ -10,6 +10,8 @@ const LEAST_CUTOFF: f32 = 0.05;
 /// How much the cutoff rises for a speed of the object's own size in a second.
 const CUTOFF_FOR_SPEED: f32 = 80.0;
 const SPEED_CUTOFF: f32 = 1.0;
+/// A speed well below this is mostly a camera's noise, and counts for less.
+const NOISE_SPEED: f32 = 0.03;
 
 #[derive(Clone, Copy)]
 struct Coordinate {
@@ -37,7 +39,8 @@ impl PointFilter {
         }
         for (number, Coordinate { raw, smooth, speed }) in numbers.iter_mut().zip(&mut self.0) {
             *speed += weight(SPEED_CUTOFF, seconds) * ((*number - *raw) / scale / seconds - *speed);
-            *smooth += weight(LEAST_CUTOFF + CUTOFF_FOR_SPEED * speed.abs(), seconds) * (*number - *smooth);
+            let motion = speed.powi(2) / (speed.abs() + NOISE_SPEED);
+            *smooth += weight(LEAST_CUTOFF + CUTOFF_FOR_SPEED * motion, seconds) * (*number - *smooth);
             (*raw, *number) = (*number, *smooth);
         }
     }

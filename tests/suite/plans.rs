@@ -186,7 +186,7 @@ fn large_arrays_arrive_whole() {
         for input in &inputs {
             let output = network.run(input).unwrap();
             let pairs = output[0].as_f32().unwrap().iter().zip(input[0].as_f32().unwrap());
-            assert_eq!(pairs.filter(|(y, x)| **y == -**x).count(), input[0].shape().iter().product());
+            assert_eq!(pairs.filter(|(y, x)| **y == -**x).count(), input[0].shape().iter().product::<usize>());
         }
     }
 }

@@ -39,7 +39,9 @@ def changed(path):
     """The photo as it is, mirrored, turned, padded and shrunk, in the folder `pictures`."""
     photo = Image.open(path).convert("RGB")
     turned = [photo.rotate(25, Image.BICUBIC, expand=True), photo.rotate(-40, Image.BICUBIC)]
-    return save_all([photo, ImageOps.mirror(photo), *turned, ImageOps.expand(photo, (200, 20, 60, 90)), photo.reduce(2)])
+    return save_all(
+        [photo, ImageOps.mirror(photo), *turned, ImageOps.expand(photo, (200, 20, 60, 90)), photo.reduce(2)]
+    )
 
 
 def ffmpeg(*arguments):

@@ -89,7 +89,7 @@ def test_a_folder_is_prepared_as_its_configuration_says():
     assert "config.json: it is not valid JSON at line 2" in refusal("model", "green.png")
 
 
-def test_apply_takes_a_folder_and_its_encoding():
+def test_apply_takes_a_folder_with_its_encoding_and_size():
     Path("model").mkdir()
     write_model("model/model.onnx", "g (float[1,3,H,W] x) => (float[1,3,H,W] y) { y = Neg(x) }")
     preprocessor = {"do_resize": False, "image_mean": 0.5, "image_std": 0.5}
@@ -98,9 +98,25 @@ def test_apply_takes_a_folder_and_its_encoding():
     subprocess.run([GLOWNET, "apply", "model", "green.png", "-o", "negative.png"], check=True)
     assert Image.open("negative.png").getcolors() == [(12 * 8, (255, 0, 153))]
 
+    # The model paints a picture with the width and height that it is given.
+    body = """sides = Shape <start = 1> (x)
+        numbers = Cast <to = 1> (sides)
+        column = Constant <value = int64[4] {1, 3, 1, 1}> ()
+        colour = Reshape(numbers, column)
+        zero = Sub(x, x)
+        y = Add(zero, colour)"""
+    write_model("model/model.onnx", f"g (float[1,3,H,W] x) => (float[1,3,H,W] y) {{ {body} }}")
+    preprocessor = {"size": {"height": 16, "width": 20}, "do_rescale": False, "do_normalize": False}
+    Path("model/preprocessor_config.json").write_text(json.dumps(preprocessor))
+    subprocess.run([GLOWNET, "apply", "model", "green.png", "-o", "sides.png"], check=True)
+    assert Image.open("sides.png").getcolors() == [(12 * 8, (3, 16, 20))]
+
 
 def test_a_bundle_may_be_deflated_and_have_bytes_in_front():
-    with zipfile.ZipFile(MEDIAPIPE / "face.task") as stored, zipfile.ZipFile("zip", "w", zipfile.ZIP_DEFLATED) as deflated:
+    with (
+        zipfile.ZipFile(MEDIAPIPE / "face.task") as stored,
+        zipfile.ZipFile("zip", "w", zipfile.ZIP_DEFLATED) as deflated,
+    ):
         for name in stored.namelist():
             deflated.writestr(f"face/{name}", stored.read(name))
     Path("face.task").write_bytes(b"\0\0\0" + Path("zip").read_bytes())
@@ -141,7 +157,9 @@ def test_a_table_has_a_row_for_each_object_and_no_control_codes():
     picture.paste((255, 0, 0), (8, 12, 12, 16))
     picture.save("dot.png")
     Path("labels.txt").write_text("\x1b[2Jred\ngreen\nblue")
-    printed = subprocess.run([GLOWNET, "predict", CELLS, "dot.png", "--labels", "labels.txt"], capture_output=True, text=True)
+    printed = subprocess.run(
+        [GLOWNET, "predict", CELLS, "dot.png", "--labels", "labels.txt"], capture_output=True, text=True
+    )
     assert printed.stdout == "dot.png (160x160)\n  1.00  \ufffd[2Jred  box    8   12   12   16\n"
 
 

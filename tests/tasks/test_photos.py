@@ -46,9 +46,13 @@ def test_bodies(mediapipe, backend):
     for ours, theirs in pairs(mediapipe, "pose", MEDIAPIPE / "pose.task", TASKS / "pose.jpg", backend):
         assert point_error(ours, theirs) < 0.02
         assert mean_distance(ours, theirs, "world_points") < 0.03 and mean_distance(ours, theirs, "visibility") < 0.03
-    predict(MEDIAPIPE / "pose.task", "pictures/002.png", "--save-mask", "mask.npy", backend)
-    ours, theirs = (np.load(name).squeeze() > 0.5 for name in ("mask.npy", "pictures/002.png.npy"))
-    assert (ours & theirs).sum() > 0.95 * (ours | theirs).sum()
+    # Noise of one level takes the overlap of MediaPipe's own masks down to 0.96, so one picture says little.
+    overlaps = []
+    for picture in Path("pictures").glob("*.png"):
+        predict(MEDIAPIPE / "pose.task", picture, "--save-mask", "mask.npy", backend)
+        ours, theirs = (np.load(name).squeeze() > 0.5 for name in ("mask.npy", f"{picture}.npy"))
+        overlaps.append((ours & theirs).sum() / (ours | theirs).sum())
+    assert np.mean(overlaps) > 0.95 and min(overlaps) > 0.9, overlaps
 
 
 def test_two_people_have_one_mask(backend):
@@ -75,7 +79,9 @@ def test_gestures(mediapipe):
 
 def test_face_detector(mediapipe, backend):
     model = MEDIAPIPE / "face_detection_short_range.tflite"
-    for theirs, ours in zip(mediapipe("faces", model, changed(ASTRONAUT)), predict(model, "pictures", backend), strict=True):
+    for theirs, ours in zip(
+        mediapipe("faces", model, changed(ASTRONAUT)), predict(model, "pictures", backend), strict=True
+    ):
         ((own, expected),) = match_boxes(ours, [face | {"label": "face"} for face in theirs["objects"]], 0.5, 0.02)
         assert point_error(own, expected) < 0.01
 
@@ -105,8 +111,12 @@ def test_classifiers(mediapipe, backend, is_calibrated):
     model = described("calibration", name) if is_calibrated else TASKS / name
     expected = mediapipe("classes", model, at_size(224, ASTRONAUT, CAT))
     for ours, theirs in zip(predict(model, "pictures", backend), expected, strict=True):
-        wanted = [(own["label"], pytest.approx(own["score"], abs=1e-3)) for own in theirs["classes"]]
-        assert [(own["label"], own["score"]) for own in ours["classes"]] == wanted
+        assert [own["score"] for own in ours["classes"]] == pytest.approx(
+            [own["score"] for own in theirs["classes"]], abs=1e-3
+        )
+        # The classes that get the calibration's default score are tied.
+        labels = [[own["label"] for own in result["classes"] if own["score"] > 2e-4] for result in (ours, theirs)]
+        assert labels[0] == labels[1] != []
 
 
 @pytest.mark.parametrize("model", [TASKS / "deeplabv3.tflite", MEDIAPIPE / "selfie_segmentation.tflite"])

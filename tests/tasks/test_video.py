@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 from material import ASTRONAUT, MEDIAPIPE, TASKS, as_video, ffmpeg, predict, save_all
 from PIL import Image, ImageOps
 
@@ -47,6 +48,23 @@ def test_a_moving_hand_lags_by_at_most_two_frames(mediapipe):
     print("errors by lag", errors)
     assert np.argmin(errors) <= 2 and errors[0] < 0.02
     assert len({own["track"] for result in found for own in result["objects"]}) <= 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "model", "photo", "limit"),
+    [
+        ("face", TASKS / "face_landmarker.task", ASTRONAUT, 0.01),
+        ("pose", MEDIAPIPE / "pose.task", TASKS / "pose.jpg", 0.02),
+    ],
+)
+def test_a_face_or_a_body_is_followed_while_the_picture_turns(mediapipe, backend, kind, model, photo, limit):
+    photo = ImageOps.contain(Image.open(photo).convert("RGB"), (512, 512))
+    frames = [photo.rotate(index, Image.BICUBIC, translate=(2 * index, 0)) for index in range(16)]
+    expected = mediapipe(kind, model, save_all(frames), video=True)
+    found = predict(model, as_video(), "--no-details", backend)
+    errors = [point_error(*ours["objects"], *theirs["objects"]) for ours, theirs in zip(found, expected, strict=True)]
+    print("errors", errors)
+    assert np.mean(errors) < limit
 
 
 def test_two_faces_keep_their_tracks_while_one_is_hidden(backend):

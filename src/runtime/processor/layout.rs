@@ -46,7 +46,7 @@ impl Layout {
         let sides = Some(network.sides(recipe.input.axes)?).filter(|_| !network.has_state());
         let mut estimator = Estimator::new(network, recipe, format, frame)?;
         let layout = match sides {
-            Some(PictureSizes::Free) => estimator.for_any_size(),
+            Some(PictureSizes::Free) if recipe.preparation.is_none() => estimator.for_any_size(),
             Some(PictureSizes::Fixed(window)) => estimator.for_fixed_size(window),
             _ if recipe.tile.is_some() => {
                 bail!(InvalidInput, "a model that carries state, or has one fixed side, cannot be run in tiles")

@@ -24,8 +24,9 @@ use tiled::TiledRun;
 
 use crate::base::error::{Error, Result};
 use crate::gl::FrameStaging;
+use crate::import::description::Description;
 use crate::picture::Frame;
-use crate::runtime::network::{Input, Network, Progress};
+use crate::runtime::network::{Input, Network, PictureSizes, Progress};
 
 /// What a [`Processor`] does with frames of one format and size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,9 +77,11 @@ impl Processor {
     pub fn new(mut network: Network, recipe: Recipe) -> Result<Self> {
         // Its memory budget is for one plan.
         network.keep_no_recent_plans();
-        network.sides(recipe.input.axes)?;
+        let takes_any_size = matches!(network.sides(recipe.input.axes)?, PictureSizes::Free);
         let input_channels = network.picture_channels(recipe.input.axes)?;
-        let recipe = recipe.completed(input_channels)?;
+        let mut recipe = recipe.completed(input_channels)?;
+        let preparation = network.model().description.as_ref().as_ref().ok().and_then(Description::preparation);
+        recipe.preparation = preparation.filter(|own| own.resizes() && takes_any_size && recipe.tile.is_none());
         recipe.output_name.iter().try_for_each(|name| network.model().info().output_index(name).map(drop))?;
         let backdrop = recipe.backdrop.as_ref().map(|picture| BackdropTexture::new(network.gl(), picture));
         Ok(Self {

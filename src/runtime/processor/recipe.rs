@@ -3,7 +3,8 @@
 use crate::base::error::{Result, bail};
 use crate::gl::{FrameTextures, ImageSource, ImageTarget};
 use crate::picture::{
-    Backdrop, Channels, DrawOptions, DrawSettings, Encoding, Fit, Frame, Paint, PictureAxes, Range, check_colour,
+    Backdrop, Channels, DrawOptions, DrawSettings, Encoding, Fit, Frame, Paint, PictureAxes, Preparation, Range,
+    check_colour,
 };
 use crate::runtime::model::Model;
 use crate::runtime::network::{Network, Output};
@@ -47,6 +48,8 @@ pub struct Recipe {
     pub memory: Option<u64>,
     /// Has every frame cut into tiles of about this many pixels a side, their margins not counted.
     pub tile: Option<u32>,
+    /// Set if the model takes any size, and its folder or metadata says which one it was trained for.
+    pub(super) preparation: Option<Preparation>,
 }
 
 impl Recipe {
@@ -60,7 +63,10 @@ impl Recipe {
     }
 
     /// Gives a source this recipe's input encoding, fit and fill, for a run on textures without a processor.
-    pub fn source(&self, source: ImageSource) -> ImageSource {
+    pub fn source(&self, mut source: ImageSource) -> ImageSource {
+        if let Some(preparation) = self.preparation {
+            source.framing.resized = preparation.framing(source.framing).resized;
+        }
         source.encoding(self.input).fit(self.fit.unwrap_or_default()).fill(self.fill)
     }
 

@@ -14,7 +14,7 @@ use super::results::{MaskKind, Prediction};
 use super::shaders::{ShaderCall, TEXEL_ROW, TaskGraph, integer, texel_row};
 use super::source::Source;
 use super::step::Context;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, bail};
 use crate::base::template::glsl;
 use crate::base::tensor::Tensor;
 use crate::gl::{FrameSpec, FrameStaging, FrameTextures, ImageTarget};
@@ -29,6 +29,7 @@ const PLAIN: Encoding = Encoding { axes: Axes::ChannelsFirst, ..Encoding::UNIT }
 pub(super) struct Painter {
     context: Context,
     task: Task,
+    has_mask: bool,
     mesh: Vec<[usize; 2]>,
     /// The latest results, without their mask.
     shown: Prediction,
@@ -63,10 +64,11 @@ fn mask_network(context: &Context) -> Result<Network> {
 }
 
 impl Painter {
-    pub fn new(context: &Context, task: Task, mesh: Vec<[usize; 2]>) -> Self {
+    pub fn new(context: &Context, task: Task, has_mask: bool, mesh: Vec<[usize; 2]>) -> Self {
         Self {
             context: context.in_32_bits(),
             task,
+            has_mask,
             mesh,
             shown: Prediction::default(),
             overlay: None,
@@ -84,6 +86,9 @@ impl Painter {
     /// Returns whether it has drawn. Unless it `waits`, it does not while its shaders are being compiled.
     pub fn draw(&mut self, source: Source, target: &ImageTarget, masks: &MaskMaker, waits: bool) -> Result<bool> {
         target.check()?;
+        if !self.has_mask && !target.draw_settings.draws_colours() {
+            bail!(InvalidInput, "this model gives no mask to paint");
+        }
         let mut source =
             source.on_gpu(&self.context.device.gl, &mut self.frame_textures)?.encoding(PLAIN).filter(Filter::Auto);
         source.framing = Framing::whole(source.framing.size);

@@ -70,7 +70,15 @@ pub(in crate::tasks) struct Setup {
 
 impl Setup {
     pub fn new(task: Task, model: Model, head: impl Fn(&[Tensor], [f32; 2]) -> Result<Found> + 'static) -> Self {
-        Self { task, model, head: Box::new(head), map: None, is_paged: false, resize: Resize::Fit(Fit::Stretch), label: None }
+        Self {
+            task,
+            model,
+            head: Box::new(head),
+            map: None,
+            is_paged: false,
+            resize: Resize::Fit(Fit::Stretch),
+            label: None,
+        }
     }
 }
 

@@ -43,7 +43,9 @@ pub(super) fn first(subject: Subject, Object { bounds, points, .. }: &Object) ->
     let &[a, b, c] = points.first_chunk()?;
     match subject {
         Subject::Face => level_face(*bounds, a, b),
-        Subject::Hand => square(centre(*bounds), size(*bounds), direction(flat(a), flat(c)) + FIRST_HAND_ANGLE, 2.6, 0.5),
+        Subject::Hand => {
+            square(centre(*bounds), size(*bounds), direction(flat(a), flat(c)) + FIRST_HAND_ANGLE, 2.6, 0.5)
+        }
         Subject::Body => upright_body(a, b),
     }
 }

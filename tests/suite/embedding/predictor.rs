@@ -38,7 +38,8 @@ fn pixels(cells: &[([u32; 2], [f32; 3])]) -> Vec<f32> {
 }
 
 fn frame_of(rgba: &[f32]) -> Frame {
-    Frame::new(PixelFormat::Rgba, SIZE[0], SIZE[1], rgba.iter().map(|level| (255.0 * level).round() as u8).collect()).unwrap()
+    Frame::new(PixelFormat::Rgba, SIZE[0], SIZE[1], rgba.iter().map(|level| (255.0 * level).round() as u8).collect())
+        .unwrap()
 }
 
 fn texture_of(host: &Host, rgba: &[f32]) -> Picture {
@@ -55,7 +56,9 @@ fn summary(prediction: &Prediction) -> Vec<(&str, i32, [i32; 4])> {
 fn boxes_are_in_the_pixels_of_a_texture_or_a_frame_at_any_precision() {
     let (host, rgba) = (Host::new(), pixels(&[([3, 2], BLUE), ([39, 19], RED)]));
     for mut network in host.backends() {
-        for (name, precision, [red, blue]) in [("cells", Precision::Fast, [100, 80]), ("cells_v5", Precision::F32, [90, 72])] {
+        for (name, precision, [red, blue]) in
+            [("cells", Precision::Fast, [100, 80]), ("cells_v5", Precision::F32, [90, 72])]
+        {
             network.precision = precision;
             let mut predictor = open(&host, name, options(&network));
             let expected = [("red", red, [312, 152, 320, 160]), ("<b>'blue'</b>", blue, [24, 16, 32, 24])];
@@ -95,7 +98,10 @@ fn masks_are_read_back_or_only_cut_out() {
         let over_green = Paint::Cutout(Backdrop::Colour([0.0, 1.0, 0.0]));
         let drawn = predictor.draw_frame(&frame_of(&rgba), over_green).unwrap();
         let colour = |drawn: &Frame, pixel| drawn.bytes().as_chunks::<4>().0[at(pixel)];
-        assert_eq!([[164, 84], [28, 20], [40, 20]].map(|pixel| colour(&drawn, pixel)), [[255, 0, 0, 255], [0, 0, 204, 255], [0, 255, 0, 255]]);
+        assert_eq!(
+            [[164, 84], [28, 20], [40, 20]].map(|pixel| colour(&drawn, pixel)),
+            [[255, 0, 0, 255], [0, 0, 204, 255], [0, 255, 0, 255]]
+        );
 
         // With nothing found, everything is background, and the earlier mask is gone.
         assert!(predictor.predict(&frame_of(&pixels(&[]))).unwrap().objects.is_empty());
@@ -118,6 +124,12 @@ fn a_drawing_changes_only_the_pixels_around_an_object() {
         assert!([[160, 84], [167, 84], [164, 80], [164, 87], [180, 70]].iter().all(|pixel| changed.contains(pixel)));
         assert!(changed.iter().all(|&[x, y]| (157..240).contains(&x) && (60..91).contains(&y)), "{changed:?}");
         assert!(!changed.contains(&[164, 84]));
+
+        let cutout = target.target().paint(Paint::Cutout(Backdrop::Blur(2.0)));
+        assert!(matches!(predictor.draw(&source.source(), &cutout), Err(Error::InvalidInput(_))));
+        predictor.reset();
+        predictor.draw(&source.source(), &target.target()).unwrap();
+        assert!(host.read(&target) == rgba, "results are drawn after a reset");
     }
 }
 

@@ -1,4 +1,4 @@
-// Runs in the page: fetches the cases that oracle/predictor_cases.py wrote, and compares predictions with them.
+// Runs in the page: fetches the cases that oracle/predictor_results.py wrote, and compares predictions with them.
 
 export const modelAt = (name) => `/predictor/${name}`;
 
