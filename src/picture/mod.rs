@@ -11,6 +11,7 @@ mod names;
 mod output_kind;
 mod paint;
 mod planes;
+#[cfg_attr(not(feature = "tflite"), allow(dead_code, reason = "much of it is for the predictor"))]
 mod preparation;
 mod tensor_axes;
 mod yuv;
