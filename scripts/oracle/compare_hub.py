@@ -9,6 +9,7 @@ import json
 import tempfile
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +53,10 @@ def saved(network: Any, processor: Any, outputs: tuple[str, ...], folder: Path) 
 
 
 def check_classes(logits: Any, result: Json) -> None:
-    """Pillow's bicubic filter is sharper than glownet's mean over an area, which moves the scores a little."""
+    """Those libraries round the resized picture to bytes, which moves the scores a little."""
     scores, best = logits[0].softmax(0), result["classes"][0]
-    assert scores[best["index"]] > scores.max() - 0.1, (result, int(scores.argmax()))
-    assert all(abs(own["score"] - scores[own["index"]]) < 0.15 for own in result["classes"]), (result, scores.topk(5))
+    assert scores[best["index"]] > scores.max() - 0.05, (result, int(scores.argmax()))
+    assert all(abs(own["score"] - scores[own["index"]]) < 0.05 for own in result["classes"]), (result, scores.topk(5))
 
 
 def classifier(repository: str, folder: Path) -> Check:
@@ -89,7 +90,7 @@ def detector(folder: Path) -> Check:
         (found,) = processor.post_process_object_detection(run(photo), 0.5, [photo.size[::-1]])
         rows = zip(found["labels"].tolist(), found["scores"].tolist(), found["boxes"].tolist(), strict=True)
         expected = [{"label": network.config.id2label[index], "score": score, "box": box} for index, score, box in rows]
-        assert match_boxes(result, expected, 0.5, 0.3), result
+        assert match_boxes(result, expected, 0.5, 0.1), result
 
     return check
 
@@ -128,7 +129,34 @@ def depth_model(folder: Path) -> Check:
     return check
 
 
+class Statistics(torch.nn.Module):
+    """Its logits show the range, the crop and the sharpness of the picture that it is given."""
+
+    def forward(self, pixels: Any) -> Any:
+        edges = (pixels[..., 1:] - pixels[..., :-1]).abs()
+        return torch.cat([part.mean((2, 3)) for part in (pixels, pixels[..., :64, :64], 5 * edges)], 1)
+
+
+def image_processor(name: str, folder: Path) -> Check:
+    processor = getattr(transformers, f"{name}ImageProcessorPil")()
+    processor.save_pretrained(folder)
+    (folder / "config.json").write_text(json.dumps({"architectures": ["StatisticsForImageClassification"]}))
+    export(Statistics(), torch.zeros(1, 3, 96, 96), ("logits",), folder)
+
+    def check(photo: Image.Image, result: Json, _: Path) -> None:
+        expected = Statistics()(processor(photo, return_tensors="pt").pixel_values.float())[0].log_softmax(0)
+        errors = [abs(np.log(own["score"]) - float(expected[own["index"]])) for own in result["classes"]]
+        assert max(errors) < 0.05, (name, errors)
+
+    return check
+
+
+# With the library's defaults. Those of MobileViT pad a picture, which no published model does.
+PROCESSORS = """Beit Bit CLIP ConvNext DPT DeiT Detr EfficientNet GLPN Levit MobileNetV2 PoolFormer Pvt RTDetr Segformer
+    Siglip ViT Yolos"""
+
 MODELS: dict[str, Callable[[Path], Check]] = {
+    **{name: partial(image_processor, name) for name in PROCESSORS.split()},
     "timm_resnet18": timm_classifier,
     "segformer": segmenter,
     "depth_anything": depth_model,
@@ -153,10 +181,11 @@ def main() -> None:
             torch.manual_seed(0)
             (args.folder / name).mkdir(parents=True, exist_ok=True)
             check = MODELS[name](args.folder / name)
-            saves = ["--save-mask", str(mask)] if name in ("segformer", "depth_anything") else []
+            flags = ["--save-mask", str(mask)] if name in ("segformer", "depth_anything") else []
+            flags += ["--top", "9"] if name in PROCESSORS.split() else []
             for backend, photo in photos.items():
                 photo.save(picture)
-                (result,) = predict(args.binary, args.folder / name, picture, "--backend", backend, *saves)
+                (result,) = predict(args.binary, args.folder / name, picture, "--backend", backend, *flags)
                 check(photo, result, mask)
             print(f"{name} agrees", flush=True)
 

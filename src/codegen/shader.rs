@@ -10,7 +10,7 @@ use super::library;
 use crate::base::error::{Result, bail};
 use crate::base::template::{Fill, Source, Template, glsl};
 use crate::ir::{Function, Kind, Node, NodeId, Number, Reading, Role, Size, Uniform};
-use crate::picture::{Planes, Sampled};
+use crate::picture::{Planes, Sampled, Weighting};
 use crate::plan::{Format, Grid, Layout, Program, TextureId, Work};
 use crate::target::Target;
 
@@ -196,7 +196,12 @@ impl<'a> Shader<'a> {
         self.sampled = Some(sampled);
         let fill = Fill::default().flag("EXTERNAL", sampled.planes == Planes::External);
         self.add(&glsl!("image/source.glsl"), &fill.with("PLANES", sampled.planes.count()))?;
-        self.add(&glsl!("image/box.glsl"), &Fill::default().with("name", "image").with("SAMPLER", "IMAGE_PLANE"))
+        if sampled.weighting == Weighting::Box {
+            let fill = Fill::default().with("name", "image").with("SAMPLER", "IMAGE_PLANE");
+            return self.add(&glsl!("image/box.glsl"), &fill);
+        }
+        let fill = Fill::default().flag("NEAREST", sampled.weighting == Weighting::Nearest);
+        self.add(&glsl!("image/weighted.glsl"), &fill.flag("CUBIC", sampled.weighting == Weighting::Cubic))
     }
 
     /// Defines `backdrop_colour`, for the picture behind a cutout. Its texture is on the last unit.

@@ -6,6 +6,11 @@ pub(crate) fn is_tflite(bytes: &[u8]) -> bool {
     bytes.get(4..8) == Some(b"TFL3")
 }
 
+/// This tells MediaPipe's bundles from other zip archives, such as PyTorch's checkpoints.
+pub(crate) fn names_tflite_file(archive: &[u8]) -> bool {
+    archive.windows(7).any(|name| name == b".tflite")
+}
+
 /// The error for a file that does not decode as an ONNX model.
 pub(crate) fn diagnose(bytes: &[u8]) -> Error {
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
@@ -21,7 +26,7 @@ pub(crate) fn diagnose(bytes: &[u8]) -> Error {
         [b'<', ..] => "it is an HTML page; download the raw file instead",
         // MediaPipe pads the front of its archives.
         [b'P', b'K', 3, 4, ..] | [0, 0, b'P', b'K', 3, 4, ..] | [0, 0, 0, 0, b'P', b'K', 3, 4, ..] => {
-            match bytes.windows(7).any(|name| name == b".tflite") {
+            match names_tflite_file(bytes) {
                 true => {
                     "it is a zip of .tflite models, as a MediaPipe .task file is; run it with a `Predictor` or `glownet predict`, or get them out with `unzip`"
                 }

@@ -27,7 +27,7 @@ pub use output_kind::OutputKind;
 pub(crate) use output_kind::OutputValues;
 pub use paint::{Backdrop, Paint, Palette, Range};
 pub(crate) use paint::{DrawSettings, check_colour};
-pub(crate) use planes::{Planes, Sampled};
+pub(crate) use planes::{Planes, Sampled, Weighting};
 pub(crate) use preparation::{Preparation, Resize};
 pub(crate) use tensor_axes::PictureAxes;
 pub use yuv::Yuv;

@@ -27,4 +27,14 @@ pub(crate) struct Sampled {
     /// Which of the model's inputs it is.
     pub input: usize,
     pub planes: Planes,
+    pub weighting: Weighting,
+}
+
+/// How the texels around a sample count. All but the first are Pillow's filters, which most classifiers were trained with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Weighting {
+    Box,
+    Nearest,
+    Triangle,
+    Cubic,
 }

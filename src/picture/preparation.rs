@@ -1,15 +1,17 @@
 //! How a model's makers resize a picture for it.
 
-use super::{Crop, Encoding, Filter, Fit, Framing};
+use super::{Crop, Encoding, Fit, Framing, Weighting};
 
 /// What becomes of a picture's size and proportions.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Resize {
     Fit(Fit),
-    /// The model sees the middle: these shares of the shorter side, or without `keeps_aspect` of the width and height.
+    /// The picture is resized, and the model sees its middle. With `keeps_aspect`, it is scaled to cover `resized`.
     Centre {
-        shares: [f32; 2],
+        resized: [u32; 2],
         keeps_aspect: bool,
+        /// An odd margin is halved to the nearest even number, as torchvision does it, and is not rounded down.
+        rounds_to_even: bool,
     },
     /// The model sees the square around the picture, which is sampled as MediaPipe does it.
     Square,
@@ -26,13 +28,13 @@ pub(crate) struct Preparation {
     pub size: Option<[u32; 2]>,
     pub resize: Resize,
     pub fill: [f32; 3],
-    pub filter: Filter,
+    /// One of Pillow's filters, or `None` for bilinear sampling as MediaPipe and OpenCV do it, with no regard for aliasing.
+    pub weighting: Option<Weighting>,
 }
 
 impl Preparation {
-    /// As MediaPipe and Ultralytics resize, with no regard for aliasing.
     pub fn bilinear(fit: Fit) -> Self {
-        Self { encoding: None, size: None, resize: Resize::Fit(fit), fill: [0.0; 3], filter: Filter::Bilinear }
+        Self { encoding: None, size: None, resize: Resize::Fit(fit), fill: [0.0; 3], weighting: None }
     }
 
     /// Whether a model that takes any size gets another than the picture's.
@@ -55,9 +57,18 @@ impl Preparation {
         let stretched = Framing { fit: Fit::Stretch, resized: self.size, ..given };
         match self.resize {
             Resize::Fit(fit) => Framing { fit, ..stretched },
-            Resize::Centre { shares, keeps_aspect } => {
-                let [across, down] = if keeps_aspect { [width.min(height); 2] } else { region.size };
-                Framing { crop: Some(Crop { size: [shares[0] * across, shares[1] * down], ..region }), ..stretched }
+            Resize::Centre { resized, keeps_aspect, rounds_to_even } => {
+                let (kept, least) = (self.size.unwrap_or(resized), resized.map(|side| side as f32));
+                let cover = (least[0] / width).max(least[1] / height);
+                let mut crop = region;
+                for axis in 0..2 {
+                    let side = if keeps_aspect { (region.size[axis] * cover + 1e-3).floor() } else { least[axis] };
+                    let (margin, pixel) = ((side - kept[axis] as f32) / 2.0, region.size[axis] / side);
+                    let whole_margin = if rounds_to_even { margin.round_ties_even() } else { margin.floor() };
+                    crop.centre[axis] += (whole_margin - margin) * pixel;
+                    crop.size[axis] = kept[axis] as f32 * pixel;
+                }
+                Framing { crop: Some(crop), ..stretched }
             }
             Resize::Square => Framing { crop: Some(Crop { size: [width.max(height); 2], ..region }), ..stretched },
             Resize::Sides([shorter, longer]) => {

@@ -19,6 +19,7 @@ use super::step::Context;
 use crate::base::error::{Error, Result, bail};
 use crate::gl::{Device, FrameTextures, ImageTarget};
 use crate::import::archive::Archive;
+use crate::import::format;
 use crate::import::onnx::ExternalData;
 use crate::picture::{Frame, Paint};
 use crate::runtime::model::{Model, files};
@@ -71,7 +72,7 @@ impl Predictor {
     fn load(device: &Device, bytes: &[u8], beside: Option<ExternalData>, options: &PredictOptions) -> Result<Self> {
         options.check()?;
         let context = Context::new(device, &options.network);
-        let (task, labels, mesh, finder) = if Archive::begins(bytes) {
+        let (task, labels, mesh, finder) = if Archive::begins(bytes) && format::names_tflite_file(bytes) {
             let own = Landmarker::new(&context, &Archive::read(bytes)?, options)?;
             (own.task(), own.labels().to_vec(), own.mesh().to_vec(), Finder::Landmarker(own.into()))
         } else {

@@ -10,7 +10,7 @@ use crate::base::tensor::{DType, Tensor};
 use crate::gl::{FrameTextures, ImageSource};
 use crate::graph::Dim;
 use crate::import::description::Description;
-use crate::picture::{Channels, Encoding, Fit, Mapping, PixelFormat, Preparation, Resize};
+use crate::picture::{Channels, Encoding, Filter, Fit, Mapping, PixelFormat, Preparation, Resize, Weighting};
 use crate::runtime::model::Model;
 use crate::runtime::network::{Input, Network};
 
@@ -33,7 +33,9 @@ pub(super) struct Single {
 fn prepared(mut source: ImageSource, preparation: &Preparation) -> ImageSource {
     source.framing = preparation.framing(source.framing);
     source.aligns_first_centres = preparation.resize == Resize::Square;
-    source.encoding(preparation.encoding.unwrap_or_default()).fill(preparation.fill).filter(preparation.filter)
+    source.weighting = preparation.weighting.unwrap_or(Weighting::Box);
+    let filter = if preparation.weighting.is_some() { Filter::Area } else { Filter::Bilinear };
+    source.encoding(preparation.encoding.unwrap_or_default()).fill(preparation.fill).filter(filter)
 }
 
 /// DETR also takes a mask of the pixels that are not padding, which here is all of them. It resizes that mask itself.
@@ -49,7 +51,10 @@ fn encoding(network: &Network, preparation: &Preparation, options: &PredictOptio
     let port = network.picture_input()?;
     let stated = Some(options.encoding.real()).filter(|_| !options.encoding.is_automatic());
     let Some(mut encoding) = stated.or(port.known_encoding()).or(preparation.encoding) else {
-        bail!(InvalidInput, "its file does not say which numbers stand for colours; give the option `encoding`");
+        bail!(
+            InvalidInput,
+            "nothing that glownet can read says which numbers stand for colours; give the option `encoding`"
+        );
     };
     if port.is_grey() {
         encoding.channels = Channels::Luma;

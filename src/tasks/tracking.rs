@@ -12,7 +12,7 @@ const MAX_OCCLUSION: Duration = Duration::from_millis(1500);
 const MAX_SMOOTHED_GAP: f32 = 0.25;
 /// How far an object may be from where it was expected, in its own diagonals: at once, and more for each second unseen.
 const REACH: f32 = 0.75;
-const REACH_PER_SECOND: f32 = 2.0;
+const REACH_PER_SECOND: f32 = 1.0;
 /// An unseen object is expected to keep its speed for this long.
 const MAX_COASTING: f32 = 0.5;
 

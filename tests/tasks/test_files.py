@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 import onnx.parser
 import pytest
-from material import ASTRONAUT, CAT, CELLS, GLOWNET, MEDIAPIPE, TASKS, as_video, predict, refusal, save_all
+from material import ASTRONAUT, CAT, CELLS, GLOWNET, MEDIAPIPE, TASKS, as_video, ffmpeg, predict, refusal, save_all
 from PIL import Image
 
 LABELS = ["red", "grün", "蓝"]
@@ -89,6 +89,92 @@ def test_a_folder_is_prepared_as_its_configuration_says():
     assert "config.json: it is not valid JSON at line 2" in refusal("model", "green.png")
 
 
+def test_a_configuration_is_found_from_inside_the_folder_and_a_stranger_is_ignored(monkeypatch):
+    write_folder({"feature_extractor_type": "ViTFeatureExtractor"})
+    monkeypatch.chdir("model/onnx")
+    assert scores(predict("model.onnx", "../../green.png")[0]) == softmax([-1, 1, -0.2])
+    Path("../preprocessor_config.json").unlink()
+    Path("config.json").write_text("// Another program's settings")
+    (result,) = predict("model.onnx", "../../green.png", "--range", "unit", "--task", "classify")
+    assert result["classes"][0]["index"] == 1
+
+
+@pytest.mark.parametrize("filter_number", [Image.NEAREST, Image.BILINEAR, Image.BICUBIC])
+@pytest.mark.parametrize("size", [(37, 23), (700, 500)])
+def test_a_folder_s_picture_is_resized_as_pillow_does(backend, filter_number, size):
+    """The model's depth is its input's brightness, which the predictor scales back to the photo's size."""
+    Path("model").mkdir()
+    body = "predicted_depth = ReduceMean <axes = [1], keepdims = 0> (x)"
+    write_model("model/model.onnx", f"g (float[1,3,H,W] x) => (float[1,H,W] predicted_depth) {{ {body} }}")
+    preprocessor = {"size": {"width": size[0], "height": size[1]}, "resample": filter_number, "do_rescale": False}
+    Path("model/preprocessor_config.json").write_text(json.dumps(preprocessor | {"do_normalize": False}))
+    predict("model", CAT, "--save-mask", "depth.npy", backend)
+    photo = Image.open(CAT).convert("RGB")
+    seen = np.array(photo.resize(size, filter_number)).mean(2)
+    grid = np.meshgrid(*((np.arange(new) + 0.5) * old / new - 0.5 for old, new in zip(size, photo.size, strict=True)))
+    assert np.abs(np.load("depth.npy") - bilinear(seen, *grid)).mean() < 0.3
+
+
+def bilinear(values, x, y):
+    x, y = x.clip(0, values.shape[1] - 1.001), y.clip(0, values.shape[0] - 1.001)
+    left, top = x.astype(int), y.astype(int)
+    rows = [values[row, left] * (left + 1 - x) + values[row, left + 1] * (x - left) for row in (top, top + 1)]
+    return rows[0] * (top + 1 - y) + rows[1] * (y - top)
+
+
+def test_what_gives_no_results_is_refused():
+    write_folder({"feature_extractor_type": "ViTFeatureExtractor"})
+    Path("model/config.json").write_text('{"architectures": ["ViTModel"]}')
+    assert "does not say what it does" in refusal("model", "green.png")
+    write_model(
+        "model/onnx/model.onnx",
+        "g (float[1,3,8,8] x) => (float[1,3,8,8] last_hidden_state) { last_hidden_state = Neg(x) }",
+    )
+    assert "holds features" in refusal("model", "green.png", "--task", "segment")
+    with zipfile.ZipFile("yolo.pt", "w") as checkpoint:
+        for index in range(300):
+            checkpoint.writestr(f"data/{index}", "")
+    assert "PyTorch checkpoint" in refusal("yolo.pt", "green.png")
+    Path("labels.txt").write_text("a\nb")
+    assert "2 labels" in refusal(TASKS / "coco_ssd_quant.tflite", ASTRONAUT, "--labels", "labels.txt")
+    assert "no labels, range or fit" in refusal(MEDIAPIPE / "face.task", ASTRONAUT, "--bgr")
+
+
+def test_probabilities_get_no_second_softmax():
+    body = "m = ReduceMean <axes = [2, 3], keepdims = 0> (x) s = Softmax(m) y = Mean(s, s)"
+    write_colour_classifier()
+    write_model("ensemble.onnx", f"g (float[1,3,H,W] x) => (float[1,3] y) {{ {body} }}")
+    Path("labels.txt").write_text("\n".join(LABELS))
+    (result,) = predict("ensemble.onnx", "green.png", "--labels", "labels.txt", "--range", "unit")
+    assert scores(result) == softmax([0, 1, 0.4])
+
+
+@pytest.mark.parametrize(("task", "kind"), [("depth", "depth"), ("semantic", "classes")])
+def test_ultralytics_maps(task, kind):
+    write_colour_classifier()
+    output = "float[1,1,8,8] y" if task == "depth" else "int64[1,8,8] y"
+    body = "y = ReduceMean <axes = [1]> (x)" if task == "depth" else "y = ArgMax <axis = 1, keepdims = 0> (x)"
+    write_model("yolo.onnx", f"g (float[1,3,8,8] x) => ({output}) {{ {body} }}")
+    model = onnx.load("yolo.onnx")
+    onnx.helper.set_model_props(model, {"names": str(dict(enumerate(LABELS))), "stride": "32", "task": task})
+    onnx.save(model, "yolo.onnx")
+    mask = predict("yolo.onnx", "green.png")[0]["mask"]
+    assert mask["kind"] == kind and (task == "depth" or mask["classes"][0]["label"] == "grün")
+
+
+def test_the_least_score_is_that_of_the_result():
+    (result,) = predict(MEDIAPIPE / "face.task", ASTRONAUT, "--min-score", "0.99")
+    assert [own["score"] > 0.99 for own in result["objects"]] == [True]
+
+
+def test_a_video_stops_when_its_reader_leaves():
+    ffmpeg("-f", "lavfi", "-i", "color=size=16x16:rate=100:duration=600", "-preset", "ultrafast", "long.mp4")
+    with subprocess.Popen([GLOWNET, "predict", CELLS, "long.mp4", "--json"], stdout=subprocess.PIPE) as command:
+        assert json.loads(command.stdout.readline())["frame"] == 0
+        command.stdout.close()
+        assert command.wait(20) == 0
+
+
 def test_apply_takes_a_folder_with_its_encoding_and_size():
     Path("model").mkdir()
     write_model("model/model.onnx", "g (float[1,3,H,W] x) => (float[1,3,H,W] y) { y = Neg(x) }")
@@ -110,6 +196,12 @@ def test_apply_takes_a_folder_with_its_encoding_and_size():
     Path("model/preprocessor_config.json").write_text(json.dumps(preprocessor))
     subprocess.run([GLOWNET, "apply", "model", "green.png", "-o", "sides.png"], check=True)
     assert Image.open("sides.png").getcolors() == [(12 * 8, (3, 16, 20))]
+
+    for unreadable in ("{", '{"image_processor_type": "UnheardOfImageProcessor"}'):
+        Path("model/preprocessor_config.json").write_text(unreadable)
+        done = subprocess.run([GLOWNET, "apply", "model", "green.png", "-o", "no.png"], capture_output=True, text=True)
+        assert done.returncode == 1 and "state the range" in done.stderr
+    subprocess.run([GLOWNET, "apply", "model", "green.png", "-o", "stated.png", "--range", "bytes"], check=True)
 
 
 def test_a_bundle_may_be_deflated_and_have_bytes_in_front():

@@ -14,7 +14,7 @@ use crate::{Result, about, photo};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An ONNX or .tflite file
+    /// An ONNX or .tflite file, or a Hugging Face folder with an ONNX file
     model: PathBuf,
     /// A picture, a folder of pictures, or a video
     input: PathBuf,

@@ -72,7 +72,7 @@ fn main() -> ExitCode {
     // Ctrl-C reaches ffmpeg too, and its end is then no failure to report.
     interrupt::end_if_signalled();
     match report.and_then(|report| print(&report)) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(_) => ExitCode::SUCCESS,
         Err(failure) => {
             tell(format_args!("error: {failure}"));
             ExitCode::FAILURE
@@ -95,14 +95,14 @@ fn execute(command: &Command, settings: &settings::Settings) -> Result<String> {
     }
 }
 
-/// A reader that has left, as `head` does, is no failure.
-fn print(report: &str) -> Result<()> {
+/// Returns whether anyone still reads. A reader that has left, as `head` does, is no failure.
+fn print(report: &str) -> Result<bool> {
     if report.is_empty() {
-        return Ok(());
+        return Ok(true);
     }
     match writeln!(io::stdout(), "{}", printable(report.trim_end())) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("standard output: {error}").into()),
-        _ => Ok(()),
+        written => Ok(written.is_ok()),
     }
 }
 

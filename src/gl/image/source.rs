@@ -1,7 +1,9 @@
 //! Where a picture comes from, and which part of it a model sees.
 
 use crate::base::error::{Result, bail};
-use crate::picture::{Affine, Channels, Crop, Encoding, Filter, Fit, Framing, Mapping, Planes, Yuv, check_colour};
+use crate::picture::{
+    Affine, Channels, Crop, Encoding, Filter, Fit, Framing, Mapping, Planes, Weighting, Yuv, check_colour,
+};
 
 const IDENTITY: [f32; 16] = [1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1., 0., 0., 0., 0., 1.];
 
@@ -21,6 +23,7 @@ pub struct ImageSource {
     pub(crate) framing: Framing,
     pub(crate) encoding: Encoding,
     filter: Filter,
+    pub(crate) weighting: Weighting,
     fill: [f32; 3],
     /// A crop's part outside the picture repeats the picture's edge, and does not have the fill colour.
     pub(crate) repeats_edges: bool,
@@ -51,6 +54,7 @@ impl ImageSource {
             framing: Framing::whole([width, height]),
             encoding: Encoding::AUTO,
             filter: Filter::Auto,
+            weighting: Weighting::Box,
             fill: [0.0; 3],
             repeats_edges: false,
             aligns_first_centres: false,

@@ -2,6 +2,7 @@
 
 mod hub;
 mod json;
+mod preprocessor;
 #[cfg(test)]
 mod tests;
 mod ultralytics;

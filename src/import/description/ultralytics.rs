@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 use super::json;
-use crate::base::error::Result;
-use crate::picture::{Encoding, Filter, Fit, Preparation};
+use crate::base::error::{Result, bail};
+use crate::picture::{Encoding, Fit, Preparation, Weighting};
 
 const LETTERBOX_GREY: f32 = 114.0 / 255.0;
 
 #[derive(Debug)]
 pub(crate) struct Ultralytics {
-    /// `detect`, `segment`, `pose`, `obb` or `classify`. YOLOv5's own exports do not say.
+    /// `detect`, `segment`, `pose`, `obb`, `classify`, `semantic` or `depth`. YOLOv5's own exports do not say.
     pub task: Option<String>,
     pub labels: Vec<String>,
     /// The number of keypoints, and the numbers that each has.
@@ -26,6 +26,9 @@ impl Ultralytics {
         let property = |name: &str| properties.iter().find(|(key, _)| key == name.as_bytes()).map(|(_, value)| value);
         if property("names").and(property("stride")).is_none() {
             return Ok(None);
+        }
+        if property("head").is_some_and(|head| head == b"RTDETRDecoder") {
+            bail!(Unsupported, "glownet does not decode Ultralytics' RT-DETR; run it as a network to get its tensors");
         }
         let mut fields = Value::Null;
         for name in ["names", "imgsz", "kpt_shape", "end2end", "args"] {
@@ -64,18 +67,22 @@ impl Ultralytics {
         })
     }
 
-    pub fn classifies(&self) -> bool {
+    pub fn gives_boxes(&self) -> bool {
+        !matches!(self.task.as_deref(), Some("classify" | "semantic" | "depth"))
+    }
+
+    fn classifies(&self) -> bool {
         self.task.as_deref() == Some("classify")
     }
 
     pub(super) fn preparation(&self) -> Preparation {
-        let (fit, filter) =
-            if self.classifies() { (Fit::Cover, Filter::Area) } else { (Fit::Contain, Filter::Bilinear) };
+        let (fit, weighting) =
+            if self.classifies() { (Fit::Cover, Some(Weighting::Triangle)) } else { (Fit::Contain, None) };
         Preparation {
             encoding: Some(Encoding::UNIT.real()),
             size: self.size.or(Some([640; 2])),
             fill: [LETTERBOX_GREY; 3],
-            filter,
+            weighting,
             ..Preparation::bilinear(fit)
         }
     }

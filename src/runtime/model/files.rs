@@ -30,6 +30,7 @@ pub(super) fn configuration(beside: ExternalData, name: &str) -> Option<Vec<u8>>
         ExternalData::Files(files) => files.iter().find(|(own, _)| own == name).map(|(_, bytes)| bytes.clone()),
         ExternalData::Path(_) if cfg!(target_arch = "wasm32") => None,
         ExternalData::Path(model) => {
+            let model = std::path::absolute(model).ok()?;
             let folder = model.parent()?;
             let above = folder.parent().filter(|_| folder.ends_with("onnx"));
             let path = [folder].into_iter().chain(above).map(|folder| folder.join(name)).find(|path| path.is_file())?;

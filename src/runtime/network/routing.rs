@@ -32,7 +32,8 @@ impl ResolvedInput {
         resolved.check()?;
         let (axes, shape) = picture_shape(port, source.encoding.axes, source.framing.natural_size())?;
         axes.planar(&shape, true)?;
-        let (picture, sampled) = (Some(axes), Some(Sampled { input, planes: source.planes }));
+        let (picture, sampled) =
+            (Some(axes), Some(Sampled { input, planes: source.planes, weighting: source.weighting }));
         Ok(Self {
             input_spec: InputSpec { picture, sampled, ..InputSpec::shaped(port.dtype.unwrap_or(DType::F32), &shape) },
             mapping: Some(source.framing.mapping(axes.sides(&shape).map(|side| side as u32))),

@@ -62,7 +62,13 @@ impl<'a> Estimator<'a> {
     pub fn run(&mut self, size: [u32; 2]) -> Result<(FrameSpec, RunEstimate)> {
         let mut run = self.query(size, Network::estimate)?;
         let scaled = |side: usize| run.drawn[side] * f64::from(size[side]) / f64::from(run.input[side]);
-        let result = if self.is_cutout() { size } else { [0, 1].map(|side| (scaled(side) - 1e-6).ceil() as u32) };
+        // A segmenter's map is often coarser than its input, and its makers scale it up again.
+        let is_coarse_map = self.recipe.preparation.is_some() && run.drawn[0] < f64::from(run.input[0]);
+        let result = if self.is_cutout() || is_coarse_map {
+            size
+        } else {
+            [0, 1].map(|side| (scaled(side) - 1e-6).ceil() as u32)
+        };
         let frame_spec = self.frame_spec(size, result);
         frame_spec.check(self.network.gl())?;
         run.bytes += self.staging_bytes(frame_spec);

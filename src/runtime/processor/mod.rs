@@ -22,10 +22,11 @@ use layout::Layout;
 pub use recipe::Recipe;
 use tiled::TiledRun;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, bail};
 use crate::gl::FrameStaging;
 use crate::import::description::Description;
-use crate::picture::Frame;
+use crate::picture::{Frame, Preparation};
+use crate::runtime::model::Model;
 use crate::runtime::network::{Input, Network, PictureSizes, Progress};
 
 /// What a [`Processor`] does with frames of one format and size.
@@ -72,6 +73,23 @@ pub struct Processor {
     range_warning: Option<String>,
 }
 
+/// What the model's folder or metadata says. If that should give the input's encoding and does not, the recipe must.
+fn preparation(model: &Model, recipe: &Recipe) -> Result<Option<Preparation>> {
+    let preparation = model.description.as_ref().as_ref().map(Description::preparation);
+    let cause = match preparation {
+        _ if !recipe.input.is_automatic() || model.info().inputs.iter().any(|input| input.encoding.is_some()) => None,
+        Ok(Some(Preparation { encoding: None, .. })) => {
+            Some("glownet does not know its type of image processor".into())
+        }
+        Err(error) => Some(error.to_string()),
+        Ok(_) => None,
+    };
+    match cause {
+        Some(cause) => bail!(InvalidInput, "state the range of the model's colours, which cannot be read: {cause}"),
+        None => Ok(preparation.ok().flatten()),
+    }
+}
+
 impl Processor {
     /// The network must have one input left for the picture: [carry](Network::carry) or [fix](Network::fix) any others.
     pub fn new(mut network: Network, recipe: Recipe) -> Result<Self> {
@@ -80,7 +98,7 @@ impl Processor {
         let takes_any_size = matches!(network.sides(recipe.input.axes)?, PictureSizes::Free);
         let input_channels = network.picture_channels(recipe.input.axes)?;
         let mut recipe = recipe.completed(input_channels)?;
-        let preparation = network.model().description.as_ref().as_ref().ok().and_then(Description::preparation);
+        let preparation = preparation(network.model(), &recipe)?;
         recipe.preparation = preparation.filter(|own| own.resizes() && takes_any_size && recipe.tile.is_none());
         recipe.output_name.iter().try_for_each(|name| network.model().info().output_index(name).map(drop))?;
         let backdrop = recipe.backdrop.as_ref().map(|picture| BackdropTexture::new(network.gl(), picture));

@@ -68,7 +68,7 @@ impl Scene<'_> {
         for (place, object) in objects().filter(|_| matches!(self.task, Task::Detect | Task::Hand)) {
             let own = Class { index: object.index, label: object.label.clone(), score: object.score };
             let gesture = object.gesture.as_ref().filter(|gesture| gesture.is_gesture());
-            let Class { index, label, score } = gesture.or(object.handedness.as_ref()).unwrap_or(&own);
+            let Class { index, label, score } = gesture.unwrap_or(&own);
             let track = object.track.map(|track| format!("#{track} ")).unwrap_or_default();
             let [left, top] = pen.place([object.bounds[0], object.bounds[1]]);
             let gap = if self.task == Task::Hand { 8.0 * pen.unit } else { 0.0 };

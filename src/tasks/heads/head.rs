@@ -93,7 +93,8 @@ impl Inspection<'_> {
 
     /// A bare output could as well be an embedding or a picture, so somebody must have said that it is neither.
     pub fn check_is_stated(&self, guess: &str) -> Result<()> {
-        if matches!(self.description, Description::Bare) && self.labels.is_empty() && self.options.task.is_none() {
+        let has_head = matches!(self.description, Description::Hub(hub) if hub.has_head);
+        if !has_head && self.labels.is_empty() && self.options.task.is_none() {
             bail!(
                 InvalidInput,
                 "its file does not say what it does; if it is {guess}, give the option `labels` or `task`"

@@ -22,8 +22,12 @@ fn has_channels_last(model: &Inspection, shape: [usize; 3]) -> bool {
 
 fn kind_of_one_channel(model: &Inspection) -> Result<MaskKind> {
     let port = &model.model.info().outputs[0];
-    let architecture = if let Description::Hub(hub) = model.description { hub.architecture.as_deref() } else { None };
-    let is_depth = port.name == "predicted_depth" || architecture.is_some_and(|name| name.ends_with("DepthEstimation"));
+    let is_depth = match model.description {
+        _ if port.name == "predicted_depth" => true,
+        Description::Hub(hub) => hub.architecture.as_ref().is_some_and(|name| name.ends_with("DepthEstimation")),
+        Description::Ultralytics(metadata) => metadata.task.as_deref() == Some("depth"),
+        _ => false,
+    };
     let are_indices = port.quantisation.is_none() && port.dtype.is_some_and(|dtype| !dtype.is_float());
     Ok(match model.options.task {
         Some(Task::Depth) => MaskKind::Depth,

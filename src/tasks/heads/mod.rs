@@ -28,7 +28,17 @@ const HEADS: [Recognise; 7] = [
     maps::recognise,
 ];
 
+/// What transformers calls the outputs of a model without a head.
+const FEATURES: [&str; 3] = ["last_hidden_state", "pooler_output", "image_embeds"];
+
 pub(super) fn recognise(model: &Inspection) -> Result<Setup> {
+    if let Some(port) = model.model.info().outputs.first().filter(|port| FEATURES.contains(&&port.name[..])) {
+        bail!(
+            Unsupported,
+            "its output {:?} holds features, and no results; run it as a network to get them",
+            port.name
+        );
+    }
     for recognise in HEADS {
         if let Some(setup) = recognise(model)? {
             return Ok(setup);

@@ -2,7 +2,7 @@
 
 use super::candidates::{self, Table};
 use super::head::{Found, Inspection, Setup};
-use crate::base::error::{Result, ensure};
+use crate::base::error::{Result, bail, ensure};
 use crate::import::description::Description;
 use crate::import::tflite::{AnchorDecoding, BoxFormat, BoxKind, Metadata};
 use crate::tasks::geometry::{Bounds, around, ranking};
@@ -59,12 +59,20 @@ pub(super) fn with_suppression(model: &Inspection) -> Result<Option<Setup>> {
     let format = described.iter().find_map(|output| output.box_format).unwrap_or(Y_FIRST_CORNERS);
     let calibration = described.iter().find_map(|output| output.calibration.clone());
     let (least, most) = (min_score(model), model.options.max_boxes());
+    // The outputs do not show how many classes there are.
+    if let Some(own) = metadata(model).map(Metadata::labels).filter(|own| !own.is_empty()) {
+        model.check_classes(own.len())?;
+    }
+    let given_labels = model.options.labels.as_ref().map_or(usize::MAX, Vec::len);
 
     let (graph, outputs) = TaskGraph::after(model.model)?;
     Ok(Some(Setup::new(Task::Detect, graph.build(&places.map(|place| outputs[place]))?, move |outputs, input| {
         let [boxes, classes, scores, count] = [0, 1, 2, 3].map(|place| floats(&outputs[place]));
         let (boxes, count) = (boxes.as_chunks().0, count.first().map_or(0, |&count| count as usize));
         ensure!(count <= boxes.len().min(classes.len()).min(scores.len()), "the model counts more boxes than it gives");
+        if let Some(class) = classes[..count].iter().find(|&&class| class as usize >= given_labels) {
+            bail!(InvalidInput, "the model has found class {class}, but there are {given_labels} labels");
+        }
         let calibrated =
             |row: usize| calibration.as_ref().map_or(scores[row], |own| own.apply(classes[row] as usize, scores[row]));
         let scores: Vec<f32> = (0..count).map(calibrated).collect();

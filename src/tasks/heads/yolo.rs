@@ -121,7 +121,10 @@ fn extra(model: &Inspection, metadata: &Ultralytics, prototypes: Option<usize>) 
 pub(super) fn recognise(model: &Inspection) -> Result<Option<Setup>> {
     let Description::Ultralytics(metadata) = model.description else { return Ok(None) };
     let of_rank = |rank: usize| model.shapes.iter().position(|shape| shape.len() == rank && shape[0] == 1);
-    let Some(table) = of_rank(3).filter(|_| !metadata.classifies()) else { return Ok(None) };
+    if !metadata.gives_boxes() {
+        return Ok(None);
+    }
+    let table = of_rank(3).ok_or_else(|| unknown_head(model))?;
     let classes = metadata.labels.len();
     model.check_classes(classes)?;
     let has_channels_last =
@@ -163,6 +166,9 @@ pub(super) fn recognise(model: &Inspection) -> Result<Option<Setup>> {
     }
     let prototypes = prototypes.filter(|_| matches!(extra, Extra::MaskWeights(_)));
     if let Some((place, _)) = prototypes {
+        if model.model.info().operators.contains_key("NonMaxSuppression") {
+            bail!(Unsupported, "a model with masks cannot have its suppression inside; export it without `nms=True`");
+        }
         results.push(if has_channels_last { graph.channels_first(outputs[place]) } else { outputs[place] });
     }
     let setup =

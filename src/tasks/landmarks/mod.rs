@@ -22,7 +22,7 @@ use super::step::{Context, Step, floats};
 use crate::base::error::{Result, bail};
 use crate::gl::ImageSource;
 use crate::import::archive::Archive;
-use crate::picture::{Crop, Encoding, Filter, Fit};
+use crate::picture::{Channels, Crop, Encoding, Filter, Fit};
 use crate::runtime::model::Model;
 use crate::runtime::network::Input;
 
@@ -73,9 +73,11 @@ impl Landmarker {
         let Some(subject) = Subject::ALL.into_iter().find(has_detector) else {
             bail!(Unsupported, "this zip archive is not MediaPipe's bundle for faces, hands, poses or gestures");
         };
-        if options.task.is_some_and(|task| task != subject.task()) || options.labels.is_some() || options.fit.is_some()
-        {
-            bail!(InvalidInput, "a bundle for the task {:?} takes no other task, and no labels or fit", subject.task());
+        let states_colours = !options.encoding.is_automatic() || options.encoding.channels != Channels::Rgb;
+        let is_overruled = options.labels.is_some() || options.fit.is_some() || states_colours;
+        if is_overruled || options.task.is_some_and(|task| task != subject.task()) {
+            let task = subject.task();
+            bail!(InvalidInput, "a bundle for the task {task:?} takes no other task, and no labels, range or fit");
         }
         if options.max_objects.is_some_and(|count| count > MAX_OBJECTS) {
             bail!(InvalidInput, "a bundle finds at most {MAX_OBJECTS} objects");
@@ -86,7 +88,9 @@ impl Landmarker {
         } else {
             subject.detector_encoding()
         };
-        let for_detector = PredictOptions { min_score: options.min_score, encoding, ..PredictOptions::default() };
+        // An object's score is the landmark model's, which is mostly higher than the detector's.
+        let min_score = options.min_score.filter(|&score| score < PredictOptions::default().min_object_score());
+        let for_detector = PredictOptions { min_score, encoding, ..PredictOptions::default() };
         let landmarks = member(bundle, &format!("{}_landmarks_detector.tflite", subject.name()))?;
         let landmarks = LandmarkModel::new(subject, &landmarks, options.details)?;
         let has_blendshapes = options.details && subject == Subject::Face && bundle.file(blendshapes::FILE).is_some();

@@ -134,10 +134,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     match conversion {
         Some(conversion) => tell(conversion.run(&mut reporter)?),
         None if args.input.is_dir() => look_at_folder(&args.input, &mut reporter)?,
-        None if args.is_video() => {
-            reporter.begin_file(&args.input);
-            video::for_each_frame(&args.input, |frame, time| reporter.look(frame, Some(time)))?;
-        }
+        None if args.is_video() => look_at_video(&args.input, &mut reporter)?,
         None => look_at_picture(&args.input, &mut reporter)?,
     }
     Ok(String::new())
@@ -149,12 +146,24 @@ fn look_at_picture(path: &Path, reporter: &mut Reporter) -> Result<()> {
     frame.and_then(|frame| reporter.look(&frame, None)).map_err(|error| about(path, error))
 }
 
+fn look_at_video(path: &Path, reporter: &mut Reporter) -> Result<()> {
+    reporter.begin_file(path);
+    let outcome = video::for_each_frame(path, |frame, time| {
+        reporter.look(frame, Some(time))?;
+        if reporter.has_reader { Ok(()) } else { Err("nobody reads the results".into()) }
+    });
+    if reporter.has_reader { outcome } else { Ok(()) }
+}
+
 fn look_at_folder(path: &Path, reporter: &mut Reporter) -> Result<()> {
     let (pictures, mut failures) = (folder::pictures(path)?, 0);
     for picture in &pictures {
         if let Err(failure) = look_at_picture(picture, reporter) {
             tell(format_args!("error: {failure}"));
             failures += 1;
+        }
+        if !reporter.has_reader {
+            break;
         }
     }
     if failures > 0 { Err(format!("{failures} of {} pictures failed", pictures.len()).into()) } else { Ok(()) }

@@ -19,11 +19,22 @@ pub struct Reporter {
     source: PathBuf,
     frames: u64,
     drawn: VecDeque<Frame>,
+    /// It is false once standard output has been closed.
+    pub has_reader: bool,
 }
 
 impl Reporter {
     pub fn new(predictor: Predictor, paint: Paint, as_json: bool, mask_file: Option<PathBuf>) -> Self {
-        Self { predictor, paint, as_json, mask_file, source: PathBuf::new(), frames: 0, drawn: VecDeque::new() }
+        Self {
+            predictor,
+            paint,
+            as_json,
+            mask_file,
+            source: PathBuf::new(),
+            frames: 0,
+            drawn: VecDeque::new(),
+            has_reader: true,
+        }
     }
 
     /// `time` is that of a video's frame.
@@ -36,9 +47,11 @@ impl Reporter {
         self.frames += 1;
         let (task, labels) = (self.predictor.task(), self.predictor.labels());
         let report = Report { source: &self.source, in_video, prediction: &prediction, task, labels };
-        let (text, mut printed) = (if self.as_json { report.json() } else { report.table() }, Ok(()));
+        let (text, mut printed) = (if self.as_json { report.json() } else { report.table() }, Ok(true));
         progress::suspended(|| printed = print(&text));
-        self.mask_file.iter().try_for_each(|path| save_mask(&prediction, path)).and(printed)
+        self.mask_file.iter().try_for_each(|path| save_mask(&prediction, path))?;
+        self.has_reader = printed?;
+        Ok(())
     }
 }
 
