@@ -47,13 +47,6 @@ impl Preparation {
         let whole = given.size.map(|side| side as f32);
         let region = given.crop.unwrap_or(Crop::new(whole.map(|side| side / 2.0), whole));
         let [width, height] = region.size;
-        let scaled = |scale: f32, multiple: u32| {
-            Some(
-                region
-                    .size
-                    .map(|side| ((side * scale / multiple as f32).round() as u32).max(1).saturating_mul(multiple)),
-            )
-        };
         let stretched = Framing { fit: Fit::Stretch, resized: self.size, ..given };
         match self.resize {
             Resize::Fit(fit) => Framing { fit, ..stretched },
@@ -73,13 +66,18 @@ impl Preparation {
             Resize::Square => Framing { crop: Some(Crop { size: [width.max(height); 2], ..region }), ..stretched },
             Resize::Sides([shorter, longer]) => {
                 let scale = (shorter as f32 / width.min(height)).min(longer as f32 / width.max(height));
-                Framing { resized: scaled(scale, 1), ..stretched }
+                // transformers rounds the longer side down.
+                let whole =
+                    |side: f32| (side * scale + if side > width.min(height) { 1e-3 } else { 0.5 }).max(1.0) as u32;
+                Framing { resized: Some(region.size.map(whole)), ..stretched }
             }
             Resize::Nearest(multiple) => {
                 let [across, down] =
                     self.size.map_or([1.0; 2], |size| [size[0] as f32 / width, size[1] as f32 / height]);
                 let scale = if (1.0 - across).abs() < (1.0 - down).abs() { across } else { down };
-                Framing { resized: scaled(scale, multiple), ..stretched }
+                let whole =
+                    |side: f32| ((side * scale / multiple as f32).round() as u32).max(1).saturating_mul(multiple);
+                Framing { resized: Some(region.size.map(whole)), ..stretched }
             }
         }
     }

@@ -62,7 +62,10 @@ def frames(path):
     # Versions of ffmpeg differ in how they widen 8 bits, so those stay as they are.
     is_deep = any(depth in stream["pix_fmt"] for depth in ["p10", "p12", "p16", "48", "64"])
     name, kind, white = ("rgba64le", "<u2", 65535) if is_deep else ("rgba", "u1", 255)
-    raw = ffmpeg(f"{decoder} -i {path} -fps_mode passthrough -sws_flags {EXACT} -pix_fmt {name} -f rawvideo -")
+    # Players put untagged chroma of limited range on the left, while older versions of ffmpeg centre all chroma.
+    siting = stream.get("chroma_location", "center" if stream.get("color_range") == "pc" else "left")
+    scale = f"scale=flags={EXACT}" + (":in_h_chr_pos=0" if siting.endswith("left") else "")
+    raw = ffmpeg(f"{decoder} -i {path} -fps_mode passthrough -vf {scale} -pix_fmt {name} -f rawvideo -")
     rgba = np.frombuffer(raw, kind).reshape(-1, stream["height"], stream["width"], 4) / white
     return 255 * np.concatenate([rgba[..., :3] * rgba[..., 3:], rgba[..., 3:]], axis=3)
 

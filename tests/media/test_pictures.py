@@ -28,6 +28,12 @@ def test_a_model_that_gives_numbers_sees_srgb():
     assert np.abs(np.load("out/output_0.npy")[0].transpose(1, 2, 0) - shown(PHOTOS / "p3.jpg")[..., :3]).max() <= 4
 
 
+def test_a_small_tiff_keeps_its_profile():
+    astronaut(8, 8).save("in.tif", icc_profile=p3_profile())
+    apply("in.tif", "out.png")
+    assert Image.open("out.png").info["icc_profile"] == p3_profile()
+
+
 def test_a_backdrop_is_srgb_behind_a_photo_that_is_not():
     Image.new("RGB", (8, 8), (0, 99, 99)).save("in.png", icc_profile=p3_profile())
     apply("in.png", "out.png", "--backdrop", "20c040", model=redness())

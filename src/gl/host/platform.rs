@@ -79,13 +79,15 @@ fn loaded_symbol(library: &CStr, name: &CStr) -> *const c_void {
 
 #[cfg(windows)]
 fn loaded_symbol(library: &CStr, name: &CStr) -> *const c_void {
+    use std::num::NonZeroIsize;
+
     #[link(name = "kernel32")]
     unsafe extern "system" {
-        fn GetModuleHandleA(name: *const c_char) -> *mut c_void;
-        fn GetProcAddress(module: *mut c_void, name: *const c_char) -> *const c_void;
+        fn GetModuleHandleA(name: *const c_char) -> Option<NonZeroIsize>;
+        fn GetProcAddress(module: NonZeroIsize, name: *const c_char) -> *const c_void;
     }
     let module = unsafe { GetModuleHandleA(library.as_ptr()) };
-    if module.is_null() { null() } else { unsafe { GetProcAddress(module, name.as_ptr()) } }
+    module.map_or(null(), |module| unsafe { GetProcAddress(module, name.as_ptr()) })
 }
 
 #[cfg(not(any(unix, windows)))]

@@ -64,7 +64,7 @@ pub fn read(path: &Path) -> Result<Photo> {
         // The decoder would fill in what is missing with grey.
         Some(ImageFormat::Jpeg) if !jpeg_ends(&bytes) => return Err("the JPEG file is cut short".into()),
         Some(ImageFormat::Png) => (decode(&bytes, ImageFormat::Png)?.0, profile::of_png(png_reader(&bytes)?.info())?),
-        Some(ImageFormat::Tiff) => tiff::decode(&bytes, || decode(&bytes, ImageFormat::Tiff))?,
+        Some(ImageFormat::Tiff) => tiff::decode(&bytes, || Ok(decode(&bytes, ImageFormat::Tiff)?.0))?,
         Some(format) if format.reading_enabled() => decode(&bytes, format)?,
         _ => return Err(format!("this is not a {FORMATS} picture").into()),
     };

@@ -11,14 +11,14 @@ use tiff::tags::{CompressionMethod, ExtraSamples, PlanarConfiguration, SampleFor
 use super::pixels::{check_size, unpremultiplied, with_type};
 use crate::Result;
 
-type Decoded = (DynamicImage, Option<Vec<u8>>);
 type Tiff<'a> = Decoder<Cursor<&'a [u8]>>;
 
 /// The tag that only a camera's raw file has.
 const DNG_VERSION: Tag = Tag::Unknown(50706);
 
-/// `usually` decodes the file with the `image` crate, for the cases that it gets right.
-pub fn decode(bytes: &[u8], usually: impl FnOnce() -> Result<Decoded>) -> Result<Decoded> {
+/// `usually` decodes the file with the `image` crate, for the cases that it gets right. That crate drops the profile
+/// of a small picture.
+pub fn decode(bytes: &[u8], usually: impl FnOnce() -> Result<DynamicImage>) -> Result<(DynamicImage, Option<Vec<u8>>)> {
     let mut tiff = Decoder::new(Cursor::new(bytes))?.with_limits(Limits::unlimited());
     if is_preview(&mut tiff) || tiff.find_tag(DNG_VERSION)?.is_some() {
         return Err("this is a camera's raw file, of which only a preview could be read; develop it first".into());
@@ -33,7 +33,8 @@ pub fn decode(bytes: &[u8], usually: impl FnOnce() -> Result<Decoded>) -> Result
     let has_floats = has(Tag::SampleFormat, SampleFormat::IEEEFP.to_u16());
     let is_ycbcr = matches!(tiff.colortype(), Ok(ColorType::YCbCr(8)));
 
-    let (picture, profile) =
+    let profile = tiff.get_tag_u8_vec(Tag::IccProfile).ok();
+    let picture =
         if is_interleaved && (has_floats || (is_jpeg && is_ycbcr)) { decode_samples(&mut tiff)? } else { usually()? };
     let kind = picture.color();
     Ok((if is_premultiplied { with_type(unpremultiplied(picture), kind) } else { picture }, profile))
@@ -55,7 +56,7 @@ fn has_second_page(bytes: &[u8]) -> Result<bool> {
     Ok(false)
 }
 
-fn decode_samples(tiff: &mut Tiff) -> Result<Decoded> {
+fn decode_samples(tiff: &mut Tiff) -> Result<DynamicImage> {
     let (width, height) = tiff.dimensions()?;
     check_size(width, height)?;
     let picture = match (tiff.colortype()?, tiff.read_image()?) {
@@ -72,7 +73,7 @@ fn decode_samples(tiff: &mut Tiff) -> Result<Decoded> {
     let mut picture = picture.ok_or("this way of storing colours cannot be read; save it as PNG")?;
     let orientation = tiff.get_tag_unsigned(Tag::Orientation).ok().and_then(Orientation::from_exif);
     picture.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
-    Ok((picture, tiff.get_tag_u8_vec(Tag::IccProfile).ok()))
+    Ok(picture)
 }
 
 fn of_floats(kind: ColorType, width: u32, height: u32, floats: Vec<f32>) -> Option<DynamicImage> {
