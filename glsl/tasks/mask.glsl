@@ -1,10 +1,10 @@
 // One pixel of a mask in the source's proportions, from a model's map. `row` holds the matrix and the origin that lead
 // from the mask's pixels to fractions of the map. A pixel that the model has not seen is 0.
-float <%self%>_at(int i) {
-    ivec2 pixel = coordinates(i, <%self%>_size).xy, size = <%map%>_size.xy;
-    vec2 place = placed(vec2(pixel) + 0.5, <%row%>(ivec4(0)), <%row%>(ivec4(1, 0, 0, 0)));
+vec4 <%self%>(ivec4 p) {
+    ivec2 size = <%map%>_size.xy;
+    vec2 place = placed(vec2(p.xy) + 0.5, <%row%>(ivec4(0)), <%row%>(ivec4(1, 0, 0, 0)));
     if (!is_in_unit_square(place)) {
-        return 0.0;
+        return vec4(0.0);
     }
     // The indices of classes cannot be interpolated.
     int channels = <%map%>_size.z;
@@ -25,5 +25,5 @@ float <%self%>_at(int i) {
             highest = is_better ? scores[index] : highest;
         }
     }
-    return channels == 1 ? highest : float(best);
+    return vec4(channels == 1 ? highest : float(best));
 }

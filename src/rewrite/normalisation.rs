@@ -2,7 +2,7 @@
 
 use super::Replacement;
 use super::viewed_value::{Scaled, ViewedValue, both_orders, operands};
-use crate::ir::maths::{INVERSE_DEVIATION, MAX, MULTIPLY_ADD, POW, RECIPROCAL, RELU, SQRT, SQUARE};
+use crate::ir::maths::{INVERSE_DEVIATION, MAX, MULTIPLY_ADD, NEG, POW, RECIPROCAL, RELU, SQRT, SQUARE};
 use crate::ir::{ADD, DIV, Ir, Kind, MUL, Node, Reduce, Reduction, SUB, Statistic, StridedView, Value, kept_shape};
 
 /// A statistic of each row of the value `of`, broadcast along that row.
@@ -36,20 +36,28 @@ pub(super) fn recognise_centred(ir: &mut Ir, node: &Node) -> Replacement {
     }
 }
 
-/// `x * factor + (bias - mean * factor)`, as TensorFlow writes it.
+/// `x * factor + (bias - mean * factor)`, as TensorFlow writes it. With no bias, it negates the mean.
 pub(super) fn recognise_shifted(ir: &mut Ir, node: &Node) -> Replacement {
     let mut candidates: Vec<[ViewedValue; 3]> = operands(ir, node, MULTIPLY_ADD).into_iter().collect();
     for [product, term] in operands(ir, node, ADD).into_iter().flat_map(both_orders) {
         candidates.extend(product.either_order(ir, MUL).map(|[x, scale]| [x, scale, term.clone()]));
     }
     for [x, scale, term] in candidates {
-        let (Some(factor), Some([bias, shift])) = (factor(ir, &scale), term.operands(ir, SUB)) else { continue };
+        let Some(factor) = factor(ir, &scale) else { continue };
+        let (bias, shift) = match term.operands(ir, SUB) {
+            Some([bias, shift]) => (Some(bias), shift),
+            None => (None, term),
+        };
         let rows = &factor.squares.rows;
         let is_mean = |centre: &ViewedValue| mean(ir, centre).is_some_and(|mean| mean.of == x && mean.rows == *rows);
-        let is_shift = shift.either_order(ir, MUL).any(|[centre, other]| other == scale && is_mean(&centre));
+        let is_centre = |centre: ViewedValue| match bias {
+            Some(_) => is_mean(&centre),
+            None => centre.operands(ir, NEG).is_some_and(|[negated]| is_mean(&negated)),
+        };
+        let is_shift = shift.either_order(ir, MUL).any(|[centre, other]| other == scale && is_centre(centre));
         if is_shift && uncentred(ir, &factor.squares.of, rows).as_ref() == Some(&x) {
             let statistic = Statistic::Standard { epsilon: factor.epsilon as f32 };
-            return replace(ir, node, statistic, &x, &factor, Some(bias));
+            return replace(ir, node, statistic, &x, &factor, bias);
         }
     }
     Ok(None)

@@ -295,6 +295,21 @@ fn a_normalisation_is_standard_only_if_both_its_statistics_have_the_same_rows() 
 }
 
 #[test]
+fn tensorflow_s_normalisation_with_no_bias_is_recognised() {
+    check(MAP, "standardise", |g, x| {
+        let axes = g.ints(&[1]);
+        let mean = g.op("ReduceMean", &[x, axes]);
+        let centred = g.op("Sub", &[x, mean]);
+        let squares = g.by("Pow", centred, 2.0);
+        let variance = g.op("ReduceMean", &[squares, axes]);
+        let variance = g.by("Add", variance, 1e-3);
+        let (factor, negated) = (g.by("Pow", variance, -0.5), g.op("Neg", &[mean]));
+        let terms = [x, negated].map(|term| g.op("Mul", &[term, factor]));
+        g.op("Add", &terms)
+    });
+}
+
+#[test]
 fn groups_of_channels_are_normalised_where_they_lie() {
     check(MAP, "group_norm", |g, x| {
         let last = g.transpose(x, &TO_LAST);

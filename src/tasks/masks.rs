@@ -100,8 +100,8 @@ impl MaskMaker {
     fn build(&self, output: MapOutput, Capacity { size: [width, height], maps }: Capacity) -> Result<Step> {
         let mut graph = TaskGraph::default();
         let (template, iterations) = match output.kind {
-            MaskKind::Objects => (glsl!("tasks/object_mask.glsl"), self.max_objects * object_texels(output)),
-            _ => (glsl!("tasks/mask.glsl"), output.channels.div_ceil(4)),
+            MaskKind::Objects => (glsl!("tasks/object_mask.glsl"), Some(self.max_objects * object_texels(output))),
+            _ => (glsl!("tasks/mask.glsl"), None),
         };
         let uniforms = [("are_classes", integer(usize::from(output.kind == MaskKind::Classes)))];
         let mut masks = Vec::new();
@@ -113,7 +113,7 @@ impl MaskMaker {
                 inputs: &[("map", map), ("row", row)],
                 uniforms: &uniforms,
                 shape: Some(vec![1, 1, height as usize, width as usize]),
-                iterations: Some(iterations),
+                iterations,
             }));
         }
         let mut mask = graph.node("Max", &masks);
