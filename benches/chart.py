@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draw docs/images/performance.svg from the first table in docs/performance.md."""
+"""Draw docs/images/performance.svg from the first table under "On a GPU" in docs/performance.md."""
 
 from pathlib import Path
 
@@ -10,7 +10,8 @@ COLOURS = {"glownet": "#d9480f", "PyTorch": "#868e96", "ncnn": "#adb5bd"}
 
 def read_table() -> dict[str, list[tuple[str, float]]]:
     """For each model, each runtime's resident time. The fragment back end is of another order, and is left out."""
-    lines = (DOCS / "performance.md").read_text().split("|---", 1)[1].split("\n\n")[0].splitlines()[1:]
+    section = (DOCS / "performance.md").read_text().split("## On a GPU")[1]
+    lines = section.split("|---", 1)[1].split("\n\n")[0].splitlines()[1:]
     models: dict[str, list[tuple[str, float]]] = {}
     for line in lines:
         model, runtime, resident = (cell.strip(" *`").replace("`", "") for cell in line.split("|")[1:4])
