@@ -8,6 +8,7 @@ import android.os.HandlerThread;
 import android.view.TextureView;
 import glownet.Glownet;
 import glownet.Glownet.Image;
+import glownet.Precision;
 import java.io.DataInputStream;
 import java.io.IOException;
 
@@ -123,7 +124,7 @@ final class Renderer implements TextureView.SurfaceTextureListener {
             network.close();
         }
         String cache = app.getCodeCacheDir().getPath();
-        network = new Glownet(onnx, new Glownet.Options().halfPrecision(true).cacheFolder(cache));
+        network = new Glownet(onnx, new Glownet.Options().precision(Precision.F16).cacheFolder(cache));
         effect = wanted;
     }
 
