@@ -90,7 +90,7 @@ impl Names<'_> {
     /// The size in bytes of a variable such as `vec4 tile[ROWS][2]`.
     fn bytes(&self, variable: &str) -> Option<usize> {
         let (kind, name) = variable.trim_start_matches("highp ").split_once(' ')?;
-        let each = match *self.0.get(kind).unwrap_or(&kind) {
+        let each = match self.expanded(kind) {
             "float" | "int" | "uint" => 4,
             "uvec2" => 8,
             "mat3" | "mat3x4" => 48,
@@ -99,6 +99,11 @@ impl Names<'_> {
             _ => return None,
         };
         name.split('[').skip(1).try_fold(each, |bytes, length| Some(bytes * self.count(length.strip_suffix(']')?)?))
+    }
+
+    /// A type's macro can name another macro.
+    fn expanded<'t>(&'t self, word: &'t str) -> &'t str {
+        self.0.get(word).map_or(word, |text| self.expanded(text))
     }
 
     fn count(&self, text: &str) -> Option<usize> {
@@ -158,5 +163,7 @@ mod tests {
             Resources { samplers: 1, uniform_vectors: 7, uniform_block_bytes: 16384, outputs: 1, group, shared_bytes };
         assert_eq!(Resources::of(shader), Ok(resources));
         assert!(Resources::of("shared vec4 tile[UNKNOWN];").is_err());
+        let nested = Resources::of("#define Packed uvec2\n#define Operand Packed\nshared Operand tile[3];");
+        assert_eq!(nested.map(|resources| resources.shared_bytes), Ok(24));
     }
 }
