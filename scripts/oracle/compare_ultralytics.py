@@ -86,9 +86,18 @@ def check_details(ours: Json, row: int, result: Any) -> None:
         assert abs(np.sin(2 * (own["angle"] - angle))) < 0.01, (own, angle)
 
 
+def mark_end_to_end(predictor: Any) -> None:
+    """Early YOLO26 exports do not say that their head is end-to-end, and Ultralytics then takes it for a raw one."""
+    backend = predictor.model.backend
+    if predictor.model.format in ("tflite", "litert") and backend.output_details[0]["shape"][-1] == 6:
+        backend.end2end = True
+
+
 def compare(binary: str, model: Path, picture: Path, slack: float, scratch: Path) -> int:
     """Returns how many results agree."""
-    (result,) = open_model(model).predict(picture, conf=MIN_SCORE)
+    oracle = open_model(model)
+    oracle.add_callback("on_predict_start", mark_end_to_end)
+    (result,) = oracle.predict(picture, conf=MIN_SCORE)
     mask = ["--save-mask", str(scratch / "mask.npy")] if "-seg" in model.name else []
     matched = 0
     for backend in ("compute", "fragment"):

@@ -15,7 +15,7 @@ const listings = [...manual.matchAll(/```\w+\n(.*?)```/gs)].map(([, text]) => te
 const listing = (words) => listings.find((text) => text.includes(words));
 
 const addresses = listing("import wasmUrl").match(/^import .*\n/gm);
-const blur = listing("getUserMedia").replace("{ canvas }", "{ canvas, wasmUrl }");
+const blur = listing("clock.js").replace("{ canvas }", "{ canvas, wasmUrl }");
 writeFileSync(join(root, "main.js"), addresses.join("") + blur);
 execSync(`npx ${listing("esbuild main.js")}`, { cwd: root, stdio: "inherit" });
 
