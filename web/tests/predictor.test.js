@@ -172,7 +172,7 @@ for (const browser of BROWSERS) {
     });
 
     it("classifies as a Hugging Face configuration says, or as the options do", async () => {
-      const { hub, bare, refused } = await suite.inPage(async ({ loadPredictor, outcome }) => {
+      const work = async ({ loadPredictor, outcome }) => {
         const [model, json] = ["/cases/mean_colour.onnx", (value) => new Blob([JSON.stringify(value)])];
         const image = new ImageData(new Uint8ClampedArray([51, 255, 0, 255]), 1);
         const classify = async (options) => {
@@ -191,7 +191,9 @@ for (const browser of BROWSERS) {
           bare: await classify({ task: "classify", encoding: { scale: 1 }, labels: ["r", "g", "b"], top: 1 }),
           refused: await outcome(loadPredictor(model, { task: "classify" })),
         };
-      });
+      };
+      // A refused predictor frees the context that it made, which Firefox mentions on the console.
+      const { hub, bare, refused } = await suite.inPage(work, undefined, { expected: /context was lost/ });
       // The softmax of (0.4, 2, 0), and that of (0.2, 1, 0).
       assert.deepEqual(hub, ["classify", "red,<b>grün</b>,blue", "1 <b>grün</b> 0.748", "0 red 0.151"]);
       assert.deepEqual(bare, ["classify", "r,g,b", "1 g 0.550"]);
