@@ -1,6 +1,8 @@
 // The accumulating convolution. A pass adds a group of input slices, or some kernel rows of one slice, to the sums
-// that the pass before left in accumBuffer.
+// that the pass before left in accumBuffer. With PARTS, one pass sums all the groups side by side instead.
+#if <%FORCES_UNROLLING%>
 #pragma optionNV(unroll all)
+#endif
 
 // The weights are [tile][input slice][row][column][output slice]. In a texture, this pass's weights begin at `first`.
 #if <%WEIGHT_TEXTURE%>
@@ -22,10 +24,10 @@ vec4 tap(ivec4 corner, ivec2 xy, int slice) {
 
 #if <%WINOGRAD%>
 // Winograd's F(2,3) along x: two neighbours take four products for each kernel row, not six.
-void add_slices(ivec4 corner, int first) {
+void add_slices(ivec4 corner, int first, int slices) {
     vec4 at_point[2 * TEXELS];
     SET_ALL(at_point, 2 * TEXELS, vec4(0.0));
-    for (int slice = 0; slice < <%SLICES%>; slice++) {
+    for (int slice = 0; slice < slices; slice++) {
         // Not an array of mat4: Mesa 22.3 gets a column of one wrong when it is a function's argument.
         vec4 points[4 * (BLOCK_Y + 2)];
         for (int y = 0; y < BLOCK_Y + 2; y++) {
@@ -51,8 +53,8 @@ void add_slices(ivec4 corner, int first) {
     }
 }
 #else
-void add_slices(ivec4 corner, int first) {
-    for (int slice = 0; slice < <%SLICES%>; slice++) {
+void add_slices(ivec4 corner, int first, int slices) {
+    for (int slice = 0; slice < slices; slice++) {
         for (int row = 0; row < <%ROWS%>; row++) {
             for (int column = 0; column < <%COLUMNS%>; column++) {
                 vec4 x[PIXELS];
@@ -77,8 +79,13 @@ void convolve(ivec4 p) {
         totals[i] = <%accumBuffer%>(min(p + offset(i), output_texels - 1));
     }
 #endif
+    int first_slice = <%first_slice%>, slices = <%SLICES%>, input_slices = texels(<%x%>_size).z;
+#if <%PARTS%>
+    first_slice = next_digit(p.w, <%parts%>) * slices;
+    slices = min(slices, input_slices - first_slice);
+#endif
     int tile = int(uint(p.z) / uint(<%TILE_SLICES%>));
-    int first = (tile * texels(<%x%>_size).z + <%first_slice%>) * KERNEL_Y * KERNEL_X * BLOCK_SLICES;
+    int first = (tile * input_slices + first_slice) * KERNEL_Y * KERNEL_X * BLOCK_SLICES;
     ivec2 corner = p.xy * STRIDE + ivec2(0, <%first_row%>) * DILATION;
-    add_slices(ivec4(corner, <%first_slice%>, p.w), first);
+    add_slices(ivec4(corner, first_slice, p.w), first, slices);
 }

@@ -1,6 +1,5 @@
 // Depthwise convolution. The weight texture has a row for each slice. In 16 bits, the whole window is summed before it
 // is added to the 32-bit total.
-#pragma optionNV(unroll all)
 
 Real weight_at(int row, int column, int slice) {
     return real(<%weights%>(ivec4(row * <%KERNEL_X%> + column, slice, 0, 0)));

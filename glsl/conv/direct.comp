@@ -1,7 +1,6 @@
 // Convolution in registers: a thread computes PIXELS x SLICES texels. Pixels are numbered across the whole batch, so
 // that small feature maps still fill a workgroup. If the GPU would still be idle, SPLIT threads divide the input
 // channels among them. The weights are [block of SLICES][input slice][row][column][slice].
-#pragma optionNV(unroll all)
 #define PIXELS <%PIXELS%>
 #define SLICES <%SLICES%>
 #define LANES <%LANES%>

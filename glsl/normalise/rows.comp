@@ -25,11 +25,15 @@ vec4 reduce_row(vec4 own, bool is_max) {
 #endif
     barrier();
     partial[thread] = own;
-    for (int gap = THREADS >> 1; gap >= rows; gap >>= 1) {
+    // Each level merges up to eight values, since a barrier costs more than an addition.
+    for (int count = THREADS; count > rows; count >>= 3) {
+        int remaining = max(count >> 3, rows);
         memoryBarrierShared();
         barrier();
-        if (thread < gap) {
-            own = merged(own, partial[thread + gap], is_max);
+        if (thread < remaining) {
+            for (int other = thread + remaining; other < count; other += remaining) {
+                own = merged(own, partial[other], is_max);
+            }
             partial[thread] = own;
         }
     }

@@ -31,9 +31,9 @@
                 found = inside ? choose(better, ivec4(steps.x + steps.y + steps.z), found) : found;
 #endif
 #if <%MAX%>
-                total = inside ? max(total, value) : total;
+                total = choose(bvec4(inside), max(total, value), total);
 #elif <%AVERAGE%>
-                total += inside ? value : vec4(0.0);
+                total += choose(bvec4(inside), value, vec4(0.0));
                 count += int(<%COUNT_PADDING%> == 1 ? all(lessThan(wanted, extent + <%after%>.xyz)) : inside);
 #else
                 total += inside ? lp_power(value, vec4(<%order%>)) : vec4(0.0);

@@ -18,13 +18,15 @@ void main() {
         state = reduce_chunk(p, chunk_thread, chunk_threads);
     }
 #if <%SHARES_CHUNKS%>
-    for (int gap = chunk_threads >> 1; gap > 0; gap >>= 1) {
-        if (chunk_thread >= gap && chunk_thread < 2 * gap) {
+    // Each level merges up to eight states, since a barrier costs more than a merge.
+    for (int count = chunk_threads; count > 1; count >>= 3) {
+        int remaining = max(count >> 3, 1);
+        if (chunk_thread >= remaining && chunk_thread < count) {
             partial[thread] = state;
         }
         memoryBarrierShared();
         barrier();
-        if (chunk_thread < gap) {
+        for (int gap = remaining; gap < count && chunk_thread < remaining; gap += remaining) {
             state = merge(state, partial[thread + gap]);
         }
     }

@@ -3,10 +3,8 @@
     ivec2 wanted = p.xy - <%before%>.xy;
     ivec2 source = ivec2(<%INDEX%>(wanted.x, <%x%>_size.x), <%INDEX%>(wanted.y, <%x%>_size.y));
     <%TEXEL%> texel = <%x%>(ivec4(source, p.zw));
-#if <%FILL%> && <%FLOAT%>
-    return source == wanted ? texel : vec4(intBitsToFloat(<%bits%>));
-#elif <%FILL%>
-    return source == wanted ? texel : <%TEXEL%>(<%bits%>);
+#if <%FILL%>
+    return choose(bvec4(source == wanted), texel, <%TEXEL%>(<%FROM_BITS%>(<%bits%>)));
 #else
     return texel;
 #endif

@@ -169,10 +169,13 @@ impl GraphGenerator {
     }
 
     /// A 1x1 convolution after a layer that it can compute in its own pass, with up to two maps between them.
+    /// If that layer is a 1x1 convolution too, its result can have a second reader.
     pub fn fusable_layers(&mut self, x: &Shaped) -> Shaped {
         let x = self.planes(x);
         let [batch, channels, height, width] = [0, 1, 2, 3].map(|axis| x.shape[axis]);
-        let mut y = match self.random_below(5) {
+        let mut y = match self.random_below(8) {
+            5 => self.pointwise(&x),
+            6 | 7 => self.fusable_layers(&x),
             0 => {
                 let window =
                     [("kernel_shape", list(&[2, 2])), ("strides", list(&[2, 2])), ("pads", list(&[0, 0, 1, 1]))];
@@ -193,11 +196,22 @@ impl GraphGenerator {
                 Shaped { value: self.node("Conv", &[x.value, weights], &window), shape }
             }
         };
+        let mut before = vec![y.clone()];
         for _ in 0..self.random_below(3) {
             let operand = self.operand(&y.shape);
             y = y.with(self.binary(y.value, operand));
+            before.push(y.clone());
         }
-        self.pointwise(&y)
+        let (result, shared) = (self.pointwise(&y), self.pick(&before));
+        if self.random_below(3) == 0 {
+            // The sum reads it in the same pass if the shapes allow, and the convolution in a later one.
+            if shared.shape == result.shape && self.random_below(2) == 0 {
+                return result.with(self.binary(result.value, shared.value));
+            }
+            let later = self.conv_or_pool(&shared);
+            self.values.push(later);
+        }
+        result
     }
 
     fn pointwise(&mut self, x: &Shaped) -> Shaped {

@@ -22,6 +22,8 @@ struct PassCounts {
     fewest: usize,
     /// Those of the staged kernel that compute two convolutions.
     with_two_layers: usize,
+    /// Those that compute three.
+    with_three_layers: usize,
 }
 
 fn check(device: &Device, seed: u64, generator: GraphGenerator) -> PassCounts {
@@ -62,8 +64,9 @@ fn check_for(family: Family, device: &Device, seed: u64, generator: GraphGenerat
     let plan = model.plan(&shapes, &options[0], device.limits()).unwrap();
     let convolutions = |nodes: &[String]| nodes.iter().filter(|node| node.starts_with("Conv")).count();
     let staged = plan.passes.iter().zip(&plan.nodes).filter(|(pass, _)| pass.contains("staged"));
-    let with_two_layers = staged.filter(|(_, nodes)| convolutions(nodes) > 1).count();
-    PassCounts { naive: naive_passes, fewest, with_two_layers }
+    let layers: Vec<usize> = staged.map(|(_, nodes)| convolutions(nodes)).collect();
+    let [with_two_layers, with_three_layers] = [2, 3].map(|count| layers.iter().filter(|&&own| own == count).count());
+    PassCounts { naive: naive_passes, fewest, with_two_layers, with_three_layers }
 }
 
 #[test]
@@ -82,7 +85,7 @@ fn mixed_graphs() {
 #[test]
 fn graphs_with_layers_that_share_a_pass() {
     let device = Device::headless().unwrap();
-    let mut fused = 0;
+    let (mut pairs, mut triples) = (0, 0);
     for seed in seeds(0..12) {
         let mut generator = GraphGenerator::new(seed);
         let mut y = generator.values[0].clone();
@@ -91,9 +94,11 @@ fn graphs_with_layers_that_share_a_pass() {
             generator.values.push(y.clone());
         }
         generator.add_nodes();
-        fused += check_for(Family::Desktop, &device, seed, generator).with_two_layers;
+        let passes = check_for(Family::Desktop, &device, seed, generator);
+        (pairs, triples) = (pairs + passes.with_two_layers, triples + passes.with_three_layers);
     }
-    assert!(fused >= 6 || !device.limits().compute, "only {fused} passes computed two layers");
+    let is_covered = pairs >= 6 && triples >= 2;
+    assert!(is_covered || !device.limits().compute, "only {pairs} passes computed two layers, and {triples} three");
 }
 
 /// Each is too large for one shader: a long chain, a chain of forks that rejoin, a sum of many textures, and many

@@ -7,8 +7,8 @@ use super::shader::{Destination, Shader, Stored};
 use crate::base::error::Result;
 use crate::ir::{Node, NodeId, Number};
 use crate::plan::{
-    Budget, Format, Layout, Pass, Picture, Plan, Program, Scheme, Texture, TextureId, TextureSpec, Weights, Work,
-    check_transfer,
+    Barrier, Budget, Format, Layout, Pass, Picture, Plan, Program, Scheme, Texture, TextureId, TextureSpec, Weights,
+    Work, check_transfer,
 };
 use crate::target::{Backend, Target};
 
@@ -38,6 +38,7 @@ pub(crate) struct PendingPass {
     sources: Vec<TextureId>,
     image: Option<usize>,
     target: TextureId,
+    side_target: Option<TextureId>,
     work: Work,
     cost: u64,
 }
@@ -47,7 +48,8 @@ impl PendingPass {
     pub fn new(shader: Shader, destination: Destination, work: Work, cost: u64) -> Result<Self> {
         let (program, image, target) = (shader.program()?, shader.image(), destination.target.texture);
         let Shader { operators, params, sources, .. } = shader;
-        Ok(Self { program, operators, params, sources, image, target, work, cost })
+        let side_target = destination.side.map(|(_, stored)| stored.texture);
+        Ok(Self { program, operators, params, sources, image, target, side_target, work, cost })
     }
 }
 
@@ -103,7 +105,7 @@ impl<'a> PassBuilder<'a> {
     /// A 32-bit texture for partial results.
     pub fn scratch(&mut self, layout: Layout, number: Number) -> Destination {
         let target = self.result_texture(layout, Format::of(number, false, &self.target), number);
-        Destination { target, epilogue: None, gains: None }
+        Destination { target, epilogue: None, gains: None, side: None }
     }
 
     /// A texture of constants. Nothing renders to it, so it can have a float format on any device.
@@ -125,7 +127,7 @@ impl<'a> PassBuilder<'a> {
 
     /// Adds a pass for a node. `kernel` is the name in its label, and `buffer` comes from [`Self::buffer`].
     pub fn push(&mut self, node: &Node, kernel: &str, pending: PendingPass, buffer: Option<usize>) -> Result<()> {
-        let PendingPass { program, mut operators, params, sources, image, target, work, cost } = pending;
+        let PendingPass { program, mut operators, params, sources, image, target, side_target, work, cost } = pending;
         let (program, operator) = (self.program(program), node.origin.index);
         operators.insert(operator);
         let continues = !self.written.insert(target);
@@ -144,8 +146,9 @@ impl<'a> PassBuilder<'a> {
             image,
             buffer,
             target,
+            side_target,
             continues,
-            needs_barrier: true,
+            barrier: Barrier::Full,
             work,
             unit_cost,
         });

@@ -62,6 +62,8 @@ pub(crate) struct Destination {
     /// The factor for each channel that undoes the scaling of 16-bit weights. See
     /// [`Weights::gains`](crate::plan::Weights::gains).
     pub gains: Option<Stored>,
+    /// A node before the kernel that the pass stores too, and its texture.
+    pub side: Option<(NodeId, Stored)>,
 }
 
 /// A shader that is being written.
@@ -245,7 +247,7 @@ impl<'a> Shader<'a> {
 
     /// Defines `output_size`, `output_texels` and the back end's `store`. A fragment writes `targets` render targets.
     pub fn store(&mut self, destination: Destination, targets: usize) -> Result<()> {
-        let Destination { target, epilogue, gains } = destination;
+        let Destination { target, epilogue, gains, .. } = destination;
         let number = self.kernel_number(destination);
         let (mut result, fill) = self.declare(target.layout.size, number, Fill::default());
         self.add(&glsl!("pass/kernel_result.glsl"), &fill)?;
@@ -266,18 +268,29 @@ impl<'a> Shader<'a> {
             .flag("HAS_GAINS", gains.is_some())
             .with("gains", gains.map(|gains| self.fetch(gains, Some("gainTexture"))).transpose()?.unwrap_or_default())
             .with("KERNEL_TEXEL", number.texel())
-            .with("ENCODE", target.encode())
-            .with("STORED", format!("{}vec4", target.prefix()))
-            .with("LAYOUT", target.layout.glsl())
-            .with("layout", self.uniform(target.layout.rule()));
+            .with("STORED", format!("{}vec4", target.prefix()));
+        let fill = self.describe_target(fill, target);
         if !self.target.is_compute() {
             let fill =
                 fill.with("TARGETS", targets).flag("MAY_DISCARD", self.target.limits.workarounds.adds_dummy_discard);
             return self.add(&glsl!("pass/store.frag"), &fill);
         }
-        let format = ["rgba32f", "rgba16f", "rgba32ui"][target.format as usize];
-        let fill = fill.with("FORMAT", format).with("IMAGE_TYPE", format!("{}image2DArray", target.prefix()));
         self.add(&glsl!("pass/store.comp"), &fill)
+    }
+
+    /// Defines `store_side_result`, which evaluates this node. Only a compute shader can have it.
+    pub fn store_side_result(&mut self, id: NodeId, target: Stored) -> Result<()> {
+        let fill = Fill::default().with("value", self.read(id)?);
+        let fill = self.describe_target(fill, target);
+        self.add(&glsl!("pass/store_side_result.comp"), &fill)
+    }
+
+    fn describe_target(&mut self, fill: Fill, target: Stored) -> Fill {
+        fill.with("ENCODE", target.encode())
+            .with("LAYOUT", target.layout.glsl())
+            .with("layout", self.uniform(target.layout.rule()))
+            .with("FORMAT", ["rgba32f", "rgba16f", "rgba32ui"][target.format as usize])
+            .with("IMAGE_TYPE", format!("{}image2DArray", target.prefix()))
     }
 
     /// Defines `thread_position` for a thread at each position within `extent`, and returns the dispatch that covers

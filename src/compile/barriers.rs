@@ -1,24 +1,27 @@
-//! Lets compute passes that do not depend on each other overlap on the GPU.
+//! Chooses the weakest memory barrier that can follow each compute pass.
 
-use crate::plan::{Pass, TextureId};
+use crate::plan::{Barrier, Pass, TextureId};
 
-/// More would gain little, and this keeps the lists short.
-const MAX_OVERLAPPING: usize = 16;
+/// Longer lists would gain little.
+const MAX_TEXTURES: usize = 256;
 
-/// Keeps a barrier only before a pass that reads a texture which has been written since the last one, or that writes a
-/// texture which has been used since then. The last pass keeps its barrier.
-pub(super) fn drop_needless(passes: &mut [Pass]) {
-    let (mut read, mut written): (Vec<TextureId>, Vec<TextureId>) = Default::default();
+/// A pass needs a barrier before it only if it reads a texture that has been written since the last one. That must be
+/// a full one if it writes a texture that has been used since the last full one. The last pass keeps its full barrier.
+pub(super) fn weaken(passes: &mut [Pass]) {
+    let (mut used, mut written): (Vec<TextureId>, Vec<TextureId>) = Default::default();
     for index in 1..passes.len() {
-        read.extend(&passes[index - 1].sources);
-        written.push(passes[index - 1].target);
-        let next = &passes[index];
-        let depends = next.sources.iter().chain([&next.target]).any(|texture| written.contains(texture));
-        let needs_barrier = depends || read.contains(&next.target) || written.len() == MAX_OVERLAPPING;
-        passes[index - 1].needs_barrier = needs_barrier;
-        if needs_barrier {
-            read.clear();
+        let (pass, next) = (&passes[index - 1], &passes[index]);
+        used.extend(pass.targets().chain(pass.sources.iter().copied()));
+        written.extend(pass.targets());
+        passes[index - 1].barrier = if used.len() > MAX_TEXTURES || next.targets().any(|id| used.contains(&id)) {
+            used.clear();
             written.clear();
-        }
+            Barrier::Full
+        } else if next.sources.iter().any(|id| written.contains(id)) {
+            written.clear();
+            Barrier::BeforeFetches
+        } else {
+            Barrier::None
+        };
     }
 }

@@ -7,6 +7,8 @@ use crate::plan::{Output, Plan, Texture, TextureId, TextureSpec};
 
 /// How many times larger than a tensor a reused texture may be. A map of half the width and height, with a margin, fits.
 const SLACK: u64 = 5;
+/// A pass that writes more than this takes so long that its barrier does not matter.
+const SMALL_BYTES: u64 = 4 << 20;
 
 /// The first pass that writes a tensor, and the last that uses it.
 type Lifetime = [usize; 2];
@@ -40,14 +42,19 @@ impl SharedTexture {
     }
 }
 
-/// The lifetime of each tensor that is needed only between passes.
+/// The lifetime of each tensor that is needed only between passes. Writing a texture again takes a full barrier, so
+/// the lifetimes of small tensors are stretched until several end together.
 fn lifetimes(plan: &Plan) -> Vec<Option<Lifetime>> {
+    let period = if plan.target.is_compute() { plan.target.profile().passes_per_full_barrier } else { 1 };
     let mut lifetimes: Vec<Option<Lifetime>> = vec![None; plan.textures.len()];
     for (index, pass) in plan.passes.iter().enumerate() {
-        lifetimes[pass.target].get_or_insert([index, index]);
-        for &used in pass.sources.iter().chain([&pass.target]) {
+        for target in pass.targets() {
+            lifetimes[target].get_or_insert([index, index]);
+        }
+        for used in pass.targets().chain(pass.sources.iter().copied()) {
             if let Some([_, last]) = &mut lifetimes[used] {
-                *last = index;
+                let is_small = plan.textures[used].spec.bytes() <= SMALL_BYTES;
+                *last = if is_small { (index + 1).next_multiple_of(period) - 1 } else { index };
             }
         }
     }
@@ -85,7 +92,8 @@ pub(super) fn reuse_textures(plan: &mut Plan) {
 
     plan.textures = textures;
     let passes = plan.setup.iter_mut().chain(&mut plan.passes);
-    let in_passes = passes.flat_map(|pass| pass.sources.iter_mut().chain([&mut pass.target]));
+    let in_passes =
+        passes.flat_map(|pass| pass.sources.iter_mut().chain([&mut pass.target]).chain(&mut pass.side_target));
     let outputs = plan.outputs.iter_mut().flat_map(|output| match output {
         Output::Packed { texture, .. } => std::slice::from_mut(texture),
         Output::Picture(picture) => &mut picture.sources,

@@ -59,7 +59,9 @@ impl Plan {
         let mut plan = planner::plan(lowered, target, choices, interleaves)?;
         if target.switches.fuses() {
             memory::reuse_textures(&mut plan);
-            barriers::drop_needless(&mut plan.passes);
+        }
+        if target.switches.fuses() && target.is_compute() {
+            barriers::weaken(&mut plan.passes);
         }
         Ok(plan)
     }

@@ -37,7 +37,7 @@ pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices, int
     let (mut kernels, mut prologues) = (HashMap::new(), HashMap::new());
     choices.tunable_nodes.clear();
     for &id in dataflow.live.iter().filter(|&&id| nodes[id].kind.is_kernel()) {
-        let prologue = Prologue::of(&dataflow, id).filter(|_| target.is_compute() && target.switches.fuses());
+        let prologue = if target.is_compute() && target.switches.fuses() { Prologue::of(&dataflow, id) } else { None };
         let producer = prologue.as_ref().map(|prologue| prologue.producer);
         let Some(kernel) = choices.kernel(&nodes[id], producer, &target) else { continue };
         kernels.insert(id, kernel);
@@ -68,9 +68,9 @@ pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices, int
     }
     read_back.extend(lowered.roots.last().filter(|_| !lowered.checked.is_empty()).map(|magnitudes| magnitudes.id));
     for fused in schedule.stored() {
-        let stored = planner.compute(fused, read_back.contains(&fused.result), kernels.get(&fused.kernel));
-        let stored = stored.map_err(|error| error.within(&nodes[fused.kernel].origin.label))?;
-        planner.builder.set_stored(fused.result, stored);
+        let (is_read_back, side) = (read_back.contains(&fused.result), schedule.side_result(fused.result));
+        let computed = planner.compute(fused, side, is_read_back, kernels.get(&fused.kernel));
+        computed.map_err(|error| error.within(&nodes[fused.kernel].origin.label))?;
     }
     planner.add_outputs(lowered)?;
     Ok(planner.builder.plan)
@@ -154,36 +154,51 @@ impl Planner<'_> {
         }
     }
 
-    /// Gives the result of some fused nodes its texture, and adds the passes that compute it.
-    fn compute(&mut self, fused: FusedNodes, is_read_back: bool, tuned: Option<&Kernel>) -> Result<Stored> {
+    /// The texture for the result of some fused nodes.
+    fn texture(&mut self, fused: FusedNodes, is_read_back: bool, tuned: Option<&Kernel>) -> Result<Stored> {
         let (node, value) = (&self.nodes[fused.kernel], self.nodes[fused.result].value);
         let (size, number) = (value.size(), value.number());
         if let Kind::Constant(tensor) = &node.kind {
             let layout = Layout::new(size, &self.target)?;
-            return self.builder.constant(
-                layout,
-                number,
-                Weights::by_position(&tensor.reshaped(&size.shape())?, layout),
-            );
-        }
-        let target = if is_read_back || matches!(node.kind, Kind::Upload(_)) {
+            self.builder.constant(layout, number, Weights::by_position(&tensor.reshaped(&size.shape())?, layout))
+        } else if is_read_back || matches!(node.kind, Kind::Upload(_)) {
             let layout = Layout::folded(size, &self.target)?;
             check_transfer(layout.spec(Format::Bits).bytes())?;
-            self.builder.texture(layout, Format::Bits, number, None)
+            Ok(self.builder.texture(layout, Format::Bits, number, None))
         } else if HAS_COMPUTE_KERNELS && let Some(&location) = self.concat_parts.get(&fused.result) {
-            self.window(location, size)?
+            self.window(location, size)
         } else {
-            self.builder.result_texture(self.layout(node, size, tuned)?, self.format(fused), number)
-        };
-        let destination =
-            Destination { target, epilogue: Some(fused).filter(|_| fused.kernel != fused.result), gains: None };
+            Ok(self.builder.result_texture(self.layout(node, size, tuned)?, self.format(fused), number))
+        }
+    }
+
+    fn side_texture(&mut self, side: FusedNodes) -> Result<(NodeId, Stored)> {
+        let value = self.nodes[side.result].value;
+        let layout = self.layout(&self.nodes[side.kernel], value.size(), None)?;
+        Ok((side.result, self.builder.texture(layout, self.format(side), value.number(), None)))
+    }
+
+    /// Gives the result of some fused nodes its texture, and adds the passes that compute it.
+    fn compute(
+        &mut self,
+        fused: FusedNodes,
+        side: Option<FusedNodes>,
+        is_read_back: bool,
+        tuned: Option<&Kernel>,
+    ) -> Result<()> {
+        let (node, target) = (&self.nodes[fused.kernel], self.texture(fused, is_read_back, tuned)?);
+        let side = side.filter(|_| HAS_COMPUTE_KERNELS).map(|side| self.side_texture(side)).transpose()?;
+        let epilogue = Some(fused).filter(|_| fused.kernel != fused.result);
+        let destination = Destination { target, epilogue, gains: None, side };
         match (&node.kind, tuned) {
             (Kind::Upload(input), _) => self.builder.plan.uploads.push((*input, target.texture)),
-            (Kind::Concat { .. }, _) => {}
+            (Kind::Constant(_) | Kind::Concat { .. }, _) => {}
             (Kind::Reduce(reduce), _) => reduce::passes(&mut self.builder, node, reduce, destination)?,
             (_, Some(kernel)) => kernel.passes(&mut self.builder, node, destination)?,
             _ => evaluate::pass(&mut self.builder, fused.kernel, destination)?,
         }
-        Ok(target)
+        self.builder.set_stored(fused.result, target);
+        side.into_iter().for_each(|(id, stored)| self.builder.set_stored(id, stored));
+        Ok(())
     }
 }

@@ -14,17 +14,21 @@ use crate::plan::audit::{POISON, REPORT};
 use crate::plan::{Draw, Format, Pass, Work};
 
 /// Runs `issue`, and fails if the pass's shader read out of range.
-pub(super) fn run_checked(gl: &Rc<Gl>, pass: &Pass, target: &Texture, issue: impl Fn() -> Result<()>) -> Result<()> {
+pub(super) fn run_checked(
+    gl: &Rc<Gl>,
+    pass: &Pass,
+    textures: &[Rc<Texture>],
+    issue: impl Fn() -> Result<()>,
+) -> Result<()> {
     if let Work::Dispatches(_) = pass.work {
         unsafe { gl.memory_barrier(glow::TEXTURE_UPDATE_BARRIER_BIT) };
     }
-    let spec = target.spec;
-    if !pass.continues {
-        target.fill(Some(&vec![POISON; spec.width * spec.height * spec.layers * 4]));
+    for target in pass.targets().skip(usize::from(pass.continues)).map(|id| &textures[id]) {
+        target.fill(Some(&vec![POISON; target.spec.width * target.spec.height * target.spec.layers * 4]));
     }
     let is_faulty = match &pass.work {
         Work::Dispatches(_) => has_reported(gl, issue)?,
-        Work::Draws(draws) => issue().and_then(|()| has_drawn_report(gl, target, draws))?,
+        Work::Draws(draws) => issue().and_then(|()| has_drawn_report(gl, &textures[pass.target], draws))?,
     };
     if is_faulty {
         bail!(Shader, "audit: {}: a read is out of range", pass.label);

@@ -19,7 +19,9 @@ const HAS_BINARIES: bool = !cfg!(target_arch = "wasm32");
 /// Where a linked program's uniforms are.
 pub(super) struct Uniforms {
     pub params: Option<glow::UniformLocation>,
-    pub layer: Option<glow::UniformLocation>,
+    layer: Option<glow::UniformLocation>,
+    /// The current value of the `layer` uniform.
+    current_layer: Cell<[i32; 2]>,
     first_group: Option<glow::UniformLocation>,
     /// The current value of the `first_group` uniform.
     group: Cell<[usize; 3]>,
@@ -28,6 +30,13 @@ pub(super) struct Uniforms {
 }
 
 impl Uniforms {
+    /// Sets the uniform only if its value changes, since each call takes time in a browser.
+    pub fn set_layer(&self, gl: &Gl, layer: [i32; 2]) {
+        if self.current_layer.replace(layer) != layer {
+            unsafe { gl.uniform_2_i32_slice(self.layer.as_ref(), &layer) };
+        }
+    }
+
     /// Sets the uniform only if its value changes. In most passes, which are one dispatch, it never does.
     pub fn set_first_group(&self, gl: &Gl, group: [usize; 3]) {
         if self.group.replace(group) != group {
@@ -168,7 +177,8 @@ impl Program {
             let [params, layer, first_group, image, draw] =
                 ["params", "layer", "first_group", "image_params", "draw_params"]
                     .map(|name| gl.get_uniform_location(self.handle, name));
-            Ok(Uniforms { params, layer, first_group, group: Cell::default(), image, draw })
+            let (current_layer, group) = Default::default();
+            Ok(Uniforms { params, layer, current_layer, first_group, group, image, draw })
         }
     }
 }

@@ -103,7 +103,7 @@ impl Kernel {
 
     /// Whether it also computes its problem's [`Producer`](super::Producer), which then needs no pass.
     pub fn computes_producer(&self) -> bool {
-        matches!(self, Self::Conv(conv::Kernel::Staged(_)))
+        matches!(self, Self::Conv(conv::Kernel::Staged(staged)) if staged.computes_producer)
     }
 
     /// How often it reads each texel of one of its node's inputs.

@@ -24,8 +24,9 @@ pub(crate) struct Layer {
 pub(crate) enum Producer {
     /// Each of its texels is made from this many of its input's: a depthwise convolution, a pooling or a resize.
     Window { taps: usize },
-    /// A dense layer on one pixel, such as the first of a squeeze-and-excite block.
-    Dense { input_slices: usize },
+    /// A 1x1 convolution of this many input channels, such as the one that ends an inverted residual block or begins a
+    /// squeeze-and-excite block. A window that it reads comes with it.
+    Pointwise { inputs: usize },
 }
 
 impl Producer {
@@ -40,9 +41,7 @@ impl Producer {
         let taps = match &node.kind {
             Kind::Conv(conv) if conv.depthwise => Layer::of(node, conv).taps(),
             Kind::Conv(conv) => {
-                let Size { width, height, .. } = node.value.size();
-                let input_slices = Layer::of(node, conv).input_slices();
-                return (conv.is_pointwise() && width * height == 1).then_some(Self::Dense { input_slices });
+                return conv.is_pointwise().then_some(Self::Pointwise { inputs: Layer::of(node, conv).inputs });
             }
             Kind::Function(function) if function.role == Role::Gather && !function.per_element => {
                 let reads_texels = function.operands.iter().all(|operand| operand.reading == Reading::Texels);
@@ -82,6 +81,16 @@ impl Layer {
             is_direct: false,
             producer: None,
         }
+    }
+
+    /// The 1x1 layer of this many inputs whose result this layer reads.
+    pub fn first_layer(&self, inputs: usize) -> Self {
+        Self::pointwise(inputs, Size { channels: self.inputs, ..self.output })
+    }
+
+    /// The 4x4 matrices that its weights make.
+    pub fn matrices(&self) -> usize {
+        self.steps().saturating_mul(self.output.slices())
     }
 
     /// The texels that one output texel reads.

@@ -139,8 +139,9 @@ fn level_pass(
         .with("MERGE", merge)
         .with("FROM_BITS", if node.value.number() == Number::Float { "intBitsToFloat" } else { "int" })
         .flag("MOMENTS", moments)
-        .flag("FIRST", level.partials.is_none())
-        .flag("LAST", level.last)
+        // The flags are off where they change nothing, so that the levels share a program.
+        .flag("FIRST", moments && level.partials.is_none())
+        .flag("LAST", level.last && (moments || reduce.over[2]))
         .flag("MASK_LANES", reduce.over[2] && level.partials.is_none())
         .flag("ACROSS_LANES", reduce.over[2])
         .with("identity", shader.uniform(identity as i32))

@@ -43,7 +43,7 @@ pub(crate) struct Texture {
     pub contents: Option<Weights>,
 }
 
-/// One program writing one texture.
+/// One program and what it writes.
 #[derive(Debug, Clone)]
 pub(crate) struct Pass {
     pub label: Rc<str>,
@@ -61,13 +61,31 @@ pub(crate) struct Pass {
     /// An index into [`Plan::buffers`].
     pub buffer: Option<usize>,
     pub target: TextureId,
+    /// A second texture that a compute pass writes.
+    pub side_target: Option<TextureId>,
     /// Earlier passes have written other slices of the target, which this one may read.
     pub continues: bool,
-    /// A memory barrier must follow it. Without one, the next compute pass can run at the same time.
-    pub needs_barrier: bool,
+    pub barrier: Barrier,
     pub work: Work,
     /// The cost of one workgroup or one fragment, in multiply-adds.
     pub unit_cost: u64,
+}
+
+/// The memory barrier that follows a compute pass.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Barrier {
+    /// The next pass can run at the same time.
+    None,
+    /// Later passes can read what has been written so far.
+    BeforeFetches,
+    /// They can also overwrite what has been read or written so far.
+    Full,
+}
+
+impl Pass {
+    pub fn targets(&self) -> impl Iterator<Item = TextureId> {
+        [self.target].into_iter().chain(self.side_target)
+    }
 }
 
 #[derive(Debug, Clone)]

@@ -17,8 +17,16 @@ pub(crate) struct Blocks {
 pub(crate) struct Profile {
     /// The multiply-adds between two flushes: about a tenth of a second on the family's slowest GPU.
     pub work_per_flush: u64,
+    /// The GPU starts only at a flush, and a flush is cheap, so a run has some from its first passes on.
+    pub flushes_early: bool,
+    /// A barrier that lets a pass overwrite a texture is slower than one that only lets it read. Small textures are
+    /// reused no sooner than makes one in this many barriers a full one.
+    pub passes_per_full_barrier: usize,
     /// About as many threads as keep the GPU busy.
     pub busy_threads: usize,
+    /// With fewer fragments than this, the GPU waits for each fetch instead of working on other fragments meanwhile. It
+    /// is 0 where another pass is likely to cost more than that.
+    pub busy_fragments: usize,
     /// The size of a workgroup whose threads merge their results through shared memory.
     pub workgroup_threads: usize,
     /// Shared memory is faster than the caches, so large layers get the tiled kernel.
@@ -39,7 +47,7 @@ pub(crate) struct Profile {
     /// Fragment shaders are limited by their fetches, so a depthwise layer shares those whatever `depthwise_span` is.
     pub is_fetch_bound_in_fragments: bool,
     /// A pass costs more than a small layer's arithmetic, so a 1x1 layer gets the staged kernel, which can also compute
-    /// the layer before it.
+    /// the layers before it.
     pub stages_pointwise_layers: bool,
     /// How many queries an attention thread has registers for, when the keys do not go through shared memory.
     pub attention_queries: usize,
@@ -67,7 +75,10 @@ const fn always(block: Option<Block>) -> Blocks {
 /// Cautious: few registers, no shared memory for large layers, and frequent flushes.
 const UNKNOWN: Profile = Profile {
     work_per_flush: 500_000_000,
+    flushes_early: false,
+    passes_per_full_barrier: 1,
     busy_threads: 1 << 10,
+    busy_fragments: 0,
     workgroup_threads: 64,
     prefers_shared_memory: false,
     has_tall_tiles: false,
@@ -134,6 +145,7 @@ const VIDEO_CORE: Profile = Profile {
 const INTEGRATED: Profile = Profile {
     work_per_flush: 4_000_000_000,
     busy_threads: 1 << 13,
+    busy_fragments: 3000,
     workgroup_threads: 128,
     prefers_shared_memory: true,
     winograd: &[tile([8, 1, 4], 4, 2, false), tile([8, 1, 2], 4, 2, false)],
@@ -144,7 +156,10 @@ const INTEGRATED: Profile = Profile {
 
 const DESKTOP: Profile = Profile {
     work_per_flush: 20_000_000_000,
+    flushes_early: true,
+    passes_per_full_barrier: 8,
     busy_threads: 1 << 16,
+    busy_fragments: 3000,
     workgroup_threads: 256,
     prefers_shared_memory: true,
     has_tall_tiles: true,
@@ -169,6 +184,8 @@ const DESKTOP: Profile = Profile {
 /// A CPU gains nothing from 16 bits. The `fast` blocks are there to show what a phone would compute.
 const SOFTWARE: Profile = Profile {
     work_per_flush: 2_000_000_000,
+    flushes_early: false,
+    passes_per_full_barrier: 1,
     prefers_shared_memory: false,
     has_tall_tiles: false,
     winograd: &[],

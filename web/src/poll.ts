@@ -1,5 +1,5 @@
-/** For this long, polling does not sleep. After that it does, since the GPU's driver may need the core. */
-const SPIN_MS = 2;
+/** For as long as a small network takes, polling does not sleep. Then it does, since the driver may need the core. */
+const SPIN_MS = 6;
 /** Each sleep lasts this share of the wait so far, which bounds how late a result is noticed. */
 const SLEEP_SHARE = 1 / 64;
 const [MIN_SLEEP_MS, MAX_SLEEP_MS] = [1, 16];

@@ -70,6 +70,8 @@ export function upload(
   set(texture, null, neutral);
   try {
     gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, image);
+    // The browser's GPU process can then copy the picture while the page issues the passes.
+    gl.flush();
   } finally {
     set(...after);
   }

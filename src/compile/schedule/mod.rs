@@ -16,6 +16,7 @@ pub(super) use prologue::Prologue;
 use crate::codegen::FusedNodes;
 use crate::ir::{Kind, Node, NodeId, Reading, Role, Value};
 use crate::kernels::Reads;
+use crate::target::HAS_COMPUTE_KERNELS;
 
 /// How often a node reads each texel of the input with an index, or `None` if the node has no tuned kernel.
 pub(super) type KernelReads<'a> = &'a dyn Fn(&Node, usize) -> Option<Reads>;
@@ -49,6 +50,8 @@ impl<'a> Dataflow<'a> {
 #[derive(Debug, Clone)]
 pub(super) struct Chain {
     prologue: Vec<NodeId>,
+    /// See [`Prologue::side`].
+    side: Option<FusedNodes>,
     pub kernel: NodeId,
     /// The maps after the kernel, in order. The last is what the pass stores.
     maps: Vec<NodeId>,
@@ -56,7 +59,7 @@ pub(super) struct Chain {
 
 impl Chain {
     fn of(kernel: NodeId) -> Self {
-        Self { prologue: Vec::new(), kernel, maps: Vec::new() }
+        Self { prologue: Vec::new(), side: None, kernel, maps: Vec::new() }
     }
 
     fn members(&self) -> impl Iterator<Item = NodeId> {
@@ -115,9 +118,14 @@ impl Schedule {
                 continue;
             }
             let mut chain = epilogue::after(dataflow, id, |map| schedule.results[map].is_none());
-            let is_free = |prologue: &&Prologue| prologue.nodes.iter().all(|&node| schedule.results[node].is_none());
-            chain.prologue.extend(prologues.get(&id).filter(is_free).iter().flat_map(|prologue| &prologue.nodes));
             let result = chain.result();
+            if HAS_COMPUTE_KERNELS
+                && let Some(prologue) = prologues.get(&id)
+                && prologue.nodes.iter().all(|&node| schedule.results[node].is_none())
+                && prologue.is_in_time_for_readers(dataflow, id, result)
+            {
+                (chain.prologue, chain.side) = (prologue.nodes.clone(), prologue.side);
+            }
             chain.members().for_each(|member| schedule.results[member] = Some(result));
             schedule.chains[result] = Some(chain);
         }
@@ -139,6 +147,11 @@ impl Schedule {
     /// The nodes that have a texture, in order, each with its kernel.
     pub fn stored(&self) -> impl Iterator<Item = FusedNodes> {
         self.chains.iter().flatten().map(|chain| FusedNodes { result: chain.result(), kernel: chain.kernel })
+    }
+
+    /// The node that gets a texture as well, from the pass that stores this one.
+    pub fn side_result(&self, id: NodeId) -> Option<FusedNodes> {
+        self.chains[id].as_ref()?.side
     }
 
     fn is_stored(&self, id: NodeId) -> bool {

@@ -7,12 +7,12 @@ use glow::HasContext;
 use super::Executable;
 use crate::base::error::Result;
 use crate::gl::Gl;
+use crate::gl::host::Binding;
 use crate::gl::program::Uniforms;
 use crate::gl::texture::formats;
-use crate::plan::{Dispatch, Draw, Pass, Work};
+use crate::plan::{Barrier, Dispatch, Draw, Pass, Work};
 
-/// After a flush, the GPU works on these passes while the browser's GPU process is still validating the next ones.
-const BROWSER_PASSES_PER_FLUSH: usize = 10;
+const DRAWN_PASSES_PER_FLUSH: usize = 8;
 
 impl Executable {
     /// Issues a range of the plan's passes. The first call also issues the setup passes.
@@ -24,23 +24,41 @@ impl Executable {
         for index in passes.clone() {
             // Whatever the caller does next must see the results so far.
             self.issue_pass(&self.plan.passes[index], index + 1 == passes.end)?;
-            if cfg!(target_arch = "wasm32") && (index + 1).is_multiple_of(BROWSER_PASSES_PER_FLUSH) {
+            if self.flushes_after(index + 1) {
                 self.gl.throttle.flush(&self.gl);
             }
         }
         if !passes.is_empty() && passes.end == self.plan.passes.len() { self.note_new_ranges() } else { Ok(()) }
     }
 
-    fn issue_pass(&self, pass: &Pass, is_last: bool) -> Result<()> {
-        if self.plan.target.switches.checks() {
-            return crate::gl::audit::run_checked(&self.gl, pass, &self.textures[pass.target], || {
-                self.issue_work(pass, true)
-            });
+    /// Makes the next draw wait for those so far, as it does in a run, where it reads their results. A draw that is
+    /// repeated for timing would otherwise overlap with itself. Only a context with compute shaders has the call.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn keep_draws_apart(&self) {
+        if !self.plan.target.is_compute() && self.gl.capabilities.limits.compute {
+            unsafe { self.gl.memory_barrier(glow::TEXTURE_FETCH_BARRIER_BIT) };
         }
-        self.issue_work(pass, pass.needs_barrier || is_last)
     }
 
-    fn issue_work(&self, pass: &Pass, ends_in_barrier: bool) -> Result<()> {
+    /// After a flush, the GPU works on the passes so far while the driver or the browser validates the next ones. A
+    /// dispatch takes less time to issue than to run, so the gaps between the flushes can grow.
+    fn flushes_after(&self, passes: usize) -> bool {
+        let target = &self.plan.target;
+        let is_due =
+            if target.is_compute() { (passes + 2).is_power_of_two() } else { passes % DRAWN_PASSES_PER_FLUSH == 2 };
+        is_due && (cfg!(target_arch = "wasm32") || target.profile().flushes_early)
+    }
+
+    fn issue_pass(&self, pass: &Pass, is_last: bool) -> Result<()> {
+        if self.plan.target.switches.checks() {
+            return crate::gl::audit::run_checked(&self.gl, pass, &self.textures, || {
+                self.issue_work(pass, Barrier::Full)
+            });
+        }
+        self.issue_work(pass, if is_last { Barrier::Full } else { pass.barrier })
+    }
+
+    fn issue_work(&self, pass: &Pass, barrier: Barrier) -> Result<()> {
         let gl = &self.gl;
         let uniforms = self.programs[pass.program].bind().map_err(|error| error.within(&pass.label))?;
         unsafe { gl.uniform_4_i32_slice(uniforms.params.as_ref(), pass.params.as_flattened()) };
@@ -51,18 +69,24 @@ impl Executable {
             Work::Dispatches(dispatches) => self.dispatch(pass, dispatches, uniforms),
             Work::Draws(draws) => self.draw_layers(pass, draws, uniforms),
         }
-        if ends_in_barrier && matches!(pass.work, Work::Dispatches(_)) {
-            // The second bit orders this write before a later pass's to the same texture.
-            unsafe { gl.memory_barrier(glow::TEXTURE_FETCH_BARRIER_BIT | glow::SHADER_IMAGE_ACCESS_BARRIER_BIT) };
+        if barrier != Barrier::None && matches!(pass.work, Work::Dispatches(_)) {
+            let before_stores = if barrier == Barrier::Full { glow::SHADER_IMAGE_ACCESS_BARRIER_BIT } else { 0 };
+            unsafe { gl.memory_barrier(glow::TEXTURE_FETCH_BARRIER_BIT | before_stores) };
         }
         reader.inspect(|reader| reader.unbind(pass.sources.len()));
         if cfg!(debug_assertions) { gl.check(format_args!("running {}", pass.label)) } else { Ok(()) }
     }
 
     fn dispatch(&self, pass: &Pass, dispatches: &[Dispatch], uniforms: &Uniforms) {
-        let (gl, target) = (&self.gl, &self.textures[pass.target]);
+        let gl = &self.gl;
+        if pass.side_target.is_some() {
+            gl.borrow_binding(Binding::Image(1));
+        }
         unsafe {
-            gl.bind_image_texture(0, Some(target.handle), 0, true, 0, glow::WRITE_ONLY, formats(target.spec.format).0);
+            for (unit, target) in (0..).zip(pass.targets().map(|id| &self.textures[id])) {
+                let format = formats(target.spec.format).0;
+                gl.bind_image_texture(unit, Some(target.handle), 0, true, 0, glow::WRITE_ONLY, format);
+            }
             if let Some(buffer) = pass.buffer {
                 gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, 0, Some(self.buffers[buffer].handle));
             }
@@ -87,13 +111,11 @@ impl Executable {
                 if clears && index == 0 {
                     framebuffer.clear(self.textures[pass.target].spec.format, draw.layers.len());
                 }
-                unsafe {
-                    if let Some(buffer) = pass.buffer {
-                        let (start, length) = (draw.weights.start as i32, draw.weights.len() as i32);
-                        gl.bind_buffer_range(glow::UNIFORM_BUFFER, 0, Some(self.buffers[buffer].handle), start, length);
-                    }
-                    gl.uniform_2_i32_slice(uniforms.layer.as_ref(), &draw.layer);
+                if let Some(buffer) = pass.buffer.map(|buffer| self.buffers[buffer].handle) {
+                    let (start, length) = (draw.weights.start as i32, draw.weights.len() as i32);
+                    unsafe { gl.bind_buffer_range(glow::UNIFORM_BUFFER, 0, Some(buffer), start, length) };
                 }
+                uniforms.set_layer(gl, draw.layer);
                 draw_rows(gl, draw, workarounds.avoids_seams);
             }
             if workarounds.avoids_seams {

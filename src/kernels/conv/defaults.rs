@@ -24,7 +24,7 @@ const MATRIX_PRODUCTS: usize = 1_500_000;
 /// The input texels of a row that four pixels of a 5x5 depthwise layer read.
 const FRAGMENT_SPAN: usize = 8;
 /// From this width on, a fragment of a depthwise layer gains by computing several pixels.
-const SHARING_WIDTH: usize = 12;
+const SHARING_WIDTH: usize = 4;
 const SPLITS: [usize; 6] = [1, 2, 4, 8, 16, 32];
 /// The threads that divide the input slices among them, in a small layer of one pixel.
 const VECTOR_SPLIT: usize = 16;
@@ -32,6 +32,12 @@ const VECTOR_SPLIT: usize = 16;
 const TEXTURE_PASS_TAPS: usize = 512;
 /// Weights in uniforms take a draw for each tile, which does not pay for a feature map with fewer pixels than this.
 const UNIFORM_PIXELS: usize = 512;
+/// A layer with this many multiply-adds is worth a shader that is slow to compile.
+const COSTLY_LAYER: u64 = 200_000_000;
+/// From this many steps in a fragment's loop, dividing it into parts saves more than the second pass costs.
+const LONG_LOOP: usize = 64;
+/// The fewest steps of such a part.
+const PART_STEPS: usize = 8;
 
 impl Kernel {
     pub(super) fn fits(&self, layer: &Layer, target: &Target) -> bool {
@@ -237,7 +243,9 @@ impl Layer {
     /// texture.
     pub(super) fn accumulate(&self, block: Block, bytes: Option<usize>, winograd: bool, target: &Target) -> Accumulate {
         let (rows, unroll) = (self.kernel[0], !target.profile().is_cpu);
-        let mut kernel = Accumulate { weight_texture: bytes.is_none(), block, unroll, winograd, slices: 1, rows };
+        let (weight_texture, forces_unrolling) = (bytes.is_none(), self.taps() > 1 && self.cost() >= COSTLY_LAYER);
+        let mut kernel =
+            Accumulate { weight_texture, block, unroll, forces_unrolling, winograd, slices: 1, rows, has_parts: false };
         let row_bytes = kernel.columns(self) * block.slices.min(self.output.slices()) * MATRIX_BYTES;
         let fitting_rows = bytes.map_or(TEXTURE_PASS_TAPS / self.kernel[1], |bytes| bytes / row_bytes);
         let passes = self.input_slices().div_ceil((fitting_rows / rows).max(1));
@@ -246,6 +254,37 @@ impl Layer {
             kernel.rows = (1..=fitting_rows.min(rows)).rfind(|part| rows % part == 0).unwrap_or(rows);
         }
         kernel
+    }
+
+    fn fragments(&self, block: Block) -> usize {
+        self.output.texel_count().div_ceil(block.texels(self.output.slices()))
+    }
+
+    /// The accumulating kernel with a weight texture, in as many parts as give the GPU enough fragments.
+    pub(super) fn accumulate_in_parts(&self, block: Block, target: &Target) -> Accumulate {
+        let whole = self.accumulate(block, None, false, target);
+        let parts = target.profile().busy_fragments.div_ceil(self.fragments(block));
+        let parts = parts.clamp(1, self.steps().div_ceil(PART_STEPS));
+        let slices = self.input_slices().div_ceil(parts).min(whole.slices);
+        Accumulate { slices, has_parts: slices < self.input_slices(), ..whole }
+    }
+
+    /// A small feature map has too few blocks to keep the GPU busy, so it gets parts or else smaller blocks.
+    fn default_with_weight_texture(&self, block: Block, target: &Target) -> Accumulate {
+        let busy = target.profile().busy_fragments;
+        if self.steps() >= LONG_LOOP && self.fragments(block) <= busy / 2 {
+            return self.accumulate_in_parts(if self.pixels() == 1 { Block::ONE_TEXEL } else { block }, target);
+        }
+        // A smaller block takes more fetches for each product, so it pays only well below a busy GPU.
+        let one_slice = Block { slices: 1, ..block };
+        let block = if self.fragments(block) >= busy / 3 {
+            block
+        } else if self.fragments(one_slice) >= busy / 8 {
+            one_slice
+        } else {
+            Block::ONE_TEXEL
+        };
+        self.accumulate(block, None, false, target)
     }
 
     fn default_accumulate(&self, target: &Target) -> Option<Kernel> {
@@ -266,7 +305,7 @@ impl Layer {
         // The draw for a tile of one row would waste half of each 2x2 quad of fragments.
         let pays = width * height >= UNIFORM_PIXELS && !is_sequence;
         let uniforms = [uniforms(winograd), uniforms(false)].into_iter().filter(|_| pays);
-        let mut kernels = uniforms.chain([self.accumulate(block, None, false, target)]).map(Kernel::Accumulate);
+        let mut kernels = uniforms.chain([self.default_with_weight_texture(block, target)]).map(Kernel::Accumulate);
         kernels.find(|kernel| kernel.fits(self, target))
     }
 }

@@ -6,10 +6,11 @@ use super::{
 };
 use crate::base::error::Result;
 use crate::base::template::{Fill, glsl};
-use crate::codegen::{PassBuilder, PendingPass, Shader, Stored, Sums};
-use crate::ir::Number;
+use crate::base::tensor::Tensor;
+use crate::codegen::{PassBuilder, PendingPass, Shader, Stored, Sums, one_draw_per_layer};
+use crate::ir::{Number, Size};
 use crate::kernels::layer::Layer;
-use crate::plan::{Draw, Run, Scheme, Weights, Work};
+use crate::plan::{Draw, Layout, Run, STEP_COST, Scheme, Weights, Work};
 use crate::target::Limits;
 
 /// The points of Winograd's F(2,3).
@@ -52,22 +53,16 @@ impl Accumulate {
 
     pub(super) fn passes(mut self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
         let ConvNode { node, ref layer, weights, destination } = { conv };
-        let (layout, limits) = (destination.target.layout, builder.target.limits);
+        let (mut layout, limits) = (destination.target.layout, builder.target.limits);
+        if self.has_parts {
+            let size = Size { batch: layout.size.batch * self.pass_count(layer), ..layout.size };
+            layout = Layout::in_blocks(size, self.block, &builder.target)?;
+        }
         // Weights in uniforms need a draw for each tile, and only in a stacked layout is a tile a rectangle.
         if layout.scheme != Scheme::Stacked && !self.weight_texture {
             self = Self { weight_texture: true, winograd: false, rows: layer.kernel[0], ..self };
         }
-        let padded_slices = layer.input_slices().next_multiple_of(if self.weight_texture { 1 } else { self.slices });
-        let loops = [
-            (layout.item_tiles(), OUTPUTS, 4 * self.block.slices),
-            (padded_slices, INPUTS, 4),
-            (layer.kernel[0], TAP_ROWS, 1),
-            (self.columns(layer), TAP_COLUMNS, 1),
-            (self.block_slices(layer), OUTPUTS, 4),
-            (4, INPUTS, 1),
-            (4, OUTPUTS, 1),
-        ];
-        let weights = Weights::new(weights, &loops).at_winograd_points(self.winograd.then_some(WINOGRAD_POINTS));
+        let weights = self.ordered(weights, layer, layout);
         let room =
             if limits.workarounds.separates_uniform_windows { self.block_bytes(layer) } else { self.bytes(layer) };
         let pitch = room.next_multiple_of(limits.uniform_alignment);
@@ -78,11 +73,11 @@ impl Accumulate {
             (None, Some(builder.buffer(weights.padded(self.bytes(layer), pitch, self.block_bytes(layer)))?))
         };
 
-        let (passes, mut sums) = (self.pass_count(layer), None);
+        let (passes, mut sums) = (if self.has_parts { 1 } else { self.pass_count(layer) }, None);
         for pass in 0..passes {
             // Each pass gets a new texture here. Texture reuse later reduces them to two, which alternate.
-            let destination =
-                if pass + 1 == passes { conv.destination } else { builder.scratch(layout, Number::Float) };
+            let is_last = pass + 1 == passes && !self.has_parts;
+            let destination = if is_last { conv.destination } else { builder.scratch(layout, Number::Float) };
             let tile_draw = |tile| {
                 let start = (tile % layout.item_tiles() * passes + pass) * pitch;
                 Draw { weights: start..start + self.block_bytes(layer), ..layout.tile_draw(tile) }
@@ -100,7 +95,33 @@ impl Accumulate {
             builder.push(node, label, pending, buffer)?;
             sums = Some(destination.target);
         }
-        Ok(())
+        sums.filter(|_| self.has_parts).map_or(Ok(()), |sums| self.sum_parts(builder, conv, sums))
+    }
+
+    /// The weights in the order that `glsl/conv/accumulate.frag` reads them.
+    fn ordered(&self, weights: &Tensor, layer: &Layer, layout: Layout) -> Weights {
+        let padded_slices = layer.input_slices().next_multiple_of(if self.weight_texture { 1 } else { self.slices });
+        let loops = [
+            (layout.item_tiles(), OUTPUTS, 4 * self.block.slices),
+            (padded_slices, INPUTS, 4),
+            (layer.kernel[0], TAP_ROWS, 1),
+            (self.columns(layer), TAP_COLUMNS, 1),
+            (self.block_slices(layer), OUTPUTS, 4),
+            (4, INPUTS, 1),
+            (4, OUTPUTS, 1),
+        ];
+        Weights::new(weights, &loops).at_winograd_points(self.winograd.then_some(WINOGRAD_POINTS))
+    }
+
+    fn sum_parts(&self, builder: &mut PassBuilder, conv: ConvNode, sums: Stored) -> Result<()> {
+        let mut shader = builder.shader();
+        shader.store(conv.destination, 1)?;
+        let fill = Fill::default().with("sums", shader.fetch(sums, None)?);
+        let fill = fill.with("parts", shader.uniform(self.pass_count(&conv.layer)));
+        shader.add(&glsl!("conv/sum_parts.frag"), &fill)?;
+        let cost = sums.layout.size.texel_count() as u64 * shader.steps() * STEP_COST;
+        let work = one_draw_per_layer(conv.destination.target.layout);
+        builder.push(conv.node, "sum of parts", PendingPass::new(shader, conv.destination, work, cost)?, None)
     }
 
     fn add_kernel(
@@ -116,6 +137,9 @@ impl Accumulate {
         let slices = self.slices.min(layer.input_slices() - first_slice);
         let earlier = sums.map(|sums| shader.fetch(sums, Some("accumBuffer"))).transpose()?;
         let fill = fill
+            .flag("FORCES_UNROLLING", self.forces_unrolling)
+            .flag("PARTS", self.has_parts)
+            .with("parts", shader.uniform(self.pass_count(layer)))
             .flag("WINOGRAD", self.winograd)
             .flag("ACCUMULATE", sums.is_some())
             .with("accumBuffer", earlier.unwrap_or_default())

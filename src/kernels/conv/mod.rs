@@ -25,6 +25,8 @@ use crate::target::{Block, HAS_COMPUTE_KERNELS, Tiled};
 
 /// Loops over more taps than this are not unrolled, so that large kernels compile quickly and fit the code cache.
 const UNROLLED_TAPS: usize = 16;
+/// The accumulating kernel reads its input once for each tile. For this many, computing it again is cheaper than a pass.
+const FEW_TILES: usize = 4;
 /// The size of a 4x4 matrix of weights.
 const MATRIX_BYTES: usize = 64;
 
@@ -54,15 +56,21 @@ impl ConvNode<'_> {
         Ok(weights.in_halves(run))
     }
 
-    /// Adds what every kernel needs before its own text.
-    fn begin(&self, shader: &mut Shader, sums: Sums) -> Result<()> {
-        let (layer, target) = (&self.layer, shader.target);
+    /// Adds the sums, and the type of a dense layer's weights.
+    fn begin_sums(&self, shader: &mut Shader, sums: Sums) -> Result<()> {
         shader.begin_sums(self.destination, sums)?;
-        if layer.depthwise {
+        if self.layer.depthwise || !shader.target.is_compute() {
             return Ok(());
         }
-        if target.is_compute() {
-            shader.add(&glsl!("conv/packed.comp"), &Fill::default().flag("PACKS", self.destination.gains.is_some()))?;
+        shader.add(&glsl!("conv/packed.comp"), &Fill::default().flag("PACKS", self.destination.gains.is_some()))
+    }
+
+    /// Adds what a kernel with a window needs before its own text.
+    fn begin(&self, shader: &mut Shader, sums: Sums) -> Result<()> {
+        let layer = &self.layer;
+        self.begin_sums(shader, sums)?;
+        if layer.depthwise {
+            return Ok(());
         }
         let fill = Fill::default()
             .with("KERNEL_Y", layer.kernel[0])
@@ -152,12 +160,17 @@ pub(crate) struct Accumulate {
     pub block: Block,
     /// The loops over the taps are unrolled: faster on a GPU, but far slower to compile for a CPU.
     pub unroll: bool,
+    /// NVIDIA is told to unroll all that it can. That makes a layer a tenth faster, and four times as slow to compile.
+    pub forces_unrolling: bool,
     /// It needs a 3x3 layer with no stride or dilation, a block of two columns, and weights in uniforms.
     pub winograd: bool,
     /// The input slices of one pass.
     pub slices: usize,
     /// The kernel rows of one pass. It is fewer than all only if a pass has one input slice.
     pub rows: usize,
+    /// One pass sums all the groups of input slices side by side, and a second adds them up. That gives a small feature
+    /// map enough fragments. It needs a weight texture.
+    pub has_parts: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -176,6 +189,7 @@ impl Kernel {
     /// The blocks that it writes its result in.
     pub(super) fn block(&self) -> Block {
         match self {
+            Self::Accumulate(Accumulate { has_parts: true, .. }) => Block::ONE_TEXEL,
             Self::Dense(Dense { block, .. }) | Self::Accumulate(Accumulate { block, .. }) => *block,
             Self::Depthwise(depthwise) => depthwise.block(),
             Self::Direct(_) | Self::Tiled(_) | Self::Winograd(_) | Self::Matrix(_) | Self::Staged(_) => Block::PLAIN,
@@ -187,6 +201,9 @@ impl Kernel {
         match (self, &node.kind) {
             (Self::Direct(_) | Self::Matrix(_), Kind::Conv(conv)) => Layer::of(node, conv).taps() > 1,
             (Self::Tiled(_) | Self::Winograd(_) | Self::Staged(_), _) => false,
+            (Self::Accumulate(Accumulate { block, .. }), Kind::Conv(conv)) => {
+                !conv.is_pointwise() || node.value.size().slices() > FEW_TILES * block.slices
+            }
             _ => true,
         }
     }

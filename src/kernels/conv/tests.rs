@@ -90,8 +90,19 @@ fn every_variant_that_computes_a_depthwise_layer_too() {
     let few_channels = Layer { stride: [2, 1], dilation: [1, 2], depthwise: true, ..layer(1, [2, 10, 9, 13], [3, 5]) };
     let many_channels = Layer { depthwise: true, ..layer(1, [1, 534, 3, 3], [3, 3]) };
     for (depthwise, outputs) in [(few_channels, 3), (few_channels, 22), (many_channels, 70)] {
-        let (case, layer) = Case::of_separable(&depthwise, outputs).unwrap();
+        let (case, layer) = Case::of_separable(&depthwise, &[outputs]).unwrap();
         check_case(&case, layer, Precision::F32, &[3, 64], |kernel| matches!(kernel, Kernel::Staged(_)));
+    }
+}
+
+#[test]
+fn every_variant_that_computes_two_1x1_layers() {
+    let large = Layer { depthwise: true, ..layer(1, [2, 10, 9, 13], [3, 3]) };
+    let small = Layer { stride: [2, 2], depthwise: true, ..layer(1, [3, 134, 1, 3], [3, 3]) };
+    for (depthwise, outputs) in [(large, [3, 70]), (large, [22, 2]), (small, [38, 534])] {
+        let (case, layer) = Case::of_separable(&depthwise, &outputs).unwrap();
+        let is_fused = |kernel: &Kernel| matches!(kernel, Kernel::Staged(staged) if staged.computes_producer);
+        check_case(&case, layer, Precision::F32, &[3, 200], is_fused);
     }
 }
 

@@ -120,8 +120,11 @@ impl Layer {
             .into_iter()
             .filter(|block| block.columns < 4 || self.output.height == 1)
             .filter(|block| block.slices < 2 * self.output.slices() || *block == Block::PLAIN);
-        let variants =
-            blocks.flat_map(|block| forms.map(|(bytes, winograd)| self.accumulate(block, bytes, winograd, target)));
-        variants.map(Kernel::Accumulate).collect()
+        let mut variants = Vec::new();
+        for block in blocks {
+            variants.extend(forms.map(|(bytes, winograd)| self.accumulate(block, bytes, winograd, target)));
+            variants.push(self.accumulate_in_parts(block, target));
+        }
+        variants.into_iter().map(Kernel::Accumulate).collect()
     }
 }

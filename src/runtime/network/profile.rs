@@ -14,7 +14,10 @@ pub(super) fn time(gl: &Gl, executable: &mut Executable, passes: &[usize]) -> Re
     let mut burst = |repeats: u32| -> Result<Duration> {
         gl.wait_idle();
         let start = Instant::now();
-        (0..repeats).flat_map(|_| passes).try_for_each(|&pass| executable.issue(pass..pass + 1))?;
+        for &pass in (0..repeats).flat_map(|_| passes) {
+            executable.issue(pass..pass + 1)?;
+            executable.keep_draws_apart();
+        }
         gl.wait_idle();
         Ok(start.elapsed() / repeats)
     };

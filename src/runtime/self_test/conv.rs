@@ -20,14 +20,19 @@ const fn kind(name: &'static str, side: usize, matches: fn(&Kernel) -> bool) -> 
     Kind { name, side, matches }
 }
 
-const DENSE: [Kind; 9] = [
+const DENSE: [Kind; 10] = [
     kind("convolution in registers", 256, |kernel| matches!(kernel, Kernel::Dense(_))),
     kind("direct convolution", 256, |kernel| matches!(kernel, Kernel::Direct(k) if k.split == 1 && k.pixels > 1)),
     kind("split convolution", 1, |kernel| matches!(kernel, Kernel::Direct(k) if k.split > 1)),
     kind("convolution as a matrix product", 256, |kernel| matches!(kernel, Kernel::Matrix(_))),
     kind("tiled convolution", 256, |kernel| matches!(kernel, Kernel::Tiled(_))),
     kind("Winograd convolution", 256, |kernel| matches!(kernel, Kernel::Winograd(_))),
-    kind("convolution, weights in a texture", 2, |kernel| matches!(kernel, Kernel::Accumulate(k) if k.weight_texture)),
+    kind(
+        "convolution, weights in a texture",
+        2,
+        |kernel| matches!(kernel, Kernel::Accumulate(k) if k.weight_texture && !k.has_parts),
+    ),
+    kind("convolution in parts", 2, |kernel| matches!(kernel, Kernel::Accumulate(k) if k.has_parts)),
     kind(
         "convolution, weights in uniforms",
         256,
@@ -60,9 +65,17 @@ pub(super) fn cases(target: &Target) -> Result<Vec<(&'static str, Case)>> {
             cases.extend(kernel.map(|kernel| (name, case.with_kernel(layer, kernel))));
         }
     }
-    let (case, layer) = Case::of_separable(&Layer { output: Size { channels: 22, ..output }, ..depthwise }, 14)?;
-    let staged = layer.variants(target).into_iter().find(|kernel| matches!(kernel, Kernel::Staged(_)));
-    cases.extend(staged.map(|kernel| ("fused depthwise and 1x1 convolutions", case.with_kernel(layer, kernel))));
+    if !target.is_compute() {
+        return Ok(cases);
+    }
+    let depthwise = Layer { output: Size { channels: 22, ..output }, ..depthwise };
+    let fused = [("fused depthwise and 1x1 convolutions", &[14][..]), ("fused inverted residual block", &[14, 30][..])];
+    for (name, outputs) in fused {
+        let (case, layer) = Case::of_separable(&depthwise, outputs)?;
+        let is_fused = |kernel: &Kernel| matches!(kernel, Kernel::Staged(staged) if staged.computes_producer);
+        let staged = layer.variants(target).into_iter().find(is_fused);
+        cases.extend(staged.map(|kernel| (name, case.with_kernel(layer, kernel))));
+    }
     Ok(cases)
 }
 
@@ -79,21 +92,35 @@ impl Case {
         Ok(Self { precision, tolerance: FAST_TOLERANCE * terms.sqrt(), ..case })
     }
 
-    /// The same for a depthwise layer, with a 1x1 layer of this many outputs after it. That layer is returned too.
-    pub fn of_separable(depthwise: &Layer, outputs: usize) -> Result<(Self, Layer)> {
-        let (first, Size { channels, height, width, .. }) = (LayerCase::new(depthwise)?, depthwise.output);
-        let producer = Some(Producer::Window { taps: depthwise.taps() });
-        let layer = Layer { producer, ..Layer::pointwise(channels, Size { channels: outputs, ..depthwise.output }) };
-        let (between, weights) = (Vec::from_iter(first.expected()), noise(&[outputs, channels, 1, 1])?);
-        let area = height * width;
-        let element = |index: usize| {
-            let (item, output, pixel) = (index / area / outputs, index / area % outputs, index % area);
-            let term = |c: usize| between[(item * channels + c) * area + pixel] * weights.get(output * channels + c);
-            (0..channels).map(term).sum()
-        };
-        let case = Self::new(&first.x, (0..layer.pixels() * outputs).map(element), |graph, x| {
-            let operands = [first.add_to(graph, x), graph.constant(weights.clone())];
-            Ok(graph.node("Conv", &operands, &[]))
+    /// The same for a depthwise layer, with one or two 1x1 layers of these many outputs after it. The last is returned
+    /// too. The result has the outputs of all the 1x1 layers, so a pass that computes two of them must store both.
+    pub fn of_separable(depthwise: &Layer, outputs: &[usize]) -> Result<(Self, Layer)> {
+        let (first, area) = (LayerCase::new(depthwise)?, depthwise.output.height * depthwise.output.width);
+        let (mut layer, mut producer) = (*depthwise, Producer::Window { taps: depthwise.taps() });
+        let (mut values, mut expected, mut all_weights) = (Vec::from_iter(first.expected()), Vec::new(), Vec::new());
+        for &channels in outputs {
+            let inputs = layer.output.channels;
+            let weights = noise(&[channels, inputs, 1, 1])?;
+            let element = |index: usize| {
+                let (item, output, pixel) = (index / area / channels, index / area % channels, index % area);
+                let term = |c: usize| values[(item * inputs + c) * area + pixel] * weights.get(output * inputs + c);
+                (0..inputs).map(term).sum::<f64>()
+            };
+            layer = Layer { producer: Some(producer), ..Layer::pointwise(inputs, Size { channels, ..layer.output }) };
+            values = (0..layer.pixels() * channels).map(element).collect();
+            expected.extend(&values);
+            all_weights.push(weights);
+            producer = Producer::Pointwise { inputs };
+        }
+        let case = Self::new(&first.x, expected.into_iter(), |graph, x| {
+            let mut results = vec![first.add_to(graph, x)];
+            for (index, weights) in all_weights.into_iter().enumerate() {
+                let operands = [results[index], graph.constant(weights)];
+                results.push(graph.node("Conv", &operands, &[]));
+            }
+            let flatten = |&y| graph.node("Flatten", &[y], &[("axis", 0.into())]);
+            let rows: Vec<Value> = results[1..].iter().map(flatten).collect();
+            Ok(graph.node("Concat", &rows, &[("axis", 1.into())]))
         })?;
         Ok((case, layer))
     }

@@ -10,7 +10,7 @@ use glutin::context::GlProfile;
 
 use super::host::{Host, address, context_of, noise, unlinked_program};
 use super::{planar, spy, style_model};
-use crate::support::floats;
+use crate::support::{floats, model, random};
 
 const UNITS: u32 = 16;
 
@@ -258,6 +258,34 @@ fn results_and_state_are_the_same_whatever_the_host_left() {
 #[test]
 fn without_saving_results_are_still_the_same() {
     check_in_odd_states(false);
+}
+
+#[test]
+fn a_pass_that_writes_two_images_gives_both_units_back() {
+    let (host, inputs) = (Host::new(), [random(&[1, 8, 4, 4], 0)]);
+    let block = model(&inputs, |graph, x| {
+        let mut layer = |x, kernel| {
+            let weights = graph.constant(random(&[8, 8, kernel, kernel], 1));
+            let y = graph.node("Conv", &[x, weights], &[("auto_pad", "SAME_UPPER".into())]);
+            graph.node("Relu", &[y], &[])
+        };
+        let residual = layer(x[0], 1);
+        let expanded = layer(residual, 1);
+        let y = layer(expanded, 3);
+        graph.node("Add", &[residual, y], &[])
+    });
+    let mut options = glownet::Options::default();
+    options.family = Some(glownet::Family::Desktop);
+    let plan = block.plan(&[inputs[0].shape()], &options, host.device.limits()).unwrap();
+    let staged = plan.passes.iter().filter(|pass| pass.contains("staged")).count();
+    assert_eq!(staged, usize::from(host.device.limits().compute), "{:?}", plan.passes);
+
+    let all = unusual_states(&host);
+    all.iter().for_each(|unusual| (unusual.set)(&host.gl));
+    let state = || Vec::from_iter(all.iter().flat_map(|unusual| &unusual.queries).map(|query| query.ask(&host.gl)));
+    let before = state();
+    Network::new(&host.device, &block, options).unwrap().run(&inputs).unwrap();
+    assert_eq!(state(), before);
 }
 
 /// Whether `disturb` changes the fragment back end's results.
