@@ -22,23 +22,20 @@ int next_digit(inout int number, int base) {
 }
 
 // Indexing a vector by a variable goes through memory on some GPUs.
-int lane(ivec4 v, int i) {
-    ivec4 only = v & -ivec4(equal(ivec4(i), ivec4(0, 1, 2, 3)));
-    return only.x | only.y | only.z | only.w;
-}
-uint lane(uvec4 v, int i) { return uint(lane(ivec4(v), i)); }
-float lane(vec4 v, int i) { return intBitsToFloat(lane(floatBitsToInt(v), i)); }
+float lane(vec4 v, int i) { vec2 pair = mix(v.xy, v.zw, bvec2(i >= 2)); return mix(pair.x, pair.y, (i & 1) == 1); }
+int lane(ivec4 v, int i) { return i < 2 ? (i == 0 ? v.x : v.y) : (i == 2 ? v.z : v.w); }
+uint lane(uvec4 v, int i) { return i < 2 ? (i == 0 ? v.x : v.y) : (i == 2 ? v.z : v.w); }
 
 // Which lanes of a slice hold a channel.
 bvec4 used_lanes(int slice, ivec4 size) {
     return lessThan(4 * slice + ivec4(0, 1, 2, 3), ivec4(size.z));
 }
 
-// Selects lane by lane. It works on the bits, since a NaN that is not chosen leaks through a multiplied mask, and
-// since NVIDIA makes a branch of each `?:`, which is slow to compile.
-ivec4 choose(bvec4 c, ivec4 a, ivec4 b) { return (a & -ivec4(c)) | (b & ~-ivec4(c)); }
-uvec4 choose(bvec4 c, uvec4 a, uvec4 b) { return uvec4(choose(c, ivec4(a), ivec4(b))); }
-vec4 choose(bvec4 c, vec4 a, vec4 b) { return intBitsToFloat(choose(c, floatBitsToInt(a), floatBitsToInt(b))); }
+// Selects lane by lane. With a bvec4, `mix` does no arithmetic, so a NaN that is not chosen cannot leak through. NVIDIA
+// is slow to compile `?:`, and has miscompiled a selection by bit masks.
+vec4 choose(bvec4 c, vec4 a, vec4 b) { return mix(b, a, c); }
+ivec4 choose(bvec4 c, ivec4 a, ivec4 b) { return b + (a - b) * ivec4(c); }
+uvec4 choose(bvec4 c, uvec4 a, uvec4 b) { return b + (a - b) * uvec4(c); }
 
 int index_edge(int i, int extent) {
     return clamp(i, 0, extent - 1);

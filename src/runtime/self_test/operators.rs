@@ -10,6 +10,7 @@ use crate::target::Precision;
 pub(super) fn cases() -> Result<Vec<(&'static str, Case)>> {
     Ok(vec![
         ("maps", maps()?),
+        ("selection", selection()?),
         ("views", views()?),
         ("softmax", softmax()?),
         ("moments", moments()?),
@@ -33,6 +34,16 @@ fn maps() -> Result<Case> {
         let scaled = graph.node("Mul", &[x, gain], &[]);
         let curves = ["Tanh", "Sigmoid"].map(|curve| graph.node(curve, &[scaled], &[]));
         Ok(graph.node("Add", &curves, &[]))
+    })
+}
+
+/// The logarithm of a negative number is NaN, which must not reach the result where it is not chosen.
+fn selection() -> Result<Case> {
+    let x = noise(&[2, 5, 3, 7])?;
+    Case::new(&x, x.values().map(|v| if v > 0.5 { v.ln() } else { v }), |graph, x| {
+        let half = graph.constant(Tensor::from_f32(&[], vec![0.5])?);
+        let operands = [graph.node("Greater", &[x, half], &[]), graph.node("Log", &[x], &[]), x];
+        Ok(graph.node("Where", &operands, &[]))
     })
 }
 

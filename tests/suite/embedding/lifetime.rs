@@ -50,8 +50,11 @@ fn object_counts_are_flat_over_create_resize_and_drop() {
         let mut network = Network::new(&host.device, &style_model(), options).unwrap();
         let mut cycle = || {
             pictures.iter().for_each(|picture| network.render(&picture.source(), &picture.target()).unwrap());
-            network.begin(&[planar(&noise(7, 5, 1), 7, 5)]).unwrap();
-            network.poll().unwrap();
+            let tensors = [planar(&noise(7, 5, 1), 7, 5)];
+            network.begin(&tensors).unwrap();
+            // One poll would leave a fence or none, depending on how far a parallel compiler has come.
+            while network.poll().unwrap().is_none() {}
+            network.begin(&tensors).unwrap();
             network.render(&pictures[0].source(), &pictures[1].target()).unwrap();
             spy::so_far().live()
         };
