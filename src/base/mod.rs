@@ -2,5 +2,6 @@
 
 pub(crate) mod cache;
 pub(crate) mod error;
+pub(crate) mod parallel_copy;
 pub(crate) mod template;
 pub(crate) mod tensor;

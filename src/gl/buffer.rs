@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use glow::HasContext;
 
-use super::{Gl, parallel_copy};
+use super::Gl;
 use crate::base::error::{Error, Result, bail};
+use crate::base::parallel_copy;
 
 pub(super) struct Buffer {
     gl: Rc<Gl>,

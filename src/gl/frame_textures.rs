@@ -2,7 +2,11 @@
 
 use std::rc::Rc;
 
+use glow::PixelUnpackData;
+
 use super::texture_2d::{Texel, Texture2d};
+#[cfg(not(target_arch = "wasm32"))]
+use super::upload_buffer::UploadBuffer;
 use super::{Gl, ImageSource};
 use crate::base::error::{Result, bail};
 use crate::picture::{Frame, PixelFormat};
@@ -21,6 +25,8 @@ pub(crate) struct FrameTextures {
     format: PixelFormat,
     size: [u32; 2],
     planes: Vec<Texture2d>,
+    #[cfg(not(target_arch = "wasm32"))]
+    buffer: Option<UploadBuffer>,
 }
 
 impl FrameTextures {
@@ -29,7 +35,14 @@ impl FrameTextures {
         gl.enter(|| {
             let planes =
                 format.planes(size).into_iter().map(|plane| Texture2d::new(gl, plane.size, Texel::of_source(format)));
-            Ok(Self { gl: gl.clone(), format, size, planes: planes.collect::<Result<_>>()? })
+            Ok(Self {
+                gl: gl.clone(),
+                format,
+                size,
+                planes: planes.collect::<Result<_>>()?,
+                #[cfg(not(target_arch = "wasm32"))]
+                buffer: UploadBuffer::if_faster(gl, Self::bytes(format, size))?,
+            })
         })
     }
 
@@ -68,15 +81,28 @@ impl FrameTextures {
             if self.format.is_deep() {
                 let components = frame.bytes().chunks_exact(self.format.component_bytes());
                 let floats: Vec<f32> = components.map(|component| self.format.decode(component)).collect();
-                self.planes[0].fill(bytemuck::cast_slice(&floats));
+                self.fill(bytemuck::cast_slice(&floats))?;
             } else {
-                for (texture, plane) in self.planes.iter().zip(frame.planes()) {
-                    texture.fill(&frame.bytes()[plane.bytes()]);
-                }
+                self.fill(frame.bytes())?;
             }
             let planes: Vec<_> = self.planes.iter().map(|texture| texture.handle).collect();
             Ok(source_of(self.format, self.size, &planes))
         })
+    }
+
+    /// `bytes` has the planes one after another.
+    fn fill(&self, bytes: &[u8]) -> Result<()> {
+        let planes = self.planes.iter().zip(self.format.planes(self.size));
+        #[cfg(not(target_arch = "wasm32"))]
+        if let Some(buffer) = self.buffer.as_ref().filter(|buffer| buffer.is_idle()) {
+            return buffer.upload(&self.gl, bytes, || {
+                planes.for_each(|(texture, plane)| texture.fill(PixelUnpackData::BufferOffset(plane.offset as u32)));
+            });
+        }
+        for (texture, plane) in planes {
+            texture.fill(PixelUnpackData::Slice(Some(&bytes[plane.offset..][..texture.bytes() as usize])));
+        }
+        Ok(())
     }
 }
 

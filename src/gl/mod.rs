@@ -22,12 +22,13 @@ mod framebuffer;
 mod host;
 mod image;
 mod incremental_loader;
-mod parallel_copy;
 mod program;
 mod resources;
 mod texture;
 mod texture_2d;
 mod transfer;
+#[cfg(not(target_arch = "wasm32"))]
+mod upload_buffer;
 
 use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};

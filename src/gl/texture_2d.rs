@@ -83,9 +83,8 @@ impl Texture2d {
         self.gl.bind_unit(0, glow::TEXTURE_2D, self.handle);
     }
 
-    pub fn fill(&self, bytes: &[u8]) {
+    pub fn fill(&self, bytes: PixelUnpackData) {
         let (gl, [width, height], [_, format, kind]) = (&self.gl, self.size, self.texel.formats());
-        let bytes = PixelUnpackData::Slice(Some(bytes));
         self.bind();
         unsafe {
             gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 1);

@@ -21,6 +21,7 @@ pub(crate) use narrow::Encoding;
 use narrow::Narrow;
 
 use crate::base::error::{Error, Result, bail};
+use crate::base::parallel_copy;
 
 /// The most elements in one tensor. Shaders index with 32-bit signed integers.
 pub(crate) const MAX_ELEMENTS: usize = 1 << 30;
@@ -121,7 +122,12 @@ impl Tensor {
         }
         let elements = match (dtype, dtype.size()) {
             (DType::F16, _) => Elements::Float(decode(bytes, |b| f16::from_le_bytes(b).to_f32())),
-            (DType::F32, _) => Elements::Float(decode(bytes, f32::from_le_bytes)),
+            (DType::F32, _) => {
+                let mut words = vec![0u32; bytes.len() / 4];
+                parallel_copy::copy(bytemuck::cast_slice_mut(&mut words), bytes);
+                words.iter_mut().for_each(|word| *word = u32::from_le(*word));
+                Elements::Float(bytemuck::cast_vec(words))
+            }
             (DType::F64, _) => Elements::Double(decode(bytes, f64::from_le_bytes)),
             (_, 1) => Elements::Integer(decode(bytes, |b| dtype.wrap(u8::from_le_bytes(b).into()))),
             (_, 2) => Elements::Integer(decode(bytes, |b| dtype.wrap(u16::from_le_bytes(b).into()))),

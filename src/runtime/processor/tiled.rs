@@ -1,5 +1,6 @@
 //! Running a frame in tiles.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use super::Recipe;
@@ -52,7 +53,8 @@ impl TiledRun<'_> {
     /// A statistic of the whole picture, such as a normalisation's mean, takes one sweep over all tiles. A last sweep
     /// then draws the result.
     pub async fn finish(mut self, tiles: &Tiles, report: &mut dyn FnMut(Progress)) -> Result<(Frame, RangeSamples)> {
-        let mut result = Frame::blank(self.frame.format(), self.layout.plan.size)?;
+        let (frame, size) = (self.frame, self.layout.frame_spec.source);
+        let mut result = Frame::blank(frame.format(), self.layout.plan.size)?;
         // Each sweep goes further into the model than the one before, and so counts for more.
         let sweeps = tiles.statistics.len() + 1;
         let mut progress = Progress { done: 0, total: self.layout.plan.tiles * sweeps * (sweeps + 1) / 2 };
@@ -61,26 +63,36 @@ impl TiledRun<'_> {
             report(progress);
         };
 
+        // With several sweeps the windows are cut only once, unless their margins would multiply the memory.
+        let cut_window = |tile: [TileSpan; 2]| cut(frame, tile.map(|span| span.origin), size);
+        let all_bytes = self.layout.plan.tiles.saturating_mul(frame.format().bytes(size[0], size[1]));
+        let keeps_windows = sweeps > 1 && all_bytes / 2 <= frame.bytes().len();
+        let kept: Vec<Frame> = tiles.all().filter(|_| keeps_windows).map(cut_window).collect::<Result<_>>()?;
+        let window = |index: usize, tile| match kept.get(index) {
+            Some(window) => Ok(Cow::Borrowed(window)),
+            None => cut_window(tile).map(Cow::Owned),
+        };
+
         let mut sweep = tiles.first_sweep.clone();
         for statistic in &tiles.statistics {
             let mut accumulator = StatisticAccumulator::new(statistic);
-            for tile in tiles.all() {
+            for (index, tile) in tiles.all().enumerate() {
                 let tile_inputs = statistic.tile_inputs(tile.map(|TileSpan { origin, from, to }| {
                     let edge = |edge: Option<usize>, outer: f64| edge.map_or(outer, |edge| (edge - origin) as f64);
                     edge(from, 0.0)..edge(to, f64::INFINITY)
                 }))?;
-                self.issue(tile, &sweep, &tile_inputs).await?;
+                self.issue(tile, &*window(index, tile)?, &sweep, &tile_inputs).await?;
                 accumulator.add(&tile_inputs, &self.outputs().await?);
                 advance(&sweep);
             }
             sweep.statistics.push(accumulator.finish());
         }
 
-        let (mut waiting, mut sent) = (tiles.all().peekable(), VecDeque::new());
+        let (mut waiting, mut sent) = (tiles.all().enumerate().peekable(), VecDeque::new());
         let mut samples = RangeSamples::default();
         loop {
-            if let Some(tile) = waiting.next_if(|_| !self.staging.is_full()) {
-                self.issue(tile, &sweep, &[]).await?;
+            if let Some((index, tile)) = waiting.next_if(|_| !self.staging.is_full()) {
+                self.issue(tile, &*window(index, tile)?, &sweep, &[]).await?;
                 self.staging.start_readback()?;
                 sent.push_back(tile);
                 continue;
@@ -109,10 +121,15 @@ impl TiledRun<'_> {
         self.network.wait()
     }
 
-    async fn issue(&mut self, tile: [TileSpan; 2], sweep: &Sweep, tile_inputs: &[Tensor]) -> Result<()> {
+    async fn issue(
+        &mut self,
+        tile: [TileSpan; 2],
+        window: &Frame,
+        sweep: &Sweep,
+        tile_inputs: &[Tensor],
+    ) -> Result<()> {
         let origin = tile.map(|strip| strip.origin);
-        let window = cut(self.frame, origin, self.layout.frame_spec.source)?;
-        let (source, mut target) = self.staging.load(&window)?;
+        let (source, mut target) = self.staging.load(window)?;
         if let Some(backdrop) = self.backdrop {
             target = target.backdrop(backdrop.behind(self.frame.size(), origin, window.size()));
         }

@@ -27,6 +27,29 @@ fn a_number_that_outgrows_its_64_bit_arithmetic_fails_the_frame() {
     }
 }
 
+/// These go through a pixel buffer, unless the GPU is still busy with the frame before.
+#[test]
+fn large_frames_arrive_whole() {
+    let identity = Net::model([0, 0], |net, x| net.op("Identity", &[x], &[]));
+    let striped = |seed: usize| {
+        // Luma changes within a row, and the two chroma planes differ. No colour is out of range.
+        let luma = (0..1500 * 1000).map(|index| (64 + (index * 7 + seed) % 127) as u8);
+        let bytes = luma.chain(vec![120; 750 * 500]).chain(vec![140; 750 * 500]).collect();
+        Frame::new(PixelFormat::I420(Yuv::Bt709), 1500, 1000, bytes).unwrap()
+    };
+    let photos = |format, size| [1, 2, 3].map(|seed| photo(format, size, seed));
+    let clips =
+        [photos(PixelFormat::Rgba, [1101, 999]), photos(PixelFormat::Rgba16, [401, 399]), [1, 2, 3].map(striped)];
+    let mut processor = processor(&identity, &Options::default(), Recipe::default());
+    for frames in clips {
+        frames.iter().for_each(|frame| processor.send(frame).unwrap());
+        for frame in &frames {
+            assert!(processor.receive().unwrap().unwrap() == *frame, "{frame:?}");
+        }
+        assert!(processor.apply(&frames[0], |_| ()).unwrap() == frames[0], "{:?}", frames[0]);
+    }
+}
+
 #[test]
 fn a_free_channel_axis_takes_its_count_from_the_first_layer() {
     let model = |channels: usize, shape: [Dim; 4], order: [i64; 4]| {

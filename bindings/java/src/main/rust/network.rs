@@ -142,7 +142,7 @@ unsafe extern "system" fn Java_glownet_Native_readBytes<'a>(
 ) -> JObject<'a> {
     call(env, |env| {
         let output = unsafe { current(handle) }?.read(&output.try_to_string(env)?)?;
-        tensors::as_bytes(env, &output.tensor, into)
+        tensors::as_bytes(env, output, into)
     })
 }
 

@@ -1,6 +1,7 @@
 //! Tensors from Java and for Java, and the arrays and buffers that they are made of.
 
 use glownet::{DType, Port, Tensor};
+use glownet_bindings::OutputTensor;
 use jni::objects::{JByteBuffer, JFloatArray, JIntArray, JObject, JObjectArray, JString};
 use jni::strings::JNIStr;
 use jni::{Env, jni_sig, jni_str};
@@ -98,9 +99,9 @@ pub fn as_floats<'a>(env: &mut Env<'a>, tensor: &Tensor) -> Result<JObject<'a>> 
 }
 
 /// A `Glownet.Tensor` in the tensor's own type, whose bytes go to `into`, or to a new buffer if that is null.
-pub fn as_bytes<'a>(env: &mut Env<'a>, tensor: &Tensor, into: JByteBuffer<'a>) -> Result<JObject<'a>> {
-    let (dtype, bytes) = (env.new_string(DTYPE.name(tensor.dtype())?)?, tensor.to_bytes());
-    let (shape, buffer) = (shape_of(env, tensor)?, filled(env, into, &bytes)?);
+pub fn as_bytes<'a>(env: &mut Env<'a>, output: &OutputTensor, into: JByteBuffer<'a>) -> Result<JObject<'a>> {
+    let (dtype, bytes) = (env.new_string(DTYPE.name(output.tensor.dtype())?)?, output.bytes());
+    let (shape, buffer) = (shape_of(env, &output.tensor)?, filled(env, into, bytes)?);
     let arguments = [(&dtype).into(), (&shape).into(), (&buffer).into(), int(bytes.len()).into()];
     Ok(env.new_object(CLASS, jni_sig!("(Ljava/lang/String;[ILjava/nio/ByteBuffer;I)V"), &arguments)?)
 }

@@ -1,16 +1,16 @@
-//! Copies to and from mapped buffers. One core moves memory several times more slowly than the GPU's bus does.
+//! Copies large arrays. One core moves memory several times more slowly than the GPU's bus does.
 
 use std::num::NonZero;
 use std::sync::{Mutex, OnceLock};
 use std::thread;
 
 /// Starting a thread pays only for at least this many bytes.
-pub(super) const PIECE_BYTES: usize = 2 << 20;
+pub(crate) const PIECE_BYTES: usize = 2 << 20;
 const MAX_THREADS: usize = 8;
 
 /// `copy_from_slice`, on several threads if there is much to copy.
-pub(super) fn copy(target: &mut [u8], source: &[u8]) {
-    if source.len() < 2 * PIECE_BYTES {
+pub(crate) fn copy(target: &mut [u8], source: &[u8]) {
+    if cfg!(target_arch = "wasm32") || source.len() < 2 * PIECE_BYTES {
         return target.copy_from_slice(source);
     }
     static CORES: OnceLock<usize> = OnceLock::new();

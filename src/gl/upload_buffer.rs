@@ -1,0 +1,44 @@
+//! A pixel buffer through which large frames reach a GPU that has memory of its own. A driver takes several times as
+//! long to upload them from the caller's memory.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::Gl;
+use super::buffer::Buffer;
+use super::fence::Fence;
+use crate::base::error::Result;
+use crate::base::parallel_copy::PIECE_BYTES;
+use crate::target::Family;
+
+pub(super) struct UploadBuffer {
+    buffer: Buffer,
+    /// It follows the latest upload.
+    fence: RefCell<Option<Fence>>,
+}
+
+impl UploadBuffer {
+    /// `None` if frames of this many bytes are better uploaded directly. A software driver counts as a desktop's.
+    pub fn if_faster(gl: &Rc<Gl>, bytes: u64) -> Result<Option<Self>> {
+        let is_desktop = matches!(gl.capabilities.limits.family, Family::Desktop | Family::Software);
+        if !is_desktop || bytes < PIECE_BYTES as u64 {
+            return Ok(None);
+        }
+        let buffer = Buffer::empty(gl, glow::PIXEL_UNPACK_BUFFER, bytes, glow::STREAM_DRAW)?;
+        Ok(Some(Self { buffer, fence: RefCell::default() }))
+    }
+
+    /// Whether the GPU has finished with the latest upload, so that the next one need not wait.
+    pub fn is_idle(&self) -> bool {
+        self.fence.borrow().as_ref().is_none_or(Fence::is_reached)
+    }
+
+    /// Runs `fill_textures` while the bytes are in the bound unpack buffer. The buffer must be idle.
+    pub fn upload(&self, gl: &Rc<Gl>, bytes: &[u8], fill_textures: impl FnOnce()) -> Result<()> {
+        self.buffer.while_bound(glow::PIXEL_UNPACK_BUFFER, || {
+            self.buffer.write(glow::PIXEL_UNPACK_BUFFER, bytes, true).map(|()| fill_textures())
+        })?;
+        self.fence.replace(Some(Fence::new(gl)?));
+        Ok(())
+    }
+}
