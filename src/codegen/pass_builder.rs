@@ -47,8 +47,7 @@ impl PendingPass {
     /// `cost` is that of all the work, in multiply-adds. A fetch counts as [`STEP_COST`](crate::plan::STEP_COST).
     pub fn new(shader: Shader, destination: Destination, work: Work, cost: u64) -> Result<Self> {
         let (program, image, target) = (shader.program()?, shader.image(), destination.target.texture);
-        let Shader { operators, params, sources, .. } = shader;
-        let side_target = destination.side.map(|(_, stored)| stored.texture);
+        let Shader { operators, params, sources, side_target, .. } = shader;
         Ok(Self { program, operators, params, sources, image, target, side_target, work, cost })
     }
 }

@@ -87,6 +87,7 @@ pub(crate) struct Shader<'a> {
     pub operators: BTreeSet<usize>,
     pub params: Vec<[i32; 4]>,
     pub sources: Vec<TextureId>,
+    pub side_target: Option<TextureId>,
     sampled: Option<Sampled>,
 }
 
@@ -107,6 +108,7 @@ impl<'a> Shader<'a> {
             operators: BTreeSet::new(),
             params: Vec::new(),
             sources: Vec::new(),
+            side_target: None,
             sampled: None,
         }
     }
@@ -280,6 +282,7 @@ impl<'a> Shader<'a> {
 
     /// Defines `store_side_result`, which evaluates this node. Only a compute shader can have it.
     pub fn store_side_result(&mut self, id: NodeId, target: Stored) -> Result<()> {
+        self.side_target = Some(target.texture);
         let fill = Fill::default().with("value", self.read(id)?);
         let fill = self.describe_target(fill, target);
         self.add(&glsl!("pass/store_side_result.comp"), &fill)

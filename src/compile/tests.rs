@@ -60,7 +60,7 @@ fn inverted_residual_blocks_on_a_desktop_are_a_pass_each_and_few_have_a_full_bar
 
     // The other three unpack the input, begin the first block and pack the output.
     assert_eq!(plan.passes.len(), BLOCKS + 3);
-    assert_eq!(plan.passes.iter().filter(|pass| pass.side_target.is_some()).count(), BLOCKS - 1);
+    assert_eq!(plan.passes.iter().filter(|pass| pass.targets().count() == 2).count(), BLOCKS - 1);
     assert!(plan.passes.iter().filter(|pass| pass.barrier == Barrier::Full).count() <= BLOCKS / 4);
     check_barriers(&plan);
 }

@@ -61,7 +61,8 @@ pub(crate) struct Pass {
     /// An index into [`Plan::buffers`].
     pub buffer: Option<usize>,
     pub target: TextureId,
-    /// A second texture that a compute pass writes.
+    /// The second image of a compute shader that declares one. If the pass writes nothing there, it is `target` again,
+    /// since the Raspberry Pi's driver crashes on an image with no texture.
     pub side_target: Option<TextureId>,
     /// Earlier passes have written other slices of the target, which this one may read.
     pub continues: bool,
@@ -83,8 +84,9 @@ pub(crate) enum Barrier {
 }
 
 impl Pass {
+    /// The textures that it writes.
     pub fn targets(&self) -> impl Iterator<Item = TextureId> {
-        [self.target].into_iter().chain(self.side_target)
+        [self.target].into_iter().chain(self.side_target.filter(|&side| side != self.target))
     }
 }
 

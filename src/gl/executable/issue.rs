@@ -83,7 +83,8 @@ impl Executable {
             gl.borrow_binding(Binding::Image(1));
         }
         unsafe {
-            for (unit, target) in (0..).zip(pass.targets().map(|id| &self.textures[id])) {
+            let images = [pass.target].into_iter().chain(pass.side_target);
+            for (unit, target) in (0..).zip(images.map(|id| &self.textures[id])) {
                 let format = formats(target.spec.format).0;
                 gl.bind_image_texture(unit, Some(target.handle), 0, true, 0, glow::WRITE_ONLY, format);
             }
