@@ -1,6 +1,7 @@
-//! Empties a template's comments at compile time, where the build has a size limit.
+//! Empties a template's comments and drops needless spaces at compile time, where the build has a size limit.
 //!
-//! Each `//` stays. So no line moves and none becomes blank, and drivers' messages and plans are the same in every build.
+//! Each `//` stays, and one space of each indent. So no line moves and none becomes blank, and drivers' messages and
+//! plans are the same in every build.
 
 /// Elsewhere they help whoever reads a shader in a trace or a debugger.
 pub(crate) const ARE_EMPTIED: bool = cfg!(target_arch = "wasm32");
@@ -12,7 +13,8 @@ pub(crate) const fn empty_into(text: &str, kept: &mut [u8]) -> usize {
     while index < text.len() {
         let byte = text[index];
         is_in_comment &= byte != b'\n';
-        if !is_in_comment {
+        let is_spare_space = byte == b' ' && index > 0 && matches!(text[index - 1], b' ' | b',' | b'=');
+        if !is_in_comment && !is_spare_space {
             if length < kept.len() {
                 kept[length] = byte;
             }
@@ -44,9 +46,14 @@ pub(crate) use emptied;
 #[cfg(test)]
 mod tests {
     #[test]
+    fn drops_only_the_spaces_that_separate_nothing() {
+        assert_eq!(emptied!("#define A (1)\n        int a = f(b, c) - -d;"), "#define A (1)\n int a =f(b,c) - -d;");
+    }
+
+    #[test]
     fn keeps_the_code_and_every_line() {
         let text =
             emptied!("// f(x) = x²\nfloat f(float x) {\n    /// Half.\n    return x / 2.0; // a // b\n}\n\n// End");
-        assert_eq!(text, "//\nfloat f(float x) {\n    //\n    return x / 2.0; //\n}\n\n//");
+        assert_eq!(text, "//\nfloat f(float x) {\n //\n return x / 2.0; //\n}\n\n//");
     }
 }
