@@ -24,6 +24,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from litert_gl import distance
 from numpy.typing import NDArray
 
 TOLERANCE = 1e-3
@@ -48,9 +49,8 @@ def outputs_of(binary: str, model: Path, backend: str) -> NDArray[Any]:
         return np.concatenate([np.load(path).ravel() for path in sorted(Path(folder).glob("output_*.npy"))])
 
 
-def distance(builds: list[str], model: Path, backend: str) -> float:
-    found, expected = (outputs_of(binary, model, backend) for binary in builds)
-    return float(np.linalg.norm(found - expected) / np.linalg.norm(expected))
+def disagreement(builds: list[str], model: Path, backend: str) -> float:
+    return distance(*(outputs_of(binary, model, backend) for binary in builds))
 
 
 def times(builds: list[str], model: Path, backend: str, rounds: int) -> dict[str, list[float]]:
@@ -68,7 +68,7 @@ def times(builds: list[str], model: Path, backend: str, rounds: int) -> dict[str
 def compare(builds: list[str], models: list[Path], backend: str, rounds: int) -> bool:
     """Prints one back end's rows, and gives whether all outputs agree."""
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        errors = list(threads.map(lambda model: distance(builds, model, backend), models))
+        errors = list(threads.map(lambda model: disagreement(builds, model, backend), models))
     ratios: dict[str, list[float]] = {name: [] for name in FIGURES}
     for model, error in zip(models, errors, strict=True):
         cells = []

@@ -5,8 +5,8 @@ use crate::plan::{Barrier, Pass, TextureId};
 /// Longer lists would gain little.
 const MAX_TEXTURES: usize = 256;
 
-/// A pass needs a barrier before it only if it reads a texture that has been written since the last one. That must be
-/// a full one if it writes a texture that has been used since the last full one. The last pass keeps its full barrier.
+/// A pass that overwrites a texture which has been used since the last full barrier needs a full one before it. One that
+/// only reads a newly written texture needs the weaker kind. The last pass keeps its full barrier.
 pub(super) fn weaken(passes: &mut [Pass]) {
     let (mut used, mut written): (Vec<TextureId>, Vec<TextureId>) = Default::default();
     for index in 1..passes.len() {

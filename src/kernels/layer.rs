@@ -93,6 +93,11 @@ impl Layer {
         self.steps().saturating_mul(self.output.slices())
     }
 
+    /// The products of a texel and a 4x4 matrix that it computes.
+    pub fn products(&self) -> usize {
+        self.output.texel_count().saturating_mul(self.steps())
+    }
+
     /// The texels that one output texel reads.
     pub fn steps(&self) -> usize {
         self.taps() * self.input_slices()

@@ -19,8 +19,8 @@ pub(crate) struct Profile {
     pub work_per_flush: u64,
     /// The GPU starts only at a flush, and a flush is cheap, so a run has some from its first passes on.
     pub flushes_early: bool,
-    /// A barrier that lets a pass overwrite a texture is slower than one that only lets it read. Small textures are
-    /// reused no sooner than makes one in this many barriers a full one.
+    /// A barrier that lets a pass overwrite a texture is slower than one that only lets it read. So a small texture
+    /// is reused only after a multiple of this many passes, and the barriers in between can be the faster kind.
     pub passes_per_full_barrier: usize,
     /// About as many threads as keep the GPU busy.
     pub busy_threads: usize,

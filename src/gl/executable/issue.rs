@@ -12,6 +12,7 @@ use crate::gl::program::Uniforms;
 use crate::gl::texture::formats;
 use crate::plan::{Barrier, Dispatch, Draw, Pass, Work};
 
+/// A draw takes about as long to issue as to run, so the flushes between draws come at a steady rate.
 const DRAWN_PASSES_PER_FLUSH: usize = 8;
 
 impl Executable {
@@ -41,7 +42,7 @@ impl Executable {
     }
 
     /// After a flush, the GPU works on the passes so far while the driver or the browser validates the next ones. A
-    /// dispatch takes less time to issue than to run, so the gaps between the flushes can grow.
+    /// dispatch takes less time to issue than to run, so the gaps can grow: after 2, 6, 14, 30 passes and so on.
     fn flushes_after(&self, passes: usize) -> bool {
         let target = &self.plan.target;
         let is_due =

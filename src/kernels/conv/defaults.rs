@@ -134,7 +134,7 @@ impl Layer {
 
     fn default_matrix(&self, target: &Target) -> Option<Kernel> {
         let is_thin = self.pixels() < 32 || self.steps() < 8 || self.output.slices() < 8;
-        let is_large = !is_thin && self.output.texel_count().saturating_mul(self.steps()) >= MATRIX_PRODUCTS;
+        let is_large = !is_thin && self.products() >= MATRIX_PRODUCTS;
         let matrix = Matrix::default_for(self, RowGrouping::OfLayer, target).filter(|_| is_large);
         matrix.map(|tile| self.matrix(tile, target)).filter(|kernel| kernel.fits(self, target))
     }

@@ -51,10 +51,6 @@ impl Layer {
         self.taps() == 1 && self.stride == [1, 1] && !self.depthwise
     }
 
-    fn products(&self) -> usize {
-        self.output.texel_count().saturating_mul(self.input_slices())
-    }
-
     fn is_staged_alone(&self, target: &Target) -> bool {
         let has_window = matches!(self.producer, Some(Producer::Window { .. }));
         target.profile().stages_pointwise_layers && self.is_pointwise() && self.pixels() > 1 && !has_window
@@ -99,14 +95,18 @@ impl Layer {
     }
 }
 
+/// The most lanes whose input fits in shared memory, if each has this many pixels of this many slices.
+fn fitting_lanes(pixels: usize, slices: usize) -> usize {
+    1 << (MAX_STAGED_TEXELS / (pixels * slices)).max(1).ilog2()
+}
+
 impl Staged {
     /// The threads that the split leaves go to the output slices first, so that few workgroups compute the same input.
     fn new(layer: &Layer, Aim { threads, pixels, steps, least_lanes }: Aim) -> Self {
         let split = layer.input_slices().div_ceil(steps).next_power_of_two().min(threads / least_lanes).min(MAX_SPLIT);
         let wanted_lanes = (threads / split / layer.output.slices().next_power_of_two()).max(least_lanes);
         let useful_lanes = layer.pixels().div_ceil(pixels).next_power_of_two().min(threads / pixels);
-        let fitting_lanes = 1 << (MAX_STAGED_TEXELS / (pixels * layer.input_slices())).max(1).ilog2();
-        let lanes = wanted_lanes.min(useful_lanes).min(fitting_lanes);
+        let lanes = wanted_lanes.min(useful_lanes).min(fitting_lanes(pixels, layer.input_slices()));
         Self { threads, pixels, lanes, split, first_split: 1, computes_producer: true }
     }
 
@@ -120,8 +120,8 @@ impl Staged {
         let groups = (target.profile().busy_threads / threads).max(1);
         let wanted_lanes = first.pixels().div_ceil(pixels * groups).next_power_of_two().min(threads / pixels);
         let widest = first.input_slices().max(last.input_slices());
-        let fitting_lanes = 1 << (MAX_STAGED_TEXELS / (pixels * widest)).max(1).ilog2();
-        let lanes = wanted_lanes.min(fitting_lanes).min(threads / first.output.slices().next_power_of_two());
+        let lanes =
+            wanted_lanes.min(fitting_lanes(pixels, widest)).min(threads / first.output.slices().next_power_of_two());
         let split = |layer: &Layer| {
             let spare_threads = threads / lanes / layer.output.slices().next_power_of_two();
             spare_threads.min(layer.input_slices().next_power_of_two()).clamp(1, MAX_SPLIT)
