@@ -1,6 +1,6 @@
-// Holds the value that the kernel has just computed, for the elementwise functions that are fused after it.
-<%TEXEL%> kernel_result;
+// Holds the value that a kernel has just computed, for the elementwise functions that are fused after it.
+<%TEXEL%> <%variable%>;
 
 <%TEXEL%> <%self%>(ivec4 p) {
-    return kernel_result;
+    return <%variable%>;
 }

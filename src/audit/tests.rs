@@ -108,3 +108,11 @@ fn a_plan_for_a_strong_device_is_refused_for_a_weaker_one() {
         assert!(message.contains(cause), "{cause}: {message}");
     }
 }
+
+#[test]
+fn two_results_of_a_pass_in_one_texture_are_refused() {
+    let mut plan = plan_for(&convolution(4, 4), Backend::Compute, Limits::minimum());
+    plan.passes[0].side_target = Some(plan.passes[0].target);
+    let message = limits::check(&plan, &Limits::minimum()).unwrap_err().to_string();
+    assert!(message.contains("share a texture"), "{message}");
+}

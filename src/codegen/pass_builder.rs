@@ -39,6 +39,7 @@ pub(crate) struct PendingPass {
     image: Option<usize>,
     target: TextureId,
     side_target: Option<TextureId>,
+    has_side_image: bool,
     work: Work,
     cost: u64,
 }
@@ -47,8 +48,9 @@ impl PendingPass {
     /// `cost` is that of all the work, in multiply-adds. A fetch counts as [`STEP_COST`](crate::plan::STEP_COST).
     pub fn new(shader: Shader, destination: Destination, work: Work, cost: u64) -> Result<Self> {
         let (program, image, target) = (shader.program()?, shader.image(), destination.target.texture);
-        let Shader { operators, params, sources, side_target, .. } = shader;
-        Ok(Self { program, operators, params, sources, image, target, side_target, work, cost })
+        let Shader { operators, params, sources, has_side_image, .. } = shader;
+        let side_target = destination.side.filter(|_| has_side_image).map(|(_, side)| side.texture);
+        Ok(Self { program, operators, params, sources, image, target, side_target, has_side_image, work, cost })
     }
 }
 
@@ -126,7 +128,18 @@ impl<'a> PassBuilder<'a> {
 
     /// Adds a pass for a node. `kernel` is the name in its label, and `buffer` comes from [`Self::buffer`].
     pub fn push(&mut self, node: &Node, kernel: &str, pending: PendingPass, buffer: Option<usize>) -> Result<()> {
-        let PendingPass { program, mut operators, params, sources, image, target, side_target, work, cost } = pending;
+        let PendingPass {
+            program,
+            mut operators,
+            params,
+            sources,
+            image,
+            target,
+            side_target,
+            has_side_image,
+            work,
+            cost,
+        } = pending;
         let (program, operator) = (self.program(program), node.origin.index);
         operators.insert(operator);
         let continues = !self.written.insert(target);
@@ -146,6 +159,7 @@ impl<'a> PassBuilder<'a> {
             buffer,
             target,
             side_target,
+            has_side_image,
             continues,
             barrier: Barrier::Full,
             work,

@@ -87,7 +87,7 @@ pub(crate) struct Shader<'a> {
     pub operators: BTreeSet<usize>,
     pub params: Vec<[i32; 4]>,
     pub sources: Vec<TextureId>,
-    pub side_target: Option<TextureId>,
+    pub has_side_image: bool,
     sampled: Option<Sampled>,
 }
 
@@ -108,7 +108,7 @@ impl<'a> Shader<'a> {
             operators: BTreeSet::new(),
             params: Vec::new(),
             sources: Vec::new(),
-            side_target: None,
+            has_side_image: false,
             sampled: None,
         }
     }
@@ -252,7 +252,7 @@ impl<'a> Shader<'a> {
         let Destination { target, epilogue, gains, .. } = destination;
         let number = self.kernel_number(destination);
         let (mut result, fill) = self.declare(target.layout.size, number, Fill::default());
-        self.add(&glsl!("pass/kernel_result.glsl"), &fill)?;
+        self.add(&glsl!("pass/kernel_result.glsl"), &fill.with("variable", "kernel_result"))?;
         self.body.define("output_size", format!("{result}_size"));
         let texels = self.uniform(target.layout.size.texels());
         self.body.define("output_texels", texels);
@@ -282,7 +282,7 @@ impl<'a> Shader<'a> {
 
     /// Defines `store_side_result`, which evaluates this node. Only a compute shader can have it.
     pub fn store_side_result(&mut self, id: NodeId, target: Stored) -> Result<()> {
-        self.side_target = Some(target.texture);
+        self.has_side_image = true;
         let fill = Fill::default().with("value", self.read(id)?);
         let fill = self.describe_target(fill, target);
         self.add(&glsl!("pass/store_side_result.comp"), &fill)

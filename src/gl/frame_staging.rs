@@ -42,10 +42,11 @@ impl FrameSpec {
     }
 
     /// The GPU memory that a [`FrameStaging`] for such frames takes.
-    pub fn bytes(&self) -> u64 {
+    pub fn bytes(&self, gl: &Gl) -> u64 {
         let (texel, copies) = (Texel::of_result(self.format), IN_FLIGHT as u64 + u64::from(self.format.is_planar()));
         let picture_bytes = texel.bytes(self.result.map(|side| side as usize));
-        FrameTextures::bytes(self.format, self.source) + picture_bytes + copies * texel.bytes(self.packed_size())
+        let source_bytes = FrameTextures::bytes_with_buffer(gl, self.format, self.source);
+        source_bytes + picture_bytes + copies * texel.bytes(self.packed_size())
     }
 
     pub fn check(&self, gl: &Gl) -> Result<()> {

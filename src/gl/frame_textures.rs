@@ -59,8 +59,19 @@ impl FrameTextures {
     }
 
     /// The GPU memory that the textures for such a frame take.
-    pub fn bytes(format: PixelFormat, size: [u32; 2]) -> u64 {
+    fn bytes(format: PixelFormat, size: [u32; 2]) -> u64 {
         format.planes(size).iter().map(|plane| Texel::of_source(format).bytes(plane.size)).sum()
+    }
+
+    /// [`Self::bytes`], and the pixel buffer's if this device uploads through one.
+    #[cfg_attr(target_arch = "wasm32", allow(unused_variables))]
+    pub fn bytes_with_buffer(gl: &Gl, format: PixelFormat, size: [u32; 2]) -> u64 {
+        let bytes = Self::bytes(format, size);
+        #[cfg(not(target_arch = "wasm32"))]
+        if UploadBuffer::is_faster(gl, bytes) {
+            return 2 * bytes;
+        }
+        bytes
     }
 
     /// A placeholder source, for planning only. It names no textures, so no run may be given it.

@@ -9,7 +9,7 @@ use super::buffer::Buffer;
 use super::fence::Fence;
 use crate::base::error::Result;
 use crate::base::parallel_copy::PIECE_BYTES;
-use crate::target::Family;
+use crate::target::Profile;
 
 pub(super) struct UploadBuffer {
     buffer: Buffer,
@@ -18,10 +18,13 @@ pub(super) struct UploadBuffer {
 }
 
 impl UploadBuffer {
-    /// `None` if frames of this many bytes are better uploaded directly. A software driver counts as a desktop's.
+    pub fn is_faster(gl: &Gl, bytes: u64) -> bool {
+        Profile::of(gl.capabilities.limits.family).uploads_through_buffer && bytes >= PIECE_BYTES as u64
+    }
+
+    /// `None` if frames of this many bytes are better uploaded directly.
     pub fn if_faster(gl: &Rc<Gl>, bytes: u64) -> Result<Option<Self>> {
-        let is_desktop = matches!(gl.capabilities.limits.family, Family::Desktop | Family::Software);
-        if !is_desktop || bytes < PIECE_BYTES as u64 {
+        if !Self::is_faster(gl, bytes) {
             return Ok(None);
         }
         let buffer = Buffer::empty(gl, glow::PIXEL_UNPACK_BUFFER, bytes, glow::STREAM_DRAW)?;

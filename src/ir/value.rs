@@ -87,6 +87,11 @@ impl Number {
         }
     }
 
+    /// The GLSL function that makes a number of this kind from its bits in an `int`.
+    pub fn bit_cast(self) -> &'static str {
+        if self == Self::Float { "intBitsToFloat" } else { "int" }
+    }
+
     pub fn scalar(self) -> &'static str {
         ["float", "int", "uint"][self as usize]
     }

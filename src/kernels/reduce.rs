@@ -5,7 +5,7 @@ use crate::base::error::{Result, bail};
 use crate::base::template::{Fill, glsl};
 use crate::base::tensor::Tensor;
 use crate::codegen::{Destination, PassBuilder, PendingPass, Stored, one_draw_per_layer};
-use crate::ir::{Node, Number, Reduce, Reduction, Size, components};
+use crate::ir::{Node, Reduce, Reduction, Size, components};
 use crate::plan::{Layout, STEP_COST, Work};
 use crate::target::Target;
 
@@ -137,7 +137,7 @@ fn level_pass(
         .with("x", x)
         .with("TEXEL", node.value.number().texel())
         .with("MERGE", merge)
-        .with("FROM_BITS", if node.value.number() == Number::Float { "intBitsToFloat" } else { "int" })
+        .with("FROM_BITS", node.value.number().bit_cast())
         .flag("MOMENTS", moments)
         // The flags are off where they change nothing, so that the levels share a program.
         .flag("FIRST", moments && level.partials.is_none())

@@ -61,9 +61,10 @@ pub(crate) struct Pass {
     /// An index into [`Plan::buffers`].
     pub buffer: Option<usize>,
     pub target: TextureId,
-    /// The second image of a compute shader that declares one. If the pass writes nothing there, it is `target` again,
-    /// since the Raspberry Pi's driver crashes on an image with no texture.
+    /// The texture of its side result.
     pub side_target: Option<TextureId>,
+    /// Its shader declares an image for a side result, which it may do even if it has none to write.
+    pub has_side_image: bool,
     /// Earlier passes have written other slices of the target, which this one may read.
     pub continues: bool,
     pub barrier: Barrier,
@@ -86,7 +87,7 @@ pub(crate) enum Barrier {
 impl Pass {
     /// The textures that it writes.
     pub fn targets(&self) -> impl Iterator<Item = TextureId> {
-        [self.target].into_iter().chain(self.side_target.filter(|&side| side != self.target))
+        [self.target].into_iter().chain(self.side_target)
     }
 }
 

@@ -20,6 +20,8 @@ pub(crate) use family::DriverName;
 pub use family::Family;
 pub use limits::Limits;
 pub use options::{Backend, Options, Precision};
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use profile::Profile;
 #[cfg(all(test, feature = "headless"))]
 pub(crate) use switches::Switches;
 pub(crate) use workarounds::Workarounds;

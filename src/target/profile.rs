@@ -19,6 +19,9 @@ pub(crate) struct Profile {
     pub work_per_flush: u64,
     /// The GPU starts only at a flush, and a flush is cheap, so a run has some from its first passes on.
     pub flushes_early: bool,
+    /// The driver uploads a large frame faster from a pixel buffer than from the caller's memory.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub uploads_through_buffer: bool,
     /// A barrier that lets a pass overwrite a texture is slower than one that only lets it read. So a small texture
     /// is reused only after a multiple of this many passes, and the barriers in between can be the faster kind.
     pub passes_per_full_barrier: usize,
@@ -76,6 +79,8 @@ const fn always(block: Option<Block>) -> Blocks {
 const UNKNOWN: Profile = Profile {
     work_per_flush: 500_000_000,
     flushes_early: false,
+    #[cfg(not(target_arch = "wasm32"))]
+    uploads_through_buffer: false,
     passes_per_full_barrier: 1,
     busy_threads: 1 << 10,
     busy_fragments: 0,
@@ -157,6 +162,8 @@ const INTEGRATED: Profile = Profile {
 const DESKTOP: Profile = Profile {
     work_per_flush: 20_000_000_000,
     flushes_early: true,
+    #[cfg(not(target_arch = "wasm32"))]
+    uploads_through_buffer: true,
     passes_per_full_barrier: 8,
     busy_threads: 1 << 16,
     busy_fragments: 3000,

@@ -78,7 +78,7 @@ fn pad_planes(x: Value, padding: Padding, fill: &Tensor) -> Function {
         .input("x", x)
         .constant("INDEX", padding.index_function(x.size()))
         .flag("FILL", matches!(padding.mode, PadMode::Constant(_)))
-        .constant("FROM_BITS", if x.dtype.is_float() { "intBitsToFloat" } else { "int" })
+        .constant("FROM_BITS", x.number().bit_cast())
         .uniform("before", [padding.before[1] as i32, padding.before[0] as i32, 0, 0])
         .uniform("bits", fill.word(0) as i32)
         .meaning(FunctionKind::Pad(padding))

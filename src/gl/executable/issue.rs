@@ -80,11 +80,13 @@ impl Executable {
 
     fn dispatch(&self, pass: &Pass, dispatches: &[Dispatch], uniforms: &Uniforms) {
         let gl = &self.gl;
-        if pass.side_target.is_some() {
+        if pass.has_side_image {
             gl.borrow_binding(Binding::Image(1));
         }
         unsafe {
-            let images = [pass.target].into_iter().chain(pass.side_target);
+            // The Raspberry Pi's driver crashes on an image with no texture, even if nothing is written to it.
+            let side_image = pass.has_side_image.then(|| pass.side_target.unwrap_or(pass.target));
+            let images = [pass.target].into_iter().chain(side_image);
             for (unit, target) in (0..).zip(images.map(|id| &self.textures[id])) {
                 let format = formats(target.spec.format).0;
                 gl.bind_image_texture(unit, Some(target.handle), 0, true, 0, glow::WRITE_ONLY, format);

@@ -16,6 +16,16 @@ use crate::target::Limits;
 /// The points of Winograd's F(2,3).
 const WINOGRAD_POINTS: usize = 4;
 
+#[derive(Clone, Copy)]
+enum PlacedWeights {
+    Texture(Stored),
+    /// `pitch` is the bytes from one draw's weights to the next's.
+    Uniforms {
+        buffer: usize,
+        pitch: usize,
+    },
+}
+
 impl Accumulate {
     fn block_slices(&self, layer: &Layer) -> usize {
         self.block.slices.min(layer.output.slices())
@@ -51,51 +61,88 @@ impl Accumulate {
             && (self.weight_texture || self.block_bytes(layer) <= limits.uniform_block_bytes)
     }
 
-    pub(super) fn passes(mut self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
-        let ConvNode { node, ref layer, weights, destination } = { conv };
-        let (mut layout, limits) = (destination.target.layout, builder.target.limits);
-        if self.has_parts {
-            let size = Size { batch: layout.size.batch * self.pass_count(layer), ..layout.size };
-            layout = Layout::in_blocks(size, self.block, &builder.target)?;
+    pub(super) fn passes(self, builder: &mut PassBuilder, conv: ConvNode) -> Result<()> {
+        if self.has_parts { self.passes_in_parts(builder, conv) } else { self.passes_in_turn(builder, conv) }
+    }
+
+    /// One pass for each group of input slices, which adds to the sums of the pass before.
+    fn passes_in_turn(mut self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
+        let layout = conv.destination.target.layout;
+        let weights = self.place_weights(builder, &mut conv, layout)?;
+        let (passes, mut sums) = (self.pass_count(&conv.layer), None);
+        for pass in 0..passes {
+            // Each pass gets a new texture here. Texture reuse later reduces them to two, which alternate.
+            let destination =
+                if pass + 1 == passes { conv.destination } else { builder.scratch(layout, Number::Float) };
+            self.push_pass(builder, ConvNode { destination, ..conv }, weights, [pass, passes], sums)?;
+            sums = Some(destination.target);
         }
+        Ok(())
+    }
+
+    /// One pass that sums all groups of input slices side by side, and one that adds up those parts.
+    fn passes_in_parts(mut self, builder: &mut PassBuilder, mut conv: ConvNode) -> Result<()> {
+        let size = conv.destination.target.layout.size;
+        let size = Size { batch: size.batch * self.pass_count(&conv.layer), ..size };
+        let layout = Layout::in_blocks(size, self.block, &builder.target)?;
+        let weights = self.place_weights(builder, &mut conv, layout)?;
+        let parts = builder.scratch(layout, Number::Float);
+        self.push_pass(builder, ConvNode { destination: parts, ..conv }, weights, [0, 1], None)?;
+        self.sum_parts(builder, conv, parts.target)
+    }
+
+    /// Adds the weights to the plan, for sums of this layout.
+    fn place_weights(
+        &mut self,
+        builder: &mut PassBuilder,
+        conv: &mut ConvNode,
+        layout: Layout,
+    ) -> Result<PlacedWeights> {
+        let (layer, limits) = (&{ conv.layer }, builder.target.limits);
         // Weights in uniforms need a draw for each tile, and only in a stacked layout is a tile a rectangle.
         if layout.scheme != Scheme::Stacked && !self.weight_texture {
-            self = Self { weight_texture: true, winograd: false, rows: layer.kernel[0], ..self };
+            *self = Self { weight_texture: true, winograd: false, rows: layer.kernel[0], ..*self };
         }
-        let weights = self.ordered(weights, layer, layout);
+        let weights = self.ordered(conv.weights, layer, layout);
+        if self.weight_texture {
+            let weights = conv.at_precision(builder, weights, Run::SINGLE)?;
+            return Ok(PlacedWeights::Texture(weight_row(builder, weights)?));
+        }
         let room =
             if limits.workarounds.separates_uniform_windows { self.block_bytes(layer) } else { self.bytes(layer) };
         let pitch = room.next_multiple_of(limits.uniform_alignment);
-        let (texture, buffer) = if self.weight_texture {
-            let weights = conv.at_precision(builder, weights, Run::SINGLE)?;
-            (Some(weight_row(builder, weights)?), None)
-        } else {
-            (None, Some(builder.buffer(weights.padded(self.bytes(layer), pitch, self.block_bytes(layer)))?))
-        };
+        let buffer = builder.buffer(weights.padded(self.bytes(layer), pitch, self.block_bytes(layer)))?;
+        Ok(PlacedWeights::Uniforms { buffer, pitch })
+    }
 
-        let (passes, mut sums) = (if self.has_parts { 1 } else { self.pass_count(layer) }, None);
-        for pass in 0..passes {
-            // Each pass gets a new texture here. Texture reuse later reduces them to two, which alternate.
-            let is_last = pass + 1 == passes && !self.has_parts;
-            let destination = if is_last { conv.destination } else { builder.scratch(layout, Number::Float) };
-            let tile_draw = |tile| {
-                let start = (tile % layout.item_tiles() * passes + pass) * pitch;
-                Draw { weights: start..start + self.block_bytes(layer), ..layout.tile_draw(tile) }
-            };
-            let (label, draws) = match self.weight_texture {
-                true => ("weight texture", layout.draws(0..layout.depth()).collect()),
-                false => ("weight uniforms", (0..layout.tiles()).map(tile_draw).collect()),
-            };
-            let mut shader = builder.shader();
-            ConvNode { destination, ..conv }.begin_block(&mut shader, self.block, Sums::in_32_bits(layout.depth()))?;
-            texture.map(|row| add_weight_row(&mut shader, row)).transpose()?;
-            let fill = conv.input(&mut shader)?;
-            self.add_kernel(&mut shader, fill, layer, pass, sums)?;
-            let pending = PendingPass::new(shader, destination, Work::Draws(draws), layer.cost() / passes as u64)?;
-            builder.push(node, label, pending, buffer)?;
-            sums = Some(destination.target);
-        }
-        sums.filter(|_| self.has_parts).map_or(Ok(()), |sums| self.sum_parts(builder, conv, sums))
+    fn push_pass(
+        &self,
+        builder: &mut PassBuilder,
+        conv: ConvNode,
+        weights: PlacedWeights,
+        [pass, passes]: [usize; 2],
+        sums: Option<Stored>,
+    ) -> Result<()> {
+        let (layer, layout) = (&conv.layer, conv.destination.target.layout);
+        let mut shader = builder.shader();
+        conv.begin_block(&mut shader, self.block, Sums::in_32_bits(layout.depth()))?;
+        let (label, draws, buffer) = match weights {
+            PlacedWeights::Texture(row) => {
+                add_weight_row(&mut shader, row)?;
+                ("weight texture", layout.draws(0..layout.depth()).collect(), None)
+            }
+            PlacedWeights::Uniforms { buffer, pitch } => {
+                let tile_draw = |tile| {
+                    let start = (tile % layout.item_tiles() * passes + pass) * pitch;
+                    Draw { weights: start..start + self.block_bytes(layer), ..layout.tile_draw(tile) }
+                };
+                ("weight uniforms", (0..layout.tiles()).map(tile_draw).collect(), Some(buffer))
+            }
+        };
+        let fill = conv.input(&mut shader)?;
+        self.add_kernel(&mut shader, fill, layer, pass, sums)?;
+        let pending = PendingPass::new(shader, conv.destination, Work::Draws(draws), layer.cost() / passes as u64)?;
+        builder.push(conv.node, label, pending, buffer)
     }
 
     /// The weights in the order that `glsl/conv/accumulate.frag` reads them.

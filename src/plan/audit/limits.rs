@@ -49,7 +49,10 @@ fn check_pass(plan: &Plan, pass: &Pass, resources: &Resources, limits: &Limits) 
     check_shader(resources, limits)?;
     at_most("textures bound", pass.sources.len() + pass.image.iter().len(), resources.samplers)?;
     let writes_other_slices = pass.continues && matches!(pass.work, Work::Dispatches(_));
-    let reuses_side_target = pass.targets().skip(1).any(|side| pass.sources.contains(&side));
+    if pass.side_target == Some(pass.target) {
+        bail!(Shader, "its two results share a texture");
+    }
+    let reuses_side_target = pass.side_target.is_some_and(|side| pass.sources.contains(&side));
     if reuses_side_target || (pass.sources.contains(&pass.target) && !writes_other_slices) {
         bail!(Shader, "it reads the texture that it writes");
     }

@@ -4,7 +4,7 @@ use super::Recipe;
 use crate::base::error::Result;
 use crate::compile::TilingAnalysis;
 use crate::gl::{FrameSpec, FrameTextures, ImageSource};
-use crate::picture::{Paint, PixelFormat};
+use crate::picture::{Frame, Paint, PixelFormat};
 use crate::runtime::network::{Network, Output, RunEstimate};
 
 /// The least and the greatest side of the picture that is planned to choose the output. In a smaller one, strides would
@@ -44,8 +44,9 @@ impl<'a> Estimator<'a> {
 
     /// The GPU memory of the textures that are not the network's.
     pub fn staging_bytes(&self, frame_spec: FrameSpec) -> u64 {
-        let backdrop = self.recipe.backdrop.as_ref();
-        frame_spec.bytes() + backdrop.map_or(0, |backdrop| FrameTextures::bytes(backdrop.format(), backdrop.size()))
+        let gl = self.network.gl();
+        let bytes = |backdrop: &Frame| FrameTextures::bytes_with_buffer(gl, backdrop.format(), backdrop.size());
+        frame_spec.bytes(gl) + self.recipe.backdrop.as_ref().map_or(0, bytes)
     }
 
     pub fn query<T>(

@@ -68,7 +68,8 @@ impl<'a> FusedLayer<'a> {
     /// Defines `first_matrix` and `first_result` for a 1x1 layer that comes before `last`.
     pub fn add_pointwise(&self, shader: &mut Shader, last: &ConvNode) -> Result<()> {
         let (last_input, Destination { side, target, .. }) = (last.node.inputs[0].id, last.destination);
-        shader.add_accessor(self.node, &glsl!("conv/fused_pointwise.glsl"), Fill::default())?;
+        let first_total = Fill::default().with("variable", "first_total");
+        shader.add_accessor(self.node, &glsl!("pass/kernel_result.glsl"), first_total)?;
         // The code for a side result is there in any case, so that passes with and without one share a program.
         let (side_value, side_target) = side.unwrap_or((last_input, Stored { number: Number::Float, ..target }));
         shader.store_side_result(side_value, side_target)?;
