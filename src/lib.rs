@@ -25,6 +25,9 @@ mod ir;
 mod kernels;
 #[cfg(test)]
 mod manual;
+#[cfg(feature = "photos")]
+#[doc(hidden)]
+pub mod media;
 mod ops;
 mod picture;
 mod plan;
@@ -42,12 +45,16 @@ pub use gl::{Device, DeviceInfo, ImageSource, ImageTarget};
 /// The OpenGL bindings whose context and object types appear in this API.
 pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
+#[cfg(not(target_arch = "wasm32"))]
+pub use import::onnx::Metadata;
 pub use picture::{
     Axes, Backdrop, Channels, Crop, DrawOptions, Encoding, Filter, Fit, Frame, Mapping, OutputKind, Paint, PaintKind,
     Palette, PictureLayout, PixelFormat, Quantisation, Range, Yuv,
 };
 pub use runtime::custom;
 pub use runtime::model::Model;
+#[cfg(not(target_arch = "wasm32"))]
+pub use runtime::network::PassResult;
 pub use runtime::network::{FrameSource, Input, Network, Output, Progress};
 pub use runtime::processor::{FramePlan, Processor, Recipe};
 pub use runtime::self_test::KernelCheck;

@@ -181,6 +181,10 @@ impl Composed {
         let mut lowering = lower(&mut ir, graph, items, places)?;
         let mut io = StageIo { ir: &mut ir, input_specs, inputs, results: Vec::new() };
         let placement = wide::place_operators(graph, places, &mut lowering, request, &mut io)?;
+        #[cfg(not(target_arch = "wasm32"))]
+        if request.has_probes {
+            super::named_values::attach_probes(io.ir, graph, &lowering)?;
+        }
         let boundary = StageBoundary::new(graph, lowering, request, goal, placement.passes_input_through, &mut io)?;
         let results = io.results;
 

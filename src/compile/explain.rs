@@ -6,7 +6,7 @@ use crate::graph::Graph;
 use crate::plan::Plan;
 
 /// The names of each pass's nodes, in the graph's order. Nodes that depend on no input are left out.
-pub(super) fn nodes_of_passes(graph: &Graph, plan: &Plan) -> Vec<Vec<String>> {
+pub(crate) fn nodes_of_passes(graph: &Graph, plan: &Plan) -> Vec<Vec<String>> {
     let count = graph.nodes.len();
     let mut lists: Vec<Vec<usize>> = vec![Vec::new(); plan.passes.len()];
     // The first pass that each node is in.

@@ -65,6 +65,9 @@ pub(super) struct Lowered {
     /// The operators whose results the GPU checks against `bounds`. Until [`Self::prepare`], those results are the last
     /// roots. After it, one last root holds their greatest magnitudes.
     pub checked: Vec<Rc<str>>,
+    /// Stored values that are read back after the plan's own outputs: each one's packed row, and the value itself.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub probed: Vec<(Value, Value)>,
 }
 
 impl Lowered {
@@ -90,6 +93,8 @@ impl Lowered {
             bounds,
             intervals,
             checked: Vec::new(),
+            #[cfg(not(target_arch = "wasm32"))]
+            probed: Vec::new(),
         };
 
         let own = output_uses.iter().enumerate().map(|(result, purpose)| match *purpose {

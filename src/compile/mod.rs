@@ -15,8 +15,12 @@ mod explain;
 mod lower_to_glsl;
 mod lowered;
 mod memory;
+#[cfg(not(target_arch = "wasm32"))]
+mod named_values;
 mod pipeline;
 mod planner;
+#[cfg(not(target_arch = "wasm32"))]
+mod probes;
 mod schedule;
 mod summary;
 #[cfg(test)]
@@ -28,6 +32,10 @@ pub(crate) use choice::Choices;
 #[cfg(not(target_arch = "wasm32"))]
 pub(crate) use choice::{TunableNode, TuningState};
 pub(crate) use compose::{Composed, multiples};
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use explain::nodes_of_passes;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use probes::ProbedPlans;
 pub(crate) use summary::summarise;
 pub use summary::{PassWork, PlanSummary};
 pub(crate) use tiling::{Statistic, StatisticAccumulator, TilingAnalysis};

@@ -40,22 +40,36 @@ impl Plan {
     }
 
     pub(super) fn from_lowered(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<Self> {
-        let mut plan = Self::optimised(lowered, target, choices, false)?;
+        Self::in_best_layout(lowered, target, choices)?.0.checked()
+    }
+
+    /// Also says whether that is the interleaved layout.
+    pub(super) fn in_best_layout(lowered: &Lowered, target: Target, choices: &mut Choices) -> Result<(Self, bool)> {
+        let plan = Self::optimised(lowered, target, choices, false)?;
         // The interleaved layout takes more arithmetic for each fetch, so it must save a fifth of a large plan.
         if HAS_COMPUTE_KERNELS && target.is_compute() && plan.own_bytes() > LARGE_PLAN_BYTES {
             let interleaved = Self::optimised(lowered, target, choices, true)?;
             if 5 * interleaved.own_bytes() < 4 * plan.own_bytes() {
-                plan = interleaved;
+                return Ok((interleaved, true));
             }
         }
-        budget::check_memory(&plan)?;
-        if target.switches.checks() {
-            audit::check_plan(&plan)?;
-        }
-        Ok(plan)
+        Ok((plan, false))
     }
 
-    fn optimised(lowered: &Lowered, target: Target, choices: &mut Choices, interleaves: bool) -> Result<Self> {
+    pub(super) fn checked(self) -> Result<Self> {
+        budget::check_memory(&self)?;
+        if self.target.switches.checks() {
+            audit::check_plan(&self)?;
+        }
+        Ok(self)
+    }
+
+    pub(super) fn optimised(
+        lowered: &Lowered,
+        target: Target,
+        choices: &mut Choices,
+        interleaves: bool,
+    ) -> Result<Self> {
         let mut plan = planner::plan(lowered, target, choices, interleaves)?;
         if target.switches.fuses() {
             memory::reuse_textures(&mut plan);

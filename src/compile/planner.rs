@@ -73,6 +73,8 @@ pub(super) fn plan(lowered: &Lowered, target: Target, choices: &mut Choices, int
         computed.map_err(|error| error.within(&nodes[fused.kernel].origin.label))?;
     }
     planner.add_outputs(lowered)?;
+    #[cfg(not(target_arch = "wasm32"))]
+    planner.add_probed_outputs(lowered)?;
     Ok(planner.builder.plan)
 }
 
@@ -107,6 +109,19 @@ impl Planner<'_> {
         if let Some(magnitudes) = roots.last().filter(|_| !lowered.checked.is_empty()) {
             let (labels, limit) = (lowered.checked.clone(), lowered.bounds.limit);
             self.builder.plan.range_check = Some(RangeCheck { texture: magnitudes.texture, labels, limit });
+        }
+        Ok(())
+    }
+
+    /// These come after the schedule, so that they change none of its passes.
+    #[cfg(not(target_arch = "wasm32"))]
+    fn add_probed_outputs(&mut self, lowered: &Lowered) -> Result<()> {
+        for &(row, like) in &lowered.probed {
+            self.compute(FusedNodes { result: row.id, kernel: row.id }, None, true, None)?;
+            let Some(Stored { texture, .. }) = self.builder.stored(row.id) else {
+                bail!(Shader, "a probe has no texture")
+            };
+            self.builder.plan.outputs.push(Output::Packed { texture, dtype: like.dtype, shape: like.shape().to_vec() });
         }
         Ok(())
     }
@@ -196,6 +211,13 @@ impl Planner<'_> {
             (Kind::Reduce(reduce), _) => reduce::passes(&mut self.builder, node, reduce, destination)?,
             (_, Some(kernel)) => kernel.passes(&mut self.builder, node, destination)?,
             _ => evaluate::pass(&mut self.builder, fused.kernel, destination)?,
+        }
+        #[cfg(not(target_arch = "wasm32"))]
+        if let Some(pass) = self.builder.plan.passes.len().checked_sub(1)
+            && self.builder.plan.passes[pass].target == target.texture
+        {
+            let results = side.iter().map(|&(id, _)| id).chain([fused.result]);
+            self.builder.plan.results.extend(results.map(|id| (id, pass)));
         }
         self.builder.set_stored(fused.result, target);
         side.into_iter().for_each(|(id, stored)| self.builder.set_stored(id, stored));

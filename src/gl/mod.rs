@@ -65,6 +65,9 @@ pub(crate) struct Gl {
     empty_vertex_array: glow::VertexArray,
     /// The saved state of the application that owns the context. A headless context has none.
     host: Option<RefCell<HostState>>,
+    /// The host's context, unless it comes from a window system that glownet does not know.
+    #[cfg(not(target_arch = "wasm32"))]
+    platform_context: Option<host::PlatformContext>,
     /// Functions for the host's state that glow cannot reach. A headless context needs none.
     functions: ExtraFunctions,
     throttle: FlushThrottle,
@@ -99,6 +102,8 @@ impl Gl {
             capabilities,
             empty_vertex_array,
             host: None,
+            #[cfg(not(target_arch = "wasm32"))]
+            platform_context: None,
             functions: ExtraFunctions::default(),
             throttle: FlushThrottle::default(),
             is_entered: Cell::new(false),

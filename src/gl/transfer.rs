@@ -103,16 +103,21 @@ pub(super) struct Download {
     readable: Rc<ReadableTexture>,
     latest_shared: Cell<Weak<SharedOutput>>,
     buffer: Buffer,
-    /// The last result. Its memory is reused once the caller has dropped it, because faulting in new pages takes longer
-    /// than the transfer.
-    last: Cell<Option<Tensor>>,
+    #[cfg(not(target_arch = "wasm32"))]
+    recycler: crate::base::tensor::Recycler,
 }
 
 impl Download {
     pub fn new(gl: &Rc<Gl>, texture: &Rc<Texture>) -> Result<Self> {
         let readable = ReadableTexture::new(gl, texture)?;
         let buffer = Buffer::empty(gl, glow::PIXEL_PACK_BUFFER, texture.spec.bytes(), glow::STREAM_READ)?;
-        Ok(Self { readable, latest_shared: Cell::default(), buffer, last: Cell::new(None) })
+        Ok(Self {
+            readable,
+            latest_shared: Cell::default(),
+            buffer,
+            #[cfg(not(target_arch = "wasm32"))]
+            recycler: Default::default(),
+        })
     }
 
     pub fn share(&self) -> Rc<SharedOutput> {
@@ -143,10 +148,16 @@ impl Download {
         });
     }
 
+    #[cfg(target_arch = "wasm32")]
     pub fn receive(&self, dtype: DType, shape: &[usize]) -> Result<Tensor> {
-        let spare = self.last.take().and_then(Tensor::into_spare_words).unwrap_or_default();
-        let tensor = Tensor::from_words(dtype, shape, self.buffer.read(shape.iter().product(), spare)?)?;
-        self.last.set(Some(tensor.clone()));
+        Tensor::from_words(dtype, shape, self.buffer.read(shape.iter().product(), Vec::new())?)
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn receive(&self, dtype: DType, shape: &[usize]) -> Result<Tensor> {
+        let words = self.buffer.read(shape.iter().product(), self.recycler.take())?;
+        let mut tensor = Tensor::from_words(dtype, shape, words)?;
+        self.recycler.claim(&mut tensor);
         Ok(tensor)
     }
 }

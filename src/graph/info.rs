@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Graph, Port, ValueId};
+use super::{Dim, Graph, Port, ValueId};
 use crate::base::error::{Error, Result};
 
 /// Says, from a domain and a name, whether an operator can run.
@@ -47,6 +47,35 @@ impl ModelInfo {
             self.operators.insert(name, count);
         }
         self.unsupported.extend(unsupported.keys().cloned());
+    }
+
+    /// A shape for each input, from those that are `given`. A free axis takes the extent that a given shape has on an
+    /// axis of the same name, and is otherwise as in [`Port::default_shape`]. An input that this leaves open has `None`.
+    pub fn complete_shapes(&self, given: &[Option<Vec<usize>>]) -> Vec<Option<Vec<usize>>> {
+        let mut extents = BTreeMap::new();
+        for (port, shape) in self.inputs.iter().zip(given) {
+            for (dim, &extent) in port.shape.iter().flatten().zip(shape.iter().flatten()) {
+                // Paddle calls every free axis "?", and so means no two to be equal.
+                if let Dim::Free(name) = dim
+                    && !matches!(&name[..], "" | "?")
+                {
+                    extents.entry(name).or_insert(extent);
+                }
+            }
+        }
+        let complete = |port: &Port| {
+            let mut port = port.clone();
+            for dim in port.shape.iter_mut().flatten() {
+                if let Dim::Free(name) = dim
+                    && let Some(&extent) = extents.get(name)
+                {
+                    *dim = Dim::Fixed(extent);
+                }
+            }
+            port.default_shape()
+        };
+        let shape = |(index, port): (usize, &Port)| given.get(index).cloned().flatten().or_else(|| complete(port));
+        self.inputs.iter().enumerate().map(shape).collect()
     }
 
     /// The position of the input with this name. The error lists the names that there are.

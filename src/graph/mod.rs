@@ -7,12 +7,14 @@ mod custom;
 mod encoding;
 mod info;
 mod item;
+mod names;
 mod order;
 mod pictures;
 mod schema;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 pub use builder::{GraphBuilder, Value};
 pub(crate) use control::{Body, LoopState, count_iteration};
@@ -20,6 +22,8 @@ pub use custom::Operator;
 pub(crate) use info::IsSupported;
 pub use info::ModelInfo;
 pub(crate) use item::Item;
+pub(crate) use names::NamedTensor;
+use names::NamedTensors;
 pub(crate) use order::{check_nesting, check_node_count};
 pub(crate) use pictures::InferredChannels;
 #[cfg(test)]
@@ -142,6 +146,8 @@ pub(crate) struct Graph {
     pub variables: Vec<Tensor>,
     /// The operators that the user has added to the registry.
     pub custom: Vec<Operator>,
+    /// Only the main graph of a model's file has them.
+    pub names: Option<Arc<NamedTensors>>,
 }
 
 impl Graph {

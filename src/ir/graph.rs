@@ -23,6 +23,9 @@ pub(crate) struct Ir {
     pub lineage: Lineage,
     /// For an integer node, the same numbers as floats that cost less to compute. A cast to float32 takes those.
     pub float_equivalents: HashMap<NodeId, Value>,
+    /// Empty unless the results of the passes are to be read back.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub probes: Vec<super::Probe>,
     /// Set during a rebuild while a precise node is replaced, so that the nodes that replace it are precise too.
     pub(super) is_precise: bool,
     pub(super) folding: FoldState,

@@ -16,6 +16,8 @@ mod interval;
 pub(crate) mod maths;
 mod node;
 mod primitive;
+#[cfg(not(target_arch = "wasm32"))]
+mod probe;
 mod reach;
 mod rebuild;
 mod strided_view;
@@ -32,6 +34,8 @@ pub(crate) use primitive::{
     Padding, Product, Reading, Reduce, Reduction, ResultBounds, Role, Sliding, Statistic, Uniform, Widths, components,
     elementwise, kept_shape,
 };
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use probe::{Probe, spread_probes};
 pub(crate) use reach::{Reach, Taps};
 pub(crate) use strided_view::{Digit, Digits, Step, StridedView};
 pub(crate) use value::{NodeId, Number, Size, Value, strides};

@@ -26,6 +26,8 @@ impl Ir {
         replace: &mut dyn FnMut(&mut Ir, &Node) -> Result<Option<Value>>,
     ) -> Result<()> {
         let readers = self.count_readers(roots);
+        #[cfg(not(target_arch = "wasm32"))]
+        super::spread_probes(&mut self.probes, &self.nodes, &|id| readers[id] > 0);
         let old = std::mem::take(&mut self.nodes);
         self.folding = self.folding.carried_over();
         self.kept_precise.clear();
@@ -43,6 +45,8 @@ impl Ir {
         }
         self.is_precise = false;
         roots.iter_mut().for_each(|root| *root = root.on_node(new_ids[root.id]));
+        #[cfg(not(target_arch = "wasm32"))]
+        self.probes.iter_mut().for_each(|probe| probe.node = new_ids[probe.node]);
         Ok(())
     }
 

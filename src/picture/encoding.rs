@@ -118,6 +118,17 @@ impl Encoding {
     /// RGB with ImageNet's mean and standard deviation, as most classifiers have it.
     pub const IMAGENET: Self = Self { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225], ..Self::UNIT };
 
+    /// The [real](Self::real) encoding for a user's settings, of which any may be left out. `range` is an RGB encoding
+    /// such as [`Self::BYTES`]. With a mean or a deviation its default is 0..1, and without it is [`Self::AUTO`].
+    pub fn stated(range: Option<Self>, is_bgr: bool, mean: Option<[f32; 3]>, std: Option<[f32; 3]>) -> Result<Self> {
+        if range.is_none() && mean.is_some_and(|mean| mean.iter().any(|&mean| mean > 1.0)) {
+            bail!(InvalidInput, "a mean above 1 does not suit colours in 0..1; give the range too, such as bytes");
+        }
+        let range = range.unwrap_or(if mean.or(std).is_some() { Self::UNIT } else { Self::AUTO });
+        let ordered = if is_bgr { range.bgr() } else { range };
+        Ok(ordered.real().normalised(mean.unwrap_or([0.0; 3]), std.unwrap_or([1.0; 3])))
+    }
+
     /// The same RGB encoding for a model that has blue first. The means and the deviations are reordered to match.
     #[must_use]
     pub fn bgr(mut self) -> Self {

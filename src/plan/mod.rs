@@ -134,6 +134,9 @@ pub(crate) struct Plan {
     /// How the stage ends, or `None` if the plan runs the whole model.
     pub boundary: Option<Rc<StageBoundary>>,
     pub lineage: Lineage,
+    /// Each node of the IR that has a texture, with the index of the pass that finishes it.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub results: Vec<(crate::ir::NodeId, usize)>,
     pub range_check: Option<RangeCheck>,
     /// The plan is valid only while the inputs with these indices lie within these intervals.
     pub input_intervals: Vec<(usize, Interval)>,
@@ -157,6 +160,8 @@ impl Plan {
             outputs: Vec::new(),
             boundary: None,
             lineage: Lineage::default(),
+            #[cfg(not(target_arch = "wasm32"))]
+            results: Vec::new(),
             range_check: None,
             input_intervals: Vec::new(),
             output_intervals: Vec::new(),

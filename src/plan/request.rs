@@ -125,6 +125,9 @@ pub(crate) struct Request {
     pub avoids_range_checks: bool,
     /// Set if the picture is one tile of a larger one, whose statistics the model must use.
     pub sweep: Option<super::Sweep>,
+    /// The model's named tensors are followed through the rewrites.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub has_probes: bool,
 }
 
 impl Request {

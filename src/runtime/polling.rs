@@ -28,3 +28,12 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> T {
         }
     }
 }
+
+/// [`block_on`], which drops the work and gives `None` if it pauses while `is_stopped` holds.
+pub(crate) fn block_on_until<T>(work: impl Future<Output = T>, is_stopped: impl Fn() -> bool) -> Option<T> {
+    let mut work = pin!(work);
+    block_on(std::future::poll_fn(|context| match work.as_mut().poll(context) {
+        Poll::Pending if is_stopped() => Poll::Ready(None),
+        state => state.map(Some),
+    }))
+}

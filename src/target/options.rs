@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::base::cache::Cache;
+use crate::base::names::parsed_by_name;
 use crate::target::Family;
 use crate::target::Limits;
 
@@ -34,6 +35,14 @@ pub enum Precision {
     /// As `F16`, and convolutions also have 16-bit weights and multiply in 16 bits.
     Fast,
 }
+
+parsed_by_name!(Backend, "backend", "compute" => Compute, "fragment" => Fragment);
+parsed_by_name!(Precision, "precision", "f32" => F32, "f16" => F16, "fast" => Fast);
+parsed_by_name!(
+    Family, "family", "adreno" => Adreno, "mali" => Mali, "powervr" => PowerVr, "apple" => Apple,
+    "videocore" => VideoCore, "integrated" => Integrated, "desktop" => Desktop, "software" => Software,
+    "unknown" => Unknown
+);
 
 /// Options for [`Network::new`](crate::Network::new). Start from the default and set fields.
 ///

@@ -1,6 +1,7 @@
 //! What a caller can say about a prediction. A model's file decides whatever is left unsaid.
 
 use crate::base::error::{Result, bail};
+use crate::base::names::parsed_by_name;
 use crate::picture::{Encoding, Fit};
 use crate::target::Options;
 
@@ -26,6 +27,11 @@ pub enum Task {
     /// The landmarks of bodies.
     Pose,
 }
+
+parsed_by_name!(
+    Task, "task", "classify" => Classify, "detect" => Detect, "segment" => Segment, "depth" => Depth, "face" => Face,
+    "hand" => Hand, "pose" => Pose
+);
 
 /// The settings of a [`Predictor`](crate::Predictor).
 #[derive(Debug, Clone)]

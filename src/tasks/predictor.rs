@@ -204,17 +204,22 @@ impl Predictor {
     ///
     /// The source can be a later frame than the results are for, and a prediction can be under way.
     pub fn draw<'a>(&mut self, source: impl Into<Source<'a>>, target: &ImageTarget) -> Result<()> {
-        self.painter.draw(source.into(), target, &self.masks.borrow(), true).map(drop)
+        self.painter.draw(source.into(), target, self.masks.borrow().latest(), true).map(drop)
     }
 
     /// [`Self::draw`], unless that would wait for the compiler. It returns whether it has drawn.
     pub fn try_draw<'a>(&mut self, source: impl Into<Source<'a>>, target: &ImageTarget) -> Result<bool> {
-        self.painter.draw(source.into(), target, &self.masks.borrow(), false)
+        self.painter.draw(source.into(), target, self.masks.borrow().latest(), false)
     }
 
     /// [`Self::draw`] into a frame of the source's size and format. With [`Paint::Colours`] it shows the results.
     pub fn draw_frame(&mut self, frame: &Frame, paint: Paint) -> Result<Frame> {
-        self.painter.draw_frame(frame, paint, &self.masks.borrow())
+        self.painter.draw_frame(frame, paint, self.masks.borrow().latest())
+    }
+
+    /// [`Self::draw_frame`] with any of this predictor's earlier results, and their mask if it was read back.
+    pub fn draw_prediction(&mut self, prediction: &Prediction, frame: &Frame, paint: Paint) -> Result<Frame> {
+        self.painter.draw_prediction(prediction, frame, paint)
     }
 }
 

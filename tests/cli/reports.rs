@@ -163,3 +163,11 @@ fn the_self_test_fails_on_a_broken_driver() {
     assert!(report.contains("renderer") && report.contains("FAILED") && report.contains("4.30"), "{report}");
     assert!(message.contains("bug report"), "{message}");
 }
+
+#[test]
+fn inputs_that_share_an_axis_need_one_shape_and_the_suggested_one_plans() {
+    let line = model("text_line");
+    assert_eq!(report(&["inspect", &line, "--shape", "x=2x3x48x100"])["output_shapes"], json!([[2, 3, 100]]));
+    let text = Desk::new().succeeds(&["inspect", &line]);
+    assert!(text.contains("such as --shape x=1x3x48x48\n"), "{text}");
+}

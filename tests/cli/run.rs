@@ -190,3 +190,12 @@ fn bad_models_are_named() {
     desk.refuses(&["run", "page.onnx", "-o", "out"], &["page.onnx"]);
     desk.refuses(&["run", &model("unsupported"), "-o", "out"], &["Mystery", "Riddle"]);
 }
+
+#[test]
+fn a_kept_tensor_is_saved_after_the_outputs() {
+    let (desk, inputs) = (Desk::new(), ["-i", &photo("colour.png"), "--range", "bytes", "-o", "new/out"]);
+    let report = desk.succeeds(&[&["run", &model("unchanged_by_16"), "--keep", "fine"], &inputs[..]].concat());
+    assert!(report.contains("output_1.npy: \"fine\""), "{report}");
+    assert_eq!(output::<f32>(&desk, 1), (vec![1, 3, 10, 13], vec![0.0; 390]));
+    desk.refuses(&[&["run", &model("unchanged_by_16"), "--keep", "finer"], &inputs[..]].concat(), &["\"finer\""]);
+}

@@ -58,7 +58,11 @@ public final class Cases {
     }
 
     static Glownet network(String name) {
-        return new Glownet(device, file(name + ".onnx"), options());
+        return network(name, options());
+    }
+
+    static Glownet network(String name, Glownet.Options options) {
+        return new Glownet(device, file(name + ".onnx"), options);
     }
 
     static Glownet tflite(String name, Glownet.Options options) {

@@ -19,6 +19,17 @@ final class Runs {
         paddedTensor();
         steps();
         preparedChain();
+        keptTensor();
+    }
+
+    private static void keptTensor() {
+        float[] numbers = new float[48];
+        Cases.load("odd.f32").asFloatBuffer().get(numbers);
+        try (Glownet network = Cases.network("even", Cases.options().keepTensors("small"))) {
+            Tensor[] outputs = network.run(new Tensor(new int[] {1, 3, 4, 4}, numbers));
+            Cases.expectFloats("pooled", FloatBuffer.wrap(outputs[1].data), Cases.EXACT);
+        }
+        Expect.refusal("tiny", () -> Cases.network("even", Cases.options().keepTensors("tiny")));
     }
 
     private static void ports(Glownet integers) {

@@ -194,6 +194,7 @@ def upscaler(photo: Array) -> None:
 
 
 def even_sides() -> None:
+    """The file `pooled` has its tensor `small`, for the first numbers of `odd` as a picture of 4x4."""
     nodes = [
         helper.make_node("AveragePool", ["image"], ["small"], kernel_shape=[2, 2], strides=[2, 2]),
         helper.make_node("Resize", ["small", "", "twice"], ["coarse"]),
@@ -204,6 +205,7 @@ def even_sides() -> None:
     odd = random.random((1, 3, 5, 7), np.float32)
     (levels,) = session.run(None, {"image": np.pad(odd, [(0, 0), (0, 0), (0, 1), (0, 1)], "reflect")})
     save_floats("odd", odd)
+    save_floats("pooled", odd.reshape(-1)[:48].reshape(3, 2, 2, 2, 2).mean(axis=(2, 4)))
     save_floats("odd-levels", levels[..., :5, :7])
 
 

@@ -79,11 +79,22 @@ static void resizing(void) {
     assert(resized == NULL);
 }
 
+static void kept_tensor(void) {
+    GlownetTensor picture = {GLOWNET_TYPE_F32, 4, (size_t[]){1, 3, 4, 4}, load("odd", "f32").data, 48 * sizeof(float)};
+    GlownetModel *model = model_of("even", "onnx"), *keeping;
+    FAILS(glownet_model_keep(model, (const char *[]){"tiny"}, 1, &keeping), INVALID_INPUT, "tiny");
+    OK(glownet_model_keep(model, (const char *[]){"small"}, 1, &keeping));
+    GlownetNetwork *network = network_from(keeping);
+    OK(glownet_network_begin(network, &(GlownetInput){.tensor = &picture}, 1, NULL, 0));
+    expect_output("pooled", network, "small");
+}
+
 int main(int argc, char **argv) {
     start(argc, argv);
     names_and_types();
     padded_tensor();
     prepared_chain();
     resizing();
+    kept_tensor();
     puts("runs in C: as expected");
 }

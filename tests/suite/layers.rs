@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use syn::visit::Visit;
 
 /// Each imports only from those before it.
-const ORDER: [&str; 15] = [
-    "base", "target", "picture", "graph", "import", "ir", "ops", "rewrite", "plan", "codegen", "kernels", "compile",
-    "gl", "runtime", "tasks",
+const ORDER: [&str; 16] = [
+    "base", "target", "picture", "media", "graph", "import", "ir", "ops", "rewrite", "plan", "codegen", "kernels",
+    "compile", "gl", "runtime", "tasks",
 ];
 /// Imports that the order allows, but the design does not: `gl` runs a plan, and knows no kernel.
 const FORBIDDEN: [(&str, &str); 3] = [("gl", "codegen"), ("gl", "kernels"), ("gl", "compile")];

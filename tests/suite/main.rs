@@ -3,6 +3,7 @@
 mod angles;
 mod attention;
 mod attributes;
+mod borrowed;
 mod budgets;
 mod cache;
 mod cache_folder;
@@ -19,6 +20,7 @@ mod exported;
 mod fast;
 mod flow;
 mod fused;
+mod inner_tensors;
 mod instance_norm;
 mod layers;
 mod matmul;

@@ -12,12 +12,14 @@ export interface FileOptions extends ModuleOptions {
   externalData?: Readonly<Record<string, ModelSource>>;
   /** New shapes for inputs of a `.tflite` file, by their names, as with LiteRT's `resizeInput`. */
   resizeInputs?: Readonly<Record<string, readonly number[]>>;
+  /** Names of tensors in the model's file, which become further outputs after the model's own. */
+  keepTensors?: readonly string[];
   /** Cancels the call. */
   signal?: AbortSignal;
 }
 
 /** @internal */
-export const FILE_OPTIONS = ["wasmUrl", "externalData", "resizeInputs", "signal"];
+export const FILE_OPTIONS = ["wasmUrl", "externalData", "resizeInputs", "keepTensors", "signal"];
 
 interface Files {
   model: Uint8Array;
@@ -25,13 +27,16 @@ interface Files {
   contents: Uint8Array[];
   /** The shapes that inputs are resized to, by name. */
   shapes: Map<string, Uint32Array>;
+  kept: string[];
 }
 
 /** The progress is that of all files together. */
 async function fetchFiles(model: ModelSource, options: FileOptions, onProgress?: OnProgress): Promise<Files> {
-  const { externalData = {}, resizeInputs = {}, signal } = options;
+  const { externalData = {}, resizeInputs = {}, keepTensors = [], signal } = options;
   ensure(Object.getPrototypeOf(externalData) === Object.prototype, 'externalData is { "name of a file": source }');
   ensure(Object.getPrototypeOf(resizeInputs) === Object.prototype, 'resizeInputs is { "name of an input": shape }');
+  const isNames = (given: unknown) => Array.isArray(given) && given.every((name) => typeof name === "string");
+  ensure(isNames(keepTensors), "keepTensors is an array of names");
   const shapes = new Map(Object.entries(resizeInputs).map(([name, shape]) => [name, extentsOf(shape)]));
   const counts = new Map<number, [number, number | undefined]>();
   const fetchOne = (source: ModelSource, index: number) => {
@@ -44,14 +49,14 @@ async function fetchFiles(model: ModelSource, options: FileOptions, onProgress?:
   };
   const data = Object.values(externalData).map((source, index) => fetchOne(source, index + 1));
   const [bytes, ...contents] = await Promise.all([fetchOne(model, 0), ...data]);
-  return { model: bytes, names: Object.keys(externalData), contents, shapes };
+  return { model: bytes, names: Object.keys(externalData), contents, shapes, kept: [...keepTensors] };
 }
 
 /** @internal */
-export function modelOf({ model, names, contents, shapes }: Files): wasm.Model {
+export function modelOf({ model, names, contents, shapes, kept }: Files): wasm.Model {
   const saved = wasm.modelWithData(model, names, contents);
   try {
-    return wasm.resized(saved, [...shapes.keys()], [...shapes.values()]);
+    return wasm.adapted(saved, [...shapes.keys()], [...shapes.values()], kept);
   } finally {
     saved.free();
   }

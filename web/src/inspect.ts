@@ -17,7 +17,7 @@ export interface Plan {
   passes: number;
   /** All GPU memory, weights included. */
   bytes: number;
-  /** It is empty if only a run can setUp. */
+  /** It is empty if only a run can tell. */
   outputShapes: number[][];
 }
 
@@ -44,11 +44,11 @@ export async function inspect(source: ModelSource, options: InspectOptions = {})
     string[],
   ];
   const found = { inputs: portsOf(inputs), outputs: portsOf(outputs), operators: Object.fromEntries(operators) };
-  const hasShapes = Boolean(options.shapes ?? defaultShapesOf(inputs)) || files.shapes.size > 0;
+  const hasShapes = Boolean(options.shapes ?? defaultShapesOf(inputs)) || files.shapes.size + files.kept.length > 0;
   if (unsupported.length || !hasShapes) return { ...found, unsupported };
   const model = modelOf(files);
   try {
-    // Resizing changes the ports.
+    // Resizing and keeping change the ports.
     const loaded = { ...found, inputs: portsOf(model.inputs()), outputs: portsOf(model.outputs()), unsupported };
     const shapes = options.shapes ?? defaultShapesOf(model.inputs());
     if (!shapes) return loaded;

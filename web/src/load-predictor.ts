@@ -9,7 +9,7 @@ import { Predictor, type Task } from "./predictor.js";
 import * as wasm from "./wasm/glownet.js";
 
 /** Options for {@link loadPredictor}. The model's file decides whatever is left out. */
-export interface PredictorOptions extends Omit<LoadOptions, "resizeInputs"> {
+export interface PredictorOptions extends Omit<LoadOptions, "resizeInputs" | "keepTensors"> {
   /** The least score of a result, in 0..1. */
   minScore?: number;
   /** The most objects. In a video, a bundle's detector runs in every frame that has fewer. */
@@ -56,7 +56,7 @@ function describeOptions(options: PredictorOptions): object {
  * ```
  */
 export async function loadPredictor(source: ModelSource, options: PredictorOptions = {}): Promise<Predictor> {
-  const shared = LOAD_OPTIONS.filter((name) => name !== "resizeInputs");
+  const shared = LOAD_OPTIONS.filter((name) => name !== "resizeInputs" && name !== "keepTensors");
   checkFields(options, [...shared, ...OWN_OPTIONS], "the second argument of loadPredictor");
   const [settings, described] = [settingsOf(options), describeOptions(options)];
   const files = await download(source, options, options.onProgress);

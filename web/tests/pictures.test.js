@@ -177,6 +177,24 @@ for (const browser of BROWSERS) {
       assert.match(refusals[1], /^InvalidInputError: .* was given float32 \[1, 8, 16, 4\]/);
     });
 
+    it("gives any tensor of a model by its name", async () => {
+      const { error, refusals } = await suite.inPage(async ({ load, outcome, gap, hosts }) => {
+        const model = "/cases/hosts/even.onnx";
+        const network = await load(model, { keepTensors: ["small"] });
+        const [, small] = await network.run([{ data: (await hosts.floats("odd")).slice(0, 48), shape: [1, 3, 4, 4] }]);
+        return {
+          error: gap(small.data, await hosts.floats("pooled")),
+          refusals: [
+            await outcome(load(model, { keepTensors: ["tiny"] })),
+            await outcome(load(model, { keepTensors: "small" })),
+          ],
+        };
+      });
+      assertNear({ error }, 1e-6);
+      assert.match(refusals[0], /^InvalidInputError: .*"tiny"/);
+      assert.match(refusals[1], /^InvalidInputError: keepTensors is an array/);
+    });
+
     it("applies a model to a photo, whole or in tiles, with progress and a way to cancel", async () => {
       const found = await suite.inPage(
         async ({ apply, outcome, gap, hosts }) => {

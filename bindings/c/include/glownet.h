@@ -738,6 +738,13 @@ GlownetStatus glownet_model_resize(const struct GlownetModel *model,
                                    size_t input_count,
                                    struct GlownetModel **resized);
 
+// Makes another model that has more outputs after its own: the tensors with these names in its file. The two models
+// share their weights, and each must be freed.
+GlownetStatus glownet_model_keep(const struct GlownetModel *model,
+                                 const char *const *names,
+                                 size_t name_count,
+                                 struct GlownetModel **keeping);
+
 // The model's inputs. The array is valid until the model is freed.
 GlownetStatus glownet_model_inputs(const struct GlownetModel *model, const struct GlownetPort **ports, size_t *count);
 

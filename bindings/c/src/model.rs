@@ -113,6 +113,23 @@ pub unsafe extern "C" fn glownet_model_resize(
     }
 }
 
+/// Makes another model that has more outputs after its own: the tensors with these names in its file. The two models
+/// share their weights, and each must be freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn glownet_model_keep(
+    model: *const GlownetModel,
+    names: *const *const c_char,
+    name_count: usize,
+    keeping: *mut *mut GlownetModel,
+) -> GlownetStatus {
+    unsafe {
+        load(keeping, || {
+            let names = array(names, name_count, "names")?.iter().map(|&name| text(name, "a tensor's name"));
+            required(model, "model")?.model.keeping(&names.collect::<Result<Vec<_>>>()?)
+        })
+    }
+}
+
 /// The model's inputs. The array is valid until the model is freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn glownet_model_inputs(

@@ -4,6 +4,8 @@ mod deferred;
 mod dtype;
 mod identity;
 mod narrow;
+#[cfg(not(target_arch = "wasm32"))]
+mod recycler;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +21,8 @@ pub use dtype::DType;
 pub(crate) use identity::ByOrigin;
 pub(crate) use narrow::Encoding;
 use narrow::Narrow;
+#[cfg(not(target_arch = "wasm32"))]
+pub(crate) use recycler::Recycler;
 
 use crate::base::error::{Error, Result, bail};
 use crate::base::parallel_copy;
@@ -40,7 +44,7 @@ pub(crate) fn element_count(shape: &[usize]) -> Result<usize> {
     }
 }
 
-fn check_count(shape: &[usize], given: usize) -> Result<()> {
+pub(crate) fn check_count(shape: &[usize], given: usize) -> Result<()> {
     let expected = element_count(shape)?;
     if expected != given {
         bail!(InvalidInput, "shape {shape:?} holds {expected} elements, but {given} were given");
@@ -66,9 +70,11 @@ struct Data {
     rounded: OnceLock<Vec<f32>>,
     /// Weights are looked up for every new plan, so they are hashed only once.
     hash: OnceLock<u64>,
+    #[cfg(not(target_arch = "wasm32"))]
+    recycler: std::sync::Weak<std::sync::Mutex<Vec<u32>>>,
 }
 
-/// An immutable array in row-major order. Clones share their elements.
+/// An array in row-major order. Clones share their elements.
 ///
 /// Floating-point types can be borrowed as `f32`, and float64 as `f64` too. Integer types and `bool` are borrowed as
 /// `i64`.
@@ -87,7 +93,14 @@ pub struct Tensor {
 
 impl Tensor {
     fn new(dtype: DType, shape: &[usize], elements: Elements) -> Self {
-        let data = Data { elements, widened: OnceLock::new(), rounded: OnceLock::new(), hash: OnceLock::new() };
+        let data = Data {
+            elements,
+            widened: OnceLock::new(),
+            rounded: OnceLock::new(),
+            hash: OnceLock::new(),
+            #[cfg(not(target_arch = "wasm32"))]
+            recycler: Default::default(),
+        };
         Self { dtype, shape: shape.to_vec(), data: Arc::new(data) }
     }
 
@@ -202,6 +215,19 @@ impl Tensor {
             }
             _ => None,
         }
+    }
+
+    /// The elements for changing, if the type is float32. They are copied first if another tensor shares them.
+    pub fn as_f32_mut(&mut self) -> Option<&mut [f32]> {
+        if self.dtype != DType::F32 {
+            return None;
+        }
+        if !self.is_wide() || Arc::get_mut(&mut self.data).is_none() {
+            *self = Self::new(DType::F32, &self.shape, Elements::Float(self.as_f32()?.to_vec()));
+        }
+        let data = Arc::get_mut(&mut self.data)?;
+        data.hash.take();
+        if let Elements::Float(values) = &mut data.elements { Some(values) } else { None }
     }
 
     /// The elements, if the type is float64.
@@ -330,14 +356,6 @@ impl Tensor {
             _ => Self::new(dtype, shape, Self::convert(dtype, words.iter().map(|&w| (w as i32).into()))),
         }
         .checked()
-    }
-
-    /// Takes the buffer of a float tensor for reuse, if no other tensor shares it.
-    pub(crate) fn into_spare_words(self) -> Option<Vec<u32>> {
-        match Arc::into_inner(self.data)?.elements {
-            Elements::Float(values) => Some(bytemuck::cast_vec(values)),
-            _ => None,
-        }
     }
 }
 

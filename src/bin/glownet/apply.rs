@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use glownet::{Model, Network};
 
+use crate::Result;
 use crate::conversion::Conversion;
 use crate::files::FileFlags;
 use crate::processor::CommandProcessor;
 use crate::recipe::RecipeFlags;
 use crate::settings::Settings;
 use crate::transform::Mode;
-use crate::{Result, about, photo};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,8 +31,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let mut network = Network::new(&settings.device()?, &model, settings.options())?;
     let mut recipe = args.recipe.set_up(&mut network)?;
     if let Some(path) = args.recipe.backdrop_file() {
-        let picture = photo::read(path).and_then(photo::Photo::into_srgb).and_then(photo::to_frame);
-        recipe.backdrop = Some(picture.map_err(|error| about(path, error))?);
+        recipe.backdrop = Some(glownet::Frame::open(path)?);
     }
     conversion.run(&mut CommandProcessor::new(
         network,

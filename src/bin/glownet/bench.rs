@@ -36,7 +36,7 @@ pub struct Args {
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let (device, options) = (settings.device()?, settings.options());
     let model = Model::open(&args.model)?;
-    let given = args.inputs.resolve(&model.info().inputs)?;
+    let given = args.inputs.resolve(&model)?;
     let model = given.resize(&model)?;
     // Planning first refuses an absurdly large shape before its input is allocated.
     given.plan(&model, &options, device.limits())?;

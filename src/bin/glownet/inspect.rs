@@ -43,7 +43,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
 
 /// The ports are those of the model at the given shapes.
 fn plan(model: &Model, flags: &InputFlags, settings: &Settings) -> Result<(ModelInfo, Planned)> {
-    let inputs = match flags.resolve(&model.info().inputs) {
+    let inputs = match flags.resolve(model) {
         Err(missing) if flags.is_empty() => return Ok((model.info().clone(), Err(missing.to_string()))),
         resolved => resolved?,
     };

@@ -3,7 +3,6 @@
 mod apply;
 mod bench;
 mod conversion;
-mod ffmpeg;
 mod files;
 mod folder;
 mod info;
@@ -23,6 +22,7 @@ mod run;
 mod settings;
 mod style;
 mod style_input;
+mod suggestion;
 mod transform;
 mod values;
 mod video;
@@ -33,6 +33,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use glownet::media::ffmpeg;
 
 type Failure = Box<dyn std::error::Error>;
 type Result<T, E = Failure> = std::result::Result<T, E>;

@@ -15,7 +15,10 @@ pub fn read(path: &Path, max_side: Option<u32>) -> Result<Photo> {
         let ways = format!("OUT must end in {}, or be a folder", container::EXTENSIONS);
         return Err(about(path, format!("this is a video, so {ways}")));
     }
-    let photo = photo::read(path).map_err(|error| about(path, error))?;
+    let photo = photo::read(path).map_err(|error| {
+        let ways = "to keep every frame, write it as a video (-o NAME.webm) or as a folder of pictures (-o FOLDER/)";
+        about(path, if photo::is_animation(path) { format!("{error}; {ways}") } else { error.to_string() })
+    })?;
     let max_side = max_side.unwrap_or(u32::MAX);
     Ok(Photo { pixels: photo::shrink_to_fit(photo.pixels, max_side, max_side), ..photo })
 }

@@ -2,8 +2,8 @@
 
 use glownet::{Dim, Limits, Model, Options, PlanSummary, Port, Tensor};
 
-use crate::Result;
 use crate::values::NamedValue;
+use crate::{Result, suggestion};
 
 /// The extents of a port's axes, where the model fixes them.
 fn fixed_extents(port: &Port) -> Option<Vec<Option<usize>>> {
@@ -81,7 +81,8 @@ impl InputFlags {
         self.shapes.is_empty() && self.values.is_empty()
     }
 
-    pub fn resolve(&self, ports: &[Port]) -> Result<Inputs> {
+    pub fn resolve(&self, model: &Model) -> Result<Inputs> {
+        let ports = &model.info().inputs;
         let mut values = vec![None; ports.len()];
         let mut given: Vec<_> =
             self.shapes.iter().map(|shape| (shape.name.as_deref(), shape.extents.clone())).collect();
@@ -90,21 +91,12 @@ impl InputFlags {
             given.push((Some(&value.name), tensor.shape().to_vec()));
             values[index] = Some(tensor);
         }
-        let mut shapes = Vec::new();
-        for (port, given) in ports.iter().zip(assign(ports, given.into_iter())?) {
-            shapes.push(given.map_or_else(|| declared_shape(port), Ok)?);
+        let given = assign(ports, given.into_iter())?;
+        match model.info().complete_shapes(&given).into_iter().collect() {
+            Some(shapes) => Ok(Inputs { shapes, values }),
+            None => Err(suggestion::ask_for_shapes(model, &given, &values).into()),
         }
-        Ok(Inputs { shapes, values })
     }
-}
-
-fn declared_shape(port: &Port) -> Result<Vec<usize>> {
-    port.default_shape().ok_or_else(|| {
-        let declared = fixed_extents(port).unwrap_or(vec![Some(1), Some(3), None, None]);
-        let example = |(axis, extent): (usize, &Option<usize>)| extent.unwrap_or(if axis == 0 { 1 } else { 256 });
-        let example: Vec<_> = declared.iter().enumerate().map(|axis| example(axis).to_string()).collect();
-        format!("input {port} needs a shape, such as --shape {}={}", port.name, example.join("x")).into()
-    })
 }
 
 impl Inputs {

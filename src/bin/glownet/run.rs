@@ -22,6 +22,9 @@ pub struct Args {
     /// The folder for output_0.npy, output_1.npy and so on; it is created
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    /// Also save the tensor with this name in the model, after the model's own outputs
+    #[arg(long, value_name = "NAME")]
+    keep: Vec<String>,
     #[command(flatten)]
     picture: PictureFlags,
 }
@@ -50,7 +53,7 @@ impl InputFile {
 }
 
 pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
-    let model = Model::open(&args.model)?;
+    let model = Model::open(&args.model)?.keeping(&Vec::from_iter(args.keep.iter().map(String::as_str)))?;
     let info = model.info();
     let files = ports::assign(&info.inputs, args.inputs.iter().map(|argument| split_name(argument, &info.inputs)))?;
     let originals = Originals::new(files.iter().flatten().copied());

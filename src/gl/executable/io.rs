@@ -17,6 +17,8 @@ use crate::plan::{InputLocation, InputSpec, Output, OutputUse, Work};
 #[derive(Clone)]
 pub(crate) enum InputData<'a> {
     Tensor(&'a Tensor),
+    #[cfg(not(target_arch = "wasm32"))]
+    Floats(&'a [f32]),
     Image(&'a ImageSource, Mapping),
     Retained(RetainedTensor),
 }
@@ -64,6 +66,11 @@ impl Executable {
                         upload.copy(&self.gl, &shared.borrow());
                     }
                     input_spec.elements.as_ref()
+                }
+                #[cfg(not(target_arch = "wasm32"))]
+                InputData::Floats(elements) => {
+                    upload.send(bytemuck::cast_slice(elements), is_idle)?;
+                    None
                 }
                 InputData::Image(..) => None,
             };

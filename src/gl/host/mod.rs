@@ -14,6 +14,8 @@ mod web;
 pub(crate) use bindings::{Binding, SavedBindings, TEXTURE_EXTERNAL_OES};
 pub(super) use functions::ExtraFunctions;
 use glow::HasContext;
+#[cfg(not(target_arch = "wasm32"))]
+pub(super) use platform::PlatformContext;
 use settings::Setting;
 
 use super::capabilities::Capabilities;

@@ -11,12 +11,31 @@ use glow::HasContext;
 
 use super::bindings::{Binding, SavedBindings};
 use super::functions::{ExtraFunctions, Loader};
-use super::{HostState, platform};
+use super::{HostState, PlatformContext};
 use crate::base::error::{Result, bail};
 use crate::gl::capabilities::usable_version;
 use crate::gl::{Device, Gl};
 
 impl Device {
+    /// Makes a device on the context that is current on this thread, which must be at least OpenGL ES 3.0 or OpenGL 3.3.
+    /// Its functions come from the system's EGL, GLX, WGL or CGL, so your application can use any OpenGL bindings.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::from_glow`].
+    pub unsafe fn from_current_context() -> Result<Self> {
+        let Some(context) = PlatformContext::current() else {
+            bail!(Context, "no OpenGL context is current on this thread");
+        };
+        unsafe { Self::from_loader(|name| context.function(name)) }
+    }
+
+    /// Whether this thread can use the device now. It is `false` only for a context of your application's, if the system
+    /// says that this is not the current one.
+    pub fn is_current(&self) -> bool {
+        self.gl.platform_context.is_none_or(PlatformContext::is_current)
+    }
+
     /// Makes a device on your application's context, which must be at least OpenGL ES 3.0 or OpenGL 3.3. `context` is a
     /// [`glow::Context`], or an `Rc` or `Arc` of one.
     ///
@@ -28,7 +47,9 @@ impl Device {
     /// The context must be current on this thread now, and whenever the device or anything made from it is used or
     /// dropped, unless [`Self::mark_lost`] has been called.
     pub unsafe fn from_glow(context: impl Borrow<glow::Context> + 'static) -> Result<Self> {
-        unsafe { Self::hosted(Box::new(context), &mut platform::function) }
+        let current = PlatformContext::current();
+        let mut loader = |name: &CStr| current.map_or(std::ptr::null(), |current| current.function(name));
+        unsafe { Self::hosted(Box::new(context), &mut loader) }
     }
 
     /// Makes a device on the current context, loading its functions with a function such as `eglGetProcAddress`.
@@ -53,6 +74,7 @@ impl Device {
 
     unsafe fn hosted(context: Box<dyn Borrow<glow::Context>>, loader: Loader) -> Result<Self> {
         let mut gl = Gl::new(context)?;
+        gl.platform_context = PlatformContext::current();
         gl.functions = unsafe { ExtraFunctions::load(&gl.capabilities, loader) };
         gl.host = Some(RefCell::new(HostState::new(&gl.capabilities, Box::<SavedNames>::default(), &gl.functions)));
         Ok(Self { gl: Rc::new(gl) })

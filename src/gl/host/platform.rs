@@ -1,4 +1,4 @@
-//! Finds the loader of the current context, for a host that has given glownet only a `glow::Context`.
+//! Finds the current context and its loader, for a host that has given glownet no loader.
 //!
 //! It looks only among the libraries that the process has loaded already.
 
@@ -44,24 +44,42 @@ const WINDOW_SYSTEMS: &[WindowSystem] = if cfg!(windows) {
     &[egl(c"libEGL.so.1"), egl(c"libEGL.so"), glx(c"libGLX.so.0"), glx(c"libGL.so.1")]
 };
 
-/// The address of one of the current context's functions, or null.
-pub(super) fn function(name: &CStr) -> *const c_void {
-    type CurrentContext = Option<unsafe extern "system" fn() -> *const c_void>;
-    type GetProcAddress = Option<unsafe extern "system" fn(*const c_char) -> *const c_void>;
-    for system in WINDOW_SYSTEMS {
-        let symbol = |name| loaded_symbol(system.library, name);
-        unsafe {
-            let current_context = transmute::<*const c_void, CurrentContext>(symbol(system.current_context));
-            if current_context.is_none_or(|current_context| current_context().is_null()) {
-                continue;
-            }
-            let get_proc_address = transmute::<*const c_void, GetProcAddress>(symbol(system.get_proc_address));
-            let address = get_proc_address.map_or(null(), |get_proc_address| get_proc_address(name.as_ptr()));
-            // `wglGetProcAddress` does not return the oldest functions, which the library exports directly.
-            return if address.is_null() { symbol(name) } else { address };
-        }
+/// A context, and the window system that it belongs to.
+#[derive(Clone, Copy)]
+pub(crate) struct PlatformContext {
+    system: &'static WindowSystem,
+    handle: *const c_void,
+}
+
+impl WindowSystem {
+    fn current_context(&self) -> *const c_void {
+        type CurrentContext = Option<unsafe extern "system" fn() -> *const c_void>;
+        let address = loaded_symbol(self.library, self.current_context);
+        unsafe { transmute::<*const c_void, CurrentContext>(address).map_or(null(), |function| function()) }
     }
-    null()
+}
+
+impl PlatformContext {
+    pub fn current() -> Option<Self> {
+        let mut contexts = WINDOW_SYSTEMS.iter().map(|system| Self { system, handle: system.current_context() });
+        contexts.find(|context| !context.handle.is_null())
+    }
+
+    pub fn is_current(self) -> bool {
+        self.system.current_context() == self.handle
+    }
+
+    /// The address of one of its functions, or null.
+    pub fn function(self, name: &CStr) -> *const c_void {
+        type GetProcAddress = Option<unsafe extern "system" fn(*const c_char) -> *const c_void>;
+        let symbol = |name| loaded_symbol(self.system.library, name);
+        let address = unsafe {
+            let get_proc_address = transmute::<*const c_void, GetProcAddress>(symbol(self.system.get_proc_address));
+            get_proc_address.map_or(null(), |get_proc_address| get_proc_address(name.as_ptr()))
+        };
+        // `wglGetProcAddress` does not return the oldest functions, which the library exports directly.
+        if address.is_null() { symbol(name) } else { address }
+    }
 }
 
 #[cfg(unix)]

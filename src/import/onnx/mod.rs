@@ -6,6 +6,8 @@ mod external;
 mod helpers;
 mod inline;
 mod loops;
+#[cfg(not(target_arch = "wasm32"))]
+mod metadata;
 mod proto;
 mod reader;
 mod tensor;
@@ -18,6 +20,8 @@ mod upgrade_tests;
 use std::collections::HashSet;
 
 pub(crate) use external::ExternalData;
+#[cfg(not(target_arch = "wasm32"))]
+pub use metadata::Metadata;
 use prost::Message;
 
 use crate::base::error::{Error, Result};

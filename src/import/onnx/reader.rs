@@ -8,7 +8,7 @@ use super::tensor::{self, DataFiles};
 use super::{Header, conventions, port, proto, upgrade};
 use crate::base::error::{Error, Result, bail, ensure};
 use crate::base::tensor::{DType, element_count};
-use crate::graph::{Attribute, Body, Dim, Graph, Node, Operator, Port, ValueId};
+use crate::graph::{Attribute, Body, Dim, Graph, NamedTensor, Node, Operator, Port, ValueId};
 
 pub(super) fn read(
     source: proto::Graph,
@@ -86,7 +86,12 @@ impl Reader<'_, '_> {
         self.graph.sort()?;
         upgrade::upgrade(&mut self.graph, self.header.opset)?;
         conventions::mark_nodes(&mut self.graph, !is_subgraph && !self.header.is_from_pytorch);
-        self.graph.prune();
+        if is_subgraph {
+            self.graph.prune();
+        } else {
+            let named = |(name, value)| NamedTensor { name, value, quantisation: None, real: None };
+            self.graph.prune_with_names(std::mem::take(&mut self.names).into_iter().map(named).collect());
+        }
         Ok(())
     }
 

@@ -36,7 +36,8 @@ pub(super) fn read(file: &File, info: &ModelInfo, is_user_operator: IsSupported)
         reader.shared.graph.outputs.push((value, port.clone()));
     }
     reader.finish_variables()?;
-    shared.graph.prune();
+    let named = reader.named_tensors();
+    shared.graph.prune_with_names(named);
     Ok(shared.graph)
 }
 

@@ -7,7 +7,7 @@ use super::schema::{self, Details, File, Subgraph};
 use super::variables::{VariableId, VariableKey, Variables};
 use crate::base::error::{Error, Result, abridged, ensure};
 use crate::base::tensor::{DType, Tensor};
-use crate::graph::{Attribute, Graph, IsSupported, Node, ValueId, check_nesting, check_node_count};
+use crate::graph::{Attribute, Graph, IsSupported, NamedTensor, Node, ValueId, check_nesting, check_node_count};
 
 /// Nodes are named after their output tensor, whose name is shortened to this length.
 const NAME_BYTES: usize = 200;
@@ -168,6 +168,20 @@ impl<'r, 'f> Reader<'r, 'f> {
         };
         self.forms.entry(tensor).or_default().stored = Some(value);
         Ok(value)
+    }
+
+    /// The tensors that have a value by now. One inside a split dilated convolution is left out, since its value is not
+    /// what the file means by it.
+    pub fn named_tensors(&mut self) -> Vec<NamedTensor> {
+        let mut named = Vec::new();
+        for (index, tensor) in self.subgraph.tensors.iter().enumerate() {
+            let has_value = self.forms.contains_key(&index) && !self.dilations.contains_key(&index);
+            if has_value && let Ok(value) = self.stored(index) {
+                let real = self.forms.get(&index).and_then(|forms| forms.real);
+                named.push(NamedTensor { name: tensor.name.clone(), value, quantisation: tensor.quantisation(), real });
+            }
+        }
+        named
     }
 
     /// A tensor's real values, dequantising it if need be.

@@ -14,6 +14,8 @@ use crate::compile::{PlanSummary, summarise};
 use crate::graph::{Dim, Graph, GraphBuilder, ModelInfo, Operator, Port};
 use crate::import::description::Description;
 use crate::import::onnx::ExternalData;
+#[cfg(not(target_arch = "wasm32"))]
+use crate::import::onnx::Metadata;
 use crate::ops::{is_supported, prepare};
 use crate::plan::InputSpec;
 use crate::target::{Limits, Options, Target};
@@ -34,6 +36,8 @@ pub struct Model {
     allows_resizing: bool,
     /// A model can run without its description, so only what needs that fails if it is damaged.
     pub(crate) description: Arc<Result<Description>>,
+    #[cfg(not(target_arch = "wasm32"))]
+    metadata: Arc<Metadata>,
 }
 
 /// Whether an operator is built in, or among `custom`.
@@ -60,7 +64,14 @@ impl Model {
         }
         prepare(&mut graph, custom)?;
         let description = Arc::new(Ok(Description::Bare));
-        Ok(Self { graph: Arc::new(graph), info: Arc::new(info), allows_resizing: false, description })
+        Ok(Self {
+            graph: Arc::new(graph),
+            info: Arc::new(info),
+            allows_resizing: false,
+            description,
+            #[cfg(not(target_arch = "wasm32"))]
+            metadata: Arc::default(),
+        })
     }
 
     pub(crate) fn decode(bytes: &[u8], beside: Option<ExternalData>, custom: &[Operator]) -> Result<Self> {
@@ -83,7 +94,10 @@ impl Model {
             let (graph, info) = crate::import::tflite::load(bytes, &is_users)?;
             return Ok(Self { allows_resizing: true, ..Self::described(graph, info, custom)? });
         }
-        Self::new(crate::import::onnx::load(bytes, beside, &supported_with(custom), custom)?, custom)
+        let model = Self::new(crate::import::onnx::load(bytes, beside, &supported_with(custom), custom)?, custom)?;
+        #[cfg(not(target_arch = "wasm32"))]
+        let model = Self { metadata: Arc::new(Metadata::read(bytes)), ..model };
+        Ok(model)
     }
 
     /// Loads the bytes of an ONNX or `.tflite` file that holds its own weights. Their content tells the format.
@@ -137,6 +151,35 @@ impl Model {
     /// ```
     pub fn resized(&self, inputs: &[(&str, &[usize])]) -> Result<Self> {
         resize::resized(self, inputs)
+    }
+
+    /// The same model with more outputs after its own: the tensors that have these names in its file. A name that is
+    /// an output's already adds none. The weights are shared. A tensor inside an If or a Loop cannot be kept.
+    ///
+    /// A kept tensor must be stored, so the layers around it may no longer share a pass.
+    /// [`Network::pass_results`](crate::Network::pass_results) looks inside a run and leaves its passes as they are.
+    ///
+    /// ```
+    /// let model = glownet::Model::open("tests/data/resized/model.tflite")?.keeping(&["t0"])?;
+    /// assert_eq!(model.info().outputs[1].name, "t0");
+    /// # Ok::<(), glownet::Error>(())
+    /// ```
+    pub fn keeping(&self, names: &[&str]) -> Result<Self> {
+        let mut model = self.clone();
+        if !names.is_empty() {
+            let mut graph = self.graph.keeping(names)?;
+            prepare(&mut graph, &self.graph.custom)?;
+            let added = &graph.outputs[self.info.outputs.len()..graph.visible_outputs()];
+            Arc::make_mut(&mut model.info).outputs.extend(added.iter().map(|(_, port)| port.clone()));
+            model.graph = Arc::new(graph);
+        }
+        Ok(model)
+    }
+
+    /// What an ONNX file says about itself. It is empty for any other model.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
     }
 
     /// Plans a run for a shape for each input, on a device with the given limits. No context is needed.

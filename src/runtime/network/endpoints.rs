@@ -12,6 +12,10 @@ use crate::gl::{ImageSource, ImageTarget};
 pub enum Input<'a> {
     /// An array in host memory.
     Tensor(&'a Tensor),
+    /// A float32 array in your own memory: its shape, and its elements in row-major order. It saves the copy into a
+    /// [`Tensor`], in every run but the first of its shape.
+    #[cfg(not(target_arch = "wasm32"))]
+    Floats(&'a [usize], &'a [f32]),
     /// One of your application's textures. If the model needs a width and height that are multiples of some number, the
     /// picture is mirror-padded on the right and at the bottom, and outputs of the same aspect ratio are cropped back.
     Image(ImageSource),

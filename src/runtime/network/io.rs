@@ -130,6 +130,10 @@ impl Network {
     /// step draws to the targets.
     pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
         self.abandon_run();
+        #[cfg(not(target_arch = "wasm32"))]
+        let copies = self.copy_floats_if_needed(inputs, outputs)?;
+        #[cfg(not(target_arch = "wasm32"))]
+        let inputs = &super::borrowed::with_copies(inputs, &copies);
         let inputs = &self.upload_frames(inputs)?;
         let resolved_inputs = self.resolve_inputs(inputs)?;
         self.request_output_modes(outputs, &resolved_inputs)?;

@@ -1,6 +1,8 @@
 //! [`Network`], a model on a device. This folder decides when to plan, load and run, and holds carried state, the
 //! fallbacks for a driver that refuses a plan, and the tuner.
 
+#[cfg(not(target_arch = "wasm32"))]
+mod borrowed;
 mod endpoints;
 mod estimate;
 mod fallback;
@@ -8,6 +10,8 @@ mod flow;
 mod frame_upload;
 mod frames;
 mod io;
+#[cfg(not(target_arch = "wasm32"))]
+mod pass_results;
 #[cfg(not(target_arch = "wasm32"))]
 mod profile;
 mod ranges;
@@ -25,6 +29,8 @@ pub use endpoints::{Input, Output};
 pub(crate) use estimate::{PictureSizes, RunEstimate};
 use fallback::FallbackPolicy;
 pub use frames::FrameSource;
+#[cfg(not(target_arch = "wasm32"))]
+pub use pass_results::PassResult;
 use routing::ResolvedInput;
 use runner::Runner;
 use stage_executor::{RenderTargets, StageExecutor};

@@ -50,9 +50,9 @@ impl Network {
         self.stages.reset();
     }
 
-    /// The outputs for a call that takes no list of them: all are tensors, but a carried one is unread unless it is
-    /// first.
-    pub(super) fn default_outputs(&self) -> Vec<Output> {
+    /// The outputs of [`Self::run`], which takes no list of them: all are tensors, but a carried one is unread unless it
+    /// is first.
+    pub fn default_outputs(&self) -> Vec<Output> {
         let mut outputs = vec![Output::Tensor; self.model.info().outputs.len()];
         for binding in self.state.bindings() {
             if (1..outputs.len()).contains(&binding.output) {
@@ -155,6 +155,8 @@ impl Input<'_> {
     pub(super) fn data<'a>(&'a self, reader: &Network, resolved: &'a ResolvedInput) -> Result<InputData<'a>> {
         Ok(match self {
             Self::Tensor(tensor) | Self::Picture(tensor) => InputData::Tensor(tensor),
+            #[cfg(not(target_arch = "wasm32"))]
+            Self::Floats(_, elements) => InputData::Floats(elements),
             Self::Output(network, _) if !Rc::ptr_eq(&network.gl, &reader.gl) => {
                 bail!(InvalidInput, "a network can only be fed by another on the same device")
             }
@@ -170,6 +172,11 @@ impl Input<'_> {
         let sides = |input_spec: &InputSpec| input_spec.sides().map(|sides| sides.map(|side| side as u32));
         match self {
             Self::Tensor(tensor) => Ok(ResolvedInput::array(InputSpec::of(tensor), None)),
+            #[cfg(not(target_arch = "wasm32"))]
+            Self::Floats(shape, elements) => {
+                crate::base::tensor::check_count(shape, elements.len())?;
+                Ok(ResolvedInput::array(InputSpec::shaped(DType::F32, shape), None))
+            }
             Self::Picture(tensor) => {
                 let axes = PictureAxes::of_output(tensor.shape(), Axes::Auto, None)?;
                 if tensor.len() == 0 {

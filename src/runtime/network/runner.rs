@@ -114,6 +114,14 @@ impl Runner {
         Ok(self.loaded()?.is_compiled() && self.check_with_driver()?)
     }
 
+    /// The plan that a run on these inputs would use, if that is loaded and the driver has accepted it.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(super) fn accepted_plan_for(&mut self, input_specs: &[InputSpec]) -> Option<&Plan> {
+        self.request.avoids_range_checks = self.avoids_range_checks;
+        let plan = &self.executable.as_ref().filter(|_| self.state == LoadState::Accepted)?.plan;
+        (plan.fits(input_specs) && plan.request == self.request).then_some(plan)
+    }
+
     /// Makes a new plan unless the current one or a recent one fits these inputs, and returns whether it did.
     fn plan_for(&mut self, input_specs: &[InputSpec]) -> Result<bool> {
         self.request.avoids_range_checks = self.avoids_range_checks;

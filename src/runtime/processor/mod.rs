@@ -10,12 +10,13 @@ mod tile_axis;
 mod tiled;
 mod tiling;
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 #[cfg(not(target_arch = "wasm32"))]
 use std::time::Duration;
 
-use crate::runtime::polling::{block_on, until_compiled, yield_now};
+use crate::runtime::polling::{block_on, block_on_until, until_compiled, yield_now};
 use backdrop::BackdropTexture;
 use clipping::RangeSamples;
 use layout::Layout;
@@ -134,6 +135,20 @@ impl Processor {
     /// Gives a frame's picture, and waits for it. `report` is told how far the work has come, in units of its own.
     pub fn apply(&mut self, frame: &Frame, report: impl FnMut(Progress)) -> Result<Frame> {
         block_on(self.apply_async(frame, report))
+    }
+
+    /// [`Self::apply`], which stops between two tiles and gives `None` once `goes_on` has returned `false`.
+    pub fn apply_while(&mut self, frame: &Frame, mut goes_on: impl FnMut(Progress) -> bool) -> Result<Option<Frame>> {
+        self.read_back_all()?;
+        let (is_stopped, finished) = (Cell::new(false), self.finished.len());
+        let work = self.apply_async(frame, |progress| is_stopped.set(is_stopped.get() || !goes_on(progress)));
+        let picture = block_on_until(work, || is_stopped.get()).transpose()?;
+        if picture.is_none() {
+            // The staging textures may hold tiles, which must not be taken for a frame's result.
+            self.staging = None;
+            self.finished.truncate(finished);
+        }
+        Ok(picture)
     }
 
     /// [`Self::apply`] as a future that is pending wherever it would wait for the GPU. It never calls its waker, so the

@@ -8,7 +8,6 @@ mod skeletons;
 use canvas::{Canvas, TILE};
 use scene::Scene;
 
-use super::masks::MaskMaker;
 use super::options::Task;
 use super::results::{MaskKind, Prediction};
 use super::shaders::{ShaderCall, TEXEL_ROW, TaskGraph, integer, texel_row};
@@ -25,6 +24,9 @@ use crate::runtime::network::{Input, Network, Output};
 const LEAST_TEXELS: usize = 1 << 14;
 const MASK_SHAPE: [usize; 4] = [1, 1, 0, 0];
 const PLAIN: Encoding = Encoding { axes: Axes::ChannelsFirst, ..Encoding::UNIT };
+
+/// A mask on the GPU or in host memory, if there is one.
+type ShownMask<'a> = Option<(MaskKind, Input<'a>)>;
 
 pub(super) struct Painter {
     context: Context,
@@ -84,7 +86,7 @@ impl Painter {
     }
 
     /// Returns whether it has drawn. Unless it `waits`, it does not while its shaders are being compiled.
-    pub fn draw(&mut self, source: Source, target: &ImageTarget, masks: &MaskMaker, waits: bool) -> Result<bool> {
+    pub fn draw(&mut self, source: Source, target: &ImageTarget, mask: ShownMask, waits: bool) -> Result<bool> {
         target.check()?;
         if !self.has_mask && !target.draw_settings.draws_colours() {
             bail!(InvalidInput, "this model gives no mask to paint");
@@ -94,7 +96,7 @@ impl Painter {
         source.framing = Framing::whole(source.framing.size);
         let (mut target, [width, height]) = (target.encoding(PLAIN), target.size);
         let blank = Tensor::from_f32(&[1, 1, 1, 1], vec![0.0])?;
-        let (kind, mask) = masks.latest().map_or((None, Input::Tensor(&blank)), |(kind, mask)| (Some(kind), mask));
+        let (kind, mask) = mask.map_or((None, Input::Tensor(&blank)), |(kind, mask)| (Some(kind), mask));
         if kind == Some(MaskKind::Depth) && target.draw_settings.draws_colours() {
             target = target.paint(Paint::colour_map(None)).range(Range::Auto);
         }
@@ -126,12 +128,25 @@ impl Painter {
         texel_row(&texels, self.texels)
     }
 
-    pub fn draw_frame(&mut self, frame: &Frame, paint: Paint, masks: &MaskMaker) -> Result<Frame> {
+    /// [`Self::draw_frame`] with other results than the latest.
+    pub fn draw_prediction(&mut self, prediction: &Prediction, frame: &Frame, paint: Paint) -> Result<Frame> {
+        let latest = std::mem::take(&mut self.shown);
+        self.show(prediction);
+        let drawn = self.draw_frame(
+            frame,
+            paint,
+            prediction.mask.as_ref().map(|mask| (mask.kind, Input::Tensor(&mask.numbers))),
+        );
+        self.shown = latest;
+        drawn
+    }
+
+    pub fn draw_frame(&mut self, frame: &Frame, paint: Paint, mask: ShownMask) -> Result<Frame> {
         let spec = FrameSpec { format: frame.format(), source: frame.size(), result: frame.size(), input_channels: 4 };
         let fitting = self.staging.take().filter(|staging| staging.frame_spec == spec);
         let mut staging = fitting.map_or_else(|| FrameStaging::new(&self.context.device.gl, spec), Ok)?;
         let (source, target) = staging.load(frame)?;
-        self.draw(Source::Image(source), &target.paint(paint), masks, true)?;
+        self.draw(Source::Image(source), &target.paint(paint), mask, true)?;
         staging.start_readback()?;
         let drawn = self.staging.insert(staging).take()?;
         drawn.map(|drawn| drawn.picture).ok_or_else(|| Error::Gl("the picture did not come back".into()))

@@ -106,3 +106,25 @@ fn a_loss_that_the_driver_reports_is_a_typed_error_and_the_model_runs_again() {
 fn so_is_a_loss_that_the_host_reports() {
     check_loss(|host| host.device.mark_lost());
 }
+
+#[test]
+fn a_device_finds_the_current_context_and_knows_when_it_is_not() {
+    use glownet::{Device, Error};
+    use glutin::prelude::PossiblyCurrentGlContext;
+
+    use super::host::new_context;
+
+    let context = new_context(None).make_current_surfaceless().unwrap();
+    let device = unsafe { Device::from_current_context() }.unwrap();
+    let inputs = [crate::support::floats(&[2], &[1.0, -2.0])];
+    let negate = crate::support::operator("Neg", &inputs, &[], &[]);
+    let outputs = glownet::Network::new(&device, &negate, Default::default()).unwrap().run(&inputs).unwrap();
+    assert_eq!((outputs[0].as_f32(), device.is_current()), (Some(&[-1.0, 2.0][..]), true));
+
+    let other = new_context(None).make_current_surfaceless().unwrap();
+    assert!(!device.is_current());
+    other.make_not_current_in_place().unwrap();
+    assert!(matches!(unsafe { Device::from_current_context() }, Err(Error::Context(_))));
+    context.make_current_surfaceless().unwrap();
+    assert!(device.is_current());
+}

@@ -266,3 +266,18 @@ fn tiles_begin_by_themselves_under_a_budget_or_past_the_longest_texture() {
     let strip = photo(PixelFormat::Rgba, [9000, 2], 1);
     assert_eq!(processor(&model, &weak, Recipe::default()).apply(&strip, |_| ()).unwrap().size(), [27_000, 6]);
 }
+
+#[test]
+fn a_stopped_frame_leaves_nothing_behind() {
+    let (model, frame) = (Net::model(ANY, upscaler), photo(PixelFormat::Rgba, [70, 50], 1));
+    for options in backends() {
+        let mut tiled = processor(&model, &options, recipe(|recipe| recipe.tile = Some(16)));
+        let (expected, mut reports) = (tiled.apply(&frame, |_| ()).unwrap(), 0);
+        let stopped = tiled.apply_while(&photo(PixelFormat::Rgba, [70, 50], 2), |progress| {
+            reports += 1;
+            progress.done < 2
+        });
+        assert_eq!((stopped, reports, tiled.receive()), (Ok(None), 2, Ok(None)));
+        assert_eq!(tiled.apply_while(&frame, |_| true), Ok(Some(expected)));
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use glownet::{Error, Options, Precision};
+use glownet::Options;
 use wasm_bindgen::prelude::*;
 use web_sys::WebGl2RenderingContext;
 
@@ -31,13 +31,7 @@ impl Device {
 
 pub fn options(precision: Option<String>) -> Result<Options> {
     let mut options = Options::default();
-    options.precision = match precision.as_deref() {
-        None => options.precision,
-        Some("f32") => Precision::F32,
-        Some("f16") => Precision::F16,
-        Some("fast") => Precision::Fast,
-        Some(_) => return Err(Error::InvalidInput(r#"precision is one of "f32", "f16", "fast""#.into()).into()),
-    };
+    options.precision = precision.map_or(Ok(options.precision), |name| name.parse())?;
     Ok(options)
 }
 

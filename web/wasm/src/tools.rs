@@ -26,10 +26,10 @@ fn extents(shape: &Uint32Array) -> Vec<usize> {
 }
 
 #[wasm_bindgen]
-pub fn resized(model: &Model, names: Vec<String>, shapes: Vec<Uint32Array>) -> Result<Model> {
+pub fn adapted(model: &Model, names: Vec<String>, shapes: Vec<Uint32Array>, kept: Vec<String>) -> Result<Model> {
     let shapes: Vec<Vec<usize>> = shapes.iter().map(extents).collect();
     let inputs: Vec<_> = names.iter().zip(&shapes).map(|(name, shape)| (&name[..], &shape[..])).collect();
-    Ok(Model(model.0.resized(&inputs)?))
+    Ok(Model(model.0.resized(&inputs)?.keeping(&Vec::from_iter(kept.iter().map(String::as_str)))?))
 }
 
 /// The inputs, the outputs, a name and a count for each operator, and the unsupported ones.

@@ -142,8 +142,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
 
 fn look_at_picture(path: &Path, reporter: &mut Reporter) -> Result<()> {
     reporter.begin_file(path);
-    let frame = photo::read(path).and_then(photo::Photo::into_srgb).and_then(photo::to_frame);
-    frame.and_then(|frame| reporter.look(&frame, None)).map_err(|error| about(path, error))
+    reporter.look(&glownet::Frame::open(path)?, None).map_err(|error| about(path, error))
 }
 
 fn look_at_video(path: &Path, reporter: &mut Reporter) -> Result<()> {

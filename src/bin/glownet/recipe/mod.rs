@@ -85,7 +85,7 @@ impl RecipeFlags {
         if self.output_name.is_some() || self.carries() {
             recipe.output_name = Some(output.name.clone());
         }
-        let mut options = self.draw_options();
+        let mut options = self.draw_options()?;
         if self.output_range.is_none() && output.has_colours_of(input) {
             options.colour_encoding = Some(recipe.input);
         }
@@ -118,7 +118,7 @@ impl RecipeFlags {
         }
     }
 
-    fn draw_options(&self) -> DrawOptions {
+    fn draw_options(&self) -> Result<DrawOptions> {
         let mut options = DrawOptions::default();
         options.paint = self.paint.map(|paint| match paint {
             PaintFlag::Colours => PaintKind::Colours,
@@ -133,10 +133,10 @@ impl RecipeFlags {
         };
         options.channel = self.channel;
         (options.encoding, options.range) = match self.output_range {
-            Some(OutputRange::Named(range)) => (self.picture.encoding(Some(range)), Some(Range::Encoded)),
-            Some(OutputRange::Levels(range)) => (self.picture.encoding(None), Some(range)),
-            None => (self.picture.encoding(None), None),
+            Some(OutputRange::Named(range)) => (self.picture.encoding(Some(range))?, Some(Range::Encoded)),
+            Some(OutputRange::Levels(range)) => (self.picture.encoding(None)?, Some(range)),
+            None => (self.picture.encoding(None)?, None),
         };
-        options
+        Ok(options)
     }
 }

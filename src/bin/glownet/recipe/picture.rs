@@ -59,28 +59,15 @@ impl PictureFlags {
     }
 
     /// The encoding of a range, in the model's order of channels. With no range, the numbers are left to the model.
-    pub fn encoding(&self, range: Option<RangeFlag>) -> Encoding {
-        let encoding = match range {
-            None => Encoding::AUTO,
-            Some(RangeFlag::Unit) => Encoding::UNIT,
-            Some(RangeFlag::Bytes) => Encoding::BYTES,
-            Some(RangeFlag::Signed) => Encoding::SIGNED,
-            Some(RangeFlag::Imagenet) => Encoding::IMAGENET,
-        };
-        // In real numbers, a quantised model takes the same flags as the float model that it was made from.
-        if self.bgr { encoding.bgr().real() } else { encoding.real() }
+    pub fn encoding(&self, range: Option<RangeFlag>) -> glownet::Result<Encoding> {
+        Encoding::stated(range.map(named), self.bgr, None, None)
     }
 
     /// The encoding that the flags state, whatever the model.
     pub fn stated_encoding(&self) -> Result<Encoding> {
-        let (mean, std) = (self.mean.unwrap_or([0.0; 3]), self.std.unwrap_or([1.0; 3]));
-        if self.range.is_none() && mean.iter().any(|&mean| mean > 1.0) {
-            return Err(
-                "a --mean above 1 does not suit colours in 0..1; give --range too, such as --range bytes".into()
-            );
-        }
-        let range = self.range.or(self.state_numbers().then_some(RangeFlag::Unit));
-        Ok(self.encoding(range).normalised(mean, std))
+        Encoding::stated(self.range.map(named), self.bgr, self.mean, self.std).map_err(|_| {
+            "a --mean above 1 does not suit colours in 0..1; give --range too, such as --range bytes".into()
+        })
     }
 
     pub fn input_encoding(&self, input: &Port) -> Result<Encoding> {
@@ -89,5 +76,14 @@ impl PictureFlags {
             encoding.channels = Channels::Luma;
         }
         Ok(encoding)
+    }
+}
+
+fn named(range: RangeFlag) -> Encoding {
+    match range {
+        RangeFlag::Unit => Encoding::UNIT,
+        RangeFlag::Bytes => Encoding::BYTES,
+        RangeFlag::Signed => Encoding::SIGNED,
+        RangeFlag::Imagenet => Encoding::IMAGENET,
     }
 }

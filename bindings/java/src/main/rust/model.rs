@@ -19,12 +19,13 @@ pub fn options(fields: &mut Fields) -> Result<Options> {
     Ok(options)
 }
 
-/// The model at the shapes that the options give for its inputs.
-fn resized(fields: &mut Fields, model: &Model) -> Result<Model> {
+/// The model at the shapes that the options give for its inputs, and with the tensors that they keep.
+fn adapted(fields: &mut Fields, model: &Model) -> Result<Model> {
     let inputs =
         fields.each("inputShapes", "Glownet$InputShape", |input| Ok((input.text("name")?, tensors::shape(input)?)))?;
     let inputs: Vec<_> = inputs.iter().map(|(name, shape)| (name.as_deref().unwrap_or_default(), &shape[..])).collect();
-    Ok(model.resized(&inputs)?)
+    let kept = fields.texts("keptTensors")?.unwrap_or_default();
+    Ok(model.resized(&inputs)?.keeping(&Vec::from_iter(kept.iter().map(String::as_str)))?)
 }
 
 fn port<'a>(env: &mut Env<'a>, port: &Port) -> Result<JObject<'a>> {
@@ -56,7 +57,7 @@ fn port<'a>(env: &mut Env<'a>, port: &Port) -> Result<JObject<'a>> {
 
 /// `settings` is a `Glownet.Options`.
 fn new_network(env: &Env, device: &Handle, model: &Model, settings: &JObject) -> Result<i64> {
-    let model = fields::read(env, settings, |fields| resized(fields, model))?;
+    let model = fields::read(env, settings, |fields| adapted(fields, model))?;
     let network = HostNetwork::new(&device.device, &model, fields::read(env, settings, options)?)?;
     Ok(device.derive(Holds::Network(Box::new(network))))
 }

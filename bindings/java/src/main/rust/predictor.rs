@@ -22,6 +22,9 @@ fn network_options(fields: &mut Fields) -> Result<glownet::Options> {
     if !fields.each("inputShapes", "Glownet$InputShape", |_| Ok(()))?.is_empty() {
         return Err(invalid("a predictor cannot resize its model's inputs"));
     }
+    if fields.texts("keptTensors")?.is_some_and(|names| !names.is_empty()) {
+        return Err(invalid("a predictor cannot keep its model's tensors"));
+    }
     model::options(fields)
 }
 

@@ -256,6 +256,7 @@ public final class Glownet implements AutoCloseable {
         private boolean fragmentShaders;
         private String cacheFolder;
         private InputShape[] inputShapes = {};
+        private String[] keptTensors = {};
 
         /** Which numbers have 16 bits. Unless this is set, none do. */
         public Options precision(Precision precision) {
@@ -287,6 +288,12 @@ public final class Glownet implements AutoCloseable {
             }
             inputShapes = Arrays.copyOf(inputShapes, Math.max(inputShapes.length, place + 1));
             inputShapes[place] = input;
+            return this;
+        }
+
+        /** Makes the tensors with these names in the model's file further outputs, after the model's own. */
+        public Options keepTensors(String... names) {
+            keptTensors = names.clone();
             return this;
         }
     }

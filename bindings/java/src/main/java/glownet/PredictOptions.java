@@ -20,7 +20,7 @@ public final class PredictOptions {
 
     public PredictOptions() {}
 
-    /** How its networks run. A predictor refuses {@link Glownet.Options#resizeInput}. */
+    /** How its networks run. A predictor refuses {@code resizeInput} and {@code keepTensors}. */
     public PredictOptions network(Glownet.Options network) {
         this.network = Objects.requireNonNull(network, "network");
         return this;

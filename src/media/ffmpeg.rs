@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 
 use serde_json::Value;
 
-use crate::{Failure, Result};
+use super::{Failure, Result};
 
 /// The flags with which ffmpeg's scaler converts colours to the nearest level, and interpolates chroma.
 pub const EXACT_SCALING: &str = "bicubic+accurate_rnd+full_chroma_int+full_chroma_inp";

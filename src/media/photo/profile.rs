@@ -8,7 +8,7 @@ use moxcms::{
 
 use super::Photo;
 use super::pixels::{depth, with_type};
-use crate::Result;
+use crate::media::Result;
 
 /// The code points of H.273 for BT.709's primaries, which sRGB shares, and for "unspecified".
 const SRGB_PRIMARIES: [u8; 2] = [1, 2];

@@ -11,7 +11,7 @@ use image::{AnimationDecoder, DynamicImage, ImageDecoder, ImageError, ImageForma
 
 use super::pixels::check_size;
 use super::{Photo, heif, profile, tiff};
-use crate::Result;
+use crate::media::Result;
 
 const FORMATS: &str = "JPEG, PNG, WebP, GIF, BMP, TIFF, HEIC or AVIF";
 /// Enough to tell a picture's format.
@@ -56,8 +56,7 @@ pub fn read(path: &Path) -> Result<Photo> {
     }
     let format = image::guess_format(&bytes).ok();
     if is_animated(&bytes, format)? {
-        let ways = "to keep every frame, write it as a video (-o NAME.webm) or as a folder of pictures (-o FOLDER/)";
-        return Err(format!("this is an animation, and a picture holds one frame; {ways}").into());
+        return Err("this is an animation, and a picture holds one frame".into());
     }
     let (pixels, profile) = match format {
         _ if heif::is_one(&bytes) => heif::decode(path, &bytes)?,

@@ -1,16 +1,15 @@
-//! Writing a picture with as much of its depth and its colours as the format holds.
+//! Writing a picture with as much of its depth and its colours as the format holds. The library reads them.
 
 use std::io::{Seek, Write};
 use std::path::Path;
 
+pub use glownet::media::photo::*;
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::codecs::tiff::TiffEncoder;
 use image::codecs::webp::WebPEncoder;
 use image::{ColorType, DynamicImage, ImageEncoder, ImageFormat, Rgba, RgbaImage, imageops};
 
-use super::Photo;
-use super::pixels::with_type;
 use crate::output::Destination;
 use crate::{Result, about, tell};
 

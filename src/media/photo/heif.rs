@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::pixels::{check_size, depth, with_type};
 use super::profile;
-use crate::{Result, ffmpeg};
+use crate::media::{Result, ffmpeg};
 
 const STILL_BRANDS: [&[u8]; 6] = [b"heic", b"heix", b"heim", b"heis", b"mif1", b"avif"];
 const SEQUENCE_BRANDS: [&[u8]; 4] = [b"hevc", b"hevx", b"msf1", b"avis"];

@@ -1,10 +1,10 @@
 //! Pictures at their own depth: as the library's frames, and at another size.
 
-use glownet::{Frame, PixelFormat};
 use image::imageops::FilterType;
 use image::{ColorType, DynamicImage, ImageBuffer};
 
-use crate::Result;
+use crate::media::Result;
+use crate::picture::{Frame, PixelFormat};
 
 /// Above any camera's photos, and low enough to refuse a wild header before it takes all memory.
 const MAX_PIXELS: u64 = 1 << 28;

@@ -9,7 +9,7 @@ use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{CompressionMethod, ExtraSamples, PlanarConfiguration, SampleFormat, Tag};
 
 use super::pixels::{check_size, unpremultiplied, with_type};
-use crate::Result;
+use crate::media::Result;
 
 type Tiff<'a> = Decoder<Cursor<&'a [u8]>>;
 

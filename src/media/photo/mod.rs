@@ -1,7 +1,6 @@
-//! Picture files, with their depth and their colour profiles.
+//! Reads picture files, with their depth and their colour profiles.
 
 mod decode;
-mod encode;
 mod heif;
 mod pixels;
 pub mod profile;
@@ -10,9 +9,8 @@ mod tiff;
 use image::DynamicImage;
 
 pub use self::decode::{is_animation, is_still_format, read, seems_to_be_one};
-pub use self::encode::{format_for, write};
 pub use self::pixels::{check_size, from_frame, shrink_to_fit, to_frame, with_type};
-use crate::Result;
+use crate::media::Result;
 
 /// An upright picture whose colours are not premultiplied.
 pub struct Photo {
