@@ -3,9 +3,10 @@
   cargo bench --bench predictor --no-run    prints the path of PREDICTOR
   python -m benches.mediapipe_tasks PREDICTOR --face BUNDLE PHOTO --hand BUNDLE PHOTO --selfie MODEL PHOTO
 
-It needs the packages of scripts/ci/requirements-mediapipe.txt. MediaPipe runs on the CPU, as it does by default. Both
-libraries follow one face, hand or body through a video that goes to and fro between the photo and a shifted copy. Both
-also give a face's blendshapes and matrix, and a body's mask. Times are in milliseconds.
+It needs glownet's Python package, and those of scripts/ci/requirements-mediapipe.txt. MediaPipe runs on the CPU, as it
+does by default. Both libraries follow one face, hand or body through a video that goes to and fro between the photo and
+a shifted copy. Both also give a face's blendshapes and matrix, and a body's mask. glownet is timed in Rust on RGBA
+frames, and in Python on the RGB arrays that MediaPipe gets. Times are in milliseconds.
 
   frame  the median from a frame to its results
   first  from opening the model to its first result, which for glownet includes compiling its shaders
@@ -23,6 +24,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import glownet
 import mediapipe
 import numpy as np
 from PIL import Image, ImageOps
@@ -55,6 +57,23 @@ def measure_mediapipe(task: str, model: str, pictures: list[Path], runs: int) ->
     return found | {"first": times[0], "median": np.median(times[1 : 1 + runs])}
 
 
+def measure_python(model: str, pictures: list[Path], runs: int) -> Json:
+    frames, predictor = [np.array(Image.open(path)) for path in pictures], glownet.Predictor(model, max_objects=1)
+    video = [frames[0], *(frames[index % len(frames)] for index in range(runs)), *[frames[0]] * SETTLING_FRAMES]
+    times, counts = [], []
+    for index, frame in enumerate(video):
+        start = time.perf_counter()
+        found = predictor.track(frame, 0.033 * index)
+        times.append((time.perf_counter() - start) * 1e3)
+        counts.append(len(found.objects))
+    return {
+        "median": np.median(times[1 : 1 + runs]),
+        "fewest_objects": min(counts),
+        "objects": [{"points": each.points.tolist()} for each in found.objects],
+        "mask": None if found.mask is None else found.mask.ravel(),
+    }
+
+
 def error_of(ours: Json, theirs: Json, mask: Path) -> float:
     if "objects" not in theirs:
         return float(np.abs(np.load(mask).ravel() - ours["mask"]).mean())
@@ -80,7 +99,9 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", default=["640x480", "1280x720"])
     parser.add_argument("--runs", type=int, default=100)
     args = parser.parse_args()
-    print("| Task | Frame size | MediaPipe | glownet | Ratio | First: MediaPipe | glownet | Error |")
+    print(
+        "| Task | Frame size | MediaPipe | glownet in Rust | In Python | Ratio | First: MediaPipe | glownet | Error |"
+    )
     is_right = True
     for task, (model, photo) in ((task, vars(args)[task]) for task in TASKS if vars(args)[task]):
         for size in args.sizes:
@@ -89,9 +110,11 @@ def main() -> None:
                 theirs = measure_mediapipe(task, model, pictures, args.runs)
                 command = [args.predictor, model, *pictures, "--max-objects=1", f"--runs={args.runs}"]
                 ours = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-                error = error_of(ours, theirs, Path(f"{pictures[0]}.npy"))
+                python = measure_python(model, pictures, args.runs)
+                error = max(error_of(each, theirs, Path(f"{pictures[0]}.npy")) for each in (ours, python))
             is_right &= error <= TASKS[task][2]
-            frames = f"{theirs['median']:.2f} | {ours['median']:.2f} | {ours['median'] / theirs['median']:.2f}"
+            medians = [each["median"] for each in (theirs, ours, python)]
+            frames = " | ".join(f"{figure:.2f}" for figure in [*medians, medians[2] / medians[0]])
             print(
                 f"| {task} | {size} | {frames} | {theirs['first']:.0f} | {ours['first']:.0f} | {error:.4f} |",
                 flush=True,

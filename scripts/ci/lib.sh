@@ -139,6 +139,13 @@ test_predictions() {
         pytest --quiet --numprocesses "$(nproc)" -p no:cacheprovider tests/tasks "${@:2}"
 }
 
+# test_python GLOWNET ARGUMENT...: pytest on the Python package that is first in the path. moderngl needs these libraries.
+test_python() {
+    need_packages libgl1 libegl-dev libgl-dev
+    need_mediapipe
+    GLOWNET=$1 GLOWNET_MEDIAPIPE=$mediapipe pytest --quiet --numprocesses "$(nproc)" -p no:cacheprovider "${@:2}"
+}
+
 # with_torch SCRIPT [ARGUMENT...]: runs it in a Python of its own, which has PyTorch and its libraries of models.
 with_torch() {
     need_venv "$tools/torch" scripts/ci/requirements-torch.txt

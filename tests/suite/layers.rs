@@ -16,12 +16,13 @@ const ORDER: [&str; 16] = [
 ];
 /// Imports that the order allows, but the design does not: `gl` runs a plan, and knows no kernel.
 const FORBIDDEN: [(&str, &str); 3] = [("gl", "codegen"), ("gl", "kernels"), ("gl", "compile")];
-const CRATES: [&str; 6] = [
+const CRATES: [&str; 7] = [
     "src/lib.rs",
     "src/bin/glownet/main.rs",
     "bindings/c/src/lib.rs",
     "bindings/common/src/lib.rs",
     "bindings/java/src/main/rust/lib.rs",
+    "bindings/python/src/lib.rs",
     "web/wasm/src/lib.rs",
 ];
 

@@ -1,4 +1,4 @@
-//! Calls on a device that both languages make in the same way.
+//! Calls on a device that the languages make in the same way.
 
 use glownet::{Device, Error, Options, Result};
 

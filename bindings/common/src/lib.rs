@@ -1,4 +1,4 @@
-//! What glownet's C and Java bindings share. It uses glownet's public API alone.
+//! What glownet's C, Java and Python bindings share. It uses glownet's public API alone.
 
 mod device;
 mod input;

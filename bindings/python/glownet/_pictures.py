@@ -1,0 +1,143 @@
+"""Pictures in host memory: arrays, Pillow's images and files."""
+
+import io
+import os
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array, contiguous
+from .errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+PictureLike: TypeAlias = "Array | Image | str | os.PathLike[str]"
+
+EXIF_ORIENTATION = 0x0112
+# Floats may pass white, as highlights do. But a picture whose mean is this bright has bytes in its floats.
+MAX_MEAN_OF_FLOATS = 2.0
+
+
+class Picture(np.ndarray[Any, np.dtype[Any]]):
+    """An array of height, width and channels, which a notebook shows as a picture. A slice of it shows as numbers."""
+
+    _bgr: bool | None = None
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        """Arithmetic gives plain arrays and plain numbers."""
+        return array[()] if array.ndim == 0 else array.view(np.ndarray)
+
+    def _repr_png_(self) -> bytes | None:
+        if self._bgr is None:
+            return None
+        if self.dtype == np.uint8:
+            return _native.encode_png(Pixels.of(self, self._bgr).native)
+        white = 1 if self.dtype.kind == "f" else np.iinfo(self.dtype).max
+        levels = (np.clip(self / white, 0, 1) * 255).round().astype(np.uint8)
+        return _native.encode_png(Pixels.of(levels, self._bgr).native)
+
+
+class NativePixels(NamedTuple):
+    """The native part reorders bytes itself. Deeper pixels come to it as RGBA."""
+
+    array: Array
+    bgr: bool
+
+
+class Order(NamedTuple):
+    """How the caller has its pixels, and so gets a result's."""
+
+    bgr: bool
+    has_alpha: bool
+    is_deep: bool
+
+    @property
+    def native(self) -> "Order":
+        return self._replace(bgr=False) if self.is_deep else self
+
+    def picture(self, array: Array) -> Picture:
+        """From an array of the native part's."""
+        if array.dtype != np.uint8:
+            white = 1 if array.dtype.kind == "f" else np.iinfo(array.dtype).max
+            alpha = [3] if self.has_alpha or array[..., 3].min() < white else []
+            array = array.take([*([2, 1, 0] if self.bgr else [0, 1, 2]), *alpha], axis=2)
+        picture = array.view(Picture)
+        picture._bgr = self.bgr
+        return picture
+
+
+class Pixels(NamedTuple):
+    native: NativePixels
+    order: Order
+
+    @classmethod
+    def of(cls, picture: PictureLike, bgr: bool = False) -> "Pixels":
+        """`bgr` is the order of an array and of the result. A file or an image says its own."""
+        is_array = isinstance(picture, np.ndarray)
+        array = _checked(picture if isinstance(picture, np.ndarray) else _decoded(picture))
+        order = Order(bgr, array.shape[2] == 4, array.dtype != np.uint8)
+        if not order.is_deep:
+            return cls(NativePixels(contiguous(array), bgr and is_array), order)
+        white = 1 if array.dtype.kind == "f" else np.iinfo(np.uint16).max
+        rgba = np.full((*array.shape[:2], 4), white, np.float32 if array.dtype.kind == "f" else np.uint16)
+        rgba[..., :3] = array[..., 2::-1] if bgr and is_array else array[..., :3]
+        if order.has_alpha:
+            rgba[..., 3] = array[..., 3]
+        return cls(NativePixels(rgba, False), order)
+
+
+def _checked(array: Array) -> Array:
+    if array.ndim == 2:
+        array = array[..., np.newaxis]
+    if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or array.size == 0:
+        raise InvalidInputError(f"a picture has a height, a width and 1, 3 or 4 channels, not the shape {array.shape}")
+    if array.dtype.kind != "f" and (array.dtype.kind != "u" or array.itemsize > 2):
+        raise InvalidInputError(f"a picture has uint8, uint16 or floats in 0..1, not {array.dtype}")
+    if array.dtype.kind == "f" and array.mean(dtype=np.float64) > MAX_MEAN_OF_FLOATS:
+        raise InvalidInputError("a picture of floats has 1 for white; divide it by 255, or convert it to uint8")
+    return array
+
+
+def is_picture(value: object) -> bool:
+    """Whether it is a file or one of Pillow's images. An array could be any tensor."""
+    pillow = sys.modules.get("PIL.Image")
+    return isinstance(value, str | os.PathLike) or (pillow is not None and isinstance(value, pillow.Image))
+
+
+def _decoded(picture: Any) -> Array:
+    if isinstance(picture, str | os.PathLike):
+        return read_picture(picture)
+    if not is_picture(picture):
+        raise InvalidInputError(f"a picture is an array, a Pillow image or a path, not {type(picture).__name__}")
+    return _from_pillow(picture)
+
+
+def _from_pillow(image: "Image") -> Array:
+    """Upright and in sRGB, as its file would be read."""
+    from PIL import ImageCms, ImageOps
+
+    profile = image.info.get("icc_profile")
+    if image.getexif().get(EXIF_ORIENTATION, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode.startswith(("I", "F")):
+        return np.asarray(image)
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    if profile and image.mode in ("RGB", "RGBA", "P"):
+        image = image.convert(mode)
+    if profile and image.mode in ("RGB", "RGBA", "CMYK", "L"):
+        try:
+            own, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+            # A conversion to another mode keeps the profile of the earlier one, which no longer applies.
+            if own.profile.xcolor_space.strip() == {"L": "GRAY", "RGBA": "RGB"}.get(image.mode, image.mode):
+                image = ImageCms.profileToProfile(image, own, srgb, outputMode=mode) or image
+        except (OSError, ImageCms.PyCMSError) as error:
+            raise InvalidInputError(f"the image's colour profile cannot be read ({error})") from error
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def read_picture(path: str | os.PathLike[str]) -> Picture:
+    """Reads a picture as RGB, or as RGBA if it is transparent. It is turned upright, and converted to sRGB."""
+    return Order(bgr=False, has_alpha=False, is_deep=False).picture(_native.read_picture(os.fspath(path)))

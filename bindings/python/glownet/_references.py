@@ -1,0 +1,91 @@
+"""Runs a model in onnxruntime or LiteRT, and reads its tensors by name."""
+
+import importlib
+import os
+from collections.abc import Mapping
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+
+from . import _native
+from ._arrays import Array
+from .errors import InvalidInputError, UnsupportedError
+
+
+class Expected(NamedTuple):
+    """`quantisation` has a scale and a zero point if the array is one of a `.tflite` file's quantised tensors."""
+
+    array: Array
+    quantisation: tuple[float, int] | None = None
+
+
+class Reference(NamedTuple):
+    name: str
+    tensors: dict[str, Expected]
+
+
+def run_reference(file: str | bytes, inputs: Mapping[str, Array], names: list[str], outputs: list[str]) -> Reference:
+    """Gives the tensors with these names, and the model's own `outputs`."""
+    folder = None
+    if isinstance(file, str):
+        if os.path.isdir(file):
+            raise InvalidInputError(f"compare takes a model's file, and {file} is a folder")
+        folder = os.path.dirname(os.path.abspath(file))
+        with open(file, "rb") as stream:
+            file = stream.read()
+    if file[4:8] == b"TFL3":
+        return _run_litert(file, inputs, names + outputs)
+    return _run_onnxruntime(file, folder, inputs, names, outputs)
+
+
+def _imported(module: str, package: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise UnsupportedError(f"to compare this model, install the other runtime: pip install {package}") from error
+
+
+def _run_onnxruntime(
+    file: bytes, folder: str | None, inputs: Mapping[str, Array], names: list[str], outputs: list[str]
+) -> Reference:
+    onnxruntime = _imported("onnxruntime", "onnxruntime")
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 3
+    if folder is not None:
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
+    # The tensors inside a model's functions have names that only glownet knows.
+    further = [name for name in dict.fromkeys(names) if name not in {*inputs, *outputs} and name.encode() in file]
+    file += _native.further_outputs(further)
+    session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+    found = dict(zip(outputs + further, session.run(outputs + further, dict(inputs)), strict=True))
+    return Reference("onnxruntime", {name: Expected(array) for name, array in {**inputs, **found}.items()})
+
+
+def _run_litert(file: bytes, inputs: Mapping[str, Array], names: list[str]) -> Reference:
+    litert = _imported("ai_edge_litert.interpreter", "ai-edge-litert")
+    # A delegate keeps no inner tensors.
+    interpreter = litert.Interpreter(
+        model_content=file,
+        experimental_preserve_all_tensors=True,
+        experimental_op_resolver_type=litert.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+    )
+    ports = interpreter.get_input_details()
+    for port in ports:
+        if tuple(port["shape"]) != inputs[port["name"]].shape:
+            interpreter.resize_tensor_input(port["index"], inputs[port["name"]].shape)
+    try:
+        interpreter.allocate_tensors()
+    except RuntimeError as error:
+        raise UnsupportedError(f"LiteRT cannot run this model and keep its tensors: {error}") from error
+    for port in ports:
+        interpreter.set_tensor(port["index"], inputs[port["name"]])
+    interpreter.invoke()
+
+    tensors, wanted = {}, set(names)
+    for details in interpreter.get_tensor_details():
+        if details["name"] in wanted and np.prod(details["shape"]):
+            quantisation = details["quantization"] if details["quantization"][0] else None
+            tensors[details["name"]] = Expected(interpreter.get_tensor(details["index"]), quantisation)
+    return Reference("LiteRT", tensors)

@@ -1,0 +1,69 @@
+//! A device.
+
+use std::sync::Arc;
+
+use glownet::Api;
+use pyo3::prelude::*;
+
+use crate::error::{Result, invalid};
+use crate::executor::{Context, Executor};
+use crate::fork;
+use crate::settings::spelling;
+use crate::shared_context::SharedContext;
+use crate::worker::Worker;
+
+#[pyclass(frozen)]
+pub struct Device(pub Arc<Executor>);
+
+#[derive(IntoPyObject)]
+struct Info {
+    vendor: String,
+    renderer: String,
+    version: String,
+    api: String,
+    family: String,
+    software: bool,
+}
+
+#[pymethods]
+impl Device {
+    #[staticmethod]
+    fn headless(py: Python, api: Option<&str>) -> Result<Self> {
+        let api = match api {
+            None => None,
+            Some("gles") => Some(Api::Gles),
+            Some("gl") => Some(Api::Gl),
+            Some(_) => return Err(invalid(r#"api is one of "gles", "gl""#).into()),
+        };
+        fork::check()?;
+        let open = move || api.map_or_else(glownet::Device::headless, glownet::Device::headless_with);
+        Ok(Self(Executor::new(Context::Own(Worker::start(py, open)?))))
+    }
+
+    #[staticmethod]
+    fn current() -> Result<Self> {
+        fork::check()?;
+        Ok(Self(Executor::new(Context::Shared(SharedContext::current()?))))
+    }
+
+    fn info(&self, py: Python) -> Result<Info> {
+        let info = self.0.call(py, None, |objects, _| Ok(objects.device.info().clone()))?;
+        let (api, family) = (spelling(info.api), spelling(info.family));
+        Ok(Info {
+            vendor: info.vendor,
+            renderer: info.renderer,
+            version: info.version,
+            api,
+            family,
+            software: info.software,
+        })
+    }
+
+    fn self_test(&self, py: Python) -> Result<()> {
+        self.0.call(py, None, |objects, _| glownet_bindings::self_test(&objects.device))
+    }
+
+    fn close(&self) {
+        self.0.close();
+    }
+}

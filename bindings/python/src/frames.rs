@@ -1,0 +1,104 @@
+//! Between arrays of pixels and frames, which are always RGBA.
+
+use std::path::PathBuf;
+
+use garb::bytes as swizzle;
+use glownet::{DType, Frame, PixelFormat};
+use pyo3::prelude::*;
+
+use crate::arrays::{Array, NewArray};
+use crate::error::{Result, invalid};
+use crate::objects::Objects;
+
+/// An array of height, width and channels. The Python side has made one of more than 8 bits RGBA.
+#[derive(FromPyObject)]
+pub struct Pixels {
+    array: Array,
+    bgr: bool,
+}
+
+/// How a caller wants a result's pixels.
+#[derive(Clone, Copy, FromPyObject)]
+pub struct Order {
+    bgr: bool,
+    has_alpha: bool,
+}
+
+impl Pixels {
+    pub fn frame(&self, mut bytes: Vec<u8>) -> glownet::Result<Frame> {
+        let &[height, width, channels] = &self.array.shape[..] else { return Err(invalid("a picture has three axes")) };
+        let format = match self.array.dtype {
+            DType::U16 => PixelFormat::Rgba16,
+            DType::F32 => PixelFormat::RgbaF32,
+            _ => PixelFormat::Rgba,
+        };
+        let source = self.array.bytes();
+        bytes.resize(height * width * 4 * self.array.dtype.size(), 0);
+        match (channels, self.bgr) {
+            (1, _) => swizzle::gray_to_rgba(source, &mut bytes),
+            (3, false) => swizzle::rgb_to_rgba(source, &mut bytes),
+            (3, true) => swizzle::bgr_to_rgba(source, &mut bytes),
+            (_, true) => swizzle::bgra_to_rgba(source, &mut bytes),
+            (_, false) => {
+                bytes.clear();
+                bytes.extend(source);
+                Ok(())
+            }
+        }
+        .map_err(invalid)?;
+        let [width, height] = [width, height].map(|side| side.try_into().unwrap_or(u32::MAX));
+        Frame::new(format, width, height, bytes)
+    }
+
+    /// Lends `work` the frame, in memory that the next one reuses.
+    pub fn with_frame<T>(
+        &self,
+        objects: &mut Objects,
+        work: impl FnOnce(&Frame) -> glownet::Result<T>,
+    ) -> glownet::Result<T> {
+        let frame = self.frame(std::mem::take(&mut objects.spare_bytes))?;
+        let result = work(&frame);
+        objects.spare_bytes = frame.into_bytes();
+        result
+    }
+}
+
+impl Order {
+    /// The array has alpha also if the frame is not opaque. One of more than 8 bits is left as RGBA.
+    pub fn array(self, frame: Frame) -> glownet::Result<NewArray> {
+        let [width, height] = frame.size().map(|side| side as usize);
+        let dtype = match frame.format() {
+            PixelFormat::Rgba16 => DType::U16,
+            PixelFormat::RgbaF32 => DType::F32,
+            _ => DType::U8,
+        };
+        if dtype == DType::U8 && !self.has_alpha && frame.is_opaque() {
+            let mut bytes = vec![0; height * width * 3];
+            let convert = if self.bgr { swizzle::rgba_to_bgr } else { swizzle::rgba_to_rgb };
+            convert(frame.bytes(), &mut bytes).map_err(invalid)?;
+            return Ok(NewArray::Bytes(dtype, vec![height, width, 3], bytes));
+        }
+        let mut bytes = frame.into_bytes();
+        if self.bgr {
+            swizzle::rgba_to_bgra_inplace(&mut bytes).map_err(invalid)?;
+        }
+        Ok(NewArray::Bytes(dtype, vec![height, width, 4], bytes))
+    }
+}
+
+#[pyfunction]
+pub fn read_picture(py: Python, path: PathBuf) -> Result<NewArray> {
+    Ok(py.detach(|| Order { bgr: false, has_alpha: false }.array(Frame::open(path)?))?)
+}
+
+/// The pixels must have 8 bits.
+#[pyfunction]
+pub fn encode_png(py: Python, pixels: Pixels) -> Result<Vec<u8>> {
+    Ok(py.detach(move || {
+        let (frame, mut file) = (pixels.frame(Vec::new())?, Vec::new());
+        let mut encoder = png::Encoder::new(&mut file, frame.size()[0], frame.size()[1]);
+        encoder.set_color(png::ColorType::Rgba);
+        encoder.write_header().and_then(|mut writer| writer.write_image_data(frame.bytes())).map_err(invalid)?;
+        Ok::<_, glownet::Error>(file)
+    })?)
+}
