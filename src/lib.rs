@@ -47,6 +47,8 @@ pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
 #[cfg(not(target_arch = "wasm32"))]
 pub use import::onnx::Metadata;
+#[cfg(not(target_arch = "wasm32"))]
+pub use picture::Pixels;
 pub use picture::{
     Axes, Backdrop, Channels, Crop, DrawOptions, Encoding, Filter, Fit, Frame, Mapping, OutputKind, Paint, PaintKind,
     Palette, PictureLayout, PixelFormat, Quantisation, Range, Yuv,

@@ -1,6 +1,6 @@
 //! Which of a graph's nodes went into each pass.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use crate::graph::Graph;
 use crate::plan::Plan;
@@ -8,12 +8,12 @@ use crate::plan::Plan;
 /// The names of each pass's nodes, in the graph's order. Nodes that depend on no input are left out.
 pub(crate) fn nodes_of_passes(graph: &Graph, plan: &Plan) -> Vec<Vec<String>> {
     let count = graph.nodes.len();
-    let mut lists: Vec<Vec<usize>> = vec![Vec::new(); plan.passes.len()];
+    let mut lists: Vec<BTreeSet<usize>> = plan.passes.iter().map(|_| BTreeSet::new()).collect();
     // The first pass that each node is in.
     let mut first_pass: Vec<Option<usize>> = vec![None; count];
     for (index, pass) in plan.passes.iter().enumerate() {
         for &operator in pass.operators.iter().filter(|&operator| plan.lineage.varying.contains(operator)) {
-            lists[index].push(operator);
+            lists[index].insert(operator);
             first_pass[operator].get_or_insert(index);
         }
     }
@@ -28,16 +28,18 @@ pub(crate) fn nodes_of_passes(graph: &Graph, plan: &Plan) -> Vec<Vec<String>> {
     let mut join = |operator: usize, others: &[usize]| {
         if first_pass[operator].is_none() && plan.lineage.varying.contains(&operator) {
             first_pass[operator] = others.iter().filter_map(|&other| *first_pass.get(other)?).min();
-            first_pass[operator].inspect(|&pass| lists[pass].push(operator));
+            first_pass[operator].inspect(|&pass| _ = lists[pass].insert(operator));
         }
     };
-    let absorbed: BTreeMap<usize, usize> = plan.lineage.absorbed.iter().copied().collect();
-    absorbed.range(..count).for_each(|(&operator, &absorber)| join(operator, &[absorber]));
+    let mut absorbers = vec![None; count];
+    for &(operator, absorber) in plan.lineage.absorbed.iter().filter(|(operator, _)| *operator < count) {
+        absorbers[operator] = Some(absorber);
+    }
+    (0..count).for_each(|operator| join(operator, absorbers[operator].as_slice()));
     (0..count).rev().for_each(|operator| join(operator, &readers[operator]));
     for (operator, node) in graph.nodes.iter().enumerate() {
         join(operator, &node.reads().filter_map(|input| producers[input]).collect::<Vec<_>>());
     }
 
-    lists.iter_mut().for_each(|list| list.sort_unstable());
-    lists.into_iter().map(|list| list.into_iter().map(|operator| graph.nodes[operator].to_string()).collect()).collect()
+    lists.iter().map(|list| list.iter().map(|&operator| graph.nodes[operator].to_string()).collect()).collect()
 }

@@ -83,12 +83,18 @@ impl Buffer {
     #[cfg(not(target_arch = "wasm32"))]
     pub fn write(&self, target: u32, bytes: &[u8], is_idle: bool) -> Result<()> {
         if is_idle && bytes.len() >= parallel_copy::PIECE_BYTES {
-            let mapped = self.map(target, bytes.len(), glow::MAP_WRITE_BIT)?;
-            parallel_copy::copy(unsafe { std::slice::from_raw_parts_mut(mapped, bytes.len()) }, bytes);
-            unsafe { self.gl.unmap_buffer(target) };
-        } else {
-            unsafe { self.gl.buffer_sub_data_u8_slice(target, 0, bytes) };
+            return self.write_mapped(target, bytes.len(), |mapped| parallel_copy::copy(mapped, bytes));
         }
+        unsafe { self.gl.buffer_sub_data_u8_slice(target, 0, bytes) };
+        Ok(())
+    }
+
+    /// Lets `write` fill the start of the buffer, which is bound to `target`.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn write_mapped(&self, target: u32, length: usize, write: impl FnOnce(&mut [u8])) -> Result<()> {
+        let mapped = self.map(target, length, glow::MAP_WRITE_BIT)?;
+        write(unsafe { std::slice::from_raw_parts_mut(mapped, length) });
+        unsafe { self.gl.unmap_buffer(target) };
         Ok(())
     }
 

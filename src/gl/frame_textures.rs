@@ -79,6 +79,18 @@ impl FrameTextures {
         source_of(format, size, &[placeholder_texture(); 3])
     }
 
+    /// The textures in `kept` if they are for such frames, and otherwise new ones in their place.
+    #[cfg(feature = "tflite")]
+    pub fn reused<'a>(
+        kept: &'a mut Option<Self>,
+        gl: &Rc<Gl>,
+        format: PixelFormat,
+        size: [u32; 2],
+    ) -> Result<&'a Self> {
+        let fitting = kept.take().filter(|textures| (textures.format, textures.size) == (format, size));
+        Ok(kept.insert(fitting.map_or_else(|| Self::new(gl, format, size), Ok)?))
+    }
+
     pub fn fits(&self, frame: &Frame) -> bool {
         (frame.format(), frame.size()) == (self.format, self.size)
     }
@@ -92,28 +104,55 @@ impl FrameTextures {
             if self.format.is_deep() {
                 let components = frame.bytes().chunks_exact(self.format.component_bytes());
                 let floats: Vec<f32> = components.map(|component| self.format.decode(component)).collect();
-                self.fill(bytemuck::cast_slice(&floats))?;
+                self.fill(bytemuck::cast_slice(&floats))
             } else {
-                self.fill(frame.bytes())?;
+                self.fill(frame.bytes())
             }
-            let planes: Vec<_> = self.planes.iter().map(|texture| texture.handle).collect();
-            Ok(source_of(self.format, self.size, &planes))
+        })
+    }
+
+    /// [`Self::load`] for textures of four bytes a pixel, which `write` provides.
+    #[cfg(all(feature = "tflite", not(target_arch = "wasm32")))]
+    pub fn load_written(&self, write: impl FnOnce(&mut [u8])) -> Result<ImageSource> {
+        self.gl.enter(|| {
+            if let Some(buffer) = self.idle_buffer() {
+                return self.fill_through(buffer, write);
+            }
+            let mut bytes = vec![0; Self::bytes(self.format, self.size) as usize];
+            write(&mut bytes);
+            self.fill(&bytes)
         })
     }
 
     /// `bytes` has the planes one after another.
-    fn fill(&self, bytes: &[u8]) -> Result<()> {
-        let planes = self.planes.iter().zip(self.format.planes(self.size));
+    fn fill(&self, bytes: &[u8]) -> Result<ImageSource> {
         #[cfg(not(target_arch = "wasm32"))]
-        if let Some(buffer) = self.buffer.as_ref().filter(|buffer| buffer.is_idle()) {
-            return buffer.upload(&self.gl, bytes, || {
-                planes.for_each(|(texture, plane)| texture.fill(PixelUnpackData::BufferOffset(plane.offset as u32)));
-            });
+        if let Some(buffer) = self.idle_buffer() {
+            return self.fill_through(buffer, |mapped| crate::base::parallel_copy::copy(mapped, bytes));
         }
-        for (texture, plane) in planes {
+        for (texture, plane) in self.planes.iter().zip(self.format.planes(self.size)) {
             texture.fill(PixelUnpackData::Slice(Some(&bytes[plane.offset..][..texture.bytes() as usize])));
         }
-        Ok(())
+        Ok(self.source())
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    fn idle_buffer(&self) -> Option<&UploadBuffer> {
+        self.buffer.as_ref().filter(|buffer| buffer.is_idle())
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    fn fill_through(&self, buffer: &UploadBuffer, write: impl FnOnce(&mut [u8])) -> Result<ImageSource> {
+        buffer.upload(&self.gl, write, || {
+            for (texture, plane) in self.planes.iter().zip(self.format.planes(self.size)) {
+                texture.fill(PixelUnpackData::BufferOffset(plane.offset as u32));
+            }
+        })?;
+        Ok(self.source())
+    }
+
+    fn source(&self) -> ImageSource {
+        source_of(self.format, self.size, &Vec::from_iter(self.planes.iter().map(|texture| texture.handle)))
     }
 }
 

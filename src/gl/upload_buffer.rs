@@ -13,6 +13,7 @@ use crate::target::Profile;
 
 pub(super) struct UploadBuffer {
     buffer: Buffer,
+    length: usize,
     /// It follows the latest upload.
     fence: RefCell<Option<Fence>>,
 }
@@ -28,7 +29,7 @@ impl UploadBuffer {
             return Ok(None);
         }
         let buffer = Buffer::empty(gl, glow::PIXEL_UNPACK_BUFFER, bytes, glow::STREAM_DRAW)?;
-        Ok(Some(Self { buffer, fence: RefCell::default() }))
+        Ok(Some(Self { buffer, length: bytes as usize, fence: RefCell::default() }))
     }
 
     /// Whether the GPU has finished with the latest upload, so that the next one need not wait.
@@ -36,10 +37,10 @@ impl UploadBuffer {
         self.fence.borrow().as_ref().is_none_or(Fence::is_reached)
     }
 
-    /// Runs `fill_textures` while the bytes are in the bound unpack buffer. The buffer must be idle.
-    pub fn upload(&self, gl: &Rc<Gl>, bytes: &[u8], fill_textures: impl FnOnce()) -> Result<()> {
+    /// Runs `fill_textures` while the bound unpack buffer has what `write` has put there. It must be idle.
+    pub fn upload(&self, gl: &Rc<Gl>, write: impl FnOnce(&mut [u8]), fill_textures: impl FnOnce()) -> Result<()> {
         self.buffer.while_bound(glow::PIXEL_UNPACK_BUFFER, || {
-            self.buffer.write(glow::PIXEL_UNPACK_BUFFER, bytes, true).map(|()| fill_textures())
+            self.buffer.write_mapped(glow::PIXEL_UNPACK_BUFFER, self.length, write).map(|()| fill_textures())
         })?;
         self.fence.replace(Some(Fence::new(gl)?));
         Ok(())

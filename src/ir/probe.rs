@@ -77,7 +77,7 @@ fn moved_back(probe: &Probe, nodes: &[Node]) -> Option<Probe> {
         Kind::Map(function) if is_quantised(value.dtype) && source.dtype.is_float() => {
             let operand =
                 |input: &Value| if input == source { Some(None) } else { viewed_constant(*input, nodes).map(Some) };
-            ProbeStep::Map(function.clone(), inputs.iter().map(operand).collect::<Option<_>>()?, *value)
+            ProbeStep::Map(*function, inputs.iter().map(operand).collect::<Option<_>>()?, *value)
         }
         _ => return None,
     };

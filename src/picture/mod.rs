@@ -10,6 +10,8 @@ mod layout;
 mod names;
 mod output_kind;
 mod paint;
+#[cfg(not(target_arch = "wasm32"))]
+mod pixels;
 mod planes;
 #[cfg_attr(not(feature = "tflite"), allow(dead_code, reason = "much of it is for the predictor"))]
 mod preparation;
@@ -27,6 +29,8 @@ pub use output_kind::OutputKind;
 pub(crate) use output_kind::OutputValues;
 pub use paint::{Backdrop, Paint, Palette, Range};
 pub(crate) use paint::{DrawSettings, check_colour};
+#[cfg(not(target_arch = "wasm32"))]
+pub use pixels::Pixels;
 pub(crate) use planes::{Planes, Sampled, Weighting};
 pub(crate) use preparation::{Preparation, Resize};
 pub(crate) use tensor_axes::PictureAxes;

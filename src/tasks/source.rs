@@ -1,4 +1,4 @@
-//! The two kinds of picture that a predictor takes.
+//! The kinds of picture that a predictor takes.
 
 use std::rc::Rc;
 
@@ -16,6 +16,9 @@ pub enum Source<'a> {
     Image(ImageSource),
     /// A picture in host memory.
     Frame(&'a Frame),
+    /// A picture in host memory, in a layout of your own.
+    #[cfg(not(target_arch = "wasm32"))]
+    Pixels(&'a dyn crate::picture::Pixels),
 }
 
 impl From<&ImageSource> for Source<'_> {
@@ -35,11 +38,12 @@ impl Source<'_> {
     pub(super) fn on_gpu(self, gl: &Rc<Gl>, textures: &mut Option<FrameTextures>) -> Result<ImageSource> {
         match self {
             Self::Image(source) => source.check().map(|()| source),
-            Self::Frame(frame) => {
-                let fitting = textures.take().filter(|textures| textures.fits(frame));
-                textures
-                    .insert(fitting.map_or_else(|| FrameTextures::new(gl, frame.format(), frame.size()), Ok)?)
-                    .load(frame)
+            Self::Frame(frame) => FrameTextures::reused(textures, gl, frame.format(), frame.size())?.load(frame),
+            #[cfg(not(target_arch = "wasm32"))]
+            Self::Pixels(pixels) => {
+                let (format, size) = (crate::picture::PixelFormat::Rgba, pixels.size());
+                crate::picture::check_size(size)?;
+                FrameTextures::reused(textures, gl, format, size)?.load_written(|bytes| pixels.write_rgba(bytes))
             }
         }
     }

@@ -88,3 +88,14 @@ def test_predictions_do_not_keep_their_pictures_in_memory():
     del pictures
     gc.collect()
     assert first() is None and predictions[0].draw().shape == (8, 8, 3)
+
+
+@pytest.mark.parametrize("size", [(9, 7), (1001, 601)], ids=["uploaded directly", "through a buffer"])
+def test_every_layout_of_a_frame_gives_the_same(size):
+    predictor = glownet.Predictor(MODELS / "redness_8x8.onnx", encoding="unit", task="segment")
+    rgb = np.full((*size[::-1], 3), [51, 102, 153], np.uint8)
+    rgba = np.dstack([rgb, np.full(size[::-1], 255, np.uint8)])
+    for frame, bgr in [(rgb, False), (rgba, False), (rgb[..., ::-1], True), (rgba[..., [2, 1, 0, 3]], True)]:
+        assert np.abs(predictor.predict(frame, bgr=bgr).mask - 0.2).max() < 1e-3
+        assert np.abs(predictor.predict(rgb[..., 1]).mask - 0.4).max() < 1e-3
+    assert np.abs(predictor.predict(rgb / 255).mask - 0.2).max() < 1e-3

@@ -12,7 +12,7 @@ from support import MODELS, WAVE, in_new_process, photo, styled
 
 @pytest.fixture
 def context():
-    context = moderngl.create_context(standalone=True, backend="egl")
+    context = moderngl.create_context(require=430, standalone=True, backend="egl")
     yield context
     context.release()
 

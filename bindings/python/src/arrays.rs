@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use crate::error::{Failure, Result, invalid};
 
 /// The memory of a contiguous array, which a device's thread can read.
+#[derive(Debug)]
 pub struct Array {
     pub dtype: DType,
     pub shape: Vec<usize>,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use garb::bytes as swizzle;
-use glownet::{DType, Frame, PixelFormat};
+use glownet::{DType, Frame, PixelFormat, Pixels as _};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, NewArray};
@@ -11,7 +11,7 @@ use crate::error::{Result, invalid};
 use crate::objects::Objects;
 
 /// An array of height, width and channels. The Python side has made one of more than 8 bits RGBA.
-#[derive(FromPyObject)]
+#[derive(Debug, FromPyObject)]
 pub struct Pixels {
     array: Array,
     bgr: bool,
@@ -24,29 +24,38 @@ pub struct Order {
     has_alpha: bool,
 }
 
+impl glownet::Pixels for Pixels {
+    fn size(&self) -> [u32; 2] {
+        [1, 0].map(|axis| self.array.shape.get(axis).map_or(0, |&side| side.try_into().unwrap_or(u32::MAX)))
+    }
+
+    fn write_rgba(&self, bytes: &mut [u8]) {
+        let source = self.array.bytes();
+        // The lengths fit, since the Python side has checked the shape.
+        let _ = match (self.array.shape.last(), self.bgr) {
+            (Some(1), _) => swizzle::gray_to_rgba(source, bytes),
+            (Some(3), false) => swizzle::rgb_to_rgba(source, bytes),
+            (Some(3), true) => swizzle::bgr_to_rgba(source, bytes),
+            (_, true) => swizzle::bgra_to_rgba(source, bytes),
+            (_, false) => return bytes.copy_from_slice(source),
+        };
+    }
+}
+
 impl Pixels {
+    pub fn is_deep(&self) -> bool {
+        self.array.dtype != DType::U8
+    }
+
     pub fn frame(&self, mut bytes: Vec<u8>) -> glownet::Result<Frame> {
-        let &[height, width, channels] = &self.array.shape[..] else { return Err(invalid("a picture has three axes")) };
         let format = match self.array.dtype {
             DType::U16 => PixelFormat::Rgba16,
             DType::F32 => PixelFormat::RgbaF32,
             _ => PixelFormat::Rgba,
         };
-        let source = self.array.bytes();
-        bytes.resize(height * width * 4 * self.array.dtype.size(), 0);
-        match (channels, self.bgr) {
-            (1, _) => swizzle::gray_to_rgba(source, &mut bytes),
-            (3, false) => swizzle::rgb_to_rgba(source, &mut bytes),
-            (3, true) => swizzle::bgr_to_rgba(source, &mut bytes),
-            (_, true) => swizzle::bgra_to_rgba(source, &mut bytes),
-            (_, false) => {
-                bytes.clear();
-                bytes.extend(source);
-                Ok(())
-            }
-        }
-        .map_err(invalid)?;
-        let [width, height] = [width, height].map(|side| side.try_into().unwrap_or(u32::MAX));
+        let [width, height] = self.size();
+        bytes.resize(format.bytes(width, height), 0);
+        self.write_rgba(&mut bytes);
         Frame::new(format, width, height, bytes)
     }
 

@@ -64,6 +64,9 @@ impl Predictor {
                 let source = texture.source(&self.0.executor)?;
                 self.0.call(py, move |predictor| work(predictor, Source::Image(source)))
             }
+            GivenPicture::Pixels(pixels) if !pixels.is_deep() => {
+                self.0.call(py, move |predictor| work(predictor, Source::Pixels(&pixels)))
+            }
             GivenPicture::Pixels(pixels) => self.0.call_with(py, None, move |predictor, objects, _| {
                 pixels.with_frame(objects, |frame| work(predictor, Source::Frame(frame)))
             }),

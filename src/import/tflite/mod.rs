@@ -53,7 +53,7 @@ fn port_tensors(file: &File) -> [Vec<usize>; 2] {
     let subgraph = &file.subgraphs[0];
     let variables = subgraph.variables(|operator| file.codes[operator.code].is("LSTM"));
     [&subgraph.inputs, &subgraph.outputs].map(|own| {
-        let listed: std::collections::BTreeSet<_> = own.iter().collect();
+        let listed: std::collections::BTreeSet<_> = own.iter().copied().collect();
         own.iter().chain(variables.iter().filter(|variable| !listed.contains(variable))).copied().collect()
     })
 }

@@ -67,7 +67,5 @@ fn list(ir: &mut Ir, entries: Vec<i64>) -> Result<Value> {
 
 /// The order of axes that undoes another.
 fn inverse(order: &[usize]) -> Vec<usize> {
-    let mut inverted: Vec<usize> = (0..order.len()).collect();
-    inverted.sort_by_key(|&axis| order[axis]);
-    inverted
+    (0..order.len()).filter_map(|axis| order.iter().position(|&own| own == axis)).collect()
 }

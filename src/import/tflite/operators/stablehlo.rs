@@ -73,8 +73,8 @@ fn broadcast_to_axes(op: &mut Operation) -> Result<ValueId> {
     let new_axes: Vec<i64> = (0..rank as i64).filter(|axis| !indices.contains(axis)).collect();
     ensure!(indices.len() + new_axes.len() == rank, "{indices:?} are not distinct axes of its result");
 
-    let mut order: Vec<i64> = (0..indices.len() as i64).collect();
-    order.sort_by_key(|&axis| indices[axis as usize]);
+    let source_of = |axis: i64| indices.iter().position(|&index| index == axis).map(|source| source as i64);
+    let order: Vec<i64> = (0..rank as i64).filter_map(source_of).collect();
     let (ordered, new_axes, shape) = (op.transpose(x, &order)?, op.list(&new_axes)?, op.list(&result.shape)?);
     let spaced = op.node("Unsqueeze", &[ordered, new_axes], &[])?;
     op.node("Expand", &[spaced, shape], &[])
