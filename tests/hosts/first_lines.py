@@ -1,4 +1,4 @@
-"""The README's first lines of Python, in an environment that has nothing but glownet and numpy.
+"""The manual's first lines of Python, in an environment that has nothing but glownet and numpy.
 
 Usage: first_lines.py CHECKOUT FACE_BUNDLE
 """
