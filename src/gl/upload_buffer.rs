@@ -8,8 +8,10 @@ use super::Gl;
 use super::buffer::Buffer;
 use super::fence::Fence;
 use crate::base::error::Result;
-use crate::base::parallel_copy::PIECE_BYTES;
 use crate::target::Profile;
+
+/// A smaller frame uploads as quickly without a buffer and its fence.
+const LEAST_BYTES: u64 = 256 << 10;
 
 pub(super) struct UploadBuffer {
     buffer: Buffer,
@@ -20,7 +22,7 @@ pub(super) struct UploadBuffer {
 
 impl UploadBuffer {
     pub fn is_faster(gl: &Gl, bytes: u64) -> bool {
-        Profile::of(gl.capabilities.limits.family).uploads_through_buffer && bytes >= PIECE_BYTES as u64
+        Profile::of(gl.capabilities.limits.family).uploads_through_buffer && bytes >= LEAST_BYTES
     }
 
     /// `None` if frames of this many bytes are better uploaded directly.

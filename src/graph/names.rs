@@ -43,8 +43,10 @@ impl Graph {
                 continue;
             }
             let mut found = self.named_tensors().iter().filter(|tensor| tensor.name == name);
-            let (Some(tensor), None) = (found.next(), found.next()) else {
-                bail!(InvalidInput, "the model has no tensor that is called {name:?}, or it has several");
+            let (tensor, other) = (found.next(), found.next());
+            let Some(tensor) = tensor.filter(|_| other.is_none()) else {
+                let count = if other.is_some() { "more than one" } else { "no" };
+                bail!(InvalidInput, "the model has {count} tensor that is called {name:?}");
             };
             let port = Port { quantisation: tensor.quantisation, ..Port::new(name.into(), None, None) };
             graph.outputs.insert(graph.visible_outputs(), (tensor.value, port));

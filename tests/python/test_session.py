@@ -120,6 +120,7 @@ def test_the_usual_settings_are_taken():
     for module in (glownet, onnxruntime):
         options = module.SessionOptions()
         options.intra_op_num_threads, options.graph_optimization_level = 2, module.GraphOptimizationLevel.ORT_ENABLE_ALL
+        options.execution_mode = module.ExecutionMode.ORT_PARALLEL
         providers = [("CUDAExecutionProvider", {"device_id": 0}), "CPUExecutionProvider"]
         assert glownet.InferenceSession(TWO, options, providers).get_providers() == glownet.get_available_providers()
 

@@ -110,8 +110,8 @@ def test_a_fork_gets_an_error_unless_it_came_first():
                     print("worked")
                 except glownet.ContextError as error:
                     print("spawn" in str(error))
-                sys.exit()
-            assert os.wait()[1] == 0
+                sys.exit(3)
+            assert os.waitstatus_to_exitcode(os.wait()[1]) == 3
 
         file = model("g (float[1] x) => (float[1] y) { y = Neg(x) }")
         in_fork(lambda: glownet.Network(file).run([1]))

@@ -126,6 +126,7 @@ def test_what_gives_no_results_is_refused():
     write_folder({"feature_extractor_type": "ViTFeatureExtractor"})
     Path("model/config.json").write_text('{"architectures": ["ViTModel"]}')
     assert "does not say what it does" in refusal("model", "green.png")
+    assert "takes no --fill" in refusal("model", "green.png", "--fill", "ffffff")
     write_model(
         "model/onnx/model.onnx",
         "g (float[1,3,8,8] x) => (float[1,3,8,8] last_hidden_state) { last_hidden_state = Neg(x) }",

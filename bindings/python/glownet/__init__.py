@@ -19,7 +19,7 @@ from ._prediction import Class, Object, Prediction
 from ._predictor import Predictor
 from ._processor import FramePlan, Processor
 from ._session import InferenceSession, ModelMetadata, NodeArg
-from ._session_options import GraphOptimizationLevel, SessionOptions, get_available_providers, get_device
+from ._session_options import ExecutionMode, GraphOptimizationLevel, SessionOptions, get_available_providers, get_device
 from ._settings import Encoding
 from ._textures import Framebuffer, Texture
 from .errors import (
@@ -49,6 +49,7 @@ __all__ = [
     "Device",
     "Encoding",
     "Error",
+    "ExecutionMode",
     "FileError",
     "FramePlan",
     "Framebuffer",

@@ -25,6 +25,13 @@ class GraphOptimizationLevel(enum.IntEnum):
     ORT_ENABLE_ALL = 99
 
 
+class ExecutionMode(enum.IntEnum):
+    """Whether onnxruntime runs operators side by side. glownet's passes do so wherever they can."""
+
+    ORT_SEQUENTIAL = 0
+    ORT_PARALLEL = 1
+
+
 @dataclass(slots=True)
 class SessionOptions:
     """Those of onnxruntime's options that only tune its work on the CPU, and so change nothing here.
@@ -33,6 +40,7 @@ class SessionOptions:
     """
 
     graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
+    execution_mode: ExecutionMode = ExecutionMode.ORT_SEQUENTIAL
     intra_op_num_threads: int = 0
     inter_op_num_threads: int = 0
     enable_cpu_mem_arena: bool = True

@@ -23,3 +23,30 @@ pub fn check() -> Result<()> {
         _ => Ok(()),
     }
 }
+
+/// Has this process end without running the exit handlers that it has inherited. NVIDIA's waits for a thread that a
+/// forked process lacks. Python's own handlers have run by then.
+pub fn skip_exit_handlers() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::ffi::{c_int, c_void};
+
+        unsafe extern "C" {
+            /// Unlike `atexit`, it passes the exit status on. The handler that is added last runs first.
+            fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+            fn fflush(stream: *mut c_void) -> c_int;
+            fn _exit(status: c_int) -> !;
+        }
+
+        extern "C" fn end(status: c_int, _: *mut c_void) {
+            // SAFETY: a null stream stands for all of them.
+            unsafe {
+                fflush(std::ptr::null_mut());
+                _exit(status)
+            }
+        }
+
+        // SAFETY: Python never unloads an extension, so the handler stays valid.
+        unsafe { on_exit(end, std::ptr::null_mut()) };
+    }
+}

@@ -126,7 +126,7 @@ fn wait<T: Send>(py: Python, mut replies: Receiver<Reply<T>>, progress: Option<&
 #[pyfunction]
 pub fn stop_threads(py: Python) {
     if fork::has_happened() {
-        return;
+        return fork::skip_exit_handlers();
     }
     let threads = std::mem::take(&mut *THREADS.lock().unwrap_or_else(PoisonError::into_inner));
     py.detach(|| {

@@ -26,7 +26,7 @@ class Prepared(BackendRep):
 
 class Glownet(Backend):
     @classmethod
-    def prepare(cls, model, device="CPU"):
+    def prepare(cls, model, device="CPU", **tolerances):
         return Prepared(model)
 
     @classmethod

@@ -81,6 +81,9 @@ enum TaskFlag {
 
 impl Args {
     fn options(&self, settings: &Settings) -> Result<PredictOptions> {
+        if self.picture.states_fill() {
+            return Err("predict fills the bars as the model's makers did, and takes no --fill".into());
+        }
         let mut options = PredictOptions::default();
         options.network = settings.options();
         (options.min_score, options.max_objects, options.top) = (self.min_score, self.max_objects, self.top);

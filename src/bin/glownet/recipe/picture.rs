@@ -25,7 +25,7 @@ pub struct PictureFlags {
     /// How a picture is fitted to a model of fixed size [default: stretch; for apply, tiles for an upscaler]
     #[arg(long)]
     fit: Option<FitFlag>,
-    /// The colour of the bars of --fit contain [default: 000000]
+    /// The colour of the bars of --fit contain, for apply and run [default: 000000]
     #[arg(long, value_name = "RRGGBB", value_parser = parse::colour)]
     fill: Option<[f32; 3]>,
 }
@@ -52,6 +52,10 @@ impl PictureFlags {
             FitFlag::Contain => Fit::Contain,
             FitFlag::Cover => Fit::Cover,
         })
+    }
+
+    pub fn states_fill(&self) -> bool {
+        self.fill.is_some()
     }
 
     pub fn fill(&self) -> [f32; 3] {
