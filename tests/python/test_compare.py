@@ -5,7 +5,7 @@ import json
 import glownet
 import numpy as np
 import pytest
-from support import TFLITE, WAVE, in_new_process, model, noise
+from support import TFLITE, WAVE, in_new_process, mediapipe, model, noise, photo
 
 BLOCKS = """g (float[1,8,12,12] x) => (float[1,8] y) {
     stem = Conv<pads=[1,1,1,1]>(x, full)
@@ -27,7 +27,7 @@ def checked(comparison):
 def test_a_right_run_agrees_with_onnxruntime_and_fast_shows_its_digits(backend):
     image = noise(1, 3, 24, 32) * 50 + 128
     exact, fast = (glownet.compare(WAVE, image, backend=backend, precision=each) for each in ["f32", "fast"])
-    assert exact.first is None and len(checked(exact)) > 15 and "agrees with onnxruntime" in str(exact)
+    assert exact.first is None and len(checked(exact)) > 15 and "Nothing differs from onnxruntime" in str(exact)
     assert min(row.digits for row in checked(exact)) > 4 > min(row.digits for row in checked(fast))
 
 
@@ -39,6 +39,26 @@ def test_a_right_run_agrees_with_litert(name, backend):
     comparison = glownet.compare(TFLITE / name / "model.tflite", {port.name: array}, backend=backend)
     assert (comparison.reference, comparison.first) == ("LiteRT", None), comparison
     assert len(checked(comparison)) >= 8
+
+
+@pytest.mark.parametrize("name", ["network-dynamic", "layers-dynamic", "layers-int8"])
+def test_the_roundings_of_a_quantised_model_are_no_fault(name):
+    ports = glownet.Model(TFLITE / name / "model.tflite").inputs
+    arrays = [np.abs(noise(*(extent or 1 for extent in port.shape))).astype(port.dtype) for port in ports]
+    comparison = glownet.compare(TFLITE / name / "model.tflite", arrays)
+    assert comparison.first is None and checked(comparison), comparison
+
+
+def test_numbers_near_zero_and_float16_are_no_fault():
+    tail = model("g (float[9] x) => (float[9] y) { y = Sigmoid(x) }")
+    assert glownet.compare(tail, np.linspace(-16, -12, 9)).first is None
+    halves = model("g (float16[99] x) => (float16[99] y) { a = Exp(x) b = Mul(a, a) c = Mul(b, b) y = Mul(c, c) }")
+    assert glownet.compare(halves, np.linspace(0, 1, 99)).first is None
+
+
+def test_a_model_with_mediapipes_operators_has_its_outputs_compared():
+    comparison = glownet.compare(mediapipe("selfie_segmentation.tflite"), photo(256, 256)[None] / 255)
+    assert comparison.first is None and checked(comparison) == comparison.passes[-1:]
 
 
 def test_a_model_with_a_step_on_the_host_is_compared_to_its_end():

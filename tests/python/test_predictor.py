@@ -99,3 +99,12 @@ def test_every_layout_of_a_frame_gives_the_same(size):
         assert np.abs(predictor.predict(frame, bgr=bgr).mask - 0.2).max() < 1e-3
         assert np.abs(predictor.predict(rgb[..., 1]).mask - 0.4).max() < 1e-3
     assert np.abs(predictor.predict(rgb / 255).mask - 0.2).max() < 1e-3
+
+
+def test_a_mask_that_stays_on_the_gpu_is_drawn_by_the_predictor_alone():
+    with glownet.Predictor(MODELS / "redness_8x8.onnx", encoding="unit", task="segment", reads_mask=False) as predictor:
+        prediction = predictor.predict(photo(8, 8))
+        np.testing.assert_allclose(predictor.draw(photo(8, 8), cutout=True)[..., 3], photo(8, 8)[..., 0], atol=1)
+        with pytest.raises(glownet.InvalidInputError, match="reads_mask"):
+            prediction.draw(cutout=True)
+    assert prediction._repr_png_() is None

@@ -132,3 +132,22 @@ def test_a_result_shows_in_a_notebook_and_is_otherwise_a_plain_array():
     assert_levels(np.array(Image.open(io.BytesIO(result._repr_png_())).convert("RGB")), photo(), 0)
     assert result[..., ::-1]._repr_png_() is None
     assert type(result / 2) is np.ndarray and type(result.max()) is np.uint8
+
+
+def test_a_stream_gives_every_frame_before_a_bad_one():
+    processor, results = glownet.Processor(UNCHANGED), []
+    with pytest.raises(glownet.InvalidInputError, match="NoneType"):
+        for result in processor.stream([photo(), photo(), None]):
+            results.append(result)
+    assert len(results) == 2
+    with pytest.raises(glownet.InvalidInputError, match="apply takes one"):
+        next(processor.stream(photo()))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("device", "cuda"), ("cache", True), ("fill", (0, 1)), ("palette", [(0.5, 0, 0)]), ("encoding", 255)],
+)
+def test_a_setting_of_the_wrong_kind_is_named(name, value):
+    with pytest.raises(glownet.InvalidInputError, match=name):
+        glownet.Processor(UNCHANGED, **{name: value})

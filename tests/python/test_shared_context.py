@@ -92,3 +92,11 @@ def test_a_device_can_outlive_the_context():
         print(b"".join(texture.read() for texture in textures).decode())
     """
     assert in_new_process(program) == "777777777\n"
+
+
+def test_what_would_be_misread_is_refused(context):
+    texture = texture_of(context, photo())
+    with pytest.raises(glownet.InvalidInputError, match="not Renderbuffer"):
+        glownet.Target(context.renderbuffer((8, 8)))
+    with pytest.raises(glownet.InvalidInputError, match="bgr is for arrays"):
+        glownet.Source(texture, bgr=True)

@@ -17,8 +17,11 @@ from ._settings import Backend, Folder, Precision
 from .errors import InvalidInputError
 
 TOLERANCE = 1e-3
-# Integer kernels round in other ways than floats do, and each layer passes its neighbours' odd steps on.
+FLOAT16_TOLERANCE = 0.02
 QUANTISED_TOLERANCE = 0.05
+QUANTISED_OPERATORS = ("Quantize", "QLinear", "Integer")
+# A tensor of smaller numbers is mostly the rounding of those that it was computed from.
+LEAST_SCALE = 0.01
 FLOAT32_DIGITS = 7.0
 TEXT_WIDTH = 60
 
@@ -31,7 +34,8 @@ class ComparedPass:
         number: its place in the run, from 1. An output has None.
         description, nodes: what it does, and the model's nodes that went into it.
         tensor: the name of the tensor that it stores. It is None if that is only a step within an operator.
-        error: the largest difference from the other runtime, as a share of the tensor's largest number.
+        error: the largest difference from the other runtime, as a share of the tensor's largest number. In a
+            quantised model it is the root mean square, since odd roundings there add up in a few elements.
         differs: whether that is past the tolerance.
     """
 
@@ -74,7 +78,8 @@ class Comparison:
     def _verdict(self) -> str:
         first = self.first
         if first is None:
-            return f"Every tensor that was compared agrees with {self.reference}."
+            compared = sum(row.error is not None for row in self.passes)
+            return f"Nothing differs from {self.reference} in the {compared} of {len(self.passes)} rows compared."
         subject = f"Pass {first.number}" if first.number else "An output"
         lines = [
             f"{subject} is the first that differs from {self.reference}, by {first.error:.1e} in {first.tensor!r}."
@@ -95,30 +100,35 @@ def _shown(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width // 2 - 3]}...{text[-width // 2 :]}"
 
 
-def _error(actual: Array, expected: Expected) -> float:
+def _error(actual: Array, expected: Expected, is_quantised: bool) -> float:
     if actual.shape != expected.array.shape:
         return math.inf
     ours, theirs = actual.astype(np.float64), expected.array.astype(np.float64)
+    scale = max(np.abs(theirs[np.isfinite(theirs)]).max(initial=0), LEAST_SCALE)
+    if is_quantised and expected.array.dtype.kind in "iu" and expected.array.itemsize <= 2:
+        scale = 2.0 ** (8 * expected.array.itemsize)
     if expected.quantisation and actual.dtype.kind == "f":
         ours = ours / expected.quantisation[0] + expected.quantisation[1]
     is_same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
-    difference = np.abs(np.subtract(ours, theirs, where=~is_same, out=np.zeros_like(ours))).max(initial=0)
-    if _is_quantised(expected.array):
-        scale = 2.0 ** (8 * expected.array.itemsize)
-    else:
-        scale = np.abs(theirs[np.isfinite(theirs)]).max(initial=0) or 1.0
+    differences = np.abs(np.subtract(ours, theirs, where=~is_same, out=np.zeros_like(ours)))
+    difference = np.sqrt(np.mean(differences**2)) if is_quantised and ours.size else differences.max(initial=0)
     return math.inf if np.isnan(difference) else float(difference / scale)
 
 
-def _is_quantised(array: Array) -> bool:
-    return array.dtype.kind in "iu" and array.itemsize <= 2
+def _default_tolerance(reference: Reference) -> float:
+    if reference.is_quantised:
+        return QUANTISED_TOLERANCE
+    return (
+        FLOAT16_TOLERANCE if any(each.array.dtype == np.float16 for each in reference.tensors.values()) else TOLERANCE
+    )
 
 
 def _compared(
     row: ComparedPass, tensors: Sequence[tuple[str, Array]], reference: Reference, tolerance: float
 ) -> ComparedPass:
     """The row with the worst of its tensors."""
-    errors = [(_error(array, reference.tensors[name]), name) for name, array in tensors if name in reference.tensors]
+    known = [(name, array) for name, array in tensors if name in reference.tensors]
+    errors = [(_error(array, reference.tensors[name], reference.is_quantised), name) for name, array in known]
     if not errors:
         return row
     error, name = max(errors)
@@ -142,12 +152,12 @@ def compare(
         print(glownet.compare("model.onnx", {"input": array}, precision="fast"))
 
     The passes are those of a normal run with the same keywords, so a fault in a fused pass shows. `tolerance` is the
-    error past which a pass differs. It is 0.001 by default, and 0.05 for a quantised model.
+    error past which a pass differs. By default it is 0.001, or 0.02 for a float16 model and 0.05 for a quantised one.
     """
     file = path_or_bytes(model)
     loaded = Model(file, shapes=shapes)
     with Network(loaded, device=device, precision=precision, backend=backend, family=family, cache=cache) as network:
-        given: list[Any] = [inputs] if isinstance(inputs, Mapping | np.ndarray) else list(inputs)
+        given: list[Any] = list(inputs) if isinstance(inputs, list | tuple) else [inputs]
         arrays: list[Any] = [array for _, array in network._inputs(given)]
         if not all(isinstance(array, np.ndarray) for array in arrays):
             raise InvalidInputError("compare takes arrays, since the other runtime must be given the same numbers")
@@ -157,11 +167,9 @@ def compare(
     feed = {port.name: array for port, array in zip(loaded.inputs, arrays, strict=True)}
     names = [name for _, _, tensors in results for name, _ in tensors]
     reference = run_reference(file, feed, names, [name for name, _ in outputs])
-    if tolerance is None:
-        is_quantised = any(each.quantisation for each in reference.tensors.values()) or any(
-            "Quantize" in operator for operator in loaded.operators
-        )
-        tolerance = QUANTISED_TOLERANCE if is_quantised else TOLERANCE
+    if any(word in operator for operator in loaded.operators for word in QUANTISED_OPERATORS):
+        reference = reference._replace(is_quantised=True)
+    tolerance = _default_tolerance(reference) if tolerance is None else tolerance
     rows = []
     for number, (description, nodes, tensors) in enumerate(results, 1):
         rows.append(_compared(ComparedPass(number, description, nodes), tensors, reference, tolerance))

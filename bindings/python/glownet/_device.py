@@ -8,6 +8,7 @@ from typing import Literal, Self
 
 from . import _native
 from ._closing import Closing
+from .errors import InvalidInputError
 
 atexit.register(_native.stop_threads)
 
@@ -84,8 +85,10 @@ if hasattr(os, "register_at_fork"):
 
 
 def given_or_default(device: Device | None) -> Device:
-    if device is not None:
+    if isinstance(device, Device):
         return device
+    if device is not None:
+        raise InvalidInputError(f"device is a glownet.Device, not {device!r}; leave it out to use the GPU")
     with _Default.lock:
         if _Default.device is None:
             _Default.device = Device()

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 from ._pictures import PictureLike, Pixels
-from ._settings import Colour, Drawing, Encoding, Fit, NamedRange, OutputRange, Paint, Palette, as_encoding
+from ._settings import Colour, Drawing, Encoding, Fit, NamedRange, OutputRange, Paint, Palette, as_encoding, three
 from ._textures import SurfaceLike, as_surface, is_surface
+from .errors import InvalidInputError
 
 
 class Crop(NamedTuple):
@@ -18,7 +19,11 @@ class Crop(NamedTuple):
 
 
 def texture_or_pixels(picture: Any, bgr: bool) -> object:
-    return as_surface(picture) if is_surface(picture) else Pixels.of(picture, bgr).native
+    if not is_surface(picture):
+        return Pixels.of(picture, bgr).native
+    if bgr:
+        raise InvalidInputError("bgr is for arrays; upload a texture as BGR, or set its swizzle")
+    return as_surface(picture)
 
 
 class Source:
@@ -39,7 +44,12 @@ class Source:
         bgr: bool = False,
     ) -> None:
         self.picture = texture_or_pixels(picture, bgr)
-        self.encoding, self.fit, self.fill, self.crop = as_encoding(encoding), fit, fill, crop
+        self.encoding, self.fit, self.fill, self.crop = (
+            as_encoding(encoding),
+            fit,
+            three(fill, "fill"),
+            crop and Crop(*crop),
+        )
 
 
 class Target:

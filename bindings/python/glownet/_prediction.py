@@ -11,7 +11,7 @@ from ._arrays import Array
 from ._endpoints import Crop
 from ._pictures import Picture, PictureLike, Pixels
 from ._settings import Colour, Drawing
-from .errors import InvalidInputError
+from .errors import Error, InvalidInputError
 
 BLANK_GREY = 96
 
@@ -89,11 +89,15 @@ class Prediction:
     """
 
     def __init__(
-        self, found: _native.Prediction, predictor: _native.Predictor, picture: Callable[[], Pixels | None] | None
+        self,
+        found: _native.Prediction,
+        predictor: _native.Predictor,
+        picture: Callable[[], Pixels | None] | None,
+        lacks_mask: bool,
     ) -> None:
         self._found: _native.Prediction | None = found
         self._predictor: _native.Predictor | None = predictor
-        self._picture = picture
+        self._picture, self._lacks_mask = picture, lacks_mask
         self.size = found.size()
         self.classes = [Class(*fields) for fields in found.classes()]
         self.objects = [_object(fields) for fields in found.objects()]
@@ -105,7 +109,7 @@ class Prediction:
         self,
         picture: "PictureLike | None" = None,
         *,
-        bgr: bool = False,
+        bgr: bool | None = None,
         blur: float | None = None,
         backdrop: Colour | None = None,
         cutout: bool = False,
@@ -120,14 +124,21 @@ class Prediction:
         """
         if self._predictor is None:
             raise InvalidInputError("a prediction that has been pickled or copied has no predictor to draw it")
-        pixels = (self._picture and self._picture()) if picture is None else Pixels.of(picture, bgr)
-        pixels = pixels or Pixels.of(np.full(self.size[::-1], BLANK_GREY, np.uint8))
-        pixels = pixels._replace(order=pixels.order._replace(bgr=bgr))
         drawing = Drawing("cutout" if cutout else None, backdrop=backdrop, blur=blur)
+        if self._lacks_mask and drawing != Drawing():
+            raise InvalidInputError("with reads_mask=False the mask stays on the GPU, so call the predictor's draw")
+        pixels = (self._picture and self._picture()) if picture is None else Pixels.of(picture, bool(bgr))
+        pixels = pixels or Pixels.of(np.full(self.size[::-1], BLANK_GREY, np.uint8))
+        if bgr is not None:
+            pixels = pixels._replace(order=pixels.order._replace(bgr=bgr))
         return draw(self._predictor, self._found, pixels, drawing)
 
     def _repr_png_(self) -> bytes | None:
-        return self._predictor and self.draw()._repr_png_()
+        """Once its predictor is closed or its file is gone, a notebook shows it as text."""
+        try:
+            return self.draw()._repr_png_()
+        except Error:
+            return None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_found": None, "_predictor": None, "_picture": None}

@@ -11,10 +11,12 @@ from ._closing import Closing
 from ._device import Device, given_or_default
 from ._endpoints import Target, as_target, texture_or_pixels
 from ._model import ModelFile, path_or_bytes, title
+from ._native import Prediction as _NativePrediction
 from ._pictures import Picture, PictureLike, Pixels
 from ._prediction import Prediction
 from ._settings import Backend, Colour, Drawing, Encoding, Fit, Folder, NamedRange, Options, Precision, as_encoding
 from ._textures import SurfaceLike, is_surface
+from .errors import InvalidInputError
 
 # A predictor keeps this many photos alive, so that the predictions of a notebook's cell can be shown on theirs.
 RECENT_PHOTOS = 4
@@ -32,7 +34,7 @@ class Predictor(Closing):
         min_score, max_objects, top: the least score, the most objects, and how many classes a classifier gives.
         labels, encoding, fit, task: what a bare model's file does not say.
         details: whether a bundle also gives blendshapes, the face's matrix, gestures and the body's mask.
-        reads_mask: whether a mask is copied to the host. `draw` and `render` do not need that.
+        reads_mask: whether a mask is copied to the host. The predictor's own `draw` and `render` do not need that.
 
     The rest is as for `Network`. The attributes `task`, `labels` and `has_mask` say what the model finds.
     """
@@ -58,6 +60,8 @@ class Predictor(Closing):
         family: str | None = None,
         cache: Folder | None = None,
     ) -> None:
+        if isinstance(labels, str | os.PathLike):
+            raise InvalidInputError("labels is a list of names; read a file of them with read_text().splitlines()")
         options = {
             "network": Options(precision, backend, family, cache),
             "min_score": min_score,
@@ -74,12 +78,13 @@ class Predictor(Closing):
         self.device, self._title = given_or_default(device), title(file)
         self._native = _native.Predictor(self.device._native, file, options)
         self.task, self.labels, self.has_mask = self._native.describe()
+        self._leaves_mask = self.has_mask and reads_mask is False
         self._recent_photos: deque[object] = deque(maxlen=RECENT_PHOTOS)
 
     def predict(self, picture: "PictureLike | SurfaceLike", *, bgr: bool = False) -> Prediction:
         """Looks at a photo: an array, a Pillow image, a path or a texture. `bgr` is for OpenCV's arrays."""
         found = self._native.predict(texture_or_pixels(picture, bgr))
-        return Prediction(found, self._native, None if is_surface(picture) else self._reference(picture, bgr))
+        return self._prediction(found, None if is_surface(picture) else self._reference(picture, bgr))
 
     def track(self, frame: "PictureLike | SurfaceLike", time: float, *, bgr: bool = False) -> Prediction:
         """Looks at the frame of a video that has this time, in seconds.
@@ -87,7 +92,7 @@ class Predictor(Closing):
         Objects keep their `track` numbers, points are smoothed, and landmarks are followed without the detector. A
         time before the last one, or a frame of another size, starts a new video.
         """
-        return Prediction(self._native.track(texture_or_pixels(frame, bgr), time), self._native, None)
+        return self._prediction(self._native.track(texture_or_pixels(frame, bgr), time))
 
     def begin(self, picture: "PictureLike | SurfaceLike", time: float | None = None, *, bgr: bool = False) -> None:
         """Starts `track`, or without a time `predict`, and does not wait. Keep a texture until the results come."""
@@ -96,11 +101,11 @@ class Predictor(Closing):
     def poll(self) -> Prediction | None:
         """Goes on with the prediction that has begun, and gives its results once they are there."""
         found = self._native.poll()
-        return found and Prediction(found, self._native, None)
+        return found and self._prediction(found)
 
     def wait(self) -> Prediction:
         """Waits for the results of the prediction that has begun."""
-        return Prediction(self._native.wait(), self._native, None)
+        return self._prediction(self._native.wait())
 
     @property
     def is_busy(self) -> bool:
@@ -127,6 +132,9 @@ class Predictor(Closing):
     def render(self, source: "PictureLike | SurfaceLike", target: Target | SurfaceLike, *, bgr: bool = False) -> None:
         """Draws a picture with the latest results to a texture. A `Target` with a blur or a paint shows the mask so."""
         self._native.render(texture_or_pixels(source, bgr), as_target(target))
+
+    def _prediction(self, found: _NativePrediction, picture: Callable[[], Pixels | None] | None = None) -> Prediction:
+        return Prediction(found, self._native, picture, self._leaves_mask)
 
     def _reference(self, photo: Any, bgr: bool) -> Callable[[], Pixels | None]:
         """It is weak, since a list of predictions must not keep a whole album in memory."""

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
@@ -15,7 +16,7 @@ from ._arrays import Array, converted
 from ._closing import Closing
 from ._device import Device, given_or_default
 from ._model import Model, ModelFile, index_of
-from ._pictures import Order, Picture, PictureLike, Pixels
+from ._pictures import Order, Picture, PictureLike, Pixels, is_picture
 from ._settings import (
     Backend,
     Colour,
@@ -31,6 +32,7 @@ from ._settings import (
     Precision,
     Progress,
     as_encoding,
+    three,
 )
 from .errors import Error, InvalidInputError
 
@@ -101,13 +103,13 @@ class Processor(Closing):
         recipe = {
             "encoding": as_encoding(encoding),
             "fit": fit,
-            "fill": fill,
+            "fill": three(fill, "fill"),
             "carry": list((carry or {}).items()),
             "values": [(name, self._value(name, value)) for name, value in (values or {}).items()],
             "output": output,
             "drawing": drawing,
             "backdrop": Pixels.of(picture).native if drawing.has_backdrop_picture else None,
-            "memory": memory,
+            "memory": memory and int(memory),
             "tile": tile,
         }
         options = Options(precision, backend, family, cache)
@@ -132,13 +134,20 @@ class Processor(Closing):
 
     def stream(self, frames: Iterable[PictureLike], *, bgr: bool = False) -> Generator[Picture, None, None]:
         """`apply` for each frame of a video. It reads one frame ahead, so that the GPU works while you do."""
+        if is_picture(frames) or (isinstance(frames, np.ndarray) and frames.ndim < 4):
+            raise InvalidInputError("stream takes a sequence of pictures, and apply takes one")
         if not self._streaming.acquire(blocking=False):
             raise InvalidInputError("this processor is in another stream; make one for each video")
         sent: deque[Order] = deque()
         try:
             for frame in frames:
-                pixels = Pixels.of(frame, bgr)
-                self._native.send(pixels.native)
+                try:
+                    pixels = Pixels.of(frame, bgr)
+                    self._native.send(pixels.native)
+                except Error:
+                    if sent:
+                        yield self._receive(sent.popleft())
+                    raise
                 sent.append(self._order(pixels))
                 if len(sent) > 1:
                     yield self._receive(sent.popleft())

@@ -4,7 +4,7 @@ import importlib
 import os
 from collections.abc import Mapping
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,7 @@ class Expected(NamedTuple):
 class Reference(NamedTuple):
     name: str
     tensors: dict[str, Expected]
+    is_quantised: bool = False
 
 
 def run_reference(file: str | bytes, inputs: Mapping[str, Array], names: list[str], outputs: list[str]) -> Reference:
@@ -34,9 +35,14 @@ def run_reference(file: str | bytes, inputs: Mapping[str, Array], names: list[st
         folder = os.path.dirname(os.path.abspath(file))
         with open(file, "rb") as stream:
             file = stream.read()
-    if file[4:8] == b"TFL3":
-        return _run_litert(file, inputs, names + outputs)
-    return _run_onnxruntime(file, folder, inputs, names, outputs)
+    try:
+        if file[4:8] == b"TFL3":
+            return _run_litert(file, inputs, names, outputs)
+        return _run_onnxruntime(file, folder, inputs, names, outputs)
+    except UnsupportedError:
+        raise
+    except Exception as error:  # onnxruntime's errors have no common base.
+        raise UnsupportedError(f"the other runtime cannot run this model: {error}") from error
 
 
 def _imported(module: str, package: str) -> ModuleType:
@@ -63,29 +69,36 @@ def _run_onnxruntime(
     return Reference("onnxruntime", {name: Expected(array) for name, array in {**inputs, **found}.items()})
 
 
-def _run_litert(file: bytes, inputs: Mapping[str, Array], names: list[str]) -> Reference:
+def _run_litert(file: bytes, inputs: Mapping[str, Array], names: list[str], outputs: list[str]) -> Reference:
     litert = _imported("ai_edge_litert.interpreter", "ai-edge-litert")
-    # A delegate keeps no inner tensors.
-    interpreter = litert.Interpreter(
-        model_content=file,
-        experimental_preserve_all_tensors=True,
-        experimental_op_resolver_type=litert.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
-    )
+    usual = litert.Interpreter(model_content=file)
+    is_quantised = any(len(each["quantization_parameters"]["scales"]) for each in usual.get_tensor_details())
+    # A delegate keeps no inner tensors. The reference kernels are slow, but they define the quantised results.
+    kinds = litert.OpResolverType
+    kind = kinds.BUILTIN_REF if is_quantised else kinds.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    try:
+        plain = litert.Interpreter(
+            model_content=file, experimental_preserve_all_tensors=True, experimental_op_resolver_type=kind
+        )
+        return Reference("LiteRT", _invoke(plain, inputs, {*names, *outputs}), is_quantised)
+    except (RuntimeError, ValueError):
+        # Only the delegate has MediaPipe's own operators.
+        return Reference("LiteRT", _invoke(usual, inputs, set(outputs)), is_quantised)
+
+
+def _invoke(interpreter: Any, inputs: Mapping[str, Array], wanted: set[str]) -> dict[str, Expected]:
     ports = interpreter.get_input_details()
     for port in ports:
         if tuple(port["shape"]) != inputs[port["name"]].shape:
             interpreter.resize_tensor_input(port["index"], inputs[port["name"]].shape)
-    try:
-        interpreter.allocate_tensors()
-    except RuntimeError as error:
-        raise UnsupportedError(f"LiteRT cannot run this model and keep its tensors: {error}") from error
+    interpreter.allocate_tensors()
     for port in ports:
         interpreter.set_tensor(port["index"], inputs[port["name"]])
     interpreter.invoke()
 
-    tensors, wanted = {}, set(names)
+    tensors = {}
     for details in interpreter.get_tensor_details():
         if details["name"] in wanted and np.prod(details["shape"]):
             quantisation = details["quantization"] if details["quantization"][0] else None
             tensors[details["name"]] = Expected(interpreter.get_tensor(details["index"]), quantisation)
-    return Reference("LiteRT", tensors)
+    return tensors

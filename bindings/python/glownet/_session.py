@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arrays import Array
+from ._closing import Closing
 from ._device import Device
 from ._model import Model, ModelFile, Port
 from ._network import Network
@@ -45,7 +46,7 @@ def _node_arg(port: Port) -> NodeArg:
     return NodeArg(port.name, f"tensor({element})", list(port.shape or ()))
 
 
-class InferenceSession:
+class InferenceSession(Closing):
     """onnxruntime's everyday interface, for an ONNX or `.tflite` model. A setting that it cannot honour is an error.
 
         outputs = glownet.InferenceSession("model.onnx").run(None, {"input": array})
@@ -73,6 +74,7 @@ class InferenceSession:
         self.network = Network(
             path_or_bytes, device=device, precision=precision, backend=backend, cache=cache, keep=keep
         )
+        self._native = self.network._native
         self._dtypes = {port.name: port.dtype for port in self.network.inputs}
 
     def run(

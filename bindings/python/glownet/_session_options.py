@@ -47,6 +47,7 @@ class SessionOptions:
     enable_mem_pattern: bool = True
     enable_mem_reuse: bool = True
     log_severity_level: int = -1
+    log_verbosity_level: int = 0
 
 
 def get_available_providers() -> list[str]:
@@ -69,6 +70,7 @@ def check_options(options: Any) -> None:
 
 
 def check_providers(providers: Providers, provider_options: Sequence[Mapping[str, Any]]) -> None:
+    providers = [providers] if isinstance(providers, str) else providers
     named = [provider if isinstance(provider, str) else provider[0] for provider in providers]
     if named and not {PROVIDER, FALLBACK_PROVIDER} & set(named):
         raise UnsupportedError(f"glownet runs on OpenGL, and not on {' or '.join(named)}; leave the providers out")

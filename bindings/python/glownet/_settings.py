@@ -5,6 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias
 
+import numpy as np
+
+from .errors import InvalidInputError
+
 Precision: TypeAlias = Literal["f32", "f16", "fast"]
 Backend: TypeAlias = Literal["compute", "fragment"]
 Fit: TypeAlias = Literal["stretch", "contain", "cover"]
@@ -17,12 +21,26 @@ Folder: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[int, int], object]
 
 
+def three(given: Sequence[float] | float | None, name: str) -> tuple[float, ...] | None:
+    """A number for each of three channels. One number stands for all."""
+    if given is None:
+        return None
+    try:
+        return tuple(np.broadcast_to(np.asarray(given, float), 3).tolist())
+    except (TypeError, ValueError):
+        raise InvalidInputError(f"{name} is one number or three, not {given!r}") from None
+
+
 @dataclass(frozen=True)
 class Options:
     precision: Precision | None
     backend: Backend | None
     family: str | None
     cache: Folder | None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.cache, str | os.PathLike | None):
+            raise InvalidInputError(f"cache is the path of a folder, not {self.cache!r}")
 
 
 @dataclass(frozen=True)
@@ -37,10 +55,16 @@ class Encoding:
 
     range: NamedRange | None = None
     _: KW_ONLY
-    mean: Sequence[float] | None = None
-    std: Sequence[float] | None = None
+    mean: Sequence[float] | float | None = None
+    std: Sequence[float] | float | None = None
     channels: Literal["rgb", "bgr", "luma"] | None = None
     axes: Literal["nchw", "nhwc"] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.range, str | None):
+            raise InvalidInputError(f'an encoding is a name such as "bytes" or an Encoding, not {self.range!r}')
+        for name in ("mean", "std"):
+            object.__setattr__(self, name, three(getattr(self, name), name))
 
 
 def as_encoding(given: Encoding | NamedRange | None) -> Encoding:
@@ -59,9 +83,14 @@ class Drawing:
     range: OutputRange | None = None
     encoding: Encoding | None = None
 
+    def __post_init__(self) -> None:
+        colours = np.asarray([(0, 0, 0)] if self.palette is None else self.palette)
+        if colours.dtype.kind not in "iu" or colours.shape[1:] != (3,) or not ((colours >= 0) & (colours < 256)).all():
+            raise InvalidInputError("a palette is a list of colours, each of three integers in 0..255")
+
     @property
     def backdrop_colour(self) -> object:
-        return self.backdrop if isinstance(self.backdrop, tuple | list) else None
+        return three(self.backdrop, "a backdrop's colour") if isinstance(self.backdrop, tuple | list) else None
 
     @property
     def has_backdrop_picture(self) -> bool:

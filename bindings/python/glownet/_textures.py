@@ -3,6 +3,8 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Protocol, TypeAlias
 
+from .errors import InvalidInputError
+
 
 @dataclass(frozen=True)
 class _Surface:
@@ -47,8 +49,10 @@ def is_surface(value: object) -> bool:
 def as_surface(given: SurfaceLike) -> Texture | Framebuffer:
     if isinstance(given, Texture | Framebuffer):
         return given
-    if not hasattr(given, "glo"):
-        raise TypeError(f"this must be a texture or a framebuffer, not {type(given).__name__}")
-    if hasattr(given, "viewport"):
+    # moderngl's other objects, such as a renderbuffer, have names that a texture can have too.
+    kinds = {kind.__name__ for kind in type(given).__mro__} if hasattr(given, "glo") else set()
+    if "Framebuffer" in kinds:
         return Framebuffer(given.glo, *given.size, flipped=given.glo == 0)
-    return Texture(given.glo, *given.size)
+    if "Texture" in kinds:
+        return Texture(given.glo, *given.size)
+    raise InvalidInputError(f"this must be a 2-D texture or a framebuffer, not {type(given).__name__}")
