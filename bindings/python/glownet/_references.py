@@ -87,13 +87,14 @@ def _run_litert(file: bytes, inputs: Mapping[str, Array], names: list[str], outp
 
 
 def _invoke(interpreter: Any, inputs: Mapping[str, Array], wanted: set[str]) -> dict[str, Expected]:
-    ports = interpreter.get_input_details()
-    for port in ports:
+    for port in interpreter.get_input_details():
         if tuple(port["shape"]) != inputs[port["name"]].shape:
             interpreter.resize_tensor_input(port["index"], inputs[port["name"]].shape)
     interpreter.allocate_tensors()
-    for port in ports:
-        interpreter.set_tensor(port["index"], inputs[port["name"]])
+    # The state of an LSTM is one of glownet's inputs, and one of LiteRT's variables.
+    for details in interpreter.get_tensor_details():
+        if details["name"] in inputs:
+            interpreter.set_tensor(details["index"], inputs[details["name"]])
     interpreter.invoke()
 
     tensors = {}
