@@ -8,7 +8,7 @@ does by default. Both libraries follow one face, hand or body through a video th
 a shifted copy. Both also give a face's blendshapes and matrix, and a body's mask. glownet is timed in Rust on RGBA
 frames, and in Python on the RGB arrays that MediaPipe gets. Times are in milliseconds.
 
-  frame  the median from a frame to its results
+  frame  the median from a frame to its results, in the best of a few turns that the three take
   first  from opening the model to its first result, which for glownet includes compiling its shaders
   error  from MediaPipe's results for the photo held still: the mean distance of the points as a share of their
          diagonal, or the mean difference of the masks
@@ -74,6 +74,14 @@ def measure_python(model: str, pictures: list[Path], runs: int) -> Json:
     }
 
 
+def take_turn(predictor: str, task: str, model: str, pictures: list[Path], runs: int) -> list[Json]:
+    """MediaPipe's measurements, and then glownet's in Rust and in Python."""
+    theirs = measure_mediapipe(task, model, pictures, runs)
+    command = [predictor, model, *map(str, pictures), "--max-objects=1", f"--runs={runs}"]
+    rust = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return [theirs, rust, measure_python(model, pictures, runs)]
+
+
 def error_of(ours: Json, theirs: Json, mask: Path) -> float:
     if "objects" not in theirs:
         return float(np.abs(np.load(mask).ravel() - ours["mask"]).mean())
@@ -98,6 +106,7 @@ def main() -> None:
         parser.add_argument(f"--{task}", nargs=2, metavar=("MODEL", "PHOTO"))
     parser.add_argument("--sizes", nargs="+", default=["640x480", "1280x720"])
     parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--turns", type=int, default=3)
     args = parser.parse_args()
     print(
         "| Task | Frame size | MediaPipe | glownet in Rust | In Python | Ratio | First: MediaPipe | glownet | Error |"
@@ -107,13 +116,11 @@ def main() -> None:
         for size in args.sizes:
             with tempfile.TemporaryDirectory() as folder:
                 pictures = write_frames(photo, size, folder)
-                theirs = measure_mediapipe(task, model, pictures, args.runs)
-                command = [args.predictor, model, *pictures, "--max-objects=1", f"--runs={args.runs}"]
-                ours = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-                python = measure_python(model, pictures, args.runs)
+                turns = [take_turn(args.predictor, task, model, pictures, args.runs) for _ in range(args.turns)]
+                theirs, ours, python = turns[0]
                 error = max(error_of(each, theirs, Path(f"{pictures[0]}.npy")) for each in (ours, python))
             is_right &= error <= TASKS[task][2]
-            medians = [each["median"] for each in (theirs, ours, python)]
+            medians = np.min([[each["median"] for each in turn] for turn in turns], axis=0)
             frames = " | ".join(f"{figure:.2f}" for figure in [*medians, medians[2] / medians[0]])
             print(
                 f"| {task} | {size} | {frames} | {theirs['first']:.0f} | {ours['first']:.0f} | {error:.4f} |",
