@@ -47,7 +47,7 @@ impl App {
         println!("{}", self.status);
         let closing = context.clone();
         context.request_screenshot(move |picture| {
-            let [width, height] = picture.size().map(|side| side as u32);
+            let [width, height] = picture.resolution().map(|side| side as u32);
             if let Err(error) = image::save_buffer(&path, picture.as_raw(), width, height, image::ColorType::Rgba8) {
                 eprintln!("{path}: {error}");
             }
