@@ -58,7 +58,8 @@ def measure_mediapipe(task: str, model: str, pictures: list[Path], runs: int) ->
 
 
 def measure_python(model: str, pictures: list[Path], runs: int) -> Json:
-    frames, predictor = [np.array(Image.open(path)) for path in pictures], glownet.Predictor(model, max_objects=1)
+    frames = [np.array(Image.open(path)) for path in pictures]
+    predictor = glownet.Predictor(model, max_objects=1, device=glownet.Device())
     video = [frames[0], *(frames[index % len(frames)] for index in range(runs)), *[frames[0]] * SETTLING_FRAMES]
     times, counts = [], []
     for index, frame in enumerate(video):
