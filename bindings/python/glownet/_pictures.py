@@ -21,6 +21,10 @@ EXIF_ORIENTATION = 0x0112
 MAX_MEAN_OF_FLOATS = 2.0
 
 
+def _white(array: Array) -> int:
+    return 1 if array.dtype.kind == "f" else int(np.iinfo(array.dtype).max)
+
+
 class Picture(np.ndarray[Any, np.dtype[Any]]):
     """An array of height, width and channels, which a notebook shows as a picture. A slice of it shows as numbers."""
 
@@ -35,8 +39,7 @@ class Picture(np.ndarray[Any, np.dtype[Any]]):
             return None
         if self.dtype == np.uint8:
             return _native.encode_png(Pixels.of(self, self._bgr).native)
-        white = 1 if self.dtype.kind == "f" else np.iinfo(self.dtype).max
-        levels = (np.clip(self / white, 0, 1) * 255).round().astype(np.uint8)
+        levels = (np.clip(self / _white(self), 0, 1) * 255).round().astype(np.uint8)
         return _native.encode_png(Pixels.of(levels, self._bgr).native)
 
 
@@ -61,8 +64,7 @@ class Order(NamedTuple):
     def picture(self, array: Array) -> Picture:
         """From an array of the native part's."""
         if array.dtype != np.uint8:
-            white = 1 if array.dtype.kind == "f" else np.iinfo(array.dtype).max
-            alpha = [3] if self.has_alpha or array[..., 3].min() < white else []
+            alpha = [3] if self.has_alpha or array[..., 3].min() < _white(array) else []
             array = array.take([*([2, 1, 0] if self.bgr else [0, 1, 2]), *alpha], axis=2)
         picture = array.view(Picture)
         picture._bgr = self.bgr
@@ -81,8 +83,7 @@ class Pixels(NamedTuple):
         order = Order(bgr, array.shape[2] == 4, array.dtype != np.uint8)
         if not order.is_deep:
             return cls(NativePixels(contiguous(array), bgr and is_array), order)
-        white = 1 if array.dtype.kind == "f" else np.iinfo(np.uint16).max
-        rgba = np.full((*array.shape[:2], 4), white, np.float32 if array.dtype.kind == "f" else np.uint16)
+        rgba = np.full((*array.shape[:2], 4), _white(array), np.float32 if array.dtype.kind == "f" else np.uint16)
         rgba[..., :3] = array[..., 2::-1] if bgr and is_array else array[..., :3]
         if order.has_alpha:
             rgba[..., 3] = array[..., 3]
