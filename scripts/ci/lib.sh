@@ -99,7 +99,8 @@ need_venv() {
     ! cmp -s "$requirements" "$venv/requirements.txt" || return 0
     python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
     say "Installing the Python packages of $requirements in $venv"
-    python3 -m venv "$venv"
+    # Packages left from an earlier list would hide one that is missing from this list.
+    python3 -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements" >&2
     cp "$requirements" "$venv/requirements.txt"
 }
