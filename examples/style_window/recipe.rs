@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use glownet::{Backdrop, Channels, DrawOptions, Encoding, Fit, Network, PaintKind, Range, Recipe};
+use glownet::{Backdrop, DrawOptions, Encoding, Fit, Network, PaintKind, Range, Recipe};
 
 use crate::Result;
 
@@ -74,34 +74,21 @@ pub struct RecipeFlags {
 impl RecipeFlags {
     /// Carries and fixes the network's other inputs, so that it takes nothing but the picture.
     pub fn set_up(&self, network: &mut Network) -> Result<Recipe> {
-        let info = network.model().info().clone();
-        let mut inputs = info.inputs.clone();
         for (output, input) in &self.carry {
             network.carry(output, input, None)?;
-            inputs.retain(|port| port.name != *input);
         }
         for (name, numbers) in &self.values {
-            let index =
-                inputs.iter().position(|port| port.name == *name).ok_or(format!("no input is called {name:?}"))?;
-            network.fix(name, inputs.remove(index).parse_value(numbers)?)?;
+            let info = network.model().info();
+            let value = info.inputs[info.input_index(name)?].parse_value(numbers)?;
+            network.fix(name, value)?;
         }
-        let [input] = &inputs[..] else { return Err("each input but the picture needs --carry or --value".into()) };
-        let carried: Vec<&str> = self.carry.iter().map(|(output, _)| &output[..]).collect();
-        let output = &info.outputs[info.picture_output(self.output_name.as_deref(), &carried)?];
-
         let mut recipe = Recipe::default();
-        let (mean, std) = (self.mean.unwrap_or([0.0; 3]), self.std.unwrap_or([1.0; 3]));
-        recipe.input = self.in_model_order(self.range.unwrap_or_default()).normalised(mean, std);
-        if input.is_grey() {
-            recipe.input.channels = Channels::Luma;
-        }
+        recipe.input = Encoding::stated(self.range, self.bgr, self.mean, self.std)?;
         (recipe.fit, recipe.fill) = (self.fit, self.fill.unwrap_or_default());
-        recipe.output_name = Some(output.name.clone());
+        recipe.output_name = self.output_name.clone();
         let mut options = self.draw_options()?;
-        if self.output_range.is_none() && output.has_colours_of(input) {
-            options.colour_encoding = Some(recipe.input);
-        }
-        recipe.draw(&options)?;
+        options.colour_encoding = self.output_range.is_none().then_some(recipe.input);
+        recipe.draw_for(network, &options)?;
         Ok(recipe)
     }
 
@@ -112,10 +99,6 @@ impl RecipeFlags {
 
     fn backdrop_colour(&self) -> Option<[f32; 3]> {
         parse_colour(self.backdrop.as_ref()?.to_str()?).ok()
-    }
-
-    fn in_model_order(&self, encoding: Encoding) -> Encoding {
-        if self.bgr { encoding.bgr().real() } else { encoding.real() }
     }
 
     fn draw_options(&self) -> Result<DrawOptions> {
@@ -135,7 +118,7 @@ impl RecipeFlags {
                 }
             });
         }
-        options.encoding = self.in_model_order(options.encoding);
+        options.encoding = Encoding::stated(Some(options.encoding), self.bgr, None, None)?;
         Ok(options)
     }
 }

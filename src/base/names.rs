@@ -1,4 +1,4 @@
-//! Parses the names by which a command line or another language chooses a setting.
+//! The names by which a command line or another language chooses a setting.
 
 use super::error::{Error, Result};
 
@@ -23,4 +23,20 @@ macro_rules! parsed_by_name {
     };
 }
 
-pub(crate) use parsed_by_name;
+/// `parsed_by_name`, and the way back. Every variant must have a name.
+macro_rules! named {
+    ($type:ty, $setting:literal, $($name:literal => $choice:ident),+) => {
+        $crate::base::names::parsed_by_name!($type, $setting, $($name => $choice),+);
+
+        impl $type {
+            /// The name that the command and the other languages have for it, which `parse` takes.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$choice => $name),+
+                }
+            }
+        }
+    };
+}
+
+pub(crate) use {named, parsed_by_name};

@@ -79,25 +79,15 @@ impl FrameTextures {
         source_of(format, size, &[placeholder_texture(); 3])
     }
 
-    /// The textures in `kept` if they are for such frames, and otherwise new ones in their place.
-    #[cfg(feature = "tflite")]
-    pub fn reused<'a>(
-        kept: &'a mut Option<Self>,
-        gl: &Rc<Gl>,
-        format: PixelFormat,
-        size: [u32; 2],
-    ) -> Result<&'a Self> {
-        let fitting = kept.take().filter(|textures| (textures.format, textures.size) == (format, size));
-        Ok(kept.insert(fitting.map_or_else(|| Self::new(gl, format, size), Ok)?))
-    }
-
-    pub fn fits(&self, frame: &Frame) -> bool {
-        (frame.format(), frame.size()) == (self.format, self.size)
+    /// The `earlier` textures if they are for such frames, and otherwise new ones.
+    pub fn reused(earlier: Option<Self>, gl: &Rc<Gl>, format: PixelFormat, size: [u32; 2]) -> Result<Self> {
+        let fitting = earlier.filter(|textures| (textures.format, textures.size) == (format, size));
+        fitting.map_or_else(|| Self::new(gl, format, size), Ok)
     }
 
     /// Uploads a frame. The source is valid for as long as these textures live.
     pub fn load(&self, frame: &Frame) -> Result<ImageSource> {
-        if !self.fits(frame) {
+        if (frame.format(), frame.size()) != (self.format, self.size) {
             bail!(InvalidInput, "{frame:?} does not fit the textures that were made for it");
         }
         self.gl.enter(|| {

@@ -3,9 +3,8 @@
 use std::fmt;
 
 use crate::base::cache::Cache;
-use crate::base::names::parsed_by_name;
-use crate::target::Family;
-use crate::target::Limits;
+use crate::base::names::named;
+use crate::target::{Api, Family, Limits};
 
 /// The kind of shader that does the work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -19,7 +18,7 @@ pub enum Backend {
 
 impl fmt::Display for Backend {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(if *self == Self::Compute { "compute" } else { "fragment" })
+        f.pad(self.name())
     }
 }
 
@@ -36,9 +35,10 @@ pub enum Precision {
     Fast,
 }
 
-parsed_by_name!(Backend, "backend", "compute" => Compute, "fragment" => Fragment);
-parsed_by_name!(Precision, "precision", "f32" => F32, "f16" => F16, "fast" => Fast);
-parsed_by_name!(
+named!(Api, "api", "gles" => Gles, "gl" => Gl);
+named!(Backend, "backend", "compute" => Compute, "fragment" => Fragment);
+named!(Precision, "precision", "f32" => F32, "f16" => F16, "fast" => Fast);
+named!(
     Family, "family", "adreno" => Adreno, "mali" => Mali, "powervr" => PowerVr, "apple" => Apple,
     "videocore" => VideoCore, "integrated" => Integrated, "desktop" => Desktop, "software" => Software,
     "unknown" => Unknown

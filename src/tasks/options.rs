@@ -1,7 +1,7 @@
 //! What a caller can say about a prediction. A model's file decides whatever is left unsaid.
 
 use crate::base::error::{Result, bail};
-use crate::base::names::parsed_by_name;
+use crate::base::names::named;
 use crate::picture::{Encoding, Fit};
 use crate::target::Options;
 
@@ -28,7 +28,7 @@ pub enum Task {
     Pose,
 }
 
-parsed_by_name!(
+named!(
     Task, "task", "classify" => Classify, "detect" => Detect, "segment" => Segment, "depth" => Depth, "face" => Face,
     "hand" => Hand, "pose" => Pose
 );

@@ -1,5 +1,6 @@
 //! What a predictor finds. Positions are in the source's pixels, with `(0, 0)` at its top left corner.
 
+use crate::base::names::named;
 use crate::base::tensor::Tensor;
 use crate::picture::Crop;
 
@@ -92,6 +93,8 @@ pub enum MaskKind {
     /// Depth in the model's own unit. Most models give larger numbers for nearer things.
     Depth,
 }
+
+named!(MaskKind, "mask", "foreground" => Foreground, "classes" => Classes, "objects" => Objects, "depth" => Depth);
 
 /// A number for each pixel of the source.
 #[derive(Debug, Clone, PartialEq)]

@@ -38,12 +38,16 @@ impl Source<'_> {
     pub(super) fn on_gpu(self, gl: &Rc<Gl>, textures: &mut Option<FrameTextures>) -> Result<ImageSource> {
         match self {
             Self::Image(source) => source.check().map(|()| source),
-            Self::Frame(frame) => FrameTextures::reused(textures, gl, frame.format(), frame.size())?.load(frame),
+            Self::Frame(frame) => {
+                let fitting = FrameTextures::reused(textures.take(), gl, frame.format(), frame.size())?;
+                textures.insert(fitting).load(frame)
+            }
             #[cfg(not(target_arch = "wasm32"))]
             Self::Pixels(pixels) => {
                 let (format, size) = (crate::picture::PixelFormat::Rgba, pixels.size());
                 crate::picture::check_size(size)?;
-                FrameTextures::reused(textures, gl, format, size)?.load_written(|bytes| pixels.write_rgba(bytes))
+                let fitting = FrameTextures::reused(textures.take(), gl, format, size)?;
+                textures.insert(fitting).load_written(|bytes| pixels.write_rgba(bytes))
             }
         }
     }

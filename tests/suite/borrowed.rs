@@ -1,6 +1,6 @@
 //! Inputs in the caller's own memory, and outputs that the caller changes.
 
-use glownet::{Error, Input, Model, Network, Output, Tensor};
+use glownet::{DType, Dim, Error, GraphBuilder, Input, Model, Network, Output, Tensor};
 
 use crate::support::*;
 
@@ -19,6 +19,22 @@ fn each_run_reads_the_floats_anew() {
             assert_eq!(output, Ok(floats(&[3], &[-first, -5.0, -6.0])));
         }
         assert!(matches!(run_on(&mut network, &[Input::Floats(&[3], &[1.0; 2])]), Err(Error::InvalidInput(_))));
+    }
+}
+
+#[test]
+fn floats_of_alternating_sizes_each_get_their_own_plan() {
+    let mut graph = GraphBuilder::new();
+    let line = graph.input("line", DType::F32, &[Dim::Free("width".into())]);
+    let negated = graph.node("Neg", &[line], &[]);
+    graph.output("negated", negated);
+    let model = graph.build().unwrap();
+    for options in backends() {
+        let mut network = Network::new(&device(), &model, options).unwrap();
+        for (run, width) in [3, 5, 3, 5, 3].into_iter().enumerate() {
+            let output = run_on(&mut network, &[Input::Floats(&[width], &vec![run as f32; width])]);
+            assert_eq!(output, Ok(floats(&[width], &vec![-(run as f32); width])));
+        }
     }
 }
 

@@ -43,14 +43,14 @@ class Picture(np.ndarray[Any, np.dtype[Any]]):
         return _native.encode_png(Pixels.of(levels, self._bgr).native)
 
 
-class NativePixels(NamedTuple):
+class PixelArray(NamedTuple):
     """The native part reorders bytes itself. Deeper pixels come to it as RGBA."""
 
     array: Array
     bgr: bool
 
 
-class Order(NamedTuple):
+class PixelLayout(NamedTuple):
     """How the caller has its pixels, and so gets a result's."""
 
     bgr: bool
@@ -58,7 +58,7 @@ class Order(NamedTuple):
     is_deep: bool
 
     @property
-    def native(self) -> "Order":
+    def native(self) -> "PixelLayout":
         return self._replace(bgr=False) if self.is_deep else self
 
     def picture(self, array: Array) -> Picture:
@@ -72,22 +72,22 @@ class Order(NamedTuple):
 
 
 class Pixels(NamedTuple):
-    native: NativePixels
-    order: Order
+    native: PixelArray
+    layout: PixelLayout
 
     @classmethod
     def of(cls, picture: PictureLike, bgr: bool = False) -> "Pixels":
         """`bgr` is the order of an array and of the result. A file or an image says its own."""
         is_array = isinstance(picture, np.ndarray)
         array = _checked(picture if isinstance(picture, np.ndarray) else _decoded(picture))
-        order = Order(bgr, array.shape[2] == 4, array.dtype != np.uint8)
-        if not order.is_deep:
-            return cls(NativePixels(contiguous(array), bgr and is_array), order)
+        layout = PixelLayout(bgr, array.shape[2] == 4, array.dtype != np.uint8)
+        if not layout.is_deep:
+            return cls(PixelArray(contiguous(array), bgr and is_array), layout)
         rgba = np.full((*array.shape[:2], 4), _white(array), np.float32 if array.dtype.kind == "f" else np.uint16)
         rgba[..., :3] = array[..., 2::-1] if bgr and is_array else array[..., :3]
-        if order.has_alpha:
+        if layout.has_alpha:
             rgba[..., 3] = array[..., 3]
-        return cls(NativePixels(rgba, False), order)
+        return cls(PixelArray(rgba, False), layout)
 
 
 def _checked(array: Array) -> Array:
@@ -141,4 +141,4 @@ def _from_pillow(image: "Image") -> Array:
 
 def read_picture(path: str | os.PathLike[str]) -> Picture:
     """Reads a picture as RGB, or as RGBA if it is transparent. It is turned upright, and converted to sRGB."""
-    return Order(bgr=False, has_alpha=False, is_deep=False).picture(_native.read_picture(os.fspath(path)))
+    return PixelLayout(bgr=False, has_alpha=False, is_deep=False).picture(_native.read_picture(os.fspath(path)))

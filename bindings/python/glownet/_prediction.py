@@ -73,8 +73,8 @@ def draw(
 ) -> Picture:
     if drawing.has_backdrop_picture:
         raise InvalidInputError("this backdrop is a colour; a Processor or a Target takes a picture")
-    order = pixels.order._replace(has_alpha=pixels.order.has_alpha or drawing.makes_alpha)
-    return order.picture(predictor.draw(prediction, pixels.native, drawing, order.native))
+    layout = pixels.layout._replace(has_alpha=pixels.layout.has_alpha or drawing.makes_alpha)
+    return layout.picture(predictor.draw(prediction, pixels.native, drawing, layout.native))
 
 
 class Prediction:
@@ -130,7 +130,7 @@ class Prediction:
         pixels = (self._picture and self._picture()) if picture is None else Pixels.of(picture, bool(bgr))
         pixels = pixels or Pixels.of(np.full(self.size[::-1], BLANK_GREY, np.uint8))
         if bgr is not None:
-            pixels = pixels._replace(order=pixels.order._replace(bgr=bgr))
+            pixels = pixels._replace(layout=pixels.layout._replace(bgr=bgr))
         return draw(self._predictor, self._found, pixels, drawing)
 
     def _repr_png_(self) -> bytes | None:

@@ -16,7 +16,7 @@ from ._arrays import Array, converted
 from ._closing import Closing
 from ._device import Device, given_or_default
 from ._model import Model, ModelFile, index_of
-from ._pictures import Order, Picture, PictureLike, Pixels, is_picture
+from ._pictures import Picture, PictureLike, PixelLayout, Pixels, is_picture
 from ._settings import (
     Backend,
     Colour,
@@ -129,8 +129,8 @@ class Processor(Closing):
         is a cutout. `progress` is called with the work that is done and its total.
         """
         pixels = Pixels.of(picture, bgr)
-        order = self._order(pixels)
-        return _finished(order, *self._native.apply(pixels.native, order.native, progress))
+        layout = self._layout(pixels)
+        return _finished(layout, *self._native.apply(pixels.native, layout.native, progress))
 
     def stream(self, frames: Iterable[PictureLike], *, bgr: bool = False) -> Generator[Picture, None, None]:
         """`apply` for each frame of a video. It reads one frame ahead, so that the GPU works while you do."""
@@ -138,7 +138,7 @@ class Processor(Closing):
             raise InvalidInputError("stream takes a sequence of pictures, and apply takes one")
         if not self._streaming.acquire(blocking=False):
             raise InvalidInputError("this processor is in another stream; make one for each video")
-        sent: deque[Order] = deque()
+        sent: deque[PixelLayout] = deque()
         try:
             for frame in frames:
                 try:
@@ -148,7 +148,7 @@ class Processor(Closing):
                     if sent:
                         yield self._receive(sent.popleft())
                     raise
-                sent.append(self._order(pixels))
+                sent.append(self._layout(pixels))
                 if len(sent) > 1:
                     yield self._receive(sent.popleft())
             if sent:
@@ -156,7 +156,7 @@ class Processor(Closing):
         finally:
             # Frames that are left on their way would come out of the next stream.
             with suppress(Error):
-                while self._native.receive(Order(bgr=False, has_alpha=True, is_deep=False)):
+                while self._native.receive(PixelLayout(bgr=False, has_alpha=True, is_deep=False)):
                     pass
             self._streaming.release()
 
@@ -172,20 +172,20 @@ class Processor(Closing):
         """Starts carried state over, as at a cut in a video."""
         self._native.reset()
 
-    def _order(self, pixels: Pixels) -> Order:
-        return pixels.order._replace(has_alpha=True) if self._makes_alpha else pixels.order
+    def _layout(self, pixels: Pixels) -> PixelLayout:
+        return pixels.layout._replace(has_alpha=True) if self._makes_alpha else pixels.layout
 
-    def _receive(self, order: Order) -> Picture:
-        drawn = self._native.receive(order.native)
+    def _receive(self, layout: PixelLayout) -> Picture:
+        drawn = self._native.receive(layout.native)
         if drawn is None:
             raise InvalidInputError("a frame of the stream was lost to a call that failed")
-        return _finished(order, *drawn)
+        return _finished(layout, *drawn)
 
     def __repr__(self) -> str:
         return f"<glownet.Processor {self.model._summary()}, on {self.device.renderer!r}>"
 
 
-def _finished(order: Order, array: Array, range_warning: str | None) -> Picture:
+def _finished(layout: PixelLayout, array: Array, range_warning: str | None) -> Picture:
     if range_warning:
         warnings.warn(range_warning, RuntimeWarning, stacklevel=3)
-    return order.picture(array)
+    return layout.picture(array)

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use glownet::Api;
 use pyo3::prelude::*;
 
-use crate::error::{Result, invalid};
+use crate::error::Result;
 use crate::executor::{Context, Executor};
 use crate::fork;
-use crate::settings::spelling;
 use crate::shared_context::SharedContext;
 use crate::worker::Worker;
 
@@ -20,8 +18,8 @@ struct Info {
     vendor: String,
     renderer: String,
     version: String,
-    api: String,
-    family: String,
+    api: &'static str,
+    family: &'static str,
     software: bool,
 }
 
@@ -29,12 +27,7 @@ struct Info {
 impl Device {
     #[staticmethod]
     fn headless(py: Python, api: Option<&str>) -> Result<Self> {
-        let api = match api {
-            None => None,
-            Some("gles") => Some(Api::Gles),
-            Some("gl") => Some(Api::Gl),
-            Some(_) => return Err(invalid(r#"api is one of "gles", "gl""#).into()),
-        };
+        let api = api.map(str::parse).transpose()?;
         fork::check()?;
         let open = move || api.map_or_else(glownet::Device::headless, glownet::Device::headless_with);
         Ok(Self(Executor::new(Context::Own(Worker::start(py, open)?))))
@@ -48,13 +41,12 @@ impl Device {
 
     fn info(&self, py: Python) -> Result<Info> {
         let info = self.0.call(py, None, |objects, _| Ok(objects.device.info().clone()))?;
-        let (api, family) = (spelling(info.api), spelling(info.family));
         Ok(Info {
             vendor: info.vendor,
             renderer: info.renderer,
             version: info.version,
-            api,
-            family,
+            api: info.api.name(),
+            family: info.family.name(),
             software: info.software,
         })
     }

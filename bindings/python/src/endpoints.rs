@@ -9,14 +9,14 @@ use pyo3::prelude::*;
 use crate::arrays::Array;
 use crate::error::invalid;
 use crate::executor::Executor;
-use crate::frames::Pixels;
+use crate::frames::PixelArray;
 use crate::objects::{Key, Objects};
 use crate::settings::{GivenDrawing, GivenEncoding, parsed};
 use crate::textures::Surface;
 
 #[derive(FromPyObject)]
 pub enum GivenPicture {
-    Pixels(Pixels),
+    Pixels(PixelArray),
     Texture(Surface),
 }
 

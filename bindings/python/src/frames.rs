@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use garb::bytes as swizzle;
-use glownet::{DType, Frame, PixelFormat, Pixels as _};
+use glownet::{DType, Frame, PixelFormat, Pixels};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, NewArray};
@@ -12,19 +12,19 @@ use crate::objects::Objects;
 
 /// An array of height, width and channels. The Python side has made one of more than 8 bits RGBA.
 #[derive(Debug, FromPyObject)]
-pub struct Pixels {
+pub struct PixelArray {
     array: Array,
     bgr: bool,
 }
 
 /// How a caller wants a result's pixels.
 #[derive(Clone, Copy, FromPyObject)]
-pub struct Order {
+pub struct PixelLayout {
     bgr: bool,
     has_alpha: bool,
 }
 
-impl glownet::Pixels for Pixels {
+impl Pixels for PixelArray {
     fn size(&self) -> [u32; 2] {
         [1, 0].map(|axis| self.array.shape.get(axis).map_or(0, |&side| side.try_into().unwrap_or(u32::MAX)))
     }
@@ -42,7 +42,7 @@ impl glownet::Pixels for Pixels {
     }
 }
 
-impl Pixels {
+impl PixelArray {
     pub fn is_deep(&self) -> bool {
         self.array.dtype != DType::U8
     }
@@ -72,7 +72,7 @@ impl Pixels {
     }
 }
 
-impl Order {
+impl PixelLayout {
     /// The array has alpha also if the frame is not opaque. One of more than 8 bits is left as RGBA.
     pub fn array(self, frame: Frame) -> glownet::Result<NewArray> {
         let [width, height] = frame.size().map(|side| side as usize);
@@ -97,12 +97,12 @@ impl Order {
 
 #[pyfunction]
 pub fn read_picture(py: Python, path: PathBuf) -> Result<NewArray> {
-    Ok(py.detach(|| Order { bgr: false, has_alpha: false }.array(Frame::open(path)?))?)
+    Ok(py.detach(|| PixelLayout { bgr: false, has_alpha: false }.array(Frame::open(path)?))?)
 }
 
 /// The pixels must have 8 bits.
 #[pyfunction]
-pub fn encode_png(py: Python, pixels: Pixels) -> Result<Vec<u8>> {
+pub fn encode_png(py: Python, pixels: PixelArray) -> Result<Vec<u8>> {
     Ok(py.detach(move || {
         let (frame, mut file) = (pixels.frame(Vec::new())?, Vec::new());
         let mut encoder = png::Encoder::new(&mut file, frame.size()[0], frame.size()[1]);

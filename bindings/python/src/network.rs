@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::executor::Handle;
 use crate::model::Model;
 use crate::objects::{Key, abandoned};
-use crate::settings::{GivenOptions, spelling};
+use crate::settings::GivenOptions;
 use crate::tuning::tune;
 
 /// After a run that took longer, the next one is issued a pass at a time, so that it can stop early.
@@ -49,8 +49,8 @@ impl Network {
         self.handle.key
     }
 
-    fn backend(&self, py: Python) -> Result<String> {
-        self.handle.call(py, |network| Ok(spelling(network.backend())))
+    fn backend(&self, py: Python) -> Result<&'static str> {
+        self.handle.call(py, |network| Ok(network.backend().name()))
     }
 
     /// Gives the outputs that are read back, in the model's order.

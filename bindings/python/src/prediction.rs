@@ -6,8 +6,6 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
-use crate::settings::spelling;
-
 #[pyclass(frozen)]
 pub struct Prediction(pub std::sync::Arc<glownet::Prediction>);
 
@@ -75,13 +73,13 @@ impl Prediction {
     }
 
     /// Its kind and its numbers. Those cannot be written, since the prediction is drawn from the same memory.
-    fn mask<'py>(this: &Bound<'py, Self>) -> Option<(String, Bound<'py, PyArray2<f32>>)> {
+    fn mask<'py>(this: &Bound<'py, Self>) -> Option<(&'static str, Bound<'py, PyArray2<f32>>)> {
         let prediction = &this.get().0;
         let (mask, [width, height]) = (prediction.mask.as_ref()?, prediction.size.map(|side| side as usize));
         let numbers = ArrayView2::from_shape((height, width), mask.values()).ok()?;
         // SAFETY: the prediction is never changed, and the array keeps it alive.
         let array = unsafe { PyArray2::borrow_from_array(&numbers, this.clone().into_any()) };
         array.readwrite().make_nonwriteable();
-        Some((spelling(mask.kind()), array))
+        Some((mask.kind().name(), array))
     }
 }

@@ -12,9 +12,9 @@ use crate::device::Device;
 use crate::endpoints::{GivenPicture, GivenTarget};
 use crate::error::Result;
 use crate::executor::Handle;
-use crate::frames::{Order, Pixels};
+use crate::frames::{PixelArray, PixelLayout};
 use crate::prediction::Prediction;
-use crate::settings::{GivenDrawing, GivenEncoding, GivenOptions, parsed, spelling};
+use crate::settings::{GivenDrawing, GivenEncoding, GivenOptions, parsed};
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -87,8 +87,8 @@ impl Predictor {
     }
 
     /// Its task, its labels, and whether it has a mask.
-    fn describe(&self, py: Python) -> Result<(String, Vec<String>, bool)> {
-        self.0.call(py, |predictor| Ok((spelling(predictor.task()), predictor.labels().to_vec(), predictor.has_mask())))
+    fn describe(&self, py: Python) -> Result<(&'static str, Vec<String>, bool)> {
+        self.0.call(py, |predictor| Ok((predictor.task().name(), predictor.labels().to_vec(), predictor.has_mask())))
     }
 
     fn predict(&self, py: Python, picture: GivenPicture) -> Result<Prediction> {
@@ -134,13 +134,13 @@ impl Predictor {
         &self,
         py: Python,
         prediction: Option<&Prediction>,
-        pixels: Pixels,
+        pixels: PixelArray,
         drawing: GivenDrawing,
-        order: Order,
+        layout: PixelLayout,
     ) -> Result<NewArray> {
         let (prediction, paint) = (prediction.map(|given| given.0.clone()), drawing.recipe(None)?.paint);
         self.0.call_with(py, None, move |predictor, objects, _| {
-            order.array(pixels.with_frame(objects, |frame| match prediction {
+            layout.array(pixels.with_frame(objects, |frame| match prediction {
                 Some(prediction) => predictor.draw_prediction(&prediction, frame, paint),
                 None => predictor.draw_frame(frame, paint),
             })?)

@@ -12,11 +12,6 @@ pub fn parsed<T: FromStr>(name: &Option<String>) -> Result<Option<T>, T::Err> {
     name.as_deref().map(str::parse).transpose()
 }
 
-/// A variant of one of the library's enums as Python spells it.
-pub fn spelling(variant: impl std::fmt::Debug) -> String {
-    format!("{variant:?}").to_lowercase()
-}
-
 #[derive(FromPyObject)]
 pub struct GivenOptions {
     precision: Option<String>,
@@ -75,8 +70,8 @@ pub struct GivenDrawing {
 }
 
 impl GivenDrawing {
-    /// Sets how a recipe draws. `colour_encoding` is as in [`DrawOptions`], and yields to a stated encoding or range.
-    pub fn apply_to(&self, recipe: &mut Recipe, colour_encoding: Option<Encoding>) -> glownet::Result<()> {
+    /// `colour_encoding` is as in [`DrawOptions`], and yields to a stated encoding or range.
+    pub fn resolve(&self, colour_encoding: Option<Encoding>) -> glownet::Result<DrawOptions> {
         let mut options = DrawOptions::default();
         (options.paint, options.channel) = (parsed(&self.paint)?, self.channel);
         options.palette = self.palette.as_deref().map(Palette::new).transpose()?;
@@ -99,12 +94,12 @@ impl GivenDrawing {
                 options.colour_encoding = colour_encoding.filter(|_| self.range.is_none());
             }
         }
-        recipe.draw(&options)
+        Ok(options)
     }
 
     /// A recipe that has nothing but these settings.
     pub fn recipe(&self, colour_encoding: Option<Encoding>) -> glownet::Result<Recipe> {
         let mut recipe = Recipe::default();
-        self.apply_to(&mut recipe, colour_encoding).map(|()| recipe)
+        recipe.draw(&self.resolve(colour_encoding)?).map(|()| recipe)
     }
 }

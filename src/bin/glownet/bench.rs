@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::Result;
 use crate::ports::InputFlags;
-use crate::settings::{Settings, spelling};
+use crate::settings::Settings;
 
 /// Each figure is the median of this many runs, unless they take longer or shorter than the times below.
 const USUAL_RUNS: usize = 50;
@@ -58,8 +58,8 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
     let mut passes = if args.profile { network.profile()? } else { Vec::new() };
     passes.sort_by_key(|&(_, time)| Reverse(time));
 
-    let (renderer, backend) = (&device.info().renderer, spelling(network.backend()));
-    let (precision, family) = (spelling(options.precision), spelling(options.family.unwrap_or(device.info().family)));
+    let (renderer, backend) = (&device.info().renderer, network.backend().name());
+    let (precision, family) = (options.precision.name(), options.family.unwrap_or(device.info().family).name());
     if args.json {
         let mut report = json!({
             "renderer": renderer, "backend": backend, "precision": precision, "family": family,

@@ -7,7 +7,7 @@ use glownet::KernelCheck;
 use serde_json::{Map, Value, json};
 
 use crate::Result;
-use crate::settings::{Settings, spelling};
+use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,9 +29,9 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
         ("vendor", json!(info.vendor)),
         ("renderer", json!(info.renderer)),
         ("version", json!(info.version)),
-        ("api", json!(spelling(info.api))),
+        ("api", json!(info.api.name())),
         ("software", json!(info.software)),
-        ("family", json!(spelling(options.family.unwrap_or(info.family)))),
+        ("family", json!(options.family.unwrap_or(info.family).name())),
         ("backends", json!(backends)),
         ("float32_targets", json!(limits.float32_targets)),
         ("float16_targets", json!(limits.float16_targets)),
@@ -59,7 +59,7 @@ pub fn execute(args: &Args, settings: &Settings) -> Result<String> {
 fn as_json(facts: &[(&str, Value)], checks: &[KernelCheck]) -> String {
     let mut object = Map::from_iter(facts.iter().map(|(name, value)| (name.to_string(), value.clone())));
     if !checks.is_empty() {
-        let entry = |check: &KernelCheck| json!({"name": check.name, "backend": spelling(check.backend), "failure": check.failure});
+        let entry = |check: &KernelCheck| json!({"name": check.name, "backend": check.backend.name(), "failure": check.failure});
         object.insert("self_test".into(), checks.iter().map(entry).collect());
     }
     Value::Object(object).to_string()

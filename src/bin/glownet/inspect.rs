@@ -9,7 +9,7 @@ use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
 use crate::ports::InputFlags;
-use crate::settings::{Settings, spelling};
+use crate::settings::Settings;
 use crate::{Result, about};
 
 #[derive(clap::Args)]
@@ -85,7 +85,7 @@ fn as_json(info: &ModelInfo, plan: Option<PlanSummary>, explains: bool) -> Value
         "outputs": info.outputs.iter().map(port).collect::<Value>(),
         "operators": info.operators,
         "unsupported": info.unsupported,
-        "backend": plan.map(|plan| spelling(plan.backend)),
+        "backend": plan.map(|plan| plan.backend.name()),
         "output_shapes": plan.map(|plan| &plan.output_shapes),
         "passes": plan.map(|plan| plan.passes.len()),
         "programs": plan.map(|plan| plan.programs),
@@ -128,7 +128,7 @@ fn as_text(info: &ModelInfo, plan: Planned, explains: bool) -> Result<String> {
     match plan {
         Err(reason) => writeln!(report, "plan         none: {reason}")?,
         Ok(PlanSummary { backend, passes, nodes, programs, peak_bytes, output_shapes, .. }) => {
-            let (backend, count, memory) = (spelling(backend), passes.len(), HumanBytes(peak_bytes));
+            let (backend, count, memory) = (backend.name(), passes.len(), HumanBytes(peak_bytes));
             writeln!(report, "plan         {count} {backend} passes, {programs} programs, {memory} of GPU memory")?;
             for (index, pass) in passes.iter().enumerate() {
                 writeln!(report, "{:11}  {pass}", index + 1)?;

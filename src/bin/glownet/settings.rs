@@ -138,8 +138,3 @@ impl Settings {
         Ok(())
     }
 }
-
-/// A variant of [`Backend`], [`Precision`], [`Family`] or [`Api`] as its flag spells it.
-pub fn spelling(variant: impl std::fmt::Debug) -> String {
-    format!("{variant:?}").to_lowercase()
-}

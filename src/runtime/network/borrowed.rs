@@ -5,33 +5,28 @@ use crate::base::error::Result;
 use crate::base::tensor::Tensor;
 
 impl Network {
-    /// A tensor for each [`Input::Floats`], or none if the run can do without. Planning may have to look at an input's
-    /// elements, and a run in stages or with a range check keeps them.
-    pub(super) fn copy_floats_if_needed(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<Vec<Tensor>> {
-        let arrays = inputs.iter().filter_map(|input| match *input {
-            Input::Floats(shape, elements) => Some((shape, elements)),
-            _ => None,
-        });
-        if arrays.clone().next().is_none() || self.only_uploads(inputs, outputs).unwrap_or(false) {
-            return Ok(Vec::new());
+    /// Begins a run that has [`Input::Floats`]. They are copied into tensors unless a loaded plan only uploads them,
+    /// since planning may have to look at their elements.
+    pub(super) fn begin_borrowed(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
+        if let Ok((resolved_inputs, input_specs)) = self.request_run(inputs, outputs)
+            && let Some(plan) = self.runner.accepted_plan_for(&input_specs)
+            // A run in stages or with a range check keeps its inputs.
+            && plan.boundary.is_none()
+            && plan.range_check.is_none()
+            && plan.input_intervals.is_empty()
+        {
+            return self.start(inputs, &resolved_inputs, &input_specs, &[]);
         }
-        arrays.map(|(shape, elements)| Tensor::from_f32(shape, elements.to_vec())).collect()
+        let mut copies = Vec::new();
+        for input in inputs {
+            copies.push(match *input {
+                Input::Floats(shape, elements) => Some(Tensor::from_f32(shape, elements.to_vec())?),
+                _ => None,
+            });
+        }
+        let inputs: Vec<Input> =
+            inputs.iter().zip(&copies).map(|(&input, copy)| copy.as_ref().map_or(input, Input::Tensor)).collect();
+        let (resolved_inputs, input_specs) = self.request_run(&inputs, outputs)?;
+        self.start(&inputs, &resolved_inputs, &input_specs, &[])
     }
-
-    fn only_uploads(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<bool> {
-        let resolved_inputs = self.resolve_inputs(inputs)?;
-        self.request_output_modes(outputs, &resolved_inputs)?;
-        let input_specs = self.input_specs(&resolved_inputs)?;
-        Ok(self.runner.accepted_plan_for(&input_specs).is_some_and(|plan| {
-            plan.boundary.is_none() && plan.range_check.is_none() && plan.input_intervals.is_empty()
-        }))
-    }
-}
-
-/// The inputs, with `copies` in place of the floats.
-pub(super) fn with_copies<'a>(inputs: &[Input<'a>], copies: &'a [Tensor]) -> Vec<Input<'a>> {
-    let mut copies = copies.iter().map(Input::Tensor);
-    let replaced =
-        |&input: &Input<'a>| if let Input::Floats(..) = input { copies.next().unwrap_or(input) } else { input };
-    inputs.iter().map(replaced).collect()
 }

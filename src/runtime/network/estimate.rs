@@ -42,6 +42,13 @@ impl Network {
         !self.state.bindings().is_empty()
     }
 
+    /// The names of the outputs that are the model's state.
+    pub(crate) fn carried_outputs(&self) -> Vec<&str> {
+        let ports =
+            self.state.bindings().into_iter().filter_map(|binding| self.model.info().outputs.get(binding.output));
+        ports.map(|port| &port.name[..]).collect()
+    }
+
     /// The model's one input that is neither carried nor fixed. It fails unless there is exactly one.
     pub(crate) fn picture_input(&self) -> Result<&Port> {
         let ports: Vec<_> = self.state.given().map(|input| &self.model.info().inputs[input]).collect();
@@ -85,10 +92,7 @@ impl Network {
         outputs: &[Output],
     ) -> Result<(Vec<ResolvedInput>, Vec<InputSpec>)> {
         self.abandon_run();
-        let resolved_inputs = self.resolve_inputs(&[Input::Image(source)])?;
-        self.request_output_modes(outputs, &resolved_inputs)?;
-        let input_specs = self.input_specs(&resolved_inputs)?;
-        Ok((resolved_inputs, input_specs))
+        self.request_run(&[Input::Image(source)], outputs)
     }
 
     /// The shape of each output, and the width and height of the input with its padding.

@@ -12,10 +12,7 @@ impl Network {
         let mut inputs = inputs.to_vec();
         for input in &mut inputs {
             let Input::Frame(source) = *input else { continue };
-            let textures = match earlier.next().filter(|textures| textures.fits(source.frame)) {
-                Some(textures) => textures,
-                None => FrameTextures::new(&self.gl, source.frame.format(), source.frame.size())?,
-            };
+            let textures = FrameTextures::reused(earlier.next(), &self.gl, source.frame.format(), source.frame.size())?;
             *input = Input::Image(source.applied_to(textures.load(source.frame)?));
             self.frame_textures.push(textures);
         }

@@ -130,15 +130,25 @@ impl Network {
     /// step draws to the targets.
     pub fn begin_with(&mut self, inputs: &[Input], outputs: &[Output]) -> Result<()> {
         self.abandon_run();
-        #[cfg(not(target_arch = "wasm32"))]
-        let copies = self.copy_floats_if_needed(inputs, outputs)?;
-        #[cfg(not(target_arch = "wasm32"))]
-        let inputs = &super::borrowed::with_copies(inputs, &copies);
         let inputs = &self.upload_frames(inputs)?;
+        #[cfg(not(target_arch = "wasm32"))]
+        if inputs.iter().any(|input| matches!(input, Input::Floats(..))) {
+            return self.begin_borrowed(inputs, outputs);
+        }
+        let (resolved_inputs, input_specs) = self.request_run(inputs, outputs)?;
+        self.start(inputs, &resolved_inputs, &input_specs, &[])
+    }
+
+    /// Records where the next run's outputs go, and works out what its plan is to be made for.
+    pub(super) fn request_run(
+        &mut self,
+        inputs: &[Input],
+        outputs: &[Output],
+    ) -> Result<(Vec<ResolvedInput>, Vec<InputSpec>)> {
         let resolved_inputs = self.resolve_inputs(inputs)?;
         self.request_output_modes(outputs, &resolved_inputs)?;
         let input_specs = self.input_specs(&resolved_inputs)?;
-        self.start(inputs, &resolved_inputs, &input_specs, &[])
+        Ok((resolved_inputs, input_specs))
     }
 
     /// Begins a run, and issues the passes that read source textures. `extra_tensors` holds the tensors for any input

@@ -38,9 +38,8 @@ impl Network {
     /// ```
     pub fn pass_results(&mut self, inputs: &[Tensor]) -> Result<Vec<PassResult>> {
         self.abandon_run();
-        let resolved_inputs = self.resolve_inputs(&Vec::from_iter(inputs.iter().map(Input::Tensor)))?;
-        self.request_output_modes(&self.default_outputs(), &resolved_inputs)?;
-        let input_specs = self.input_specs(&resolved_inputs)?;
+        let given = Vec::from_iter(inputs.iter().map(Input::Tensor));
+        let (_, input_specs) = self.request_run(&given, &self.default_outputs())?;
         self.enter(|Self { gl, model, runner, state, .. }| {
             let usual = runner.load(gl, &input_specs)?.plan.clone();
             let mut passes = Vec::new();

@@ -114,27 +114,34 @@ impl Runner {
         Ok(self.loaded()?.is_compiled() && self.check_with_driver()?)
     }
 
-    /// The plan that a run on these inputs would use, if that is loaded and the driver has accepted it.
+    /// The plan that a run on these inputs will use, if that is loaded and the driver has accepted it.
     #[cfg(not(target_arch = "wasm32"))]
     pub(super) fn accepted_plan_for(&mut self, input_specs: &[InputSpec]) -> Option<&Plan> {
-        self.request.avoids_range_checks = self.avoids_range_checks;
-        let plan = &self.executable.as_ref().filter(|_| self.state == LoadState::Accepted)?.plan;
-        (plan.fits(input_specs) && plan.request == self.request).then_some(plan)
+        let is_ready = self.reuse_plan_for(input_specs) && self.state == LoadState::Accepted;
+        self.executable.as_ref().filter(|_| is_ready).map(|executable| &executable.plan)
     }
 
-    /// Makes a new plan unless the current one or a recent one fits these inputs, and returns whether it did.
-    fn plan_for(&mut self, input_specs: &[InputSpec]) -> Result<bool> {
+    /// Keeps the current plan if it fits these inputs, or else goes back to a recent one. Returns whether either fits.
+    fn reuse_plan_for(&mut self, input_specs: &[InputSpec]) -> bool {
         self.request.avoids_range_checks = self.avoids_range_checks;
         let loaded = self.executable.as_ref().map(|executable| &executable.plan);
         let current = loaded.or(self.loader.as_ref().map(|loader| &loader.plan));
         if self.state != LoadState::Outdated
             && current.is_some_and(|plan| plan.fits(input_specs) && plan.request == self.request)
         {
-            return Ok(false);
+            return true;
         }
-        if let Some(recent) = self.recent_plans.as_mut().and_then(|plans| plans.take(input_specs, &self.request)) {
-            self.set_executable_aside();
-            (self.executable, self.loader, self.state) = (Some(recent), None, LoadState::Accepted);
+        let Some(recent) = self.recent_plans.as_mut().and_then(|plans| plans.take(input_specs, &self.request)) else {
+            return false;
+        };
+        self.set_executable_aside();
+        (self.executable, self.loader, self.state) = (Some(recent), None, LoadState::Accepted);
+        true
+    }
+
+    /// Makes a new plan unless one can be reused for these inputs, and returns whether it did.
+    fn plan_for(&mut self, input_specs: &[InputSpec]) -> Result<bool> {
+        if self.reuse_plan_for(input_specs) {
             return Ok(false);
         }
         let plan = Plan::new(&self.graph, input_specs, &self.request, self.fallback_policy.target, &mut self.choices)?;

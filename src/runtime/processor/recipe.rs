@@ -62,6 +62,25 @@ impl Recipe {
         Ok(())
     }
 
+    /// [`Self::draw`], with the defaults that depend on a network's ports. Carry or fix its other inputs first.
+    ///
+    /// The drawn output is never a carried one, unless [`output_name`](Self::output_name) says so. The options'
+    /// `colour_encoding` is used only if that output [has the input's colours](crate::Port::has_colours_of). A grey
+    /// input is given luma.
+    pub fn draw_for(&mut self, network: &Network, options: &DrawOptions) -> Result<()> {
+        let (info, input, carried) = (network.model().info(), network.picture_input()?, network.carried_outputs());
+        let output = &info.outputs[info.picture_output(self.output_name.as_deref(), &carried)?];
+        // Without a name the processor chooses by shape, and state can have a picture's shape.
+        if !carried.is_empty() {
+            self.output_name = Some(output.name.clone());
+        }
+        if input.is_grey() {
+            self.input.channels = Channels::Luma;
+        }
+        let colour_encoding = options.colour_encoding.filter(|_| output.has_colours_of(input));
+        self.draw(&DrawOptions { colour_encoding, ..*options })
+    }
+
     /// Gives a source this recipe's input encoding, fit and fill, for a run on textures without a processor.
     pub fn source(&self, mut source: ImageSource) -> ImageSource {
         if let Some(preparation) = self.preparation {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use glownet::{Error, PredictOptions, Task};
+use glownet::{Error, PredictOptions};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 
@@ -12,16 +12,6 @@ use crate::error::Result;
 use crate::picture::{GivenEncoding, Source, Target, Textures, convert_encoding, parse};
 use crate::prediction;
 use crate::tools::named_files;
-
-const TASKS: [(&str, Task); 7] = [
-    ("classify", Task::Classify),
-    ("detect", Task::Detect),
-    ("segment", Task::Segment),
-    ("depth", Task::Depth),
-    ("face", Task::Face),
-    ("hand", Task::Hand),
-    ("pose", Task::Pose),
-];
 
 #[wasm_bindgen]
 extern "C" {
@@ -50,12 +40,6 @@ extern "C" {
     fn reads_mask(this: &GivenOptions) -> Option<bool>;
 }
 
-fn task_named(name: String) -> Result<Task> {
-    let found = TASKS.iter().find(|(known, _)| *known == name);
-    let unknown = || Error::InvalidInput(format!("task is one of {:?}", TASKS.map(|(known, _)| known)));
-    Ok(found.ok_or_else(unknown)?.1)
-}
-
 impl GivenOptions {
     fn convert(&self) -> Result<PredictOptions> {
         let mut own = PredictOptions::default();
@@ -66,7 +50,7 @@ impl GivenOptions {
         own.top = self.top();
         own.labels = self.labels();
         own.fit = parse(self.fit())?;
-        own.task = self.task().map(task_named).transpose()?;
+        own.task = parse(self.task())?;
         own.details = self.details().unwrap_or(own.details);
         own.reads_mask = self.reads_mask().unwrap_or(own.reads_mask);
         Ok(own)
@@ -106,8 +90,8 @@ impl Predictor {
         Ok(Self { predictor, textures: Textures::new(&device.gl), gl: device.gl.clone() })
     }
 
-    pub fn task(&self) -> Option<String> {
-        TASKS.iter().find(|(_, task)| *task == self.predictor.task()).map(|&(name, _)| name.into())
+    pub fn task(&self) -> String {
+        self.predictor.task().name().into()
     }
 
     pub fn labels(&self) -> Vec<String> {

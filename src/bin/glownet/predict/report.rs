@@ -8,8 +8,6 @@ use std::time::Duration;
 use glownet::{Class, Mask, MaskKind, Object, Prediction, Task};
 use serde_json::{Value, json};
 
-use crate::settings::spelling;
-
 pub struct Report<'a> {
     pub source: &'a Path,
     /// A frame's number, counted from 0, and its time.
@@ -96,7 +94,7 @@ impl Report<'_> {
             _ => line["objects"] = objects.iter().map(object).collect(),
         }
         let Some(mask) = mask else { return line.to_string() };
-        line["mask"] = json!({"kind": spelling(mask.kind())});
+        line["mask"] = json!({"kind": mask.kind().name()});
         match mask.kind() {
             MaskKind::Classes => {
                 let class =

@@ -74,22 +74,15 @@ impl RecipeFlags {
         for value in &self.values {
             network.fix(&value.name, value.resolve(&info.inputs)?.1)?;
         }
-        let input = self.picture_input(&info)?;
-        let carried: Vec<&str> = self.carry.iter().map(|carry| &carry.output[..]).collect();
-        let output = &info.outputs[info.picture_output(self.output_name.as_deref(), &carried)?];
+        self.check_one_input_is_left(&info)?;
 
         let mut recipe = Recipe::default();
-        recipe.input = self.picture.input_encoding(input)?;
+        recipe.input = self.picture.stated_encoding()?;
         (recipe.fit, recipe.fill) = (self.picture.fit(), self.picture.fill());
-        // Otherwise the processor chooses, from the shapes that it plans. It cannot tell state from a picture.
-        if self.output_name.is_some() || self.carries() {
-            recipe.output_name = Some(output.name.clone());
-        }
+        recipe.output_name = self.output_name.clone();
         let mut options = self.draw_options()?;
-        if self.output_range.is_none() && output.has_colours_of(input) {
-            options.colour_encoding = Some(recipe.input);
-        }
-        recipe.draw(&options).map_err(|_| "--backdrop and --blur go with --paint cutout only")?;
+        options.colour_encoding = self.output_range.is_none().then_some(recipe.input);
+        recipe.draw_for(network, &options)?;
         Ok(recipe)
     }
 
@@ -102,13 +95,13 @@ impl RecipeFlags {
         !self.carry.is_empty()
     }
 
-    /// The one input that is neither carried nor given a value.
-    fn picture_input<'a>(&self, info: &'a ModelInfo) -> Result<&'a Port> {
+    /// The library checks this too, but its message cannot name the flags.
+    fn check_one_input_is_left(&self, info: &ModelInfo) -> Result<()> {
         let carried = self.carry.iter().map(|carry| &carry.input);
         let supplied: Vec<_> = carried.chain(self.values.iter().map(|value| &value.name)).collect();
         let open: Vec<&Port> = info.inputs.iter().filter(|port| !supplied.contains(&&port.name)).collect();
         match open[..] {
-            [picture] => Ok(picture),
+            [_] => Ok(()),
             [] => Err("the model has no input left for the picture".into()),
             _ => {
                 let ports = open.iter().map(|port| port.to_string()).collect::<Vec<_>>().join(", ");
@@ -131,11 +124,14 @@ impl RecipeFlags {
             Some(BackdropFlag::File(_)) => Some(Backdrop::Transparent),
             None => self.blur.map(Backdrop::Blur),
         };
+        if options.backdrop.is_some() && options.paint.is_some_and(|paint| paint != PaintKind::Cutout) {
+            return Err("--backdrop and --blur go with --paint cutout only".into());
+        }
         options.channel = self.channel;
         (options.encoding, options.range) = match self.output_range {
-            Some(OutputRange::Named(range)) => (self.picture.encoding(Some(range))?, Some(Range::Encoded)),
-            Some(OutputRange::Levels(range)) => (self.picture.encoding(None)?, Some(range)),
-            None => (self.picture.encoding(None)?, None),
+            Some(OutputRange::Named(range)) => (self.picture.encoding(Some(range)), Some(Range::Encoded)),
+            Some(OutputRange::Levels(range)) => (self.picture.encoding(None), Some(range)),
+            None => (self.picture.encoding(None), None),
         };
         Ok(options)
     }

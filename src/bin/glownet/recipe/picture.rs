@@ -63,8 +63,9 @@ impl PictureFlags {
     }
 
     /// The encoding of a range, in the model's order of channels. With no range, the numbers are left to the model.
-    pub fn encoding(&self, range: Option<RangeFlag>) -> glownet::Result<Encoding> {
-        Encoding::stated(range.map(named), self.bgr, None, None)
+    pub fn encoding(&self, range: Option<RangeFlag>) -> Encoding {
+        let encoding = range.map_or(Encoding::AUTO, named).real();
+        if self.bgr { encoding.bgr() } else { encoding }
     }
 
     /// The encoding that the flags state, whatever the model.
