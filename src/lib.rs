@@ -25,7 +25,7 @@ mod ir;
 mod kernels;
 #[cfg(test)]
 mod manual;
-#[cfg(feature = "photos")]
+#[cfg(feature = "files")]
 #[doc(hidden)]
 pub mod media;
 mod ops;
@@ -47,6 +47,8 @@ pub use glow;
 pub use graph::{Attribute, Dim, GraphBuilder, ModelInfo, Port, Value};
 #[cfg(not(target_arch = "wasm32"))]
 pub use import::onnx::Metadata;
+#[cfg(feature = "files")]
+pub use media::read_labels;
 #[cfg(not(target_arch = "wasm32"))]
 pub use picture::Pixels;
 pub use picture::{
@@ -58,7 +60,7 @@ pub use runtime::model::Model;
 #[cfg(not(target_arch = "wasm32"))]
 pub use runtime::network::PassResult;
 pub use runtime::network::{FrameSource, Input, Network, Output, Progress};
-pub use runtime::processor::{FramePlan, Processor, Recipe};
+pub use runtime::processor::{FramePlan, HostPicture, Processor, Recipe};
 pub use runtime::self_test::KernelCheck;
 pub use target::{Api, Backend, Family, Limits, Options, Precision};
 #[cfg(feature = "tflite")]

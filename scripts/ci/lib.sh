@@ -16,6 +16,8 @@ tasks=${GLOWNET_TASKS:-../shared/tasks}
 oldest_rust=1.93.1
 # The Python scripts import each other as modules of `scripts`.
 export PYTHONPATH=$root
+# Otherwise PyO3 is compiled again whenever PATH changes, and refuses a machine whose Python is older than 3.11.
+export PYO3_NO_PYTHON=1
 
 say() { printf '==> %s\n' "$*" >&2; }
 

@@ -148,7 +148,7 @@ pub(crate) struct DrawnFrame {
 pub(crate) struct FrameStaging {
     gl: Rc<Gl>,
     pub frame_spec: FrameSpec,
-    planes: FrameTextures,
+    pub planes: FrameTextures,
     packer: Option<I420Packer>,
     result: Readback,
     probe: Readback,
@@ -175,9 +175,13 @@ impl FrameStaging {
 
     /// Uploads a frame that matches the spec. The source and the target are valid for as long as `self` lives.
     pub fn load(&self, frame: &Frame) -> Result<(ImageSource, ImageTarget)> {
+        Ok((self.planes.load(frame)?, self.target(frame.is_opaque())))
+    }
+
+    /// Where the result for a frame is drawn. It is valid for as long as `self` lives.
+    pub fn target(&self, is_opaque: bool) -> ImageTarget {
         let picture = self.packer.as_ref().map_or(&self.result.texture, |packer| &packer.picture);
-        let target = self.frame_spec.target([picture.handle, self.probe.texture.handle], frame.is_opaque());
-        Ok((self.planes.load(frame)?, target))
+        self.frame_spec.target([picture.handle, self.probe.texture.handle], is_opaque)
     }
 
     /// Whether a result must be [taken](Self::take) before another read-back can start.

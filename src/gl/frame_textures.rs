@@ -102,7 +102,7 @@ impl FrameTextures {
     }
 
     /// [`Self::load`] for textures of four bytes a pixel, which `write` provides.
-    #[cfg(all(feature = "tflite", not(target_arch = "wasm32")))]
+    #[cfg(not(target_arch = "wasm32"))]
     pub fn load_written(&self, write: impl FnOnce(&mut [u8])) -> Result<ImageSource> {
         self.gl.enter(|| {
             if let Some(buffer) = self.idle_buffer() {

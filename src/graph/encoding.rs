@@ -2,7 +2,7 @@
 
 use super::Port;
 use crate::base::tensor::{DType, Tensor};
-use crate::picture::{DrawSettings, Encoding};
+use crate::picture::{Channels, DrawSettings, Encoding};
 
 impl Port {
     /// How an input wants a picture, if the model tells: as its file says, or as bytes if it takes plain integers.
@@ -30,6 +30,11 @@ impl Port {
     /// The encoding of the numbers that this input holds, from what the caller has stated.
     pub fn input_encoding(&self, stated: Encoding) -> Encoding {
         stated.resolved(self.known_encoding().unwrap_or(Encoding::UNIT), self.quantisation)
+    }
+
+    /// The stated encoding for a picture in colour. A grey input gets its brightness, where a texture would give red.
+    pub(crate) fn photo_encoding(&self, stated: Encoding) -> Encoding {
+        if self.is_grey() { Encoding { channels: Channels::Luma, ..stated } } else { stated }
     }
 
     /// Fills in the default encoding for drawing this output. `input` is the run's first picture, if its encoding was

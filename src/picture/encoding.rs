@@ -20,7 +20,7 @@ pub enum Axes {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Channels {
-    /// Red, green and blue. A model with one channel is given red, which is where a mask texture has its values.
+    /// Red, green and blue. A model with one channel is given a texture's red, which is where a mask has its values.
     #[default]
     Rgb,
     /// Blue, green and red.

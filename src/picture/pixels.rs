@@ -25,4 +25,9 @@ pub trait Pixels: std::fmt::Debug {
 
     /// Fills `bytes` as [`PixelFormat::Rgba`](super::PixelFormat::Rgba) says. Reading them can be very slow.
     fn write_rgba(&self, bytes: &mut [u8]);
+
+    /// Whether every alpha is 255. A [`Processor`](crate::Processor) saves the copy only then.
+    fn is_opaque(&self) -> bool {
+        false
+    }
 }

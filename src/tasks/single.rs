@@ -56,12 +56,10 @@ fn encoding(network: &Network, preparation: &Preparation, options: &PredictOptio
             "nothing that glownet can read says which numbers stand for colours; give the option `encoding`"
         );
     };
-    if port.is_grey() {
-        encoding.channels = Channels::Luma;
-    } else if options.encoding.channels != Channels::Rgb {
+    if options.encoding.channels != Channels::Rgb {
         encoding.channels = options.encoding.channels;
     }
-    Ok(encoding)
+    Ok(port.photo_encoding(encoding))
 }
 
 fn output_shapes(network: &mut Network, preparation: &Preparation) -> Result<Vec<Vec<usize>>> {

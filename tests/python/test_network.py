@@ -42,6 +42,12 @@ def test_a_picture_is_encoded_and_mapped_back(backend, tmp_path):
     np.testing.assert_allclose(network.to_source([[0, 0], [8, 8]]), [[8, 0], [16, 8]], atol=1e-3)
 
 
+def test_a_grey_model_is_given_a_pictures_brightness(backend):
+    network, pixels = glownet.Network(MODELS / "unchanged_grey.onnx", backend=backend), photo()
+    for source in [glownet.Source(pixels), glownet.Source(pixels[..., ::-1], bgr=True)]:
+        np.testing.assert_allclose(network.run(source)[0][0, 0], pixels @ [0.299, 0.587, 0.114] / 255, atol=1e-5)
+
+
 def test_state_is_carried_and_reset(backend):
     network = glownet.Network(MODELS / "running_total.onnx", backend=backend)
     network.carry("total", "before", np.full((1, 3, 1, 1), 10))

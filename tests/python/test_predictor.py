@@ -68,6 +68,21 @@ def test_a_classifier_takes_labels_and_its_prediction_pickles():
     assert predictor.task == "classify" and prediction._repr_png_() is None
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_labels_come_from_a_file_as_windows_saves_it(encoding, tmp_path):
+    means = model("g (float[1,3,8,8] x) => (float[1,3] y) { y = ReduceMean<axes=[2,3], keepdims=0>(x) }")
+    (tmp_path / "labels.txt").write_bytes("rot\r\ngrün\r\nblau\r\n".encode(encoding))
+    assert glownet.Predictor(means, encoding="unit", labels=tmp_path / "labels.txt").labels == ["rot", "grün", "blau"]
+    with pytest.raises(glownet.FileError, match="missing.txt"):
+        glownet.Predictor(means, encoding="unit", labels="missing.txt")
+
+
+def test_a_file_is_drawn_in_the_order_that_was_asked_for(tmp_path):
+    Image.new("RGB", (8, 8), (1, 2, 3)).save(tmp_path / "empty.png")
+    predictor = glownet.Predictor(mediapipe("face_detection_short_range.tflite"))
+    assert (predictor.predict(tmp_path / "empty.png", bgr=True).draw() == [3, 2, 1]).all()
+
+
 def test_tracks_last_until_a_reset_and_need_not_be_waited_for():
     predictor, frame = glownet.Predictor(mediapipe("face_detection_short_range.tflite")), photo(256, 256)
     assert [predictor.track(frame, index / 30).objects[0].track for index in range(2)] == [1, 1]

@@ -1,12 +1,13 @@
 """`Processor`, and the kinds of picture that the package takes."""
 
 import io
+import struct
 
 import glownet
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
-from support import MODELS, PHOTOS, ROOT, WAVE, photo, styled
+from support import MODELS, PHOTOS, ROOT, WAVE, model, photo, styled
 
 UNCHANGED = MODELS / "unchanged.onnx"
 
@@ -59,6 +60,39 @@ def test_a_colour_profile_is_applied(tmp_path):
     Image.fromarray(photo()).save(tmp_path / "photo.png", icc_profile=exchanged)
     for picture in [tmp_path / "photo.png", Image.open(tmp_path / "photo.png")]:
         assert_levels(glownet.Processor(UNCHANGED).apply(picture), photo()[..., ::-1], 2)
+
+
+def linear_grey_profile():
+    """An ICC profile whose one tag is a curve of gamma 1."""
+    header = struct.pack(
+        ">I4xI4s4s4s12x4s28x3I48x", 156, 0x02100000, b"mntr", b"GRAY", b"XYZ ", b"acsp", 63190, 65536, 54061
+    )
+    return header + struct.pack(">I4sII4s4xI", 1, b"kTRC", 144, 12, b"curv", 0)
+
+
+@pytest.mark.parametrize(
+    ("mode", "colour", "options", "alpha"),
+    [("L", 100, {}, []), ("LA", (100, 51), {}, [0.2]), ("I;16", 25700, {}, []), ("L", 100, {"transparency": 5}, [])],
+)
+def test_a_grey_profile_is_applied_at_any_depth_and_keeps_alpha(mode, colour, options, alpha, tmp_path):
+    Image.new(mode, (8, 8), colour).save(tmp_path / "grey.png", icc_profile=linear_grey_profile(), **options)
+    srgb = 1.055 * (100 / 255) ** (1 / 2.4) - 0.055
+    for picture in [tmp_path / "grey.png", Image.open(tmp_path / "grey.png")]:
+        result = glownet.Processor(UNCHANGED).apply(picture)
+        pixel = [*result[0, 0] / np.iinfo(result.dtype).max, 1]
+        assert pixel[:4] == pytest.approx([srgb] * 3 + (alpha or [1]), abs=1 / 255)
+
+
+@pytest.mark.parametrize("tile", [None, 16])
+def test_colours_under_invisible_pixels_do_not_reach_visible_ones(tile):
+    blur = model(
+        "g (float[1,3,h,w] x) => (float[1,3,h,w] y) { y = AveragePool<kernel_shape=[3,3], pads=[1,1,1,1]>(x) }"
+    )
+    rgba = np.full((32, 32, 4), (200, 100, 50, 255), np.uint8)
+    rgba[:, 20:] = 0
+    result = glownet.Processor(blur, tile=tile).apply(rgba)
+    assert_levels(result[:, :20], rgba[:, :20])
+    assert not result[:, 20:, 3].any()
 
 
 @pytest.mark.parametrize(
@@ -144,9 +178,49 @@ def test_a_stream_gives_every_frame_before_a_bad_one():
         next(processor.stream(photo()))
 
 
+def test_a_stream_gives_every_frame_before_its_source_fails():
+    def truncated_video():
+        yield from (np.full((8, 8, 3), level, np.uint8) for level in (10, 20, 30))
+        raise OSError("cut short")
+
+    levels = []
+    with pytest.raises(OSError, match="cut short"):
+        for result in glownet.Processor(UNCHANGED).stream(truncated_video()):
+            levels.append(result.max())
+    assert levels == [10, 20, 30]
+
+
+def test_an_interrupted_stream_leaves_nothing_to_the_next_one():
+    def interrupted_video():
+        yield np.full((8, 8, 3), 10, np.uint8)
+        raise KeyboardInterrupt
+
+    processor, frame = glownet.Processor(UNCHANGED), np.full((8, 8, 3), 20, np.uint8)
+    with pytest.raises(KeyboardInterrupt):
+        list(processor.stream(interrupted_video()))
+    assert processor.apply(frame).max() == 20
+    assert [result.max() for result in processor.stream([frame, frame + 10])] == [20, 30]
+
+
+def test_a_cache_can_be_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    glownet.Processor(WAVE, encoding="bytes", cache="~/cache").tune(photo(), seconds=0.5)
+    assert not (tmp_path / "~").exists() and (tmp_path / "home/cache").is_dir()
+
+
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("device", "cuda"), ("cache", True), ("fill", (0, 1)), ("palette", [(0.5, 0, 0)]), ("encoding", 255)],
+    [
+        ("device", "cuda"),
+        ("cache", True),
+        ("fill", (0, 1)),
+        ("palette", [(0.5, 0, 0)]),
+        ("encoding", 255),
+        ("tile", -1),
+        ("channel", 0.5),
+        ("memory", "1 GB"),
+    ],
 )
 def test_a_setting_of_the_wrong_kind_is_named(name, value):
     with pytest.raises(glownet.InvalidInputError, match=name):

@@ -46,6 +46,16 @@ def test_texture_to_texture_leaves_the_state(context, backend):
             np.testing.assert_allclose(pixels_of(context, result), styled(photo())[::rows], atol=1)
 
 
+def test_a_texture_of_integers_is_refused(context):
+    integers = context.texture((8, 8), 4, dtype="u1")
+    with glownet.Device.current() as device:
+        network = glownet.Network(MODELS / "unchanged.onnx", device=device)
+        with pytest.raises(glownet.InvalidInputError, match="integers"):
+            network.run(integers)
+        with pytest.raises(glownet.InvalidInputError, match="integers"):
+            network.render(texture_of(context, photo(8, 8)), context.framebuffer(integers))
+
+
 def test_a_run_draws_one_output_and_reads_another(context):
     pixels = photo(8, 8)
     source, result = texture_of(context, pixels), context.texture((8, 8), 4)

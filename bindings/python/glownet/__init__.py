@@ -19,7 +19,14 @@ from ._prediction import Class, Object, Prediction
 from ._predictor import Predictor
 from ._processor import FramePlan, Processor
 from ._session import InferenceSession, ModelMetadata, NodeArg
-from ._session_options import ExecutionMode, GraphOptimizationLevel, SessionOptions, get_available_providers, get_device
+from ._session_options import (
+    ExecutionMode,
+    GraphOptimizationLevel,
+    SessionOptions,
+    get_available_providers,
+    get_device,
+    set_default_logger_severity,
+)
 from ._settings import Encoding
 from ._textures import Framebuffer, Texture
 from .errors import (
@@ -81,4 +88,5 @@ __all__ = [
     "get_available_providers",
     "get_device",
     "read_picture",
+    "set_default_logger_severity",
 ]

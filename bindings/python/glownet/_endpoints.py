@@ -48,7 +48,7 @@ class Source:
             as_encoding(encoding),
             fit,
             three(fill, "fill"),
-            crop and Crop(*crop),
+            None if crop is None else Crop(*crop),
         )
 
 

@@ -120,7 +120,9 @@ class Network(Closing):
 
     def output(self, which: str | int = 0) -> GpuOutput:
         """An output of the submitted run, as an input for another network on this device. It stays on the GPU."""
-        return GpuOutput(self, index_of(which, self.outputs, "output") if isinstance(which, str) else which)
+        return GpuOutput(
+            self, index_of(which, self.outputs, "output") if isinstance(which, str) else range(len(self.outputs))[which]
+        )
 
     def carry(self, output: str, input: str, start: ArrayLike | None = None) -> None:
         """Makes an output the next run's input, which runs then leave out. The first run gets `start`, or zeros."""

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 PictureLike: TypeAlias = "Array | Image | str | os.PathLike[str]"
 
 EXIF_ORIENTATION = 0x0112
+ICC_COLOUR_SPACE = slice(16, 20)
 # Floats may pass white, as highlights do. But a picture whose mean is this bright has bytes in its floats.
 MAX_MEAN_OF_FLOATS = 2.0
 
@@ -78,7 +79,7 @@ class Pixels(NamedTuple):
     @classmethod
     def of(cls, picture: PictureLike, bgr: bool = False) -> "Pixels":
         """`bgr` is the order of an array and of the result. A file or an image says its own."""
-        is_array = isinstance(picture, np.ndarray)
+        bgr, is_array = bool(bgr), isinstance(picture, np.ndarray)
         array = _checked(picture if isinstance(picture, np.ndarray) else _decoded(picture))
         layout = PixelLayout(bgr, array.shape[2] == 4, array.dtype != np.uint8)
         if not layout.is_deep:
@@ -118,25 +119,31 @@ def _decoded(picture: Any) -> Array:
 
 def _from_pillow(image: "Image") -> Array:
     """Upright and in sRGB, as its file would be read."""
-    from PIL import ImageCms, ImageOps
+    from PIL import ImageOps
 
     profile = image.info.get("icc_profile")
     if image.getexif().get(EXIF_ORIENTATION, 1) != 1:
         image = ImageOps.exif_transpose(image)
-    if image.mode.startswith(("I", "F")):
+    # The library cannot convert inks. A conversion to another mode keeps their profile, which then no longer applies.
+    if profile and profile[ICC_COLOUR_SPACE] == b"CMYK":
+        image, profile = _inks_to_srgb(image, profile) if image.mode == "CMYK" else image, None
+    if not image.mode.startswith(("I", "F")):
+        mode = "RGBA" if image.has_transparency_data else "RGB"
+        image = image if image.mode == mode else image.convert(mode)
+    if not profile:
         return np.asarray(image)
-    mode = "RGBA" if image.has_transparency_data else "RGB"
-    if profile and image.mode in ("RGB", "RGBA", "P"):
-        image = image.convert(mode)
-    if profile and image.mode in ("RGB", "RGBA", "CMYK", "L"):
-        try:
-            own, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
-            # A conversion to another mode keeps the profile of the earlier one, which no longer applies.
-            if own.profile.xcolor_space.strip() == {"L": "GRAY", "RGBA": "RGB"}.get(image.mode, image.mode):
-                image = ImageCms.profileToProfile(image, own, srgb, outputMode=mode) or image
-        except (OSError, ImageCms.PyCMSError) as error:
-            raise InvalidInputError(f"the image's colour profile cannot be read ({error})") from error
-    return np.asarray(image if image.mode == mode else image.convert(mode))
+    pixels = Pixels.of(np.asarray(image))
+    return pixels.layout.picture(_native.to_srgb(pixels.native, pixels.layout.native, profile))
+
+
+def _inks_to_srgb(image: "Image", profile: bytes) -> "Image":
+    from PIL import ImageCms
+
+    try:
+        srgb = ImageCms.createProfile("sRGB")
+        return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+    except (OSError, ImageCms.PyCMSError) as error:
+        raise InvalidInputError(f"the image's colour profile cannot be read ({error})") from error
 
 
 def read_picture(path: str | os.PathLike[str]) -> Picture:

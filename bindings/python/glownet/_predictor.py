@@ -3,7 +3,7 @@
 import os
 import weakref
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any, Literal
 
 from . import _native, _prediction
@@ -14,7 +14,19 @@ from ._model import ModelFile, path_or_bytes, title
 from ._native import Prediction as _NativePrediction
 from ._pictures import Picture, PictureLike, Pixels
 from ._prediction import Prediction
-from ._settings import Backend, Colour, Drawing, Encoding, Fit, Folder, NamedRange, Options, Precision, as_encoding
+from ._settings import (
+    Backend,
+    Colour,
+    Drawing,
+    Encoding,
+    Fit,
+    Folder,
+    NamedRange,
+    Options,
+    Precision,
+    as_encoding,
+    whole,
+)
 from ._textures import SurfaceLike, is_surface
 from .errors import InvalidInputError
 
@@ -32,7 +44,7 @@ class Predictor(Closing):
 
     Options:
         min_score, max_objects, top: the least score, the most objects, and how many classes a classifier gives.
-        labels, encoding, fit, task: what a bare model's file does not say.
+        labels, encoding, fit, task: what a bare model's file does not say. `labels` is a list, or a text file's path.
         details: whether a bundle also gives blendshapes, the face's matrix, gestures and the body's mask.
         reads_mask: whether a mask is copied to the host. The predictor's own `draw` and `render` do not need that.
 
@@ -48,7 +60,7 @@ class Predictor(Closing):
         min_score: float | None = None,
         max_objects: int | None = None,
         top: int | None = None,
-        labels: Sequence[str] | None = None,
+        labels: Sequence[str] | str | os.PathLike[str] | None = None,
         encoding: Encoding | NamedRange | None = None,
         fit: Fit | None = None,
         task: Literal["classify", "segment", "depth"] | None = None,
@@ -60,25 +72,25 @@ class Predictor(Closing):
         family: str | None = None,
         cache: Folder | None = None,
     ) -> None:
-        if isinstance(labels, str | os.PathLike):
-            raise InvalidInputError("labels is a list of names; read a file of them with read_text().splitlines()")
+        if isinstance(labels, Mapping | Set):
+            raise InvalidInputError("labels is a list of names in the order of the classes, or the path of a file")
         options = {
             "network": Options(precision, backend, family, cache),
             "min_score": min_score,
-            "max_objects": max_objects,
-            "top": top,
+            "max_objects": whole(max_objects, "max_objects"),
+            "top": whole(top, "top"),
             "labels": labels,
             "encoding": as_encoding(encoding),
             "fit": fit,
             "task": task,
-            "details": details,
-            "reads_mask": reads_mask,
+            "details": None if details is None else bool(details),
+            "reads_mask": None if reads_mask is None else bool(reads_mask),
         }
         file = path_or_bytes(model)
         self.device, self._title = given_or_default(device), title(file)
         self._native = _native.Predictor(self.device._native, file, options)
         self.task, self.labels, self.has_mask = self._native.describe()
-        self._leaves_mask = self.has_mask and reads_mask is False
+        self._leaves_mask = self.has_mask and options["reads_mask"] is False
         self._recent_photos: deque[object] = deque(maxlen=RECENT_PHOTOS)
 
     def predict(self, picture: "PictureLike | SurfaceLike", *, bgr: bool = False) -> Prediction:
@@ -140,7 +152,7 @@ class Predictor(Closing):
         """It is weak, since a list of predictions must not keep a whole album in memory."""
         if isinstance(photo, str | os.PathLike):
             path = os.path.abspath(photo)
-            return lambda: Pixels.of(path)
+            return lambda: Pixels.of(path, bgr)
         self._recent_photos.append(photo)
         reference = weakref.ref(photo)
         return lambda: None if (held := reference()) is None else Pixels.of(held, bgr)

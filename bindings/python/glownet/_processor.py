@@ -33,8 +33,11 @@ from ._settings import (
     Progress,
     as_encoding,
     three,
+    whole,
 )
 from .errors import Error, InvalidInputError
+
+FRAMES_IN_FLIGHT = 2
 
 
 @dataclass(frozen=True)
@@ -109,8 +112,8 @@ class Processor(Closing):
             "output": output,
             "drawing": drawing,
             "backdrop": Pixels.of(picture).native if drawing.has_backdrop_picture else None,
-            "memory": memory and int(memory),
-            "tile": tile,
+            "memory": whole(memory, "memory"),
+            "tile": whole(tile, "tile"),
         }
         options = Options(precision, backend, family, cache)
         self._native = _native.Processor(self.device._native, self.model._native, options, recipe)
@@ -138,27 +141,30 @@ class Processor(Closing):
             raise InvalidInputError("stream takes a sequence of pictures, and apply takes one")
         if not self._streaming.acquire(blocking=False):
             raise InvalidInputError("this processor is in another stream; make one for each video")
-        sent: deque[PixelLayout] = deque()
         try:
-            for frame in frames:
-                try:
-                    pixels = Pixels.of(frame, bgr)
-                    self._native.send(pixels.native)
-                except Error:
-                    if sent:
-                        yield self._receive(sent.popleft())
-                    raise
-                sent.append(self._layout(pixels))
-                if len(sent) > 1:
-                    yield self._receive(sent.popleft())
-            if sent:
-                yield self._receive(sent.popleft())
+            yield from self._stream(frames, bgr)
         finally:
-            # Frames that are left on their way would come out of the next stream.
-            with suppress(Error):
-                while self._native.receive(PixelLayout(bgr=False, has_alpha=True, is_deep=False)):
-                    pass
             self._streaming.release()
+
+    def _stream(self, frames: Iterable[PictureLike], bgr: bool) -> Generator[Picture, None, None]:
+        # A stream that was abandoned has left frames on their way, which must not come out of this one.
+        for _ in range(FRAMES_IN_FLIGHT):
+            with suppress(Error):
+                self._native.receive(PixelLayout(bgr=False, has_alpha=True, is_deep=False))
+        sent: deque[PixelLayout] = deque()
+        layouts = (self._send(frame, bgr) for frame in frames)
+        while True:
+            try:
+                sent.append(next(layouts))
+            except Exception as ending:
+                # The frame before a bad one, or before the source's failure, is still good.
+                if sent:
+                    yield self._receive(sent.popleft())
+                if isinstance(ending, StopIteration):
+                    return
+                raise
+            if len(sent) == FRAMES_IN_FLIGHT:
+                yield self._receive(sent.popleft())
 
     def plan(self, picture: PictureLike) -> FramePlan:
         """Works out the result's size and the tiles for such a picture, and runs nothing."""
@@ -174,6 +180,11 @@ class Processor(Closing):
 
     def _layout(self, pixels: Pixels) -> PixelLayout:
         return pixels.layout._replace(has_alpha=True) if self._makes_alpha else pixels.layout
+
+    def _send(self, frame: PictureLike, bgr: bool) -> PixelLayout:
+        pixels = Pixels.of(frame, bgr)
+        self._native.send(pixels.native)
+        return self._layout(pixels)
 
     def _receive(self, layout: PixelLayout) -> Picture:
         drawn = self._native.receive(layout.native)

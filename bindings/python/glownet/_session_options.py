@@ -22,6 +22,7 @@ class GraphOptimizationLevel(enum.IntEnum):
     ORT_DISABLE_ALL = 0
     ORT_ENABLE_BASIC = 1
     ORT_ENABLE_EXTENDED = 2
+    ORT_ENABLE_LAYOUT = 3
     ORT_ENABLE_ALL = 99
 
 
@@ -58,6 +59,10 @@ def get_available_providers() -> list[str]:
 def get_device() -> str:
     """The kind of processor that sessions run on."""
     return "GPU"
+
+
+def set_default_logger_severity(level: int) -> None:
+    """It changes nothing. glownet's log goes to Python's logger "glownet", which has a level of its own."""
 
 
 def check_options(options: Any) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from numbers import Real
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -31,6 +32,13 @@ def three(given: Sequence[float] | float | None, name: str) -> tuple[float, ...]
         raise InvalidInputError(f"{name} is one number or three, not {given!r}") from None
 
 
+def whole(given: float | None, name: str) -> int | None:
+    """A count or an index. It may be written as a float, as in 2e9."""
+    if given is not None and not (isinstance(given, Real) and 0 <= given < 2**63 and given == int(given)):
+        raise InvalidInputError(f"{name} is a whole number that is not negative, not {given!r}")
+    return None if given is None else int(given)
+
+
 @dataclass(frozen=True)
 class Options:
     precision: Precision | None
@@ -41,6 +49,7 @@ class Options:
     def __post_init__(self) -> None:
         if not isinstance(self.cache, str | os.PathLike | None):
             raise InvalidInputError(f"cache is the path of a folder, not {self.cache!r}")
+        object.__setattr__(self, "cache", self.cache and os.path.expanduser(self.cache))
 
 
 @dataclass(frozen=True)
@@ -87,6 +96,9 @@ class Drawing:
         colours = np.asarray([(0, 0, 0)] if self.palette is None else self.palette)
         if colours.dtype.kind not in "iu" or colours.shape[1:] != (3,) or not ((colours >= 0) & (colours < 256)).all():
             raise InvalidInputError("a palette is a list of colours, each of three integers in 0..255")
+        if not isinstance(self.range, str | None) and np.shape(self.range) != (2,):
+            raise InvalidInputError(f'the range of an output is "auto" or two numbers, not {self.range!r}')
+        object.__setattr__(self, "channel", whole(self.channel, "channel"))
 
     @property
     def backdrop_colour(self) -> object:

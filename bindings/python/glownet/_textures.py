@@ -51,6 +51,9 @@ def as_surface(given: SurfaceLike) -> Texture | Framebuffer:
         return given
     # moderngl's other objects, such as a renderbuffer, have names that a texture can have too.
     kinds = {kind.__name__ for kind in type(given).__mro__} if hasattr(given, "glo") else set()
+    colours = (getattr(given, "color_attachments", None) or [given])[0]
+    if kinds and getattr(colours, "dtype", "f1").startswith(("u", "i")):
+        raise InvalidInputError('a texture of integers holds no colours; give it the dtype "f1" for bytes')
     if "Framebuffer" in kinds:
         return Framebuffer(given.glo, *given.size, flipped=given.glo == 0)
     if "Texture" in kinds:

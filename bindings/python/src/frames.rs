@@ -40,6 +40,13 @@ impl Pixels for PixelArray {
             (_, false) => return bytes.copy_from_slice(source),
         };
     }
+
+    fn is_opaque(&self) -> bool {
+        // With no early exit, the compiler checks many pixels at a time.
+        let common_bits =
+            |pixels: &[[u8; 4]]| pixels.iter().fold(u32::MAX, |all, &pixel| all & u32::from_le_bytes(pixel));
+        self.array.shape.last() != Some(&4) || common_bits(self.array.bytes().as_chunks().0) >> 24 == 255
+    }
 }
 
 impl PixelArray {
@@ -98,6 +105,11 @@ impl PixelLayout {
 #[pyfunction]
 pub fn read_picture(py: Python, path: PathBuf) -> Result<NewArray> {
     Ok(py.detach(|| PixelLayout { bgr: false, has_alpha: false }.array(Frame::open(path)?))?)
+}
+
+#[pyfunction]
+pub fn to_srgb(py: Python, pixels: PixelArray, layout: PixelLayout, profile: &[u8]) -> Result<NewArray> {
+    Ok(py.detach(move || layout.array(pixels.frame(Vec::new())?.into_srgb(profile)?))?)
 }
 
 /// The pixels must have 8 bits.

@@ -29,7 +29,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         device::Device,
-        frames::{encode_png, read_picture},
+        frames::{encode_png, read_picture, to_srgb},
         logging::set_log_level,
         model::Model,
         network::Network,

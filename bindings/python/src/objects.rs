@@ -31,7 +31,9 @@ impl Objects {
 
     pub fn get<T: 'static>(&self, key: Key) -> Result<Rc<RefCell<T>>> {
         let object = self.table.get(&key).and_then(|object| object.clone().downcast().ok());
-        object.ok_or_else(|| Error::InvalidInput("it has been closed, or is on another device".into()))
+        object.ok_or_else(|| {
+            Error::InvalidInput("the network, processor or predictor has been closed, or is on another device".into())
+        })
     }
 
     pub fn remove(&mut self, key: Key) {

@@ -23,7 +23,7 @@ struct GivenPredictOptions {
     min_score: Option<f32>,
     max_objects: Option<usize>,
     top: Option<usize>,
-    labels: Option<Vec<String>>,
+    labels: Option<GivenLabels>,
     encoding: GivenEncoding,
     fit: Option<String>,
     task: Option<String>,
@@ -31,12 +31,23 @@ struct GivenPredictOptions {
     reads_mask: Option<bool>,
 }
 
+#[derive(FromPyObject)]
+enum GivenLabels {
+    Path(PathBuf),
+    Names(Vec<String>),
+}
+
 impl GivenPredictOptions {
     fn resolve(self) -> glownet::Result<PredictOptions> {
         let mut options = PredictOptions::default();
         (options.network, options.encoding) = (self.network.resolve()?, self.encoding.resolve()?);
         (options.min_score, options.max_objects, options.top) = (self.min_score, self.max_objects, self.top);
-        (options.labels, options.fit, options.task) = (self.labels, parsed(&self.fit)?, parsed(&self.task)?);
+        options.labels = match self.labels {
+            Some(GivenLabels::Path(path)) => Some(glownet::read_labels(path)?),
+            Some(GivenLabels::Names(names)) => Some(names),
+            None => None,
+        };
+        (options.fit, options.task) = (parsed(&self.fit)?, parsed(&self.task)?);
         options.details = self.details.unwrap_or(options.details);
         options.reads_mask = self.reads_mask.unwrap_or(options.reads_mask);
         Ok(options)

@@ -1,6 +1,6 @@
 //! A processor.
 
-use glownet::{Frame, Network, Recipe};
+use glownet::{Frame, HostPicture, Network, Recipe};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, NewArray};
@@ -79,8 +79,12 @@ impl Processor {
 
     fn apply(&self, py: Python, pixels: PixelArray, layout: PixelLayout, progress: Option<Py<PyAny>>) -> Result<Drawn> {
         self.handle.call_with(py, progress.as_ref(), move |processor, objects, report| {
-            let picture =
-                pixels.with_frame(objects, |frame| processor.apply_while(frame, |news| report(Some(news))))?;
+            let goes_on = |news| report(Some(news));
+            let picture = if pixels.is_deep() {
+                pixels.with_frame(objects, |frame| processor.apply_while(frame, goes_on))?
+            } else {
+                processor.apply_while(HostPicture::Pixels(&pixels), goes_on)?
+            };
             drawn(processor, picture.ok_or_else(abandoned)?, layout)
         })
     }

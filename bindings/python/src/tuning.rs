@@ -15,8 +15,8 @@ pub fn tune(
     report: Report,
     mut tune_for: impl FnMut(Duration) -> Result<Progress>,
 ) -> Result<bool> {
-    let (start, budget) =
-        (Instant::now(), seconds.map_or(Ok(Duration::MAX), Duration::try_from_secs_f64).map_err(invalid)?);
+    let budget = seconds.map_or(Ok(Duration::MAX), Duration::try_from_secs_f64);
+    let (start, budget) = (Instant::now(), budget.map_err(|_| invalid("seconds must be finite and not negative"))?);
     loop {
         let progress = tune_for(budget.saturating_sub(start.elapsed()).min(SPELL))?;
         let is_done = progress.done == progress.total;

@@ -168,5 +168,5 @@ fn picture_for(port: &Port, path: &Path, flags: &PictureFlags) -> Result<InputFi
         )
         .into());
     }
-    Ok(InputFile::Picture(frame, flags.input_encoding(port)?))
+    Ok(InputFile::Picture(frame, flags.stated_encoding()?))
 }

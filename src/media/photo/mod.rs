@@ -9,6 +9,7 @@ mod tiff;
 use image::DynamicImage;
 
 pub use self::decode::{is_animation, is_still_format, read, seems_to_be_one};
+pub(super) use self::pixels::grey_if_colourless;
 pub use self::pixels::{check_size, from_frame, shrink_to_fit, to_frame, with_type};
 use crate::media::Result;
 

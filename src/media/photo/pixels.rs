@@ -52,6 +52,18 @@ pub fn from_frame(frame: Frame, with_alpha: bool) -> Result<DynamicImage> {
     Ok(if has_alpha { picture } else { with_type(picture, without_alpha) })
 }
 
+/// An RGBA picture of integers, as grey and alpha if no pixel has a colour. Only then does a grey profile apply to it.
+pub fn grey_if_colourless(picture: DynamicImage) -> DynamicImage {
+    fn is_grey<T: PartialEq>(levels: &[T]) -> bool {
+        levels.as_chunks().0.iter().all(|[red, green, blue, _]| red == green && green == blue)
+    }
+    match &picture {
+        DynamicImage::ImageRgba8(levels) if is_grey(levels) => with_type(picture, ColorType::La8),
+        DynamicImage::ImageRgba16(levels) if is_grey(levels) => with_type(picture, ColorType::La16),
+        _ => picture,
+    }
+}
+
 pub fn with_type(picture: DynamicImage, kind: ColorType) -> DynamicImage {
     match kind {
         ColorType::L8 => picture.into_luma8().into(),

@@ -1,6 +1,7 @@
 //! Pictures in host memory as a run's inputs.
 
 use crate::gl::{FrameTextures, ImageSource};
+use crate::graph::Port;
 use crate::picture::{Crop, Encoding, Fit, Frame};
 
 /// A picture in host memory, and how it goes into a model. It is uploaded, and then treated as a texture would be.
@@ -20,7 +21,7 @@ use crate::picture::{Crop, Encoding, Fit, Frame};
 pub struct FrameSource<'a> {
     /// The picture.
     pub frame: &'a Frame,
-    /// See [`ImageSource::encoding`].
+    /// See [`ImageSource::encoding`]. An input of one channel is given luma, whatever `channels` says.
     pub encoding: Encoding,
     /// See [`ImageSource::fit`].
     pub fit: Fit,
@@ -36,14 +37,14 @@ impl<'a> FrameSource<'a> {
         Self { frame, encoding: Encoding::AUTO, fit: Fit::default(), fill: [0.0; 3], crop: None }
     }
 
-    /// Gives these settings to the textures that hold the frame.
-    pub(super) fn applied_to(&self, textures: ImageSource) -> ImageSource {
-        let source = textures.encoding(self.encoding).fit(self.fit).fill(self.fill);
+    /// Gives these settings to the textures that hold the frame, for this input of the model.
+    pub(super) fn applied_to(&self, textures: ImageSource, port: &Port) -> ImageSource {
+        let source = textures.encoding(port.photo_encoding(self.encoding)).fit(self.fit).fill(self.fill);
         self.crop.map_or(source, |crop| source.crop(crop))
     }
 
     /// A source to plan with, which names no textures.
-    pub(super) fn placeholder(&self) -> ImageSource {
-        self.applied_to(FrameTextures::placeholder(self.frame.format(), self.frame.size()))
+    pub(super) fn placeholder(&self, port: &Port) -> ImageSource {
+        self.applied_to(FrameTextures::placeholder(self.frame.format(), self.frame.size()), port)
     }
 }

@@ -187,7 +187,7 @@ impl Input<'_> {
                 Ok(ResolvedInput::array(input_spec, mapping))
             }
             Self::Image(source) => ResolvedInput::image(source, index, port),
-            Self::Frame(source) => ResolvedInput::image(&source.placeholder(), index, port),
+            Self::Frame(source) => ResolvedInput::image(&source.placeholder(port), index, port),
             Self::Output(network, output) => {
                 let plan = &network.planned()?.plan;
                 if *output >= plan.own_outputs() {

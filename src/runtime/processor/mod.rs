@@ -3,6 +3,7 @@
 mod backdrop;
 mod clipping;
 mod estimator;
+mod host_picture;
 mod layout;
 mod patch;
 mod recipe;
@@ -19,6 +20,7 @@ use std::time::Duration;
 use crate::runtime::polling::{block_on, block_on_until, until_compiled, yield_now};
 use backdrop::BackdropTexture;
 use clipping::RangeSamples;
+pub use host_picture::HostPicture;
 use layout::Layout;
 pub use recipe::Recipe;
 use tiled::TiledRun;
@@ -26,7 +28,7 @@ use tiled::TiledRun;
 use crate::base::error::{Error, Result, bail};
 use crate::gl::FrameStaging;
 use crate::import::description::Description;
-use crate::picture::{Frame, Preparation};
+use crate::picture::{Frame, Preparation, check_size};
 use crate::runtime::model::Model;
 use crate::runtime::network::{Input, Network, PictureSizes, Progress};
 
@@ -129,19 +131,24 @@ impl Processor {
 
     /// Works out the result's size and the tiles for a frame, and runs nothing.
     pub fn plan(&mut self, frame: &Frame) -> Result<FramePlan> {
-        Ok(self.layout(frame)?.plan)
+        Ok(self.layout(frame.into())?.plan)
     }
 
     /// Gives a frame's picture, and waits for it. `report` is told how far the work has come, in units of its own.
     pub fn apply(&mut self, frame: &Frame, report: impl FnMut(Progress)) -> Result<Frame> {
-        block_on(self.apply_async(frame, report))
+        block_on(self.apply_async(frame.into(), report))
     }
 
     /// [`Self::apply`], which stops between two tiles and gives `None` once `goes_on` has returned `false`.
-    pub fn apply_while(&mut self, frame: &Frame, mut goes_on: impl FnMut(Progress) -> bool) -> Result<Option<Frame>> {
+    /// It also takes [pixels in a layout of your own](HostPicture::Pixels).
+    pub fn apply_while<'a>(
+        &mut self,
+        picture: impl Into<HostPicture<'a>>,
+        mut goes_on: impl FnMut(Progress) -> bool,
+    ) -> Result<Option<Frame>> {
         self.read_back_all()?;
         let (is_stopped, finished) = (Cell::new(false), self.finished.len());
-        let work = self.apply_async(frame, |progress| is_stopped.set(is_stopped.get() || !goes_on(progress)));
+        let work = self.apply_async(picture.into(), |progress| is_stopped.set(is_stopped.get() || !goes_on(progress)));
         let picture = block_on_until(work, || is_stopped.get()).transpose()?;
         if picture.is_none() {
             // The staging textures may hold tiles, which must not be taken for a frame's result.
@@ -156,9 +163,9 @@ impl Processor {
     ///
     /// It is for the npm package, and no part of the API.
     #[doc(hidden)]
-    pub async fn apply_async(&mut self, frame: &Frame, mut report: impl FnMut(Progress)) -> Result<Frame> {
+    pub async fn apply_async(&mut self, picture: HostPicture<'_>, mut report: impl FnMut(Progress)) -> Result<Frame> {
         self.read_back_all()?;
-        self.run(frame, Some(&mut report)).await?;
+        self.run(picture, Some(&mut report)).await?;
         yield_now().await;
         self.read_back_all()?;
         let result = self.finished.pop_back().ok_or_else(|| Error::Gl("the picture did not come back".into()))?;
@@ -168,7 +175,7 @@ impl Processor {
     /// Hands the GPU a frame of a video. To keep it busy, send the next frame before you [receive](Self::receive) this
     /// one's picture. A frame that needs tiles is done at once.
     pub fn send(&mut self, frame: &Frame) -> Result<()> {
-        block_on(self.run(frame, None))
+        block_on(self.run(frame.into(), None))
     }
 
     /// Waits for the picture of the oldest frame that was sent and not yet received, if there is one.
@@ -184,18 +191,20 @@ impl Processor {
     /// [`Network::tune_for`] for frames like this one.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn tune_for(&mut self, frame: &Frame, budget: Duration) -> Result<Progress> {
-        let layout = self.layout(frame)?;
+        let layout = self.layout(frame.into())?;
         let (source, target) = layout.frame_spec.placeholders();
         let outputs = self.recipe.outputs(&self.network, layout.output, target);
         self.network.request_image_run(self.recipe.source(source), &outputs)?;
         self.network.tune_for(&[Input::Image(self.recipe.source(source))], budget)
     }
 
-    fn layout(&mut self, frame: &Frame) -> Result<Rc<Layout>> {
-        let fits = |layout: &Rc<Layout>| (layout.frame_spec.format, layout.frame) == (frame.format(), frame.size());
+    fn layout(&mut self, picture: HostPicture) -> Result<Rc<Layout>> {
+        let (format, size) = picture.format_and_size();
+        check_size(size)?;
+        let fits = |layout: &Rc<Layout>| (layout.frame_spec.format, layout.frame) == (format, size);
         let layout = match self.layout.take().filter(fits) {
             Some(layout) => layout,
-            None => Rc::new(Layout::new(&mut self.network, &self.recipe, frame.format(), frame.size())?),
+            None => Rc::new(Layout::new(&mut self.network, &self.recipe, format, size)?),
         };
         Ok(self.layout.insert(layout).clone())
     }
@@ -227,8 +236,8 @@ impl Processor {
         self.network.check_ranges(true).inspect_err(|_| self.finished.clear())
     }
 
-    async fn run(&mut self, frame: &Frame, mut report: Option<&mut dyn FnMut(Progress)>) -> Result<()> {
-        let layout = self.layout(frame)?;
+    async fn run(&mut self, picture: HostPicture<'_>, mut report: Option<&mut dyn FnMut(Progress)>) -> Result<()> {
+        let layout = self.layout(picture)?;
         if self
             .staging
             .as_ref()
@@ -241,23 +250,22 @@ impl Processor {
             self.read_back_one()?;
         }
         self.drawn_output = layout.output;
-        let frame = &*frame.with_colours_bled();
         let staging = match &mut self.staging {
             Some(staging) => staging,
             none => none.insert(FrameStaging::new(self.network.gl(), layout.frame_spec)?),
         };
         let (network, recipe, backdrop) = (&mut self.network, &self.recipe, self.backdrop.as_ref());
         if let Some(tiles) = &layout.tiles {
-            let run = TiledRun { network, recipe, layout: &layout, staging, backdrop, frame };
+            let run = TiledRun { network, recipe, layout: &layout, staging, backdrop, frame: &*picture.bled()? };
             let picture =
                 run.finish(tiles, &mut |progress| report.iter_mut().for_each(|report| report(progress))).await;
             // After a failure the staging textures may still hold tiles, which must not be taken for a frame's result.
             self.finished.push_back(picture.inspect_err(|_| self.staging = None)?);
             return Ok(());
         }
-        let (source, mut target) = staging.load(frame)?;
+        let (source, mut target) = picture.load(staging)?;
         if let Some(backdrop) = backdrop {
-            target = target.backdrop(backdrop.behind(frame.size(), [0; 2], frame.size()));
+            target = target.backdrop(backdrop.behind(layout.frame, [0; 2], layout.frame));
         }
         let (inputs, outputs) = ([Input::Image(recipe.source(source))], recipe.outputs(network, layout.output, target));
         until_compiled(|| network.prepare_with(&inputs, &outputs)).await?;

@@ -74,9 +74,7 @@ impl Recipe {
         if !carried.is_empty() {
             self.output_name = Some(output.name.clone());
         }
-        if input.is_grey() {
-            self.input.channels = Channels::Luma;
-        }
+        self.input = input.photo_encoding(self.input);
         let colour_encoding = options.colour_encoding.filter(|_| output.has_colours_of(input));
         self.draw(&DrawOptions { colour_encoding, ..*options })
     }

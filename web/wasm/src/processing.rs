@@ -77,7 +77,9 @@ impl Processing {
         let (size, done) = (processor.plan(&frame)?.size, Rc::new(Cell::new(0.0)));
         let share = done.clone();
         let work = async move {
-            processor.apply_async(&frame, |progress| share.set(progress.done as f64 / progress.total as f64)).await
+            processor
+                .apply_async((&frame).into(), |progress| share.set(progress.done as f64 / progress.total as f64))
+                .await
         };
         Ok(Self { work: Box::pin(work), done, size })
     }

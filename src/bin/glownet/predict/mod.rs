@@ -1,6 +1,5 @@
 //! `glownet predict`: classes, boxes, masks and landmarks for a picture, a folder or a video.
 
-mod labels;
 mod report;
 mod reporter;
 
@@ -87,8 +86,7 @@ impl Args {
         let mut options = PredictOptions::default();
         options.network = settings.options();
         (options.min_score, options.max_objects, options.top) = (self.min_score, self.max_objects, self.top);
-        options.labels =
-            self.labels.as_deref().map(|path| labels::read(path).map_err(|error| about(path, error))).transpose()?;
+        options.labels = self.labels.as_deref().map(glownet::read_labels).transpose()?;
         (options.encoding, options.fit) = (self.picture.stated_encoding()?, self.picture.fit());
         options.task = self.task.map(|task| match task {
             TaskFlag::Classify => Task::Classify,

@@ -1,7 +1,7 @@
 //! The flags that say how a model takes a picture, which `predict`, `apply` and `run` share.
 
 use clap::ValueEnum;
-use glownet::{Channels, Encoding, Fit, Port};
+use glownet::{Encoding, Fit};
 
 use super::parse::{self, RangeFlag};
 use crate::Result;
@@ -73,14 +73,6 @@ impl PictureFlags {
         Encoding::stated(self.range.map(named), self.bgr, self.mean, self.std).map_err(|_| {
             "a --mean above 1 does not suit colours in 0..1; give --range too, such as --range bytes".into()
         })
-    }
-
-    pub fn input_encoding(&self, input: &Port) -> Result<Encoding> {
-        let mut encoding = self.stated_encoding()?;
-        if input.is_grey() {
-            encoding.channels = Channels::Luma;
-        }
-        Ok(encoding)
     }
 }
 

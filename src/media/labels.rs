@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::path::Path;
 
-use crate::Result;
+use super::Result;
 
 const MAX_MIB: u64 = 16;
 
-pub fn read(path: &Path) -> Result<Vec<String>> {
+pub(super) fn read(path: &Path) -> Result<Vec<String>> {
     let mut bytes = Vec::new();
     if std::fs::File::open(path)?.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)? as u64 > MAX_MIB << 20 {
         return Err(format!("a file of labels has at most {MAX_MIB} MiB").into());
