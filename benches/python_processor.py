@@ -1,11 +1,11 @@
 """Time `Processor.apply` on a style network beside the Rust library, from a frame in host memory to another.
 
   cargo bench --bench processor --no-run    prints the path of PROCESSOR
-  python -m benches.python_processor PROCESSOR MODEL PHOTO
+  python benches/python_processor.py PROCESSOR MODEL PHOTO
 
-The Python package must be installed. Rust has an RGBA frame, and Python an RGBA and an RGB array. They take turns, and
-each time is the least of those turns' medians, in milliseconds. The error is the largest difference from onnxruntime's
-picture, in levels of 255. The exit status is 1 if it is above 1.
+MODEL is fns_mosaic. It needs glownet's Python package, onnx, and PyTorch with CUDA. Rust has an RGBA frame, and Python
+an RGBA and an RGB array. They take turns, and each time is the least of those turns' medians, in milliseconds. The
+error is the largest difference from PyTorch's picture, in levels of 255. The exit status is 1 if it is above 1.
 """
 
 import argparse
@@ -18,7 +18,8 @@ from typing import Any
 
 import glownet
 import numpy as np
-import onnxruntime
+import torch
+from peers import as_torch
 from PIL import Image
 
 
@@ -39,9 +40,9 @@ def python_ms(processor: glownet.Processor, frame: Any, runs: int) -> float:
 
 
 def expected_picture(model: str, rgb: Any) -> Any:
-    session = onnxruntime.InferenceSession(model)
-    planes = rgb.transpose(2, 0, 1)[np.newaxis].astype(np.float32)
-    return session.run(None, {session.get_inputs()[0].name: planes})[0][0].transpose(1, 2, 0).clip(0, 255)
+    """It is computed in doubles, since onnxruntime's instance norm loses a level at 1920x1080."""
+    planes = torch.tensor(rgb).to("cuda", torch.double).permute(2, 0, 1).unsqueeze(0)
+    return as_torch(Path(model), torch.double)(planes)[0].permute(1, 2, 0).clamp(0, 255).cpu().numpy()
 
 
 def main() -> None:

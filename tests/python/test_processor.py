@@ -142,6 +142,18 @@ def test_a_mask_is_drawn_in_each_way():
     assert_levels(drawn(paint="heat", palette=[(0, 0, 0), (0, 0, 255)], output_range=(0, 1)), red * [0, 0, 255])
 
 
+def test_a_result_has_alpha_if_the_model_makes_even_its_last_pixel_transparent():
+    with_red_as_alpha = model(
+        "g (float[1,3,h,w] x) => (float[1,4,h,w] y) { red = Gather<axis=1>(x, first) y = Concat<axis=1>(x, red) }",
+        first=np.array([0]),
+    )
+    processor, pixels = glownet.Processor(with_red_as_alpha, encoding="unit"), photo(101, 53)
+    pixels[..., 0] = 255
+    assert_levels(processor.apply(pixels), pixels, 0)
+    pixels[-1, -1, 0] = 200
+    assert_levels(processor.apply(pixels), pixels[..., [0, 1, 2, 0]], 0)
+
+
 def test_a_stream_keeps_its_order_and_its_state(backend):
     processor = glownet.Processor(MODELS / "running_total.onnx", carry={"total": "before"}, backend=backend)
     frames = [np.full((8, 8, 3), 40, np.uint8)] * 4

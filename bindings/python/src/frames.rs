@@ -42,11 +42,29 @@ impl Pixels for PixelArray {
     }
 
     fn is_opaque(&self) -> bool {
-        // With no early exit, the compiler checks many pixels at a time.
-        let common_bits =
-            |pixels: &[[u8; 4]]| pixels.iter().fold(u32::MAX, |all, &pixel| all & u32::from_le_bytes(pixel));
-        self.array.shape.last() != Some(&4) || common_bits(self.array.bytes().as_chunks().0) >> 24 == 255
+        self.array.shape.last() != Some(&4) || is_opaque(self.array.bytes())
     }
+}
+
+fn is_opaque(rgba: &[u8]) -> bool {
+    // With no early exit, the compiler checks many pixels at a time.
+    rgba.as_chunks().0.iter().fold(u32::MAX, |all, &pixel| all & u32::from_le_bytes(pixel)) >> 24 == 255
+}
+
+/// `None` if a pixel is not opaque. It works in pieces that stay in the cache, so that the frame is read only once.
+fn without_alpha(rgba: &[u8], bgr: bool) -> Option<Vec<u8>> {
+    const PIECE_PIXELS: usize = 2048;
+    let convert = if bgr { swizzle::rgba_to_bgr } else { swizzle::rgba_to_rgb };
+    let (mut bytes, mut converted) = (Vec::with_capacity(rgba.len() / 4 * 3), [0; 3 * PIECE_PIXELS]);
+    for piece in rgba.chunks(4 * PIECE_PIXELS) {
+        if !is_opaque(piece) {
+            return None;
+        }
+        let converted = &mut converted[..piece.len() / 4 * 3];
+        convert(piece, converted).ok()?;
+        bytes.extend_from_slice(converted);
+    }
+    Some(bytes)
 }
 
 impl PixelArray {
@@ -88,10 +106,10 @@ impl PixelLayout {
             PixelFormat::RgbaF32 => DType::F32,
             _ => DType::U8,
         };
-        if dtype == DType::U8 && !self.has_alpha && frame.is_opaque() {
-            let mut bytes = vec![0; height * width * 3];
-            let convert = if self.bgr { swizzle::rgba_to_bgr } else { swizzle::rgba_to_rgb };
-            convert(frame.bytes(), &mut bytes).map_err(invalid)?;
+        if dtype == DType::U8
+            && !self.has_alpha
+            && let Some(bytes) = without_alpha(frame.bytes(), self.bgr)
+        {
             return Ok(NewArray::Bytes(dtype, vec![height, width, 3], bytes));
         }
         let mut bytes = frame.into_bytes();
