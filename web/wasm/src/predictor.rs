@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use glownet::{Error, PredictOptions};
+use glownet::PredictOptions;
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 
