@@ -120,9 +120,10 @@ class Network(Closing):
 
     def output(self, which: str | int = 0) -> GpuOutput:
         """An output of the submitted run, as an input for another network on this device. It stays on the GPU."""
-        return GpuOutput(
-            self, index_of(which, self.outputs, "output") if isinstance(which, str) else range(len(self.outputs))[which]
-        )
+        if isinstance(which, str):
+            return GpuOutput(self, index_of(which, self.outputs, "output"))
+        # A negative index counts from the end.
+        return GpuOutput(self, range(len(self.outputs))[which])
 
     def carry(self, output: str, input: str, start: ArrayLike | None = None) -> None:
         """Makes an output the next run's input, which runs then leave out. The first run gets `start`, or zeros."""

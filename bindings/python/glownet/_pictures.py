@@ -124,9 +124,11 @@ def _from_pillow(image: "Image") -> Array:
     profile = image.info.get("icc_profile")
     if image.getexif().get(EXIF_ORIENTATION, 1) != 1:
         image = ImageOps.exif_transpose(image)
-    # The library cannot convert inks. A conversion to another mode keeps their profile, which then no longer applies.
+    # The library cannot convert CMYK. An image that was converted from it keeps its profile, which no longer applies.
     if profile and profile[ICC_COLOUR_SPACE] == b"CMYK":
-        image, profile = _inks_to_srgb(image, profile) if image.mode == "CMYK" else image, None
+        if image.mode == "CMYK":
+            image = _cmyk_to_srgb(image, profile)
+        profile = None
     if not image.mode.startswith(("I", "F")):
         mode = "RGBA" if image.has_transparency_data else "RGB"
         image = image if image.mode == mode else image.convert(mode)
@@ -136,7 +138,7 @@ def _from_pillow(image: "Image") -> Array:
     return pixels.layout.picture(_native.to_srgb(pixels.native, pixels.layout.native, profile))
 
 
-def _inks_to_srgb(image: "Image", profile: bytes) -> "Image":
+def _cmyk_to_srgb(image: "Image", profile: bytes) -> "Image":
     from PIL import ImageCms
 
     try:
